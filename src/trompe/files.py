@@ -1,0 +1,53 @@
+"""Reading and writing whole files, with errors that name them. Writes are all or nothing."""
+
+import os
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+
+from trompe.errors import TrompeError
+
+PathLike = str | os.PathLike[str]
+
+# GLB counts its length in 32 bits, and no other format that we read is used for more.
+MAX_FILE_BYTES = 2**32
+
+
+def read_file(path: Path) -> bytes:
+    """The bytes of a regular, non-empty file."""
+    try:
+        if not path.exists():
+            raise TrompeError(f"{path}: no such file; check the path")
+        if not path.is_file():
+            raise TrompeError(f"{path}: not a file; name a file, not a folder or a device")
+        size = path.stat().st_size
+        if size == 0:
+            raise TrompeError(f"{path}: the file is empty; export or copy it again")
+        if size > MAX_FILE_BYTES:
+            raise TrompeError(f"{path}: {size / 2**30:.1f} GiB is past the limit of 4 GiB; simplify it")
+        return path.read_bytes()
+    except OSError as error:
+        raise TrompeError(f"{path}: cannot read it: {error.strerror}") from error
+
+
+def write_file(path: Path, data: bytes) -> None:
+    """Replace `path` in one step, so that a failure or a kill leaves the earlier file whole."""
+    partial = path.parent / f".trompe-{secrets.token_hex(6)}.partial"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("xb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise TrompeError(f"{path}: cannot write it: {error.strerror}; choose another path") from error
+
+
+def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
+    """Raise if `output` is one of `inputs` under any name."""
+    if output.exists() and any(source.exists() and output.samefile(source) for source in inputs):
+        raise TrompeError(f"{output}: this is an input, and would be overwritten; choose another output")

@@ -1,0 +1,1 @@
+"""Transforms, boxes and polygons: plain functions over NumPy arrays."""

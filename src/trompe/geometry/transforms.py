@@ -1,0 +1,76 @@
+"""Vectors, quaternions (x, y, z, w, as in glTF) and 4x4 matrices that act on column vectors."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trompe.geometry.arrays import Bools, Floats
+
+
+def normalize(vectors: ArrayLike) -> Floats:
+    """(..., k) scaled to unit length. Zero vectors stay zero."""
+    vectors = np.asarray(vectors)
+    lengths = np.sqrt(np.einsum("...k,...k", vectors, vectors))[..., None]
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1))
+
+
+def quaternion_from_yaw(degrees: ArrayLike) -> Floats:
+    """(...) turns about +Y, anticlockwise from above -> (..., 4)."""
+    half = np.radians(degrees) / 2
+    zero = np.zeros_like(half)
+    return np.stack([zero, np.sin(half), zero, np.cos(half)], axis=-1)
+
+
+def quaternion_from_euler(degrees: ArrayLike) -> Floats:
+    """(..., 3) angles about X, Y and Z -> (..., 4). Roll (Z) comes first, then pitch (X), then yaw (Y)."""
+    half = np.moveaxis(np.radians(degrees) / 2, -1, 0)
+    (sx, sy, sz), (cx, cy, cz) = np.sin(half), np.cos(half)
+    return np.stack(
+        [
+            sx * cy * cz + cx * sy * sz,
+            cx * sy * cz - sx * cy * sz,
+            cx * cy * sz - sx * sy * cz,
+            cx * cy * cz + sx * sy * sz,
+        ],
+        axis=-1,
+    )
+
+
+def rotation_matrix(quaternions: ArrayLike) -> Floats:
+    """(..., 4), of any length but zero -> (..., 3, 3)."""
+    x, y, z, w = np.moveaxis(normalize(np.asarray(quaternions, np.float64)), -1, 0)
+    rows = [
+        [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
+        [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
+        [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
+    ]
+    return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+
+
+def compose(
+    position: ArrayLike = (0, 0, 0), quaternion: ArrayLike = (0, 0, 0, 1), scale: ArrayLike = (1, 1, 1)
+) -> Floats:
+    """Scale, then rotate, then move: (..., 3), (..., 4), (..., 3) -> (..., 4, 4)."""
+    position = np.asarray(position, np.float64)
+    linear = rotation_matrix(quaternion) * np.asarray(scale, np.float64)[..., None, :]
+    matrix = np.zeros((*np.broadcast_shapes(linear.shape[:-2], position.shape[:-1]), 4, 4))
+    matrix[..., :3, :3] = linear
+    matrix[..., :3, 3] = position
+    matrix[..., 3, 3] = 1
+    return matrix
+
+
+def transform_points(matrix: Floats, points: Floats) -> Floats:
+    """An affine (..., 4, 4) applied to (n, 3) -> (..., n, 3)."""
+    return np.asarray(points @ np.swapaxes(matrix[..., :3, :3], -1, -2) + matrix[..., None, :3, 3])
+
+
+def normal_matrix(matrix: Floats) -> Floats:
+    """(..., 4, 4) -> the (..., 3, 3) that carries its normals, up to length. Defined for flattening too."""
+    x, y, z = np.moveaxis(matrix[..., :3, :3], -1, 0)
+    cofactors = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=-1)
+    return np.where(mirrors(matrix)[..., None, None], -cofactors, cofactors)
+
+
+def mirrors(matrix: Floats) -> Bools:
+    """Whether each (..., 4, 4) turns triangles inside out."""
+    return np.asarray(np.linalg.det(matrix[..., :3, :3]) < 0)

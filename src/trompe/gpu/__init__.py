@@ -1,0 +1,1 @@
+"""The device, buffers, textures and shader assembly. Knows nothing of scenes."""

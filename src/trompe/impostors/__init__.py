@@ -1,0 +1,1 @@
+"""Impostors: baking them, saving them, drawing them and measuring their error."""

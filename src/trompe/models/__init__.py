@@ -1,0 +1,1 @@
+"""Models, materials and images, and the files they come from. No GPU."""

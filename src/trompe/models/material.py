@@ -1,0 +1,53 @@
+"""glTF's metal-rough material, which every reader converts to. Factors are linear."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from trompe.geometry.arrays import Bytes
+
+Wrap = Literal["repeat", "clamp", "mirror"]
+AlphaMode = Literal["opaque", "mask", "blend"]
+UvTransform = tuple[tuple[float, float, float], tuple[float, float, float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Texture:
+    """An image and how a mesh samples it. Textures that share `pixels` share GPU memory.
+
+    pixels: (h, w, 4) uint8 with straight alpha. Row 0 is the top, at v = 0.
+    uv_set: which of the mesh's `uvs` to use, 0 or 1.
+    transform: the two rows of the matrix applied to (u, v, 1).
+    nearest: magnify as blocks, for pixel art and palettes.
+    """
+
+    pixels: Bytes
+    wrap: tuple[Wrap, Wrap] = ("repeat", "repeat")
+    nearest: bool = False
+    uv_set: int = 0
+    transform: UvTransform = ((1, 0, 0), (0, 1, 0))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Material:
+    """Each texture multiplies its factor.
+
+    The base colour and emissive textures are sRGB. Roughness is the green and metalness the blue of
+    `metallic_roughness_texture`; occlusion is the red of its own.
+    """
+
+    name: str = ""
+    base_color: tuple[float, float, float, float] = (1, 1, 1, 1)
+    base_color_texture: Texture | None = None
+    metallic: float = 0.0
+    roughness: float = 1.0
+    metallic_roughness_texture: Texture | None = None
+    normal_texture: Texture | None = None
+    normal_scale: float = 1.0
+    occlusion_texture: Texture | None = None
+    occlusion_strength: float = 1.0
+    emissive: tuple[float, float, float] = (0, 0, 0)
+    emissive_texture: Texture | None = None
+    alpha_mode: AlphaMode = "opaque"
+    alpha_cutoff: float = 0.5
+    double_sided: bool = False
+    unlit: bool = False

@@ -1,0 +1,1 @@
+"""Scenes, cameras, lights and the passes that turn them into a frame."""
