@@ -51,3 +51,8 @@ class Material:
     alpha_cutoff: float = 0.5
     double_sided: bool = False
     unlit: bool = False
+
+    @property
+    def textures(self) -> list[Texture]:
+        """Those that it has."""
+        return [value for value in vars(self).values() if isinstance(value, Texture)]

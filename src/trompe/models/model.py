@@ -1,34 +1,25 @@
 """A model: triangles and materials in one space, with every node transform already applied."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from trompe.geometry.arrays import Floats, Ints
+from trompe.arguments import finite_array, instance_of
+from trompe.errors import TrompeError
+from trompe.files import PathLike, refuse_to_overwrite, write_file
+from trompe.geometry.arrays import Floats
+from trompe.geometry.transforms import transform_points
+from trompe.models.from_arrays import MaterialOptions, material_from_options, mesh_from_arrays
+from trompe.models.glb import GlbWriter
 from trompe.models.material import Material
+from trompe.models.mesh import Mesh, merged, placed
 
-
-@dataclass(frozen=True, eq=False)
-class Mesh:
-    """Triangles of one material, anticlockwise from the front.
-
-    positions: (n, 3) float64.
-    indices: (m, 3) uint32.
-    normals: (n, 3) float32, unit length. None shades each triangle flat.
-    tangents: (n, 4) float32, as in glTF. None derives them from the UVs.
-    uvs: up to two sets of (n, 2) float32, with v running down the image.
-    colors: (n, 4) float32, linear; multiplies the base colour.
-    """
-
-    positions: Floats
-    indices: Ints
-    material: Material = field(default_factory=Material)
-    normals: Floats | None = None
-    tangents: Floats | None = None
-    uvs: tuple[Floats, ...] = ()
-    colors: Floats | None = None
+__all__ = ["Mesh", "Model"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +27,53 @@ class Model:
     """Meshes in metres, Y up. Read one with `load_model`, or build one with `Model.from_arrays`.
 
     sources: every file that it was read from, so that none is written over.
+    undrawn: (k, 3) corners round a glTF's points and lines. They count in `bounds`, as in other viewers.
     """
 
     meshes: tuple[Mesh, ...]
     name: str = "model"
     sources: tuple[Path, ...] = ()
+    undrawn: Floats = field(default_factory=lambda: np.zeros((0, 3)))
+
+    @classmethod
+    def from_arrays(
+        cls,
+        positions: ArrayLike,
+        indices: ArrayLike | None = None,
+        *,
+        normals: ArrayLike | None = None,
+        uvs: ArrayLike | None = None,
+        colors: ArrayLike | None = None,
+        material: Material | None = None,
+        name: str = "model",
+        **options: Unpack[MaterialOptions],
+    ) -> "Model":
+        """A model of one mesh. The arrays are copied, and vertices that no triangle uses are dropped.
+
+        positions: (n, 3).
+        indices: (m, 3) or flat, anticlockwise from the front. None takes the positions three at a time.
+        normals: (n, 3). None shades each triangle flat.
+        uvs: (n, 2), with v running down the image.
+        colors: (n, 3) or (n, 4) sRGB, from 0 to 1 or uint8; or n CSS strings.
+        material: a whole `Material`. Otherwise one is made from `options`: see `MaterialOptions`.
+        """
+        if material is None:
+            material = material_from_options(options)
+        elif options:
+            raise TrompeError(f"material already says what {', '.join(options)} would; give one or the other")
+        material = instance_of("material", material, Material)
+        return cls((mesh_from_arrays(positions, indices, normals, uvs, colors, material),), str(name))
+
+    @classmethod
+    def merged(cls, models: Iterable["Model"], *, name: str | None = None) -> "Model":
+        """All of `models` as one, named after the first. Meshes that share a `Material` become one mesh."""
+        parts = [instance_of(f"models[{index}]", model, Model) for index, model in enumerate(models)]
+        if not parts:
+            raise TrompeError("models must hold at least one model")
+        meshes = merged(mesh for part in parts for mesh in part.meshes)
+        sources = dict.fromkeys(source for part in parts for source in part.sources)
+        undrawn = np.concatenate([part.undrawn for part in parts])
+        return cls(meshes, parts[0].name if name is None else name, tuple(sources), undrawn)
 
     @property
     def triangle_count(self) -> int:
@@ -50,4 +83,29 @@ class Model:
     def bounds(self) -> Floats:
         """(2, 3): the lowest and the highest corner."""
         corners = [reduce(mesh.positions, axis=0) for mesh in self.meshes for reduce in (np.min, np.max)]
-        return np.array([np.min(corners, axis=0), np.max(corners, axis=0)])
+        points = np.concatenate([corners, self.undrawn])
+        return np.array([points.min(axis=0), points.max(axis=0)])
+
+    def transformed(self, matrix: ArrayLike) -> "Model":
+        """Moved by an affine (4, 4) that acts on column vectors; (k, 4, 4) makes k copies.
+
+        A mirrored model keeps its outside out.
+        """
+        matrices = finite_array("matrix", matrix)
+        if matrices.shape[-2:] != (4, 4) or matrices.size == 0:
+            raise TrompeError(f"matrix must have shape (4, 4) or (k, 4, 4), not {matrices.shape}")
+        if not np.allclose(matrices[..., 3, :], (0, 0, 0, 1)):
+            raise TrompeError("matrix must end with the row (0, 0, 0, 1); transpose one made for row vectors")
+        matrices = matrices.reshape(-1, 4, 4)
+        meshes = tuple(placed(mesh, matrices) for mesh in self.meshes)
+        return replace(self, meshes=meshes, undrawn=transform_points(matrices, self.undrawn).reshape(-1, 3))
+
+    def save(self, path: PathLike) -> None:
+        """Write a standard .glb. A failure leaves any earlier file whole."""
+        path = Path(path)
+        if path.suffix.lower() != ".glb":
+            raise TrompeError(f"{path}: models are saved as binary glTF; end the name with .glb")
+        refuse_to_overwrite(path, self.sources)
+        writer = GlbWriter()
+        writer.add_model(self)
+        write_file(path, writer.to_bytes())

@@ -1,0 +1,126 @@
+"""Users' arrays and options as a mesh and a material, or as an error that names the argument."""
+
+from typing import Any, TypedDict, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trompe.arguments import finite_array, number, one_of, require, rows
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Floats, Ints
+from trompe.models.color import linear_color, linear_colors
+from trompe.models.images import ImageLike, load_image
+from trompe.models.material import AlphaMode, Material, Texture
+from trompe.models.mesh import Mesh, tidied
+
+
+class MaterialOptions(TypedDict, total=False):
+    """Colours are sRGB. Each image is a path, a Pillow image, an array or a `Texture`.
+
+    alpha_mode: by default "blend" if `opacity` is under 1, "mask" if `texture` has holes, else "opaque".
+    double_sided: by default, whether `texture` has holes, as a leaf's does.
+    """
+
+    color: ArrayLike
+    opacity: float
+    texture: ImageLike | Texture | None
+    normal_texture: ImageLike | Texture | None
+    roughness: float
+    metallic: float
+    emissive: ArrayLike
+    emissive_strength: float
+    alpha_mode: AlphaMode
+    alpha_cutoff: float
+    double_sided: bool
+    unlit: bool
+
+
+def material_from_options(options: MaterialOptions) -> Material:
+    for option in options:
+        if option not in MaterialOptions.__annotations__:
+            raise TrompeError(
+                f"{option} is no option; choose from {', '.join(MaterialOptions.__annotations__)}"
+            )
+    texture = _texture("texture", options.get("texture"))
+    opacity = number("opacity", options.get("opacity", 1), 0, 1)
+    cutoff = number("alpha_cutoff", options.get("alpha_cutoff", 0.5), 0, 1)
+    has_holes = texture is not None and bool(texture.pixels[..., 3].min() < 255 * cutoff)
+    alpha_mode = options.get("alpha_mode", "blend" if opacity < 1 else "mask" if has_holes else "opaque")
+    red, green, blue = linear_color("color", options.get("color", "white")).tolist()
+    emissive = linear_color("emissive", options.get("emissive", "black"))
+    emissive_strength = number("emissive_strength", options.get("emissive_strength", 1), 0)
+    return Material(
+        base_color=(red, green, blue, opacity),
+        base_color_texture=texture,
+        metallic=number("metallic", options.get("metallic", 0), 0, 1),
+        roughness=number("roughness", options.get("roughness", 1), 0, 1),
+        normal_texture=_texture("normal_texture", options.get("normal_texture")),
+        emissive=tuple((emissive * emissive_strength).tolist()),
+        alpha_mode=one_of("alpha_mode", alpha_mode, get_args(AlphaMode)),
+        alpha_cutoff=cutoff,
+        double_sided=bool(options.get("double_sided", has_holes)),
+        unlit=bool(options.get("unlit", False)),
+    )
+
+
+def mesh_from_arrays(
+    positions: ArrayLike,
+    indices: ArrayLike | None,
+    normals: ArrayLike | None,
+    uvs: ArrayLike | None,
+    colors: ArrayLike | None,
+    material: Material,
+) -> Mesh:
+    """See `Model.from_arrays`."""
+    points = rows("positions", positions, 3)
+
+    def per_vertex(name: str, values: Floats) -> Floats:
+        if len(values) != len(points):
+            raise TrompeError(
+                f"{name} must have one item for each of {len(points)} positions, not {len(values)}"
+            )
+        return values
+
+    if uvs is None and material.textures:
+        raise TrompeError("a texture needs uvs; give one (u, v) for each position")
+    mesh = Mesh(
+        points,
+        _triangles(indices, len(points)),
+        material,
+        normals=None if normals is None else per_vertex("normals", rows("normals", normals, 3)),
+        uvs=() if uvs is None else (per_vertex("uvs", rows("uvs", uvs, 2)),),
+        colors=None if colors is None else per_vertex("colors", _vertex_colors(colors)),
+    )
+    return tidied(mesh, "positions")
+
+
+def _texture(name: str, image: ImageLike | Texture | None) -> Texture | None:
+    return image if image is None or isinstance(image, Texture) else Texture(load_image(image, name))
+
+
+def _triangles(indices: ArrayLike | None, vertex_count: int) -> Ints:
+    name = "positions, without indices," if indices is None else "indices"
+    corners: Floats | Ints = np.arange(vertex_count) if indices is None else finite_array(name, indices)
+    if corners.size == 0:
+        raise TrompeError(f"{name} must hold at least one triangle")
+    if corners.ndim == 1 and len(corners) % 3 == 0:
+        corners = corners.reshape(-1, 3)
+    if corners.shape[1:] != (3,):
+        raise TrompeError(f"{name} must come three to a triangle, not in shape {corners.shape}")
+    valid = (corners >= 0) & (corners < vertex_count) & (corners == np.floor(corners))
+    require(name, corners, valid, f"be whole numbers from 0 to {vertex_count - 1}")
+    return corners.astype(np.uint32)
+
+
+def _vertex_colors(colors: Any) -> Floats:
+    """Linear (n, 3), or (n, 4) where alpha is given."""
+    try:
+        has_alpha = np.ndim(colors) == 2 and np.shape(colors)[1] == 4
+    except ValueError as error:
+        raise TrompeError(f"colors must be a regular array: {error}") from error
+    if not has_alpha:
+        return linear_colors("colors", colors).reshape(-1, 3)
+    array = np.asarray(colors)
+    rgba = array / 255 if array.dtype == np.uint8 else finite_array("colors", array)
+    require("colors", rgba, (rgba >= 0) & (rgba <= 1), "be from 0 to 1, or a uint8 array")
+    return np.column_stack([linear_colors("colors", rgba[:, :3]), rgba[:, 3]])

@@ -1,0 +1,167 @@
+"""One primitive as a mesh: Draco decoded, strips and fans unrolled, morphed and skinned to its pose."""
+
+from dataclasses import replace
+from itertools import count, product, takewhile
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.transforms import mirrors, normal_matrix
+from trompe.models.gltf import schema
+from trompe.models.gltf.buffers import Buffers, dequantized
+from trompe.models.gltf.materials import MappedMaterial
+from trompe.models.gltf.schema import invalid
+from trompe.models.limits import check_geometry_size
+from trompe.models.mesh import Mesh, tidied
+
+TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = 4, 5, 6
+
+
+def is_points_or_lines(primitive: schema.Primitive) -> bool:
+    return primitive.mode < TRIANGLES
+
+
+def box_corners(primitive: schema.Primitive, buffers: Buffers) -> Floats:
+    """(8, 3) round its positions; (0, 3) if it has none that are of use."""
+    positions = buffers.floats(primitive.attributes["POSITION"], 3)
+    positions = positions[np.isfinite(positions).all(axis=1)]
+    if len(positions) == 0:
+        return positions
+    return np.array(list(product(*zip(positions.min(axis=0), positions.max(axis=0), strict=True))))
+
+
+def declared_size(primitive: schema.Primitive, buffers: Buffers) -> tuple[int, int]:
+    """How many triangles, and at most how many vertices, reading it will give; from the JSON alone."""
+    if "POSITION" not in primitive.attributes:
+        return 0, 0
+    if is_points_or_lines(primitive):
+        return 0, 8
+    vertices = buffers.accessor(primitive.attributes["POSITION"]).count
+    corners = vertices if primitive.indices is None else buffers.accessor(primitive.indices).count
+    triangles = corners // 3 if primitive.mode == TRIANGLES else max(corners - 2, 0)
+    return triangles, min(vertices, 3 * triangles)
+
+
+def read_primitive(
+    primitive: schema.Primitive,
+    buffers: Buffers,
+    mapped: MappedMaterial,
+    morph_weights: tuple[float, ...],
+    joints: Floats | None,
+    label: str,
+) -> Mesh:
+    """In its own space, or in the world's if it has (j, 4, 4) `joints`."""
+    vertices = _Vertices(primitive, buffers, morph_weights, label)
+    last_set = max((slot for slot, uv_set in enumerate(mapped.uv_sets) if vertices.has(uv_set)), default=-1)
+    wants_tangents = mapped.material.normal_texture is not None and vertices.has("TANGENT")
+    mesh = Mesh(
+        positions=vertices.read("POSITION", 3),
+        indices=vertices.triangles(),
+        material=mapped.material,
+        normals=vertices.read("NORMAL", 3) if vertices.has("NORMAL") else None,
+        tangents=vertices.read("TANGENT", 4) if wants_tangents else None,
+        uvs=tuple(vertices.read(uv_set, 2) for uv_set in mapped.uv_sets[: last_set + 1]),
+        colors=vertices.read("COLOR_0", 3, 4) if vertices.has("COLOR_0") else None,
+    )
+    return tidied(mesh if joints is None else _skinned(mesh, vertices, joints), label)
+
+
+class _Vertices:
+    """A primitive's attributes, whether they come from accessors or from Draco."""
+
+    def __init__(
+        self, primitive: schema.Primitive, buffers: Buffers, morph_weights: tuple[float, ...], label: str
+    ) -> None:
+        self.label = label
+        self._primitive = primitive
+        self._buffers = buffers
+        self._morphs = [morph for morph in zip(morph_weights, primitive.targets, strict=False) if morph[0]]
+        self._faces: Ints | None = None
+        self._decoded: dict[str, NDArray[Any]] = {}
+        self._count = buffers.accessor(primitive.attributes["POSITION"]).count
+        if primitive.extensions.draco:
+            self._faces, self._decoded = _decode_draco(primitive.extensions.draco, buffers, label)
+            self._count = len(self._decoded.get("POSITION", range(self._count)))
+
+    def has(self, name: str) -> bool:
+        return name in self._primitive.attributes
+
+    def read(self, name: str, *widths: int) -> Floats:
+        """(n, one of `widths`), morphed. Zeros if the primitive has no such attribute."""
+        if not self.has(name):
+            return np.zeros((self._count, widths[0]), np.float32)
+        accessor = self._primitive.attributes[name]
+        if name in self._decoded:
+            values = dequantized(self._decoded[name], self._buffers.accessor(accessor).normalized)
+        else:
+            values = self._buffers.floats(accessor, *widths)
+        if len(values) != self._count or values.shape[1] not in widths:
+            raise invalid(f"{self.label} has {self._count} positions, but {name} has shape {values.shape}")
+        for weight, target in self._morphs:
+            if name in target:
+                offsets = self._buffers.floats(target[name], *((3,) if name == "TANGENT" else widths))
+                if len(offsets) != self._count:
+                    raise invalid(f"{self.label} has a morph target of the wrong length")
+                width = min(offsets.shape[1], values.shape[1])
+                values[:, :width] += weight * offsets[:, :width]
+        return values
+
+    def triangles(self) -> Ints:
+        """(m, 3)."""
+        if self._faces is not None:
+            return self._faces
+        indices, mode = self._primitive.indices, self._primitive.mode
+        corners: Ints = (
+            np.arange(self._count) if indices is None else self._buffers.integers(indices, 1)[:, 0]
+        )
+        if mode == TRIANGLES:
+            return corners[: len(corners) // 3 * 3].reshape(-1, 3)
+        step = np.arange(len(corners) - 2)
+        if mode == TRIANGLE_STRIP:
+            return corners[np.column_stack([step, step + 1 + step % 2, step + 2 - step % 2])]
+        return corners[np.column_stack([step + 1, step + 2, np.zeros_like(step)])]
+
+
+def _decode_draco(draco: schema.Draco, buffers: Buffers, label: str) -> tuple[Ints, dict[str, NDArray[Any]]]:
+    import DracoPy
+
+    data = bytes(buffers.view(draco.buffer_view))
+    try:
+        decoded = DracoPy.decode(data)
+        faces = np.asarray(decoded.faces).reshape(-1, 3)
+        by_id = {attribute["unique_id"]: attribute["data"] for attribute in decoded.attributes}
+        attributes = {name: by_id[key].reshape(len(by_id[key]), -1) for name, key in draco.attributes.items()}
+    except Exception as error:  # DracoPy's errors share no base.
+        raise invalid(f"the Draco data of {label} is damaged ({error})") from error
+    if len(faces) == 0:
+        raise invalid(f"the Draco data of {label} has no triangles")
+    check_geometry_size(len(faces), 0)
+    return faces, attributes
+
+
+def _skinned(mesh: Mesh, vertices: _Vertices, joints: Floats) -> Mesh:
+    blended = np.zeros((len(mesh.positions), 4, 4))
+    for layer in takewhile(lambda layer: vertices.has(f"JOINTS_{layer}"), count()):
+        weights = vertices.read(f"WEIGHTS_{layer}", 4)
+        which = np.where(weights != 0, vertices.read(f"JOINTS_{layer}", 4), 0)
+        if not ((which >= 0) & (which < len(joints))).all():
+            raise invalid(f"{vertices.label} uses a joint that its skin does not have")
+        for joint, weight in zip(which.T.astype(np.intp), weights.T, strict=True):
+            blended += joints[joint] * weight[:, None, None]
+    blended[blended[:, 3, 3] == 0] = joints[0]  # A vertex with no weight follows the first joint.
+    blended /= blended[:, 3:, 3:].copy()
+
+    def turned(matrices: Floats, vectors: Floats) -> Floats:
+        return np.asarray(np.einsum("nij,nj->ni", matrices[:, :3, :3], vectors[:, :3]))
+
+    mesh = replace(mesh, positions=turned(blended, mesh.positions) + blended[:, :3, 3])
+    mirrored = mirrors(blended)
+    if mesh.normals is not None:
+        mesh = replace(mesh, normals=turned(normal_matrix(blended), mesh.normals))
+    if mesh.tangents is not None:
+        handedness = mesh.tangents[:, 3] * np.where(mirrored, -1, 1)
+        mesh = replace(mesh, tangents=np.column_stack([turned(blended, mesh.tangents), handedness]))
+    inside_out = mirrored.take(mesh.indices[:, :1], mode="clip")  # `tidied` reports an index out of range.
+    return replace(mesh, indices=np.where(inside_out, mesh.indices[:, [0, 2, 1]], mesh.indices))

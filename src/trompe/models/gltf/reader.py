@@ -1,0 +1,99 @@
+"""A glTF's default scene as meshes in world space.
+
+1. Flatten the nodes, and group those that show the same mesh in the same pose.
+2. Add up what they declare, and refuse too much.
+3. Read the materials that are used.
+4. Decode each primitive once, and place all its copies in one step.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from trompe.geometry.arrays import Bools, Floats
+from trompe.geometry.transforms import transform_points
+from trompe.models.axes import Reading
+from trompe.models.glb import MAGIC, split_glb
+from trompe.models.gltf import schema
+from trompe.models.gltf.buffers import Buffers
+from trompe.models.gltf.materials import read_materials
+from trompe.models.gltf.nodes import flatten, instance_count, instance_matrices, joint_matrices
+from trompe.models.gltf.primitives import box_corners, declared_size, is_points_or_lines, read_primitive
+from trompe.models.gltf.schema import item
+from trompe.models.limits import check_geometry_size
+from trompe.models.mesh import check_positions, placed
+from trompe.models.sources import Sources
+
+
+class Pose(NamedTuple):
+    mesh: int
+    morph_weights: tuple[float, ...]
+    skin: int | None
+
+
+class Draw(NamedTuple):
+    primitive: schema.Primitive
+    pose: Pose
+    nodes: list[int]
+
+
+def read_gltf(data: bytes, sources: Sources) -> Reading:
+    """Either form, whichever the extension says: downloads often have the wrong one."""
+    is_binary = data.startswith(MAGIC) or (sources.path.suffix.lower() == ".glb" and data[:1] != b"{")
+    json_bytes, binary = split_glb(data, str(sources.path)) if is_binary else (data, b"")
+    document = schema.parse(json_bytes)
+    buffers = Buffers(document, binary, sources)
+    world_from_node, shown = flatten(document)
+    draws = _draws(shown, buffers)
+    surfaces = (draw.primitive for draw in draws if not is_points_or_lines(draw.primitive))
+    materials = read_materials((primitive.material for primitive in surfaces), buffers)
+    meshes = []
+    undrawn: list[Floats] = [np.zeros((0, 3))]
+    for primitive, pose, nodes in draws:
+        copies = _copies(nodes, world_from_node, buffers)
+        if is_points_or_lines(primitive):
+            undrawn.append(transform_points(copies, box_corners(primitive, buffers)).reshape(-1, 3))
+            check_positions(undrawn[-1], f"mesh {pose.mesh}")
+            continue
+        joints = None
+        if pose.skin is not None and "JOINTS_0" in primitive.attributes:
+            joints = joint_matrices(item(document.skins, pose.skin, "skin"), world_from_node, buffers)
+        material = materials[primitive.material]
+        mesh = read_primitive(primitive, buffers, material, pose.morph_weights, joints, f"mesh {pose.mesh}")
+        # A skinned mesh goes where its joints are, wherever its own node is.
+        meshes.append(placed(mesh, copies) if joints is None else mesh)
+    return Reading(meshes, undrawn=np.concatenate(undrawn))
+
+
+def _draws(shown: Bools, buffers: Buffers) -> list[Draw]:
+    document = buffers.document
+    groups = defaultdict(list)
+    for index in np.flatnonzero(shown).tolist():
+        node = document.nodes[index]
+        if node.mesh is not None and instance_count(node, buffers) > 0:
+            weights = node.weights or item(document.meshes, node.mesh, "mesh").weights
+            groups[Pose(node.mesh, weights, node.skin)].append(index)
+
+    draws = []
+    triangle_total = vertex_total = 0
+    for pose, nodes in groups.items():
+        copies = sum(instance_count(document.nodes[index], buffers) for index in nodes)
+        for primitive in item(document.meshes, pose.mesh, "mesh").primitives:
+            triangles, vertices = declared_size(primitive, buffers)
+            if triangles or vertices:
+                draws.append(Draw(primitive, pose, nodes))
+                triangle_total += copies * triangles
+                vertex_total += copies * vertices
+    check_geometry_size(triangle_total, vertex_total)
+    return draws
+
+
+def _copies(nodes: list[int], world_from_node: Floats, buffers: Buffers) -> Floats:
+    """(k, 4, 4): where each copy of these nodes' mesh stands."""
+    return np.concatenate(
+        [
+            world_from_node[index] @ instance_matrices(buffers.document.nodes[index], buffers)
+            for index in nodes
+        ]
+    )
