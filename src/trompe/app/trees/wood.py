@@ -1,0 +1,85 @@
+"""Trunks and branches: tapering tubes along paths, flaring into roots where they meet the ground."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from trompe.app.trees.bark import TILE_METRES
+from trompe.app.trees.curves import distances_along, unit
+from trompe.geometry.arrays import Floats, Ints
+from trompe.models.material import Material
+from trompe.models.model import Mesh
+
+# Close together at the foot, where the flare curves fastest.
+FOOT_RING_HEIGHTS = (0.0, 0.07, 0.18, 0.35, 0.6)
+_FLARE_HEIGHT = 0.3
+_TRUNK_SIDES = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Limb:
+    """path: (k, 3) from foot to tip. radii: (k,)."""
+
+    path: Floats
+    radii: Floats
+
+
+def wood_mesh(trunk: Limb, branches: Sequence[Limb], bark: Material, rng: np.random.Generator) -> Mesh:
+    tubes = [_rooted(_rings(trunk, _TRUNK_SIDES), trunk, rng)]
+    tubes += [_rings(limb, sides=int(np.clip(3 + 60 * limb.radii[0], 3, 9))) for limb in branches]
+    firsts = np.cumsum([0] + [len(tube) * (tube.shape[1] + 1) for tube in tubes[:-1]])
+    uvs = [_bark_uvs(limb, tube.shape[1]) for limb, tube in zip([trunk, *branches], tubes, strict=True)]
+    triangles = [first + _triangles(*tube.shape[:2]) for first, tube in zip(firsts, tubes, strict=True)]
+    return Mesh(
+        positions=np.concatenate([_with_seam(tube) for tube in tubes]),
+        indices=np.concatenate(triangles).astype(np.uint32),
+        material=bark,
+        normals=np.concatenate([_with_seam(_normals(tube)) for tube in tubes]).astype(np.float32),
+        uvs=(np.concatenate(uvs).astype(np.float32),),
+    )
+
+
+def _rings(limb: Limb, sides: int) -> Floats:
+    """(k, sides, 3), anticlockwise about the limb's direction."""
+    forward = unit(np.gradient(limb.path, axis=0))
+    # Measuring every ring from the axis that the limb follows least keeps the tube from twisting.
+    across = unit(np.cross(forward, np.eye(3)[np.abs(forward).max(axis=0).argmin()]))
+    angle = np.linspace(0, 2 * np.pi, sides, endpoint=False)[:, None]
+    outward = np.cos(angle) * across[:, None] + np.sin(angle) * np.cross(forward, across)[:, None]
+    return np.asarray(limb.path[:, None] + limb.radii[:, None, None] * outward)
+
+
+def _rooted(rings: Floats, trunk: Limb, rng: np.random.Generator) -> Floats:
+    """The trunk's rings swollen into five uneven buttresses, the lowest flat on the ground."""
+    angle = np.linspace(0, 2 * np.pi, rings.shape[1], endpoint=False)
+    phases = rng.uniform(0, 2 * np.pi, 2)
+    buttress = (0.5 + 0.5 * np.cos(5 * angle + np.sin(2 * angle + phases[0]))) ** 1.5
+    buttress *= 1 + 0.3 * np.sin(angle + phases[1])
+    height = trunk.path[:, 1:2]
+    swell = (0.3 + 0.8 * buttress) * np.exp(-height / _FLARE_HEIGHT) + 0.14 * buttress * np.exp(-height / 2)
+    flared = rings + swell[..., None] * (rings - trunk.path[:, None]) * (1, 0, 1)
+    flared[0, :, 1] = 0
+    return np.asarray(flared)
+
+
+def _normals(rings: Floats) -> Floats:
+    around = np.roll(rings, -1, axis=1) - np.roll(rings, 1, axis=1)
+    return unit(np.cross(around, np.gradient(rings, axis=0)))
+
+
+def _with_seam(rings: Floats) -> Floats:
+    """(k * (sides + 1), 3): each ring ends on a copy of its first vertex, where the texture wraps."""
+    return np.concatenate([rings, rings[:, :1]], axis=1).reshape(-1, 3)
+
+
+def _bark_uvs(limb: Limb, sides: int) -> Floats:
+    tiles_around = max(1, round(2 * np.pi * limb.radii[0] / TILE_METRES))
+    u, v = np.meshgrid(np.linspace(0, tiles_around, sides + 1), -distances_along(limb.path) / TILE_METRES)
+    return np.column_stack([u.ravel(), v.ravel()])
+
+
+def _triangles(rings: int, sides: int) -> Ints:
+    above = sides + 1
+    corners = np.arange(rings * above).reshape(rings, above)[:-1, :-1].reshape(-1, 1)
+    return np.asarray(corners + np.array([0, 1, above + 1, 0, above + 1, above])).reshape(-1, 3)
