@@ -1,7 +1,7 @@
 """`load_model`: pick the reader, then turn and scale what it gives."""
 
 import os
-from collections.abc import Callable
+import pkgutil
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +10,19 @@ from trompe.arguments import one_of, positive
 from trompe.errors import TrompeError
 from trompe.files import PathLike, read_file
 from trompe.models.axes import Y_UP_FROM, Reading
-from trompe.models.gltf.reader import read_gltf
 from trompe.models.mesh import merged
 from trompe.models.model import Model
 from trompe.models.sources import Sources
 
-READERS: dict[str, Callable[[bytes, Sources], Reading]] = {
-    ".glb": read_gltf,
-    ".gltf": read_gltf,
+# By name, so that only the one that is needed is imported.
+READERS = {
+    ".glb": "trompe.models.gltf.reader:read_gltf",
+    ".gltf": "trompe.models.gltf.reader:read_gltf",
+    ".obj": "trompe.models.formats.obj:read_obj",
+    ".fbx": "trompe.models.formats.fbx:read_fbx",
+    ".dae": "trompe.models.formats.dae:read_dae",
+    ".ply": "trompe.models.formats.ply:read_ply",
+    ".stl": "trompe.models.formats.stl:read_stl",
 }
 
 GIT_LFS_POINTER = b"version https://git-lfs"
@@ -54,7 +59,7 @@ def _read(data: bytes, sources: Sources) -> Reading:
         raise TrompeError(f"not a kind of model that trompe reads; export it as one of {', '.join(READERS)}")
     if data.startswith(GIT_LFS_POINTER):
         raise TrompeError("this is a Git LFS pointer, not the model; run `git lfs pull`")
-    reading = reader(data, sources)
+    reading: Reading = pkgutil.resolve_name(reader)(data, sources)
     if not reading.meshes:
         raise TrompeError("it has no triangles, and points and lines are not drawn; export it with faces")
     return reading

@@ -1,0 +1,61 @@
+"""A script that has Assimp read one file, and writes what it found as MessagePack.
+
+Usage: assimp_worker.py MODEL OUTPUT. It imports nothing of trompe, so that it starts in a moment.
+"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import assimp_py
+import msgspec
+
+# Assimp believes the sizes that a file declares. A model at trompe's limits needs about half of this.
+MAX_MEMORY_BYTES = 32 * 2**30
+
+STEPS = (
+    assimp_py.Process_ValidateDataStructure
+    | assimp_py.Process_Triangulate
+    | assimp_py.Process_JoinIdenticalVertices
+    | assimp_py.Process_TransformUVCoords
+    | assimp_py.Process_GlobalScale
+)
+
+
+def describe(scene: Any) -> dict[str, Any]:
+    """The fields of `assimp.Scene`."""
+    nodes = [(scene.root_node, -1)]
+    for index, (node, _) in enumerate(nodes):
+        nodes += [(child, index) for child in node.children]
+    meshes = [
+        {
+            "positions": mesh.vertices,
+            "indices": mesh.indices,
+            "normals": mesh.normals,
+            "uvs": mesh.texcoords[0] if mesh.texcoords else None,
+            "colors": mesh.colors[0] if mesh.colors else None,
+            "material": mesh.material_index,
+        }
+        for mesh in scene.meshes
+    ]
+    return {
+        "nodes": [(parent, node.transformation, node.mesh_indices) for node, parent in nodes],
+        "meshes": meshes,
+        "materials": scene.materials,
+    }
+
+
+def limit_memory() -> None:
+    if sys.platform == "linux":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+        if soft == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, hard))
+
+
+if __name__ == "__main__":
+    limit_memory()
+    model, output = sys.argv[1:]
+    scene = assimp_py.import_file(model, STEPS)  # Held here, because its arrays are freed with it.
+    Path(output).write_bytes(msgspec.msgpack.encode(describe(scene)))
