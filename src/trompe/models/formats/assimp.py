@@ -16,6 +16,7 @@ import numpy as np
 
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bytes, Floats
+from trompe.geometry.transforms import normalize
 from trompe.models.color import to_linear
 from trompe.models.formats.surfaces import CLAY, Surface, flip_v, roughness_from_shininess
 from trompe.models.limits import check_geometry_size
@@ -27,6 +28,7 @@ BASE_SECONDS, SECONDS_PER_MEGABYTE = 30, 2
 
 # Assimp's aiTextureType.
 DIFFUSE, EMISSIVE, HEIGHT, NORMALS, OPACITY = 1, 4, 5, 6, 8
+BASE_COLOR, NORMAL_CAMERA, EMISSION_COLOR, METALNESS, ROUGHNESS = range(12, 17)
 
 WORKER = Path(__file__).with_name("assimp_worker.py")
 WAY_OUT = "export it again, or as glTF"
@@ -51,13 +53,17 @@ class Scene(msgspec.Struct):
     materials: list[dict[str, Any]]
 
 
-def read_with_assimp(data: bytes, suffix: str, read_image: Callable[[str], Bytes]) -> list[Mesh]:
-    """In metres, and Y up by what the file states."""
+def read_with_assimp(
+    data: bytes, suffix: str, read_image: Callable[[str], Bytes], metres_per_unit: float | None = None
+) -> list[Mesh]:
+    """In metres, and Y up by what the file states. `metres_per_unit` replaces the scale of Assimp's root."""
     scene = _run_worker(data, suffix)
     world_from_node: list[Floats] = []
     copies = defaultdict(list)
     for parent, matrix, meshes in scene.nodes:
-        world_from_node.append((world_from_node[parent] if parent >= 0 else np.eye(4)) @ matrix)
+        world_from_node.append(world_from_node[parent] @ matrix if parent >= 0 else np.array(matrix))
+        if parent < 0 and metres_per_unit is not None:
+            world_from_node[0][:3, :3] = metres_per_unit * normalize(world_from_node[0][:3, :3])
         for index in meshes:
             copies[index].append(world_from_node[-1])
     parts = [
@@ -116,19 +122,16 @@ def _surface(stated: dict[str, Any], read_image: Callable[[str], Bytes]) -> Surf
         names = [name for kind in kinds for name in stated["TEXTURES"].get(kind, [])]
         return Texture(read_image(names[0])) if names else None
 
-    name = stated.get("NAME", "")
-    if "TEXTURE_BASE" in stated and not stated["TEXTURES"]:
-        raise TrompeError(
-            f"material '{name}' has its textures in slots that trompe cannot read; export it as glTF"
-        )
     return Surface(
-        name=name,
+        name=stated.get("NAME", ""),
         color=tuple(stated.get("COLOR_DIFFUSE", CLAY)[:3]),
         opacity=stated.get("OPACITY", 1),
         roughness=roughness_from_shininess(stated.get("SHININESS", 0), 100),
         emissive=tuple(stated.get("COLOR_EMISSIVE", (0, 0, 0))[:3]),
-        color_map=texture(DIFFUSE),
+        color_map=texture(BASE_COLOR, DIFFUSE),
         opacity_map=texture(OPACITY),
-        emissive_map=texture(EMISSIVE),
-        bump_map=texture(NORMALS, HEIGHT),
+        roughness_map=texture(ROUGHNESS),
+        metallic_map=texture(METALNESS),
+        emissive_map=texture(EMISSION_COLOR, EMISSIVE),
+        bump_map=texture(NORMALS, NORMAL_CAMERA, HEIGHT),
     )

@@ -13,12 +13,12 @@ import msgspec
 # Assimp believes the sizes that a file declares. A model at trompe's limits needs about half of this.
 MAX_MEMORY_BYTES = 32 * 2**30
 
+# Not GlobalScale: it shrinks polygons before they are triangulated, and small ones are then lost.
 STEPS = (
     assimp_py.Process_ValidateDataStructure
     | assimp_py.Process_Triangulate
     | assimp_py.Process_JoinIdenticalVertices
     | assimp_py.Process_TransformUVCoords
-    | assimp_py.Process_GlobalScale
 )
 
 

@@ -1,4 +1,4 @@
-"""FBX. Assimp reads the scene; the embedded images and the up axis, which it keeps back, are read here."""
+"""FBX. Assimp reads the scene; the embedded images, the unit and the up axis are read here."""
 
 import base64
 import re
@@ -18,6 +18,9 @@ BINARY_MAGIC = b"Kaydara FBX Binary  \0\x1a\0"
 FIRST_RECORD = len(BINARY_MAGIC) + 4
 FIRST_64_BIT_VERSION = 7500
 NAME_FIELDS = (b"RelativeFilename", b"Filename", b"FileName")
+
+# A connection to a slot such as "3dsMax|maps|texmap_diffuse", in binary or in text.
+PLUG_IN_TEXTURE = re.compile(rb'OP(?:L.{8}L.{8}S.{4}|",[\d, ]+")(?:3dsMax|Maya)\|', re.DOTALL)
 
 
 class Record(NamedTuple):
@@ -48,18 +51,23 @@ def read_fbx(data: bytes, sources: Sources) -> Reading:
         image = by_path.get(wanted) or next(namesakes, None)
         return decode(image, wanted.name) if image else sources.read_image(name)
 
-    return Reading(read_with_assimp(data, ".fbx", read_image), _up_axis(data))
+    meshes = read_with_assimp(data, ".fbx", read_image, _setting(data, b"UnitScaleFactor") / 100)
+    if PLUG_IN_TEXTURE.search(data) and not any(mesh.material.textures for mesh in meshes):
+        raise TrompeError(
+            "its textures belong to a renderer's own materials, which trompe cannot read; "
+            "export it with standard materials, or as glTF"
+        )
+    axis = {0.0: "x", 2.0: "z"}.get(_setting(data, b"UpAxis"), "y")
+    return Reading(meshes, axis if _setting(data, b"UpAxisSign") > 0 else f"-{axis}")
 
 
-def _up_axis(data: bytes) -> str:
-    def setting(name: bytes, default: int) -> int:
-        if match := re.search(name + rb"S\x03\0\0\0intS\x07\0\0\0IntegerS\0\0\0\0I(....)", data, re.DOTALL):
-            return int.from_bytes(match[1], "little", signed=True)
-        match = re.search(name + rb'", *"int", *"Integer", *"", *(-?\d)', data)
-        return int(match[1]) if match else default
-
-    axis = {0: "x", 2: "z"}.get(setting(rb"UpAxis(?<!OriginalUpAxis)", 1), "y")
-    return axis if setting(rb"UpAxisSign(?<!OriginalUpAxisSign)", 1) > 0 else f"-{axis}"
+def _setting(data: bytes, name: bytes) -> float:
+    """A global setting: its name, three strings that give its type, and a number. Each defaults to 1."""
+    binary = rb"%b(?<=\0%b)(?:S.\0\0\0\w*?){3}(?:I(.{4})|D(.{8}))" % (name, name)
+    if match := re.search(binary, data, re.DOTALL):
+        return float(struct.unpack("<i", match[1])[0] if match[1] else struct.unpack("<d", match[2])[0])
+    match = re.search(rb'"%b"(?:, *"\w*"){3}, *(-?\d+\.?\d*(?:e[-+]?\d+)?)' % name, data)
+    return float(match[1]) if match else 1
 
 
 def _binary_images(data: bytes) -> Iterator[tuple[bytes, bytes]]:

@@ -1,5 +1,6 @@
 """Wavefront OBJ. One pass sorts the lines by keyword, and NumPy then parses each kind in bulk."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -21,6 +22,9 @@ from trompe.models.sources import Sources
 POSITION, UV, NORMAL = range(3)
 KEYWORDS = ("v", "vt", "vn")
 ABSENT = -1
+
+# How Microsoft's C library prints NaN, as exporters do for the normal of a face with no area.
+WINDOWS_NAN = re.compile(r"1\.#[A-Z]+\d*|nan\(\w*\)")
 
 
 @dataclass
@@ -52,6 +56,7 @@ def read_obj(data: bytes, sources: Sources) -> Reading:
         kind = lines[keyword]
         kind.numbers.append(number)
         kind.texts.append(rest)
+    lines["vn"].texts = [WINDOWS_NAN.sub("nan", text) for text in lines["vn"].texts]
     if not lines["v"].texts:
         raise TrompeError("not an OBJ file, as it has no vertices; check the file and its extension")
     if not lines["f"].texts:
