@@ -1,0 +1,262 @@
+"""Small model files made by code, written without trompe's own writer."""
+
+import base64
+import io
+import json
+import struct
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from trompe.errors import TrompeError
+from trompe.models.load import load_model
+
+TRIANGLE = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0]], np.float32)
+SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], np.float32)
+LEAF = np.array([[[10, 200, 30, 255], [0, 0, 0, 0]], [[40, 90, 20, 255], [50, 60, 70, 255]]], np.uint8)
+
+
+def encoded(pixels, image_format="PNG", **options):
+    file = io.BytesIO()
+    (pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)).save(
+        file, image_format, **options
+    )
+    return file.getvalue()
+
+
+def data_uri(data):
+    return "data:application/octet-stream;base64," + base64.b64encode(data).decode()
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def area_vectors(mesh):
+    """Each triangle's normal by its winding, as long as its area."""
+    a, b, c = mesh.positions[mesh.indices.T]
+    return np.cross(b - a, c - a) / 2
+
+
+def assert_refused(path, cause):
+    with pytest.raises(TrompeError) as caught:
+        load_model(path)
+    message = str(caught.value)
+    assert message.startswith(f"{path}: ")
+    assert cause in message.removeprefix(str(path))
+    assert message.isprintable()
+
+
+class Gltf:
+    """One node with one primitive, to be edited through `json`, `node` and `primitive`."""
+
+    def __init__(self, positions=TRIANGLE, **attributes):
+        self.binary = b""
+        self.primitive = {"attributes": {}}
+        self.node = {"mesh": 0}
+        self.json = {
+            "asset": {"version": "2.0"},
+            "scenes": [{"nodes": [0]}],
+            "nodes": [self.node],
+            "meshes": [{"primitives": [self.primitive]}],
+            "bufferViews": [],
+            "accessors": [],
+        }
+        for name, values in {"POSITION": positions, **attributes}.items():
+            self.primitive["attributes"][name] = self.accessor(values)
+
+    def view(self, data, **fields):
+        view = {"buffer": 0, "byteOffset": len(self.binary), "byteLength": len(data), **fields}
+        self.binary += data + bytes(-len(data) % 4)
+        self.json["bufferViews"].append(view)
+        return len(self.json["bufferViews"]) - 1
+
+    def accessor(self, values, **fields):
+        array = values if isinstance(values, np.ndarray) else np.array(values, np.float32)
+        accessor = {
+            "bufferView": self.view(array.tobytes()),
+            "componentType": 5120 + "bBhHiIf".index(array.dtype.char),
+            "count": len(array),
+            "type": {1: "SCALAR", 16: "MAT4"}.get(array[0].size, f"VEC{array[0].size}"),
+        }
+        self.json["accessors"].append(accessor | fields)
+        return len(self.json["accessors"]) - 1
+
+    def material(self, image=None, **fields):
+        """`image` is texture 0: its URI, or its pixels."""
+        if image is not None:
+            self.json["images"] = [{"uri": image if isinstance(image, str) else data_uri(encoded(image))}]
+            self.json["textures"] = [{"source": 0}]
+            fields.setdefault("pbrMetallicRoughness", {"baseColorTexture": {"index": 0}})
+        self.json["materials"] = [fields]
+        self.primitive["material"] = 0
+        return self
+
+    def text(self, buffer_uri=None):
+        buffers = [{"byteLength": len(self.binary), "uri": buffer_uri or data_uri(self.binary)}]
+        return json.dumps({"buffers": buffers} | self.json)
+
+    def glb(self):
+        text = json.dumps({"buffers": [{"byteLength": len(self.binary)}]} | self.json).encode()
+        text += b" " * (-len(text) % 4)
+        chunks = struct.pack("<I4s", len(text), b"JSON") + text
+        chunks += struct.pack("<I4s", len(self.binary), b"BIN") + self.binary
+        return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+
+    def save(self, folder):
+        return write(folder / "thing.glb", self.glb())
+
+    def load(self, folder, **options):
+        return load_model(self.save(folder), **options)
+
+
+def ply(encoding, faces=((0, 1, 2, 3), (1, 4, 2))):
+    """A square and a triangle, of area 1.5 together, in one colour."""
+    header = (
+        f"ply\nformat {encoding} 1.0\nelement vertex 5\n"
+        "property float x\nproperty float y\nproperty float z\n"
+        "property uchar red\nproperty uchar green\nproperty uchar blue\n"
+        f"element face {len(faces)}\nproperty list uchar int vertex_indices\nend_header\n"
+    )
+    rows = [("3f3B", (*point, 255, 128, 0)) for point in [*SQUARE.tolist(), (2, 0, 0)]]
+    rows += [(f"B{len(face)}i", (len(face), *face)) for face in faces]
+    if encoding == "ascii":
+        return (header + "".join(" ".join(map(str, row)) + "\n" for _, row in rows)).encode()
+    order = ">" if "big" in encoding else "<"
+    return header.encode() + b"".join(struct.pack(order + layout, *row) for layout, row in rows)
+
+
+TEXT_STL = """solid one
+facet normal 0 0 0
+ outer loop
+  vertex 0 0 0
+  vertex 1.0E+00 0 0
+  vertex 0 1 0
+ endloop
+endfacet
+endsolid one
+"""
+
+BINARY_STL = b"solid, but binary".ljust(80) + struct.pack("<I3f", 1, 0, 0, 0) + TRIANGLE.tobytes() + b"\0\0"
+
+
+def dae(image="leaf.png", lines=""):
+    """A triangle 200 cm tall along Z, which it says is up."""
+    return f"""<?xml version="1.0" encoding="utf-8"?>
+<COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
+<asset><unit meter="0.01"/><up_axis>Z_UP</up_axis></asset>
+<library_images><image id="picture"><init_from>{image}</init_from></image></library_images>
+<library_effects><effect id="effect"><profile_COMMON><technique sid="common"><lambert>
+<diffuse><texture texture="picture" texcoord="uv"/></diffuse></lambert></technique></profile_COMMON></effect>
+</library_effects>
+<library_materials><material id="leaf"><instance_effect url="#effect"/></material></library_materials>
+<library_geometries><geometry id="card"><mesh>
+<source id="xyz"><float_array id="xyzs" count="9">0 0 0 100 0 0 0 0 200</float_array><technique_common>
+<accessor source="#xyzs" count="3" stride="3"><param name="X" type="float"/><param name="Y" type="float"/>
+<param name="Z" type="float"/></accessor></technique_common></source>
+<source id="st"><float_array id="sts" count="6">0 0 1 0 0 1</float_array><technique_common>
+<accessor source="#sts" count="3" stride="2"><param name="S" type="float"/><param name="T" type="float"/>
+</accessor></technique_common></source>
+<vertices id="points"><input semantic="POSITION" source="#xyz"/></vertices>{lines}
+<triangles count="1" material="leaf"><input semantic="VERTEX" source="#points" offset="0"/>
+<input semantic="TEXCOORD" source="#st" offset="0"/><p>0 1 2</p></triangles>
+</mesh></geometry></library_geometries>
+<library_visual_scenes><visual_scene id="scene"><node id="node"><instance_geometry url="#card"><bind_material>
+<technique_common><instance_material symbol="leaf" target="#leaf"/></technique_common></bind_material>
+</instance_geometry></node></visual_scene></library_visual_scenes>
+<scene><instance_visual_scene url="#scene"/></scene>
+</COLLADA>
+"""
+
+
+def fbx(version=7400, *, text=False, image=None, centimetres_per_unit=1.0, slot="DiffuseColor"):
+    """A triangle 200 units tall along Z, which it says is up. `image` is embedded as its leaf.png."""
+
+    def setting(name, value):
+        return ("P", [name, "int", "Integer", "", np.int32(value)], [])
+
+    def leaves(**fields):
+        return [(name, [value], []) for name, value in fields.items()]
+
+    def named(kind, number, subtype, children):
+        return (kind, [number, f"{kind}::thing" if text else f"thing\0\1{kind}", subtype], children)
+
+    axes = {"OriginalUpAxis": 0, "UpAxis": 2, "UpAxisSign": 1, "FrontAxis": 1, "FrontAxisSign": -1}
+    settings = [setting(*pair) for pair in axes.items()]
+    settings.append(("P", ["UnitScaleFactor", "double", "Number", "", centimetres_per_unit], []))
+    uvs = leaves(
+        MappingInformationType="ByPolygonVertex",
+        ReferenceInformationType="Direct",
+        UV=np.array([0.0, 0, 1, 0, 0, 1]),
+    )
+    materials = leaves(
+        MappingInformationType="AllSame", ReferenceInformationType="IndexToDirect", Materials=np.int32([0])
+    )
+    layers = {"LayerElementUV": uvs, "LayerElementMaterial": materials}
+    zero = np.int32(0)
+    geometry = [
+        *leaves(
+            Vertices=np.array([0.0, 0, 0, 100, 0, 0, 0, 0, 200]), PolygonVertexIndex=np.int32([0, 1, -3])
+        ),
+        *[(name, [zero], fields) for name, fields in layers.items()],
+        ("Layer", [zero], [("LayerElement", [], leaves(Type=name, TypedIndex=zero)) for name in layers]),
+    ]
+    names = leaves(RelativeFilename="..\\art\\leaf.png", FileName="D:\\art\\leaf.png")
+    objects = [
+        named("Geometry", 1, "Mesh", geometry),
+        named("Model", 2, "Mesh", leaves(Version=np.int32(232))),
+        named("Material", 3, "", leaves(ShadingModel="lambert")),
+        named("Texture", 4, "", names),
+        named("Video", 5, "Clip", names + (leaves(Content=image) if image else [])),
+    ]
+    links = [["OO", 2, 0], ["OO", 1, 2], ["OO", 3, 2], ["OP", 4, 3, slot], ["OO", 5, 4]]
+    records = [
+        ("FBXHeaderExtension", [], leaves(FBXVersion=np.int32(version))),
+        ("GlobalSettings", [], [("Properties70", [], settings)]),
+        ("Objects", [], objects),
+        ("Connections", [], [("C", link, []) for link in links]),
+    ]
+    if text:
+        return _fbx_text(records).encode()
+    start = b"Kaydara FBX Binary  \0\x1a\0" + struct.pack("<I", version)
+    return start + _fbx_binary(records, len(start), struct.Struct("<3QB" if version >= 7500 else "<3IB"))
+
+
+def _fbx_text(records):
+    def spelled(value):
+        if isinstance(value, np.ndarray):
+            return f"*{len(value)} {{\na: {','.join(map(str, value))}\n}}"
+        if isinstance(value, bytes):
+            return f',\n"{base64.b64encode(value).decode()}"'
+        return f'"{value}"' if isinstance(value, str) else str(value)
+
+    return "".join(
+        f"{name}: {', '.join(map(spelled, values))}"
+        + (f" {{\n{_fbx_text(children)}}}\n" if children else "\n")
+        for name, values, children in records
+    )
+
+
+def _fbx_binary(records, offset, header):
+    def packed(value):
+        if isinstance(value, np.ndarray):
+            return (
+                value.dtype.char.encode() + struct.pack("<3I", len(value), 0, value.nbytes) + value.tobytes()
+            )
+        if isinstance(value, str | bytes):
+            code, data = (b"S", value.encode()) if isinstance(value, str) else (b"R", value)
+            return code + struct.pack("<I", len(data)) + data
+        code, layout = {int: (b"L", "<q"), np.int32: (b"I", "<i"), float: (b"D", "<d")}[type(value)]
+        return code + struct.pack(layout, value)
+
+    data = b""
+    for name, values, children in records:
+        fields = b"".join(map(packed, values))
+        start = offset + len(data) + header.size + len(name) + len(fields)
+        inner = _fbx_binary(children, start, header) if children else b""
+        data += header.pack(start + len(inner), len(values), len(fields), len(name))
+        data += name.encode() + fields + inner
+    return data + bytes(header.size)
