@@ -1,5 +1,7 @@
 """Vectors, quaternions (x, y, z, w, as in glTF) and 4x4 matrices that act on column vectors."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -74,3 +76,23 @@ def normal_matrix(matrix: Floats) -> Floats:
 def mirrors(matrix: Floats) -> Bools:
     """Whether each (..., 4, 4) turns triangles inside out."""
     return np.asarray(np.linalg.det(matrix[..., :3, :3]) < 0)
+
+
+def look_along(back: Floats, up: ArrayLike = (0, 1, 0)) -> Floats:
+    """The (3, 3) rows right, up and back of an eye that lies in the direction `back` from what it sees.
+
+    Looking straight along `up`, the picture's top is towards -Z, as on a map.
+    """
+    # In plain floats, since every frame needs it and NumPy is slow on three numbers.
+    length = math.hypot(*back)
+    z = [float(value) / length for value in back]
+    for hint in (normalize(np.asarray(up, np.float64)).tolist(), [0, 0, -1], [0, 1, 0]):
+        x = _cross(hint, z)
+        if (length := math.hypot(*x)) > 1e-9:
+            break
+    x = [value / length for value in x]
+    return np.array([x, _cross(z, x), z])
+
+
+def _cross(a: list[float], b: list[float]) -> list[float]:
+    return [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]

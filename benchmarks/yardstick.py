@@ -1,0 +1,57 @@
+"""Scoring pictures against the yardstick's references, with the yardstick's own scorer."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import trompe as tp
+
+CORPUS = Path(os.environ.get("TROMPE_CORPUS", Path(__file__).parents[2] / "shared"))
+REFERENCES = CORPUS / "yardstick" / "references"
+SIDES = (192, 48)
+
+
+def names() -> list[str]:
+    return sorted(path.stem for path in REFERENCES.glob("*.json"))
+
+
+@cache
+def model(name: str) -> tp.Model:
+    return tp.load_model(CORPUS / "data" / "models" / _description(name)["model"])
+
+
+def strip(name: str, drawable: tp.Actor | tp.Scatter, side: int, quality: str) -> np.ndarray:
+    """The reference's twelve views of `drawable`, side by side."""
+    scene, renderer = tp.Scene(), tp.Renderer((side, side), quality)
+    scene.add(drawable)
+    pictures = []
+    for view in _description(name)["views"]:
+        scene.sun = tp.Sun(view["sun"])
+        camera = tp.Camera(view["position"], view["target"], fov=view["fov"], near=view["near"], far=view["far"])
+        pictures.append(renderer.render(scene, camera).rgba)
+    return np.hstack(pictures)
+
+
+def score(name: str, pictures: np.ndarray) -> dict[str, float]:
+    """flip, coverage, brightness and worst_view."""
+    reference = np.asarray(Image.open(REFERENCES / f"{name}.png").convert("RGBA"))
+    return _scorer().score(reference, pictures, len(pictures))
+
+
+def _description(name: str) -> dict:
+    return json.loads((REFERENCES / f"{name}.json").read_text())
+
+
+@cache
+def _scorer():
+    spec = importlib.util.spec_from_file_location("score", CORPUS / "yardstick" / "score.py")
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,65 @@
+"""Finding an adapter to draw on, and saying what to install when there is none."""
+
+import os
+import sys
+import tempfile
+
+import wgpu
+
+from trompe.errors import TrompeError
+
+_BEST_KIND_FIRST = ("DiscreteGPU", "IntegratedGPU", "VirtualGPU", "Unknown", "CPU")
+
+
+def find_adapters() -> list[wgpu.GPUAdapter]:
+    """Every adapter, best first: hardware before software, and OpenGL last among equals."""
+    # Without this variable, Mesa's search for a Wayland display prints errors on every headless machine.
+    quieted = sys.platform == "linux" and "XDG_RUNTIME_DIR" not in os.environ
+    if quieted:
+        os.environ["XDG_RUNTIME_DIR"] = tempfile.gettempdir()
+    try:
+        adapters = wgpu.gpu.enumerate_adapters_sync()
+    finally:
+        if quieted:
+            del os.environ["XDG_RUNTIME_DIR"]
+    return sorted(adapters, key=_rank)
+
+
+def choose_adapter(adapters: list[wgpu.GPUAdapter]) -> wgpu.GPUAdapter:
+    """The first adapter whose description contains $TROMPE_ADAPTER, which may be unset."""
+    if not adapters:
+        raise TrompeError(f"no graphics adapter was found; {installation_advice()}")
+    wanted = os.environ.get("TROMPE_ADAPTER", "").strip()
+    for adapter in adapters:
+        if wanted.lower() in describe(adapter).lower():
+            return adapter
+    found = "; ".join(map(describe, adapters))
+    raise TrompeError(f"TROMPE_ADAPTER={wanted} matches no adapter; unset it or name one of: {found}")
+
+
+def describe(adapter: wgpu.GPUAdapter) -> str:
+    kind = "software" if is_software(adapter) else "hardware"
+    return f"{adapter.info['device']} on {adapter.info['backend_type']} ({kind})"
+
+
+def is_software(adapter: wgpu.GPUAdapter) -> bool:
+    return bool(adapter.info["adapter_type"] == "CPU")
+
+
+def installation_advice() -> str:
+    advice = {
+        "darwin": "trompe needs Metal, which every Mac since 2012 has; update macOS",
+        "win32": "install your graphics card's driver, which brings Direct3D 12 or Vulkan",
+    }
+    return advice.get(
+        sys.platform,
+        "install your graphics card's Vulkan driver, or Mesa's software one: "
+        "`apt install mesa-vulkan-drivers libvulkan1` (Debian, Ubuntu), "
+        "`dnf install mesa-vulkan-drivers` (Fedora) or `pacman -S vulkan-swrast` (Arch)",
+    )
+
+
+def _rank(adapter: wgpu.GPUAdapter) -> tuple[int, bool]:
+    kind = adapter.info["adapter_type"]
+    place = _BEST_KIND_FIRST.index(kind if kind in _BEST_KIND_FIRST else "Unknown")
+    return place, adapter.info["backend_type"].startswith("OpenGL")

@@ -1,0 +1,184 @@
+"""Recording passes. Resources are given by the names that the shader uses; bind groups follow from them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import wgpu
+from numpy.typing import NDArray
+
+from trompe.gpu.arena import Arena
+from trompe.gpu.buffers import Span
+from trompe.gpu.device import device
+from trompe.gpu.pipelines import (
+    WORKGROUP_SIZE,
+    Compiled,
+    GroupLayout,
+    Kernel,
+    Pipeline,
+    compile_kernel,
+    compile_pipeline,
+)
+from trompe.gpu.timing import Stopwatch
+
+Resource = wgpu.GPUBuffer | Span | wgpu.GPUTextureView | wgpu.GPUSampler
+Resources = Mapping[str, Resource]
+
+# A bind group keeps its resources alive, so one that goes unused for this many submits is dropped.
+BIND_GROUP_LIFETIME = 8
+
+
+@dataclass(eq=False)
+class Attachment:
+    """Something to draw on. If `clear` is set, the next pass clears it first; depth clears to its red."""
+
+    view: wgpu.GPUTextureView
+    clear: tuple[float, ...] | None = None
+
+    def cleared(self, color: tuple[float, ...] = (0, 0, 0, 0)) -> "Attachment":
+        self.clear = color
+        return self
+
+
+class Recorder:
+    """Collects the commands of one submit after another. `stage` names the passes, for the stopwatch."""
+
+    def __init__(self) -> None:
+        self.stage = ""
+        self.stopwatch: Stopwatch | None = None
+        self._arena = Arena()
+        self._encoder: wgpu.GPUCommandEncoder | None = None
+        self._computing: Pass | None = None
+        self._submits = 0
+        self._bind_groups: dict[tuple[object, ...], tuple[wgpu.GPUBindGroup, int]] = {}
+
+    def put(self, array: NDArray[Any]) -> Span:
+        """`array` as a uniform or read-only storage buffer, until the next submit."""
+        return self._arena.put(array)
+
+    def dispatch(self, kernel: Kernel, resources: Resources, threads: int) -> None:
+        """Run at least `threads` threads; the kernel must ignore the surplus."""
+        if self._computing is None:
+            self._computing = Pass(self, self.encoder.begin_compute_pass(timestamp_writes=self._time_pass()))
+        self._computing.bind(compile_kernel(kernel), resources)
+        self._computing.encoder.dispatch_workgroups(-(-threads // WORKGROUP_SIZE))
+
+    @contextmanager
+    def render_pass(self, colors: Sequence[Attachment], depth: Attachment | None = None) -> Iterator["Pass"]:
+        encoder = self.encoder.begin_render_pass(
+            color_attachments=[_color_attachment(color) for color in colors],
+            depth_stencil_attachment=depth and _depth_attachment(depth),
+            timestamp_writes=self._time_pass(),
+        )
+        try:
+            yield Pass(self, encoder)
+        finally:
+            encoder.end()
+
+    def fill(
+        self,
+        pipeline: Pipeline,
+        resources: Resources,
+        colors: Sequence[Attachment],
+        depth: Attachment | None = None,
+        area: tuple[int, int, int, int] | None = None,
+    ) -> None:
+        """Shade every pixel, or those in (x, y, width, height), with a shader built on gpu/screen.wgsl."""
+        with self.render_pass(colors, depth) as drawing:
+            if area:
+                drawing.encoder.set_scissor_rect(*area)
+            drawing.use(pipeline, resources).draw(3)
+
+    def clear(self, colors: Sequence[Attachment], depth: Attachment | None = None) -> None:
+        """Carry out the clears that no drawing has."""
+        with self.render_pass(colors, depth):
+            pass
+
+    @property
+    def encoder(self) -> wgpu.GPUCommandEncoder:
+        """For copies and clears between passes."""
+        if self._encoder is None:
+            self._encoder = device().create_command_encoder()
+        if self._computing is not None:
+            self._computing.encoder.end()
+            self._computing = None
+        return self._encoder
+
+    def submit(self) -> None:
+        self._arena.flush()
+        commands, self._encoder = self.encoder.finish(), None
+        device().queue.submit([commands])
+        self._submits += 1
+        oldest = self._submits - BIND_GROUP_LIFETIME
+        self._bind_groups = {key: entry for key, entry in self._bind_groups.items() if entry[1] >= oldest}
+
+    def discard(self) -> None:
+        """Forget whatever an interrupted caller recorded and never submitted."""
+        self._encoder = self._computing = None
+        self._arena.discard()
+
+    def bind_group(self, group: GroupLayout, resources: Resources) -> wgpu.GPUBindGroup:
+        bound = [resources[binding.name] for binding in group.bindings]
+        key = (group, *bound)
+        if entry := self._bind_groups.get(key):
+            bind_group = entry[0]
+        else:
+            entries = [
+                {"binding": binding.index, "resource": _binding_resource(resource)}
+                for binding, resource in zip(group.bindings, bound, strict=True)
+            ]
+            bind_group = device().create_bind_group(layout=group.layout, entries=entries)
+        self._bind_groups[key] = bind_group, self._submits
+        return bind_group
+
+    def _time_pass(self) -> dict[str, Any] | None:
+        return self.stopwatch.time_pass(self.stage) if self.stopwatch else None
+
+
+class Pass:
+    """An open pass, which sets only the state that changes."""
+
+    def __init__(self, recorder: Recorder, encoder: Any) -> None:
+        self.recorder = recorder
+        self.encoder = encoder
+        self._pipeline = None
+        self._bind_groups: dict[int, wgpu.GPUBindGroup] = {}
+
+    def use(self, pipeline: Pipeline, resources: Resources) -> wgpu.GPURenderPassEncoder:
+        """Set up a draw, and return the encoder to issue it on."""
+        self.bind(compile_pipeline(pipeline), resources)
+        encoder: wgpu.GPURenderPassEncoder = self.encoder
+        return encoder
+
+    def bind(self, compiled: Compiled, resources: Resources) -> None:
+        if compiled.pipeline is not self._pipeline:
+            self._pipeline = compiled.pipeline
+            self.encoder.set_pipeline(compiled.pipeline)
+        for index, group in enumerate(compiled.groups):
+            bind_group = self.recorder.bind_group(group, resources)
+            if self._bind_groups.get(index) is not bind_group:
+                self._bind_groups[index] = bind_group
+                self.encoder.set_bind_group(index, bind_group)
+
+
+def _binding_resource(resource: Resource) -> Any:
+    if isinstance(resource, Span):
+        return resource._asdict()
+    return {"buffer": resource} if isinstance(resource, wgpu.GPUBuffer) else resource
+
+
+def _color_attachment(attachment: Attachment) -> dict[str, Any]:
+    clear, attachment.clear = attachment.clear, None
+    return {
+        "view": attachment.view,
+        "load_op": "clear" if clear else "load",
+        "clear_value": clear or (0, 0, 0, 0),
+        "store_op": "store",
+    }
+
+
+def _depth_attachment(attachment: Attachment) -> dict[str, Any]:
+    clear, attachment.clear = attachment.clear, None
+    start = {"depth_load_op": "clear", "depth_clear_value": clear[0]} if clear else {"depth_load_op": "load"}
+    return {"view": attachment.view, "depth_store_op": "store", **start}

@@ -1,0 +1,80 @@
+"""Assembling WGSL from files, and reading its bindings back so that Python never repeats them.
+
+Three directives, each on a line of its own:
+    #include "render/view.wgsl"    a file under the package, once however often it is named
+    #include <View>                a struct or constants from `records`
+    #if A, #if !A, #if A || B      with #else and #endif; a flag that is not given is false
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+
+import wgpu
+
+from trompe.gpu.records import DECLARATIONS
+
+_BINDING = re.compile(r"@group\((\d)\) @binding\((\d+)\) var(?:<([\w, ]+)>)? (\w+): ([^;]+);")
+
+_RESOURCE_LAYOUTS: dict[str, dict[str, Any]] = {
+    "uniform": {"buffer": {"type": "uniform"}},
+    "storage": {"buffer": {"type": "read-only-storage"}},
+    "storage, read_write": {"buffer": {"type": "storage"}},
+    "sampler": {"sampler": {"type": "filtering"}},
+    "sampler_comparison": {"sampler": {"type": "comparison"}},
+    "texture_2d<f32>": {"texture": {"sample_type": "float"}},
+    "texture_2d<u32>": {"texture": {"sample_type": "uint"}},
+    "texture_depth_2d_array": {"texture": {"sample_type": "depth", "view_dimension": "2d-array"}},
+}
+
+
+@dataclass(frozen=True)
+class Binding:
+    group: int
+    index: int
+    name: str
+    kind: str
+
+    def layout_entry(self, stages: int) -> dict[str, Any]:
+        if self.kind == "storage, read_write":
+            stages &= ~wgpu.ShaderStage.VERTEX
+        return {"binding": self.index, "visibility": stages, **_RESOURCE_LAYOUTS[self.kind]}
+
+
+def flags_of(**switches: object) -> frozenset[str]:
+    """The names of the switches that are on."""
+    return frozenset(name for name, on in switches.items() if on)
+
+
+def assemble(path: str, flags: frozenset[str]) -> str:
+    return "\n".join(_expand(path, flags, included=set()))
+
+
+def find_bindings(code: str) -> list[Binding]:
+    return [
+        Binding(int(group), int(index), name, address_space or wgsl_type)
+        for group, index, address_space, name, wgsl_type in _BINDING.findall(code)
+    ]
+
+
+def _expand(path: str, flags: frozenset[str], included: set[str]) -> Iterator[str]:
+    conditions: list[bool] = []
+    for line in files("trompe").joinpath(path).read_text("utf-8").splitlines():
+        directive, _, argument = line.strip().partition(" ")
+        if directive == "#if":
+            terms = argument.split(" || ")
+            conditions.append(any((term.lstrip("!") in flags) != term.startswith("!") for term in terms))
+        elif directive == "#else":
+            conditions[-1] = not conditions[-1]
+        elif directive == "#endif":
+            conditions.pop()
+        elif not all(conditions):
+            continue
+        elif directive != "#include":
+            yield line
+        elif argument not in included:
+            included.add(argument)
+            name = argument[1:-1]
+            yield from [DECLARATIONS[name]] if argument[0] == "<" else _expand(name, flags, included)

@@ -1,0 +1,196 @@
+"""Drawing actors: culled a mesh at a time, with all the copies of a mesh in one draw.
+
+Large meshes go first, near to far. If many triangles remain after them, the GPU tests the rest against the
+depth that those left, and draws only what may show.
+"""
+
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.geometry.arrays import Bools, Ints
+from trompe.gpu.buffers import Scratch, Span
+from trompe.gpu.pipelines import Kernel
+from trompe.gpu.recorder import Attachment, Pass, Resources
+from trompe.gpu.records import Record
+from trompe.gpu.shaders import flags_of
+from trompe.render.actor_table import ActorTable
+from trompe.render.gpu_model import GpuMesh
+from trompe.render.meshes import PLACEMENT, placements, use_mesh
+from trompe.render.painter import FrameJob, Painter, TransparentDraw
+from trompe.render.view import View
+
+if TYPE_CHECKING:
+    from trompe.render.actor import Actor  # noqa: F401
+
+# A mesh whose box spans this share of the picture's height is drawn first, as an occluder.
+OCCLUDER_SIZE = 0.35
+# Fewer triangles than this are drawn in less time than the depth pyramid takes to build.
+TRIANGLES_WORTH_CULLING = 50_000
+# Each draw's placements start on a boundary that every adapter can bind.
+PLACEMENT_ALIGNMENT = 256 // PLACEMENT.size
+
+CANDIDATE = Record("Candidate", centre="vec3f", hidden="u32", half_size="vec3f")
+# Begins with the arguments of an indirect indexed draw.
+MESH_DRAW = Record(
+    "MeshDraw",
+    index_count="u32",
+    instance_count="u32",
+    zeros="array<u32, 3>",
+    first_candidate="u32",
+    candidate_count="u32",
+    first_survivor="u32",
+)
+
+
+class _Batch(NamedTuple):
+    """Copies of one mesh: a run of the parts that are being drawn."""
+
+    mesh: GpuMesh
+    mirrored: bool
+    first: int
+    length: int
+
+
+class ActorPainter(Painter["Actor"]):
+    def __init__(self) -> None:
+        self._candidates, self._survivors, self._draws = Scratch(), Scratch(), Scratch("STORAGE|INDIRECT")
+
+    def assign(self, drawables: dict["Actor", int]) -> None:
+        self._table = ActorTable(drawables)
+
+    def upload(self, job: FrameJob) -> None:
+        table = self._table
+        table.refresh()
+        self._first_hit_id = job.hit_ids.claim(table.object_ids, items_each=1)
+        self._centres = table.centres - job.view.origin[:, None]
+        self._shown: Bools = (table.layers & job.view.layers != 0)[table.part_rows]
+        self._in_view = self._cull(job, job.view, self._shown)
+        job.tally.counts["actor_meshes"] += (shown := int(self._shown.sum()))
+        job.tally.counts["actor_meshes_outside"] += shown - len(self._in_view)
+
+    def cast_shadows(self, job: FrameJob, cascade: View, shadow_map: Attachment) -> None:
+        parts = self._cull(job, cascade, self._shown & self._table.casts_shadow[self._table.part_rows])
+        if len(parts):
+            with job.recorder.render_pass([], shadow_map) as drawing:
+                resources = {"view": job.recorder.put(cascade.record())}
+                self._draw(drawing, job, parts, flags_of(CASTER=True), resources)
+
+    def draw_meshes(self, job: FrameJob) -> None:
+        parts = self._in_view
+        sizes = 2 * self._table.half_sizes[:, parts].max(axis=0) * job.view.focal_length / job.view.size[1]
+        distances = job.view.distances(self._centres[:, parts]) if job.view.perspective else 1
+        large = sizes > OCCLUDER_SIZE * distances
+        if not (job.culling and large.any() and self._triangles(parts[~large]) > TRIANGLES_WORTH_CULLING):
+            large[:] = True
+        if large.any():
+            job.tally.counts["triangles"] += self._triangles(parts[large])
+            with job.recorder.render_pass([job.canvas.color, job.canvas.hits], job.canvas.depth) as drawing:
+                job.tally.counts["draws"] += self._draw(drawing, job, parts[large], job.flags, job.resources)
+        if not large.all():
+            self._draw_unoccluded(job, parts[~large])
+
+    def transparent_draws(self, job: FrameJob) -> list[TransparentDraw]:
+        parts = self._in_view[self._table.blended[self._table.part_meshes[self._in_view]]]
+        distances = job.view.distances(self._centres[:, parts]).tolist()
+        return [
+            TransparentDraw(distance, partial(self._blend, job, part))
+            for part, distance in zip(parts.tolist(), distances, strict=True)
+        ]
+
+    def _cull(self, job: FrameJob, view: View, wanted: Bools) -> Ints:
+        """The wanted parts that are in view, near to far."""
+        if job.culling:
+            wanted = wanted & view.sees(self._centres, self._table.half_sizes)
+        parts = np.flatnonzero(wanted)
+        return parts[np.argsort(view.distances(self._centres[:, parts]), kind="stable")]
+
+    def _draw(
+        self, drawing: Pass, job: FrameJob, parts: Ints, flags: frozenset[str], resources: Resources
+    ) -> int:
+        """Returns the number of draws."""
+        parts, batches = self._batch(parts)
+        resources = {**resources, "placements": job.recorder.put(self._placements(job, parts))}
+        for mesh, mirrored, first, length in batches:
+            encoder = use_mesh(drawing, mesh, _opaque(mesh, flags), resources, mirrored=mirrored)
+            encoder.draw_indexed(mesh.index_count, length, first_instance=first)
+        return len(batches)
+
+    def _draw_unoccluded(self, job: FrameJob, parts: Ints) -> None:
+        parts, batches = self._batch(parts)
+        lengths = np.array([batch.length for batch in batches])
+        room = -(-lengths // PLACEMENT_ALIGNMENT) * PLACEMENT_ALIGNMENT
+        draws = MESH_DRAW.pack(
+            len(batches),
+            index_count=[batch.mesh.index_count for batch in batches],
+            first_candidate=[batch.first for batch in batches],
+            candidate_count=lengths,
+            first_survivor=np.cumsum(room) - room,
+        )
+        candidates = CANDIDATE.pack(
+            len(parts), centre=self._centres[:, parts].T, half_size=self._table.half_sizes[:, parts].T
+        )
+        survivors = self._survivors.of(int(room.sum()) * PLACEMENT.size)
+        resources = {
+            **job.resources,
+            **job.pyramid.build(job),
+            "candidates": self._candidates.holding(candidates),
+            "draws": (arguments := self._draws.holding(draws)),
+            "placements": job.recorder.put(self._placements(job, parts)),
+            "survivors": survivors,
+            "tally": job.tally.buffer,
+        }
+        for entry_point, threads in (("test", len(parts)), ("gather", len(batches))):
+            kernel = Kernel("render/cull_actors.wgsl", entry_point, flags_of(OCCLUSION=True))
+            job.recorder.dispatch(kernel, resources, threads)
+
+        job.tally.counts["draws"] += len(batches)
+        with job.recorder.render_pass([job.canvas.color, job.canvas.hits], job.canvas.depth) as drawing:
+            for index, (mesh, mirrored, _, length) in enumerate(batches):
+                start = int(draws["first_survivor"][index]) * PLACEMENT.size
+                resources = {**job.resources, "placements": Span(survivors, start, length * PLACEMENT.size)}
+                encoder = use_mesh(drawing, mesh, _opaque(mesh, job.flags), resources, mirrored=mirrored)
+                encoder.draw_indexed_indirect(arguments.buffer, index * MESH_DRAW.size)
+
+    def _blend(
+        self, job: FrameJob, part: int, drawing: Pass, flags: frozenset[str], resources: Resources
+    ) -> None:
+        table = self._table
+        row, mesh = table.part_rows[part], table.meshes[table.part_meshes[part]]
+        away = self._centres[:, part] if job.view.perspective else -job.view.axes[2]
+        resources = {**resources, "placements": job.recorder.put(self._placements(job, np.array([part])))}
+        use_mesh(
+            drawing,
+            mesh,
+            flags | {"CLEAR_PART"},
+            resources,
+            mirrored=bool(table.mirrored[row]),
+            first_toward=away @ table.world_from_model[row, :, :3],
+        ).draw_indexed(mesh.index_count)
+
+    def _batch(self, parts: Ints) -> tuple[Ints, list[_Batch]]:
+        """`parts` regrouped by mesh, in their order otherwise, and the groups by their first part's turn."""
+        table = self._table
+        kinds = 2 * table.part_meshes[parts] + table.mirrored[table.part_rows[parts]]
+        order = np.argsort(kinds, kind="stable")
+        groups = np.column_stack(np.unique(kinds[order], return_index=True, return_counts=True))
+        groups = groups[np.argsort(order[groups[:, 1]])].tolist()
+        return parts[order], [_Batch(table.meshes[kind // 2], kind % 2 == 1, *run) for kind, *run in groups]
+
+    def _placements(self, job: FrameJob, parts: Ints) -> NDArray[np.void]:
+        rows = self._table.part_rows[parts]
+        world_from_model = self._table.world_from_model[rows]
+        world_from_model[..., 3] -= job.view.origin
+        return placements(
+            world_from_model, hit_id=self._first_hit_id + rows, seed=self._table.object_ids[rows]
+        )
+
+    def _triangles(self, parts: Ints) -> int:
+        return int(self._table.triangle_counts[self._table.part_meshes[parts]].sum())
+
+
+def _opaque(mesh: GpuMesh, flags: frozenset[str]) -> frozenset[str]:
+    """The flags that draw a mesh's opaque part. In a shadow map, all of it is dithered."""
+    return flags | flags_of(SOLID_PART="BLEND" in mesh.flags and "CASTER" not in flags)

@@ -1,0 +1,145 @@
+"""A model on the GPU: vertex buffers, materials and the shader flags that each mesh needs."""
+
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import wgpu
+
+from trompe.geometry.arrays import Floats, Ints
+from trompe.gpu.buffers import upload_buffer
+from trompe.gpu.pipelines import VertexLayout
+from trompe.gpu.recorder import Recorder, Resource, Resources
+from trompe.gpu.records import Record
+from trompe.gpu.shaders import flags_of
+from trompe.models.material import Material, Texture
+from trompe.models.model import Mesh, Model
+from trompe.render.textures import sampler_for, upload_with_mips
+
+TEXTURE_SLOTS = ("base_color", "metallic_roughness", "normal", "occlusion", "emissive")
+
+MATERIAL = Record(
+    "Material",
+    base_color="vec4f",
+    emissive="vec3f",
+    alpha_cutoff="f32",
+    metallic="f32",
+    roughness="f32",
+    normal_scale="f32",
+    occlusion_strength="f32",
+    lit="f32",
+    # The texture's alpha at which its mips were cut out.
+    texture_cutoff="f32",
+    # Two rows a texture: the factors of u, v and 1, and which UV set they apply to.
+    **{f"{slot}_uv": "mat2x4f" for slot in TEXTURE_SLOTS},
+)
+
+
+@dataclass(eq=False)
+class GpuMesh:
+    """bounds: (2, 3), relative to the model's centre, as the vertices are."""
+
+    mesh: Mesh
+    bounds: Floats
+    vertices: wgpu.GPUBuffer
+    layout: VertexLayout
+    flags: frozenset[str]
+    resources: Resources
+    _orders: dict[tuple[int, ...], wgpu.GPUBuffer] = field(default_factory=dict)
+
+    @property
+    def index_count(self) -> int:
+        return self.mesh.indices.size
+
+    def indices(self, first_toward: Floats | None = None) -> wgpu.GPUBuffer:
+        """The triangles as they came, or roughly sorted so that those furthest in a direction come first."""
+        heading = (0, 0, 0)
+        if first_toward is not None and first_toward.any():
+            heading = tuple(np.rint(first_toward / np.abs(first_toward).max()).astype(int).tolist())
+        if heading not in self._orders:
+            triangles: Ints = self.mesh.indices
+            if any(heading):
+                heights = (self.mesh.positions @ heading)[triangles].sum(axis=1)
+                triangles = triangles[np.argsort(-heights, kind="stable")]
+            self._orders[heading] = upload_buffer(triangles.astype(np.uint32, copy=False), "INDEX")
+        return self._orders[heading]
+
+
+class GpuModel:
+    """Vertices are stored relative to `centre`, so that a model far from its origin keeps its precision."""
+
+    def __init__(self, model: Model) -> None:
+        self.centre: Floats = model.bounds.mean(axis=0)
+        self._recorder = Recorder()
+        self._textures: dict[tuple[object, ...], wgpu.GPUTextureView] = {}
+        self._materials: dict[Material, tuple[frozenset[str], Resources]] = {}
+        self.meshes = [self._upload_mesh(mesh) for mesh in model.meshes]
+        del self._recorder
+
+    def _upload_mesh(self, mesh: Mesh) -> GpuMesh:
+        positions = (mesh.positions - self.centre).astype(np.float32)
+        uvs = (*mesh.uvs, None, None)
+        tangents = mesh.tangents if mesh.material.normal_texture and mesh.normals is not None else None
+        # In the order of their locations in vertex.wgsl.
+        attributes = [positions, mesh.normals, tangents, uvs[0], uvs[1], mesh.colors]
+        present = [(location, array) for location, array in enumerate(attributes) if array is not None]
+        offsets = np.cumsum([0] + [4 * array.shape[1] for _, array in present]).tolist()
+        formats = tuple(
+            (location, f"float32x{array.shape[1]}", offset)
+            for (location, array), offset in zip(present, offsets, strict=False)
+        )
+        names = ("POSITIONS", "NORMALS", "TANGENTS", "UV0", "UV1", "COLORS")
+        if mesh.material not in self._materials:
+            self._materials[mesh.material] = self._upload_material(mesh.material)
+        flags, resources = self._materials[mesh.material]
+        return GpuMesh(
+            mesh=mesh,
+            bounds=np.array([positions.min(axis=0), positions.max(axis=0)], np.float64),
+            vertices=upload_buffer(np.hstack([array for _, array in present], dtype=np.float32), "VERTEX"),
+            layout=VertexLayout(offsets[-1], formats),
+            flags=flags | {names[location] for location, _ in present},
+            resources=resources,
+        )
+
+    def _upload_material(self, material: Material) -> tuple[frozenset[str], Resources]:
+        texture_cutoff = material.alpha_cutoff / max(material.base_color[3], 1e-6)
+        record = MATERIAL.pack(
+            base_color=material.base_color,
+            emissive=(0, 0, 0) if material.unlit else material.emissive,
+            alpha_cutoff=material.alpha_cutoff,
+            texture_cutoff=texture_cutoff,
+            metallic=material.metallic,
+            roughness=material.roughness,
+            normal_scale=material.normal_scale,
+            occlusion_strength=material.occlusion_strength,
+            lit=not material.unlit,
+        )
+        flags = set(flags_of(MASK=material.alpha_mode == "mask", BLEND=material.alpha_mode == "blend"))
+        resources: dict[str, Resource] = {}
+        for slot in TEXTURE_SLOTS:
+            texture: Texture | None = getattr(material, f"{slot}_texture")
+            if texture is None:
+                continue
+            srgb = slot in ("base_color", "emissive")
+            has_alpha = slot == "base_color" and material.alpha_mode != "opaque"
+            cutoff = texture_cutoff if has_alpha and material.alpha_mode == "mask" else None
+            key = (id(texture.pixels), srgb, has_alpha, cutoff)
+            if key not in self._textures:
+                self._textures[key] = upload_with_mips(
+                    self._recorder, texture.pixels, srgb=srgb, has_alpha=has_alpha, cutoff=cutoff
+                )
+                self._recorder.submit()
+            resources |= {f"{slot}_map": self._textures[key], f"{slot}_sampler": sampler_for(texture)}
+            record[f"{slot}_uv"] = [(*row, texture.uv_set) for row in texture.transform]
+            flags.add(f"{slot.upper()}_MAP")
+        return frozenset(flags), resources | {"material": upload_buffer(record, "UNIFORM")}
+
+
+_uploaded: WeakKeyDictionary[Model, GpuModel] = WeakKeyDictionary()
+
+
+def on_gpu(model: Model) -> GpuModel:
+    """The model's one copy on the GPU, which lives as long as the model does."""
+    if model not in _uploaded:
+        _uploaded[model] = GpuModel(model)
+    return _uploaded[model]

@@ -1,0 +1,31 @@
+"""One 32-bit number for each item of each object in a frame, and the way back."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Ints
+
+
+class HitIds:
+    def __init__(self) -> None:
+        self._next = 1  # 0 is nothing
+        self._claims: list[tuple[int, Ints, int]] = []
+
+    def claim(self, object_ids: Ints, items_each: int) -> int:
+        """Reserve consecutive ids for the items of each object in turn, and return the first."""
+        first = self._next
+        self._claims.append((first, object_ids, items_each))
+        self._next += len(object_ids) * items_each
+        if self._next >= 2**32:
+            raise TrompeError("the scene has used more than 4 billion instance ids; make its scatters anew")
+        return first
+
+    def decode(self, hit_ids: Ints) -> NDArray[np.int32]:
+        """(...) -> (..., 2): object and item, or -1 for both."""
+        decoded = np.full((*hit_ids.shape, 2), -1, np.int32)
+        for first, object_ids, items_each in self._claims:
+            inside = (hit_ids >= first) & (hit_ids < first + len(object_ids) * items_each)
+            which, items = np.divmod(hit_ids[inside] - first, max(items_each, 1))
+            decoded[inside] = np.column_stack([object_ids[which], items])
+        return decoded

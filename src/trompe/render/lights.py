@@ -1,0 +1,100 @@
+"""The light and air of a scene. These are values: to change one, give the scene a new one."""
+
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from trompe.arguments import number, positive, vector
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Floats
+from trompe.geometry.transforms import normalize
+from trompe.models.color import linear_color
+
+
+def _derived() -> Any:
+    return field(init=False, repr=False, compare=False)
+
+
+def _derive(value: object, **fields: object) -> None:
+    for name, derived in fields.items():
+        object.__setattr__(value, name, derived)
+
+
+@dataclass(frozen=True)
+class Sun:
+    """A directional light, in three.js's units. `direction` points at the sun.
+
+    shadow_distance: how far beyond the camera's near plane shadows reach, in metres.
+    """
+
+    direction: ArrayLike = (4, 8, 6)
+    color: ArrayLike = "#fff0d8"
+    intensity: float = 2.4
+    shadows: bool = False
+    _: KW_ONLY
+    shadow_distance: float = 400.0
+    unit_direction: Floats = _derived()
+    irradiance: Floats = _derived()
+
+    def __post_init__(self) -> None:
+        direction = vector("the sun's direction", self.direction)
+        if not direction.any():
+            raise TrompeError("the sun's direction must not be zero; it points at the sun, as in (4, 8, 6)")
+        _derive(
+            self,
+            unit_direction=normalize(direction),
+            irradiance=linear_color("the sun's color", self.color) * number("intensity", self.intensity, 0),
+            shadow_distance=positive("shadow_distance", self.shadow_distance),
+        )
+
+
+@dataclass(frozen=True)
+class Sky:
+    """Light from all round: `color` from above and `ground` from below, as three.js's HemisphereLight."""
+
+    color: ArrayLike = "#e8f4ff"
+    ground: ArrayLike = "#5a7040"
+    intensity: float = 1.3
+    above: Floats = _derived()
+    below: Floats = _derived()
+
+    def __post_init__(self) -> None:
+        intensity = number("intensity", self.intensity, 0)
+        _derive(
+            self,
+            above=linear_color("the sky's color", self.color) * intensity,
+            below=linear_color("the sky's ground", self.ground) * intensity,
+        )
+
+
+@dataclass(frozen=True)
+class Fog:
+    """Things fade smoothly into `color` from `near` to `far` metres along the view axis."""
+
+    color: ArrayLike = "#d8ecf5"
+    near: float = 50.0
+    far: float = 500.0
+    linear: Floats = _derived()
+
+    def __post_init__(self) -> None:
+        near, far = number("the fog's near", self.near), number("the fog's far", self.far)
+        if far <= near:
+            raise TrompeError(f"the fog's far ({far:g}) must be beyond its near ({near:g})")
+        _derive(self, near=near, far=far, linear=linear_color("the fog's color", self.color))
+
+
+@dataclass(frozen=True)
+class Gradient:
+    """A background that runs from `horizon` up to `top`, and down to `bottom` if that is given."""
+
+    top: ArrayLike = "#5aa0e6"
+    horizon: ArrayLike = "#d8ecf5"
+    bottom: ArrayLike | None = None
+    linear: tuple[Floats, Floats, Floats] = _derived()
+
+    def __post_init__(self) -> None:
+        top = linear_color("the gradient's top", self.top)
+        horizon = linear_color("the gradient's horizon", self.horizon)
+        bottom = horizon if self.bottom is None else linear_color("the gradient's bottom", self.bottom)
+        _derive(self, linear=(top, horizon, bottom))

@@ -1,0 +1,127 @@
+// The one function that turns a glTF material into a surface, for drawing, baking and shadows alike.
+
+#include "render/vertex.wgsl"
+#include <Material>
+
+@group(1) @binding(0) var<uniform> material: Material;
+#if BASE_COLOR_MAP
+@group(1) @binding(1) var base_color_map: texture_2d<f32>;
+@group(1) @binding(2) var base_color_sampler: sampler;
+#endif
+#if METALLIC_ROUGHNESS_MAP
+@group(1) @binding(3) var metallic_roughness_map: texture_2d<f32>;
+@group(1) @binding(4) var metallic_roughness_sampler: sampler;
+#endif
+#if NORMAL_MAP
+@group(1) @binding(5) var normal_map: texture_2d<f32>;
+@group(1) @binding(6) var normal_sampler: sampler;
+#endif
+#if OCCLUSION_MAP
+@group(1) @binding(7) var occlusion_map: texture_2d<f32>;
+@group(1) @binding(8) var occlusion_sampler: sampler;
+#endif
+#if EMISSIVE_MAP
+@group(1) @binding(9) var emissive_map: texture_2d<f32>;
+@group(1) @binding(10) var emissive_sampler: sampler;
+#endif
+
+// Trilinear filtering blurs more than a pixel's own box does; this takes most of that back.
+const MIP_BIAS = -0.75;
+
+// The surface's alpha is the share of the pixel that it covers, whatever the material's alpha mode.
+fn material_surface(in: MeshPoint, front_facing: bool) -> Surface {
+    let base = base_color(in);
+    var surface = Surface(
+        base.rgb, base.a, shape_normal(in, front_facing),
+        material.roughness, material.metallic, 1.0, material.lit, material.emissive,
+    );
+#if METALLIC_ROUGHNESS_MAP
+    let metal_uv = uv_of(in, material.metallic_roughness_uv);
+    let metal = textureSampleBias(metallic_roughness_map, metallic_roughness_sampler, metal_uv, MIP_BIAS);
+    surface.roughness *= metal.g;
+    surface.metalness *= metal.b;
+#endif
+#if NORMAL_MAP
+    surface.normal = mapped_normal(in, front_facing);
+#endif
+#if OCCLUSION_MAP
+    let open = textureSampleBias(occlusion_map, occlusion_sampler, uv_of(in, material.occlusion_uv), MIP_BIAS);
+    surface.occlusion = mix(1.0, open.r, material.occlusion_strength);
+#endif
+#if EMISSIVE_MAP
+    let glow = textureSampleBias(emissive_map, emissive_sampler, uv_of(in, material.emissive_uv), MIP_BIAS);
+    surface.emission *= glow.rgb;
+#endif
+    return surface;
+}
+
+// Whether a sample of a surface that is not blended should be left open.
+fn is_hole(in: MeshPoint, surface: Surface) -> bool {
+    return surface.alpha < dither(in.pixel.xy, in.seed);
+}
+
+fn base_color(in: MeshPoint) -> vec4f {
+    let factor = material.base_color * in.color;
+    var texel = vec4f(1.0);
+    var minified = 0.0;
+#if BASE_COLOR_MAP
+    let uv = uv_of(in, material.base_color_uv);
+    texel = textureSampleBias(base_color_map, base_color_sampler, uv, MIP_BIAS);
+#if MASK || BLEND
+    texel = vec4f(saturate(texel.rgb / max(texel.a, 1e-3)), texel.a);
+    let texels = uv * vec2f(textureDimensions(base_color_map));
+    let footprint = max(length(dpdx(texels)), length(dpdy(texels)));
+    minified = saturate(log2(max(footprint, 1.0)) + MIP_BIAS);
+#endif
+#endif
+
+    var coverage = 1.0;
+#if BLEND
+    coverage = factor.a * texel.a;
+#endif
+#if MASK
+    // The top level holds alpha, to be compared with the cutoff. Smaller ones hold coverage already.
+    let passes = step(material.alpha_cutoff, factor.a * texel.a);
+    coverage = mix(passes, texel.a * step(material.alpha_cutoff, factor.a), minified);
+#endif
+    return vec4f(factor.rgb * texel.rgb, coverage);
+}
+
+// The normal before any normal map, turned to the side that is seen.
+fn shape_normal(in: MeshPoint, front_facing: bool) -> vec3f {
+#if NORMALS
+    return unit(in.normal) * select(-1.0, 1.0, front_facing);
+#else
+    return face_normal(in.position);
+#endif
+}
+
+fn face_normal(position: vec3f) -> vec3f {
+    let normal = unit(cross(unit(dpdx(position)), unit(dpdy(position))));
+    return normal * select(-1.0, 1.0, dot(normal, eye_offset(position)) >= 0.0);
+}
+
+#if NORMAL_MAP
+fn mapped_normal(in: MeshPoint, front_facing: bool) -> vec3f {
+    let side = select(-1.0, 1.0, front_facing);
+    let normal = shape_normal(in, front_facing) * side;
+    let uv = uv_of(in, material.normal_uv);
+#if TANGENTS
+    let tangent = unit(in.tangent.xyz);
+    let bitangent = cross(normal, tangent) * in.tangent.w;
+#else
+    // The directions in which u rises and v falls: Schüler, "Normal Mapping Without Precomputed Tangents".
+    let across_y = cross(dpdy(in.position), normal);
+    let across_x = cross(normal, dpdx(in.position));
+    let winding = sign(dot(dpdx(in.position), across_y));
+    let tangent = unit(across_y * dpdx(uv).x + across_x * dpdy(uv).x) * winding;
+    let bitangent = -unit(across_y * dpdx(uv).y + across_x * dpdy(uv).y) * winding;
+#endif
+    let bump = textureSampleBias(normal_map, normal_sampler, uv, MIP_BIAS).xyz * 2.0 - 1.0;
+    return unit((tangent * bump.x + bitangent * bump.y) * material.normal_scale + normal * bump.z) * side;
+}
+#endif
+
+fn uv_of(in: MeshPoint, rows: mat2x4f) -> vec2f {
+    return vec4f(select(in.uvs.xy, in.uvs.zw, rows[0].w > 0.0), 1.0, 0.0) * rows;
+}

@@ -1,0 +1,45 @@
+"""A pyramid of the farthest distance that still shows in each part of the picture.
+
+It is built from what this frame has drawn so far, never from an earlier frame, so culling against it
+cannot change the picture.
+"""
+
+from typing import TYPE_CHECKING
+
+from trompe.gpu.buffers import create_buffer
+from trompe.gpu.pipelines import Kernel
+from trompe.gpu.recorder import Resources
+from trompe.gpu.records import share_constants
+from trompe.gpu.shaders import flags_of
+
+if TYPE_CHECKING:
+    from trompe.render.painter import FrameJob
+
+# Each level's tiles are this many pixels, or tiles of the level below, on a side.
+TILE = 4
+LEVELS = 3
+
+share_constants("PyramidConstants", TILE=TILE, LEVELS=LEVELS)
+
+
+class DepthPyramid:
+    def __init__(self, size: tuple[int, int]) -> None:
+        width, height = size
+        sides = [TILE ** (level + 1) for level in range(LEVELS)]
+        self._tile_counts = [-(-width // side) * -(-height // side) for side in sides]
+        self._tiles = create_buffer(4 * sum(self._tile_counts))
+
+    def build(self, job: "FrameJob") -> Resources:
+        """Summarise the job's canvas and layer. Returns what occlusion.wgsl needs."""
+        resources = {
+            **job.resources,
+            **job.layer_resources,
+            "pyramid": self._tiles,
+            "hits": job.canvas.hits.view,
+        }
+        flags = flags_of(
+            SUPERSAMPLED=job.quality.supersampled, CANVAS=not job.canvas.is_blank, LAYER=job.layer
+        )
+        for entry_point, count in zip(("fine", "middle", "coarse"), self._tile_counts, strict=True):
+            job.recorder.dispatch(Kernel("render/pyramid.wgsl", entry_point, flags), resources, count)
+        return {"pyramid": self._tiles}

@@ -1,0 +1,77 @@
+"""How a kind of drawable takes part in a frame. Techniques plug into the renderer by subclassing Painter."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
+
+from trompe.gpu.recorder import Attachment, Pass, Recorder, Resources
+from trompe.render.hit_ids import HitIds
+from trompe.render.occlusion import DepthPyramid
+from trompe.render.quality import Quality
+from trompe.render.scene import Drawable
+from trompe.render.stats import Tally
+from trompe.render.targets import Canvas
+from trompe.render.view import View
+
+D = TypeVar("D", bound=Drawable)
+
+
+@dataclass
+class FrameJob:
+    """What the passes of one frame share.
+
+    flags, resources: what view.wgsl, lighting.wgsl and hits.wgsl need for the picture itself.
+    canvas: where opaque things go, at the quality's samples a pixel.
+    layer: soft-edged things at one sample a pixel, once a painter has drawn some. The resolve puts it in
+        front of or behind each of the canvas's samples by its distance.
+    """
+
+    recorder: Recorder
+    view: View
+    time: float
+    quality: Quality
+    culling: bool
+    shortcuts: bool
+    flags: frozenset[str]
+    resources: Resources
+    canvas: Canvas
+    pyramid: DepthPyramid
+    tally: Tally
+    hit_ids: HitIds = field(default_factory=HitIds)
+    layer: Canvas | None = None
+
+    @property
+    def layer_resources(self) -> Resources:
+        return (
+            {"layer_color": self.layer.color.view, "layer_hits": self.layer.hits.view} if self.layer else {}
+        )
+
+
+class TransparentDraw(NamedTuple):
+    """`draw` is given the open pass, and the flags and resources to draw with."""
+
+    distance: float
+    draw: Callable[[Pass, frozenset[str], Resources], None]
+
+
+class Painter(Generic[D]):
+    """One renderer's GPU state for every drawable of a kind. The methods are in the order of a frame."""
+
+    def assign(self, drawables: dict[D, int]) -> None:
+        """Take over these drawables, given with their ids, and forget any others."""
+
+    def upload(self, job: FrameJob) -> None:
+        """Bring the GPU up to date with what has changed, and claim hit ids."""
+
+    def cast_shadows(self, job: FrameJob, cascade: View, shadow_map: Attachment) -> None:
+        """Draw depth from the sun."""
+
+    def draw_meshes(self, job: FrameJob) -> None:
+        """Draw opaque geometry on the canvas."""
+
+    def draw_impostors(self, job: FrameJob) -> None:
+        """Draw what is best culled against the meshes, on the canvas or the layer."""
+
+    def transparent_draws(self, job: FrameJob) -> list[TransparentDraw]:
+        """What is blended. The renderer orders it with the other painters'."""
+        return []

@@ -1,0 +1,181 @@
+"""The order of passes that turns a scene into a frame."""
+
+from collections import defaultdict
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from trompe.arguments import instance_of, number, one_of, vector, whole_number
+from trompe.gpu.pipelines import Output, Pipeline
+from trompe.gpu.recorder import Attachment, Recorder, Resource
+from trompe.gpu.records import Record
+from trompe.gpu.shaders import flags_of
+from trompe.render.camera import Camera
+from trompe.render.frame import Frame
+from trompe.render.lighting import light_record
+from trompe.render.lights import Gradient, Sun
+from trompe.render.painter import FrameJob, Painter
+from trompe.render.quality import QUALITIES
+from trompe.render.scene import Drawable, Scene
+from trompe.render.settings import Setting, switch
+from trompe.render.stats import Tally
+from trompe.render.targets import COLOR_FORMAT, OPAQUE_OUTPUTS, Canvas
+from trompe.render.view import View
+from trompe.render.workspace import Workspace
+
+GRADIENT = Record("Gradient", top="vec3f", horizon="vec3f", bottom="vec3f")
+
+
+def _size(name: str, value: Any) -> tuple[int, int]:
+    width, height = vector(name, value, 2)
+    return whole_number("the width", width, 1), whole_number("the height", height, 1)
+
+
+class Renderer:
+    """Draws scenes at one size. Every argument can be set later.
+
+    size: width and height in pixels.
+    quality: "high" has smooth edges, and impostors with parallax and true depth. "fast" trades those away.
+    culling: False draws what is out of view or hidden too. The picture is the same.
+    shortcuts: False draws even the tiniest instances as blended cards. Both are there to compare with.
+    """
+
+    size = Setting(_size)
+    quality = Setting(lambda name, value: one_of(name, value, QUALITIES))
+    culling = Setting(switch)
+    shortcuts = Setting(switch)
+
+    def __init__(self, size: tuple[int, int] = (1280, 720), quality: str = "high", *, culling: bool = True, shortcuts: bool = True) -> None:
+        self.size, self.quality, self.culling, self.shortcuts = size, quality, culling, shortcuts
+        self._workspace = Workspace(self.size, QUALITIES[self.quality])
+        self._recorder = Recorder()
+        self._painters: dict[type[Painter[Any]], Painter[Any]] = {}
+        self._assigned: tuple[Scene, int] | None = None
+
+    def render(self, scene: Scene, camera: Camera, time: float = 0.0) -> Frame:
+        """Start drawing, and return at once. The same arguments give the same picture."""
+        started = perf_counter()
+        view = View.of_camera(instance_of("camera", camera, Camera), self.size)
+        painters = self._painters_for(instance_of("scene", scene, Scene))
+        if (self._workspace.size, self._workspace.quality.name) != (self.size, self.quality):
+            self._workspace = Workspace(self.size, QUALITIES[self.quality])
+        output, tally = self._workspace.lend_output()
+        job = self._begin(scene, view, number("time", time), output, tally)
+        recorder = job.recorder
+
+        recorder.stage = "upload"
+        for painter in painters:
+            painter.upload(job)
+        if scene.sun and scene.sun.shadows:
+            recorder.stage = "shadows"
+            self._cast_shadows(job, painters, scene.sun)
+        recorder.stage = "meshes"
+        for painter in painters:
+            painter.draw_meshes(job)
+        recorder.stage = "impostors"
+        for painter in painters:
+            painter.draw_impostors(job)
+        recorder.stage = "transparent"
+        transparent = self._draw_transparent(job, painters)
+        recorder.stage = "resolve"
+        _resolve(job, transparent, output)
+        if isinstance(scene.background, Gradient):
+            _draw_gradient(job, scene.background, output)
+
+        tally.python_ms = 1000 * (perf_counter() - started)
+        recorder.submit()
+        frame = Frame(output, tally, job.hit_ids)
+        self._workspace.take_back_after(frame, output, tally)
+        return frame
+
+    def _painters_for(self, scene: Scene) -> list[Painter[Any]]:
+        if self._assigned != (scene, scene.revision):
+            by_painter: dict[type[Painter[Any]], dict[Drawable, int]] = defaultdict(dict)
+            for drawable in scene:
+                by_painter[drawable.painter][drawable] = scene.id_of(drawable)
+            self._assigned = None
+            self._painters = {kind: self._painters.get(kind) or kind() for kind in by_painter}
+            for kind, drawables in by_painter.items():
+                self._painters[kind].assign(drawables)
+            self._assigned = scene, scene.revision
+        return list(self._painters.values())
+
+    def _begin(self, scene: Scene, view: View, time: float, output: Canvas, tally: Tally) -> FrameJob:
+        recorder, quality = self._recorder, self._workspace.quality
+        recorder.discard()
+        tally.start(recorder)
+        canvas = self._workspace.samples if quality.supersampled else output
+        canvas.clear((0, 0, 0, 0) if scene.plain_background is None else (*scene.plain_background, 1))
+        return FrameJob(
+            recorder=recorder,
+            view=view,
+            time=time,
+            quality=quality,
+            culling=self.culling,
+            shortcuts=self.shortcuts,
+            flags=flags_of(SUPERSAMPLED=quality.supersampled, FOG=scene.fog),
+            resources={
+                "view": recorder.put(view.record()),
+                "light": recorder.put(light_record(scene.sun, scene.sky, scene.fog)),
+            },
+            canvas=canvas,
+            pyramid=self._workspace.pyramid,
+            tally=tally,
+        )
+
+    def _cast_shadows(self, job: FrameJob, painters: list[Painter[Any]], sun: Sun) -> None:
+        shadow_maps = self._workspace.shadow_maps
+        cascades, resources = shadow_maps.aim(job.recorder, job.view, sun)
+        for cascade, layer in zip(cascades, shadow_maps.layers, strict=True):
+            layer.cleared()
+            for painter in painters:
+                painter.cast_shadows(job, cascade, layer)
+            if layer.clear:
+                job.recorder.clear([], layer)
+        job.flags |= {"SHADOWS"}
+        job.resources = {**job.resources, **resources}
+
+    def _draw_transparent(self, job: FrameJob, painters: list[Painter[Any]]) -> Attachment | None:
+        """Blend far to near. A supersampled canvas gets them apart, to go over the layer too."""
+        draws = [draw for painter in painters for draw in painter.transparent_draws(job)]
+        if not draws:
+            return None
+        if job.canvas.is_blank:
+            job.recorder.clear([job.canvas.color, job.canvas.hits], job.canvas.depth)
+        target = self._workspace.transparent.cleared() if job.quality.supersampled else job.canvas.color
+        flags, resources = (
+            job.flags | flags_of(BEHIND_LAYER=job.layer),
+            {**job.resources, **job.layer_resources},
+        )
+        job.tally.counts["draws"] += len(draws)
+        with job.recorder.render_pass([target], job.canvas.depth) as drawing:
+            for _, draw in sorted(draws, key=lambda draw: -draw.distance):
+                draw(drawing, flags, resources)
+        return target
+
+
+def _resolve(job: FrameJob, transparent: Attachment | None, output: Canvas) -> None:
+    canvas = job.canvas
+    if canvas is output:
+        if canvas.is_blank:
+            job.recorder.clear([canvas.color, canvas.hits])
+        return
+    resources: dict[str, Resource] = {
+        "clear_color": job.recorder.put(np.array(canvas.color.clear or (0, 0, 0, 0), np.float32)),
+        "color": canvas.color.view,
+        "hits": canvas.hits.view,
+        **job.layer_resources,
+    }
+    if transparent:
+        resources["transparent"] = transparent.view
+    flags = flags_of(SUPERSAMPLED=True, CANVAS=not canvas.is_blank, LAYER=job.layer, TRANSPARENT=transparent)
+    pipeline = Pipeline("render/resolve.wgsl", OPAQUE_OUTPUTS, flags)
+    job.recorder.fill(pipeline, resources, [output.color, output.hits])
+
+
+def _draw_gradient(job: FrameJob, gradient: Gradient, output: Canvas) -> None:
+    top, horizon, bottom = gradient.linear
+    colors = job.recorder.put(GRADIENT.pack(top=top, horizon=horizon, bottom=bottom))
+    pipeline = Pipeline("render/gradient.wgsl", (Output(COLOR_FORMAT, "under"),))
+    job.recorder.fill(pipeline, {**job.resources, "gradient": colors}, [output.color])

@@ -1,0 +1,130 @@
+"""A scene: what is drawn, and the light that it stands in."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from weakref import WeakSet
+
+from numpy.typing import ArrayLike
+
+from trompe.arguments import instance_of
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Floats
+from trompe.models.color import linear_color
+from trompe.render.camera import layer_mask
+from trompe.render.lights import Fog, Gradient, Sky, Sun
+from trompe.render.settings import Setting, switch
+
+if TYPE_CHECKING:
+    from trompe.render.painter import Painter
+
+T = TypeVar("T")
+
+
+class Drawable:
+    """Something that a scene can hold. `painter` is the class that draws every one of its kind."""
+
+    painter: ClassVar[type["Painter[Any]"]]
+
+    visible = Setting(switch)
+    layers = Setting(layer_mask)
+
+    def __init__(self, visible: bool, layers: int) -> None:
+        self._watchers: WeakSet[Changes] = WeakSet()
+        self.visible, self.layers = visible, layers
+
+    def watch(self, changes: "Changes") -> None:
+        """Note every later change of this in `changes`, so that nobody has to look for what moved."""
+        self._watchers.add(changes)
+
+    def _changed(self) -> None:
+        for changes in self._watchers:
+            changes.drawables.add(self)
+
+
+class Changes:
+    def __init__(self) -> None:
+        self.drawables: set[Drawable] = set()
+
+    def take(self) -> set[Drawable]:
+        taken, self.drawables = self.drawables, set()
+        return taken
+
+
+D = TypeVar("D", bound=Drawable)
+
+
+def _optional(kind: type[T]) -> Setting[T | None]:
+    return Setting(lambda name, value: None if value is None else instance_of(name, value, kind))
+
+
+class Scene:
+    """Drawables under one sun and one sky. Every argument can be set later; None switches it off.
+
+    background: None is transparent; or a colour, a `Gradient`, or the colours of one from the top down.
+    """
+
+    sun = _optional(Sun)
+    sky = _optional(Sky)
+    fog = _optional(Fog)
+
+    def __init__(
+        self,
+        *,
+        sun: Sun | None = Sun(),
+        sky: Sky | None = Sky(),
+        fog: Fog | None = None,
+        background: ArrayLike | Gradient | None = None,
+    ) -> None:
+        self.sun, self.sky, self.fog, self.background = sun, sky, fog, background
+        self._ids: dict[Drawable, int] = {}
+        self._drawables: dict[int, Drawable] = {}
+        self._next_id = 0
+        # Counts additions and removals.
+        self.revision = 0
+
+    @property
+    def background(self) -> ArrayLike | Gradient | None:
+        return self._background
+
+    @background.setter
+    def background(self, value: Any) -> None:
+        is_list_of_colors = isinstance(value, tuple | list) and len(value) in (2, 3)
+        if is_list_of_colors and all(hasattr(color, "__len__") for color in value):
+            value = Gradient(*value)
+        is_plain = value is not None and not isinstance(value, Gradient)
+        self.plain_background: Floats | None = linear_color("background", value) if is_plain else None
+        self._background: ArrayLike | Gradient | None = value
+
+    def add(self, drawable: D) -> D:
+        """Add an Actor or a Scatter, and return it."""
+        if not isinstance(drawable, Drawable):
+            raise TrompeError(
+                f"a scene cannot hold a {type(drawable).__name__}; "
+                "wrap a model in an Actor, and an impostor in a Scatter"
+            )
+        if drawable not in self._ids:
+            self._ids[drawable], self._drawables[self._next_id] = self._next_id, drawable
+            self._next_id += 1
+            self.revision += 1
+        return drawable
+
+    def remove(self, drawable: Drawable) -> None:
+        del self._drawables[self.id_of(drawable)], self._ids[drawable]
+        self.revision += 1
+
+    def id_of(self, drawable: Drawable) -> int:
+        """Its number in `Frame.ids`: 0 for the first thing added, and never used again once removed."""
+        if drawable not in self._ids:
+            raise TrompeError(f"this {type(drawable).__name__} is not in the scene")
+        return self._ids[drawable]
+
+    def __getitem__(self, id: int) -> Drawable:
+        if id not in self._drawables:
+            raise TrompeError(f"the scene has no object with the id {id}")
+        return self._drawables[id]
+
+    def __iter__(self) -> Iterator[Drawable]:
+        return iter(self._ids)
+
+    def __len__(self) -> int:
+        return len(self._ids)

@@ -1,0 +1,29 @@
+"""Attributes that are checked whenever they are set."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Setting(Generic[T]):
+    """Stores `check(name, value)`, then tells the owner, if it has a `_changed` method."""
+
+    def __init__(self, check: Callable[[str, Any], T]) -> None:
+        self._check = check
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: type | None = None) -> T:
+        value: T = self if instance is None else instance.__dict__[self._name]  # type: ignore[assignment]
+        return value
+
+    def __set__(self, instance: object, value: Any) -> None:
+        instance.__dict__[self._name] = self._check(self._name, value)
+        if changed := getattr(instance, "_changed", None):
+            changed()
+
+
+def switch(name: str, value: Any) -> bool:
+    return bool(value)

@@ -1,0 +1,122 @@
+"""A camera as the passes need it: for the picture itself, a shadow cascade or a baked view.
+
+On the GPU, "world" positions are relative to `origin`, the scene camera's position. The subtraction
+happens on the host in float64, so map coordinates cost no precision.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.geometry.arrays import Bools, Floats
+from trompe.gpu.records import Record
+from trompe.render.camera import ALL_LAYERS, Camera
+
+VIEW = Record(
+    "View",
+    clip_from_world="mat4x4f",
+    position="vec3f",
+    perspective="f32",  # 1, or 0 for parallel rays
+    right="vec3f",
+    near="f32",
+    up="vec3f",
+    far="f32",
+    back="vec3f",
+    focal_length="f32",  # in pixels; for parallel rays, pixels to the metre
+    size="vec2f",
+    half_extent="vec2f",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """origin: where the GPU's coordinates start.
+    position: the eye, relative to `origin`.
+    axes: (3, 3), right, up and back.
+    half_extent: half the picture's width and height in metres; in perspective, at a distance of one.
+    size: the picture's width and height in pixels, whatever the samples to each.
+    window: the part of the picture worth drawing, as (left, bottom, right, top) from -1 to 1.
+    """
+
+    origin: Floats
+    position: Floats
+    axes: Floats
+    perspective: bool
+    half_extent: tuple[float, float]
+    near: float
+    far: float
+    size: tuple[int, int]
+    layers: int = ALL_LAYERS
+    window: tuple[float, float, float, float] = (-1, -1, 1, 1)
+
+    @classmethod
+    def of_camera(cls, camera: Camera, size: tuple[int, int]) -> "View":
+        camera.check()
+        half_height = math.tan(math.radians(camera.fov) / 2) if camera.height is None else camera.height / 2
+        return cls(
+            origin=camera.position,
+            position=np.zeros(3),
+            axes=camera.axes,
+            perspective=camera.height is None,
+            half_extent=(half_height * size[0] / size[1], half_height),
+            near=camera.near,
+            far=camera.far,
+            size=size,
+            layers=camera.layers,
+        )
+
+    @property
+    def focal_length(self) -> float:
+        return self.size[1] / (2 * self.half_extent[1])
+
+    @cached_property
+    def clip_from_world(self) -> Floats:
+        near, far = self.near, self.far
+        view_from_world = np.eye(4)
+        view_from_world[:3, :3] = self.axes
+        view_from_world[:3, 3] = -self.axes @ self.position
+        clip_from_view = np.diag([1 / self.half_extent[0], 1 / self.half_extent[1], 0, 0])
+        if self.perspective:
+            clip_from_view[2:, 2:] = [[near / (far - near), near * far / (far - near)], [-1, 0]]
+        else:
+            clip_from_view[2:, 2:] = [[1 / (far - near), far / (far - near)], [0, 1]]
+        return clip_from_view @ view_from_world
+
+    def sees(self, centres: Floats, half_sizes: Floats) -> Bools:
+        """Which upright boxes may be in view. Both are (3, n), and the centres are relative to `origin`."""
+        planes = self._planes
+        clearance = planes[:, :3] @ centres + np.abs(planes[:, :3]) @ half_sizes + planes[:, 3:]
+        return np.asarray(clearance.min(axis=0) >= 0)
+
+    def distances(self, points: Floats) -> Floats:
+        """How far (3, n) points, relative to `origin`, lie along the view axis."""
+        return np.asarray(self.axes[2] @ self.position - self.axes[2] @ points)
+
+    def record(self) -> NDArray[np.void]:
+        right, up, back = self.axes
+        return VIEW.pack(
+            clip_from_world=self.clip_from_world.T,
+            position=self.position,
+            perspective=self.perspective,
+            right=right,
+            up=up,
+            back=back,
+            near=self.near,
+            far=self.far,
+            focal_length=self.focal_length,
+            size=self.size,
+            half_extent=self.half_extent,
+        )
+
+    @cached_property
+    def _planes(self) -> Floats:
+        """(6, 4), facing in. They stand a pixel outside the picture, since filtering spreads things."""
+        x, y, z, w = self.clip_from_world
+        left, bottom, right, top = self.window
+        margin = 2 / min(self.size)
+        sides = [x - (left - margin) * w, (right + margin) * w - x]
+        sides += [y - (bottom - margin) * w, (top + margin) * w - y]
+        return np.array([*sides, z, w - z])

@@ -1,0 +1,55 @@
+"""The textures that a renderer needs at one size and quality, each made when first used."""
+
+import weakref
+from functools import cached_property
+
+from trompe.errors import TrompeError
+from trompe.gpu.device import max_texture_side
+from trompe.gpu.recorder import Attachment
+from trompe.render.occlusion import DepthPyramid
+from trompe.render.quality import Quality
+from trompe.render.shadows import ShadowMaps
+from trompe.render.stats import Tally
+from trompe.render.targets import COLOR_FORMAT, Canvas, attachment
+
+# Dropped frames hand their textures on to later ones. A loop needs two; any more are let go.
+MAX_SPARE_OUTPUTS = 2
+
+
+class Workspace:
+    def __init__(self, size: tuple[int, int], quality: Quality) -> None:
+        if max(size) > (limit := max_texture_side() // quality.samples_a_side):
+            raise TrompeError(
+                f"size {size[0]}x{size[1]} is past this device's limit of {limit} a side "
+                f"at quality {quality.name!r}; render a smaller picture"
+            )
+        self.size, self.quality = size, quality
+        self.pyramid = DepthPyramid(size)
+        self._spare_outputs: list[tuple[Canvas, Tally]] = []
+
+    @cached_property
+    def samples(self) -> Canvas:
+        return Canvas(
+            (self.size[0] * self.quality.samples_a_side, self.size[1] * self.quality.samples_a_side)
+        )
+
+    @cached_property
+    def transparent(self) -> Attachment:
+        return attachment(self.samples.size, COLOR_FORMAT)
+
+    @cached_property
+    def shadow_maps(self) -> ShadowMaps:
+        return ShadowMaps(self.quality.shadow_map_side)
+
+    def lend_output(self) -> tuple[Canvas, Tally]:
+        return self._spare_outputs.pop() if self._spare_outputs else (Canvas(self.size), Tally())
+
+    def take_back_after(self, frame: object, output: Canvas, tally: Tally) -> None:
+        """Reuse `output` and `tally` once nobody holds `frame`."""
+        spares = self._spare_outputs
+
+        def keep() -> None:
+            if len(spares) < MAX_SPARE_OUTPUTS:
+                spares.append((output, tally))
+
+        weakref.finalize(frame, keep)
