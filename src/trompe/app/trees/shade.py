@@ -18,9 +18,9 @@ _STEPS = _CELL_METRES * np.arange(1, 9)
 # The share of a card's area that stops a ray: it is seen at a slant, is mostly clear, and leaves glow.
 _CARD_OPACITY = 0.15
 # Light that reaches the heart of a crown has come through leaves, so it is dim and green.
-_DEEPEST_SHADE = np.array([0.2, 0.27, 0.24])
+_DEEPEST_SHADE = np.array([0.3, 0.37, 0.3])
 # Even the outermost leaves have the crown behind them.
-_FULLY_LIT = 0.85
+_FULLY_LIT = 0.75
 
 
 def shaded(mesh: Mesh, cards: Cards) -> Mesh:
