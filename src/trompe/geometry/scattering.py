@@ -29,7 +29,7 @@ JAMMED_CROWDING = 0.547 * 4 / math.pi
 # A point costs 60 darts here, and ever more on the way to a jam.
 MAX_CROWDING = 0.65
 
-# About 8 GiB while they are made.
+# About 10 GiB while they are made.
 MAX_POINTS = 100_000_000
 
 # In a square of one spacing a side. More would mostly hit each other.
@@ -85,7 +85,7 @@ def scatter_points(
     found: list[Points] = []
     planned = float(board.running_total[-1]) * cell_area
     # Small rounds sort faster and take less memory, but each one copies all that is placed.
-    rounds = math.ceil(max(flux.max() * spacing**2 / DARTS_A_ROUND, min(planned / 2**20, 16)))
+    rounds = math.ceil(max(flux.max() * spacing**2 / DARTS_A_ROUND, min(planned / 2**20, 6)))
     for done, size in enumerate(_round_sizes(planned, rounds), start=1):
         darts = board.throw(size, rng)
         if allowed is not None:
