@@ -96,3 +96,9 @@ def look_along(back: Floats, up: ArrayLike = (0, 1, 0)) -> Floats:
 
 def _cross(a: list[float], b: list[float]) -> list[float]:
     return [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+
+
+def rotate(quaternions: Floats, vectors: Floats) -> Floats:
+    """(n, 3) turned by (n, 4) unit quaternions."""
+    twice_cross = 2 * np.cross(quaternions[:, :3], vectors)
+    return np.asarray(vectors + quaternions[:, 3:] * twice_cross + np.cross(quaternions[:, :3], twice_cross))

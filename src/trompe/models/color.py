@@ -39,7 +39,9 @@ def linear_colors(name: str, value: Any) -> Floats:
         raise TrompeError(f"{name} must be a colour such as '#fff0d8' or (1, 0.9, 0.8): {error}") from error
     srgb = array / 255 if array.dtype == np.uint8 else finite_array(name, array)
     if srgb.shape[-1:] != (3,):
-        raise TrompeError(f"{name} must have 3 numbers to a colour (red, green, blue), not shape {srgb.shape}")
+        raise TrompeError(
+            f"{name} must have 3 numbers to a colour (red, green, blue), not shape {srgb.shape}"
+        )
     colors = srgb.reshape(-1, 3)
     require(name, colors, (colors >= 0) & (colors <= 1), "be from 0 to 1, or a uint8 array")
     return to_linear(srgb)

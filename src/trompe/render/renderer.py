@@ -46,7 +46,14 @@ class Renderer:
     culling = Setting(switch)
     shortcuts = Setting(switch)
 
-    def __init__(self, size: tuple[int, int] = (1280, 720), quality: str = "high", *, culling: bool = True, shortcuts: bool = True) -> None:
+    def __init__(
+        self,
+        size: tuple[int, int] = (1280, 720),
+        quality: str = "high",
+        *,
+        culling: bool = True,
+        shortcuts: bool = True,
+    ) -> None:
         self.size, self.quality, self.culling, self.shortcuts = size, quality, culling, shortcuts
         self._workspace = Workspace(self.size, QUALITIES[self.quality])
         self._recorder = Recorder()

@@ -6,14 +6,18 @@ to whole texels of a grid fixed in the world, so shadows stay still.
 """
 
 import math
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import wgpu
+from numpy.typing import NDArray
 
+from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import look_along
+from trompe.gpu.buffers import upload_buffer
 from trompe.gpu.pipelines import DEPTH_FORMAT
-from trompe.gpu.recorder import Attachment, Recorder, Resources
+from trompe.gpu.recorder import Attachment, Recorder, Resource, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.textures import create_texture, sampler
 from trompe.render.lights import Sun
@@ -37,7 +41,7 @@ class ShadowMaps:
     def __init__(self, side: int) -> None:
         self._side = side
         texture = create_texture((side, side), DEPTH_FORMAT, layers=len(CASCADE_ENDS))
-        self._all_layers: wgpu.GPUTextureView = texture.create_view()
+        self._all_layers: wgpu.GPUTextureView = texture.create_view(dimension="2d-array")
         self.layers = [
             Attachment(texture.create_view(dimension="2d", base_array_layer=layer, array_layer_count=1))
             for layer in range(len(CASCADE_ENDS))
@@ -51,17 +55,20 @@ class ShadowMaps:
             self._cascade(camera, sun, camera.near + start * (1 - HANDOVER), camera.near + end)
             for start, end in pairwise([0.0, *ends])
         ]
-        cascades = CASCADES.pack(
-            map_from_world=[_MAP_FROM_CLIP @ view.clip_from_world for view in views],
-            # Nothing lies beyond the far plane, so shadows that reach it need not fade.
-            ends=ends if reach == sun.shadow_distance else [*ends[:-1], 2 * reach],
-            texel_sizes=[1 / view.focal_length for view in views],
-        )
-        return views, {
-            "cascades": recorder.put(cascades),
-            "shadow_maps": self._all_layers,
-            "shadow_sampler": sampler(compare="greater-equal"),
-        }
+        # Nothing lies beyond the far plane, so shadows that reach it need not fade.
+        ends[-1] *= 1 if reach == sun.shadow_distance else 2
+        return views, self._resources(recorder.put(_cascades_record(views, ends)))
+
+    def aim_at_sphere(self, radius: float, sun: Sun) -> tuple[View, Resources]:
+        """As `aim`, but only the first layer is used, for everything within `radius` of the origin."""
+        half_side = radius * self._side / (self._side - 2 * MARGIN_TEXELS)
+        view = self._view(np.zeros(3), np.zeros(3), sun, half_side, standoff=half_side)
+        record = _cascades_record([view] * len(self.layers), np.full(len(self.layers), 100 * radius))
+        return view, self._resources(upload_buffer(record, "UNIFORM"))
+
+    def _resources(self, cascades: Resource) -> Resources:
+        comparing = sampler(compare="greater-equal")
+        return {"cascades": cascades, "shadow_maps": self._all_layers, "shadow_sampler": comparing}
 
     def _cascade(self, camera: View, sun: Sun, start: float, end: float) -> View:
         spread = math.hypot(*camera.half_extent)
@@ -87,15 +94,25 @@ class ShadowMaps:
 
         # Anything that the camera could see may cast a shadow, however far up the sun's rays it stands.
         standoff = half_side + min(camera.far, 20 * sun.shadow_distance)
+        view = self._view(camera.origin, centre, sun, half_side, standoff)
+        return replace(view, layers=camera.layers, window=(left, bottom, right, top))
+
+    def _view(self, origin: Floats, centre: Floats, sun: Sun, half_side: float, standoff: float) -> View:
         return View(
-            origin=camera.origin,
-            position=centre + axes[2] * standoff,
-            axes=axes,
+            origin=origin,
+            position=centre + sun.unit_direction * standoff,
+            axes=look_along(sun.unit_direction),
             perspective=False,
             half_extent=(half_side, half_side),
             near=0.0,
             far=standoff + half_side,
             size=(self._side, self._side),
-            layers=camera.layers,
-            window=(left, bottom, right, top),
         )
+
+
+def _cascades_record(views: list[View], ends: Floats) -> NDArray[np.void]:
+    return CASCADES.pack(
+        map_from_world=[_MAP_FROM_CLIP @ view.clip_from_world for view in views],
+        ends=ends,
+        texel_sizes=[1 / view.focal_length for view in views],
+    )

@@ -1,0 +1,111 @@
+"""Baking a model into an impostor."""
+
+from typing import Any
+
+from trompe.arguments import instance_of, number, one_of, vector, whole_number
+from trompe.errors import TrompeError
+from trompe.impostors.develop import develop
+from trompe.impostors.framing import Hull
+from trompe.impostors.grid import DEFAULT_VIEWS, LAYOUTS, MAX_VIEWS, ViewGrid
+from trompe.impostors.impostor import Impostor
+from trompe.impostors.photograph import Progress
+from trompe.impostors.recipe import (
+    DEFAULT_BUDGET,
+    DEFAULT_MAX_RESOLUTION,
+    RING_CELL,
+    Recipe,
+    Subject,
+    cell_for,
+    largest_cell,
+    parse_bytes,
+)
+from trompe.models.model import Model
+from trompe.render.lights import Sky, Sun
+
+# Positions are float32 on the GPU, and shaders square them.
+RADIUS_LIMITS = (1e-9, 1e9)
+
+
+def bake(
+    model: Model,
+    *,
+    layout: str | None = None,
+    views: int | None = None,
+    resolution: int | tuple[int, int] | None = None,
+    elevation: tuple[float, float] | None = None,
+    budget: float | str | None = None,
+    max_error: float | None = None,
+    samples: int = 3,
+    bake_lighting: bool = False,
+    sun: Sun | None = None,
+    sky: Sky | None = None,
+    progress: Progress | None = None,
+) -> Impostor:
+    """Photograph `model` from many directions. The impostor stands exactly where the model does.
+
+    layout: "hemisphere" (the default), "sphere", or "ring" for an upright card.
+    views: at most this many; by default 145, 258 for a sphere and 8 for a ring.
+    resolution: a view's (width, height) in texels, or one number for a view of that squared in the model's
+        own proportions. By default, what fits in 22 MB; for a ring, (128, 256).
+    elevation: the lowest and highest angles, in degrees above the horizon, that it will be seen from.
+    budget: bytes on the GPU, or text such as "4MB". Whatever is not given above is chosen by measured error.
+    max_error: likewise, but finds the smallest impostor whose FLIP in `check` is at most this.
+    samples: a texel's samples along each side.
+    bake_lighting: bake `sun` and `sky` in, for runtimes that have no lights. Giving either implies it.
+    progress: called with the work done and the work in all.
+    """
+    subject = _subject(model, bake_lighting, sun, sky)
+    chosen_layout = None if layout is None else one_of("layout", layout, LAYOUTS)
+    views = None if views is None else whole_number("views", views, 2, MAX_VIEWS)
+    band = None if elevation is None else _band(elevation, chosen_layout)
+    samples = whole_number("samples", samples, 1, 8)
+
+    if budget is not None or max_error is not None:
+        # It brings in the error metric, which a plain bake should not wait for.
+        from trompe.impostors.search import Wishes, search
+
+        wishes = Wishes(
+            layout=chosen_layout,
+            views=views,
+            resolution=resolution,
+            elevation=band,
+            samples=samples,
+            budget=None if budget is None else parse_bytes("budget", budget),
+            max_error=None if max_error is None else number("max_error", max_error, 0, 1),
+        )
+        return search(subject, wishes, progress)
+
+    chosen_layout = chosen_layout or "hemisphere"
+    grid = ViewGrid.densest(chosen_layout, views or DEFAULT_VIEWS[chosen_layout], band)
+    if resolution is not None:
+        cell = cell_for(resolution, subject, grid)
+    elif chosen_layout == "ring":
+        cell = RING_CELL
+    else:
+        cell = largest_cell(DEFAULT_BUDGET, subject, grid, DEFAULT_MAX_RESOLUTION) or RING_CELL
+    return develop(subject, Recipe.checked(grid, cell, samples), progress)
+
+
+def _subject(model: Model, bake_lighting: bool, sun: Sun | None, sky: Sky | None) -> Subject:
+    if not instance_of("model", model, Model).triangle_count:
+        raise TrompeError(f"{model.name}: the model has no triangles, so the bake would be empty")
+    hull = Hull.of(model)
+    if not RADIUS_LIMITS[0] <= hull.radius <= RADIUS_LIMITS[1]:
+        raise TrompeError(
+            f"{model.name}: the bake would be empty, as the model is {2 * hull.radius:g} m across; "
+            "scale it to between a micron and a million kilometres"
+        )
+    if not (bake_lighting or sun or sky):
+        return Subject(model, hull, lighting=None)
+    return Subject(
+        model, hull, (instance_of("sun", sun or Sun(), Sun), instance_of("sky", sky or Sky(), Sky))
+    )
+
+
+def _band(elevation: Any, layout: str | None) -> tuple[float, float]:
+    low, high = (number("elevation", angle, -90, 90) for angle in vector("elevation", elevation, 2))
+    if low >= high:
+        raise TrompeError(f"elevation must be a low angle and then a higher one, not {low:g} and {high:g}")
+    if layout == "ring":
+        raise TrompeError("a ring is baked from the horizon only; leave out the elevation, or the layout")
+    return low, high

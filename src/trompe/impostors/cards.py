@@ -1,0 +1,86 @@
+"""Cards: instances that have passed culling, sorted by distance and drawn in one call."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import wgpu
+
+from trompe.gpu.buffers import Scratch, upload_buffer
+from trompe.gpu.pipelines import Kernel, Output, Pipeline
+from trompe.gpu.recorder import Attachment, Recorder, Resources
+from trompe.gpu.records import Record, share_constants
+from trompe.gpu.sorting import Sorter
+from trompe.impostors.residents import Resident, runs
+from trompe.impostors.slices import Slice
+
+CARD = Record(
+    "Card",
+    centre="vec3f",
+    hit_id="u32",
+    scale="vec3f",
+    tint="u32",  # its last byte is 255 to show the card
+    rotation="vec2u",
+    views="vec2u",  # three indices into the baked views and then the species, 16 bits each
+    weights="u32",  # of the second and the third view
+    presence="f32",  # below 1 in a cross-fade
+    seed="u32",
+)
+# Instanced draws of very few triangles are slow on every GPU, so each instance is a bundle of cards.
+CARDS_PER_BUNDLE = 64
+share_constants("CardConstants", CARDS_PER_BUNDLE=CARDS_PER_BUNDLE)
+
+
+class Cards:
+    """The buffers that each slice uses in turn."""
+
+    def __init__(self) -> None:
+        self._cards = Scratch()
+        self.sorter = Sorter()
+
+    def buffer_for(self, part: Slice) -> wgpu.GPUBuffer:
+        return self._cards.of(int(part.candidates.kept.sum()) * CARD.size)
+
+    def cull(
+        self,
+        recorder: Recorder,
+        residents: Sequence[Resident],
+        part: Slice,
+        flags: frozenset[str],
+        resources: Resources,
+        blend_size: float,
+    ) -> Resources:
+        """Make a card of each instance that shows, and start their sort. Returns `resources` with them."""
+        sorting = self.sorter.start(recorder, int(part.candidates.kept.sum()))
+        resources = {**resources, **sorting, "cards": self.buffer_for(part)}
+        for run, threads in runs(recorder, residents, part, blend_size):
+            recorder.dispatch(Kernel("impostors/cull.wgsl", flags=flags), {**resources, **run}, threads)
+        return resources
+
+    def draw(
+        self,
+        recorder: Recorder,
+        flags: frozenset[str],
+        resources: Resources,
+        outputs: Sequence[tuple[Attachment, Output]],
+        depth: Attachment | None,
+    ) -> None:
+        """Sort and draw what `cull` has just made."""
+        indices = _bundle_indices(8 if "BLENDED" in flags else 4)
+        draws = self.sorter.finish(recorder, [indices.size // 2], CARDS_PER_BUNDLE)
+        formats = tuple(output for _, output in outputs)
+        pipeline = Pipeline("impostors/card.wgsl", formats, flags, depth="write" if depth else "none")
+        with recorder.render_pass([target for target, _ in outputs], depth) as drawing:
+            encoder = drawing.use(pipeline, resources)
+            encoder.set_index_buffer(indices, "uint16")
+            encoder.draw_indexed_indirect(draws, 0)
+
+
+@cache
+def _bundle_indices(corners: int) -> wgpu.GPUBuffer:
+    # An octagon is a square with four ears, which wastes fewer pixels along its seams than a fan.
+    square = np.array([(0, 1, 2), (0, 2, 3)])
+    ears = [(corner, corner + 1, (corner + 2) % 8) for corner in range(0, 8, 2)]
+    triangles = square if corners == 4 else np.vstack([2 * square, ears])
+    bundle = triangles + corners * np.arange(CARDS_PER_BUNDLE)[:, None, None]
+    return upload_buffer(bundle.astype(np.uint16), "INDEX")

@@ -1,0 +1,57 @@
+"""How an atlas is divided: one cell to a view, all the same size, and what that costs on the GPU."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from trompe.geometry.arrays import Ints
+
+# GPU bytes for each texel of the atlas. The material map is kept at half the size each way.
+BYTES_PER_TEXEL = {"albedo": 4, "normal": 4, "material": 1, "emission": 4}
+# Cells are multiples of this, so that they stay whole texels, and apart, through several mip levels.
+CELL_STEP = 8
+# Smaller levels would only serve instances of about a pixel.
+MAX_LEVELS = 7
+
+
+@dataclass(frozen=True)
+class Cells:
+    """`count` cells of `size` (width, height) texels, filled into `columns` from the top left, row by row."""
+
+    count: int
+    size: tuple[int, int]
+    columns: int
+
+    @classmethod
+    def packed(cls, count: int, size: tuple[int, int]) -> "Cells":
+        """Arranged to leave few cells empty, in an atlas that is not too far from square."""
+
+        def cost(cells: Cells) -> float:
+            oblong = max(cells.atlas_size) / min(cells.atlas_size)
+            return cells.columns * cells.rows / count + 0.01 * oblong + (oblong > 6)
+
+        return min((cls(count, size, columns) for columns in range(count, 0, -1)), key=cost)
+
+    @property
+    def rows(self) -> int:
+        return -(-self.count // self.columns)
+
+    @property
+    def atlas_size(self) -> tuple[int, int]:
+        return self.columns * self.size[0], self.rows * self.size[1]
+
+    @property
+    def levels(self) -> int:
+        common = math.gcd(*self.size)
+        return min((common & -common).bit_length(), MAX_LEVELS)
+
+    def corners(self, views: Ints | int) -> tuple[Ints | int, Ints | int]:
+        """The x and y of the top left texel of each view's cell."""
+        return views % self.columns * self.size[0], views // self.columns * self.size[1]
+
+    def nbytes(self, maps: Collection[str]) -> int:
+        """The size of those maps on the GPU, with mips."""
+        texels = [math.prod(self.atlas_size) >> 2 * level for level in range(self.levels)]
+        return sum(
+            BYTES_PER_TEXEL[name] * sum(texels[:-1] if name == "material" else texels) for name in maps
+        )

@@ -1,0 +1,86 @@
+// Walking the chunks of a slice, for the kernels that turn instances into cards: see residents.py.
+
+#include "gpu/noise.wgsl"
+#include "impostors/grid.wgsl"
+#include "impostors/pose.wgsl"
+#include "render/occlusion.wgsl"
+#include <ChunkConstants>
+#include <ChunkRef>
+#include <Instance>
+#include <ResidentConstants>
+#include <Run>
+#include <Scatter>
+#include <TallyIndices>
+
+@group(1) @binding(0) var<uniform> scatter: Scatter;
+@group(1) @binding(1) var<uniform> grid: Grid;
+@group(1) @binding(2) var<uniform> run: Run;
+@group(1) @binding(3) var<storage> chunk_refs: array<ChunkRef>;
+@group(1) @binding(4) var<storage> instances: array<Instance>;
+@group(1) @binding(5) var<storage, read_write> cards: array<Card>;
+@group(1) @binding(6) var<storage, read_write> tally: array<atomic<u32>>;
+
+// A view seen from off its own direction can show a little outside the sphere round the model.
+const OVERHANG = 1.04;
+
+// The slots of a chunk that one thread takes are `first`, and every THREADS_PER_CHUNK after it.
+struct Share {
+    chunk: ChunkRef,
+    first: u32,
+}
+
+// A thread with nothing to do, or whose whole chunk is hidden, gets no slots.
+fn share_of(thread: u32) -> Share {
+    let index = thread / THREADS_PER_CHUNK;
+    var share = Share(chunk_refs[min(index, run.chunks - 1u)], thread % THREADS_PER_CHUNK);
+    if index >= run.chunks {
+        share.chunk.kept = 0u;
+    } else if is_occluded(upright_box_footprint(share.chunk.centre, share.chunk.half_size * OVERHANG)) {
+        // A chunk may be in several slices, and is counted in the one that has its centre.
+        if share.first == 0u && is_in_slice(view_distance(share.chunk.centre)) {
+            atomicAdd(&tally[INSTANCES_OCCLUDED], share.chunk.count);
+        }
+        share.chunk.kept = 0u;
+    }
+    return share;
+}
+
+fn is_in_slice(distance: f32) -> bool {
+    return distance >= run.start && distance < run.end;
+}
+
+// The card for a slot, but for its views. A slot with nothing to draw has no presence.
+fn card_in(chunk: ChunkRef, slot: u32) -> Card {
+    let instance = instances[chunk.index * CHUNK + slot];
+    var card: Card;
+    card.centre = chunk.centre + vec3f(instance.offset[0], instance.offset[1], instance.offset[2]);
+    card.scale = vec3f(instance.scale[0], instance.scale[1], instance.scale[2]);
+    card.rotation = instance.rotation;
+    card.tint = instance.tint | (scatter.show_cards * 0xff000000u);
+    card.hit_id = scatter.first_hit_id + instance.item;
+    card.seed = hash(instance.item + hash(scatter.seed));
+    card.presence = f32(instance.item < scatter.id_limit && is_in_slice(view_distance(card.centre)));
+    return card;
+}
+
+fn radius_of(card: Card) -> f32 {
+    return scatter.radius * largest(card.scale);
+}
+
+// `card` with the views that face the eye. `blend` runs from 0, the nearest view alone, to 1.
+fn with_views(card: Card, blend: f32) -> Card {
+    let around = views_around(grid, normalize(model_eye(pose_of(card)).xyz));
+    let views = scatter.first_view + around.views;
+    var chosen = card;
+    chosen.views = vec2u(views.x | (views.y << 16u), views.z | (scatter.species << 16u));
+    chosen.weights = pack2x16unorm(around.weights.yz * blend);
+    return chosen;
+}
+
+// From 0 at the slice's near end to 1 at its far one. In perspective, near distances get finer steps.
+fn rank_of(distance: f32) -> f32 {
+    let knee = max(run.nearest, (run.farthest - run.nearest) / 32.0) + 1e-20;
+    let beyond = max(vec2f(distance, run.farthest) - run.nearest, vec2f(0.0));
+    let warped = select(beyond, log2(1.0 + beyond / knee), view.perspective > 0.0);
+    return saturate(warped.x / max(warped.y, 1e-20));
+}

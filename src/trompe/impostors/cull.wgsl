@@ -1,0 +1,62 @@
+// Turns the instances of a slice that may show into cards, and enters them in the sort.
+// With MESHES it picks those that are large enough to be meshes instead.
+
+#include "gpu/sort_keys.wgsl"
+#include "impostors/chunks.wgsl"
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let share = share_of(thread.x);
+    var drawn = 0u;
+    var occluded = 0u;
+    for (var slot = share.first; slot < share.chunk.kept; slot += THREADS_PER_CHUNK) {
+        var card = card_in(share.chunk, slot);
+        let radius = radius_of(card);
+#if MESHES
+        card.presence *= mesh_presence(card.centre, radius);
+#else
+        card.presence *= 1.0 - mesh_presence(card.centre, radius);
+#endif
+        if card.presence == 0.0 { continue; }
+#if CULLING
+        let box = footprint(card.centre, vec3f(radius * OVERHANG));
+        if !is_in_view(box) { continue; }
+        if is_occluded(box) {
+            occluded++;
+            continue;
+        }
+#endif
+
+        // Blending fades in above the size at which it starts, so that it does not arrive with a jump.
+        let distance = view_distance(card.centre);
+        let size = 2.0 * radius * pixels_per_metre(distance);
+        let blend = scatter.blend * saturate((size / max(run.blend_size, 1e-6) - 1.0) * 4.0);
+        cards[share.chunk.first_slot + slot] = with_views(card, blend);
+        set_key(share.chunk.first_slot + slot, rank_of(distance));
+        drawn++;
+    }
+    count(drawn, occluded);
+}
+
+// It goes by distance from the scene's camera, at the origin, so that neither turning nor the sun changes it.
+fn mesh_presence(centre: vec3f, radius: f32) -> f32 {
+    let distance = select(1.0, max(length(centre), 1e-6), scatter.camera_perspective > 0.0);
+    return saturate((scatter.nearness * radius / distance - 1.0) / (FADE_END - 1.0));
+}
+
+fn count(drawn: u32, occluded: u32) {
+#if !CASTER
+#if !MESHES
+#if BLENDED
+    const TRIANGLES_EACH = 6u;
+#else
+    const TRIANGLES_EACH = 2u;
+#endif
+    if drawn > 0u {
+        atomicAdd(&tally[CARDS], drawn);
+        atomicAdd(&tally[TRIANGLES], drawn * TRIANGLES_EACH);
+    }
+    if occluded > 0u { atomicAdd(&tally[INSTANCES_OCCLUDED], occluded); }
+#endif
+#endif
+}

@@ -1,0 +1,89 @@
+"""Fitting each view tightly round a model, and the outline that its card is cut to."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trompe.geometry.arrays import Floats
+from trompe.models.model import Model
+
+# The outward normals of a card's edges, anticlockwise from the right.
+EDGE_NORMALS = np.column_stack([f(np.arange(8) * np.pi / 4) for f in (np.cos, np.sin)])
+# The tangent of the angle, off a view's own direction, up to which its outline holds.
+OUTLINE_SLOPE = 0.4
+# A model with more vertices than this is framed by the top and bottom of a grid of columns.
+MAX_HULL_POINTS = 1 << 16
+# Keeps a flat model's edge-on views, and its depth face on, from having no size. A share of the radius.
+THINNEST = 0.01
+
+
+class Hull(NamedTuple):
+    """points: (n, 3) about the middle of `bounds`. Every vertex is within `slack` of their convex hull."""
+
+    bounds: Floats
+    points: Floats
+    slack: float
+
+    @classmethod
+    def of(cls, model: Model) -> "Hull":
+        points = np.concatenate([mesh.positions for mesh in model.meshes])
+        bounds = np.array([points.min(axis=0), points.max(axis=0)])
+        points = (points - bounds.mean(axis=0)).astype(np.float32)
+        return (
+            cls(bounds, points, 0.0) if len(points) <= MAX_HULL_POINTS else cls(bounds, *_column_ends(points))
+        )
+
+    @property
+    def centre(self) -> Floats:
+        centre: Floats = self.bounds.mean(axis=0)
+        return centre
+
+    @property
+    def radius(self) -> float:
+        return float(np.linalg.norm(self.points.astype(np.float64), axis=1).max()) + self.slack
+
+    def reach(self, directions: Floats) -> Floats:
+        """(..., 3) -> (...): the greatest dot product of each with any vertex."""
+        flat = directions.reshape(-1, 3).astype(np.float32)
+        blocks = np.array_split(flat, max(len(flat) * len(self.points) >> 19, 1))
+        columns = np.ascontiguousarray(self.points.T)
+        reaches = np.concatenate([(block @ columns).max(axis=1) for block in blocks if len(block)])
+        return np.asarray(reaches + self.slack * np.linalg.norm(flat, axis=1)).reshape(directions.shape[:-1])
+
+
+def fit_frames(hull: Hull, axes: Floats, cell: tuple[int, int]) -> Floats:
+    """(views, 2, 3): the box that each view shows, along its axes. Its cell keeps a rim of one empty texel."""
+    low, high = -hull.reach(-axes), hull.reach(axes)
+    sizes = np.maximum(high - low, THINNEST * hull.radius)
+    sizes *= [cell[0] / (cell[0] - 2.1), cell[1] / (cell[1] - 2.1), 1.01]
+    middles = (low + high) / 2
+    return np.stack([middles - sizes / 2, middles + sizes / 2], axis=1).astype(np.float32)
+
+
+def fit_outlines(hull: Hull, axes: Floats) -> Floats:
+    """(views, 8, 3): for each edge of each view's card, its distance from the centre and two heights.
+
+    Seen from off the view's axis, or in perspective, the model overhangs its flat outline. Two points
+    above each edge, one at each height along the view's back axis, overhang at least as far (a hull's
+    reach is convex in direction), so a shader need only project those.
+    """
+    normals = EDGE_NORMALS @ axes[:, :2]
+    lean = OUTLINE_SLOPE * axes[:, 2:]
+    distances = hull.reach(normals)
+    in_front = (hull.reach(normals + lean) - distances) / OUTLINE_SLOPE
+    behind = (distances - hull.reach(normals - lean)) / OUTLINE_SLOPE
+    return np.stack([distances, in_front, behind], axis=-1).astype(np.float32)
+
+
+def _column_ends(points: Floats) -> tuple[Floats, float]:
+    side = int(np.sqrt(MAX_HULL_POINTS / 2))
+    low = points[:, ::2].min(axis=0)
+    pitch = np.maximum(np.ptp(points[:, ::2], axis=0), 1e-30) / (side - 1)
+    cells = np.rint((points[:, ::2] - low) / pitch).astype(np.int64) @ (side, 1)
+    tops, bottoms = np.full(side * side, -np.inf, np.float32), np.full(side * side, np.inf, np.float32)
+    np.maximum.at(tops, cells, points[:, 1])
+    np.minimum.at(bottoms, cells, points[:, 1])
+    used = np.flatnonzero(tops >= bottoms)
+    x, z = (low + np.column_stack(np.divmod(used, side)) * pitch).T
+    ends = [np.column_stack([x, heights[used], z]) for heights in (tops, bottoms)]
+    return np.concatenate(ends, dtype=np.float32), float(np.hypot(*pitch)) / 2

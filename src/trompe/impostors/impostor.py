@@ -1,0 +1,69 @@
+"""A baked impostor: pictures of a model from many directions, and where each belongs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from trompe.files import PathLike
+from trompe.geometry.arrays import Bytes, Floats
+from trompe.impostors.cells import Cells
+from trompe.impostors.grid import Layout, ViewGrid
+
+MAPS = ("albedo", "normal", "material", "emission")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Impostor:
+    """Make one with `bake` or `load_impostor`. docs/format.md describes each part.
+
+    maps: (h, w, 4) uint8 atlases by name. Only "albedo" is always there.
+    bounds: (2, 3), the box round the model, in its own space.
+    radius: of the sphere round the model, about the middle of that box.
+    frames, outlines: see framing.py.
+    material: roughness, metalness, occlusion and how lit it is, for want of a material map.
+    emission_scale: multiplies the emission map.
+    switch_size: it is good enough while its sphere is fewer pixels across than this.
+    """
+
+    name: str
+    grid: ViewGrid
+    cells: Cells
+    maps: Mapping[str, Bytes] = field(repr=False)
+    bounds: Floats
+    radius: float
+    frames: Floats = field(repr=False)
+    outlines: Floats = field(repr=False)
+    material: tuple[float, float, float, float]
+    emission_scale: float
+    switch_size: float
+    source_triangles: int
+    sources: tuple[Path, ...] = ()
+
+    @property
+    def layout(self) -> Layout:
+        return self.grid.layout
+
+    @property
+    def views(self) -> int:
+        return len(self.grid)
+
+    @property
+    def resolution(self) -> tuple[int, int]:
+        """The width and height of one view, in texels."""
+        return self.cells.size
+
+    @property
+    def centre(self) -> Floats:
+        centre: Floats = self.bounds.mean(axis=0)
+        return centre
+
+    @property
+    def nbytes(self) -> int:
+        """The size of its atlases on the GPU, mips included."""
+        return self.cells.nbytes(self.maps)
+
+    def save(self, path: PathLike) -> None:
+        """Write a .glb. A failure leaves any earlier file whole."""
+        from trompe.impostors.file import save_impostor
+
+        save_impostor(self, Path(path))

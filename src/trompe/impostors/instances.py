@@ -1,0 +1,231 @@
+"""The instances of a Scatter, grouped into chunks of neighbours that are culled and uploaded together.
+
+Each instance has a *row* in the arrays, and a *slot* in a chunk. Edits leave instances in their slots, so
+they touch only their own chunks. When that has let the chunks grow loose or sparse, all are regrouped.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.grouping import compact_groups
+from trompe.geometry.transforms import rotate
+from trompe.gpu.records import Record, share_constants
+
+CHUNK = 64
+EMPTY = 0xFFFFFFFF
+share_constants("ChunkConstants", CHUNK=CHUNK, EMPTY=EMPTY)
+
+INSTANCE = Record(
+    "Instance",
+    offset="array<f32, 3>",  # of its centre from its chunk's
+    item="u32",  # its id, or EMPTY
+    rotation="vec2u",  # a quaternion in four signed 16-bit fractions
+    scale="array<f32, 3>",
+    tint="u32",
+)
+
+# Slots take a chunk's instances in bit-reversed order, so that the first few are spread all over it.
+_SPREAD = np.array([int(f"{slot:06b}"[::-1], 2) for slot in range(CHUNK)])
+# Regroup when the chunks' sizes add up to this many times what they did when fresh.
+MAX_LOOSENESS = 1.6
+# Work on this many chunks at a time, to stay in the cache and keep temporary arrays small.
+CHUNKS_AT_ONCE = 512
+
+
+class Traits(NamedTuple):
+    """Per-instance values; in an edit, None leaves one as it is, and a single row serves for all.
+
+    positions: (n, 3) float64. rotations: (n, 4) unit quaternions. scales: (n, 3). tints: (n,) packed.
+    """
+
+    positions: Any
+    rotations: Any
+    scales: Any
+    tints: Any
+
+
+class Chunks:
+    """slots: (chunks, CHUNK) rows, or -1.
+    centres, half_sizes: (3, chunks), the upright box round each.
+    radii: of each chunk's largest instance, or 0 if it has none.
+    counts, first_ids: how many instances it has, and the least of their ids.
+    revisions: the `Instances.revision` at which each last changed.
+    """
+
+    def __init__(self, slots: Ints) -> None:
+        self.slots = slots
+        self.centres, self.half_sizes = np.zeros((2, 3, len(slots)))
+        self.radii = np.zeros(len(slots))
+        self.counts, self.first_ids, self.revisions = np.zeros((3, len(slots)), np.int64)
+
+    def __len__(self) -> int:
+        return len(self.slots)
+
+    def extend(self, slots: Ints) -> None:
+        for name, more in vars(Chunks(slots)).items():
+            setattr(
+                self, name, np.concatenate([getattr(self, name), more], axis=0 if name == "slots" else -1)
+            )
+
+
+class Instances:
+    """Copies of a thing that fits in a sphere of `radius` about `centre`. Ids rise, and are never reused."""
+
+    def __init__(self, centre: Floats, radius: float) -> None:
+        self._centre, self._radius = centre, radius
+        self._traits = Traits(
+            np.zeros((0, 3)),
+            np.zeros((0, 4), np.float32),
+            np.zeros((0, 3), np.float32),
+            np.zeros(0, np.uint32),
+        )
+        self._ids = np.zeros(0, np.int64)
+        self._slot_of_row = np.zeros(0, np.int64)  # -1 once removed
+        self._rows_used = 0
+        self._fresh_size = 0.0
+        self.chunks = Chunks(np.zeros((0, CHUNK), np.int32))
+        self.count = 0
+        self.next_id = 0
+        self.revision = 0
+
+    def add(self, traits: Traits) -> Ints:
+        count = len(traits.positions)
+        rows = self._new_rows(count)
+        ids = self._ids[rows] = np.arange(self.next_id, self.next_id + count)
+        self._store(rows, traits)
+        self.next_id += count
+        self.count += count
+        if count > self.count / 2:
+            self._slot_of_row[rows] = 0
+            self._regroup()
+        elif count:
+            self._settle(self._seat(np.arange(rows.start, rows.stop)))
+        return ids
+
+    def update(self, ids: Ints, traits: Traits) -> None:
+        rows = self.rows_of(ids)
+        self._store(rows, traits)
+        self._settle(self._slot_of_row[rows])
+
+    def remove(self, ids: Ints) -> None:
+        rows = np.unique(self.rows_of(ids))
+        slots = self._slot_of_row[rows]
+        self.chunks.slots.reshape(-1)[slots] = self._slot_of_row[rows] = -1
+        self.count -= len(rows)
+        self._settle(slots)
+
+    def ids(self) -> Ints:
+        """Those of every instance, in the order of adding."""
+        return self._ids[self._live_rows()]
+
+    def positions(self) -> Floats:
+        positions: Floats = self._traits.positions[self._live_rows()]
+        return positions
+
+    def rows_of(self, ids: Ints) -> Ints:
+        rows = np.searchsorted(self._ids[: self._rows_used], ids)
+        known = rows < self._rows_used
+        known[known] = (self._ids[rows[known]] == ids[known]) & (self._slot_of_row[rows[known]] >= 0)
+        if not known.all():
+            index = int(np.argmin(known))
+            raise TrompeError(f"ids: item {index} is {ids[index]}, which was removed or never added")
+        return rows
+
+    def records(self, chunks: slice) -> NDArray[np.void]:
+        """The INSTANCE records of a run of chunks."""
+        slots = self.chunks.slots[chunks]
+        rows = slots.ravel()
+        traits = self._gather(rows)
+        centres = self._centres(traits).reshape(-1, CHUNK, 3) - self.chunks.centres[:, chunks].T[:, None]
+        return INSTANCE.pack(
+            len(rows),
+            offset=np.where(rows[:, None] < 0, 0, centres.reshape(-1, 3)),
+            item=np.where(rows < 0, EMPTY, self._ids[rows]),
+            rotation=np.rint(traits.rotations * 32767).astype(np.int16).view(np.uint32),
+            scale=traits.scales,
+            tint=traits.tints,
+        )
+
+    def _live_rows(self) -> Ints:
+        return np.flatnonzero(self._slot_of_row[: self._rows_used] >= 0)
+
+    def _new_rows(self, count: int) -> slice:
+        rows = slice(self._rows_used, self._rows_used + count)
+        if rows.stop > len(self._ids):
+            self._rebuild_rows(np.arange(self._rows_used), capacity=max(rows.stop, len(self._ids) * 3 // 2))
+        self._rows_used = rows.stop
+        return rows
+
+    def _rebuild_rows(self, kept: Ints, capacity: int) -> None:
+        def rebuilt(array: NDArray[Any]) -> NDArray[Any]:
+            fresh = np.zeros((capacity, *array.shape[1:]), array.dtype)
+            fresh[: len(kept)] = array[kept]
+            return fresh
+
+        self._traits = Traits(*map(rebuilt, self._traits))
+        self._ids, self._slot_of_row = rebuilt(self._ids), rebuilt(self._slot_of_row)
+        self._rows_used = len(kept)
+
+    def _store(self, rows: Ints | slice, traits: Traits) -> None:
+        for stored, given in zip(self._traits, traits, strict=True):
+            if given is not None:
+                stored[rows] = given
+
+    def _gather(self, rows: Ints) -> Traits:
+        return Traits(*(array.take(rows, axis=0) for array in self._traits))
+
+    def _centres(self, traits: Traits) -> Floats:
+        return np.asarray(traits.positions + rotate(traits.rotations, traits.scales * self._centre))
+
+    def _seat(self, rows: Ints) -> Ints:
+        """Give new rows slots: in the last chunk if all fit there, or else in new chunks."""
+        last = len(self.chunks) - 1
+        slots = last * CHUNK + np.flatnonzero(self.chunks.slots[last] < 0)[: len(rows)]
+        if len(slots) == len(rows):
+            self.chunks.slots.reshape(-1)[slots] = rows
+        else:
+            groups = compact_groups(self._traits.positions[rows], CHUNK)[:, _SPREAD]
+            self.chunks.extend(np.where(groups < 0, -1, rows[groups]).astype(np.int32))
+            taken = np.flatnonzero(groups >= 0)
+            slots, rows = (last + 1) * CHUNK + taken, rows[groups.ravel()[taken]]
+        self._slot_of_row[rows] = slots
+        return slots
+
+    def _settle(self, changed_slots: Ints) -> None:
+        self._measure(np.flatnonzero(np.bincount(changed_slots // CHUNK)))
+        is_loose = self.chunks.half_sizes.sum() > MAX_LOOSENESS * self._fresh_size and len(self.chunks) > 1
+        if is_loose or self._rows_used > 2 * self.count + CHUNK:
+            self._regroup()
+
+    def _regroup(self) -> None:
+        if self.count < self._rows_used:
+            self._rebuild_rows(self._live_rows(), capacity=self.count)
+        slots = compact_groups(self._traits.positions[: self.count], CHUNK).astype(np.int32)
+        self.chunks = Chunks(slots.take(_SPREAD, axis=1))
+        taken = np.flatnonzero(self.chunks.slots >= 0)
+        self._slot_of_row[self.chunks.slots.ravel()[taken]] = taken
+        self._measure(np.arange(len(self.chunks)))
+        self._fresh_size = float(self.chunks.half_sizes.sum())
+
+    def _measure(self, changed: Ints) -> None:
+        self.revision += 1
+        chunks = self.chunks
+        for start in range(0, len(changed), CHUNKS_AT_ONCE):
+            some = changed[start : start + CHUNKS_AT_ONCE]
+            slots = chunks.slots[some]
+            # An empty slot stands in as a copy of a full one, which leaves the bounds as they are.
+            rows = np.where(slots < 0, slots.max(axis=1, keepdims=True), slots)
+            traits = self._gather(rows.ravel())
+            centres = np.ascontiguousarray(self._centres(traits).T).reshape(3, -1, CHUNK)
+            chunks.counts[some] = counts = (slots >= 0).sum(axis=1)
+            radii = traits.scales.reshape(len(some), -1).max(axis=1) * (counts > 0) * self._radius
+            low, high = centres.min(axis=2), centres.max(axis=2)
+            chunks.centres[:, some] = (low + high) / 2
+            chunks.half_sizes[:, some] = ((high - low) / 2 + radii) * (counts > 0)
+            chunks.radii[some] = radii
+            chunks.first_ids[some] = self._ids[rows].min(axis=1)
+        chunks.revisions[changed] = self.revision

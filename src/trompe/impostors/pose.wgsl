@@ -1,0 +1,38 @@
+// Going between a card's model space, about the impostor's centre, and the world.
+
+#include "render/view.wgsl"
+#include <Card>
+
+struct Pose {
+    centre: vec3f,
+    rotation: vec4f,
+    scale: vec3f,
+}
+
+fn pose_of(card: Card) -> Pose {
+    let rotation = vec4f(unpack2x16snorm(card.rotation.x), unpack2x16snorm(card.rotation.y));
+    return Pose(card.centre, normalize(rotation), card.scale);
+}
+
+fn rotate(quaternion: vec4f, vector: vec3f) -> vec3f {
+    let twice_cross = 2.0 * cross(quaternion.xyz, vector);
+    return vector + quaternion.w * twice_cross + cross(quaternion.xyz, twice_cross);
+}
+
+fn world_vector(pose: Pose, vector: vec3f) -> vec3f {
+    return rotate(pose.rotation, vector * pose.scale);
+}
+
+fn model_vector(pose: Pose, vector: vec3f) -> vec3f {
+    return rotate(vec4f(-pose.rotation.xyz, pose.rotation.w), vector) / pose.scale;
+}
+
+// The eye in model space. It is a point if w is 1, and a direction if w is 0.
+fn model_eye(pose: Pose) -> vec4f {
+    let offset = eye_offset(pose.centre);
+    return vec4f(model_vector(pose, select(view.back, offset, any(offset != vec3f(0.0)))), view.perspective);
+}
+
+fn largest(values: vec3f) -> f32 {
+    return max(values.x, max(values.y, values.z));
+}

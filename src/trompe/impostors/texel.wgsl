@@ -1,0 +1,18 @@
+// A sample or a texel in each of an impostor's maps, as docs/format.md describes them.
+
+#include <Exposure>
+
+@group(3) @binding(0) var<uniform> exposure: Exposure;
+
+struct Texel {
+    @location(0) albedo: vec4f,
+#if WITH_NORMAL
+    @location(1) normal: vec4f,
+#endif
+#if WITH_MATERIAL
+    @location(2) material: vec4f,
+#endif
+#if WITH_EMISSION
+    @location(3) emission: vec4f,
+#endif
+}
