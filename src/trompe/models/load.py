@@ -48,7 +48,7 @@ def load_model(path: PathLike, *, up: str | None = None, scale: float = 1.0) -> 
             model = Model(merged(reading.meshes), path.stem, tuple(sources.files), reading.undrawn)
             return model.transformed(model_from_file)
     except TrompeError as error:
-        raise TrompeError(_one_line(f"{path}: {str(error).removeprefix(f'{path}: ')}")) from error
+        raise TrompeError(one_line(f"{path}: {str(error).removeprefix(f'{path}: ')}")) from error
     except MemoryError as error:
         raise TrompeError(f"{path}: out of memory while reading it; simplify the model") from error
 
@@ -65,6 +65,6 @@ def _read(data: bytes, sources: Sources) -> Reading:
     return reading
 
 
-def _one_line(message: str) -> str:
+def one_line(message: str) -> str:
     """Messages quote names from the file, which may hold line breaks or terminal codes."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)

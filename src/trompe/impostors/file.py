@@ -1,0 +1,186 @@
+"""The impostor file: one .glb, which docs/format.md specifies. The same impostor gives the same bytes."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from trompe.errors import TrompeError
+from trompe.files import PathLike, read_file, refuse_to_overwrite, write_file
+from trompe.geometry.arrays import Bytes, Floats
+from trompe.impostors.atlas_png import SIGNATURE, encode_atlas
+from trompe.impostors.cells import Cells
+from trompe.impostors.crossed_cards import add_crossed_cards
+from trompe.impostors.extension import (
+    NAME,
+    VERSION,
+    Extension,
+    damaged,
+    find_extension,
+    parse_extension,
+    plain_fields,
+)
+from trompe.impostors.framing import EDGE_NORMALS
+from trompe.impostors.grid import MAX_VIEWS, ViewGrid
+from trompe.impostors.impostor import MAPS, Impostor
+from trompe.models.glb import CHUNK_HEADER, HEADER, JSON_CHUNK, MAGIC, GlbWriter, split_glb
+from trompe.models.gltf import schema
+from trompe.models.gltf.buffers import Buffers
+from trompe.models.images import OpenedImage
+from trompe.models.load import GIT_LFS_POINTER, one_line
+from trompe.models.sources import Sources
+
+# In radii. Frames and outlines hug the model, so one that reaches this far is not from a bake.
+MAX_REACH = 4
+# Deflate packs no tighter than this, so a smaller PNG cannot hold what its header declares.
+MAX_DEFLATE_RATIO = 1032
+
+
+def save_impostor(impostor: Impostor, path: Path) -> None:
+    """A failure leaves any earlier file whole. No file that it was made or read from is written over."""
+    if path.suffix.lower() != ".glb":
+        raise TrompeError(f"{path}: impostors are saved as binary glTF; end the name with .glb")
+    refuse_to_overwrite(path, impostor.sources)
+    write_file(path, _encode(impostor))
+
+
+def load_impostor(path: PathLike) -> Impostor:
+    """Read a file that `Impostor.save` or `trompe bake` wrote. No other file is opened."""
+    if not isinstance(path, str | os.PathLike):
+        raise TrompeError(f"path must be the name of a file, not {type(path).__name__}")
+    path = Path(path)
+    data = read_file(path)
+    try:
+        return _decode(data, path)
+    except TrompeError as error:
+        raise TrompeError(one_line(f"{path}: {str(error).removeprefix(f'{path}: ')}")) from error
+    except MemoryError as error:
+        raise TrompeError(f"{path}: out of memory while reading it; bake it with a smaller budget") from error
+
+
+def is_impostor_file(path: PathLike) -> bool:
+    """Whether it claims to be one, of any version. Only its JSON is read, and nothing is raised."""
+    try:
+        if not Path(path).is_file():
+            return False
+        with Path(path).open("rb") as file:
+            magic, _, _ = HEADER.unpack(file.read(HEADER.size).ljust(HEADER.size))
+            size, kind = CHUNK_HEADER.unpack(file.read(CHUNK_HEADER.size).ljust(CHUNK_HEADER.size))
+            is_glb = (magic, kind) == (MAGIC, JSON_CHUNK) and size <= Path(path).stat().st_size
+            return is_glb and find_extension(file.read(size)) is not None
+    except (OSError, TrompeError):
+        return False
+
+
+def _encode(impostor: Impostor) -> bytes:
+    writer, grid = GlbWriter(), impostor.grid
+    images = {
+        name: writer.add_image(encode_atlas(impostor.maps[name]), name=name)
+        for name in MAPS
+        if name in impostor.maps
+    }
+    add_crossed_cards(writer, impostor, images["albedo"])
+    extension = Extension(
+        **plain_fields(impostor),
+        version=VERSION,
+        layout=grid.layout,
+        rows=grid.counts,
+        elevation=(grid.low, grid.high),
+        cell_size=impostor.cells.size,
+        columns=impostor.cells.columns,
+        bounds=impostor.bounds.tolist(),
+        maps=images,
+        frames=writer.add_accessor(impostor.frames.reshape(-1, 3)),
+        outlines=writer.add_accessor(impostor.outlines.reshape(-1, 3)),
+    )
+    # Converting back gives each number its declared type, so that 1 and 1.0 are written alike.
+    checked = msgspec.convert(msgspec.to_builtins(extension, enc_hook=np.generic.item), Extension)
+    writer.use_extension(NAME)
+    writer.document["extensions"] = {NAME: msgspec.to_builtins(checked)}
+    return writer.to_bytes()
+
+
+def _decode(data: bytes, path: Path) -> Impostor:
+    if data.startswith(GIT_LFS_POINTER):
+        raise TrompeError("this is a Git LFS pointer, not the impostor; run `git lfs pull`")
+    if not MAGIC.startswith(data[: len(MAGIC)]):
+        raise TrompeError("not an impostor, nor any binary glTF file; make one with `trompe bake`")
+    json_bytes, binary = split_glb(data, str(path))
+    if (text := find_extension(json_bytes)) is None:
+        raise TrompeError(f"a model, not an impostor, as it has no {NAME}; make one with `trompe bake`")
+    extension, document = parse_extension(text), schema.parse(json_bytes)
+    if any(buffer.uri is not None for buffer in document.buffers):
+        raise damaged("it keeps a buffer outside its binary chunk")
+    buffers = Buffers(document, binary, Sources(path))
+
+    grid = _grid(extension)
+    cells = Cells(len(grid), extension.cell_size, extension.columns)
+    frames = _view_points(buffers, extension.frames, (len(grid), 2), extension.radius, "frames")
+    if (frames[:, 0] >= frames[:, 1]).any():
+        raise damaged("a frame has no size")
+    outline_shape = len(grid), len(EDGE_NORMALS)
+    return Impostor(
+        **plain_fields(extension),
+        grid=grid,
+        cells=cells,
+        bounds=_bounds(extension),
+        frames=frames,
+        outlines=_view_points(buffers, extension.outlines, outline_shape, extension.radius, "outlines"),
+        maps=_maps(buffers, extension.maps, cells),
+        sources=(path.absolute(),),
+    )
+
+
+def _grid(extension: Extension) -> ViewGrid:
+    grid = ViewGrid(extension.layout, extension.rows, *extension.elevation)
+    if len(grid) > MAX_VIEWS:
+        raise damaged(f"its {len(grid):,} views are past the limit of {MAX_VIEWS:,}")
+    if not grid.is_valid:
+        raise damaged(f"its rows and elevation make no {grid.layout}")
+    return grid
+
+
+def _bounds(extension: Extension) -> Floats:
+    bounds = np.array(extension.bounds, np.float64)
+    half_size = (bounds[1] - bounds[0]) / 2
+    if not (half_size.min() >= 0 and 1 / MAX_REACH <= half_size.max() / extension.radius <= MAX_REACH):
+        raise damaged("its bounds do not agree with its radius")
+    return bounds
+
+
+def _view_points(buffers: Buffers, accessor: int, shape: tuple[int, int], radius: float, name: str) -> Floats:
+    """(views, points of each, 3)."""
+    if (count := buffers.accessor(accessor).count) != shape[0] * shape[1]:
+        raise damaged(f"its {name} hold {count:,} points, where {shape[0]} views need {shape[1]} each")
+    points = buffers.floats(accessor, 3)
+    if not (np.isfinite(points).all() and float(np.abs(points).max()) <= MAX_REACH * radius):
+        raise damaged(f"its {name} are not finite, or reach far outside its radius")
+    return points.reshape(*shape, 3)
+
+
+def _maps(buffers: Buffers, images: dict[str, int], cells: Cells) -> dict[str, Bytes]:
+    if "albedo" not in images:
+        raise damaged("it has no albedo map")
+    opened = {name: _open_map(buffers, images[name], name, cells) for name in MAPS if name in images}
+    with ThreadPoolExecutor() as pool:
+        maps = dict(zip(opened, pool.map(OpenedImage.decode, opened.values()), strict=True))
+    for atlas in maps.values():
+        atlas.flags.writeable = False
+    return maps
+
+
+def _open_map(buffers: Buffers, index: int, name: str, cells: Cells) -> OpenedImage:
+    view = schema.item(buffers.document.images, index, "image").buffer_view
+    if view is None or not (data := bytes(buffers.view(view))).startswith(SIGNATURE):
+        raise damaged(f"its {name} map is not a PNG within the file")
+    image = buffers.sources.open_image(data, f"its {name} map")
+    width, height = cells.atlas_size
+    if (image.width, image.height) != (width, height):
+        raise damaged(
+            f"its {name} map is {image.width}x{image.height}, where its cells need {width}x{height}"
+        )
+    if width * height > 8 * MAX_DEFLATE_RATIO * len(data):
+        raise damaged(f"its {name} map is too short to hold {width}x{height} texels")
+    return image
