@@ -1,0 +1,104 @@
+"""Comparing an impostor with the mesh that it stands for."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trompe.arguments import finite_array, instance_of, one_of, whole_number
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Floats
+from trompe.impostors.crossed_cards import is_unlit
+from trompe.impostors.impostor import Impostor
+from trompe.impostors.likeness import Pair
+from trompe.impostors.photograph import Progress
+from trompe.impostors.report import Report
+from trompe.impostors.studio import Studio, varied_suns
+from trompe.impostors.viewpoints import band_of, unbaked_viewpoints
+from trompe.models.model import Model
+from trompe.render.lights import Sky, Sun
+from trompe.render.quality import QUALITIES
+
+__all__ = ["Report", "check"]
+
+DEFAULT_SIZES = (192, 96, 48)
+DEFAULT_DIRECTIONS = 12
+SIZE_LIMITS = (8, 1024)
+MAX_DIRECTIONS = 360
+# A report keeps its pictures, at 36 bytes a pixel.
+MAX_PIXELS = 50_000_000
+# How far the two boxes' corners may be apart, as a share of the diagonal. A simplified mesh is within it.
+BOUNDS_TOLERANCE = 0.02
+
+
+def check(
+    impostor: Impostor,
+    model: Model,
+    *,
+    sizes: ArrayLike = DEFAULT_SIZES,
+    directions: int = DEFAULT_DIRECTIONS,
+    quality: str = "high",
+    sun: Sun | None = None,
+    sky: Sky | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Draw both from directions that were not baked, the mesh at 4x4 samples a pixel or more, and compare.
+
+    sizes: the pictures' sides in pixels. A picture spans the diagonal of the box round the model.
+    directions: how many, spread over the elevations that were baked. A ring is seen from near the horizon.
+    quality: that at which the impostor is drawn.
+    sun, sky: by default the views take turns with three suns. If lighting is baked in, give the same as to
+        `bake`, since an impostor does not record it; the defaults are those of `bake`.
+    progress: called with the work done and the work in all.
+    """
+    instance_of("impostor", impostor, Impostor)
+    instance_of("model", model, Model)
+    count = whole_number("directions", directions, 1, MAX_DIRECTIONS)
+    sides, quality = _sizes(sizes, count), one_of("quality", quality, QUALITIES)
+    if sun is None:
+        suns = [Sun()] if is_unlit(impostor) else varied_suns()
+    else:
+        suns = [instance_of("sun", sun, Sun)]
+    sky = Sky() if sky is None else instance_of("sky", sky, Sky)
+    _check_same_model(impostor, model)
+
+    studio = Studio(model, impostor.bounds, suns, sky, quality)
+    viewpoints = unbaked_viewpoints(impostor.grid, count, band_of(impostor.grid))
+    pairs: dict[int, list[Pair]] = {size: [] for size in sides}
+    for size in sides:
+        for pair in studio.pairs(impostor, viewpoints, size):
+            pairs[size].append(pair)
+            if progress:
+                progress(sum(map(len, pairs.values())), count * len(sides))
+    return Report(impostor.name, quality, viewpoints, pairs, impostor.sources + model.sources)
+
+
+def _sizes(sizes: ArrayLike, directions: int) -> list[int]:
+    """Each once, the largest first."""
+    sides = {whole_number("sizes", size, *SIZE_LIMITS) for size in finite_array("sizes", sizes).ravel()}
+    if not sides:
+        raise TrompeError("sizes must hold at least one size in pixels, as in (192, 48)")
+    if (pixels := directions * sum(side * side for side in sides)) > MAX_PIXELS:
+        raise TrompeError(
+            f"these sizes and directions make {pixels:,} pixels, past the limit of {MAX_PIXELS:,}; "
+            "check fewer at a time"
+        )
+    return sorted(sides, reverse=True)
+
+
+def _check_same_model(impostor: Impostor, model: Model) -> None:
+    if not model.triangle_count:
+        raise TrompeError(f"{model.name}: the model has no triangles; give the one that was baked")
+    # Unlike `model.bounds`, a bake leaves out points and lines.
+    bounds = Model(model.meshes).bounds
+    diagonal = np.linalg.norm(impostor.bounds[1] - impostor.bounds[0])
+    if np.abs(bounds - impostor.bounds).max() > BOUNDS_TOLERANCE * diagonal:
+        raise TrompeError(
+            f"{model.name}: this is not the model of the impostor {impostor.name!r}, as it is "
+            f"{_describe(bounds)} and that was {_describe(impostor.bounds)}; "
+            "give the same model, with the same up and scale as for the bake"
+        )
+
+
+def _describe(bounds: Floats) -> str:
+    size = " x ".join(f"{side:.3g}" for side in bounds[1] - bounds[0])
+    centre = ", ".join(f"{value:g}" for value in bounds.mean(axis=0).round(3) + 0)
+    return f"{size} m about ({centre})"

@@ -1,0 +1,120 @@
+"""How like two pictures are. Pictures here are (h, w, 4) float32, linear and premultiplied.
+
+The error is FLIP (Andersson and others, "FLIP: a difference evaluator for alternating images", 2020): 0 for
+equal pictures, and up to 1. It models just what a viewer sees when one picture replaces the other.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import flip_evaluator
+import numpy as np
+
+from trompe.geometry.arrays import Bools, Bytes, Floats
+from trompe.models.color import LUMINANCE, to_linear, to_srgb
+
+_LINEAR = to_linear(np.arange(256) / 255).astype(np.float32)
+
+# A pale backdrop shows faults of outline, and a dark one shows halos.
+SKY, FOLIAGE = _LINEAR[[0xD8, 0xEC, 0xF5]], _LINEAR[[0x3C, 0x48, 0x28]]
+# The error is averaged over the box round the pixels that are covered at least this much.
+FAINTEST = 0.05
+# FLIP's filters reach this many pixels.
+FLIP_REACH = 10
+# A view that shows less than this share of the fullest is edge on, and its ratios mean nothing.
+SLIVER = 0.05
+# Below this mean luminance, two pictures are both just black.
+BLACK = 1e-4
+
+
+@dataclass(frozen=True)
+class Score:
+    """The impostor against the mesh, at one size.
+
+    flip: the mean error within the box round the mesh.
+    coverage: the area that it covers, as a ratio to the mesh's.
+    brightness: its mean luminance within that area, likewise.
+    worst_view: the furthest that either ratio strays from 1 in any one view.
+    """
+
+    flip: float
+    coverage: float
+    brightness: float
+    worst_view: float
+
+
+class Pair(NamedTuple):
+    """One view of both. errors: (h, w). flip: their mean, or None where there is nothing to see."""
+
+    mesh: Floats
+    impostor: Floats
+    errors: Floats
+    flip: float | None
+
+
+def premultiplied(rgba: Bytes) -> Floats:
+    """From sRGB with straight alpha."""
+    picture = np.take(_LINEAR, rgba)
+    picture[..., 3] = 1
+    return picture * (rgba[..., 3:] / np.float32(255))
+
+
+def shrunk(picture: Floats, side: int) -> Floats:
+    """A square picture, box-filtered to a side that divides its own."""
+    factor = len(picture) // side
+    rows = picture.reshape(side, factor, -1).sum(axis=1).reshape(side, side, factor, 4)
+    return np.asarray(sum(rows[:, :, column] for column in range(factor)) / np.float32(factor**2))
+
+
+def over(picture: Floats, backdrop: Floats) -> Floats:
+    """(h, w, 3) sRGB."""
+    return to_srgb(picture[..., :3] + backdrop * (1 - picture[..., 3:])).clip(0, 1).astype(np.float32)
+
+
+def compare(mesh: Floats, impostor: Floats) -> Pair:
+    errors = np.zeros(mesh.shape[:2], np.float32)
+    either = mesh[..., 3] + impostor[..., 3]
+    if not either.any():
+        return Pair(mesh, impostor, errors, None)
+    # The error is zero further out, so FLIP is spared the empty margins.
+    drawn = _box(either > 0, FLIP_REACH)
+    for backdrop in (SKY, FOLIAGE):
+        pictures = over(mesh[drawn], backdrop), over(impostor[drawn], backdrop)
+        errors[drawn] += flip_evaluator.evaluate(*pictures, "LDR", applyMagma=False)[0][..., 0] / 2
+    alpha = mesh[..., 3] if mesh[..., 3].any() else either
+    judged = _box(alpha > min(FAINTEST, alpha.max() / 2))
+    return Pair(mesh, impostor, errors, float(errors[judged].mean()))
+
+
+def score(pairs: Sequence[Pair]) -> Score:
+    """Over all the views. The mesh must show in one at least."""
+    meshes = np.array([_area_and_light(pair.mesh) for pair in pairs])
+    impostors = np.array([_area_and_light(pair.impostor) for pair in pairs])
+    coverage, brightness = _ratios(meshes.sum(axis=0), impostors.sum(axis=0))
+    telling = meshes[:, 0] >= SLIVER * meshes[:, 0].max()
+    return Score(
+        flip=float(np.mean([pair.flip for pair in pairs if pair.flip is not None])),
+        coverage=float(coverage),
+        brightness=float(brightness),
+        worst_view=float(np.abs(_ratios(meshes[telling].T, impostors[telling].T) - 1).max()),
+    )
+
+
+def _box(mask: Bools, margin: int = 0) -> tuple[slice, slice]:
+    rows, columns = (np.flatnonzero(mask.any(axis=axis)) for axis in (1, 0))
+    return (
+        slice(max(rows[0] - margin, 0), rows[-1] + 1 + margin),
+        slice(max(columns[0] - margin, 0), columns[-1] + 1 + margin),
+    )
+
+
+def _area_and_light(picture: Floats) -> tuple[float, float]:
+    totals = picture.sum(axis=0).sum(axis=0, dtype=np.float64)
+    return float(totals[3]), float(totals[:3] @ LUMINANCE)
+
+
+def _ratios(mesh: Floats, impostor: Floats) -> Floats:
+    """From the area and light of each, to coverage and brightness."""
+    wanted, got = (np.maximum(light / np.maximum(area, 1e-9), BLACK) for area, light in (mesh, impostor))
+    return np.array([impostor[0] / mesh[0], got / wanted])
