@@ -1,0 +1,50 @@
+# Each target sets up what it needs, starting from Python 3.11 or later.
+
+VENV ?= .venv
+BIN := $(VENV)/bin
+# Elsewhere than on Linux there is no software pair to compare, so any adapter will do.
+ADAPTERS ?= $(if $(filter Linux,$(shell uname)),vulkan opengl,"")
+# Tests that draw nothing, and so run once rather than on each adapter.
+WITHOUT_ADAPTER := tests/geometry tests/models
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+
+.PHONY: demo test lint bench
+
+# make demo ARGS="--trees 1000000"
+demo: $(VENV)/.installed
+	@sh scripts/system-packages.sh demo $(BIN)/python
+	$(BIN)/trompe demo $(ARGS)
+
+test: lint
+	@sh scripts/system-packages.sh test $(BIN)/python
+	@$(MAKE) --no-print-directory --silent node_modules/.package-lock.json
+	$(PYTEST) $(WITHOUT_ADAPTER)
+	@for adapter in $(ADAPTERS); do \
+		echo "Testing on $${adapter:-the default adapter}"; \
+		TROMPE_ADAPTER=$$adapter $(PYTEST) $(addprefix --ignore=,$(WITHOUT_ADAPTER)) || exit; \
+	done
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.installed-bench
+	@sh scripts/system-packages.sh bench $(BIN)/python
+	@$(MAKE) --no-print-directory --silent node_modules/.package-lock.json
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/pip:
+	@sh scripts/make-venv.sh $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(VENV)/.installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@ $(VENV)/.installed
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund

@@ -1,0 +1,56 @@
+#!/bin/sh
+# Usage: system-packages.sh demo|test|bench PYTHON. Installs only what that job needs and the machine lacks.
+set -eu
+. "$(dirname "$0")/apt.sh"
+
+job=$1
+python=$2
+missing=
+
+VULKAN="mesa-vulkan-drivers libvulkan1"
+OPENGL="libegl1 libegl-mesa0 libgl1-mesa-dri libgles2"
+
+need_command() {
+    command -v "$1" >/dev/null || missing="$missing $2"
+}
+
+# need_adapter NAME PACKAGES. Every adapter matches the empty name.
+need_adapter() {
+    [ "$(uname)" = Linux ] || return 0
+    TROMPE_ADAPTER=$1 "$python" -c 'from trompe.gpu.device import device; device()' 2>/dev/null ||
+        missing="$missing $2"
+}
+
+need_node() {
+    need_command node nodejs
+    need_command npm npm
+}
+
+case $job in
+demo)
+    need_adapter "" "$VULKAN"
+    ;;
+test)
+    need_adapter vulkan "$VULKAN"
+    need_adapter opengl "$OPENGL"
+    need_node
+    if [ "$(uname)" = Linux ]; then
+        need_command Xvfb xvfb
+        need_command xdotool xdotool
+    fi
+    ;;
+bench)
+    need_adapter vulkan "$VULKAN"
+    # The browser draws the peer with this one.
+    need_adapter opengl "$OPENGL"
+    need_node
+    command -v chromium-browser >/dev/null || need_command chromium chromium
+    ;;
+*)
+    echo "usage: $0 demo|test|bench PYTHON" >&2
+    exit 2
+    ;;
+esac
+
+# shellcheck disable=SC2086
+[ -z "$missing" ] || apt_install $missing

@@ -1,0 +1,1 @@
+"""The work behind each command of `cli.py`, one to a file."""

@@ -1,0 +1,54 @@
+"""`trompe check`: an impostor's scores against its model, as a table or as JSON."""
+
+import json
+from pathlib import Path
+
+from trompe.app.inputs import refuse_impostor
+from trompe.app.outputs import require_writable
+from trompe.app.terminal import ExitCode, complain, progress_bar, say
+from trompe.arguments import number
+from trompe.impostors.check import check
+from trompe.impostors.file import load_impostor
+from trompe.models.load import load_model
+from trompe.render.frame import picture_format
+
+
+def check_files(
+    impostor_path: Path,
+    model_path: Path,
+    *,
+    up: str | None,
+    scale: float,
+    as_json: bool,
+    sheet: Path | None,
+    max_error: float | None,
+) -> ExitCode:
+    if max_error is not None:
+        number("--max-error", max_error, 0, 1)
+    impostor = load_impostor(impostor_path)
+    refuse_impostor(model_path)
+    model = load_model(model_path, up=up, scale=scale)
+    if sheet:
+        picture_format(sheet)
+        require_writable(sheet, [impostor_path, *model.sources])
+
+    with progress_bar(f"Checking {impostor_path.name}") as progress:
+        report = check(impostor, model, progress=progress)
+    if sheet:
+        report.save_sheet(sheet)
+    passed = max_error is None or report.error <= max_error
+    if as_json:
+        say(json.dumps({**report.to_dict(), "max_error": max_error, "passed": passed}))
+    else:
+        # From the right, since the title holds the impostor's name, which may hold anything.
+        for line in str(report).rsplit("\n", len(report) + 1):
+            say(line)
+        if sheet:
+            say(f"Wrote {sheet}.")
+    if passed:
+        return ExitCode.OK
+    complain(
+        f"{impostor_path}: its error of {report.error:.4f} is over {max_error:g}; "
+        f"bake it again with --max-error {max_error:g}"
+    )
+    return ExitCode.OVER_MAX_ERROR

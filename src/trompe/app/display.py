@@ -1,0 +1,29 @@
+"""Finding out whether a window can open, without the crash that trying blindly would be."""
+
+import os
+import sys
+import warnings
+from importlib import import_module
+
+
+def why_no_window() -> str | None:
+    """None if a window can open here; otherwise the reason, as a clause."""
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        return "there is no display"
+    try:
+        # Before glfw, since it picks the build of that to load.
+        import_module("rendercanvas")
+        import glfw
+    except (ImportError, OSError):
+        return "the GLFW library does not load"
+
+    with warnings.catch_warnings(record=True) as complaints:
+        warnings.simplefilter("always")
+        if glfw.init():
+            glfw.window_hint(glfw.CLIENT_API, glfw.NO_API)
+            glfw.window_hint(glfw.VISIBLE, False)
+            if window := glfw.create_window(16, 16, "", None, None):
+                glfw.destroy_window(window)
+                return None
+    details = "".join(f" (GLFW says {complaint.message})" for complaint in complaints[:1])
+    return f"the display does not answer{details}"

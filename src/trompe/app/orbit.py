@@ -1,0 +1,54 @@
+"""Orbit controls as plain moves of a camera round its target. Nothing here knows of windows or events."""
+
+import math
+
+import numpy as np
+
+from trompe.geometry.arrays import Floats
+from trompe.geometry.transforms import normalize
+from trompe.render.camera import Camera
+
+# Short of the pole, where left and right would swap.
+MAX_ELEVATION = 89.0
+# Zooming stops at these distances, or picture heights, in metres: well inside what the GPU's floats hold.
+ZOOM_LIMITS = (1e-5, 1e9)
+
+
+def turn(camera: Camera, around: float, upward: float = 0.0) -> None:
+    """Swing the camera by degrees: to its own right about `camera.up`, and up over the target."""
+    right, _, back = camera.axes
+    up = normalize(camera.up)
+    level = np.cross(right, up)
+    elevation = math.degrees(math.atan2(back @ up, back @ level))
+    # A camera that starts past the limit, as a map's does, is not pushed back to it.
+    limit = max(MAX_ELEVATION, min(abs(elevation), 90 - 1e-3))
+    elevation = float(np.clip(elevation + upward, -limit, limit))
+    direction = _swung(_swung(level, right, around), up, elevation)
+    camera.position = camera.target + _distance(camera) * direction
+
+
+def pan(camera: Camera, right: float, up: float) -> None:
+    """Slide the camera and its target across the picture, by shares of the picture's height."""
+    height = camera.height or 2 * _distance(camera) * math.tan(math.radians(camera.fov) / 2)
+    step = height * (np.array([right, up]) @ camera.axes[:2])
+    camera.position, camera.target = camera.position + step, camera.target + step
+
+
+def zoom(camera: Camera, magnification: float) -> None:
+    """Make what is at the target look this many times as large."""
+    if camera.height is not None:
+        camera.height = np.clip(camera.height / magnification, *ZOOM_LIMITS)
+        return
+    distance = float(np.clip(_distance(camera) / magnification, *ZOOM_LIMITS))
+    camera.position = camera.target + distance * camera.axes[2]
+    # The clipping planes give way, so that the target never vanishes.
+    camera.near, camera.far = min(camera.near, distance / 10), max(camera.far, 2 * distance)
+
+
+def _distance(camera: Camera) -> float:
+    return float(np.linalg.norm(camera.position - camera.target))
+
+
+def _swung(start: Floats, towards: Floats, degrees: float) -> Floats:
+    """`start` turned towards a unit vector at right angles to it."""
+    return math.cos(math.radians(degrees)) * start + math.sin(math.radians(degrees)) * towards

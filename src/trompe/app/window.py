@@ -1,0 +1,75 @@
+"""A desktop window that shows bitmaps, whichever adapter drew them.
+
+rendercanvas presents through a wgpu surface. On X11, wgpu aborts the process when the adapter cannot
+present: always on OpenGL, and on a GPU whose display is remote or virtual. So there the window uses
+rendercanvas's hooks for backends to present through Xlib instead.
+"""
+
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from rendercanvas.glfw import RenderCanvas, loop  # type: ignore[import-untyped]
+
+from trompe.app.x11 import X11Window
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Bytes
+from trompe.gpu.adapters import find_adapters
+
+MAX_FPS = 60
+
+
+class Window(RenderCanvas):  # type: ignore[misc]
+    """`size` is in logical pixels. Ask `display.why_no_window` before making one."""
+
+    def __init__(self, size: tuple[int, int], title: str) -> None:
+        super().__init__(size=size, title=title, update_mode="ondemand", max_fps=MAX_FPS)
+        self._failure: BaseException | None = None
+
+    def guarded(self, callback: Callable[..., None]) -> Callable[..., None]:
+        """`callback`, but an exception ends `run`. Left alone, rendercanvas would log it and carry on."""
+
+        def call(*arguments: Any) -> None:
+            try:
+                callback(*arguments)
+            except BaseException as failure:
+                self._fail(failure)
+
+        return call
+
+    def run(self) -> None:
+        """Handle events until the window closes."""
+        loop.call_soon(self._take_over_interrupts)
+        loop.run()
+        if self._failure:
+            raise self._failure
+
+    def close_soon(self) -> None:
+        """Close once the present event or draw is over."""
+        loop.call_soon(self.close)
+
+    def _fail(self, failure: BaseException) -> None:
+        self._failure = self._failure or failure
+        self.close_soon()
+
+    def _take_over_interrupts(self) -> None:
+        """The loop would swallow Ctrl-C. It puts the earlier handler back when it stops."""
+        if threading.current_thread() is threading.main_thread() and callable(
+            signal.getsignal(signal.SIGINT)
+        ):
+            signal.signal(signal.SIGINT, lambda number, frame: self._fail(KeyboardInterrupt()))
+
+    def _rc_get_present_info(self, present_methods: list[str]) -> dict[str, Any]:
+        surface: dict[str, Any] = super()._rc_get_present_info(["screen"])
+        if surface["platform"] == "x11":
+            self._x11 = X11Window(surface["display"], surface["window"])
+            if self._x11.has_byte_colors:
+                return {"method": "bitmap", "formats": ["rgba-u8"]}
+        if sys.platform == "linux" and all(each.info["backend_type"] != "Vulkan" for each in find_adapters()):
+            raise TrompeError("OpenGL needs a 24-bit X11 display for a window; install a Vulkan driver")
+        return surface
+
+    def _rc_present_bitmap(self, *, data: Bytes, **details: Any) -> None:
+        self._x11.put(data)

@@ -1,0 +1,62 @@
+"""Copying pictures into an X11 window with Xlib, which needs nothing from the graphics driver."""
+
+from ctypes import CDLL, c_char_p, c_int, c_uint, c_ulong, c_void_p
+from functools import cache
+
+from PIL import Image
+
+from trompe.geometry.arrays import Bytes
+
+_Z_PIXMAP = 2
+_COLOR_BITS = 24
+_PIXEL_BITS = 32
+
+# What each function returns, then what it takes.
+_SIGNATURES = {
+    "XDefaultScreen": (c_int, c_void_p),
+    "XDefaultDepth": (c_int, c_void_p, c_int),
+    "XDefaultVisual": (c_void_p, c_void_p, c_int),
+    "XDefaultGC": (c_void_p, c_void_p, c_int),
+    "XCreateImage": (
+        c_void_p, c_void_p, c_void_p, c_uint, c_int, c_int, c_char_p, c_uint, c_uint, c_int, c_int
+    ),
+    "XPutImage": (c_int, c_void_p, c_ulong, c_void_p, c_void_p, c_int, c_int, c_int, c_int, c_uint, c_uint),
+    "XFree": (c_int, c_void_p),
+    "XSync": (c_int, c_void_p, c_int),
+}  # fmt: skip
+
+
+class X11Window:
+    """A window that someone else opened, by its connection and its id."""
+
+    def __init__(self, display: int, window: int) -> None:
+        self._display, self._window = display, window
+        self._screen = _xlib().XDefaultScreen(display)
+
+    @property
+    def has_byte_colors(self) -> bool:
+        """Whether `put` can work: the screen has 8 bits to a colour, as nearly all do."""
+        return bool(_xlib().XDefaultDepth(self._display, self._screen) == _COLOR_BITS)
+
+    def put(self, rgba: Bytes) -> None:
+        """Show (h, w, 4) from the top left corner."""
+        xlib, display = _xlib(), self._display
+        height, width, _ = rgba.shape
+        pixels = Image.fromarray(rgba).tobytes("raw", "BGRA")
+        visual, context = xlib.XDefaultVisual(display, self._screen), xlib.XDefaultGC(display, self._screen)
+        image = xlib.XCreateImage(
+            display, visual, _COLOR_BITS, _Z_PIXMAP, 0, pixels, width, height, _PIXEL_BITS, 0
+        )
+        xlib.XPutImage(display, self._window, context, image, 0, 0, 0, 0, width, height)
+        # Not XDestroyImage, which would free Python's bytes too.
+        xlib.XFree(image)
+        xlib.XSync(display, False)
+
+
+@cache
+def _xlib() -> CDLL:
+    xlib = CDLL("libX11.so.6")
+    for name, (result, *arguments) in _SIGNATURES.items():
+        function = getattr(xlib, name)
+        function.restype, function.argtypes = result, arguments
+    return xlib
