@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import wgpu
 from numpy.typing import NDArray
@@ -27,6 +27,15 @@ Resources = Mapping[str, Resource]
 
 # A bind group keeps its resources alive, so one that goes unused for this many submits is dropped.
 BIND_GROUP_LIFETIME = 8
+
+
+class Area(NamedTuple):
+    """In pixels, from the top left."""
+
+    x: int
+    y: int
+    width: int
+    height: int
 
 
 @dataclass(eq=False)
@@ -82,13 +91,19 @@ class Recorder:
         resources: Resources,
         colors: Sequence[Attachment],
         depth: Attachment | None = None,
-        area: tuple[int, int, int, int] | None = None,
+        area: Area | None = None,
     ) -> None:
-        """Shade every pixel, or those in (x, y, width, height), with a shader built on gpu/screen.wgsl."""
+        """Shade every pixel, or those in `area`, with a shader built on gpu/screen.wgsl."""
         with self.render_pass(colors, depth) as drawing:
             if area:
                 drawing.encoder.set_scissor_rect(*area)
             drawing.use(pipeline, resources).draw(3)
+
+    def copy(self, source: Attachment, destination: Attachment, area: Area) -> None:
+        source_at, destination_at = (
+            {"texture": each.view.texture, "origin": (area.x, area.y, 0)} for each in (source, destination)
+        )
+        self.encoder.copy_texture_to_texture(source_at, destination_at, (area.width, area.height, 1))
 
     def clear(self, colors: Sequence[Attachment], depth: Attachment | None = None) -> None:
         """Carry out the clears that no drawing has."""

@@ -10,7 +10,7 @@ from trompe.errors import TrompeError
 from trompe.gpu.buffers import upload_buffer
 from trompe.gpu.device import max_texture_side
 from trompe.gpu.pipelines import Output, Pipeline
-from trompe.gpu.recorder import Attachment, Recorder, Resource
+from trompe.gpu.recorder import Area, Attachment, Recorder, Resource
 from trompe.gpu.records import Record, pack_unorm8
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import create_texture, level_view, sampler, upload_texture
@@ -27,6 +27,7 @@ SPECIES = Record(
     material="u32",
     emission_scale="f32",
     softness="f32",
+    reversal="f32",
     is_ring="u32",
 )
 BAKED_VIEW = Record(
@@ -58,7 +59,7 @@ class Atlas:
         corners, size = _stack([impostor.cells.atlas_size for impostor in impostors], 1 << (levels - 1))
 
         names = {name for impostor in impostors for name in impostor.maps}
-        self.flags = flags_of(**{f"WITH_{name.upper()}": True for name in names})
+        self.flags = flags_of(AVERAGED=True, **{f"WITH_{name.upper()}": True for name in names})
         textures = {}
         for name in names:
             shrink = _shrink(name)
@@ -73,7 +74,6 @@ class Atlas:
         views = [_baked_views(impostor, corner) for impostor, corner in zip(impostors, corners, strict=True)]
         self.resources: dict[str, Resource] = {
             **{f"{name}_atlas": texture.create_view() for name, texture in textures.items()},
-            "trilinear": sampler(),
             "bilinear": sampler(mipmap_filter="nearest"),
             "species": upload_buffer(np.concatenate([*map(_species, impostors)], dtype=SPECIES.dtype)),
             "baked_views": upload_buffer(np.concatenate(views, dtype=BAKED_VIEW.dtype)),
@@ -150,7 +150,7 @@ def _draw_mips(
             }
             coarser = level_view(texture, level - shrink)
             pipeline = Pipeline("impostors/atlas_mips.wgsl", (Output(MAP_FORMATS[name]),), flags)
-            recorder.fill(pipeline, resources, [Attachment(coarser)], area=(x, y, width, height))
+            recorder.fill(pipeline, resources, [Attachment(coarser)], area=Area(x, y, width, height))
 
 
 def _species(impostor: Impostor) -> NDArray[np.void]:
@@ -165,8 +165,22 @@ def _species(impostor: Impostor) -> NDArray[np.void]:
         material=pack_unorm8(np.array(impostor.material)),
         emission_scale=impostor.emission_scale,
         softness=np.clip((misjudged - 0.03) / 0.1, 0, 1),
+        reversal=_reversal(impostor),
         is_ring=impostor.layout == "ring",
     )
+
+
+def _reversal(impostor: Impostor) -> float:
+    """From 0 if every normal faces its view, to 1 if nearly as many face away."""
+    if "normal" not in impostor.maps:
+        return 0.0
+    cells = impostor.cells
+    y, x = np.nonzero(impostor.maps["albedo"][::5, ::5, 3] > 127)
+    views = 5 * y // cells.size[1] * cells.columns + 5 * x // cells.size[0]
+    normals = impostor.maps["normal"][5 * y, 5 * x, :3] / 127.5 - 1
+    facing = np.einsum("ij,ij->i", normals, impostor.grid.axes[np.minimum(views, cells.count - 1), 2])
+    away = -facing[facing < 0].sum() / max(np.abs(facing).sum(), 1e-6)
+    return min(float(away) / 0.3, 1.0)
 
 
 def _baked_views(impostor: Impostor, corner: tuple[int, int]) -> NDArray[np.void]:

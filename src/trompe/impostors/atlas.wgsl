@@ -12,7 +12,6 @@
 
 @group(2) @binding(0) var<storage> species: array<Species>;
 @group(2) @binding(1) var<storage> baked_views: array<BakedView>;
-@group(2) @binding(2) var trilinear: sampler;
 @group(2) @binding(3) var bilinear: sampler;
 @group(2) @binding(4) var albedo_atlas: texture_2d<f32>;
 #if WITH_NORMAL
@@ -26,7 +25,7 @@
 #endif
 
 // Filtering blurs more than a pixel's own box does; this takes that back.
-const LEVEL_BIAS = -0.5;
+const LEVEL_BIAS = -0.6;
 
 // A ray in a view's box, which runs from 0 to 1 each way. It points at the eye.
 struct BoxRay {
@@ -40,7 +39,8 @@ struct BoxRay {
 struct Lens {
     cell_size: vec2f,
     level: f32,
-    coarsest_level: f32,
+    // The side of that level's texels, in those of the top level.
+    texel: f32,
 }
 
 // What views have shown, each weighted by its coverage.
@@ -51,6 +51,8 @@ struct Seen {
     reach: f32,
     material: vec4f,
     emission: vec3f,
+    // The sum of the weights that the views were given.
+    trust: f32,
 }
 
 fn box_ray(baked: BakedView, origin: vec3f, direction: vec3f) -> BoxRay {
@@ -60,14 +62,9 @@ fn box_ray(baked: BakedView, origin: vec3f, direction: vec3f) -> BoxRay {
     return BoxRay((origin * axes - corner) * scale, direction * axes * scale, baked.corner);
 }
 
-// The baked depth of the model's centre.
-fn middle_depth(baked: BakedView) -> f32 {
-    return baked.low.z / (baked.low.z - baked.high.z);
-}
-
 // How far along a ray the given baked depth is.
 fn reach_at(ray: BoxRay, depth: f32) -> f32 {
-    return (depth - ray.origin.z) / max(ray.direction.z, 1e-20);
+    return (depth - ray.origin.z) * (1.0 / max(ray.direction.z, 1e-20));
 }
 
 // The mip level, not yet clamped, at which `baked` has about a texel to each of the view's pixels.
@@ -77,82 +74,81 @@ fn ideal_level(pose: Pose, baked: BakedView) -> f32 {
     return -log2(baked.texel_size * stretch * pixels_per_metre(distance));
 }
 
-fn lens_at(cell_size: vec2f, ideal_level: f32, coarsest_level: f32) -> Lens {
-    let level = clamp(ideal_level + LEVEL_BIAS, 0.0, coarsest_level);
-#if PARALLAX
-    return Lens(cell_size, level, coarsest_level);
-#else
-    return Lens(cell_size, round(level), coarsest_level);
-#endif
+fn lens_at(cell_size: vec2f, level: f32, coarsest_level: f32) -> Lens {
+    let whole = clamp(round(level), 0.0, coarsest_level);
+    return Lens(cell_size, whole, f32(1u << u32(whole)));
+}
+
+fn cell_corner(ray: BoxRay) -> vec2u {
+    return vec2u(ray.corner & 0xffffu, ray.corner >> 16u);
 }
 
 // Where to sample for a point of a ray. It keeps inside the cell, so that views never bleed into each other.
-fn atlas_uv(ray: BoxRay, reach: f32, lens: Lens, level: f32) -> vec2f {
+fn atlas_uv(ray: BoxRay, reach: f32, lens: Lens) -> vec2f {
     let texel = (ray.origin.xy + ray.direction.xy * reach) * lens.cell_size;
-    let margin = 0.5 * exp2(level);
-    let corner = vec2f(f32(ray.corner & 0xffffu), f32(ray.corner >> 16u));
-    return (corner + clamp(texel, vec2f(margin), lens.cell_size - margin)) / vec2f(textureDimensions(albedo_atlas));
+    let inside = clamp(texel, vec2f(lens.texel / 2.0), lens.cell_size - lens.texel / 2.0);
+    return (vec2f(cell_corner(ray)) + inside) * (1.0 / vec2f(textureDimensions(albedo_atlas)));
 }
 
 // The weight that a sample would have if the cell had an empty border.
 fn within_cell(ray: BoxRay, reach: f32, lens: Lens) -> f32 {
-    let from_edge = (0.5 - abs(ray.origin.xy + ray.direction.xy * reach - 0.5)) * lens.cell_size;
-    let inside = saturate(from_edge * exp2(-lens.level) + 0.5);
+    let from_edge = 0.5 - abs(ray.origin.xy + ray.direction.xy * reach - 0.5);
+    let inside = saturate(from_edge * (lens.cell_size / lens.texel) + 0.5);
     return inside.x * inside.y;
 }
 
 // One step of parallax: from a point of the ray to the depth that the view has there.
-fn towards_surface(ray: BoxRay, reach: f32, lens: Lens, blur: f32) -> f32 {
+fn towards_surface(ray: BoxRay, reach: f32, lens: Lens) -> f32 {
 #if WITH_NORMAL
-    let level = min(round(lens.level + blur), lens.coarsest_level);
-    return reach_at(ray, textureSampleLevel(normal_atlas, bilinear, atlas_uv(ray, reach, lens, level), level).a);
+    return reach_at(ray, textureSampleLevel(normal_atlas, bilinear, atlas_uv(ray, reach, lens), lens.level).a);
 #else
     return reach;
 #endif
 }
 
-fn coverage_in_cell(ray: BoxRay, reach: f32, lens: Lens) -> f32 {
-    let level = round(lens.level);
-    return textureSampleLevel(albedo_atlas, bilinear, atlas_uv(ray, reach, lens, level), level).a;
+fn albedo_at(ray: BoxRay, reach: f32, lens: Lens) -> vec4f {
+    return textureSampleLevel(albedo_atlas, bilinear, atlas_uv(ray, reach, lens), lens.level);
 }
 
-// Add `weight` of what one view shows at a point of the ray.
+// Add up to `weight` of what one view shows at a point of the ray.
 fn look(seen: ptr<function, Seen>, ray: BoxRay, reach: f32, lens: Lens, weight: f32) {
-    let share = weight * within_cell(ray, reach, lens);
-#if PARALLAX
-    let uv = atlas_uv(ray, reach, lens, ceil(lens.level));
-    let albedo = textureSampleLevel(albedo_atlas, trilinear, uv, lens.level) * share;
-#else
-    let uv = atlas_uv(ray, reach, lens, lens.level);
-    let albedo = textureSampleLevel(albedo_atlas, bilinear, uv, lens.level) * share;
-#endif
-    (*seen).albedo += albedo;
+    let uv = atlas_uv(ray, reach, lens);
+    var trust = weight;
+    var found = reach;
 #if WITH_NORMAL
-#if PARALLAX
-    let normal = textureSampleLevel(normal_atlas, trilinear, uv, lens.level);
-    (*seen).reach += reach_at(ray, normal.a) * albedo.a;
-#else
     let normal = textureSampleLevel(normal_atlas, bilinear, uv, lens.level);
+#if PARALLAX
+    // A view whose surface is not on the ray is showing something else, so the others count for more.
+    found = reach_at(ray, normal.a);
+    let miss = ray.direction.xy * (found - reach) * (lens.cell_size / lens.texel);
+    trust /= 1.0 + 4.0 * dot(miss, miss);
 #endif
+#endif
+    let share = trust * within_cell(ray, reach, lens);
+    let albedo = albedo_at(ray, reach, lens) * share;
+    (*seen).trust += trust;
+    (*seen).albedo += albedo;
+    (*seen).reach += found * albedo.a;
+#if WITH_NORMAL
     (*seen).normal += decode_normal(normal.xyz) * share;
 #endif
 #if WITH_EMISSION
-    (*seen).emission += textureSampleLevel(emission_atlas, trilinear, uv, lens.level).rgb * share;
+    (*seen).emission += textureSampleLevel(emission_atlas, bilinear, uv, lens.level).rgb * share;
 #endif
 }
 
-// Materials change slowly, so the heaviest view alone serves for them.
+// Materials change slowly, so one view serves for them.
 fn material_at(ray: BoxRay, reach: f32, lens: Lens, constants: u32) -> vec4f {
 #if WITH_MATERIAL
-    let level = max(round(lens.level), 1.0);
-    return textureSampleLevel(material_atlas, bilinear, atlas_uv(ray, reach, lens, level), level - 1.0);
+    let halved = Lens(lens.cell_size, max(lens.level, 1.0), max(lens.texel, 2.0));
+    return textureSampleLevel(material_atlas, bilinear, atlas_uv(ray, reach, halved), halved.level - 1.0);
 #else
     return unpack4x8unorm(constants);
 #endif
 }
 
-fn seen_surface(seen: Seen, pose: Pose, tint: u32, emission_scale: f32) -> Surface {
-    let per_cover = 1.0 / max(seen.albedo.a, 1e-4);
+fn seen_surface(seen: Seen, pose: Pose, tint: u32, emission_scale: f32, reversal: f32) -> Surface {
+    let per_cover = 1.0 / max(seen.albedo.a, 1e-12);
     // An uneven scale turns normals, but must not change how much they agree.
     let agreement = min(length(seen.normal) * per_cover, 1.0);
     return Surface(
@@ -164,12 +160,19 @@ fn seen_surface(seen: Seen, pose: Pose, tint: u32, emission_scale: f32) -> Surfa
         seen.material.b,
         seen.material.a,
         seen.emission * per_cover * emission_scale,
+        reversal,
     );
 }
 
-// The eye that rays come from. A ring's card stays upright, so its rays are level and parallel.
+// The eye that rays come from. They are parallel without parallax, and for a ring, which stays upright, level.
 fn looking_eye(pose: Pose, kind: Species) -> vec4f {
     let eye = model_eye(pose);
-    let level = select(vec3f(eye.x, 0.0, eye.z), vec3f(0.0, 0.0, 1.0), abs(eye.x) + abs(eye.z) < 1e-7 * abs(eye.y));
-    return select(eye, vec4f(normalize(level) * kind.radius, 0.0), kind.is_ring == 1u);
+    let is_overhead = abs(eye.x) + abs(eye.z) < 1e-7 * abs(eye.y);
+    let level = select(vec3f(eye.x, 0.0, eye.z), vec3f(0.0, 0.0, 1.0), is_overhead);
+    let parallel = vec4f(normalize(select(eye.xyz, level, kind.is_ring == 1u)) * kind.radius, 0.0);
+#if PARALLAX
+    return select(parallel, eye, kind.is_ring == 0u && eye.w > 0.0);
+#else
+    return parallel;
+#endif
 }

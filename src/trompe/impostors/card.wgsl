@@ -10,45 +10,44 @@
 #if CASTER
 @fragment
 fn fragment(in: CardPoint) -> @builtin(frag_depth) f32 {
-    let lens = lens_of(in);
-    let ray = BoxRay(in.origin0.xyz, in.direction0.xyz, in.corners_material.x);
-    let rough = towards_surface(ray, reach_at(ray, in.origin0.w), lens, 1.0);
-    let reach = towards_surface(ray, rough, lens, 0.0);
+    let lens = lens_of(in, 0.0);
+    let ray = BoxRay(in.origin0, in.direction0, in.corners.x);
+    let reach = towards_surface(ray, towards_surface(ray, 0.0, lens_of(in, 1.0)), lens);
     // Dithered by texel of the impostor, since the map's own texels move with the camera.
     let texel = max((ray.origin.xy + ray.direction.xy * reach) * lens.cell_size * exp2(-in.lens.z), vec2f(0.0));
-    let coverage = coverage_in_cell(ray, reach, lens) * within_cell(ray, reach, lens);
-    if firmed(coverage, in) < dither(texel, in.names.z) || is_faded_out(in) { discard; }
+    let coverage = firmed(albedo_at(ray, reach, lens).a * within_cell(ray, reach, lens), in);
+    if coverage < dither(texel, in.names.y) || is_faded_out(in) { discard; }
     return saturate(depth_at(view_distance(in.position + in.stride * reach)));
 }
 #else
 #if SUPERSAMPLED
-struct SheetAndDepth {
+struct Soft {
     @location(0) color: vec4f,
     @location(1) hit: vec2u,
-    @location(2) pick: vec4f,
 #if BLENDED
     @builtin(frag_depth) depth: f32,
 #endif
 }
 
-// Fainter fragments would not change an 8-bit picture.
-const LEAST_ALPHA = 0.002;
+// A fainter fragment would claim its pixel's id and depth for next to nothing, so it is dithered up to this.
+const LEAST_ALPHA = 0.04;
 // A fragment of no coverage counts as this many radii further back, so that a soft edge hides nothing near it.
 const SOFT_SETBACK = 1.0;
 
 @fragment
-fn fragment(in: CardPoint) -> SheetAndDepth {
+fn fragment(in: CardPoint) -> Soft {
     let seen = look_at_views(in);
-    let position = in.position + in.stride * seen.reach / max(seen.albedo.a, 1e-6);
+    let position = in.position + in.stride * (seen.reach / max(seen.albedo.a, 1e-20));
     let distance = view_distance(position);
-    let color = card_color(in, seen, position, firmed(seen.albedo.a, in));
+    let coverage = firmed(seen.albedo.a / seen.trust, in);
+    let is_kept = coverage > LEAST_ALPHA * dither(in.pixel.xy, in.names.y);
+    let color = card_color(in, seen, position, select(0.0, max(coverage, LEAST_ALPHA), is_kept));
     let is_clipped = distance < view.near || distance > view.far;
-    if color.a < LEAST_ALPHA || is_clipped || is_faded_out(in) || is_behind_meshes(in.pixel.xy, distance) { discard; }
+    if color.a == 0.0 || is_clipped || is_faded_out(in) || is_behind_meshes(in.pixel.xy, distance) { discard; }
 
-    var out: SheetAndDepth;
+    var out: Soft;
     out.color = color;
-    out.hit = make_hit(in.names.y, distance);
-    out.pick = make_pick(in.names.x, distance - in.traits.y, color.a);
+    out.hit = make_hit(in.names.x, distance);
 #if BLENDED
     out.depth = saturate(depth_at(distance + (1.0 - color.a) * SOFT_SETBACK * in.traits.x));
 #endif
@@ -58,63 +57,69 @@ fn fragment(in: CardPoint) -> SheetAndDepth {
 @fragment
 fn fragment(in: CardPoint) -> Painted {
     let seen = look_at_views(in);
-    let is_covered = firmed(seen.albedo.a, in) > dither(in.pixel.xy, in.names.z);
-    let color = card_color(in, seen, in.position, f32(is_covered));
-    if color.a < dither(in.pixel.xy, in.names.z) || is_faded_out(in) { discard; }
-    return Painted(vec4f(color.rgb / color.a, 1.0), make_hit(in.names.y, view_distance(in.position)));
+    let threshold = dither(in.pixel.xy, in.names.y);
+    let color = card_color(in, seen, in.position, step(threshold, firmed(seen.albedo.a, in)));
+    if color.a < threshold || is_faded_out(in) { discard; }
+    return Painted(color / color.a, make_hit(in.names.x, view_distance(in.position)));
 }
 #endif
 
 fn look_at_views(in: CardPoint) -> Seen {
-    let lens = lens_of(in);
-    var seen: Seen;
-    let ray = BoxRay(in.origin0.xyz, in.direction0.xyz, in.corners_material.x);
-    let reach = find_surface(ray, in.origin0.w, lens);
-    look(&seen, ray, reach, lens, in.direction0.w);
-    seen.material = material_at(ray, reach, lens, in.corners_material.w);
-#if BLENDED
-    let second = BoxRay(in.origin1.xyz, in.direction1.xyz, in.corners_material.y);
-    look(&seen, second, find_surface(second, in.origin1.w, lens), lens, in.direction1.w);
-    let third = BoxRay(in.origin2.xyz, in.direction2.xyz, in.corners_material.z);
-    look(&seen, third, find_surface(third, in.origin2.w, lens), lens, in.direction2.w);
-#endif
-    return seen;
-}
-
-fn find_surface(ray: BoxRay, middle_depth: f32, lens: Lens) -> f32 {
-    var reach = reach_at(ray, middle_depth);
+    var ray = BoxRay(in.origin0, in.direction0, in.corners.x);
+    var start = 0.0;
 #if PARALLAX
-    reach = towards_surface(ray, reach, lens, 2.0);
-    reach = towards_surface(ray, reach, lens, 0.0);
+    // Dithering between two mip levels blends them, for the price of one.
+    let lens = lens_of(in, dither(in.pixel.yx, in.names.y) - 0.5);
+    // A first, blurred step gets every view near the surface.
+    start = towards_surface(ray, 0.0, lens_of(in, 2.0));
+#else
+    let lens = lens_of(in, 0.0);
 #endif
-    return reach;
+    var seen: Seen;
+    seen.material = material_at(ray, start, lens, in.names.w);
+    var weights = in.weights;
+#if BLENDED
+    var next = BoxRay(in.origin1, in.direction1, in.corners.y);
+    let last = BoxRay(in.origin2, in.direction2, in.corners.z);
+#endif
+    loop {
+#if PARALLAX
+        look(&seen, ray, towards_surface(ray, start, lens), lens, weights.x);
+#else
+        look(&seen, ray, start, lens, weights.x);
+#endif
+#if BLENDED
+        if weights.y == 0.0 { break; }
+        ray = next;
+        next = last;
+        weights = vec3f(weights.yz, 0.0);
+#else
+        break;
+#endif
+    }
+    return seen;
 }
 
 // Premultiplied.
 fn card_color(in: CardPoint, seen: Seen, position: vec3f, alpha: f32) -> vec4f {
     let pose = Pose(vec3f(0.0), in.rotation, in.scale_presence.xyz);
-    let surface = seen_surface(seen, pose, in.names.w, in.traits.z);
+    let surface = seen_surface(seen, pose, in.names.z, in.traits.y, in.traits.w);
     let color = vec4f(impostor_color(surface, position, in.traits.x, in.pixel.xy), 1.0) * alpha;
 #if SHOW_CARDS
-    return color + PINK * (1.0 - alpha) * f32(in.names.w >> 31u);
+    return color + PINK * (1.0 - alpha) * f32(in.names.z >> 31u);
 #else
     return color;
 #endif
 }
 #endif
 
-fn lens_of(in: CardPoint) -> Lens {
-    return lens_at(in.lens.xy, in.lens.z, in.lens.w);
+// `blur` is in mip levels.
+fn lens_of(in: CardPoint, blur: f32) -> Lens {
+    return lens_at(in.lens.xy, select(in.lens.z, max(in.lens.z, 0.0), blur >= 1.0) + blur, in.lens.w);
 }
 
-// Magnifying blurs an edge over several pixels. This narrows it again, unless the model really is a veil.
-fn firmed(alpha: f32, in: CardPoint) -> f32 {
-#if SUPERSAMPLED
-    let steepness = clamp(exp2(-in.lens.z), 1.0, 4.0);
-#else
-    let steepness = clamp(exp2(1.5 - 2.0 * in.lens.z), 1.0, 16.0);
-#endif
-    return saturate((alpha - 0.5) * mix(steepness, 1.0, in.traits.w) + 0.5);
+fn firmed(coverage: f32, in: CardPoint) -> f32 {
+    return saturate((coverage - 0.5) * in.traits.z + 0.5);
 }
 
 fn is_faded_out(in: CardPoint) -> bool {

@@ -22,9 +22,9 @@ CARD = Record(
     tint="u32",  # its last byte is 255 to show the card
     rotation="vec2u",
     views="vec2u",  # three indices into the baked views and then the species, 16 bits each
-    weights="u32",  # of the second and the third view
+    showing="vec2u",  # the corners of the pixels that it is trimmed to, 16 bits a coordinate
+    weights="u32",  # of the second and the third view, in 8 bits each, then 16 of its seed
     presence="f32",  # below 1 in a cross-fade
-    seed="u32",
 )
 # Instanced draws of very few triangles are slow on every GPU, so each instance is a bundle of cards.
 CARDS_PER_BUNDLE = 64
@@ -62,15 +62,15 @@ class Cards:
         recorder: Recorder,
         flags: frozenset[str],
         resources: Resources,
-        outputs: Sequence[tuple[Attachment, Output]],
+        outputs: tuple[Output, ...],
+        targets: Sequence[Attachment],
         depth: Attachment | None,
     ) -> None:
         """Sort and draw what `cull` has just made."""
         indices = _bundle_indices(8 if "BLENDED" in flags else 4)
         draws = self.sorter.finish(recorder, [indices.size // 2], CARDS_PER_BUNDLE)
-        formats = tuple(output for _, output in outputs)
-        pipeline = Pipeline("impostors/card.wgsl", formats, flags, depth="write" if depth else "none")
-        with recorder.render_pass([target for target, _ in outputs], depth) as drawing:
+        pipeline = Pipeline("impostors/card.wgsl", outputs, flags, depth="write" if depth else "none")
+        with recorder.render_pass(targets, depth) as drawing:
             encoder = drawing.use(pipeline, resources)
             encoder.set_index_buffer(indices, "uint16")
             encoder.draw_indexed_indirect(draws, 0)

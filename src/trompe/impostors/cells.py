@@ -3,6 +3,9 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Ints
 
@@ -48,6 +51,12 @@ class Cells:
     def corners(self, views: Ints | int) -> tuple[Ints | int, Ints | int]:
         """The x and y of the top left texel of each view's cell."""
         return views % self.columns * self.size[0], views // self.columns * self.size[1]
+
+    def split(self, atlas: NDArray[Any]) -> NDArray[Any]:
+        """(atlas height, atlas width) -> (count, cell height, cell width)."""
+        width, height = self.size
+        grid = atlas.reshape(self.rows, height, self.columns, width).swapaxes(1, 2)
+        return grid.reshape(-1, height, width)[: self.count]
 
     def nbytes(self, maps: Collection[str]) -> int:
         """The size of those maps on the GPU, with mips."""

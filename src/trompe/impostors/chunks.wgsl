@@ -58,7 +58,7 @@ fn card_in(chunk: ChunkRef, slot: u32) -> Card {
     card.rotation = instance.rotation;
     card.tint = instance.tint | (scatter.show_cards * 0xff000000u);
     card.hit_id = scatter.first_hit_id + instance.item;
-    card.seed = hash(instance.item + hash(scatter.seed));
+    card.weights = hash(instance.item + hash(scatter.seed)) & 0xffff0000u;
     card.presence = f32(instance.item < scatter.id_limit && is_in_slice(view_distance(card.centre)));
     return card;
 }
@@ -73,8 +73,29 @@ fn with_views(card: Card, blend: f32) -> Card {
     let views = scatter.first_view + around.views;
     var chosen = card;
     chosen.views = vec2u(views.x | (views.y << 16u), views.z | (scatter.species << 16u));
-    chosen.weights = pack2x16unorm(around.weights.yz * blend);
+    chosen.weights |= pack4x8unorm(vec4f(sharpened(around.weights).yz * blend, 0.0, 0.0));
     return chosen;
+}
+
+// Favours the heaviest view and drops the lightest. That ghosts less, and spares most cards a view or two.
+fn sharpened(weights: vec3f) -> vec3f {
+#if PARALLAX
+    const LEAST = 0.15;
+#else
+    const LEAST = 0.55;
+#endif
+    let kept = max(weights - LEAST * weights.x, vec3f(0.0));
+    return kept / (kept.x + kept.y + kept.z);
+}
+
+// Where a card may show. A view seen from off its own direction can overhang the box round the model.
+fn card_footprint(card: Card) -> Footprint {
+    let pose = pose_of(card);
+    let inverse = vec4f(-pose.rotation.xyz, pose.rotation.w);
+    let half_size = (scatter.half_size + scatter.overhang) * card.scale;
+    let reach = half_size * mat2x3f(abs(rotate(inverse, view.right)), abs(rotate(inverse, view.up)));
+    let radius = radius_of(card) * OVERHANG;
+    return footprint(card.centre, vec3f(min(reach, vec2f(radius)), radius));
 }
 
 // From 0 at the slice's near end to 1 at its far one. In perspective, near distances get finer steps.

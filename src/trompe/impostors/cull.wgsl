@@ -18,13 +18,19 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         card.presence *= 1.0 - mesh_presence(card.centre, radius);
 #endif
         if card.presence == 0.0 { continue; }
+        card.showing = UNTRIMMED;
 #if CULLING
-        let box = footprint(card.centre, vec3f(radius * OVERHANG));
+        let box = card_footprint(card);
         if !is_in_view(box) { continue; }
-        if is_occluded(box) {
+#if OCCLUSION
+        let showing = showing_part(box);
+        if showing.end.x == 0u {
             occluded++;
             continue;
         }
+        let corners = vec2u(showing.low.x, showing.end.x) | (vec2u(showing.low.y, showing.end.y) << vec2u(16u));
+        card.showing = select(UNTRIMMED, corners, box.nearest > view.near);
+#endif
 #endif
 
         // Blending fades in above the size at which it starts, so that it does not arrive with a jump.

@@ -12,6 +12,7 @@ from trompe.impostors.grid import ViewGrid
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.photograph import Progress, Shoot, photograph
 from trompe.impostors.recipe import Recipe, Subject
+from trompe.impostors.rounding import round_busy_texels
 
 # A model whose best view covers less of its frame than this has left next to nothing to draw.
 LEAST_COVERAGE = 2e-4
@@ -34,7 +35,9 @@ def develop(subject: Subject, recipe: Recipe, progress: Progress | None = None) 
         lighting=subject.lighting,
     )
     maps = photograph(shoot, progress)
-    _check_coverage(model.name, maps["albedo"][..., 3], cells)
+    coverage = cells.split(maps["albedo"][..., 3])
+    _check_coverage(model.name, coverage)
+    round_busy_texels(maps)
     _spread_colors(maps["albedo"])
     for atlas in maps.values():
         atlas.flags.writeable = False
@@ -46,7 +49,7 @@ def develop(subject: Subject, recipe: Recipe, progress: Progress | None = None) 
         bounds=hull.bounds,
         radius=hull.radius,
         frames=frames,
-        outlines=fit_outlines(hull, grid.axes),
+        outlines=fit_outlines(hull, grid.axes, frames, coverage > 0),
         material=subject.material,
         emission_scale=subject.emission_scale,
         switch_size=_switch_size(grid, cells, frames, hull.radius),
@@ -55,10 +58,8 @@ def develop(subject: Subject, recipe: Recipe, progress: Progress | None = None) 
     )
 
 
-def _check_coverage(name: str, coverage: Bytes, cells: Cells) -> None:
-    width, height = cells.size
-    views = coverage.reshape(cells.rows, height, cells.columns, width)
-    best = views.sum(axis=(1, 3), dtype=np.uint32).max() / (255 * width * height)
+def _check_coverage(name: str, views: Bytes) -> None:
+    best = views.sum(axis=(1, 2), dtype=np.uint64).max() / (255 * views[0].size)
     if best == 0:
         raise TrompeError(
             f"{name}: the bake is empty, as nothing shows from any view: its materials are transparent, or its "

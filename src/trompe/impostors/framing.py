@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trompe.geometry.arrays import Floats
+from trompe.geometry.arrays import Bools, Floats
 from trompe.models.model import Model
 
 # The outward normals of a card's edges, anticlockwise from the right.
@@ -60,19 +60,33 @@ def fit_frames(hull: Hull, axes: Floats, cell: tuple[int, int]) -> Floats:
     return np.stack([middles - sizes / 2, middles + sizes / 2], axis=1).astype(np.float32)
 
 
-def fit_outlines(hull: Hull, axes: Floats) -> Floats:
+def fit_outlines(hull: Hull, axes: Floats, frames: Floats, covered: Bools) -> Floats:
     """(views, 8, 3): for each edge of each view's card, its distance from the centre and two heights.
+
+    covered: (views, height, width), the texels that show anything. The edges just touch them.
 
     Seen from off the view's axis, or in perspective, the model overhangs its flat outline. Two points
     above each edge, one at each height along the view's back axis, overhang at least as far (a hull's
     reach is convex in direction), so a shader need only project those.
     """
-    normals = EDGE_NORMALS @ axes[:, :2]
-    lean = OUTLINE_SLOPE * axes[:, 2:]
-    distances = hull.reach(normals)
+    normals, lean = EDGE_NORMALS @ axes[:, :2], OUTLINE_SLOPE * axes[:, 2:]
+    distances = np.minimum(hull.reach(normals), _silhouette_reach(frames, covered))
     in_front = (hull.reach(normals + lean) - distances) / OUTLINE_SLOPE
     behind = (distances - hull.reach(normals - lean)) / OUTLINE_SLOPE
     return np.stack([distances, in_front, behind], axis=-1).astype(np.float32)
+
+
+def _silhouette_reach(frames: Floats, covered: Bools) -> Floats:
+    """(views, 8): how far the covered texels go along each edge's normal; infinite in an empty view."""
+    _, height, width = covered.shape
+    low, high = frames[:, :1, :2], frames[:, 1:, :2]
+    texel = (high - low) / (width, height)
+    columns = np.hstack([covered.argmax(axis=2), width - 1 - covered[..., ::-1].argmax(axis=2)])
+    rows_up = np.broadcast_to(np.tile(np.arange(height)[::-1], 2), columns.shape)
+    row_ends = low + (np.stack([columns, rows_up], axis=-1) + 0.5) * texel
+    reaches = row_ends @ EDGE_NORMALS.T + texel @ np.abs(EDGE_NORMALS.T) / 2
+    reach = reaches.max(axis=1, where=np.tile(covered.any(axis=2), 2)[..., None], initial=-np.inf)
+    return np.where(np.isfinite(reach), reach, np.inf)
 
 
 def _column_ends(points: Floats) -> tuple[Floats, float]:

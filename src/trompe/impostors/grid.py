@@ -78,7 +78,7 @@ class ViewGrid:
     def widest_row(self) -> int:
         return self.counts.index(max(self.counts))
 
-    @property
+    @cached_property
     def spacing(self) -> float:
         """The typical angle between neighbouring views, in degrees."""
         if self.layout == "ring":

@@ -15,7 +15,8 @@ fn views_around(grid: Grid, direction: vec3f) -> ViewBlend {
     let turn = fract(atan2(direction.x, select(direction.z, 1.0, is_vertical)) / TAU);
     if grid.rows == 1u {
         let along = turn * f32(grid.widest);
-        let views = (u32(along) + vec3u(0u, 1u, 0u)) % grid.widest;
+        let sides = u32(along) + vec3u(0u, 1u, 0u);
+        let views = select(sides, sides - grid.widest, sides >= vec3u(grid.widest));
         return heaviest_first(ViewBlend(views, vec3f(1.0 - fract(along), fract(along), 0.0)));
     }
 
@@ -71,7 +72,12 @@ fn view_in(row: Row, face: u32, step: u32) -> u32 {
 
 fn heaviest_first(blend: ViewBlend) -> ViewBlend {
     let weights = blend.weights;
-    if weights.y > weights.x && weights.y >= weights.z { return ViewBlend(blend.views.yzx, weights.yzx); }
-    if weights.z > weights.x { return ViewBlend(blend.views.zxy, weights.zxy); }
-    return blend;
+    var sorted = blend;
+    if weights.y > weights.x && weights.y >= weights.z {
+        sorted = ViewBlend(blend.views.yzx, weights.yzx);
+    } else if weights.z > weights.x {
+        sorted = ViewBlend(blend.views.zxy, weights.zxy);
+    }
+    if sorted.weights.z > sorted.weights.y { return ViewBlend(sorted.views.xzy, sorted.weights.xzy); }
+    return sorted;
 }

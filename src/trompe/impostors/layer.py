@@ -4,41 +4,35 @@ A slice is blended far to near on a sheet of its own, where a depth buffer settl
 pass through each other. The sheet then goes over or under the layer, pixel by pixel, as its distance says.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from trompe.gpu.pipelines import Output, Pipeline
-from trompe.gpu.recorder import Attachment, Resources
-from trompe.gpu.shaders import flags_of
+from trompe.gpu.recorder import Area
 from trompe.render.painter import FrameJob
-from trompe.render.targets import HIT_FORMAT, LAYER_FORMAT, Canvas, attachment
+from trompe.render.targets import HIT_FORMAT, LAYER_FORMAT, Canvas
+
+SHEET_OUTPUTS = (Output(LAYER_FORMAT, "over"), Output(HIT_FORMAT))
+MERGE = Pipeline("impostors/merge.wgsl", (Output(LAYER_FORMAT), Output(HIT_FORMAT)))
 
 
 class Layer:
     def __init__(self, size: tuple[int, int]) -> None:
         self.size = size
-        self._sheet = Canvas(size, LAYER_FORMAT)
-        self._picks = attachment(size, LAYER_FORMAT)
-        self._turns = [Canvas(size, LAYER_FORMAT), Canvas(size, LAYER_FORMAT)]
+        self._layer, self._sheet, self._merged = (Canvas(size, LAYER_FORMAT) for _ in range(3))
 
-    def fresh_sheet(self) -> tuple[list[tuple[Attachment, Output]], Attachment]:
-        """The outputs of sheet.wgsl, and a depth buffer."""
-        self._sheet.clear((0, 0, 0, 0))
-        outputs = [
-            (self._sheet.color, Output(LAYER_FORMAT, "over")),
-            (self._sheet.hits, Output(HIT_FORMAT)),
-            (self._picks.cleared(), Output(LAYER_FORMAT, "choose")),
-        ]
-        return outputs, self._sheet.depth
-
-    def merge_sheet(self, job: FrameJob, resources: Resources) -> None:
-        """Add the sheet to the job's layer. `resources` hold the cards that it was drawn from."""
-        merged = self._turns[job.layer is self._turns[0]]
-        sheet = {
-            "sheet_color": self._sheet.color.view,
-            "sheet_hits": self._sheet.hits.view,
-            "picks": self._picks.view,
-        }
-        outputs = Output(LAYER_FORMAT), Output(HIT_FORMAT)
-        pipeline = Pipeline("impostors/merge.wgsl", outputs, flags_of(LAYER=job.layer))
-        job.recorder.fill(
-            pipeline, {**resources, **sheet, **job.layer_resources}, [merged.color, merged.hits]
-        )
-        job.layer = merged
+    @contextmanager
+    def sheet(self, job: FrameJob, area: Area) -> Iterator[Canvas]:
+        """A clean canvas, whose `area` is added to the job's layer afterwards."""
+        # The first sheet has nothing to be merged with.
+        sheet = self._sheet if job.layer else self._layer
+        sheet.clear((0, 0, 0, 0))
+        yield sheet
+        if job.layer:
+            merged = self._merged
+            resources = {"sheet_color": sheet.color.view, "sheet_hits": sheet.hits.view, **job.layer_resources}
+            job.recorder.fill(MERGE, resources, [merged.color, merged.hits], area=area)
+            job.recorder.copy(merged.color, job.layer.color, area)
+            job.recorder.copy(merged.hits, job.layer.hits, area)
+        else:
+            job.layer = sheet

@@ -1,36 +1,21 @@
 // Adds a slice's sheet to the layer: see layer.py.
 
 #include "gpu/screen.wgsl"
-#include "impostors/sheet.wgsl"
-#include "render/view.wgsl"
-#include <Card>
+#include "render/hits.wgsl"
 
-@group(1) @binding(0) var<storage> cards: array<Card>;
-@group(1) @binding(1) var sheet_color: texture_2d<f32>;
-@group(1) @binding(2) var sheet_hits: texture_2d<u32>;
-@group(1) @binding(3) var picks: texture_2d<f32>;
-#if LAYER
-@group(1) @binding(4) var layer_color: texture_2d<f32>;
-@group(1) @binding(5) var layer_hits: texture_2d<u32>;
-#endif
+@group(0) @binding(0) var sheet_color: texture_2d<f32>;
+@group(0) @binding(1) var sheet_hits: texture_2d<u32>;
+@group(0) @binding(2) var layer_color: texture_2d<f32>;
+@group(0) @binding(3) var layer_hits: texture_2d<u32>;
 
 @fragment
 fn fragment(@builtin(position) position: vec4f) -> Painted {
     let pixel = vec2u(position.xy);
-    var sheet = Painted(textureLoad(sheet_color, pixel, 0), textureLoad(sheet_hits, pixel, 0).xy);
-    let pick = textureLoad(picks, pixel, 0);
-    if pick.a > 0.0 {
-        let slot = picked_slot(pick);
-        sheet.hit = make_hit(cards[slot].hit_id, view_distance(cards[slot].centre) + pick.z);
-    }
-#if LAYER
+    let sheet = Painted(textureLoad(sheet_color, pixel, 0), textureLoad(sheet_hits, pixel, 0).xy);
     let layer = Painted(textureLoad(layer_color, pixel, 0), textureLoad(layer_hits, pixel, 0).xy);
     let sheet_is_nearer = hit_distance(sheet.hit) < hit_distance(layer.hit);
     let front = select(layer.color, sheet.color, sheet_is_nearer);
     let through = select(sheet.color, layer.color, sheet_is_nearer) * (1.0 - front.a);
     let sheet_shows_most = sheet_is_nearer == (front.a >= through.a);
     return Painted(front + through, select(layer.hit, sheet.hit, sheet_shows_most));
-#else
-    return sheet;
-#endif
 }

@@ -6,18 +6,20 @@ may be meshes instead, and the smallest are splats.
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from trompe.gpu.buffers import Scratch
-from trompe.gpu.pipelines import Kernel, Pipeline
-from trompe.gpu.recorder import Attachment, Resources
+from trompe.gpu.pipelines import Kernel, Output, Pipeline
+from trompe.gpu.recorder import Area, Attachment, Resources
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.sorting import DRAW_BYTES
 from trompe.impostors.atlas import Atlas
 from trompe.impostors.cards import Cards
-from trompe.impostors.layer import Layer
+from trompe.impostors.layer import SHEET_OUTPUTS, Layer
 from trompe.impostors.residents import Resident, runs
 from trompe.impostors.slices import (
     NO_SHORTCUTS,
@@ -31,7 +33,7 @@ from trompe.impostors.slices import (
 from trompe.render.gpu_model import on_gpu
 from trompe.render.meshes import PLACEMENT, use_mesh
 from trompe.render.painter import FrameJob, Painter
-from trompe.render.targets import OPAQUE_OUTPUTS
+from trompe.render.targets import OPAQUE_OUTPUTS, Canvas
 from trompe.render.view import View
 
 if TYPE_CHECKING:
@@ -90,7 +92,7 @@ class ScatterPainter(Painter["Scatter"]):
             self._draw_near_meshes(job, candidates, flags, resources, [], shadow_map)
         for batch in Candidates.joined(casters).batches() if casters else []:
             culled = self._cards.cull(job.recorder, self._shown, Slice(batch), flags, resources, math.inf)
-            self._cards.draw(job.recorder, flags | self._flags | {"PARALLAX"}, culled, [], shadow_map)
+            self._cards.draw(job.recorder, flags | self._flags | {"PARALLAX"}, culled, (), [], shadow_map)
 
     def draw_meshes(self, job: FrameJob) -> None:
         flags, resources = job.flags | flags_of(CULLING=job.culling), {**job.resources, **self._resources}
@@ -154,14 +156,10 @@ class ScatterPainter(Painter["Scatter"]):
         flags, resources = self._set_up(job, part)
         flags |= flags_of(BLENDED=blended)
         resources = self._cards.cull(job.recorder, self._shown, part, flags, resources, thresholds.blend)
-        if job.quality.supersampled:
-            layer = self._layer_for(job)
-            outputs, depth = layer.fresh_sheet()
-            self._cards.draw(job.recorder, flags, resources, outputs, depth if blended else None)
-            layer.merge_sheet(job, resources)
-        else:
-            outputs = list(zip([job.canvas.color, job.canvas.hits], OPAQUE_OUTPUTS, strict=True))
-            self._cards.draw(job.recorder, flags, resources, outputs, job.canvas.depth)
+        with self._target(job, part.area(job.view)) as (canvas, outputs):
+            # Small soft cards only need sorting; how they pass through each other cannot be seen.
+            depth = canvas.depth if blended or canvas is job.canvas else None
+            self._cards.draw(job.recorder, flags, resources, outputs, [canvas.color, canvas.hits], depth)
 
     def _draw_splats(self, job: FrameJob, part: Slice) -> None:
         recorder = job.recorder
@@ -171,25 +169,17 @@ class ScatterPainter(Painter["Scatter"]):
         resources = {**resources, "splats": splats, "cards": self._cards.buffer_for(part)}
         for run, threads in runs(recorder, self._shown, part):
             recorder.dispatch(Kernel("impostors/splat.wgsl", flags=flags), {**resources, **run}, threads)
-
-        area = job.view.area_of(part.candidates.centres, part.candidates.half_sizes * 2)
-        if job.quality.supersampled:
-            layer = self._layer_for(job)
-            targets, outputs = zip(*layer.fresh_sheet()[0], strict=True)
-            recorder.fill(
-                Pipeline("impostors/shade_splats.wgsl", outputs, flags), resources, targets, area=area
-            )
-            layer.merge_sheet(job, resources)
-        else:
-            pipeline = Pipeline("impostors/shade_splats.wgsl", OPAQUE_OUTPUTS, flags, depth="write")
-            recorder.fill(pipeline, resources, [job.canvas.color, job.canvas.hits], job.canvas.depth, area)
+        with self._target(job, area := part.area(job.view)) as (canvas, outputs):
+            depth = canvas.depth if canvas is job.canvas else None
+            pipeline = Pipeline("impostors/shade_splats.wgsl", outputs, flags, "write" if depth else "none")
+            recorder.fill(pipeline, resources, [canvas.color, canvas.hits], depth, area)
 
     def _set_up(self, job: FrameJob, part: Slice) -> tuple[frozenset[str], Resources]:
         """The flags and resources for a slice of the picture, with fresh occluders if they are worth it."""
         job.tally.counts["draws"] += 1
         is_worth_it = job.quality.supersampled or part.candidates.counts.sum() > CARDS_WORTH_CULLING
         if job.culling and is_worth_it and (job.layer or not job.canvas.is_blank):
-            self._occluders = job.pyramid.build(job)
+            self._occluders = job.pyramid.update(job, self._last_area if self._occluders else None)
         flags = flags_of(
             CULLING=job.culling,
             OCCLUSION=self._occluders,
@@ -199,7 +189,15 @@ class ScatterPainter(Painter["Scatter"]):
         resources = {**job.resources, **self._resources, **self._occluders, "hits": job.canvas.hits.view}
         return job.flags | self._flags | flags, resources
 
-    def _layer_for(self, job: FrameJob) -> Layer:
+    @contextmanager
+    def _target(self, job: FrameJob, area: Area) -> Iterator[tuple[Canvas, tuple[Output, ...]]]:
+        """Where a slice is drawn, and how."""
+        self._last_area = area
+        if not job.quality.supersampled:
+            yield job.canvas, OPAQUE_OUTPUTS
+            return
         if self._layer is None or self._layer.size != job.view.size:
             self._layer = Layer(job.view.size)
-        return self._layer
+        with self._layer.sheet(job, area) as sheet:
+            yield sheet, SHEET_OUTPUTS
+

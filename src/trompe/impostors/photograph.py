@@ -13,7 +13,7 @@ from trompe.geometry.arrays import Bytes, Floats
 from trompe.gpu.buffers import upload_buffer
 from trompe.gpu.device import wait_until_idle
 from trompe.gpu.pipelines import DEPTH_FORMAT, Output, Pipeline
-from trompe.gpu.recorder import Recorder, Resource, Resources
+from trompe.gpu.recorder import Area, Recorder, Resource, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import read_texture
@@ -97,7 +97,7 @@ def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
                 bind_mesh(drawing, mesh, pipeline, resources, first_toward=axes[2]).draw_indexed(
                     mesh.index_count
                 )
-        recorder.fill(average, resources, list(atlases.values()), area=(*map(int, corner), *cells.size))
+        recorder.fill(average, resources, list(atlases.values()), area=Area(*map(int, corner), *cells.size))
         if (index + 1) % VIEWS_PER_SUBMIT == 0 or index + 1 == cells.count:
             # The GPU has had the last batch to work on while this one was recorded.
             wait_until_idle()

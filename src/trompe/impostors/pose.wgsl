@@ -3,6 +3,8 @@
 #include "render/view.wgsl"
 #include <Card>
 
+const UNTRIMMED = vec2u(0u);
+
 struct Pose {
     centre: vec3f,
     rotation: vec4f,
@@ -31,6 +33,11 @@ fn model_vector(pose: Pose, vector: vec3f) -> vec3f {
 fn model_eye(pose: Pose) -> vec4f {
     let offset = eye_offset(pose.centre);
     return vec4f(model_vector(pose, select(view.back, offset, any(offset != vec3f(0.0)))), view.perspective);
+}
+
+// Gives each instance a dither pattern of its own.
+fn seed_of(card: Card) -> u32 {
+    return card.weights & 0xffff0000u;
 }
 
 fn largest(values: vec3f) -> f32 {

@@ -10,8 +10,8 @@
 
 #if SUPERSAMPLED
 @fragment
-fn fragment(@builtin(position) pixel: vec4f) -> Sheet {
-    var sheet: Sheet;
+fn fragment(@builtin(position) pixel: vec4f) -> Painted {
+    var sheet: Painted;
     for (var i = 0u; i < 4u; i++) {
         let painted = paint(vec2u(pixel.xy) * 2u + vec2u(i & 1u, i >> 1u));
         let distance = hit_distance(painted.hit);
@@ -49,7 +49,7 @@ fn paint(sample: vec2u) -> Painted {
     look(&seen, ray, 0.0, splat.lens, 1.0);
     seen.material = material_at(ray, 0.0, splat.lens, kind.material);
 
-    let surface = seen_surface(seen, pose_of(card), card.tint, kind.emission_scale);
+    let surface = seen_surface(seen, pose_of(card), card.tint, kind.emission_scale, kind.reversal);
     // Nearer than its centre, so that the ground does not swallow its lower half.
     let radius = kind.radius * largest(card.scale);
     let distance = max(view_distance(card.centre) - 0.5 * radius, view.near);

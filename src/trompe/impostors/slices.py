@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.gpu.recorder import Area
 from trompe.impostors.instances import CHUNK
 from trompe.render.view import View
 
@@ -38,7 +39,7 @@ class Thresholds(NamedTuple):
 
 
 THRESHOLDS = {
-    "fast": Thresholds(cuts=(56, 20), blend=56, splat=7, splats_per_pixel=1),
+    "fast": Thresholds(cuts=(56,), blend=56, splat=16, splats_per_pixel=0.5),
     "high": Thresholds(cuts=(256, 96, 16), blend=16, splat=3.5, splats_per_pixel=3),
 }
 NO_SHORTCUTS = Thresholds(cuts=(256, 96, 16), blend=0, splat=0, splats_per_pixel=math.inf)
@@ -99,6 +100,13 @@ class Slice(NamedTuple):
     candidates: Candidates
     start: float = -math.inf
     end: float = math.inf
+
+    def area(self, view: View) -> Area:
+        """The pixels that it may touch."""
+        chunks = self.candidates
+        # Cards overhang their spheres a little, and splats that stand for several by their own width.
+        half_sizes = chunks.half_sizes + chunks.radii * (CHUNK / chunks.kept - 0.9)
+        return view.area_of(chunks.centres, half_sizes, self.start - 1.1 * float(chunks.radii.max()))
 
 
 def card_slices(candidates: Candidates, view: View, thresholds: Thresholds) -> Iterator[tuple[Slice, bool]]:

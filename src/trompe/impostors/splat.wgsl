@@ -24,6 +24,13 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     if drawn > 0u { atomicAdd(&tally[SPLATS], drawn); }
 }
 
+// Unfiltered, since dithering blurs it anyway.
+fn nearest_coverage(ray: BoxRay, lens: Lens) -> f32 {
+    let level = u32(lens.level);
+    let texel = (cell_corner(ray) + vec2u(saturate(ray.origin.xy) * (lens.cell_size - 0.01))) >> vec2u(level);
+    return textureLoad(albedo_atlas, texel, level).a * f32(all(abs(ray.origin.xy - 0.5) <= vec2f(0.5)));
+}
+
 // Returns whether the card was the nearest so far in any sample.
 fn rasterize(card: Card, claim: u32) -> bool {
     let splat = splat_of(card);
@@ -39,8 +46,7 @@ fn rasterize(card: Card, claim: u32) -> bool {
     var sample = select(end, first, first.x < end.x);
     while sample.y < end.y {
         let ray = splat_ray(splat, sample_position(sample));
-        let is_inside = all(abs(ray.origin.xy - 0.5) <= vec2f(0.5));
-        if is_inside && coverage_in_cell(ray, 0.0, splat.lens) > dither(vec2f(sample - first), card.seed) {
+        if nearest_coverage(ray, splat.lens) > dither(vec2f(sample - first), seed_of(card)) {
             shows |= atomicMax(&splats[splat_index(sample)], claim) < claim;
         }
         sample = select(sample + vec2u(1u, 0u), vec2u(first.x, sample.y + 1u), sample.x + 1u == end.x);

@@ -30,7 +30,6 @@ fn splat_of(card: Card) -> Splat {
     let kind = species[card.views.y >> 16u];
     let baked = baked_views[card.views.x & 0xffffu];
     let eye = normalize(looking_eye(pose, kind).xyz);
-    let back = cross(baked.right, baked.up);
     // A ring's card turns to the eye, and is foreshortened only from above.
     let right = select(baked.right, cross(baked.up, eye), kind.is_ring == 1u);
     let widen = vec2f(card.presence, 1.0);
@@ -40,7 +39,7 @@ fn splat_of(card: Card) -> Splat {
         pixel_step(pose.centre, world_vector(pose, right)) * widen,
         pixel_step(pose.centre, world_vector(pose, baked.up)) * widen,
         baked,
-        lens_at(kind.cell_size, level, kind.coarsest_level),
+        lens_at(kind.cell_size, level + LEVEL_BIAS, kind.coarsest_level),
     );
 }
 

@@ -135,7 +135,7 @@ class ActorPainter(Painter["Actor"]):
         survivors = self._survivors.of(int(room.sum()) * PLACEMENT.size)
         resources = {
             **job.resources,
-            **job.pyramid.build(job),
+            **job.pyramid.update(job),
             "candidates": self._candidates.holding(candidates),
             "draws": (arguments := self._draws.holding(draws)),
             "placements": job.recorder.put(self._placements(job, parts)),

@@ -19,25 +19,21 @@ const DIELECTRIC_REFLECTANCE = 0.04;
 fn shade(surface: Surface, position: vec3f, sunlight: f32) -> vec3f {
     let to_eye = unit(eye_offset(position));
     let halfway = unit(to_eye + light.to_sun);
-    let normal = unit(surface.normal);
-    let facing_eye = saturate(dot(normal, to_eye));
-    let facing_sun = saturate(dot(normal, light.to_sun));
-    // Below this, a short normal is only rounding.
-    let spread = saturate(0.985 - dot(surface.normal, surface.normal));
+    let facing = mean_facing(surface, to_eye, halfway);
 
     let roughness = clamp(surface.roughness, 0.0525, 1.0);
     let width = roughness * roughness;
-    let lobe = ggx(min(width * width + spread, 1.0), dot(normal, halfway), facing_eye, facing_sun);
+    let lobe = ggx(min(width * width + facing.widening, 1.0), facing);
     let grazing = fifth_power(1.0 - saturate(dot(to_eye, halfway)));
     let reflectance = mix(vec3f(DIELECTRIC_REFLECTANCE), surface.albedo, surface.metalness);
     let specular = mix(reflectance, vec3f(1.0), grazing) * lobe
-        * (1.0 + reflectance * energy_lost(width, facing_eye));
+        * (1.0 + reflectance * energy_lost(width, facing.eye));
 
     let diffuse = surface.albedo * ((1.0 - surface.metalness) / PI);
     let sun_entering = (1.0 - DIELECTRIC_REFLECTANCE) * (1.0 - grazing);
-    let sun = (diffuse * sun_entering + specular) * mean_cosine(dot(surface.normal, light.to_sun), spread);
+    let sun = (diffuse * sun_entering + specular) * facing.irradiance;
     let sky = mix(light.below, light.above, 0.5 + 0.5 * surface.normal.y)
-        * (sky_entering(width, facing_eye) * surface.occlusion);
+        * (sky_entering(width, facing.eye) * surface.occlusion);
 
     let reflected = sun * light.sun * sunlight + diffuse * sky;
     return mix(surface.albedo, reflected, surface.lit) + surface.emission;
@@ -54,18 +50,50 @@ fn fogged(color: vec3f, distance: f32) -> vec3f {
 #endif
 }
 
-// The mean of max(n . l, 0) over normals scattered about their mean. It is Lambert's law when they agree,
-// and a quarter when they point every way.
-fn mean_cosine(cosine: f32, spread: f32) -> f32 {
-    return 0.5 * (cosine + sqrt(cosine * cosine + 0.25 * spread));
+// Cosines between the normal and the eye, the sun and the direction halfway between them.
+struct Facing {
+    eye: f32,
+    sun: f32,
+    halfway: f32,
+    // The share of the sun's irradiance that is received.
+    irradiance: f32,
+    // Added to the squared width of the specular lobe.
+    widening: f32,
+}
+
+// Lighting a mean normal is not the mean of the lighting, so the length lost in averaging is accounted for.
+// Normals disagree in two ways: they fan out round their mean, or some are the others reversed.
+fn mean_facing(surface: Surface, to_eye: vec3f, halfway: vec3f) -> Facing {
+    let cosines = unit(surface.normal) * mat3x3f(to_eye, light.to_sun, halfway);
+#if AVERAGED
+    // Above this, a normal is short only by rounding.
+    let spread = saturate(0.985 - dot(surface.normal, surface.normal));
+    let agreement = sqrt(1.0 - spread);
+
+    let means = cosines.xy * agreement;
+    let reach = sqrt(spread * (0.5 * (1.0 - cosines.xy * cosines.xy) + spread)) + 1e-5;
+    let overlap = clamp(means + reach, vec2f(0.0), 2.0 * reach);
+    let fanned = overlap * overlap / (4.0 * reach) + max(means - reach, vec2f(0.0));
+
+    let sunny_side = sign(cosines.y);
+    let slant = abs(cosines.y);
+    let reversed = vec3f(max(cosines.x * sunny_side, 0.0), slant, cosines.z * sunny_side);
+    let received = (agreement * cosines.y + slant) / 2.0;
+
+    let mixed = mix(vec4f(fanned, cosines.z * agreement, fanned.y), vec4f(reversed, received), surface.reversal);
+    return Facing(mixed.x, mixed.y, saturate(mixed.z), mixed.w, 0.5 * spread);
+#else
+    let clamped = saturate(cosines);
+    return Facing(clamped.x, clamped.y, clamped.z, clamped.y, 0.0);
+#endif
 }
 
 // Distribution times height-correlated Smith visibility.
-fn ggx(width_squared: f32, alignment: f32, facing_eye: f32, facing_sun: f32) -> f32 {
-    let falloff = saturate(alignment) * saturate(alignment) * (width_squared - 1.0) + 1.0;
-    let masking = facing_sun * sqrt(mix(facing_eye * facing_eye, 1.0, width_squared))
-        + facing_eye * sqrt(mix(facing_sun * facing_sun, 1.0, width_squared));
-    return width_squared / (PI * falloff * falloff) * 0.5 / max(masking, 1e-4) * step(1e-4, facing_sun);
+fn ggx(width_squared: f32, facing: Facing) -> f32 {
+    let falloff = facing.halfway * facing.halfway * (width_squared - 1.0) + 1.0;
+    let masking = facing.sun * sqrt(mix(facing.eye * facing.eye, 1.0, width_squared))
+        + facing.eye * sqrt(mix(facing.sun * facing.sun, 1.0, width_squared));
+    return width_squared / (PI * falloff * falloff) * 0.5 / max(masking, 1e-4);
 }
 
 // 1 / E - 1, where E is what a white GGX lobe reflects. A least-squares fit to the integral.

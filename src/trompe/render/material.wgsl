@@ -33,7 +33,7 @@ fn material_surface(in: MeshPoint, front_facing: bool) -> Surface {
     let base = base_color(in);
     var surface = Surface(
         base.rgb, base.a, shape_normal(in, front_facing),
-        material.roughness, material.metallic, 1.0, material.lit, material.emissive,
+        material.roughness, material.metallic, 1.0, material.lit, material.emissive, 0.0,
     );
 #if METALLIC_ROUGHNESS_MAP
     let metal_uv = uv_of(in, material.metallic_roughness_uv);

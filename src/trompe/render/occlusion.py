@@ -6,9 +6,11 @@ cannot change the picture.
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from trompe.gpu.buffers import create_buffer
 from trompe.gpu.pipelines import Kernel
-from trompe.gpu.recorder import Resources
+from trompe.gpu.recorder import Area, Resources
 from trompe.gpu.records import share_constants
 from trompe.gpu.shaders import flags_of
 
@@ -29,17 +31,23 @@ class DepthPyramid:
         self._tile_counts = [-(-width // side) * -(-height // side) for side in sides]
         self._tiles = create_buffer(4 * sum(self._tile_counts))
 
-    def build(self, job: "FrameJob") -> Resources:
-        """Summarise the job's canvas and layer. Returns what occlusion.wgsl needs."""
+    def update(self, job: "FrameJob", area: Area | None = None) -> Resources:
+        """Summarise the job's canvas and layer, or just the `area` that has changed since the last update.
+
+        Returns what occlusion.wgsl needs.
+        """
+        width, height = job.view.size
+        _, top, _, rows = area or Area(0, 0, width, height)
+        tiles_across, first_row = -(-width // TILE), top // TILE
         resources = {
             **job.resources,
             **job.layer_resources,
             "pyramid": self._tiles,
             "hits": job.canvas.hits.view,
+            "first_tile": job.recorder.put(np.array([first_row * tiles_across], np.uint32)),
         }
-        flags = flags_of(
-            SUPERSAMPLED=job.quality.supersampled, CANVAS=not job.canvas.is_blank, LAYER=job.layer
-        )
-        for entry_point, count in zip(("fine", "middle", "coarse"), self._tile_counts, strict=True):
+        flags = flags_of(SUPERSAMPLED=job.quality.supersampled, CANVAS=not job.canvas.is_blank, LAYER=job.layer)
+        counts = (-(-(top + rows) // TILE) - first_row) * tiles_across, *self._tile_counts[1:]
+        for entry_point, count in zip(("fine", "middle", "coarse"), counts, strict=True):
             job.recorder.dispatch(Kernel("render/pyramid.wgsl", entry_point, flags), resources, count)
         return {"pyramid": self._tiles}

@@ -6,6 +6,9 @@
 @group(0) @binding(5) var<storage> pyramid: array<f32>;
 #endif
 
+// A box is tested at the finest level of the pyramid at which it covers no more tiles than this.
+const MAX_TILES = 256u;
+
 // A box as the eye sees it: the pixels that it may touch, and its least view distance.
 struct Footprint {
     low: vec2f,
@@ -37,21 +40,36 @@ fn is_in_view(box: Footprint) -> bool {
         && box.farthest > view.near && box.nearest < view.far;
 }
 
-fn is_occluded(box: Footprint) -> bool {
+// The rectangle of pixels round whatever part of a box may show. It is empty if the box is occluded.
+struct Showing {
+    low: vec2u,
+    end: vec2u,
+}
+
+fn showing_part(box: Footprint) -> Showing {
 #if OCCLUSION
     let low = vec2u(clamp(box.low, vec2f(0.0), view.size - 1.0));
     let high = vec2u(clamp(box.high, vec2f(0.0), view.size - 1.0));
-    // The finest level at which the box covers only a dozen tiles or so.
     let area = (high.x - low.x + TILE) * (high.y - low.y + TILE);
-    let level = pyramid_level(u32(area > 24u * TILE * TILE) + u32(area > 24u * TILE * TILE * TILE * TILE));
-    let first = low / level.tile_side;
-    let last = high / level.tile_side;
+    let finest = MAX_TILES * TILE * TILE;
+    let level = pyramid_level(u32(area > finest) + u32(area > finest * TILE * TILE));
+    let first = low >> vec2u(level.shift);
+    let last = high >> vec2u(level.shift);
+
+    var showing = Showing(last + 1u, vec2u(0u));
     var tile = first;
-    while tile.y <= last.y && pyramid[tile_index(level, tile)] < box.nearest {
+    while tile.y <= last.y {
+        let is_open = pyramid[tile_index(level, tile)] >= box.nearest;
+        showing.low = select(showing.low, min(showing.low, tile), is_open);
+        showing.end = select(showing.end, max(showing.end, tile + 1u), is_open);
         tile = select(tile + vec2u(1u, 0u), vec2u(first.x, tile.y + 1u), tile.x == last.x);
     }
-    return tile.y > last.y;
+    return Showing(showing.low << vec2u(level.shift), showing.end << vec2u(level.shift));
 #else
-    return false;
+    return Showing(vec2u(0u), vec2u(view.size));
 #endif
+}
+
+fn is_occluded(box: Footprint) -> bool {
+    return showing_part(box).end.x == 0u;
 }

@@ -4,6 +4,7 @@
 #include "render/pyramid_layout.wgsl"
 
 @group(1) @binding(0) var<storage, read_write> pyramid: array<f32>;
+@group(1) @binding(4) var<uniform> first_tile: u32;
 #if CANVAS
 @group(1) @binding(1) var hits: texture_2d<u32>;
 #endif
@@ -18,14 +19,15 @@ const SATURATED = 0.998;
 @compute @workgroup_size(64)
 fn fine(@builtin(global_invocation_id) thread: vec3u) {
     let level = pyramid_level(0u);
-    let tile = vec2u(thread.x % level.tiles.x, thread.x / level.tiles.x);
+    let index = first_tile + thread.x;
+    let tile = vec2u(index % level.tiles.x, index / level.tiles.x);
     if tile.y >= level.tiles.y { return; }
     var farthest = 0.0;
     for (var i = 0u; i < TILE * TILE; i++) {
         let pixel = min(tile * TILE + vec2u(i % TILE, i / TILE), vec2u(view.size) - 1u);
         farthest = max(farthest, farthest_in(pixel));
     }
-    pyramid[thread.x] = farthest;
+    pyramid[index] = farthest;
 }
 
 fn farthest_in(pixel: vec2u) -> f32 {

@@ -6,15 +6,15 @@
 struct PyramidLevel {
     first: u32,
     tiles: vec2u,
-    // In pixels.
-    tile_side: u32,
+    // The base-2 logarithm of a tile's side in pixels.
+    shift: u32,
 }
 
 fn pyramid_level(level: u32) -> PyramidLevel {
-    var found = PyramidLevel(0u, (vec2u(view.size) + TILE - 1u) / TILE, TILE);
+    var found = PyramidLevel(0u, (vec2u(view.size) + TILE - 1u) / TILE, firstTrailingBit(TILE));
     for (var below = 0u; below < level; below++) {
         let first = found.first + found.tiles.x * found.tiles.y;
-        found = PyramidLevel(first, (found.tiles + TILE - 1u) / TILE, found.tile_side * TILE);
+        found = PyramidLevel(first, (found.tiles + TILE - 1u) / TILE, found.shift + firstTrailingBit(TILE));
     }
     return found;
 }

@@ -11,6 +11,8 @@ struct Surface {
     // 1 if it responds to light, 0 if it just shows its albedo.
     lit: f32,
     emission: vec3f,
+    // How much of the normals' disagreement is from some being the others reversed, as on two-sided leaves.
+    reversal: f32,
 }
 
 const LUMINANCE = vec3f(0.2126, 0.7152, 0.0722);

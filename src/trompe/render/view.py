@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Bools, Floats
+from trompe.gpu.recorder import Area
 from trompe.gpu.records import Record
 from trompe.render.camera import ALL_LAYERS, Camera
 
@@ -95,18 +96,19 @@ class View:
         """How far (3, n) points, relative to `origin`, lie along the view axis."""
         return np.asarray(self.axes[2] @ self.position - self.axes[2] @ points)
 
-    def area_of(self, centres: Floats, half_sizes: Floats) -> tuple[int, int, int, int]:
-        """(x, y, width, height) in pixels, round everything in upright boxes given as for `sees`."""
+    def area_of(self, centres: Floats, half_sizes: Floats, nearest: float = 0) -> Area:
+        """The pixels round upright boxes, given as for `sees`, leaving out what is closer than `nearest`."""
         offsets, reaches = self.axes @ (centres - self.position[:, None]), np.abs(self.axes) @ half_sizes
         offsets[1] *= -1
         scales = np.full((2, 1), self.focal_length)
         if self.perspective:
-            scales = scales / np.maximum([-offsets[2] - reaches[2], -offsets[2] + reaches[2]], self.near)
+            distances = [-offsets[2] - reaches[2], -offsets[2] + reaches[2]]
+            scales = scales / np.maximum(distances, max(self.near, nearest))
         low = ((offsets - reaches)[:2, None] * scales).min(axis=(1, 2))
         high = ((offsets + reaches)[:2, None] * scales).max(axis=(1, 2))
         size = np.array(self.size)
         (left, top), (right, bottom) = np.clip([low - 2, high + 3] + size / 2, 0, size).astype(int).tolist()
-        return left, top, right - left, bottom - top
+        return Area(left, top, right - left, bottom - top)
 
     def record(self) -> NDArray[np.void]:
         right, up, back = self.axes
