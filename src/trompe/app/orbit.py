@@ -45,6 +45,18 @@ def zoom(camera: Camera, magnification: float) -> None:
     camera.near, camera.far = min(camera.near, distance / 10), max(camera.far, 2 * distance)
 
 
+def rise_to(camera: Camera, height: float) -> None:
+    """If the camera's Y is below `height`, swing it up to there, as far from the target as it was."""
+    if camera.position[1] >= height:
+        return
+    x, _, z = camera.position - camera.target
+    y, distance = height - camera.target[1], _distance(camera)
+    # Where swinging cannot get high enough, it goes straight up.
+    if abs(y) < distance * math.sin(math.radians(MAX_ELEVATION)) and (x or z):
+        x, z = np.array([x, z]) * math.sqrt(distance**2 - y**2) / math.hypot(x, z)
+    camera.position = camera.target + np.array([x, y, z])
+
+
 def _distance(camera: Camera) -> float:
     return float(np.linalg.norm(camera.position - camera.target))
 

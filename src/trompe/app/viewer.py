@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from trompe.app.controls import Event, OrbitControls
 from trompe.app.display import why_no_window
+from trompe.app.orbit import rise_to
 from trompe.app.overview import overview
 from trompe.arguments import instance_of, number
 from trompe.errors import TrompeError
@@ -140,8 +141,9 @@ class Viewer:
         self.controls.advance(min(self._time - earlier, _LONGEST_STEP_SECONDS))
         camera = self.controls.camera
         if self._ground:
-            x, y, z = camera.position
-            camera.position = x, max(y, float(self._ground.height_at(x, z)) + GROUND_CLEARANCE), z
+            # Rising moves it over other ground, which may be higher still.
+            for _ in range(3):
+                rise_to(camera, float(self._ground.height_at(*camera.position[::2])) + GROUND_CLEARANCE)
         return self._on_frame is None or self._on_frame(camera, self._time) is not False
 
     def _picture(self) -> Bytes:

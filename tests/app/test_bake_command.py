@@ -1,0 +1,187 @@
+"""`trompe bake`, with good input and with bad."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from app.command_line import QUICK_BAKE, TROMPE, environment, octahedron
+from models.model_files import TRIANGLE, Gltf, write
+
+import trompe as tp
+
+EARLIER = b"an earlier bake"
+
+
+def files():
+    return sorted(path.as_posix() for path in Path().rglob("*") if path.is_file())
+
+
+def test_bakes_beside_the_model_and_sums_up(trompe):
+    code, out, err = trompe("bake", "gem.glb", *QUICK_BAKE)
+    impostor = tp.load_impostor("gem.impostor.glb")
+    assert (code, err) == (0, "")
+    assert f"8 triangles -> {impostor.views} views of 32x32" in out
+    assert f"{Path('gem.impostor.glb').stat().st_size / 1000:.0f} kB file" in out
+    assert f"{impostor.nbytes / 1000:.0f} kB on the GPU" in out
+
+
+def test_options_reach_the_baker(trompe):
+    ring = ("--layout", "ring", "--sides", 5, "--resolution", "16x32", "--bake-lighting")
+    assert trompe("bake", "gem.glb", "-o", "ring.glb", "--up", "-z", "--scale", 3, *ring).code == 0
+    impostor = tp.load_impostor("ring.glb")
+    assert (impostor.layout, impostor.views, impostor.resolution) == ("ring", 5, (16, 32))
+    assert list(impostor.maps) == ["albedo"]
+    assert impostor.bounds[1] == pytest.approx((3, 3, 6))
+
+
+def test_elevation_takes_negative_angles(trompe):
+    band = ("--layout", "sphere", "--elevation", -60, -5)
+    assert trompe("bake", "gem.glb", *band, *QUICK_BAKE).code == 0
+    expected = tp.bake(octahedron(), layout="sphere", elevation=(-60, -5), views=13, resolution=16, samples=1)
+    assert np.allclose(tp.load_impostor("gem.impostor.glb").grid.axes, expected.grid.axes, atol=1e-6)
+
+
+def test_budget_is_kept(trompe):
+    assert trompe("bake", "gem.glb", "--budget", "40kB", "--layout", "ring", "--samples", 1).code == 0
+    assert tp.load_impostor("gem.impostor.glb").nbytes <= 40_000
+
+
+@pytest.mark.parametrize("folder", ["out", "new/out", "v1.2/"])
+def test_output_may_be_a_new_folder(trompe, folder):
+    assert trompe("bake", "gem.glb", "-o", folder, *QUICK_BAKE).code == 0
+    assert Path(folder, "gem.impostor.glb").is_file()
+
+
+def test_carries_on_past_a_bad_model(trompe):
+    write(Path("bad.glb"), b"rubbish")
+    outcome = trompe("bake", "bad.glb", "gem.glb", "-o", "out", *QUICK_BAKE)
+    outcome.assert_refused("bad.glb")
+    assert "Baked 1 of 2" in outcome.out
+    assert files() == ["bad.glb", "gem.glb", "out/gem.impostor.glb"]
+
+
+def _gltf(**changes):
+    gltf = Gltf()
+    gltf.json.update(changes)
+    return gltf.glb()
+
+
+def _points():
+    gltf = Gltf()
+    gltf.primitive["mode"] = 0
+    return gltf.glb()
+
+
+INVISIBLE = {"alphaMode": "MASK", "pbrMetallicRoughness": {"baseColorFactor": [1, 1, 1, 0]}}
+BAD_MODELS = {
+    "no such file": None,
+    "empty": b"",
+    "cut short": Gltf().glb()[:-20],
+    "glTF": b"\x89PNG\r\n\x1a\n" + bytes(64),
+    "leaf.png": Gltf(TEXCOORD_0=TRIANGLE[:, :2].copy()).material("leaf.png").glb(),
+    "finite": Gltf(np.where(TRIANGLE > 0, np.nan, TRIANGLE)).glb(),
+    "no triangles": _points(),
+    "ACME_magic": _gltf(extensionsRequired=["ACME_magic"], extensionsUsed=["ACME_magic"]),
+    "bake is empty": Gltf().material(**INVISIBLE).glb(),
+}
+
+
+@pytest.mark.parametrize("cause", BAD_MODELS)
+def test_bad_model_is_one_line_and_spares_the_earlier_output(trompe, cause):
+    if BAD_MODELS[cause] is not None:
+        write(Path("bad.glb"), BAD_MODELS[cause])
+    earlier = write(Path("bad.impostor.glb"), EARLIER)
+    before = files()
+    outcome = trompe("bake", "bad.glb", *QUICK_BAKE)
+    outcome.assert_refused("trompe: bad.glb: ", cause)
+    assert outcome.err.count("bad.glb") == 1
+    assert (outcome.out, files(), earlier.read_bytes()) == ("", before, EARLIER)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("--resolution", "8192x8192"), "past this device's limit"),
+        (("--resolution", "big"), "128x256"),
+        (("--views", "0"), "views"),
+        (("--elevation", "40", "-10"), "low angle"),
+        (("--budget", "lots"), "4MB"),
+        (("--scale", "nan"), "scale"),
+        (("--up", "w"), "up"),
+        (("-o", "gem.png"), ".glb"),
+        (("-o", "gem.glb"), "is an input"),
+        (("-o", "gem.glb/inside.glb"), "cannot write"),
+        (("-o", "x" * 300 + ".glb"), "cannot write"),
+        (("./gem.glb",), "would both be baked"),
+        (("other/gem.obj", "-o", "out"), "would both be baked"),
+        (("other.glb", "-o", "one.glb"), "would both be baked"),
+    ],
+)
+def test_bad_request_changes_nothing(trompe, arguments, cause):
+    earlier, model = write(Path("gem.impostor.glb"), EARLIER), Path("gem.glb").read_bytes()
+    trompe("bake", "gem.glb", *arguments).assert_refused(cause)
+    assert files() == ["gem.glb", "gem.impostor.glb"]
+    assert (earlier.read_bytes(), Path("gem.glb").read_bytes()) == (EARLIER, model)
+
+
+def test_output_that_another_model_reads_is_refused_before_any_bake(trompe):
+    gltf = Gltf()
+    buffer = write(Path("gem.impostor.glb"), gltf.binary)
+    Path("later.bin").symlink_to(buffer)
+    write(Path("later.gltf"), gltf.text("later.bin"))
+    before = files()
+    trompe("bake", "gem.glb", "later.gltf", *QUICK_BAKE).assert_refused("gem.impostor.glb", "is an input")
+    assert (files(), buffer.read_bytes()) == (before, gltf.binary)
+
+
+def test_impostor_is_not_baked_again(trompe):
+    trompe("bake", "gem.glb", "-o", "card.glb", *QUICK_BAKE)
+    trompe("bake", "gem.glb", "card.glb", *QUICK_BAKE).assert_refused("card.glb", "already an impostor")
+    assert files() == ["card.glb", "gem.glb"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such file names")
+def test_file_names_stay_text(trompe):
+    name = "[bold]참나무[ ]\x1b[31m\n" + "long " * 30 + ".glb"
+    shown = name.replace("\x1b", r"\x1b").replace("\n", r"\n")
+    trompe("bake", name).assert_refused(shown, "no such file")
+    Path("gem.glb").rename(name)
+    assert trompe("bake", name, *QUICK_BAKE).out.startswith(f"{shown} -> ")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_terminal_gets_a_bar_and_ctrl_c_is_quiet(trompe):
+    Path("gem.glb").rename("[red]gem.glb")
+    screen, terminal = os.openpty()
+    with subprocess.Popen(
+        [*TROMPE, "bake", "[red]gem.glb", "--views", "900", "--samples", "8"],
+        stderr=terminal,
+        env=environment(TERM="xterm", COLUMNS="100"),
+        # A shell leaves it ignored in a background job, as this run may be.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        os.close(terminal)
+        shown = b""
+        while b"%" not in shown:
+            shown += os.read(screen, 4096)
+        process.send_signal(signal.SIGINT)
+        shown += _read_to_end(screen)
+    assert process.returncode == 130
+    assert b"Baking [red]gem.glb" in shown
+    assert b"Traceback" not in shown
+    assert files() == ["[red]gem.glb"]
+
+
+def _read_to_end(screen):
+    shown = b""
+    try:
+        while more := os.read(screen, 4096):
+            shown += more
+    except OSError:  # Linux's way to say that the other end has closed.
+        pass
+    os.close(screen)
+    return shown

@@ -1,0 +1,105 @@
+"""`trompe check`, `view` and `doctor`, and the command as a whole."""
+
+import json
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+from app.command_line import QUICK_BAKE, in_new_process, octahedron
+from PIL import Image
+
+from trompe.app import cli
+from trompe.gpu.adapters import describe
+from trompe.gpu.device import device
+from trompe.impostors.grid import LAYOUTS
+from trompe.render.quality import QUALITIES
+
+# The loaders' own switches, pointed at nothing.
+NO_DRIVERS = {
+    "VK_DRIVER_FILES": "/nonexistent.json",
+    "VK_ICD_FILENAMES": "/nonexistent.json",
+    "__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent.json",
+}
+
+
+@pytest.fixture
+def card(trompe):
+    assert trompe("bake", "gem.glb", "-o", "card.glb", "--scale", 2, *QUICK_BAKE).code == 0
+    return "card.glb"
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "trompe", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "doctor" in done.stdout
+    assert "typer" in imported
+    assert not imported & {"numpy", "wgpu", "PIL", "rich", "glfw"}
+
+
+def test_choices_are_the_librarys():
+    assert (set(cli.Layout), set(cli.Quality)) == (set(LAYOUTS), set(QUALITIES))
+
+
+def test_version(trompe):
+    assert trompe("--version") == (0, f"trompe {version('trompe')}\n", "")
+
+
+def test_unknown_option_is_a_usage_error(trompe):
+    assert trompe("bake", "gem.glb", "--colour").code == 2
+
+
+def test_check_over_its_limit_still_gives_json_and_sheet(trompe, card):
+    code, out, err = trompe(
+        "check", card, "gem.glb", "--scale", 2, "--json", "-o", "sheet.png", "--max-error", 0
+    )
+    report = json.loads(out)
+    assert (code, report["passed"]) == (3, False)
+    assert f"{report['error']:.4f}" in err
+    assert Image.open("sheet.png").width > 192
+
+
+def test_check_within_its_limit_prints_a_table(trompe, card):
+    code, out, err = trompe("check", card, "gem.glb", "--scale", 2, "--max-error", 0.9)
+    assert (code, err) == (0, "")
+    assert any(line.split()[:2] == ["192", "px"] for line in out.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("gem.glb", "card.glb"), "gem.glb"),
+        (("card.glb", "card.glb"), "already an impostor"),
+        (("card.glb", "gem.glb"), "same up and scale"),
+        (("card.glb", "gem.glb", "-o", "sheet.pdf"), ".png"),
+        (("card.glb", "gem.glb", "--max-error", "nan"), "--max-error"),
+    ],
+)
+def test_check_refuses_with_nothing_on_stdout(trompe, card, arguments, cause):
+    outcome = trompe("check", *arguments, "--json")
+    outcome.assert_refused(cause)
+    assert outcome.out == ""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_view_without_a_display_says_how_to_get_a_picture(trompe):
+    trompe("view", "gem.glb").assert_refused("no display", "-o")
+
+
+def test_doctor_names_the_adapter_in_use_and_draws(trompe):
+    code, out, _ = trompe("doctor")
+    assert code == 0
+    assert f"Chosen:    {describe(device().adapter)}" in out
+    assert "Test draw: correct" in out
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux's drivers can be hidden")
+@pytest.mark.parametrize("arguments", [("doctor",), ("bake", "a.glb", "b.glb"), ("demo", "-o", "out.png")])
+def test_no_adapter_says_what_to_install(tmp_path, monkeypatch, arguments):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a.glb", "b.glb"):
+        octahedron().save(name)
+    in_new_process(*arguments, **NO_DRIVERS).assert_refused("no graphics adapter", "mesa-vulkan-drivers")
+    assert sorted(path.name for path in Path().iterdir()) == ["a.glb", "b.glb"]
