@@ -21,7 +21,7 @@ TEXEL_BYTES = 4
 NONE, LEFT, MEAN = 0, 1, 3
 BAND_BYTES = 1 << 20
 TRIAL_ROWS = 8
-# On a tree, level 3 is 6% larger, and level 9 takes several times as long to save 1%.
+# On a tree, level 3 takes half the time and is 6% larger; level 9 takes four times as long to save 2%.
 LEVEL = 6
 
 

@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -33,7 +34,7 @@ from trompe.models.load import GIT_LFS_POINTER, one_line
 from trompe.models.sources import Sources
 
 # In radii. Frames and outlines hug the model, so one that reaches this far is not from a bake.
-MAX_REACH = 4
+MAX_REACH = 8
 # Deflate packs no tighter than this, so a smaller PNG cannot hold what its header declares.
 MAX_DEFLATE_RATIO = 1032
 
@@ -43,7 +44,15 @@ def save_impostor(impostor: Impostor, path: Path) -> None:
     if path.suffix.lower() != ".glb":
         raise TrompeError(f"{path}: impostors are saved as binary glTF; end the name with .glb")
     refuse_to_overwrite(path, impostor.sources)
-    write_file(path, _encode(impostor))
+    # The name comes from a file's, which need not be UTF-8.
+    name = impostor.name.encode(errors="replace").decode()
+    try:
+        data = _encode(replace(impostor, name=name))
+    except msgspec.ValidationError as error:
+        raise TrompeError(
+            f"{path}: the format cannot hold this impostor: {error}; mend that value"
+        ) from error
+    write_file(path, data)
 
 
 def load_impostor(path: PathLike) -> Impostor:
