@@ -6,12 +6,11 @@ from numpy.typing import ArrayLike
 from trompe.arguments import finite_array, instance_of, one_of, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
-from trompe.impostors.crossed_cards import is_unlit
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.likeness import Pair
 from trompe.impostors.photograph import Progress
 from trompe.impostors.report import Report
-from trompe.impostors.studio import Studio, varied_suns
+from trompe.impostors.studio import Studio, suns_for
 from trompe.impostors.viewpoints import band_of, unbaked_viewpoints
 from trompe.models.model import Model
 from trompe.render.lights import Sky, Sun
@@ -53,10 +52,7 @@ def check(
     instance_of("model", model, Model)
     count = whole_number("directions", directions, 1, MAX_DIRECTIONS)
     sides, quality = _sizes(sizes, count), one_of("quality", quality, QUALITIES)
-    if sun is None:
-        suns = [Sun()] if is_unlit(impostor) else varied_suns()
-    else:
-        suns = [instance_of("sun", sun, Sun)]
+    suns = suns_for(impostor, None if sun is None else instance_of("sun", sun, Sun))
     sky = Sky() if sky is None else instance_of("sky", sky, Sky)
     _check_same_model(impostor, model)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bytes, Floats
+from trompe.impostors.crossed_cards import is_unlit
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.likeness import Pair, compare, premultiplied, shrunk
 from trompe.impostors.scatter import Scatter
@@ -29,8 +30,11 @@ LEAST_REFERENCE_SIDE = 384
 Pose = tuple[Viewpoint, int]
 
 
-def varied_suns() -> list[Sun]:
-    return [Sun(direction) for direction in SUN_DIRECTIONS]
+def suns_for(impostor: Impostor, sun: Sun | None) -> list[Sun]:
+    """The one given; or else several, unless light is baked in, which can only match the default one."""
+    if sun is not None:
+        return [sun]
+    return [Sun()] if is_unlit(impostor) else [Sun(direction) for direction in SUN_DIRECTIONS]
 
 
 class Studio:

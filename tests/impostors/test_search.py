@@ -1,0 +1,128 @@
+"""The search: its strategy on a made-up error whose optimum is known, and its promises on real bakes."""
+
+import math
+import re
+from functools import cache
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import trompe as tp
+from trompe.impostors import trials
+from trompe.impostors.candidates import Wishes, ladders_for
+from trompe.impostors.framing import Hull
+from trompe.impostors.recipe import Subject
+from trompe.impostors.search import search
+
+
+@cache
+def tent() -> tp.Model:
+    corners = [(-1, 0, 1), (1, 0, 1), (1, 0, -1), (-1, 0, -1), (0.3, 2, 0)]
+    faces = [(0, 1, 4), (1, 2, 4), (2, 3, 4), (3, 0, 4), (0, 2, 1), (0, 3, 2)]
+    return tp.Model.from_arrays(corners, faces, color="#c08040", name="tent")
+
+
+def subject() -> Subject:
+    return Subject(tent(), Hull.of(tent()), None)
+
+
+@pytest.fixture
+def pretend(monkeypatch):
+    """Replaces baking and measuring by a formula: ghosting from few views, and blur from few texels."""
+    world = SimpleNamespace(ghosting=0.5, ring_handicap=1.0, bakes=0)
+    pattern = tp.bake(tent(), views=13, resolution=8)
+
+    def error(impostor, size=192):
+        blur = 3 / math.sqrt(math.prod(impostor.cells.size))
+        handicap = world.ring_handicap if impostor.grid.layout == "ring" else 1
+        return math.hypot(world.ghosting / math.sqrt(len(impostor.grid)), blur) * handicap * size / 192
+
+    def develop(subject, recipe, progress):
+        world.bakes += 1
+        return tp.Impostor(**vars(pattern) | {"grid": recipe.grid, "cells": recipe.cells})
+
+    monkeypatch.setattr(trials, "develop", develop)
+    monkeypatch.setattr(trials.Trials, "_error", lambda self, impostor, size: error(impostor, size))
+    world.error = error
+    return world
+
+
+@pytest.mark.parametrize("ghosting", [0.1, 0.5, 2])
+@pytest.mark.parametrize("budget", [2e5, 4e6])
+def test_a_budget_is_spent_as_well_as_by_trying_everything(pretend, ghosting, budget):
+    pretend.ghosting, wishes = ghosting, Wishes(budget=budget)
+    found = search(subject(), wishes)
+    best = min(map(pretend.error, ladders_for(subject(), wishes)[0].within(budget)))
+    assert found.nbytes <= budget
+    assert pretend.error(found) <= 1.05 * best
+    assert pretend.bakes <= 7
+
+
+@pytest.mark.parametrize("max_error", [0.04, 0.06, 0.1, 0.2])
+def test_an_error_is_reached_in_nearly_the_fewest_bytes(pretend, max_error):
+    found = search(subject(), Wishes(max_error=max_error))
+    ladder = ladders_for(subject(), Wishes())[0]
+    assert pretend.error(found) <= max_error < min(map(pretend.error, ladder.within(found.nbytes / 1.4)))
+    assert pretend.bakes <= 14
+
+
+def test_the_switch_size_is_where_the_error_reaches_its_limit(pretend):
+    found = search(subject(), Wishes(views=41, resolution=(64, 64), max_error=0.15))
+    size = 192 * 0.15 / pretend.error(found)
+    assert found.switch_size == pytest.approx(size * found.radius / math.sqrt(3), rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("wishes", "ring_handicap", "layout"),
+    [
+        ({}, 0.1, "hemisphere"),
+        ({"elevation": (0, 40)}, 0.1, "hemisphere"),
+        ({"elevation": (-60, 40)}, 0.1, "sphere"),
+        ({"elevation": (-5, 10)}, 0.1, "ring"),
+        ({"elevation": (-5, 10)}, 10, "hemisphere"),
+        ({"elevation": (-5, 10), "layout": "hemisphere"}, 0.1, "hemisphere"),
+        ({"views": 3}, 10, "ring"),
+        ({"layout": "ring"}, 10, "ring"),
+    ],
+)
+def test_a_ring_competes_only_where_it_can_serve(pretend, wishes, ring_handicap, layout):
+    pretend.ring_handicap = ring_handicap
+    found = search(subject(), Wishes(budget=5e5, **wishes))
+    assert found.layout == layout
+    if layout != "ring" and "elevation" in wishes:
+        assert (found.grid.low, found.grid.high) == wishes["elevation"]
+
+
+@pytest.mark.parametrize("goal", [{"budget": 2e6}, {"max_error": 0.15}])
+def test_what_is_fixed_stays_fixed(pretend, goal):
+    assert search(subject(), Wishes(views=25, **goal)).views == 25
+    assert search(subject(), Wishes(resolution=(24, 40), **goal)).resolution == (24, 40)
+
+
+@pytest.mark.parametrize("fixed", [{}, {"views": 41, "resolution": 32}, {"layout": "sphere"}])
+def test_too_small_a_budget_names_the_least_that_does(pretend, fixed):
+    with pytest.raises(tp.TrompeError, match="fits nothing") as caught:
+        tp.bake(tent(), budget=100, **fixed)
+    least = int(re.search(r"least is ([\d,]+)", str(caught.value))[1].replace(",", ""))
+    assert tp.bake(tent(), budget=least, **fixed).nbytes == least
+    with pytest.raises(tp.TrompeError, match="fits nothing"):
+        tp.bake(tent(), budget=least - 1, **fixed)
+
+
+@pytest.mark.parametrize("max_error", [0, 0.05])
+def test_an_error_out_of_reach_names_the_best_found(pretend, max_error):
+    with pytest.raises(tp.TrompeError, match=r"the best has 0\.1\d\d in \d+ kB .*raise the budget"):
+        tp.bake(tent(), budget="300kB", max_error=max_error)
+
+
+def test_a_real_search_measures_exactly_what_check_does():
+    fixed, calls = {"views": 25, "resolution": 32, "samples": 2}, []
+    error = tp.check(tp.bake(tent(), **fixed), tent()).error
+    with pytest.raises(tp.TrompeError, match="no impostor was found"):
+        tp.bake(tent(), max_error=error - 1e-6, **fixed)
+    found = tp.bake(tent(), max_error=error, progress=lambda *call: calls.append(call), **fixed)
+    assert found.switch_size >= 192 * found.radius / math.sqrt(3) - 1
+    done, totals = np.transpose(calls)
+    assert (np.diff(done) >= 0).all()
+    assert (totals == done[-1]).all()
