@@ -29,9 +29,33 @@ _HOMES = {
     "load_model": "models.load",
     "show": "app.viewer",
 }
-__all__ = list(_HOMES)
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from trompe.app.viewer import show as show
+    from trompe.errors import TrompeError as TrompeError
+    from trompe.impostors.bake import bake as bake
+    from trompe.impostors.check import Report as Report
+    from trompe.impostors.check import check as check
+    from trompe.impostors.file import load_impostor as load_impostor
+    from trompe.impostors.impostor import Impostor as Impostor
+    from trompe.impostors.scatter import Scatter as Scatter
+    from trompe.models.load import load_model as load_model
+    from trompe.models.material import Material as Material
+    from trompe.models.material import Texture as Texture
+    from trompe.models.model import Model as Model
+    from trompe.models.terrain import Terrain as Terrain
+    from trompe.render.actor import Actor as Actor
+    from trompe.render.camera import Camera as Camera
+    from trompe.render.frame import Frame as Frame
+    from trompe.render.lights import Fog as Fog
+    from trompe.render.lights import Gradient as Gradient
+    from trompe.render.lights import Sky as Sky
+    from trompe.render.lights import Sun as Sun
+    from trompe.render.renderer import Renderer as Renderer
+    from trompe.render.scene import Scene as Scene
+    from trompe.render.stats import Stats as Stats
+else:
+    __all__ = list(_HOMES)
 
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:

@@ -86,7 +86,7 @@ def look_along(back: Floats, up: ArrayLike = (0, 1, 0)) -> Floats:
     # In plain floats, since every frame needs it and NumPy is slow on three numbers.
     length = math.hypot(*back)
     z = [float(value) / length for value in back]
-    for hint in (normalize(np.asarray(up, np.float64)).tolist(), [0, 0, -1], [0, 1, 0]):
+    for hint in (normalize(np.asarray(up, np.float64)).tolist(), [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]):
         x = _cross(hint, z)
         if (length := math.hypot(*x)) > 1e-9:
             break

@@ -50,7 +50,7 @@ class Scratch:
         return self._buffer
 
     def holding(self, array: NDArray[Any]) -> Span:
-        """Exactly the bytes of `array`. They arrive before the submit starts, so once a frame is the limit."""
+        """Exactly the bytes of `array`. They arrive before the submit starts, so call it once a frame."""
         write_buffer(buffer := self.of(array.nbytes), array)
         return Span(buffer, 0, array.nbytes)
 

@@ -17,7 +17,7 @@ def device() -> wgpu.GPUDevice:
 
 
 def max_texture_side() -> int:
-    return device().limits["max-texture-dimension-2d"]
+    return int(device().limits["max-texture-dimension-2d"])
 
 
 def wait_until_idle() -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import wgpu
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ from trompe.gpu.pipelines import (
 )
 from trompe.gpu.timing import Stopwatch
 
-Resource = wgpu.GPUBuffer | Span | wgpu.GPUTextureView | wgpu.GPUSampler
+Resource: TypeAlias = wgpu.GPUBuffer | Span | wgpu.GPUTextureView | wgpu.GPUSampler
 Resources = Mapping[str, Resource]
 
 # A bind group keeps its resources alive, so one that goes unused for this many submits is dropped.

@@ -113,8 +113,8 @@ def _stack(sizes: list[tuple[int, int]], step: int) -> tuple[list[tuple[int, int
         right, bottom = max(right, x + width), max(bottom, y)
     if max(right, bottom) > limit:
         raise TrompeError(
-            f"the scene's {len(sizes)} impostors need an atlas of {right}x{bottom}, past this device's limit of "
-            f"{limit} a side; bake them with a smaller budget"
+            f"the scene's {len(sizes)} impostors need an atlas of {right}x{bottom}, past this device's "
+            f"limit of {limit} a side; bake them with a smaller budget"
         )
     return corners, (right, bottom)
 

@@ -117,9 +117,9 @@ fn look(seen: ptr<function, Seen>, ray: BoxRay, reach: f32, lens: Lens, weight: 
     var found = reach;
 #if WITH_NORMAL
     let normal = textureSampleLevel(normal_atlas, bilinear, uv, lens.level);
+    found = reach_at(ray, normal.a);
 #if PARALLAX
     // A view whose surface is not on the ray is showing something else, so the others count for more.
-    found = reach_at(ray, normal.a);
     let miss = ray.direction.xy * (found - reach) * (lens.cell_size / lens.texel);
     trust /= 1.0 + 4.0 * dot(miss, miss);
 #endif
@@ -145,6 +145,10 @@ fn material_at(ray: BoxRay, reach: f32, lens: Lens, constants: u32) -> vec4f {
 #else
     return unpack4x8unorm(constants);
 #endif
+}
+
+fn mean_reach(seen: Seen) -> f32 {
+    return seen.reach / max(seen.albedo.a, 1e-20);
 }
 
 fn seen_surface(seen: Seen, pose: Pose, tint: u32, emission_scale: f32, reversal: f32) -> Surface {

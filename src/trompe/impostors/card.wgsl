@@ -37,7 +37,7 @@ const SOFT_SETBACK = 1.0;
 @fragment
 fn fragment(in: CardPoint) -> Soft {
     let seen = look_at_views(in);
-    let position = in.position + in.stride * (seen.reach / max(seen.albedo.a, 1e-20));
+    let position = in.position + in.stride * mean_reach(seen);
     let distance = view_distance(position);
     let coverage = firmed(seen.albedo.a / seen.trust, in);
     let is_kept = coverage > LEAST_ALPHA * dither(in.pixel.xy, in.names.y);
@@ -58,7 +58,7 @@ fn fragment(in: CardPoint) -> Soft {
 fn fragment(in: CardPoint) -> Painted {
     let seen = look_at_views(in);
     let threshold = dither(in.pixel.xy, in.names.y);
-    let color = card_color(in, seen, in.position, step(threshold, firmed(seen.albedo.a, in)));
+    let color = card_color(in, seen, in.position + in.stride * mean_reach(seen), step(threshold, firmed(seen.albedo.a, in)));
     if color.a < threshold || is_faded_out(in) { discard; }
     return Painted(color / color.a, make_hit(in.names.x, view_distance(in.position)));
 }

@@ -62,8 +62,8 @@ def _check_coverage(name: str, views: Bytes) -> None:
     best = views.sum(axis=(1, 2), dtype=np.uint64).max() / (255 * views[0].size)
     if best == 0:
         raise TrompeError(
-            f"{name}: the bake is empty, as nothing shows from any view: its materials are transparent, or its "
-            "triangles have no area or face away; check its alpha and cutoff, or try the sphere layout"
+            f"{name}: the bake is empty, as nothing shows from any view: its materials are transparent, "
+            "or its triangles have no area or face away; check its alpha and cutoff, or try the sphere layout"
         )
     if best < LEAST_COVERAGE:
         raise TrompeError(
@@ -78,7 +78,7 @@ def _check_coverage(name: str, views: Bytes) -> None:
 
 
 def _spread_colors(albedo: Bytes) -> None:
-    """Colour the empty texels like their neighbours, so that a viewer that filters straight alpha shows no halo."""
+    """Colour empty texels like their neighbours, so that filtering straight alpha shows no halo."""
     texels = albedo.view("<u4")[..., 0]
     covered = albedo[..., 3] > 0
     mean = albedo[::3, ::3][covered[::3, ::3]] if covered[::3, ::3].any() else albedo[covered]

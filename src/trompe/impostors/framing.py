@@ -52,7 +52,7 @@ class Hull(NamedTuple):
 
 
 def fit_frames(hull: Hull, axes: Floats, cell: tuple[int, int]) -> Floats:
-    """(views, 2, 3): the box that each view shows, along its axes. Its cell keeps a rim of one empty texel."""
+    """(views, 2, 3): the box that each view shows, along its axes. It leaves a rim of one empty texel."""
     low, high = -hull.reach(-axes), hull.reach(axes)
     sizes = np.maximum(high - low, THINNEST * hull.radius)
     sizes *= [cell[0] / (cell[0] - 2.1), cell[1] / (cell[1] - 2.1), 1.01]

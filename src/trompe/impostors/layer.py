@@ -30,7 +30,11 @@ class Layer:
         yield sheet
         if job.layer:
             merged = self._merged
-            resources = {"sheet_color": sheet.color.view, "sheet_hits": sheet.hits.view, **job.layer_resources}
+            resources = {
+                "sheet_color": sheet.color.view,
+                "sheet_hits": sheet.hits.view,
+                **job.layer_resources,
+            }
             job.recorder.fill(MERGE, resources, [merged.color, merged.hits], area=area)
             job.recorder.copy(merged.color, job.layer.color, area)
             job.recorder.copy(merged.hits, job.layer.hits, area)

@@ -200,4 +200,3 @@ class ScatterPainter(Painter["Scatter"]):
             self._layer = Layer(job.view.size)
         with self._layer.sheet(job, area) as sheet:
             yield sheet, SHEET_OUTPUTS
-

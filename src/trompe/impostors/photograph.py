@@ -72,9 +72,9 @@ def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
     stage_flags, stage = _set_stage(recorder, shoot)
 
     for index, (axes, frame) in enumerate(zip(shoot.axes, shoot.frames, strict=True)):
-        corner = cells.corners(index)
+        x, y = cells.corners(index)
         exposure = EXPOSURE.pack(
-            corner=corner, samples_a_side=shoot.samples_a_side, emission_scale=shoot.emission_scale
+            corner=(x, y), samples_a_side=shoot.samples_a_side, emission_scale=shoot.emission_scale
         )
         resources: dict[str, Resource] = {
             **stage,
@@ -97,7 +97,7 @@ def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
                 bind_mesh(drawing, mesh, pipeline, resources, first_toward=axes[2]).draw_indexed(
                     mesh.index_count
                 )
-        recorder.fill(average, resources, list(atlases.values()), area=Area(*map(int, corner), *cells.size))
+        recorder.fill(average, resources, list(atlases.values()), area=Area(int(x), int(y), *cells.size))
         if (index + 1) % VIEWS_PER_SUBMIT == 0 or index + 1 == cells.count:
             # The GPU has had the last batch to work on while this one was recorded.
             wait_until_idle()

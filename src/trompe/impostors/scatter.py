@@ -1,5 +1,6 @@
 """Any number of copies of an impostor, from arrays."""
 
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -111,9 +112,7 @@ class Scatter(Drawable):
         tint: ArrayLike = "#ffffff",
     ) -> Ints:
         """Add instances, and return their ids."""
-        if (
-            total := len(self) + np.size(positions) // 3 if isinstance(positions, np.ndarray) else 0
-        ) > MAX_INSTANCES:
+        if isinstance(positions, Sized) and (total := len(self) + len(positions)) > MAX_INSTANCES:
             raise TrompeError(
                 f"{total:,} instances are past a scatter's limit of {MAX_INSTANCES:,}; add fewer"
             )
@@ -154,18 +153,18 @@ def _traits(count: int, positions: Floats | None, yaw: Any, rotation: Any, scale
         width = 4 if turns.shape[-1:] == (4,) else 3
         rotations = as_quaternions("rotation", _per_instance("rotation", turns, count, width))
     if scale is not None:
-        scales = finite_array("scale", scale)
-        require("scale", scales, (scales > 1e-12) & (scales < 1e12), "be more than 0, and below 1e12")
-        is_uneven = scales.shape[1:] == (3,) or (scales.shape == (3,) and count != 3)
-        scales = (
-            _per_instance("scale", scales, count, 3)
-            if is_uneven
-            else _per_instance("scale", scales, count)[:, None]
-        )
+        scales = _scales(finite_array("scale", scale), count)
     if tint is not None:
         roots = np.sqrt(_per_instance("tint", linear_colors("tint", tint), count, 3))
         tints = pack_unorm8(np.pad(roots, [(0, 0), (0, 1)]))
     return Traits(positions, rotations, scales, tints)
+
+
+def _scales(scales: Floats, count: int) -> Floats:
+    require("scale", scales, (scales > 1e-12) & (scales < 1e12), "be more than 0, and below 1e12")
+    if scales.shape[1:] == (3,) or (scales.shape == (3,) and count != 3):
+        return _per_instance("scale", scales, count, 3)
+    return _per_instance("scale", scales, count)[:, None]
 
 
 def _per_instance(name: str, values: Floats, count: int, *width: int) -> Floats:

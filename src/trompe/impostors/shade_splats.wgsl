@@ -50,9 +50,9 @@ fn paint(sample: vec2u) -> Painted {
     seen.material = material_at(ray, 0.0, splat.lens, kind.material);
 
     let surface = seen_surface(seen, pose_of(card), card.tint, kind.emission_scale, kind.reversal);
-    // Nearer than its centre, so that the ground does not swallow its lower half.
     let radius = kind.radius * largest(card.scale);
-    let distance = max(view_distance(card.centre) - 0.5 * radius, view.near);
+    // A little nearer than it is, or the ground would swallow the foot of so coarse a picture.
+    let distance = max(view_distance(card.centre) - mean_reach(seen) * largest(card.scale) - 0.1 * radius, view.near);
     var color = vec4f(impostor_color(surface, position_at(pixel, distance), radius, pixel), 1.0);
 #if SHOW_CARDS
     color = mix(color, PINK / PINK.a, 0.25 * f32(card.tint >> 31u));

@@ -9,7 +9,7 @@ const PINK = vec4f(1.0, 0.14, 0.45, 1.0) * 0.5;
 #if PARALLAX
 const DOUBT = 0.015;
 #else
-const DOUBT = 0.015;
+const DOUBT = 0.04;
 #endif
 
 fn impostor_color(surface: Surface, position: vec3f, radius: f32, pixel: vec2f) -> vec3f {

@@ -54,8 +54,9 @@ fn splat_ray(splat: Splat, pixel: vec2f) -> BoxRay {
     let offset = pixel - splat.centre;
     let area = splat.right.x * splat.up.y - splat.right.y * splat.up.x;
     let flat = vec2f(offset.x * splat.up.y - offset.y * splat.up.x, splat.right.x * offset.y - splat.right.y * offset.x) / area;
-    let uv = (flat - splat.baked.low.xy) / (splat.baked.high.xy - splat.baked.low.xy);
-    return BoxRay(vec3f(uv.x, 1.0 - uv.y, 0.0), vec3f(0.0, 0.0, 1.0 / (splat.baked.high.z - splat.baked.low.z)), splat.baked.corner);
+    let size = splat.baked.high - splat.baked.low;
+    let in_box = (vec3f(flat, 0.0) - splat.baked.low) / size;
+    return BoxRay(vec3f(in_box.x, 1.0 - in_box.y, in_box.z), vec3f(0.0, 0.0, 1.0 / size.z), splat.baked.corner);
 }
 
 fn sample_position(sample: vec2u) -> vec2f {

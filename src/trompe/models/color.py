@@ -16,13 +16,15 @@ LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
 def to_linear(srgb: ArrayLike) -> Floats:
     """Values from 0 to 1, of any shape."""
     srgb = np.asarray(srgb)
-    return np.where(srgb <= 0.04045, srgb / 12.92, ((np.maximum(srgb, 0) + 0.055) / 1.055) ** 2.4)
+    curved = ((np.maximum(srgb, 0) + 0.055) / 1.055) ** 2.4
+    return np.asarray(np.where(srgb <= 0.04045, srgb / 12.92, curved))
 
 
 def to_srgb(linear: ArrayLike) -> Floats:
     """Values from 0 to 1, of any shape."""
     linear = np.asarray(linear)
-    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * np.maximum(linear, 0) ** (1 / 2.4) - 0.055)
+    curved = 1.055 * np.maximum(linear, 0) ** (1 / 2.4) - 0.055
+    return np.asarray(np.where(linear <= 0.0031308, linear * 12.92, curved))
 
 
 def linear_colors(name: str, value: Any) -> Floats:

@@ -36,7 +36,8 @@ class Actor(Drawable):
     """A model drawn as real geometry. Every argument can be set later.
 
     model: None makes a pivot, for others to have as their parent.
-    rotation: degrees about X, Y and Z (applied Z, X, then Y), one number for a yaw, or a quaternion (x, y, z, w).
+    rotation: degrees about X, Y and Z (applied Z, X, then Y), one number for a yaw,
+        or a quaternion (x, y, z, w).
     scale: one number or three; a negative one mirrors.
     parent: an Actor that this one moves and hides with. It need not be in the scene.
     layers: a bit mask, matched against the camera's.

@@ -23,7 +23,7 @@ from trompe.render.painter import FrameJob, Painter, TransparentDraw
 from trompe.render.view import View
 
 if TYPE_CHECKING:
-    from trompe.render.actor import Actor  # noqa: F401
+    from trompe.render.actor import Actor
 
 # A mesh whose box spans this share of the picture's height is drawn first, as an occluder.
 OCCLUDER_SIZE = 0.35

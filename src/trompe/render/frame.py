@@ -34,10 +34,11 @@ class Frame:
     def rgba(self) -> Bytes:
         """(h, w, 4): sRGB with straight alpha."""
         rgba: Bytes = read_texture(self._canvas.color.view.texture).copy()
-        partial = np.nonzero(rgba[..., 3] - np.uint8(1) < 254)
-        edges = rgba[partial] / np.float32(255)
+        # Alpha wraps round, so this finds the pixels that are neither clear nor solid.
+        rows, columns = np.nonzero(rgba[..., 3] - np.uint8(1) < 254)
+        edges = rgba[rows, columns] / np.float32(255)
         straight = to_srgb(np.minimum(to_linear(edges[:, :3]) / edges[:, 3:], 1))
-        rgba[(*partial, slice(3))] = np.rint(straight * 255)
+        rgba[rows, columns, :3] = np.rint(straight * 255)
         return rgba
 
     @cached_property
@@ -84,5 +85,5 @@ def save_picture(rgba: Bytes, path: Path) -> None:
     if format == "JPEG":
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
     encoded = io.BytesIO()
-    image.save(encoded, format, quality=92) if format in ("JPEG", "WEBP") else image.save(encoded, format)
+    image.save(encoded, format, **({"quality": 92} if format in ("JPEG", "WEBP") else {}))
     write_file(path, encoded.getvalue())

@@ -1,7 +1,6 @@
 """The light and air of a scene. These are values: to change one, give the scene a new one."""
 
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -10,10 +9,6 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import normalize
 from trompe.models.color import linear_color
-
-
-def _derived() -> Any:
-    return field(init=False, repr=False, compare=False)
 
 
 def _derive(value: object, **fields: object) -> None:
@@ -34,8 +29,8 @@ class Sun:
     shadows: bool = False
     _: KW_ONLY
     shadow_distance: float = 400.0
-    unit_direction: Floats = _derived()
-    irradiance: Floats = _derived()
+    unit_direction: Floats = field(init=False, repr=False, compare=False)
+    irradiance: Floats = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         direction = vector("the sun's direction", self.direction)
@@ -56,8 +51,8 @@ class Sky:
     color: ArrayLike = "#e8f4ff"
     ground: ArrayLike = "#5a7040"
     intensity: float = 1.3
-    above: Floats = _derived()
-    below: Floats = _derived()
+    above: Floats = field(init=False, repr=False, compare=False)
+    below: Floats = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         intensity = number("intensity", self.intensity, 0)
@@ -75,7 +70,7 @@ class Fog:
     color: ArrayLike = "#d8ecf5"
     near: float = 50.0
     far: float = 500.0
-    linear: Floats = _derived()
+    linear: Floats = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         near, far = number("the fog's near", self.near), number("the fog's far", self.far)
@@ -91,7 +86,7 @@ class Gradient:
     top: ArrayLike = "#5aa0e6"
     horizon: ArrayLike = "#d8ecf5"
     bottom: ArrayLike | None = None
-    linear: tuple[Floats, Floats, Floats] = _derived()
+    linear: tuple[Floats, Floats, Floats] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         top = linear_color("the gradient's top", self.top)

@@ -46,7 +46,9 @@ class DepthPyramid:
             "hits": job.canvas.hits.view,
             "first_tile": job.recorder.put(np.array([first_row * tiles_across], np.uint32)),
         }
-        flags = flags_of(SUPERSAMPLED=job.quality.supersampled, CANVAS=not job.canvas.is_blank, LAYER=job.layer)
+        flags = flags_of(
+            SUPERSAMPLED=job.quality.supersampled, CANVAS=not job.canvas.is_blank, LAYER=job.layer
+        )
         counts = (-(-(top + rows) // TILE) - first_row) * tiles_across, *self._tile_counts[1:]
         for entry_point, count in zip(("fine", "middle", "coarse"), counts, strict=True):
             job.recorder.dispatch(Kernel("render/pyramid.wgsl", entry_point, flags), resources, count)

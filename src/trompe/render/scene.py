@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+DEFAULT_SUN, DEFAULT_SKY = Sun(), Sky()
+
 
 class Drawable:
     """Something that a scene can hold. `painter` is the class that draws every one of its kind."""
@@ -70,8 +72,8 @@ class Scene:
     def __init__(
         self,
         *,
-        sun: Sun | None = Sun(),
-        sky: Sky | None = Sky(),
+        sun: Sun | None = DEFAULT_SUN,
+        sky: Sky | None = DEFAULT_SKY,
         fog: Fog | None = None,
         background: ArrayLike | Gradient | None = None,
     ) -> None:
