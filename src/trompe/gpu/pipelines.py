@@ -12,12 +12,11 @@ from trompe.gpu.shaders import Binding, assemble, find_bindings
 # Depth runs from 1 at the near plane to 0 at the far one, where floats are densest.
 DEPTH_FORMAT = "depth32float"
 
-# Colours are premultiplied, except under "choose", which keeps or replaces as alpha is 0 or 1.
-Blend = Literal["replace", "over", "under", "choose"]
+# Colours are premultiplied.
+Blend = Literal["replace", "over", "under"]
 _BLEND_FACTORS = {
     "over": ("one", "one-minus-src-alpha"),
     "under": ("one-minus-dst-alpha", "one"),
-    "choose": ("src-alpha", "one-minus-src-alpha"),
 }
 
 
@@ -49,7 +48,7 @@ class Pipeline:
     shader: str
     outputs: tuple[Output, ...]
     flags: frozenset[str] = frozenset()
-    depth: Literal["none", "test", "write"] = "none"
+    depth: Literal["none", "test", "write", "equal"] = "none"
     cull_back: bool = False
     clockwise: bool = False
     vertices: VertexLayout | None = None
@@ -82,7 +81,7 @@ def compile_pipeline(pipeline: Pipeline) -> Compiled:
     module, groups, layout = _module(pipeline.shader, pipeline.flags, stages)
     depth = {
         "format": DEPTH_FORMAT,
-        "depth_compare": "greater-equal",
+        "depth_compare": "equal" if pipeline.depth == "equal" else "greater-equal",
         "depth_write_enabled": pipeline.depth == "write",
     }
     compiled = device().create_render_pipeline(

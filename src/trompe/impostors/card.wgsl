@@ -54,13 +54,29 @@ fn fragment(in: CardPoint) -> Soft {
     return out;
 }
 #else
+#if DEPTH_ONLY
+@fragment
+fn fragment(in: CardPoint) {
+    if cut_out(in).a == 0.0 { discard; }
+}
+#else
 @fragment
 fn fragment(in: CardPoint) -> Painted {
+    let color = cut_out(in);
+#if !DEPTH_KNOWN
+    if color.a == 0.0 { discard; }
+#endif
+    return Painted(color, make_hit(in.names.x, view_distance(in.position)));
+}
+#endif
+
+// The card's colour where it is solid, and zero elsewhere.
+fn cut_out(in: CardPoint) -> vec4f {
     let seen = look_at_views(in);
     let threshold = dither(in.pixel.xy, in.names.y);
-    let color = card_color(in, seen, in.position + in.stride * mean_reach(seen), step(threshold, firmed(seen.albedo.a, in)));
-    if color.a < threshold || is_faded_out(in) { discard; }
-    return Painted(color / color.a, make_hit(in.names.x, view_distance(in.position)));
+    let is_covered = firmed(seen.albedo.a, in) >= threshold;
+    let color = card_color(in, seen, in.position + in.stride * mean_reach(seen), f32(is_covered));
+    return select(vec4f(color.rgb / color.a, 1.0), vec4f(0.0), color.a < threshold || is_faded_out(in));
 }
 #endif
 

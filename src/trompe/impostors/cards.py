@@ -13,6 +13,9 @@ from trompe.gpu.records import Record, share_constants
 from trompe.gpu.sorting import Sorter
 from trompe.impostors.residents import Resident, runs
 from trompe.impostors.slices import Slice
+from trompe.render.targets import COLOR_FORMAT, HIT_FORMAT, OPAQUE_OUTPUTS
+
+SHADER = "impostors/card.wgsl"
 
 CARD = Record(
     "Card",
@@ -69,11 +72,20 @@ class Cards:
         """Sort and draw what `cull` has just made."""
         indices = _bundle_indices(8 if "BLENDED" in flags else 4)
         draws = self.sorter.finish(recorder, [indices.size // 2], CARDS_PER_BUNDLE)
-        pipeline = Pipeline("impostors/card.wgsl", outputs, flags, depth="write" if depth else "none")
-        with recorder.render_pass(targets, depth) as drawing:
-            encoder = drawing.use(pipeline, resources)
-            encoder.set_index_buffer(indices, "uint16")
-            encoder.draw_indexed_indirect(draws, 0)
+        passes = [(Pipeline(SHADER, outputs, flags, "write" if depth else "none"), targets)]
+        if outputs == OPAQUE_OUTPUTS and "BLENDED" in flags:
+            # Large cut-out cards overlap many times, so their depth goes first and each pixel is lit once.
+            # Blending keeps a card's holes from showing where it ties with another in depth.
+            outputs = (Output(COLOR_FORMAT, "over"), Output(HIT_FORMAT))
+            passes = [
+                (Pipeline(SHADER, (), flags | {"DEPTH_ONLY"}, "write"), []),
+                (Pipeline(SHADER, outputs, flags | {"DEPTH_KNOWN"}, "equal"), targets),
+            ]
+        for pipeline, colors in passes:
+            with recorder.render_pass(colors, depth) as drawing:
+                encoder = drawing.use(pipeline, resources)
+                encoder.set_index_buffer(indices, "uint16")
+                encoder.draw_indexed_indirect(draws, 0)
 
 
 @cache

@@ -114,7 +114,7 @@ class Scatter(Drawable):
         """Add instances, and return their ids."""
         if isinstance(positions, Sized) and (total := len(self) + len(positions)) > MAX_INSTANCES:
             raise TrompeError(
-                f"{total:,} instances are past a scatter's limit of {MAX_INSTANCES:,}; add fewer"
+                f"{total:,} instances are past the limit of {MAX_INSTANCES:,}; add fewer"
             )
         points = rows("positions", positions, 3)
         yaw = 0 if yaw is None and rotation is None else yaw

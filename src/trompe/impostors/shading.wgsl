@@ -6,11 +6,7 @@
 const PINK = vec4f(1.0, 0.14, 0.45, 1.0) * 0.5;
 
 // How far an impostor's point may be from where the sun's view of it has the same surface, in radii.
-#if PARALLAX
-const DOUBT = 0.015;
-#else
-const DOUBT = 0.04;
-#endif
+const DOUBT = 0.01;
 
 fn impostor_color(surface: Surface, position: vec3f, radius: f32, pixel: vec2f) -> vec3f {
     var sunlight = 1.0;
