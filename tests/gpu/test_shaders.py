@@ -1,0 +1,60 @@
+"""The preprocessor."""
+
+import pytest
+
+from trompe.gpu.shaders import Binding, assemble, find_bindings, flags_of
+
+NESTED = """
+#if A
+a
+    #if !B || C
+    a_and_either
+    #else
+    a_and_neither
+    #endif
+#else
+not_a
+    #if B
+    only_b
+    #endif
+#endif
+always
+"""
+
+
+@pytest.mark.parametrize(
+    ("flags", "kept"),
+    [
+        ("", "not_a always"),
+        ("B", "not_a only_b always"),
+        ("A", "a a_and_either always"),
+        ("AB", "a a_and_neither always"),
+        ("ABC", "a a_and_either always"),
+    ],
+)
+def test_conditions_nest(flags, kept, tmp_path):
+    (path := tmp_path / "nested.wgsl").write_text(NESTED)
+    assert assemble(str(path), frozenset(flags)).split() == kept.split()
+
+
+def test_a_file_is_included_once_and_a_skipped_include_does_not_count(tmp_path):
+    include = f'#include "{tmp_path / "inner.wgsl"}"'
+    (tmp_path / "inner.wgsl").write_text(f"{include}\ninner")
+    (path := tmp_path / "outer.wgsl").write_text(
+        f"#if OFF\n{include}\n#endif\nfirst\n{include}\n{include}\nlast"
+    )
+    assert assemble(str(path), frozenset()).split() == ["first", "inner", "last"]
+
+
+def test_flags_are_the_switches_that_are_on():
+    assert flags_of(A=True, B=None, C=[1], D=0) == {"A", "C"}
+
+
+def test_bindings_are_read_back():
+    code = """
+        @group(0) @binding(12) var<storage, read_write> counts: array<atomic<u32>>;
+        @group(3) @binding(1) var map: texture_2d<f32>;"""
+    assert find_bindings(code) == [
+        Binding(0, 12, "counts", "storage, read_write"),
+        Binding(3, 1, "map", "texture_2d<f32>"),
+    ]

@@ -1,0 +1,197 @@
+"""The ways that large scatters are made quick must not show."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from pictures import (
+    assert_same_frame,
+    both_qualities,
+    brightness,
+    changed_pixels,
+    coverage,
+    difference,
+    draw,
+    front,
+    linear,
+    scene_of,
+    truth,
+)
+from shapes import baked, box, floor, globe, lattice, toy, tree
+
+import trompe as tp
+from trompe.impostors import pages, painter, residents, slices
+
+SIZE = (160, 90)
+EYE_LEVEL = tp.Camera((0, 1.7, 0), (3, 2, -10))
+CAMERAS = {"perspective": EYE_LEVEL, "parallel": tp.Camera.orthographic((0, 4, 0), (3, 3.9, -10), height=9)}
+
+
+@cache
+def forest(count=4000, model=tree, area_each=9):
+    random = np.random.default_rng(0)
+    places = random.uniform(-0.5, 0.5, (count, 3)) * (1, 0, 1) * np.sqrt(count * area_each)
+    places = places[np.linalg.norm(places, axis=1) > 5]
+    yaws, scales = random.uniform((0, 0.8), (360, 1.3), (len(places), 2)).T
+    return tp.Scatter(baked(model()), places, yaw=yaws, scale=scales)
+
+
+@both_qualities
+@pytest.mark.parametrize("camera", CAMERAS)
+@pytest.mark.parametrize("shadows", [False, True], ids=["unshadowed", "shadowed"])
+def test_culling_behind_meshes_does_not_change_the_picture(shadows, camera, quality, monkeypatch):
+    monkeypatch.setattr(painter, "CARDS_WORTH_CULLING", 0)
+    drawables = [tp.Actor(floor(200)), tp.Actor(box((5, 12, 0.1)), (0, 0, -9)), forest()]
+    sun = tp.Sun(shadows=shadows, shadow_distance=40)
+    culled, whole = (
+        draw(drawables, CAMERAS[camera], quality, SIZE, culling=on, sun=sun) for on in (True, False)
+    )
+    assert culled.stats.instances_occluded > 20
+    assert whole.stats.instances_occluded == 0
+    assert culled.stats.cards < whole.stats.cards
+    assert changed_pixels(culled, whole, by=2) == 0
+
+
+@both_qualities
+@pytest.mark.parametrize("model", [tree, toy])
+def test_culling_behind_other_impostors_does_not_change_the_picture(model, quality, monkeypatch):
+    monkeypatch.setattr(painter, "CARDS_WORTH_CULLING", 0)
+    scatter = forest(6000, model, area_each=2)
+    camera = tp.Camera((0, 1.5, 0), (3, 1.5, -10))
+    culled, whole = (draw(scatter, camera, quality, (320, 180), culling=on) for on in (True, False))
+    assert culled.stats.instances_occluded > 20
+    assert changed_pixels(culled, whole, by=2) == 0
+
+
+@both_qualities
+@pytest.mark.parametrize(
+    "camera", [tp.Camera((0, 0, 10), far=25), front(12)], ids=["perspective", "parallel"]
+)
+def test_tumbled_instances_at_the_frustums_edges_are_kept(camera, quality):
+    random = np.random.default_rng(0)
+    scatter = tp.Scatter(
+        baked(toy(), layout="sphere", views=146),
+        random.uniform(-20, 20, (600, 3)),
+        rotation=random.normal(size=(600, 4)),
+        scale=random.uniform(0.4, 2.5, (600, 3)),
+    )
+    culled, whole = (draw(scatter, camera, quality, SIZE, culling=on) for on in (True, False))
+    assert culled.stats.instances_culled > 300
+    assert changed_pixels(culled, whole, by=2) == 0
+
+
+@both_qualities
+@pytest.mark.parametrize(
+    "camera",
+    [
+        tp.Camera((0, 60, 300), (0, 0, 100)),
+        tp.Camera((0, 400, 1500)),
+        tp.Camera.orthographic((0, 400, 500), height=500),
+    ],
+    ids=["splats", "thinned", "parallel"],
+)
+def test_splats_look_like_the_cards_that_they_stand_for(camera, quality):
+    scatter = forest(12_000, area_each=25)
+    quick = draw(scatter, camera, quality, SIZE)
+    slow = truth(scatter, camera, SIZE, shortcuts=False)
+    assert quick.stats.splats > 500
+    assert coverage(quick) == pytest.approx(coverage(slow), rel=0.05)
+    assert brightness(quick) == pytest.approx(brightness(slow), rel=0.08)
+    assert difference(quick, slow, blur=10) < 0.08
+
+
+@both_qualities
+@pytest.mark.parametrize("pixels", [0.5, 2, 3, 5, 12, 20])
+def test_small_instances_cover_their_true_area(pixels, quality):
+    count = int(200 / (pixels + 2))
+    places = (pixels + 2) * lattice(count) + np.random.default_rng(0).uniform(-0.5, 0.5, (count**2, 3))
+    frame = draw(
+        tp.Scatter(baked(globe()), places - (0, 0, 20), scale=pixels / 2), front(200), quality, (200, 200)
+    )
+    assert coverage(frame) == pytest.approx(count**2 * np.pi * (pixels / 2) ** 2, rel=0.06)
+
+
+@both_qualities
+def test_a_lone_tiny_instance_is_not_widened_as_if_it_stood_for_a_crowd(quality):
+    places = 4 * lattice(16) + np.random.default_rng(0).uniform(-0.5, 0.5, (256, 3))
+    radius = {"high": 0.2, "fast": 0.4}[quality]
+    frame = draw([tp.Scatter(baked(globe()), place, scale=radius) for place in places], front(64), quality)
+    assert coverage(frame) == pytest.approx(256 * np.pi * radius**2, rel=0.2)
+
+
+@both_qualities
+def test_splats_hide_behind_meshes_and_have_ids_and_depth(quality):
+    places = np.random.default_rng(0).uniform((-90, -90, -40), (90, 90, -20), (3000, 3))
+    wall = tp.Actor(box((50, 200, 1)), (-50, 0, 0))
+    frame = draw([wall, tp.Scatter(baked(globe()), places)], front(180), quality, (180, 180))
+    assert frame.stats.cards == 0
+    assert (frame.ids[:, :90, 0] == 0).all()
+    y, x = np.nonzero(frame.ids[..., 0] == 1)
+    found = np.column_stack([x - 89.5, 89.5 - y, 10 - frame.depth[y, x]])
+    assert len(found) > 1000
+    assert np.abs(found - places[frame.ids[y, x, 1]]).max() < 2.5
+
+
+@both_qualities
+def test_several_pages_give_the_same_picture(quality, monkeypatch):
+    whole = draw(forest(), EYE_LEVEL, quality, SIZE)
+    for module in (pages, residents):
+        monkeypatch.setattr(module, "CHUNKS_PER_PAGE", 8)
+    monkeypatch.setattr(pages, "CHUNKS_AT_ONCE", 4)
+    assert_same_frame(draw(forest(), EYE_LEVEL, quality, SIZE), whole)
+
+
+def test_pages_follow_a_scatter_as_it_grows_and_shrinks(monkeypatch):
+    for module in (pages, residents):
+        monkeypatch.setattr(module, "CHUNKS_PER_PAGE", 4)
+    monkeypatch.setattr(pages, "CHUNKS_AT_ONCE", 2)
+    random, scatter = np.random.default_rng(0), tp.Scatter(baked(toy()))
+    renderer, scene = tp.Renderer((64, 64)), scene_of(scatter)
+    for change in (100, 70, 70, 70, 400, -300, -380, 10, 300):
+        if change > 0:
+            scatter.add(random.uniform(-9, 9, (change, 3)))
+        else:
+            scatter.remove(scatter.ids[change:])
+        assert_same_frame(renderer.render(scene, front(20)), draw(scatter, front(20)))
+
+
+@both_qualities
+@pytest.mark.parametrize("camera", [EYE_LEVEL, tp.Camera((0, 60, 200))], ids=["cards", "splats"])
+def test_several_batches_give_the_same_picture(camera, quality, monkeypatch):
+    whole = draw(forest(), camera, quality, SIZE)
+    monkeypatch.setattr(slices, "MAX_SLOTS", 256)
+    batched = draw(forest(), camera, quality, SIZE)
+    assert batched.stats.draws > whole.stats.draws
+    assert difference(batched, whole) < 0.03
+
+
+@both_qualities
+def test_stats_account_for_every_instance(quality):
+    places = [(0, 0, -4), (6, 0, -12), (0, 0, 50), (90, 0, -5)]
+    scatter = tp.Scatter(baked(globe()), places, near=globe(), switch_size=25)
+    far = tp.Scatter(baked(globe()), [(-150, 0, -400), (150, 0, -400)])
+    stats = draw([scatter, far], tp.Camera((0, 0, 0), (0, 0, -1)), quality, SIZE).stats
+    assert (stats.instances, stats.near_meshes, stats.cards, stats.splats) == (6, 1, 1, 2)
+    assert (stats.instances_occluded, stats.instances_culled) == (0, 2)
+    assert 0 < stats.triangles - globe().triangle_count <= 6
+    assert all(time >= 0 for time in stats.pass_ms.values())
+
+
+def test_stats_leave_out_the_shadow_passes():
+    plain, shadowed = (
+        draw(forest(), EYE_LEVEL, "fast", SIZE, sun=tp.Sun(shadows=on, shadow_distance=30)).stats
+        for on in (False, True)
+    )
+    assert (plain.cards, plain.triangles, plain.draws) == (shadowed.cards, shadowed.triangles, shadowed.draws)
+
+
+@both_qualities
+def test_splats_stay_out_of_the_pixels_of_nearer_cards(quality):
+    crowd = np.random.default_rng(0).uniform((-300, -300, -900), (300, 300, -800), (5000, 3))
+    near, camera = tp.Scatter(baked(globe()), (0, 0, -5)), tp.Camera((0, 0, 0), (0, 0, -1))
+    alone, both = (
+        draw(near, camera, quality),
+        draw([near, tp.Scatter(baked(globe()), crowd, tint="red")], camera, quality),
+    )
+    solid = alone.rgba[..., 3] == 255
+    np.testing.assert_allclose(linear(both)[solid], linear(alone)[solid], atol=0.01)

@@ -1,0 +1,210 @@
+"""Projection, transparency, and what a frame holds."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from pictures import (
+    assert_same_frame,
+    both_qualities,
+    centroid,
+    changed_pixels,
+    coverage,
+    draw,
+    front,
+    linear,
+    middle,
+    scene_of,
+)
+from PIL import Image
+from shapes import baked, box, floor, globe, panel, toy, tree
+
+import trompe as tp
+
+SPOT = panel(0.5, unlit=True)
+MEADOW = tp.Camera((1, 3, 12), (0, 1, 0), far=200)
+
+
+def glass(color, z, opacity=0.5):
+    return tp.Actor(panel(color=color, opacity=opacity, unlit=True), (0, 0, z))
+
+
+def meadow(origin=(0, 0, 0), shadows=True):
+    """Something of every kind."""
+    places = np.random.default_rng(0).uniform((-30, 0, -150), (30, 0, 4), (200, 3))
+    return scene_of(
+        tp.Actor(floor(), origin),
+        tp.Actor(tree(), np.add(origin, (-2, 0, 3))),
+        tp.Actor(panel(opacity=0.5), np.add(origin, (2, 1, 5))),
+        tp.Scatter(baked(tree()), places + origin, near=tree(), switch_size=20),
+        sun=tp.Sun(shadows=shadows),
+    )
+
+
+@both_qualities
+def test_perspective_projection(quality):
+    frame = draw(tp.Actor(SPOT, (1.5, 0.75, 0)), tp.Camera((0, 0, 4), fov=60), quality, (128, 64))
+    scale = 32 / np.tan(np.radians(30)) / 4
+    assert_allclose(centroid(frame.rgba[..., 3]), (64 + 1.5 * scale, 32 - 0.75 * scale), atol=0.5)
+    assert coverage(frame) == pytest.approx(scale**2, rel=0.05)
+
+
+@both_qualities
+@pytest.mark.parametrize("z", [5, -60])
+def test_orthographic_projection_ignores_distance(z, quality):
+    expected = np.zeros((32, 64))
+    expected[4:12, 44:52] = 255
+    assert_array_equal(draw(tp.Actor(SPOT, (2, 1, z)), front(4), quality, (64, 32)).rgba[..., 3], expected)
+
+
+def test_from_straight_above_north_is_up():
+    camera = tp.Camera.orthographic((0, 9, 0), height=8)
+    assert_allclose(centroid(draw(tp.Actor(box(), (1, 0, -2)), camera).rgba[..., 3]), (40, 16), atol=0.1)
+
+
+def test_the_cameras_up_rolls_the_picture():
+    camera = tp.Camera.orthographic((0, 0, 9), height=8, up=(1, 0, 0))
+    assert_allclose(centroid(draw(tp.Actor(SPOT, (2, 0, 0)), camera).rgba[..., 3]), (32, 16), atol=0.1)
+
+
+@pytest.mark.parametrize("make", [tp.Camera, tp.Camera.orthographic])
+@pytest.mark.parametrize(("distance", "shows"), [(1.9, False), (2.1, True), (4.9, True), (5.1, False)])
+def test_near_and_far_planes_clip(make, distance, shows):
+    assert (coverage(draw(tp.Actor(SPOT), make((0, 0, distance), near=2, far=5))) > 0) == shows
+
+
+def test_a_framing_camera_fits_the_model():
+    alpha = draw(tp.Actor(toy()), tp.Camera.framing(toy().bounds)).rgba[..., 3]
+    assert alpha.any(axis=1).sum() > 40
+    assert alpha.sum() == alpha[1:-1, 1:-1].sum()
+
+
+@both_qualities
+@pytest.mark.parametrize("make", [tp.Camera, tp.Camera.orthographic])
+def test_depth_is_metres_along_the_view_axis_and_ids_name_the_object(make, quality):
+    near, far = tp.Actor(panel(), (-1.5, 0, 3)), tp.Actor(panel(), (1.5, 0, -2))
+    frame = draw([near, far], make((0, 0, 10)), quality)
+    assert frame.depth.dtype == np.float32
+    for object_id, item, depth in [(0, 0, 7), (1, 0, 12), (-1, -1, np.inf)]:
+        where = frame.ids[..., 0] == object_id
+        assert where.any()
+        assert_allclose(frame.depth[where], depth, rtol=1e-5)
+        assert (frame.ids[where, 1] == item).all()
+
+
+def test_surfaces_a_centimetre_apart_do_not_fight_at_five_kilometres():
+    wall = panel(3000)
+    frame = draw([tp.Actor(wall, (0, 0, 0.01)), tp.Actor(wall)], tp.Camera((0, 0, 5000)), "fast")
+    assert (frame.ids[..., 0] == 0).all()
+
+
+@both_qualities
+def test_an_empty_scene_is_transparent(quality):
+    frame = draw([], front(), quality, (5, 3), sun=tp.Sun(shadows=True)).wait()
+    assert_array_equal(frame.rgba, np.zeros((3, 5, 4), np.uint8), strict=True)
+    assert np.isinf(frame.depth).all()
+    assert (frame.ids == -1).all()
+    assert frame.stats.draws == frame.stats.triangles == 0
+
+
+def test_edges_have_straight_alpha():
+    rgba = draw(tp.Actor(panel(0.5, color="#ff8040", unlit=True), rotation=(0, 0, 20)), front()).rgba
+    assert set(rgba[..., 3].flat) > {0, 255}
+    assert np.abs(rgba[rgba[..., 3] > 0][:, :3] - np.array([255, 128, 64])).max() <= 3
+
+
+@both_qualities
+def test_glass_has_straight_alpha(quality):
+    assert_allclose(middle(draw(glass("#ff8040", 0, 0.25), front(), quality)), (255, 128, 64, 64), atol=3)
+
+
+@both_qualities
+@pytest.mark.parametrize("order", [1, -1])
+def test_glass_blends_far_to_near_whatever_the_order_of_adding(order, quality):
+    frame = draw([glass("red", 2), glass("lime", 1), glass("blue", 0)][::order], front(), quality)
+    assert_allclose(linear(frame)[32, 32], (0.5, 0.25, 0.125, 0.875), atol=0.01)
+
+
+@both_qualities
+@pytest.mark.parametrize(("eye", "color"), [(10, (0.5, 0, 0.25)), (-10, (0.25, 0, 0.5))])
+def test_layers_of_one_blended_mesh_are_ordered_too(eye, color, quality):
+    sheets = [(x, y, z) for z in (1, -1) for x, y in [(-1, -1), (1, -1), (0, 1)]]
+    model = tp.Model.from_arrays(
+        sheets, colors=["red"] * 3 + ["blue"] * 3, opacity=0.5, unlit=True, double_sided=True
+    )
+    assert_allclose(
+        linear(draw(tp.Actor(model), tp.Camera((0, 0, eye)), quality))[32, 32, :3], color, atol=0.01
+    )
+
+
+@both_qualities
+@pytest.mark.parametrize("kind", ["mesh", "impostor"])
+def test_glass_tints_what_is_behind_it_but_not_what_is_in_front(kind, quality):
+    solid = tp.Actor(globe()) if kind == "mesh" else tp.Scatter(baked(globe()), (0, 0, 0))
+    bare, behind, before = (
+        linear(draw([*extra, solid], front(), quality))[32, 32]
+        for extra in ([], [glass("red", -2)], [glass("red", 2)])
+    )
+    assert_allclose(behind, bare, atol=0.01)
+    assert_allclose(before, (bare + np.array([1, 0, 0, 1])) / 2, atol=0.01)
+
+
+@both_qualities
+def test_a_frame_keeps_its_picture_after_later_renders(quality):
+    renderer, scene = tp.Renderer((64, 64), quality), meadow()
+    kept = renderer.render(scene, MEADOW)
+    for _ in range(4):
+        renderer.render(scene_of(tp.Actor(SPOT)), front())
+    fresh = tp.Renderer((64, 64), quality).render(scene, MEADOW)
+    assert_same_frame(kept, fresh)
+    assert kept.stats.triangles == fresh.stats.triangles
+
+
+@both_qualities
+def test_the_picture_is_the_same_whatever_was_drawn_before(quality):
+    renderer, scene = tp.Renderer((64, 64), quality), meadow()
+    first = renderer.render(scene, MEADOW)
+    renderer.render(scene, tp.Camera((0, 90, -20), (0, 0, -50)))
+    assert_same_frame(renderer.render(scene, MEADOW), first)
+    renderer.render(scene_of(tp.Scatter(baked(toy()), (0, 0, 0)), background="red"), front())
+    assert coverage(renderer.render(tp.Scene(), front())) == 0
+    assert_same_frame(renderer.render(scene, MEADOW), first)
+
+
+def test_a_renderer_can_be_resized_and_change_quality():
+    renderer, scene = tp.Renderer((64, 64)), meadow()
+    for size, quality in [((64, 64), "high"), ((97, 33), "high"), ((97, 33), "fast"), ((1, 1), "high")]:
+        renderer.size, renderer.quality = size, quality
+        frame = renderer.render(scene, MEADOW)
+        assert frame.rgba.shape == (size[1], size[0], 4)
+        assert_same_frame(frame, tp.Renderer(size, quality).render(scene, MEADOW))
+
+
+@both_qualities
+@pytest.mark.parametrize("shadows", [False, True])
+def test_map_coordinates_give_the_same_picture(shadows, quality):
+    origin = np.array([500_000.123, 312.7, 4_100_000.456])
+    moved = tp.Camera(MEADOW.position + origin, MEADOW.target + origin, far=200)
+    renderer = tp.Renderer((64, 64), quality)
+    here, there = (
+        renderer.render(meadow(shadows=shadows), MEADOW),
+        renderer.render(meadow(origin, shadows), moved),
+    )
+    # The shadow maps' texels are fixed in the world, so they fall elsewhere.
+    assert changed_pixels(here, there, by=40 if shadows else 1) <= (40 if shadows else 2)
+    assert (here.ids != there.ids).sum() <= 2
+
+
+def test_a_model_whose_own_vertices_are_map_coordinates_is_not_rounded():
+    origin = np.array([500_000.123, 0, 4_100_000.456])
+    here = draw(tp.Actor(box(0.3)), tp.Camera((1, 1, 1)))
+    assert changed_pixels(here, draw(tp.Actor(box(0.3, origin)), tp.Camera(origin + 1, origin)), by=1) <= 2
+
+
+def test_a_saved_png_is_the_picture(tmp_path):
+    frame = draw(glass("red", 0), front(4))
+    frame.save(tmp_path / "new" / "glass.PNG")
+    assert_array_equal(Image.open(tmp_path / "new" / "glass.PNG"), frame.rgba)
+    frame.save(str(tmp_path / "glass.jpg"))
+    assert Image.open(tmp_path / "glass.jpg").getpixel((0, 0)) == (255, 255, 255)
+    with pytest.raises(tp.TrompeError, match=r"glass\.txt.*\.png"):
+        frame.save(tmp_path / "glass.txt")
