@@ -22,9 +22,19 @@ def names() -> list[str]:
     return sorted(path.stem for path in REFERENCES.glob("*.json"))
 
 
+def model_path(name: str) -> Path:
+    return CORPUS / "data" / "models" / _description(name)["model"]
+
+
 @cache
 def model(name: str) -> tp.Model:
-    return tp.load_model(CORPUS / "data" / "models" / _description(name)["model"])
+    return tp.load_model(model_path(name))
+
+
+@cache
+def impostor(name: str) -> tp.Impostor:
+    """Baked at the defaults."""
+    return tp.bake(model(name))
 
 
 def strip(name: str, drawable: tp.Actor | tp.Scatter, side: int, quality: str) -> np.ndarray:
@@ -34,7 +44,9 @@ def strip(name: str, drawable: tp.Actor | tp.Scatter, side: int, quality: str) -
     pictures = []
     for view in _description(name)["views"]:
         scene.sun = tp.Sun(view["sun"])
-        camera = tp.Camera(view["position"], view["target"], fov=view["fov"], near=view["near"], far=view["far"])
+        camera = tp.Camera(
+            view["position"], view["target"], fov=view["fov"], near=view["near"], far=view["far"]
+        )
         pictures.append(renderer.render(scene, camera).rgba)
     return np.hstack(pictures)
 

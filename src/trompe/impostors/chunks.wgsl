@@ -67,24 +67,30 @@ fn radius_of(card: Card) -> f32 {
     return scatter.radius * largest(card.scale);
 }
 
+// Its diameter on screen, in pixels.
+fn size_of(card: Card) -> f32 {
+    return 2.0 * radius_of(card) * pixels_per_metre(view_distance(card.centre));
+}
+
 // `card` with the views that face the eye. `blend` runs from 0, the nearest view alone, to 1.
 fn with_views(card: Card, blend: f32) -> Card {
     let around = views_around(grid, normalize(model_eye(pose_of(card)).xyz));
     let views = scatter.first_view + around.views;
     var chosen = card;
     chosen.views = vec2u(views.x | (views.y << 16u), views.z | (scatter.species << 16u));
-    chosen.weights |= pack4x8unorm(vec4f(sharpened(around.weights).yz * blend, 0.0, 0.0));
+    chosen.weights |= pack4x8unorm(vec4f(sharpened(around.weights, size_of(card)).yz * blend, 0.0, 0.0));
     return chosen;
 }
 
-// Favours the heaviest view and drops the lightest. That ghosts less, and spares most cards a view or two.
-fn sharpened(weights: vec3f) -> vec3f {
+// Drops the views that weigh less than a share of the heaviest. That ghosts less, and spares most cards a
+// view or two. Without parallax, or far past the size that it was baked for, little is gained by blending.
+fn sharpened(weights: vec3f, size: f32) -> vec3f {
 #if PARALLAX
-    const LEAST = 0.15;
+    let least = mix(0.2, 0.75, smoothstep(1.0, 1.6, size / scatter.baked_size));
 #else
-    const LEAST = 0.55;
+    let least = 0.75;
 #endif
-    let kept = max(weights - LEAST * weights.x, vec3f(0.0));
+    let kept = max(weights - least * weights.x, vec3f(0.0));
     return kept / (kept.x + kept.y + kept.z);
 }
 

@@ -34,11 +34,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 #endif
 
         // Blending fades in above the size at which it starts, so that it does not arrive with a jump.
-        let distance = view_distance(card.centre);
-        let size = 2.0 * radius * pixels_per_metre(distance);
-        let blend = scatter.blend * saturate((size / max(run.blend_size, 1e-6) - 1.0) * 4.0);
+        let blend = scatter.blend * saturate((size_of(card) / max(run.blend_size, 1e-6) - 1.0) * 4.0);
         cards[share.chunk.first_slot + slot] = with_views(card, blend);
-        set_key(share.chunk.first_slot + slot, rank_of(distance));
+        set_key(share.chunk.first_slot + slot, rank_of(view_distance(card.centre)));
         drawn++;
     }
     count(drawn, occluded);

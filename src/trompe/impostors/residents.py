@@ -33,7 +33,8 @@ SCATTER = Record(
     first_view="u32",
     half_size="vec3f",
     radius="f32",
-    overhang="f32",
+    overhang="f32",  # how far a view seen from off its direction may stray outside the box
+    baked_size="f32",
     first_hit_id="u32",
     id_limit="u32",
     seed="u32",
@@ -70,6 +71,7 @@ class Resident:
             first_view=atlas.first_views[species],
             half_size=np.ptp(scatter.impostor.bounds, axis=0) / 2,
             radius=scatter.impostor.radius,
+            baked_size=max(scatter.impostor.switch_size, 1),
             overhang=scatter.impostor.radius * math.radians(0.6 * scatter.impostor.grid.spacing),
             first_hit_id=job.hit_ids.claim(np.array([object_id]), scatter.instances.next_id),
             id_limit=id_limit,

@@ -40,7 +40,7 @@ class Thresholds(NamedTuple):
 
 THRESHOLDS = {
     "fast": Thresholds(cuts=(56,), blend=56, splat=16, splats_per_pixel=0.5),
-    "high": Thresholds(cuts=(256, 96, 16), blend=16, splat=3.5, splats_per_pixel=3),
+    "high": Thresholds(cuts=(200, 64, 20), blend=20, splat=3.5, splats_per_pixel=3),
 }
 NO_SHORTCUTS = Thresholds(cuts=(256, 96, 16), blend=0, splat=0, splats_per_pixel=math.inf)
 

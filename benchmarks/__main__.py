@@ -1,0 +1,45 @@
+"""Measures everything in docs/performance.md: `python -m benchmarks [SECTION...]`."""
+
+import argparse
+import os
+import sys
+
+from benchmarks import yardstick
+from benchmarks.baking import report_baking
+from benchmarks.error import report_error, report_flicker
+from benchmarks.forests import OAK, report_forests, report_other_scenes, report_ten_million
+from benchmarks.ring_peer import RingPeer
+from trompe.gpu.adapters import describe
+from trompe.gpu.device import device
+
+BESIDE_THE_PEER = {"forests": report_forests, "baking": report_baking}
+ALONE = {
+    "ten-million": report_ten_million,
+    "other-scenes": report_other_scenes,
+    "error": report_error,
+    "flicker": report_flicker,
+}
+
+
+def main() -> None:
+    known = [*BESIDE_THE_PEER, *ALONE]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(known)}; all by default")
+    sections = parser.parse_args().sections or known
+    if unknown := set(sections) - set(known):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    if not yardstick.names():
+        sys.exit(f"the benchmarks need the yardstick, and {yardstick.CORPUS} has none; set TROMPE_CORPUS")
+
+    print(f"trompe draws on {describe(device().adapter)}, with {os.cpu_count()} cores.")
+    if beside := [report for name, report in BESIDE_THE_PEER.items() if name in sections]:
+        with RingPeer(yardstick.model_path(OAK)) as peer:
+            print(f"The ring peer draws on {peer.adapter}.")
+            for report in beside:
+                report(peer)
+    for name, report_alone in ALONE.items():
+        if name in sections:
+            report_alone()
+
+
+main()

@@ -1,0 +1,134 @@
+"""Frame times of forests: the yardstick's beside the ring peer, and others that it does not cover."""
+
+from collections.abc import Callable, Iterator
+from statistics import median
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+import trompe as tp
+from benchmarks import yardstick
+from benchmarks.forest_scene import FAR, FOV, NEAR, SIZE, TREE_HEIGHT, Forest, Point, camera_pose, forest
+from benchmarks.ring_peer import RingPeer
+from benchmarks.tables import print_table
+
+OAK = "eztree_oak_medium"
+BARE_TRUNK = "CommonTree_1"
+QUALITIES = ("fast", "high")
+CASES = {"1,400": (1_400, "eye"), "100k": (100_000, "eye"), "1M": (10**6, "eye"), "1M, air": (10**6, "air")}
+WARMUP, FRAMES = 3, 15
+# The reference for coverage is drawn this many times larger, with every shortcut off.
+SUPERSAMPLING = 2
+
+Path = Callable[[int], tuple[Point, Point]]
+
+
+class Timing(NamedTuple):
+    milliseconds: float
+    python_milliseconds: float
+
+
+def report_forests(peer: RingPeer) -> None:
+    header = ["Trees", "ring peer, ms"]
+    for quality in QUALITIES:
+        header += [f"{quality}, ms", "ratio", "Python, ms", "coverage", "horizon"]
+    print_table("The yardstick's forests", header, (_yardstick_row(name, peer) for name in CASES))
+
+
+def report_ten_million() -> None:
+    trees = forest(10**7)
+    yardstick.impostor(OAK)
+    started = perf_counter()
+    scene = _scene(trees)
+    tp.Renderer(SIZE, "fast").render(scene, _camera(*camera_pose("eye", trees.side, 0))).wait()
+    print(f"\nTen million trees took {perf_counter() - started:.1f} s from arrays to their first frame.")
+    fewer = forest(10**6)
+    small_scene = _scene(fewer)
+
+    def row(view: str, quality: str) -> list[str]:
+        one = _time(small_scene, quality, _turning(view, fewer)).milliseconds
+        ten = _time(scene, quality, _turning(view, trees)).milliseconds
+        return [f"{view}, {quality}", f"{one:.0f}", f"{ten:.0f}", f"{ten / one:.2f}"]
+
+    rows = (row(view, quality) for view in ("eye", "air") for quality in QUALITIES)
+    print_table("Ten million trees", ["View", "1M, ms", "10M, ms", "ratio"], rows)
+
+
+def report_other_scenes() -> None:
+    rows = (
+        [name, *(f"{_time(scene, quality, path).milliseconds:.0f}" for quality in QUALITIES)]
+        for name, scene, path in _other_scenes()
+    )
+    print_table("Other scenes of a million trees, in ms", ["Scene", *QUALITIES], rows)
+
+
+def _other_scenes() -> Iterator[tuple[str, tp.Scene, Path]]:
+    trees = forest(10**6)
+    scene = _scene(trees)
+    yield "Flying 60 m up, 5 m a frame", scene, lambda frame: ((0, 60, -5 * frame), (0, 30, -5 * frame - 100))
+    yield "Just above the crowns", scene, lambda frame: ((0, 11, 0), (frame, 5, -100))
+    yield "Trees with bare trunks, eye level", _scene(trees, BARE_TRUNK), _turning("eye", trees)
+
+    x, z = np.meshgrid(*[np.linspace(-trees.side / 2, trees.side / 2, 513)] * 2)
+    ground = tp.Terrain(25 * np.sin(x / 170) * np.sin(z / 230), (trees.side, trees.side), color="#6a8a40")
+    trees.positions[:, 1] = ground.height_at(trees.positions[:, 0], trees.positions[:, 2])
+    full = _scene(trees, near=yardstick.model(OAK))
+    full.add(tp.Actor(ground.model))
+    full.sun, full.fog, full.background = tp.Sun(shadows=True), tp.Fog(far=3000), tp.Gradient()
+    yield "Terrain, shadows and near meshes, eye level", full, _turning("eye", trees)
+
+
+def _yardstick_row(name: str, peer: RingPeer) -> list[str]:
+    count, view = CASES[name]
+    trees = forest(count)
+    scene, path = _scene(trees), _turning(view, trees)
+    ring = median(peer.frame_times(trees, view, FRAMES, WARMUP))
+    camera = _camera(*path(WARMUP))
+    reference = _reference_coverage(scene, camera)
+    row = [name, f"{ring:.1f}"]
+    for quality in QUALITIES:
+        timing = _time(scene, quality, path)
+        coverage = tp.Renderer(SIZE, quality).render(scene, camera).rgba[..., 3] / 255
+        # A gap at the horizon would be a row of pixels that has lost much of its cover.
+        worst_row = (reference.mean(axis=1) - coverage.mean(axis=1)).max()
+        row += [
+            f"{timing.milliseconds:.1f}",
+            f"{timing.milliseconds / ring:.2f}",
+            f"{timing.python_milliseconds:.1f}",
+            f"{coverage.sum() / reference.sum():.3f}",
+            f"{worst_row:.1%}",
+        ]
+    return row
+
+
+def _reference_coverage(scene: tp.Scene, camera: tp.Camera) -> np.ndarray:
+    width, height = SIZE
+    renderer = tp.Renderer((width * SUPERSAMPLING, height * SUPERSAMPLING), "high", shortcuts=False)
+    coverage = renderer.render(scene, camera).rgba[..., 3] / 255
+    return coverage.reshape(height, SUPERSAMPLING, width, SUPERSAMPLING).mean(axis=(1, 3))
+
+
+def _scene(trees: Forest, name: str = OAK, near: tp.Model | None = None) -> tp.Scene:
+    impostor = yardstick.impostor(name)
+    scale = trees.scale * TREE_HEIGHT / np.ptp(impostor.bounds[:, 1])
+    scene = tp.Scene()
+    scene.add(tp.Scatter(impostor, trees.positions, yaw=trees.yaw, scale=scale, near=near))
+    return scene
+
+
+def _time(scene: tp.Scene, quality: str, path: Path) -> Timing:
+    renderer, times = tp.Renderer(SIZE, quality), []
+    for index in range(WARMUP + FRAMES):
+        started = perf_counter()
+        frame = renderer.render(scene, _camera(*path(index))).wait()
+        times.append((1000 * (perf_counter() - started), frame.stats.python_ms))
+    return Timing(*np.median(times[WARMUP:], axis=0))
+
+
+def _turning(view: str, trees: Forest) -> Path:
+    return lambda frame: camera_pose(view, trees.side, frame)
+
+
+def _camera(position: Point, target: Point) -> tp.Camera:
+    return tp.Camera(position, target, fov=FOV, near=NEAR, far=FAR)
