@@ -78,7 +78,7 @@ def disc(side=32):
 
 
 def fence(side):
-    """Upright bars one texel wide that cover a quarter. They are uneven, so as not to beat with the pixels."""
+    """Upright bars one texel wide that cover a quarter, uneven so as not to beat with the pixels."""
     columns = 4 * np.arange(side // 4) + np.random.default_rng(0).integers(0, 3, side // 4)
     return cut_out(np.tile(np.isin(np.arange(side), columns), (side, 1)))
 
