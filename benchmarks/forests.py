@@ -90,14 +90,15 @@ def _yardstick_row(name: str, peer: RingPeer) -> list[str]:
     for quality in QUALITIES:
         timing = _time(scene, quality, path)
         coverage = tp.Renderer(SIZE, quality).render(scene, camera).rgba[..., 3] / 255
-        # A gap at the horizon would be a row of pixels that has lost much of its cover.
-        worst_row = (reference.mean(axis=1) - coverage.mean(axis=1)).max()
+        # A gap at the horizon would show in the rows of pixels that ought to be covered from end to end.
+        solid_rows = reference.mean(axis=1) > 0.98
+        worst_row = (coverage.mean(axis=1) / reference.mean(axis=1).clip(1e-9))[solid_rows].min(initial=1)
         row += [
             f"{timing.milliseconds:.1f}",
             f"{timing.milliseconds / ring:.2f}",
             f"{timing.python_milliseconds:.1f}",
             f"{coverage.sum() / reference.sum():.3f}",
-            f"{worst_row:.1%}",
+            f"{worst_row:.3f}",
         ]
     return row
 

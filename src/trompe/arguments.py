@@ -15,7 +15,7 @@ def finite_array(name: str, value: Any) -> NDArray[np.float64]:
     """`value` as float64, which may share its memory. The first NaN or infinity is refused by index."""
     try:
         array = np.asarray(value, np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise TrompeError(f"{name} must be numbers in a regular array: {error}") from error
     if array.ndim == 0 and not np.isfinite(array):
         raise TrompeError(f"{name} must be a finite number, not {value!r}")
@@ -43,9 +43,22 @@ def rows(name: str, value: Any, width: int) -> NDArray[np.float64]:
     return array
 
 
+class _Vector(np.ndarray[Any, np.dtype[np.float64]]):
+    """Read-only, but `actor.position += step` makes a new array for the setter, as it would of a tuple."""
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array.view(np.ndarray)
+
+    def __repr__(self) -> str:
+        return repr(self.view(np.ndarray))
+
+    __iadd__, __isub__ = np.ndarray.__add__, np.ndarray.__sub__  # type: ignore[assignment]
+    __imul__, __itruediv__ = np.ndarray.__mul__, np.ndarray.__truediv__  # type: ignore[assignment]
+
+
 def vector(name: str, value: Any, length: int = 3) -> NDArray[np.float64]:
     """A read-only copy, so that a change has to go through whatever validates it."""
-    array = finite_array(name, value).copy()
+    array = finite_array(name, value).copy().view(_Vector)
     if array.shape != (length,):
         raise TrompeError(f"{name} must be {length} numbers, not an array of shape {array.shape}")
     array.flags.writeable = False
@@ -57,20 +70,20 @@ def number(name: str, value: Any, low: float = -np.inf, high: float = np.inf) ->
     if array.ndim != 0:
         raise TrompeError(f"{name} must be one number, not an array of shape {array.shape}")
     if not low <= array <= high:
-        limits = f"at least {low:g}" if high == np.inf else f"from {low:g} to {high:g}"
-        raise TrompeError(f"{name} must be {limits}, not {array:g}")
+        limits = f"at least {low:.12g}" if high == np.inf else f"from {low:.12g} to {high:.12g}"
+        raise TrompeError(f"{name} must be {limits}, not {array:.12g}")
     return float(array)
 
 
 def positive(name: str, value: Any) -> float:
     if (result := number(name, value)) <= 0:
-        raise TrompeError(f"{name} must be more than 0, not {result:g}")
+        raise TrompeError(f"{name} must be more than 0, not {result:.12g}")
     return result
 
 
 def whole_number(name: str, value: Any, low: float = 0, high: float = np.inf) -> int:
     if not (result := number(name, value, low, high)).is_integer():
-        raise TrompeError(f"{name} must be a whole number, not {result:g}")
+        raise TrompeError(f"{name} must be a whole number, not {result:.12g}")
     return int(result)
 
 

@@ -60,11 +60,16 @@ def test_an_off_origin_model_under_rotated_scaled_parents_stands_where_its_mesh_
 
 
 @both_qualities
-@pytest.mark.parametrize(("views", "resolution"), [(85, 64), (25, 32)], ids=["fine", "coarse"])
-def test_blended_leaves_smaller_than_a_texel_keep_their_coverage(views, resolution, quality):
+@pytest.mark.parametrize(
+    ("views", "resolution", "tolerance"),
+    # Views 35 degrees apart each miss a crescent round the edge, which parallax cannot bring back.
+    [(85, 64, 0.05), (181, 32, 0.05), (25, 32, 0.08)],
+    ids=["fine", "few texels", "few views"],
+)
+def test_blended_leaves_smaller_than_a_texel_keep_their_coverage(views, resolution, tolerance, quality):
     impostor = baked(FINE_BUSH, views=views, resolution=resolution, samples=3)
     frame, mesh = pair(FINE_BUSH, tp.Camera.framing(FINE_BUSH.bounds), quality, impostor, (96, 96))
-    assert coverage(frame) == pytest.approx(coverage(mesh), rel=0.05)
+    assert coverage(frame) == pytest.approx(coverage(mesh), rel=tolerance)
 
 
 @both_qualities

@@ -20,7 +20,7 @@ from pictures import (
 from shapes import baked, box, floor, globe, lattice, toy, tree
 
 import trompe as tp
-from trompe.impostors import pages, painter, residents, slices
+from trompe.impostors import easel, pages, slices, sweep
 
 SIZE = (160, 90)
 EYE_LEVEL = tp.Camera((0, 1.7, 0), (3, 2, -10))
@@ -40,7 +40,7 @@ def forest(count=4000, model=tree, area_each=9):
 @pytest.mark.parametrize("camera", CAMERAS)
 @pytest.mark.parametrize("shadows", [False, True], ids=["unshadowed", "shadowed"])
 def test_culling_behind_meshes_does_not_change_the_picture(shadows, camera, quality, monkeypatch):
-    monkeypatch.setattr(painter, "CARDS_WORTH_CULLING", 0)
+    monkeypatch.setattr(easel, "CARDS_WORTH_CULLING", 0)
     drawables = [tp.Actor(floor(200)), tp.Actor(box((5, 12, 0.1)), (0, 0, -9)), forest()]
     sun = tp.Sun(shadows=shadows, shadow_distance=40)
     culled, whole = (
@@ -55,7 +55,7 @@ def test_culling_behind_meshes_does_not_change_the_picture(shadows, camera, qual
 @both_qualities
 @pytest.mark.parametrize("model", [tree, toy])
 def test_culling_behind_other_impostors_does_not_change_the_picture(model, quality, monkeypatch):
-    monkeypatch.setattr(painter, "CARDS_WORTH_CULLING", 0)
+    monkeypatch.setattr(easel, "CARDS_WORTH_CULLING", 0)
     scatter = forest(6000, model, area_each=2)
     camera = tp.Camera((0, 1.5, 0), (3, 1.5, -10))
     culled, whole = (draw(scatter, camera, quality, (320, 180), culling=on) for on in (True, False))
@@ -135,14 +135,14 @@ def test_splats_hide_behind_meshes_and_have_ids_and_depth(quality):
 @both_qualities
 def test_several_pages_give_the_same_picture(quality, monkeypatch):
     whole = draw(forest(), EYE_LEVEL, quality, SIZE)
-    for module in (pages, residents):
+    for module in (pages, sweep):
         monkeypatch.setattr(module, "CHUNKS_PER_PAGE", 8)
     monkeypatch.setattr(pages, "CHUNKS_AT_ONCE", 4)
     assert_same_frame(draw(forest(), EYE_LEVEL, quality, SIZE), whole)
 
 
 def test_pages_follow_a_scatter_as_it_grows_and_shrinks(monkeypatch):
-    for module in (pages, residents):
+    for module in (pages, sweep):
         monkeypatch.setattr(module, "CHUNKS_PER_PAGE", 4)
     monkeypatch.setattr(pages, "CHUNKS_AT_ONCE", 2)
     random, scatter = np.random.default_rng(0), tp.Scatter(baked(toy()))

@@ -66,8 +66,9 @@ def test_a_position_can_be_stepped():
     assert actor.position.tolist() == [1, 0, 0]
 
 
-def test_a_model_without_meshes_draws_nothing():
-    assert not draw(tp.Actor(tp.Model(())), front()).rgba.any()
+def test_a_model_without_meshes_is_refused():
+    with pytest.raises(tp.TrompeError, match="model has no triangles"):
+        tp.Actor(tp.Model(()))
 
 
 def test_lights_compare_by_value():

@@ -17,17 +17,23 @@ def compact_groups(points: Floats, size: int) -> Ints:
     groups = -(-count // size)
     order = np.arange(count)
     extents = np.array([_spread(points[:, axis]) for axis in range(3)]) if count else np.zeros(3)
-    run = groups
-    axes = np.argsort(-extents, kind="stable").tolist()
-    while run > 1:
-        axis = axes.pop(0)
+    axes = np.argsort(-extents, kind="stable")
+    for axis, run in zip(axes, _runs(groups, extents[axes]), strict=False):
         values = points[order, axis]
         whole = count - count % (run * size)
         ranks = np.argsort(values[:whole].reshape(-1, run * size), axis=1)
         ranks += np.arange(0, whole, run * size)[:, None]
         order = order[np.concatenate([ranks.ravel(), whole + np.argsort(values[whole:])])]
-        run = -(-run // _slabs(run, extents[axis], extents[axes]))
     return np.concatenate([order, np.full(groups * size - count, -1)]).reshape(groups, size)
+
+
+def _runs(groups: int, extents: Floats) -> list[int]:
+    """How many groups are sorted together along each axis in turn. Each is a whole number of the next."""
+    if groups <= 1:
+        return []
+    inner = _runs(-(-groups // _slabs(groups, extents[0], extents[1:])), extents[1:])
+    step = inner[0] if inner else 1
+    return [-(-groups // step) * step, *inner]
 
 
 def _spread(values: Floats) -> float:

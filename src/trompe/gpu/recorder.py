@@ -9,7 +9,7 @@ import wgpu
 from numpy.typing import NDArray
 
 from trompe.gpu.arena import Arena
-from trompe.gpu.buffers import Span
+from trompe.gpu.buffers import Span, create_buffer
 from trompe.gpu.device import device
 from trompe.gpu.pipelines import (
     WORKGROUP_SIZE,
@@ -104,6 +104,11 @@ class Recorder:
             {"texture": each.view.texture, "origin": (area.x, area.y, 0)} for each in (source, destination)
         )
         self.encoder.copy_texture_to_texture(source_at, destination_at, (area.width, area.height, 1))
+
+    def wait_for(self, drawn: Attachment) -> None:
+        """Hold later commands back until `drawn` is finished, by copying a pixel out of it."""
+        pixel = {"buffer": create_buffer(16), "bytes_per_row": 256}
+        self.encoder.copy_texture_to_buffer({"texture": drawn.view.texture}, pixel, (1, 1, 1))
 
     def clear(self, colors: Sequence[Attachment], depth: Attachment | None = None) -> None:
         """Carry out the clears that no drawing has."""

@@ -14,6 +14,7 @@ from trompe.gpu.recorder import Area, Attachment, Recorder, Resource
 from trompe.gpu.records import Record, pack_unorm8
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import create_texture, level_view, sampler, upload_texture
+from trompe.impostors.character import Character, character_of
 from trompe.impostors.impostor import MAPS, Impostor
 from trompe.impostors.photograph import MAP_FORMATS
 
@@ -26,9 +27,8 @@ SPECIES = Record(
     coarsest_level="f32",
     material="u32",
     emission_scale="f32",
-    softness="f32",
-    reversal="f32",
     is_ring="u32",
+    **dict.fromkeys(Character._fields, "f32"),
 )
 BAKED_VIEW = Record(
     "BakedView",
@@ -75,6 +75,7 @@ class Atlas:
         self.resources: dict[str, Resource] = {
             **{f"{name}_atlas": texture.create_view() for name, texture in textures.items()},
             "bilinear": sampler(mipmap_filter="nearest"),
+            "unfiltered": sampler(mag_filter="nearest", min_filter="nearest", mipmap_filter="nearest"),
             "species": upload_buffer(np.concatenate([*map(_species, impostors)], dtype=SPECIES.dtype)),
             "baked_views": upload_buffer(np.concatenate(views, dtype=BAKED_VIEW.dtype)),
             "outlines": upload_buffer(
@@ -154,9 +155,6 @@ def _draw_mips(
 
 
 def _species(impostor: Impostor) -> NDArray[np.void]:
-    coverage = impostor.maps["albedo"][::3, ::3, 3] / np.float32(255)
-    # How much coverage a hard edge at a half would gain or lose, as it would on a veil or a wire fence.
-    misjudged = abs((coverage > 0.5).sum() / max(coverage.sum(), 1e-6) - 1)
     return SPECIES.pack(
         cell_size=impostor.cells.size,
         radius=impostor.radius,
@@ -164,23 +162,9 @@ def _species(impostor: Impostor) -> NDArray[np.void]:
         coarsest_level=impostor.cells.levels - 1,
         material=pack_unorm8(np.array(impostor.material)),
         emission_scale=impostor.emission_scale,
-        softness=np.clip((misjudged - 0.03) / 0.1, 0, 1),
-        reversal=_reversal(impostor),
         is_ring=impostor.layout == "ring",
+        **character_of(impostor)._asdict(),
     )
-
-
-def _reversal(impostor: Impostor) -> float:
-    """From 0 if every normal faces its view, to 1 if nearly as many face away."""
-    if "normal" not in impostor.maps:
-        return 0.0
-    cells = impostor.cells
-    y, x = np.nonzero(impostor.maps["albedo"][::5, ::5, 3] > 127)
-    views = 5 * y // cells.size[1] * cells.columns + 5 * x // cells.size[0]
-    normals = impostor.maps["normal"][5 * y, 5 * x, :3] / 127.5 - 1
-    facing = np.einsum("ij,ij->i", normals, impostor.grid.axes[np.minimum(views, cells.count - 1), 2])
-    away = -facing[facing < 0].sum() / max(np.abs(facing).sum(), 1e-6)
-    return min(float(away) / 0.3, 1.0)
 
 
 def _baked_views(impostor: Impostor, corner: tuple[int, int]) -> NDArray[np.void]:

@@ -25,7 +25,11 @@
 #endif
 
 // Filtering blurs more than a pixel's own box does; this takes that back.
+#if PARALLAX
+const LEVEL_BIAS = -0.9;
+#else
 const LEVEL_BIAS = -0.6;
+#endif
 
 // A ray in a view's box, which runs from 0 to 1 each way. It points at the eye.
 struct BoxRay {
@@ -111,7 +115,7 @@ fn albedo_at(ray: BoxRay, reach: f32, lens: Lens) -> vec4f {
 }
 
 // Add up to `weight` of what one view shows at a point of the ray.
-fn look(seen: ptr<function, Seen>, ray: BoxRay, reach: f32, lens: Lens, weight: f32) {
+fn look(seen: ptr<function, Seen>, ray: BoxRay, reach: f32, lens: Lens, weight: f32, softness: f32) {
     let uv = atlas_uv(ray, reach, lens);
     var trust = weight;
     var found = reach;
@@ -120,8 +124,9 @@ fn look(seen: ptr<function, Seen>, ray: BoxRay, reach: f32, lens: Lens, weight: 
     found = reach_at(ray, normal.a);
 #if PARALLAX
     // A view whose surface is not on the ray is showing something else, so the others count for more.
+    // A veil has no one surface to miss.
     let miss = ray.direction.xy * (found - reach) * (lens.cell_size / lens.texel);
-    trust /= 1.0 + 4.0 * dot(miss, miss);
+    trust /= 1.0 + 4.0 * dot(miss, miss) * (1.0 - softness);
 #endif
 #endif
     let share = trust * within_cell(ray, reach, lens);

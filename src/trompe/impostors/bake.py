@@ -44,7 +44,7 @@ def bake(
     """Photograph `model` from many directions. The impostor stands exactly where the model does.
 
     layout: "hemisphere" (the default), "sphere", or "ring" for an upright card.
-    views: at most this many; by default 145, 258 for a sphere and 8 for a ring.
+    views: at most this many; by default 181, 258 for a sphere and 8 for a ring.
     resolution: a view's (width, height) in texels, or one number for a view of that squared in the model's
         own proportions. By default, what fits in 22 MB; for a ring, (128, 256).
     elevation: the lowest and highest angles, in degrees above the horizon, that it will be seen from.
@@ -54,6 +54,8 @@ def bake(
     bake_lighting: bake `sun` and `sky` in, for runtimes that have no lights. Giving either implies it.
     progress: called with the work done and the work in all.
     """
+    if progress is not None and not callable(progress):
+        raise TrompeError(f"progress must be a function of the work done and the total, not {progress!r}")
     subject = _subject(model, bake_lighting, sun, sky)
     chosen_layout = None if layout is None else one_of("layout", layout, LAYOUTS)
     views = None if views is None else whole_number("views", views, 2, MAX_VIEWS)
@@ -95,11 +97,11 @@ def _subject(model: Model, bake_lighting: bool, sun: Sun | None, sky: Sky | None
             f"{model.name}: the bake would be empty, as the model is {2 * hull.radius:g} m across; "
             "scale it to between a micron and a million kilometres"
         )
-    if not (bake_lighting or sun or sky):
+    if not bake_lighting and sun is None and sky is None:
         return Subject(model, hull, lighting=None)
-    return Subject(
-        model, hull, (instance_of("sun", sun or Sun(), Sun), instance_of("sky", sky or Sky(), Sky))
-    )
+    sun = Sun() if sun is None else instance_of("sun", sun, Sun)
+    sky = Sky() if sky is None else instance_of("sky", sky, Sky)
+    return Subject(model, hull, (sun, sky))
 
 
 def _band(elevation: Any, layout: str | None) -> tuple[float, float]:

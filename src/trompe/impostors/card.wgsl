@@ -75,7 +75,12 @@ fn cut_out(in: CardPoint) -> vec4f {
     let seen = look_at_views(in);
     let threshold = dither(in.pixel.xy, in.names.y);
     let is_covered = firmed(seen.albedo.a, in) >= threshold;
-    let color = card_color(in, seen, in.position + in.stride * mean_reach(seen), f32(is_covered));
+    var reach = mean_reach(seen);
+#if SHADOWS
+    // A point beside the surface may be under it, and so in shadow.
+    reach = towards_surface(BoxRay(in.origin0, in.direction0, in.corners.x), reach, lens_of(in, 0.0));
+#endif
+    let color = card_color(in, seen, in.position + in.stride * reach, f32(is_covered));
     return select(vec4f(color.rgb / color.a, 1.0), vec4f(0.0), color.a < threshold || is_faded_out(in));
 }
 #endif
@@ -93,16 +98,16 @@ fn look_at_views(in: CardPoint) -> Seen {
 #endif
     var seen: Seen;
     seen.material = material_at(ray, start, lens, in.names.w);
-    var weights = in.weights;
+    var weights = vec3f(1.0 - in.weights_firming.x - in.weights_firming.y, in.weights_firming.xy);
 #if BLENDED
     var next = BoxRay(in.origin1, in.direction1, in.corners.y);
     let last = BoxRay(in.origin2, in.direction2, in.corners.z);
 #endif
     loop {
 #if PARALLAX
-        look(&seen, ray, towards_surface(ray, start, lens), lens, weights.x);
+        look(&seen, ray, towards_surface(ray, start, lens), lens, weights.x, in.traits.z);
 #else
-        look(&seen, ray, start, lens, weights.x);
+        look(&seen, ray, start, lens, weights.x, in.traits.z);
 #endif
 #if BLENDED
         if weights.y == 0.0 { break; }
@@ -135,7 +140,7 @@ fn lens_of(in: CardPoint, blur: f32) -> Lens {
 }
 
 fn firmed(coverage: f32, in: CardPoint) -> f32 {
-    return saturate((coverage - 0.5) * in.traits.z + 0.5);
+    return saturate(coverage * in.weights_firming.z + in.weights_firming.w);
 }
 
 fn is_faded_out(in: CardPoint) -> bool {

@@ -38,23 +38,34 @@ fn onto_card(plane: CardPlane, in_view: vec3f) -> vec3f {
 fn card_corner(corner: u32, plane: CardPlane, baked: u32, margin: f32, blend: f32, showing: vec2u) -> vec2f {
     let nearest = plane.nearest;
     let eye = vec4f(plane.eye.xyz * mat3x3f(nearest.right, nearest.up, cross(nearest.right, nearest.up)), plane.eye.w);
-    let high = vec2f(edge_distance(baked, 0u, eye, blend), edge_distance(baked, 2u, eye, blend));
-    let low = -vec2f(edge_distance(baked, 4u, eye, blend), edge_distance(baked, 6u, eye, blend));
-    let bounds = trimmed(Rectangle(low - margin, high + margin), plane, showing);
+    let straight = edge_distances(baked, 0u, eye, blend) + margin;
+    let box = trimmed(Rectangle(-straight.zw, straight.xy), plane, showing);
+    // The most that x + y, y - x, -x - y and x - y may be.
+    let diagonal = (edge_distances(baked, 1u, eye, blend) + margin) * ROOT_TWO;
+
+    // Pull in any straight edge that the others keep from touching the card, or the octagon would fold.
+    let sides = vec4f(box.high, -box.low);
+    let tight = min(
+        min(sides, (diagonal + diagonal.wxyz) / 2.0),
+        min(diagonal + sides.wxyz, diagonal.wxyz + sides.yzwx),
+    );
+    let bounds = Rectangle(-tight.zw, max(tight.xy, -tight.zw));
 
     let quadrant = corner / 2u;
     let signs = select(vec2f(1.0), vec2f(-1.0), vec2<bool>(quadrant == 1u || quadrant == 2u, quadrant >= 2u));
-    let is_on_side = (corner + 1u) % 4u < 2u;
-    let straight = select(bounds.low, bounds.high, signs > vec2f(0.0));
-    let reach = dot(select(vec2f(0.0, signs.y), vec2f(signs.x, 0.0), is_on_side), straight);
+    let outermost = select(bounds.low, bounds.high, signs > vec2f(0.0));
+    let cut = clamp(signs * (diagonal[quadrant] - (signs * outermost).yx), bounds.low, bounds.high);
+    return select(vec2f(cut.x, outermost.y), vec2f(outermost.x, cut.y), (corner + 1u) % 4u < 2u);
+}
 
-    // The diagonal at the straight edge's other end is needed too: past where they cross, it has no length.
-    let own = 2u * quadrant + 1u;
-    let other = (own + select(2u, 6u, corner % 2u == 0u)) % 8u;
-    let diagonals = vec2f(edge_distance(baked, own, eye, blend), edge_distance(baked, other, eye, blend));
-    let ends = (diagonals + margin) * ROOT_TWO - reach;
-    let along = clamp(signs * max(ends.x, (ends.x - ends.y) / 2.0), bounds.low, bounds.high);
-    return select(vec2f(along.x, straight.y), vec2f(straight.x, along.y), is_on_side);
+// Every other edge, anticlockwise from the first.
+fn edge_distances(baked: u32, first: u32, eye: vec4f, blend: f32) -> vec4f {
+    return vec4f(
+        edge_distance(baked, first, eye, blend),
+        edge_distance(baked, first + 2u, eye, blend),
+        edge_distance(baked, first + 4u, eye, blend),
+        edge_distance(baked, first + 6u, eye, blend),
+    );
 }
 
 // Projects an edge's two points from the eye onto the view's plane: see `fit_outlines` in framing.py.

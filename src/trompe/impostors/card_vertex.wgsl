@@ -18,10 +18,11 @@ struct CardPoint {
     @location(4) @interpolate(flat) scale_presence: vec4f,
     // The size of a cell, the mip level before rounding, and the coarsest.
     @location(5) @interpolate(flat) lens: vec4f,
-    // The radius, the emission's scale, how much edges are firmed, and the normals' reversal.
+    // The radius, the emission's scale, the softness and the reversal.
     @location(6) @interpolate(flat) traits: vec4f,
     @location(7) @interpolate(flat) corners: vec3u,
-    @location(8) @interpolate(flat) weights: vec3f,
+    // Of the second and the third view; see `firming`.
+    @location(8) @interpolate(flat) weights_firming: vec4f,
     // Each view's ray, which starts on the card.
     @location(9) origin0: vec3f,
     @location(10) direction0: vec3f,
@@ -59,6 +60,9 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
 
     var out: CardPoint;
     out.position = pose.centre + world_vector(pose, origin);
+#if CASTER
+    out.position += world_vector(pose, ring_lean(pose, baked, kind) * origin.y);
+#endif
     out.stride = world_vector(pose, direction);
     out.pixel = view.clip_from_world * vec4f(out.position, 1.0);
 #if !PARALLAX
@@ -69,8 +73,8 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     out.rotation = pose.rotation;
     out.scale_presence = vec4f(pose.scale, card.presence);
     out.lens = vec4f(kind.cell_size, level + LEVEL_BIAS, kind.coarsest_level);
-    out.traits = vec4f(kind.radius * largest(pose.scale), kind.emission_scale, firmness(level, kind), kind.reversal);
-    out.weights = vec3f(1.0 - others.x - others.y, others);
+    out.traits = vec4f(kind.radius * largest(pose.scale), kind.emission_scale, kind.softness, kind.reversal);
+    out.weights_firming = vec4f(others, firming(level, kind));
 
     let ray = box_ray(baked, origin, direction);
     out.corners.x = ray.corner;
@@ -88,14 +92,24 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     return out;
 }
 
-// Magnifying blurs an edge over several pixels. This many times narrows it again, unless the model is a veil.
-fn firmness(level: f32, kind: Species) -> f32 {
+// Magnifying blurs an edge over several pixels. A gain and an offset narrow it again, unless it is a veil's.
+fn firming(level: f32, kind: Species) -> vec2f {
 #if SUPERSAMPLED
     let steepness = clamp(exp2(-level), 1.0, 4.0);
 #else
     let steepness = clamp(exp2(1.5 - 2.0 * level), 1.0, 16.0);
 #endif
-    return mix(steepness, 1.0, kind.softness);
+    let gain = mix(steepness, 1.0, kind.softness);
+    return vec2f(gain, kind.edge * (1.0 - gain));
+}
+
+// An upright card would cast no shadow under a high sun. To the sun, it leans back until it looks as tall
+// as the model is deep. This is how far it moves for each unit of height.
+fn ring_lean(pose: Pose, baked: BakedView, kind: Species) -> vec3f {
+    let sun = normalize(model_eye(pose).xyz);
+    let size = baked.high - baked.low;
+    let lean = min(max(size.z / size.y - length(sun.xz), 0.0) / max(abs(sun.y), 1e-3), size.z / size.y);
+    return normalize(looking_eye(pose, kind).xyz) * (-lean * sign(sun.y) * f32(kind.is_ring));
 }
 
 // Seen from above, the foot of a flat card dips below the model's base, and the ground would cut off the

@@ -1,6 +1,5 @@
 """Cards: instances that have passed culling, sorted by distance and drawn in one call."""
 
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -8,11 +7,12 @@ import wgpu
 
 from trompe.gpu.buffers import Scratch, upload_buffer
 from trompe.gpu.pipelines import Kernel, Output, Pipeline
-from trompe.gpu.recorder import Attachment, Recorder, Resources
 from trompe.gpu.records import Record, share_constants
+from trompe.gpu.shaders import flags_of
 from trompe.gpu.sorting import Sorter
-from trompe.impostors.residents import Resident, runs
+from trompe.impostors.easel import Target
 from trompe.impostors.slices import Slice
+from trompe.impostors.sweep import Sweep
 from trompe.render.targets import COLOR_FORMAT, HIT_FORMAT, OPAQUE_OUTPUTS
 
 SHADER = "impostors/card.wgsl"
@@ -42,48 +42,31 @@ class Cards:
         self.sorter = Sorter()
 
     def buffer_for(self, part: Slice) -> wgpu.GPUBuffer:
-        return self._cards.of(int(part.candidates.kept.sum()) * CARD.size)
+        return self._cards.of(part.candidates.slots * CARD.size)
 
-    def cull(
-        self,
-        recorder: Recorder,
-        residents: Sequence[Resident],
-        part: Slice,
-        flags: frozenset[str],
-        resources: Resources,
-        blend_size: float,
-    ) -> Resources:
-        """Make a card of each instance that shows, and start their sort. Returns `resources` with them."""
-        sorting = self.sorter.start(recorder, int(part.candidates.kept.sum()))
-        resources = {**resources, **sorting, "cards": self.buffer_for(part)}
-        for run, threads in runs(recorder, residents, part, blend_size):
-            recorder.dispatch(Kernel("impostors/cull.wgsl", flags=flags), {**resources, **run}, threads)
-        return resources
+    def cull(self, sweep: Sweep, part: Slice) -> Sweep:
+        """Make a card of each instance that may show, and start their sort. Returns `sweep` with them."""
+        sorting = self.sorter.start(sweep.recorder, part.candidates.slots)
+        sweep = sweep.plus(flags_of(BLENDED=part.is_blended), **sorting, cards=self.buffer_for(part))
+        sweep.over(part, Kernel("impostors/cull.wgsl", flags=sweep.flags))
+        return sweep
 
-    def draw(
-        self,
-        recorder: Recorder,
-        flags: frozenset[str],
-        resources: Resources,
-        outputs: tuple[Output, ...],
-        targets: Sequence[Attachment],
-        depth: Attachment | None,
-    ) -> None:
-        """Sort and draw what `cull` has just made."""
-        indices = _bundle_indices(8 if "BLENDED" in flags else 4)
-        draws = self.sorter.finish(recorder, [indices.size // 2], CARDS_PER_BUNDLE)
-        passes = [(Pipeline(SHADER, outputs, flags, "write" if depth else "none"), targets)]
-        if outputs == OPAQUE_OUTPUTS and "BLENDED" in flags:
+    def draw(self, sweep: Sweep, part: Slice, target: Target) -> None:
+        sweep = self.cull(sweep, part)
+        indices = _bundle_indices(8 if part.is_blended else 4)
+        draws = self.sorter.finish(sweep.recorder, [indices.size // 2], CARDS_PER_BUNDLE)
+        passes = [(Pipeline(SHADER, target.outputs, sweep.flags, target.depth_use), target.colors)]
+        if part.is_blended and target.outputs == OPAQUE_OUTPUTS:
             # Large cut-out cards overlap many times, so their depth goes first and each pixel is lit once.
             # Blending keeps a card's holes from showing where it ties with another in depth.
-            outputs = (Output(COLOR_FORMAT, "over"), Output(HIT_FORMAT))
+            blending = (Output(COLOR_FORMAT, "over"), Output(HIT_FORMAT))
             passes = [
-                (Pipeline(SHADER, (), flags | {"DEPTH_ONLY"}, "write"), []),
-                (Pipeline(SHADER, outputs, flags | {"DEPTH_KNOWN"}, "equal"), targets),
+                (Pipeline(SHADER, (), sweep.flags | {"DEPTH_ONLY"}, "write"), []),
+                (Pipeline(SHADER, blending, sweep.flags | {"DEPTH_KNOWN"}, "equal"), target.colors),
             ]
         for pipeline, colors in passes:
-            with recorder.render_pass(colors, depth) as drawing:
-                encoder = drawing.use(pipeline, resources)
+            with sweep.recorder.render_pass(colors, target.depth) as drawing:
+                encoder = drawing.use(pipeline, sweep.resources)
                 encoder.set_index_buffer(indices, "uint16")
                 encoder.draw_indexed_indirect(draws, 0)
 

@@ -1,4 +1,4 @@
-// Walking the chunks of a slice, for the kernels that turn instances into cards: see residents.py.
+// Walking the chunks of a slice, for the kernels that turn instances into cards: see sweep.py.
 
 #include "gpu/noise.wgsl"
 #include "impostors/grid.wgsl"
@@ -20,29 +20,26 @@
 @group(1) @binding(5) var<storage, read_write> cards: array<Card>;
 @group(1) @binding(6) var<storage, read_write> tally: array<atomic<u32>>;
 
-// A view seen from off its own direction can show a little outside the sphere round the model.
-const OVERHANG = 1.04;
-
 // The slots of a chunk that one thread takes are `first`, and every THREADS_PER_CHUNK after it.
 struct Share {
     chunk: ChunkRef,
     first: u32,
+    showing: Showing,
 }
 
 // A thread with nothing to do, or whose whole chunk is hidden, gets no slots.
 fn share_of(thread: u32) -> Share {
     let index = thread / THREADS_PER_CHUNK;
-    var share = Share(chunk_refs[min(index, run.chunks - 1u)], thread % THREADS_PER_CHUNK);
-    if index >= run.chunks {
-        share.chunk.kept = 0u;
-    } else if is_occluded(upright_box_footprint(share.chunk.centre, share.chunk.half_size * OVERHANG)) {
-        // A chunk may be in several slices, and is counted in the one that has its centre.
-        if share.first == 0u && is_in_slice(view_distance(share.chunk.centre)) {
-            atomicAdd(&tally[INSTANCES_OCCLUDED], share.chunk.count);
-        }
-        share.chunk.kept = 0u;
+    var chunk = chunk_refs[min(index, run.chunks - 1u)];
+    let first = thread % THREADS_PER_CHUNK;
+    let showing = showing_part(upright_box_footprint(chunk.centre, chunk.half_size));
+    let is_hidden = showing.end.x == 0u;
+    // A chunk may be in several slices, and is counted in the one that has its centre.
+    if is_hidden && index < run.chunks && first == 0u && is_in_slice(view_distance(chunk.centre)) {
+        atomicAdd(&tally[INSTANCES_OCCLUDED], chunk.count);
     }
-    return share;
+    chunk.kept = select(chunk.kept, 0u, is_hidden || index >= run.chunks);
+    return Share(chunk, first, showing);
 }
 
 fn is_in_slice(distance: f32) -> bool {
@@ -53,7 +50,8 @@ fn is_in_slice(distance: f32) -> bool {
 fn card_in(chunk: ChunkRef, slot: u32) -> Card {
     let instance = instances[chunk.index * CHUNK + slot];
     var card: Card;
-    card.centre = chunk.centre + vec3f(instance.offset[0], instance.offset[1], instance.offset[2]);
+    let offset = vec3i(instance.offset[0], instance.offset[1], instance.offset[2]);
+    card.centre = chunk.anchor + vec3f(offset - chunk.anchor_steps) * chunk.step_size;
     card.scale = vec3f(instance.scale[0], instance.scale[1], instance.scale[2]);
     card.rotation = instance.rotation;
     card.tint = instance.tint | (scatter.show_cards * 0xff000000u);

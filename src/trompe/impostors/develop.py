@@ -60,15 +60,10 @@ def develop(subject: Subject, recipe: Recipe, progress: Progress | None = None) 
 
 def _check_coverage(name: str, views: Bytes) -> None:
     best = views.sum(axis=(1, 2), dtype=np.uint64).max() / (255 * views[0].size)
-    if best == 0:
-        raise TrompeError(
-            f"{name}: the bake is empty, as nothing shows from any view: its materials are transparent, "
-            "or its triangles have no area or face away; check its alpha and cutoff, or try the sphere layout"
-        )
     if best < LEAST_COVERAGE:
         raise TrompeError(
-            f"{name}: the bake is all but empty, as the model covers {best:.4%} of its own box; "
-            "remove stray triangles far from the rest, or bake its parts one by one"
+            f"{name}: the bake is empty, as the model covers {best:.3%} of its own box; check for "
+            "transparent materials, triangles that have no area or face away, and strays far from the rest"
         )
     if views[:, [0, -1]].any() or views[..., [0, -1]].any():
         raise TrompeError(

@@ -21,7 +21,7 @@ LAYOUTS: tuple[Layout, ...] = ("hemisphere", "sphere", "ring")
 
 # The hemisphere dips below the horizon, because a camera on the ground looks up at a tall thing.
 ELEVATIONS = {"hemisphere": (-10.0, 90.0), "sphere": (-90.0, 90.0), "ring": (0.0, 0.0)}
-DEFAULT_VIEWS = {"hemisphere": 145, "sphere": 258, "ring": 8}
+DEFAULT_VIEWS = {"hemisphere": 181, "sphere": 258, "ring": 8}
 # A view is about 3 degrees from the next by then, and more only cost memory.
 MAX_VIEWS = 4096
 # Rows that end above this elevation only ever widen; narrowing again is not worth its odd triangles.

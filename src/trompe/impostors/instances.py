@@ -21,19 +21,27 @@ share_constants("ChunkConstants", CHUNK=CHUNK, EMPTY=EMPTY)
 
 INSTANCE = Record(
     "Instance",
-    offset="array<f32, 3>",  # of its centre from its chunk's
+    offset="array<i32, 3>",  # of its centre from its chunk's, in steps
     item="u32",  # its id, or EMPTY
     rotation="vec2u",  # a quaternion in four signed 16-bit fractions
     scale="array<f32, 3>",
     tint="u32",
 )
 
+# Offsets are whole numbers of steps, this many to a chunk's half size. They are finer than floats, which
+# matters when one stray instance stretches a chunk from the origin to map coordinates.
+STEPS = 1 << 29
 # Slots take a chunk's instances in bit-reversed order, so that the first few are spread all over it.
 _SPREAD = np.array([int(f"{slot:06b}"[::-1], 2) for slot in range(CHUNK)])
 # Regroup when the chunks' sizes add up to this many times what they did when fresh.
 MAX_LOOSENESS = 1.6
 # Work on this many chunks at a time, to stay in the cache and keep temporary arrays small.
 CHUNKS_AT_ONCE = 512
+
+
+def step_sizes(half_sizes: Floats) -> Floats:
+    """The length of a step in each of (3, n) chunks."""
+    return np.asarray(np.maximum(half_sizes.max(axis=0), 1e-20) / STEPS)
 
 
 class Traits(NamedTuple):
@@ -141,9 +149,10 @@ class Instances:
         rows = slots.ravel()
         traits = self._gather(rows)
         centres = self._centres(traits).reshape(-1, CHUNK, 3) - self.chunks.centres[:, chunks].T[:, None]
+        centres /= step_sizes(self.chunks.half_sizes[:, chunks])[:, None, None]
         return INSTANCE.pack(
             len(rows),
-            offset=np.where(rows[:, None] < 0, 0, centres.reshape(-1, 3)),
+            offset=np.where(rows[:, None] < 0, 0, np.rint(centres.reshape(-1, 3))),
             item=np.where(rows < 0, EMPTY, self._ids[rows]),
             rotation=np.rint(traits.rotations * 32767).astype(np.int16).view(np.uint32),
             scale=traits.scales,

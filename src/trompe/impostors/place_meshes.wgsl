@@ -1,14 +1,9 @@
 // Turns sorted cards into placements of the near mesh.
 
 #include "impostors/pose.wgsl"
+#include <NearModel>
 #include <Placement>
 #include <TallyIndices>
-
-struct NearModel {
-    // From the impostor's centre to the mesh's.
-    offset: vec3f,
-    triangles: f32,
-}
 
 @group(1) @binding(0) var<uniform> model: NearModel;
 @group(1) @binding(1) var<storage> cards: array<Card>;
@@ -30,6 +25,6 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     placements[thread.x] = Placement(transpose(columns), card.tint, card.hit_id, seed_of(card), card.presence);
 #if !CASTER
     atomicAdd(&tally[NEAR_MESHES], 1u);
-    atomicAdd(&tally[TRIANGLES], u32(model.triangles));
+    atomicAdd(&tally[TRIANGLES], model.triangles);
 #endif
 }

@@ -1,19 +1,17 @@
-"""A Scatter as one renderer holds it, and the records that tell kernels which of its chunks to look at."""
+"""A Scatter as one renderer holds it: its instances on the GPU, and its chunks in each view."""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.gpu.recorder import Recorder, Resources
+from trompe.gpu.recorder import Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.impostors.atlas import Atlas, grid_record
 from trompe.impostors.instances import CHUNK, EMPTY
-from trompe.impostors.pages import CHUNKS_PER_PAGE, Pages
-from trompe.impostors.slices import THREADS_PER_CHUNK, Candidates, Slice
+from trompe.impostors.pages import Pages
+from trompe.impostors.slices import OVERHANG, THREADS_PER_CHUNK, Candidates
 from trompe.render.painter import FrameJob
 from trompe.render.view import View
 
@@ -23,9 +21,8 @@ if TYPE_CHECKING:
 # A mesh has wholly taken over from its impostor at this many times the switch size.
 FADE_END = 1.15
 
-share_constants("ResidentConstants", THREADS_PER_CHUNK=THREADS_PER_CHUNK, FADE_END=FADE_END)
-CHUNK_REF = Record(
-    "ChunkRef", centre="vec3f", index="u32", half_size="vec3f", kept="u32", first_slot="u32", count="u32"
+share_constants(
+    "ResidentConstants", THREADS_PER_CHUNK=THREADS_PER_CHUNK, FADE_END=FADE_END, OVERHANG=OVERHANG
 )
 SCATTER = Record(
     "Scatter",
@@ -44,8 +41,6 @@ SCATTER = Record(
     blend="f32",
     show_cards="u32",
 )
-# Ranks run from 0 at `nearest` to 1 at `farthest`.
-RUN = Record("Run", chunks="u32", start="f32", end="f32", nearest="f32", farthest="f32", blend_size="f32")
 
 
 class Resident:
@@ -64,6 +59,7 @@ class Resident:
         switch_size = scatter.impostor.switch_size if scatter.switch_size is None else scatter.switch_size
         self._nearness = 0.0 if scatter.near is None else 2 * camera.focal_length / max(switch_size, 1e-9)
         self._camera = camera
+        self.largest_radius = float(chunks.radii.max())
 
         species = atlas.impostors.index(scatter.impostor)
         record = SCATTER.pack(
@@ -123,36 +119,3 @@ class Resident:
         if self._limit is None or self._limit[0] != (count, instances.revision):
             self._limit = (count, instances.revision), int(instances.ids()[count])
         return self._limit[1]
-
-
-def runs(
-    recorder: Recorder, residents: Sequence[Resident], part: Slice, blend_size: float = math.inf
-) -> Iterator[tuple[Resources, int]]:
-    """For each page that a slice touches: what chunks.wgsl needs, and the threads to run it with."""
-    candidates = part.candidates
-    pages, indices = np.divmod(candidates.chunks, CHUNKS_PER_PAGE)
-    refs = CHUNK_REF.pack(
-        len(candidates),
-        centre=candidates.centres.T,
-        index=indices,
-        half_size=candidates.half_sizes.T,
-        kept=candidates.kept,
-        count=candidates.counts,
-        first_slot=np.cumsum(candidates.kept) - candidates.kept,
-    )
-    limits = np.clip([part.start, part.end, blend_size], -3e38, 3e38)
-    run = RUN.pack(
-        start=limits[0],
-        end=limits[1],
-        nearest=max(candidates.nearest.min(), part.start),
-        farthest=min(candidates.farthest.max(), part.end),
-        blend_size=limits[2],
-    )
-    breaks = np.flatnonzero(np.diff(candidates.scatters) | np.diff(pages)) + 1
-    for first, last in pairwise([0, *breaks.tolist(), len(candidates)]):
-        run["chunks"] = last - first
-        resources = residents[candidates.scatters[first]].resources(pages[first])
-        yield (
-            {**resources, "run": recorder.put(run), "chunk_refs": recorder.put(refs[first:last])},
-            (last - first) * THREADS_PER_CHUNK,
-        )

@@ -18,7 +18,7 @@ from trompe.models.color import linear_colors
 from trompe.models.model import Model
 from trompe.render.rotations import as_quaternions
 from trompe.render.scene import Drawable
-from trompe.render.settings import Setting, switch
+from trompe.render.settings import Setting, optional_model, switch
 
 # 4 GB on the GPU and twice that on the host. Larger worlds want streaming, with `add` and `remove`.
 MAX_INSTANCES = 100_000_000
@@ -46,7 +46,7 @@ class Scatter(Drawable):
 
     painter = ScatterPainter
 
-    near = Setting(lambda name, value: None if value is None else instance_of(name, value, Model))
+    near = Setting(optional_model)
     switch_size = Setting(lambda name, value: None if value is None else number(name, value, 0))
     blend = Setting(switch)
     show_cards = Setting(switch)
@@ -59,8 +59,8 @@ class Scatter(Drawable):
         *,
         yaw: ArrayLike | None = None,
         rotation: ArrayLike | None = None,
-        scale: ArrayLike = 1.0,
-        tint: ArrayLike = "#ffffff",
+        scale: ArrayLike | None = None,
+        tint: ArrayLike | None = None,
         near: Model | None = None,
         switch_size: float | None = None,
         count: int | None = None,
@@ -99,6 +99,14 @@ class Scatter(Drawable):
         """(n, 3), in the order of `ids`. A copy: move instances with `update`."""
         return self.instances.positions()
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in ("positions", "yaw", "rotation", "scale", "tint"):
+            raise TrompeError(f"{name} belongs to the instances; change it with update({name}=...)")
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return f"Scatter({len(self):,} of {self.impostor.name!r})"
+
     def __len__(self) -> int:
         return self.instances.count
 
@@ -108,16 +116,15 @@ class Scatter(Drawable):
         *,
         yaw: ArrayLike | None = None,
         rotation: ArrayLike | None = None,
-        scale: ArrayLike = 1.0,
-        tint: ArrayLike = "#ffffff",
+        scale: ArrayLike | None = None,
+        tint: ArrayLike | None = None,
     ) -> Ints:
         """Add instances, and return their ids."""
         if isinstance(positions, Sized) and (total := len(self) + len(positions)) > MAX_INSTANCES:
-            raise TrompeError(
-                f"{total:,} instances are past the limit of {MAX_INSTANCES:,}; add fewer"
-            )
+            raise TrompeError(f"{total:,} instances are past the limit of {MAX_INSTANCES:,}; add fewer")
         points = rows("positions", positions, 3)
         yaw = 0 if yaw is None and rotation is None else yaw
+        scale, tint = 1 if scale is None else scale, (1, 1, 1) if tint is None else tint
         return self.instances.add(_traits(len(points), points, yaw, rotation, scale, tint))
 
     def update(
@@ -150,6 +157,8 @@ def _traits(count: int, positions: Floats | None, yaw: Any, rotation: Any, scale
         rotations = quaternion_from_yaw((yaws % 360).astype(np.float32))
     if rotation is not None:
         turns = finite_array("rotation", rotation)
+        if turns.ndim == 0:
+            raise TrompeError("rotation must be 3 angles or a quaternion; for a turn about Y, use yaw")
         width = 4 if turns.shape[-1:] == (4,) else 3
         rotations = as_quaternions("rotation", _per_instance("rotation", turns, count, width))
     if scale is not None:
@@ -178,7 +187,8 @@ def _per_instance(name: str, values: Floats, count: int, *width: int) -> Floats:
 
 
 def _ids(ids: ArrayLike) -> Ints:
-    array = np.asarray(ids).ravel()
-    if array.size and array.dtype.kind not in "iu":
-        raise TrompeError(f"ids must be whole numbers from `add` or `ids`, not {array.dtype}")
+    array = finite_array("ids", ids).ravel()
+    if np.asarray(ids).dtype == bool:
+        raise TrompeError("ids must be whole numbers, not a mask; use scatter.ids[mask]")
+    require("ids", array, (array % 1 == 0) & (np.abs(array) < 2**53), "be whole numbers")
     return array.astype(np.int64)

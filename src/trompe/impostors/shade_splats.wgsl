@@ -46,7 +46,7 @@ fn paint(sample: vec2u) -> Painted {
     let pixel = sample_position(sample);
     let ray = splat_ray(splat, pixel);
     var seen: Seen;
-    look(&seen, ray, 0.0, splat.lens, 1.0);
+    look(&seen, ray, 0.0, splat.lens, 1.0, kind.softness);
     seen.material = material_at(ray, 0.0, splat.lens, kind.material);
 
     let surface = seen_surface(seen, pose_of(card), card.tint, kind.emission_scale, kind.reversal);

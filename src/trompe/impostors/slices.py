@@ -5,7 +5,7 @@ instance allows, and chunks whose instances are only a few pixels across are set
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,6 +19,8 @@ from trompe.render.view import View
 
 # A kernel gives each chunk this many threads.
 THREADS_PER_CHUNK = 8
+# A view seen from off its own direction can show this much further out than the sphere round the model.
+OVERHANG = 1.04
 # Cards and splats are named by 20 bits. The buffer for that many is the 64 MB that a renderer may take.
 MAX_SLOTS = 1 << 20
 
@@ -39,7 +41,7 @@ class Thresholds(NamedTuple):
 
 
 THRESHOLDS = {
-    "fast": Thresholds(cuts=(56,), blend=56, splat=16, splats_per_pixel=0.5),
+    "fast": Thresholds(cuts=(128, 56), blend=56, splat=16, splats_per_pixel=0.5),
     "high": Thresholds(cuts=(200, 64, 20), blend=20, splat=3.5, splats_per_pixel=3),
 }
 NO_SHORTCUTS = Thresholds(cuts=(256, 96, 16), blend=0, splat=0, splats_per_pixel=math.inf)
@@ -74,10 +76,19 @@ class Candidates:
         return Candidates(*(getattr(self, field.name).take(indices, axis=-1) for field in fields(self)))
 
     @classmethod
-    def joined(cls, parts: list["Candidates"]) -> "Candidates":
+    def joined(cls, parts: Collection["Candidates"]) -> "Candidates":
         if len(parts) == 1:
-            return parts[0]
+            return next(iter(parts))
         return cls(*(np.concatenate([getattr(part, f.name) for part in parts], axis=-1) for f in fields(cls)))
+
+    @property
+    def slots(self) -> int:
+        return int(self.kept.sum())
+
+    @property
+    def reaches(self) -> Floats:
+        """`half_sizes`, grown for cards that overhang their spheres and for splats that stand for several."""
+        return np.asarray(self.half_sizes + self.radii * (OVERHANG * CHUNK / self.kept - 1))
 
     def largest_sizes(self, view: View) -> Floats:
         distances = np.maximum(self.nearest, 1e-9) if view.perspective else 1
@@ -85,7 +96,7 @@ class Candidates:
 
     def batches(self) -> Iterator["Candidates"]:
         """These, or if they are too many for one go, runs of them from near to far."""
-        if self.kept.sum() <= MAX_SLOTS:
+        if self.slots <= MAX_SLOTS:
             yield from [self] if len(self) else []
             return
         order = np.argsort(self.nearest, kind="stable")
@@ -95,31 +106,37 @@ class Candidates:
 
 
 class Slice(NamedTuple):
-    """The instances of `candidates` whose view distance is from `start` up to `end`."""
+    """The instances of `candidates` whose view distance is from `start` up to `end`.
+
+    blend_size: views are blended in those larger than this; infinite if none is.
+    """
 
     candidates: Candidates
     start: float = -math.inf
     end: float = math.inf
+    blend_size: float = math.inf
+
+    @property
+    def is_blended(self) -> bool:
+        return self.blend_size < math.inf
 
     def area(self, view: View) -> Area:
         """The pixels that it may touch."""
         chunks = self.candidates
-        # Cards overhang their spheres a little, and splats that stand for several by their own width.
-        half_sizes = chunks.half_sizes + chunks.radii * (CHUNK / chunks.kept - 0.9)
-        return view.area_of(chunks.centres, half_sizes, self.start - 1.1 * float(chunks.radii.max()))
+        return view.area_of(chunks.centres, chunks.reaches, self.start - OVERHANG * float(chunks.radii.max()))
 
 
-def card_slices(candidates: Candidates, view: View, thresholds: Thresholds) -> Iterator[tuple[Slice, bool]]:
-    """Each slice, and whether it has instances large enough to blend."""
-    if not len(candidates):
-        return
-    reach = 2 * view.focal_length * float(candidates.radii.max())
+def card_slices(candidates: Candidates, view: View, thresholds: Thresholds, radius: float) -> Iterator[Slice]:
+    """Cut where an instance of `radius` has the thresholds' sizes."""
+    reach = 2 * view.focal_length * radius
     cuts = [reach / size for size in thresholds.cuts] if view.perspective else []
     for start, end in pairwise([-math.inf, *cuts, math.inf]):
         within = candidates[(candidates.farthest >= start) & (candidates.nearest < end)]
         for batch in within.batches():
             largest = replace(batch, nearest=np.maximum(batch.nearest, start)).largest_sizes(view).max()
-            yield Slice(batch, start, end), bool(largest > thresholds.blend * 1.001)
+            yield Slice(
+                batch, start, end, thresholds.blend if largest > thresholds.blend * 1.001 else math.inf
+            )
 
 
 def thinned(splats: Candidates, view: View, thresholds: Thresholds) -> Candidates:
@@ -130,4 +147,6 @@ def thinned(splats: Candidates, view: View, thresholds: Thresholds) -> Candidate
     pixels = 4 * (np.abs(toward) * [y * z, x * z, x * y]).sum(axis=0) * scale**2
     share = pixels * thresholds.splats_per_pixel / splats.counts
     rounds = np.clip(np.ceil(share * CHUNK / THREADS_PER_CHUNK), 1, CHUNK // THREADS_PER_CHUNK)
-    return replace(splats, kept=rounds.astype(np.int64) * THREADS_PER_CHUNK)
+    # The first slots of a chunk that is far from full are no fair sample of it.
+    kept = np.where(splats.counts >= 0.75 * CHUNK, rounds * THREADS_PER_CHUNK, CHUNK)
+    return replace(splats, kept=kept.astype(np.int64))

@@ -14,7 +14,7 @@ from trompe.models.model import Model
 from trompe.render.actor_painter import ActorPainter
 from trompe.render.rotations import as_quaternions
 from trompe.render.scene import Drawable
-from trompe.render.settings import Setting, switch
+from trompe.render.settings import Setting, optional_model, switch
 
 
 def _rotation(name: str, value: Any) -> Floats:
@@ -45,7 +45,7 @@ class Actor(Drawable):
 
     painter = ActorPainter
 
-    model = Setting(lambda name, value: None if value is None else instance_of(name, value, Model))
+    model = Setting(optional_model)
     position = Setting(vector)
     rotation = Setting(_rotation)
     scale = Setting(_scale)
@@ -84,6 +84,14 @@ class Actor(Drawable):
             self._parent._children.discard(self)
         self._parent = parent
         self._changed()
+
+    def __repr__(self) -> str:
+        return f"Actor({self.model and self.model.name!r}, position={self.position.tolist()})"
+
+    def __copy__(self) -> "Actor":
+        """Placed and set like this one, but in no scene and with no children."""
+        settings = ("rotation", "scale", "parent", "visible", "layers", "casts_shadow")
+        return Actor(self.model, self.position, **{name: getattr(self, name) for name in settings})
 
     def lineage(self) -> list["Actor"]:
         """This actor, its parent, and so on up."""

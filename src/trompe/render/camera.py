@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.arguments import number, positive, vector, whole_number
+from trompe.arguments import number, positive, rows, vector, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import look_along, normalize
@@ -74,7 +74,14 @@ class Camera:
         cls, bounds: ArrayLike, *, direction: ArrayLike = (0.5, 0.35, 1), fov: float = 35.0
     ) -> "Camera":
         """A camera that looks at a (2, 3) box from `direction`. The sphere round it just fits vertically."""
-        low, high = np.asarray(bounds, np.float64)
+        box = rows("bounds", bounds, 3)
+        if len(box) != 2:
+            raise TrompeError(
+                f"bounds must be a low and a high corner, as `Model.bounds` is, not {box.shape}"
+            )
+        if not vector("direction", direction).any():
+            raise TrompeError("direction must not be zero; it points from the box to the camera")
+        low, high = box
         centre, radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2 or 1.0
         distance = radius / math.sin(math.radians(number("fov", fov, 1e-4, 179)) / 2)
         position = centre + normalize(vector("direction", direction)) * distance

@@ -43,7 +43,10 @@ class Frame:
 
     @cached_property
     def depth(self) -> NDArray[np.float32]:
-        """(h, w): metres along the view axis, infinite where less than half a pixel is covered."""
+        """(h, w): metres along the view axis, infinite where less than half a pixel is covered.
+
+        Like `ids`, it sees through whatever is blended and not all but opaque.
+        """
         ids, distances = self._hits[..., 0], self._hits[..., 1].view(np.float32)
         return np.where(ids > 0, distances, np.float32(np.inf))
 

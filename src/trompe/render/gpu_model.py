@@ -28,8 +28,6 @@ MATERIAL = Record(
     normal_scale="f32",
     occlusion_strength="f32",
     lit="f32",
-    # The texture's alpha at which its mips were cut out.
-    texture_cutoff="f32",
     # Two rows a texture: the factors of u, v and 1, and which UV set they apply to.
     **{f"{slot}_uv": "mat2x4f" for slot in TEXTURE_SLOTS},
 )
@@ -107,7 +105,6 @@ class GpuModel:
             base_color=material.base_color,
             emissive=(0, 0, 0) if material.unlit else material.emissive,
             alpha_cutoff=material.alpha_cutoff,
-            texture_cutoff=texture_cutoff,
             metallic=material.metallic,
             roughness=material.roughness,
             normal_scale=material.normal_scale,

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.gpu.records import Record
+from trompe.models.color import to_srgb
 from trompe.render.lights import Fog, Sky, Sun
 
 LIGHT = Record(
@@ -14,7 +15,7 @@ LIGHT = Record(
     fog_far="f32",
     above="vec3f",
     below="vec3f",
-    fog_root="vec3f",
+    fog_srgb="vec3f",
 )
 
 
@@ -25,5 +26,5 @@ def light_record(sun: Sun | None, sky: Sky | None, fog: Fog | None = None) -> ND
     if sky:
         light["above"], light["below"] = sky.above, sky.below
     if fog:
-        light["fog_near"], light["fog_far"], light["fog_root"] = fog.near, fog.far, np.sqrt(fog.linear)
+        light["fog_near"], light["fog_far"], light["fog_srgb"] = fog.near, fog.far, to_srgb(fog.linear)
     return light

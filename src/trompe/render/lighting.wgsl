@@ -39,15 +39,22 @@ fn shade(surface: Surface, position: vec3f, sunlight: f32) -> vec3f {
     return mix(surface.albedo, reflected, surface.lit) + surface.emission;
 }
 
-// three.js mixes fog after encoding to sRGB; square roots stand in for that.
 fn fogged(color: vec3f, distance: f32) -> vec3f {
-    let clipped = saturate(color);
 #if FOG
-    let root = mix(sqrt(clipped), light.fog_root, smoothstep(light.fog_near, light.fog_far, distance));
-    return root * root;
+    // three.js mixes fog after encoding to sRGB.
+    let thickness = smoothstep(light.fog_near, light.fog_far, distance);
+    return from_srgb(mix(to_srgb(saturate(color)), light.fog_srgb, thickness));
 #else
-    return clipped;
+    return saturate(color);
 #endif
+}
+
+fn to_srgb(linear: vec3f) -> vec3f {
+    return select(1.055 * pow(linear, vec3f(1.0 / 2.4)) - 0.055, 12.92 * linear, linear <= vec3f(0.0031308));
+}
+
+fn from_srgb(srgb: vec3f) -> vec3f {
+    return select(pow((srgb + 0.055) / 1.055, vec3f(2.4)), srgb / 12.92, srgb <= vec3f(0.04045));
 }
 
 // Cosines between the normal and the eye, the sun and the direction halfway between them.

@@ -2,6 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass, field
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from trompe.arguments import number, positive, vector
@@ -11,9 +12,13 @@ from trompe.geometry.transforms import normalize
 from trompe.models.color import linear_color
 
 
-def _derive(value: object, **fields: object) -> None:
+def _settle(value: object, **fields: object) -> None:
     for name, derived in fields.items():
         object.__setattr__(value, name, derived)
+    # Arrays and lists become tuples, so that values compare, hash and cannot change.
+    for name, given in vars(value).items():
+        if name not in fields and isinstance(given, list | np.ndarray):
+            object.__setattr__(value, name, tuple(given))
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class Sun:
         direction = vector("the sun's direction", self.direction)
         if not direction.any():
             raise TrompeError("the sun's direction must not be zero; it points at the sun, as in (4, 8, 6)")
-        _derive(
+        _settle(
             self,
             unit_direction=normalize(direction),
             irradiance=linear_color("the sun's color", self.color) * number("intensity", self.intensity, 0),
@@ -56,7 +61,7 @@ class Sky:
 
     def __post_init__(self) -> None:
         intensity = number("intensity", self.intensity, 0)
-        _derive(
+        _settle(
             self,
             above=linear_color("the sky's color", self.color) * intensity,
             below=linear_color("the sky's ground", self.ground) * intensity,
@@ -76,7 +81,7 @@ class Fog:
         near, far = number("the fog's near", self.near), number("the fog's far", self.far)
         if far <= near:
             raise TrompeError(f"the fog's far ({far:g}) must be beyond its near ({near:g})")
-        _derive(self, near=near, far=far, linear=linear_color("the fog's color", self.color))
+        _settle(self, near=near, far=far, linear=linear_color("the fog's color", self.color))
 
 
 @dataclass(frozen=True)
@@ -92,4 +97,4 @@ class Gradient:
         top = linear_color("the gradient's top", self.top)
         horizon = linear_color("the gradient's horizon", self.horizon)
         bottom = horizon if self.bottom is None else linear_color("the gradient's bottom", self.bottom)
-        _derive(self, linear=(top, horizon, bottom))
+        _settle(self, linear=(top, horizon, bottom))

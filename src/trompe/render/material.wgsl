@@ -63,15 +63,20 @@ fn is_hole(in: MeshPoint, surface: Surface) -> bool {
 fn base_color(in: MeshPoint) -> vec4f {
     let factor = material.base_color * in.color;
     var texel = vec4f(1.0);
-    var minified = 0.0;
+    var is_coverage = false;
 #if BASE_COLOR_MAP
     let uv = uv_of(in, material.base_color_uv);
+#if MASK
+    // The top level holds alpha and the others coverage, and a mixture of the two would mean neither.
+    let texels = uv * vec2f(textureDimensions(base_color_map));
+    let level = log2(max(max(length(dpdx(texels)), length(dpdy(texels))), 1e-6)) + MIP_BIAS;
+    is_coverage = level > 0.5;
+    texel = textureSampleLevel(base_color_map, base_color_sampler, uv, select(0.0, max(level, 1.0), is_coverage));
+#else
     texel = textureSampleBias(base_color_map, base_color_sampler, uv, MIP_BIAS);
+#endif
 #if MASK || BLEND
     texel = vec4f(saturate(texel.rgb / max(texel.a, 1e-3)), texel.a);
-    let texels = uv * vec2f(textureDimensions(base_color_map));
-    let footprint = max(length(dpdx(texels)), length(dpdy(texels)));
-    minified = saturate(log2(max(footprint, 1.0)) + MIP_BIAS);
 #endif
 #endif
 
@@ -80,9 +85,8 @@ fn base_color(in: MeshPoint) -> vec4f {
     coverage = factor.a * texel.a;
 #endif
 #if MASK
-    // The top level holds alpha, to be compared with the cutoff. Smaller ones hold coverage already.
     let passes = step(material.alpha_cutoff, factor.a * texel.a);
-    coverage = mix(passes, texel.a * step(material.alpha_cutoff, factor.a), minified);
+    coverage = select(passes, texel.a * step(material.alpha_cutoff, factor.a), is_coverage);
 #endif
     return vec4f(factor.rgb * texel.rgb, coverage);
 }

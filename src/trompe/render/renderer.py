@@ -96,6 +96,9 @@ class Renderer:
         self._workspace.take_back_after(frame, output, tally)
         return frame
 
+    def __repr__(self) -> str:
+        return f"Renderer({self.size}, quality={self.quality!r})"
+
     def _painters_for(self, scene: Scene) -> list[Painter[Any]]:
         if self._assigned != (scene, scene.revision):
             by_painter: dict[type[Painter[Any]], dict[Drawable, int]] = defaultdict(dict)

@@ -6,7 +6,7 @@ from weakref import WeakSet
 
 from numpy.typing import ArrayLike
 
-from trompe.arguments import instance_of
+from trompe.arguments import instance_of, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.models.color import linear_color
@@ -121,12 +121,15 @@ class Scene:
         return self._ids[drawable]
 
     def __getitem__(self, id: int) -> Drawable:
-        if id not in self._drawables:
+        if whole_number("id", id, -1) not in self._drawables:
             raise TrompeError(f"the scene has no object with the id {id}")
         return self._drawables[id]
 
     def __iter__(self) -> Iterator[Drawable]:
         return iter(self._ids)
+
+    def __repr__(self) -> str:
+        return f"Scene({len(self):,} objects)"
 
     def __len__(self) -> int:
         return len(self._ids)

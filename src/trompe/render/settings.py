@@ -3,6 +3,10 @@
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
+from trompe.arguments import instance_of
+from trompe.errors import TrompeError
+from trompe.models.model import Model
+
 T = TypeVar("T")
 
 
@@ -23,6 +27,13 @@ class Setting(Generic[T]):
         instance.__dict__[self._name] = self._check(self._name, value)
         if changed := getattr(instance, "_changed", None):
             changed()
+
+
+def optional_model(name: str, value: Any) -> Model | None:
+    if value is not None and not instance_of(name, value, Model).triangle_count:
+        raise TrompeError(f"{name} has no triangles; give None, or a model that has some")
+    model: Model | None = value
+    return model
 
 
 def switch(name: str, value: Any) -> bool:
