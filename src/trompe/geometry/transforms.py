@@ -102,3 +102,8 @@ def rotate(quaternions: Floats, vectors: Floats) -> Floats:
     """(n, 3) turned by (n, 4) unit quaternions."""
     twice_cross = 2 * np.cross(quaternions[:, :3], vectors)
     return np.asarray(vectors + quaternions[:, 3:] * twice_cross + np.cross(quaternions[:, :3], twice_cross))
+
+
+def project(directions: Floats, columns: Floats) -> Floats:
+    """(..., 3) @ (3, n), without BLAS, whose threads would then spin on cores that the frame needs."""
+    return np.asarray(np.einsum("...k,kn->...n", directions, columns))

@@ -90,7 +90,7 @@ fn look_at_views(in: CardPoint) -> Seen {
     var start = 0.0;
 #if PARALLAX
     // Dithering between two mip levels blends them, for the price of one.
-    let lens = lens_of(in, dither(in.pixel.yx, in.names.y) - 0.5);
+    let lens = lens_of(in, dither(in.pixel.xy, 0u) - 0.5);
     // A first, blurred step gets every view near the surface.
     start = towards_surface(ray, 0.0, lens_of(in, 2.0));
 #else

@@ -45,9 +45,10 @@ class Hull(NamedTuple):
     def reach(self, directions: Floats) -> Floats:
         """(..., 3) -> (...): the greatest dot product of each with any vertex."""
         flat = directions.reshape(-1, 3).astype(np.float32)
-        blocks = np.array_split(flat, max(len(flat) * len(self.points) >> 19, 1))
+        # Blocks small enough to stay in the cache.
+        blocks = np.array_split(flat, min(max(len(flat) * len(self.points) >> 16, 1), len(flat)))
         columns = np.ascontiguousarray(self.points.T)
-        reaches = np.concatenate([(block @ columns).max(axis=1) for block in blocks if len(block)])
+        reaches = np.concatenate([(block @ columns).max(axis=1) for block in blocks])
         return np.asarray(reaches + self.slack * np.linalg.norm(flat, axis=1)).reshape(directions.shape[:-1])
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from trompe.geometry.transforms import project
 from trompe.gpu.recorder import Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.impostors.atlas import Atlas, grid_record
@@ -90,7 +91,7 @@ class Resident:
         centres, half_sizes = self._centres.take(found, axis=1), chunks.half_sizes.take(found, axis=1)
         radii, distances = chunks.radii[found], view.distances(centres)
         # A little more than is exact, since the GPU works the same distances out in float32.
-        depths = np.abs(view.axes[2]) @ (half_sizes - radii) + 1e-4 * (np.abs(distances) + radii)
+        depths = project(np.abs(view.axes[2]), half_sizes - radii) + 1e-4 * (np.abs(distances) + radii)
         return Candidates(
             scatters=np.full(len(found), index),
             chunks=found,

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Bools, Floats
+from trompe.geometry.transforms import project
 from trompe.gpu.recorder import Area
 from trompe.gpu.records import Record
 from trompe.render.camera import ALL_LAYERS, Camera
@@ -89,16 +90,21 @@ class View:
     def sees(self, centres: Floats, half_sizes: Floats) -> Bools:
         """Which upright boxes may be in view. Both are (3, n), and the centres are relative to `origin`."""
         planes = self._planes
-        clearance = planes[:, :3] @ centres + np.abs(planes[:, :3]) @ half_sizes + planes[:, 3:]
+        clearance = (
+            project(planes[:, :3], centres) + project(np.abs(planes[:, :3]), half_sizes) + planes[:, 3:]
+        )
         return np.asarray(clearance.min(axis=0) >= 0)
 
     def distances(self, points: Floats) -> Floats:
         """How far (3, n) points, relative to `origin`, lie along the view axis."""
-        return np.asarray(self.axes[2] @ self.position - self.axes[2] @ points)
+        return np.asarray(self.axes[2] @ self.position - project(self.axes[2], points))
 
     def area_of(self, centres: Floats, half_sizes: Floats, nearest: float = 0) -> Area:
         """The pixels round upright boxes, given as for `sees`, leaving out what is closer than `nearest`."""
-        offsets, reaches = self.axes @ (centres - self.position[:, None]), np.abs(self.axes) @ half_sizes
+        offsets, reaches = (
+            project(self.axes, centres - self.position[:, None]),
+            project(np.abs(self.axes), half_sizes),
+        )
         offsets[1] *= -1
         scales = np.full((2, 1), self.focal_length)
         if self.perspective:
