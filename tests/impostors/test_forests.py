@@ -20,7 +20,7 @@ from pictures import (
 from shapes import baked, box, floor, globe, lattice, toy, tree
 
 import trompe as tp
-from trompe.impostors import easel, pages, slices, sweep
+from trompe.impostors import chunk_lists, easel, pages, sweep
 
 SIZE = (160, 90)
 EYE_LEVEL = tp.Camera((0, 1.7, 0), (3, 2, -10))
@@ -159,7 +159,7 @@ def test_pages_follow_a_scatter_as_it_grows_and_shrinks(monkeypatch):
 @pytest.mark.parametrize("camera", [EYE_LEVEL, tp.Camera((0, 60, 200))], ids=["cards", "splats"])
 def test_several_batches_give_the_same_picture(camera, quality, monkeypatch):
     whole = draw(forest(), camera, quality, SIZE)
-    monkeypatch.setattr(slices, "MAX_SLOTS", 256)
+    monkeypatch.setattr(chunk_lists, "MAX_SLOTS", 256)
     batched = draw(forest(), camera, quality, SIZE)
     assert batched.stats.draws > whole.stats.draws
     assert difference(batched, whole) < 0.03

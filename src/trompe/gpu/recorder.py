@@ -51,16 +51,26 @@ class Attachment:
 
 
 class Recorder:
-    """Collects the commands of one submit after another. `stage` names the passes, for the stopwatch."""
+    """Collects the commands of one submit after another."""
 
     def __init__(self) -> None:
-        self.stage = ""
-        self.stopwatch: Stopwatch | None = None
+        self._stopwatch: Stopwatch | None = None
+        self._stage_has_passes = False
         self._arena = Arena()
         self._encoder: wgpu.GPUCommandEncoder | None = None
         self._computing: Pass | None = None
         self._submits = 0
         self._bind_groups: dict[tuple[object, ...], tuple[wgpu.GPUBindGroup, int]] = {}
+
+    def time_with(self, stopwatch: Stopwatch) -> None:
+        self._stopwatch, self._stage_has_passes = stopwatch, False
+        stopwatch.start(self.encoder)
+
+    def end_stage(self, name: str) -> None:
+        """Name the passes since the last stage, if there were any, for the stopwatch."""
+        if self._stopwatch and self._stage_has_passes:
+            self._stopwatch.end_stage(self.encoder, name)
+        self._stage_has_passes = False
 
     def put(self, array: NDArray[Any]) -> Span:
         """`array` as a uniform or read-only storage buffer, until the next submit."""
@@ -68,17 +78,18 @@ class Recorder:
 
     def dispatch(self, kernel: Kernel, resources: Resources, threads: int) -> None:
         """Run at least `threads` threads; the kernel must ignore the surplus."""
+        self._stage_has_passes = True
         if self._computing is None:
-            self._computing = Pass(self, self.encoder.begin_compute_pass(timestamp_writes=self._time_pass()))
+            self._computing = Pass(self, self.encoder.begin_compute_pass())
         self._computing.bind(compile_kernel(kernel), resources)
         self._computing.encoder.dispatch_workgroups(-(-threads // WORKGROUP_SIZE))
 
     @contextmanager
     def render_pass(self, colors: Sequence[Attachment], depth: Attachment | None = None) -> Iterator["Pass"]:
+        self._stage_has_passes = True
         encoder = self.encoder.begin_render_pass(
             color_attachments=[_color_attachment(color) for color in colors],
             depth_stencil_attachment=depth and _depth_attachment(depth),
-            timestamp_writes=self._time_pass(),
         )
         try:
             yield Pass(self, encoder)
@@ -151,9 +162,6 @@ class Recorder:
             bind_group = device().create_bind_group(layout=group.layout, entries=entries)
         self._bind_groups[key] = bind_group, self._submits
         return bind_group
-
-    def _time_pass(self) -> dict[str, Any] | None:
-        return self.stopwatch.time_pass(self.stage) if self.stopwatch else None
 
 
 class Pass:

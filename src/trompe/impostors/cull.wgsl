@@ -11,11 +11,10 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     var occluded = 0u;
     for (var slot = share.first; slot < share.chunk.kept; slot += THREADS_PER_CHUNK) {
         var card = card_in(share.chunk, slot);
-        let radius = radius_of(card);
 #if MESHES
-        card.presence *= mesh_presence(card.centre, radius);
+        card.presence *= mesh_presence(card);
 #else
-        card.presence *= 1.0 - mesh_presence(card.centre, radius);
+        card.presence *= 1.0 - mesh_presence(card);
 #endif
         if card.presence == 0.0 { continue; }
         card.showing = UNTRIMMED;
@@ -43,9 +42,15 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 }
 
 // It goes by distance from the scene's camera, at the origin, so that neither turning nor the sun changes it.
-fn mesh_presence(centre: vec3f, radius: f32) -> f32 {
-    let distance = select(1.0, max(length(centre), 1e-6), scatter.camera_perspective > 0.0);
-    return saturate((scatter.nearness * radius / distance - 1.0) / (FADE_END - 1.0));
+fn mesh_presence(card: Card) -> f32 {
+    let distance = select(1.0, max(length(card.centre), 1e-6), scatter.camera_perspective > 0.0);
+    let presence = saturate((scatter.nearness * radius_of(card) / distance - 1.0) / (FADE_END - 1.0));
+#if CASTER
+    // In a coarse cascade, the impostor's shadow is as good.
+    return presence * step(scatter.switch_size, size_of(card));
+#else
+    return presence;
+#endif
 }
 
 fn count(drawn: u32, occluded: u32) {

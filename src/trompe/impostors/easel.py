@@ -54,7 +54,7 @@ class Easel:
         """The canvas always has a depth buffer, and a sheet only if it is needed."""
         job, canvas = self.job, self.job.canvas
         job.tally.counts["draws"] += 1
-        self._last_area = area = part.area(job.view)
+        self._last_area = area = part.area()
         if self._layer is None:
             yield Target(OPAQUE_OUTPUTS, [canvas.color, canvas.hits], canvas.depth, area)
         else:

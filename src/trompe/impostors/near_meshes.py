@@ -9,7 +9,7 @@ from trompe.gpu.records import Record
 from trompe.gpu.sorting import DRAW_BYTES
 from trompe.impostors.cards import Cards
 from trompe.impostors.residents import Resident
-from trompe.impostors.slices import Candidates, Slice
+from trompe.impostors.slices import Slice
 from trompe.impostors.sweep import Sweep
 from trompe.render.gpu_model import on_gpu
 from trompe.render.meshes import PLACEMENT, use_mesh
@@ -29,11 +29,11 @@ class NearMeshes:
         self,
         sweep: Sweep,
         resident: Resident,
-        candidates: Candidates,
+        part: Slice,
         targets: Sequence[Attachment],
         depth: Attachment,
     ) -> int:
-        """Draw those among one scatter's candidates. Returns the number of draws."""
+        """Draw those in a slice of one scatter. Returns the number of draws."""
         near, recorder = resident.scatter.near, sweep.recorder
         if near is None:
             return 0
@@ -41,9 +41,9 @@ class NearMeshes:
         record = NEAR_MODEL.pack(
             offset=model.centre - resident.scatter.impostor.centre, triangles=near.triangle_count
         )
-        for batch in candidates[resident.may_be_meshes(candidates)].batches():
+        for batch in part.candidates[resident.may_be_meshes(part.candidates)].batches():
             resources = {
-                **self._cards.cull(sweep.plus({"MESHES"}), Slice(batch)).resources,
+                **self._cards.cull(sweep.plus({"MESHES"}), Slice(batch, part.view)).resources,
                 "placements": self._placements.of(batch.slots * PLACEMENT.size),
                 "model": recorder.put(record),
             }

@@ -6,6 +6,7 @@ import wgpu
 from trompe.gpu.buffers import create_buffer, write_buffer
 from trompe.impostors.instances import CHUNK, CHUNKS_AT_ONCE, INSTANCE, Instances
 
+# A power of two.
 CHUNKS_PER_PAGE = 1 << 15
 CHUNK_BYTES = CHUNK * INSTANCE.size
 assert CHUNKS_PER_PAGE * CHUNK_BYTES <= 128 << 20, "WebGPU promises no larger storage binding"

@@ -13,11 +13,13 @@ from trompe.gpu.recorder import Attachment
 from trompe.gpu.shaders import flags_of
 from trompe.impostors.atlas import Atlas
 from trompe.impostors.cards import Cards
+from trompe.impostors.chunk_lists import Candidates
 from trompe.impostors.easel import Easel, Target
 from trompe.impostors.layer import Layer
 from trompe.impostors.near_meshes import NearMeshes
+from trompe.impostors.pages import Pages
 from trompe.impostors.residents import Resident
-from trompe.impostors.slices import NO_SHORTCUTS, THRESHOLDS, Candidates, Slice, card_slices, thinned
+from trompe.impostors.slices import NO_SHORTCUTS, THRESHOLDS, Slice, card_slices, thinned
 from trompe.impostors.splats import Splats
 from trompe.impostors.sweep import Sweep
 from trompe.render.painter import FrameJob, Painter
@@ -36,12 +38,15 @@ class ScatterPainter(Painter["Scatter"]):
         self._near_meshes, self._splats = NearMeshes(self._cards), Splats(self._cards)
 
     def assign(self, drawables: dict["Scatter", int]) -> None:
-        self._object_ids = drawables
-        self._residents = {each: self._residents.get(each) or Resident(each) for each in drawables}
         impostors = dict.fromkeys(scatter.impostor for scatter in drawables)
         if self._atlas is None or set(self._atlas.impostors) != set(impostors):
             self._atlas = None  # Frees the old one first.
             self._atlas = Atlas(list(impostors))
+        uploaded = {scatter: resident.pages for scatter, resident in self._residents.items()}
+        self._residents = {
+            scatter: Resident(scatter, id, self._atlas, uploaded.get(scatter) or Pages(scatter.instances))
+            for scatter, id in drawables.items()
+        }
 
     def upload(self, job: FrameJob) -> None:
         assert self._atlas
@@ -50,7 +55,7 @@ class ScatterPainter(Painter["Scatter"]):
         ]
         self._shown = [self._residents[scatter] for scatter in shown]
         for resident in self._shown:
-            resident.prepare(job, self._atlas, self._object_ids[resident.scatter])
+            resident.prepare(job)
         job.tally.counts["instances"] += sum(scatter.count for scatter in shown)
         self._in_view = self._candidates(job, job.view)
         self._sweep = Sweep(
@@ -68,16 +73,17 @@ class ScatterPainter(Painter["Scatter"]):
         sweep = self._sweep.plus({"CASTER"}, view=job.recorder.put(cascade.record()))
         casters = self._candidates(job, cascade, casting=True)
         for resident, candidates in casters.items():
-            self._near_meshes.draw(sweep, resident, candidates, [], shadow_map)
+            if 2 * resident.largest_radius * cascade.focal_length >= 0.999 * resident.switch_size:
+                self._near_meshes.draw(sweep, resident, Slice(candidates, cascade), [], shadow_map)
         sweep = sweep.plus(self._card_flags | {"PARALLAX"})
         for batch in Candidates.joined(casters.values()).batches() if casters else ():
-            self._cards.draw(sweep, Slice(batch), Target((), [], shadow_map))
+            self._cards.draw(sweep, Slice(batch, cascade), Target((), [], shadow_map))
 
     def draw_meshes(self, job: FrameJob) -> None:
         sweep, canvas = self._sweep.plus(job.flags, **job.resources), job.canvas
         for resident, candidates in self._in_view.items():
             draws = self._near_meshes.draw(
-                sweep, resident, candidates, [canvas.color, canvas.hits], canvas.depth
+                sweep, resident, Slice(candidates, job.view), [canvas.color, canvas.hits], canvas.depth
             )
             job.tally.counts["draws"] += draws
 
@@ -100,8 +106,9 @@ class ScatterPainter(Painter["Scatter"]):
             with easel.target(part, needs_depth=part.is_blended) as target:
                 self._cards.draw(sweep, part, target)
         if tiny.any():
-            job.recorder.stage = "splats"
+            job.recorder.end_stage("impostors")
             self._splats.draw(easel, thinned(candidates[tiny], job.view, thresholds))
+            job.recorder.end_stage("splats")
 
     def _candidates(self, job: FrameJob, view: View, casting: bool = False) -> dict[Resident, Candidates]:
         return {

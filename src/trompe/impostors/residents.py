@@ -10,9 +10,9 @@ from trompe.geometry.transforms import project
 from trompe.gpu.recorder import Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.impostors.atlas import Atlas, grid_record
+from trompe.impostors.chunk_lists import OVERHANG, THREADS_PER_CHUNK, Candidates
 from trompe.impostors.instances import CHUNK, EMPTY
 from trompe.impostors.pages import Pages
-from trompe.impostors.slices import OVERHANG, THREADS_PER_CHUNK, Candidates
 from trompe.render.painter import FrameJob
 from trompe.render.view import View
 
@@ -38,6 +38,7 @@ SCATTER = Record(
     seed="u32",
     # An instance's radius over its distance from the camera, times this, is its size over the switch size.
     nearness="f32",
+    switch_size="f32",
     camera_perspective="f32",
     blend="f32",
     show_cards="u32",
@@ -45,49 +46,46 @@ SCATTER = Record(
 
 
 class Resident:
-    def __init__(self, scatter: "Scatter") -> None:
-        self.scatter = scatter
-        self._pages = Pages(scatter.instances)
-        self._limit: tuple[tuple[int, int], int] | None = None
-
-    def prepare(self, job: FrameJob, atlas: Atlas, object_id: int) -> None:
-        """Upload what has changed, and get ready to be culled for this frame's views."""
-        scatter, chunks, camera = self.scatter, self.scatter.instances.chunks, job.view
-        self._pages.upload_changes()
-        id_limit = self._id_limit()
-        self._centres = chunks.centres - camera.origin[:, None]
-        self._wanted = (chunks.counts > 0) & (chunks.first_ids < id_limit)
-        switch_size = scatter.impostor.switch_size if scatter.switch_size is None else scatter.switch_size
-        self._nearness = 0.0 if scatter.near is None else 2 * camera.focal_length / max(switch_size, 1e-9)
-        self._camera = camera
-        self.largest_radius = float(chunks.radii.max())
-
-        species = atlas.impostors.index(scatter.impostor)
-        record = SCATTER.pack(
+    def __init__(self, scatter: "Scatter", object_id: int, atlas: Atlas, pages: Pages) -> None:
+        self.scatter, self.pages = scatter, pages
+        self._object_ids = np.array([object_id])
+        impostor = scatter.impostor
+        species = atlas.impostors.index(impostor)
+        self._grid = grid_record(impostor)
+        self._record = SCATTER.pack(
             species=species,
             first_view=atlas.first_views[species],
-            half_size=np.ptp(scatter.impostor.bounds, axis=0) / 2,
-            radius=scatter.impostor.radius,
-            baked_size=max(scatter.impostor.switch_size, 1),
-            overhang=scatter.impostor.radius * math.radians(0.6 * scatter.impostor.grid.spacing),
-            first_hit_id=job.hit_ids.claim(np.array([object_id]), scatter.instances.next_id),
-            id_limit=id_limit,
+            half_size=np.ptp(impostor.bounds, axis=0) / 2,
+            radius=impostor.radius,
+            baked_size=max(impostor.switch_size, 1),
+            overhang=impostor.radius * math.radians(0.6 * impostor.grid.spacing),
             seed=object_id,
-            nearness=self._nearness,
-            camera_perspective=camera.perspective,
-            blend=scatter.blend,
-            show_cards=scatter.show_cards,
         )
-        self._resources = {
-            "scatter": job.recorder.put(record),
-            "grid": job.recorder.put(grid_record(scatter.impostor)),
-        }
+        self._counted: tuple[int, int] | None = None
+
+    def prepare(self, job: FrameJob) -> None:
+        """Upload what has changed, and get ready to be culled for this frame's views."""
+        scatter, instances, camera = self.scatter, self.scatter.instances, job.view
+        self.pages.upload_changes()
+        if self._counted != (scatter.count, instances.revision):
+            self._recount()
+        self._camera = camera
+        self._centres = instances.chunks.centres - camera.origin[:, None]
+        chosen = scatter.switch_size
+        self.switch_size = max(scatter.impostor.switch_size if chosen is None else chosen, 1e-9)
+        self._nearness = 2 * camera.focal_length / self.switch_size if scatter.near else 0.0
+
+        record = self._record
+        record["first_hit_id"] = job.hit_ids.claim(self._object_ids, instances.next_id)
+        record["nearness"], record["switch_size"] = self._nearness, self.switch_size
+        record["camera_perspective"] = camera.perspective
+        record["blend"], record["show_cards"] = scatter.blend, scatter.show_cards
+        self._resources = {"scatter": job.recorder.put(record), "grid": job.recorder.put(self._grid)}
 
     def candidates(self, index: int, view: View, culling: bool) -> Candidates:
         chunks = self.scatter.instances.chunks
-        found = np.flatnonzero(
-            self._wanted & view.sees(self._centres, chunks.half_sizes) if culling else self._wanted
-        )
+        seen = view.sees(self._centres, chunks.half_sizes)
+        found = np.flatnonzero(self._wanted & seen if culling else self._wanted)
         centres, half_sizes = self._centres.take(found, axis=1), chunks.half_sizes.take(found, axis=1)
         radii, distances = chunks.radii[found], view.distances(centres)
         # A little more than is exact, since the GPU works the same distances out in float32.
@@ -102,6 +100,7 @@ class Resident:
             nearest=distances - depths,
             farthest=distances + depths,
             kept=np.full(len(found), CHUNK),
+            seen=seen[found],
         )
 
     def may_be_meshes(self, candidates: Candidates) -> NDArray[np.bool_]:
@@ -110,13 +109,12 @@ class Resident:
         return np.asarray(self._nearness * candidates.radii > distances)
 
     def resources(self, page: int) -> Resources:
-        return {**self._resources, "instances": self._pages.buffers[page]}
+        return {**self._resources, "instances": self.pages.buffers[page]}
 
-    def _id_limit(self) -> int:
-        """The id of the first instance that `count` leaves out."""
+    def _recount(self) -> None:
         count, instances = self.scatter.count, self.scatter.instances
-        if count == instances.count:
-            return EMPTY
-        if self._limit is None or self._limit[0] != (count, instances.revision):
-            self._limit = (count, instances.revision), int(instances.ids()[count])
-        return self._limit[1]
+        # The id of the first instance that `count` leaves out.
+        self._record["id_limit"] = limit = EMPTY if count == instances.count else instances.ids()[count]
+        self._wanted = (instances.chunks.counts > 0) & (instances.chunks.first_ids < limit)
+        self.largest_radius = float(instances.chunks.radii.max())
+        self._counted = count, instances.revision

@@ -5,8 +5,9 @@ import math
 from trompe.gpu.buffers import Scratch
 from trompe.gpu.pipelines import Kernel, Pipeline
 from trompe.impostors.cards import Cards
+from trompe.impostors.chunk_lists import Candidates
 from trompe.impostors.easel import Easel
-from trompe.impostors.slices import Candidates, Slice
+from trompe.impostors.slices import Slice
 
 
 class Splats:
@@ -17,7 +18,8 @@ class Splats:
     def draw(self, easel: Easel, candidates: Candidates) -> None:
         recorder, size = easel.job.recorder, 4 * math.prod(easel.job.canvas.size)
         claims = self._claims.of(size)
-        for index, part in enumerate(map(Slice, candidates.batches())):
+        for index, batch in enumerate(candidates.batches()):
+            part = Slice(batch, easel.job.view)
             if index:
                 # Mesa's OpenGL would overwrite the buffers before the last batch had been shaded from them.
                 recorder.wait_for(easel.job.canvas.hits)

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from trompe.gpu.pipelines import Kernel
 from trompe.gpu.recorder import Recorder, Resource, Resources
 from trompe.gpu.records import Record
+from trompe.impostors.chunk_lists import THREADS_PER_CHUNK, Candidates
 from trompe.impostors.instances import STEPS, step_sizes
 from trompe.impostors.pages import CHUNKS_PER_PAGE
 from trompe.impostors.residents import Resident
-from trompe.impostors.slices import THREADS_PER_CHUNK, Candidates, Slice
+from trompe.impostors.slices import Slice
 
 CHUNK_REF = Record(
     "ChunkRef",
@@ -46,17 +47,17 @@ class Sweep(NamedTuple):
     def over(self, part: Slice, kernel: Kernel) -> None:
         candidates = part.candidates
         refs = _chunk_refs(candidates)
-        start, end, blend_size = np.clip([part.start, part.end, part.blend_size], -3e38, 3e38)
-        nearest, farthest = max(candidates.nearest.min(), start), min(candidates.farthest.max(), end)
+        start, end, blend_size = max(part.start, -3e38), min(part.end, 3e38), min(part.blend_size, 3e38)
+        nearest, farthest = part.span()
         run = RUN.pack(start=start, end=end, nearest=nearest, farthest=farthest, blend_size=blend_size)
 
-        pages = candidates.chunks // CHUNKS_PER_PAGE
-        breaks = np.flatnonzero(np.diff(candidates.scatters) | np.diff(pages)) + 1
+        scatters, pages = candidates.scatters, candidates.chunks // CHUNKS_PER_PAGE
+        breaks = np.flatnonzero((scatters[1:] != scatters[:-1]) | (pages[1:] != pages[:-1])) + 1
         for first, last in pairwise([0, *breaks.tolist(), len(candidates)]):
             run["chunks"] = last - first
             resources = {
                 **self.resources,
-                **self.residents[candidates.scatters[first]].resources(pages[first]),
+                **self.residents[scatters[first]].resources(pages[first]),
                 "run": self.recorder.put(run),
                 "chunk_refs": self.recorder.put(refs[first:last]),
             }
@@ -65,11 +66,11 @@ class Sweep(NamedTuple):
 
 def _chunk_refs(candidates: Candidates) -> NDArray[np.void]:
     step = step_sizes(candidates.half_sizes)
-    anchor_steps = np.rint(np.clip(-candidates.centres / step, -STEPS, STEPS))
+    anchor_steps = (candidates.centres / -step).clip(-STEPS, STEPS).astype(np.int32)
     return CHUNK_REF.pack(
         len(candidates),
         centre=candidates.centres.T,
-        index=candidates.chunks % CHUNKS_PER_PAGE,
+        index=candidates.chunks & (CHUNKS_PER_PAGE - 1),
         half_size=candidates.reaches.T,
         kept=candidates.kept,
         anchor=(candidates.centres + anchor_steps * step).T,

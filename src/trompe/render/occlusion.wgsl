@@ -36,7 +36,7 @@ fn upright_box_footprint(centre: vec3f, half_size: vec3f) -> Footprint {
 }
 
 fn is_in_view(box: Footprint) -> bool {
-    return all(box.high > vec2f(0.0)) && all(box.low < view.size)
+    return all(box.high > view.window.xy) && all(box.low < view.window.zw)
         && box.farthest > view.near && box.nearest < view.far;
 }
 

@@ -71,24 +71,23 @@ class Renderer:
         job = self._begin(scene, view, number("time", time), output, tally)
         recorder = job.recorder
 
-        recorder.stage = "upload"
         for painter in painters:
             painter.upload(job)
         if scene.sun and scene.sun.shadows:
-            recorder.stage = "shadows"
             self._cast_shadows(job, painters, scene.sun)
-        recorder.stage = "meshes"
+            recorder.end_stage("shadows")
         for painter in painters:
             painter.draw_meshes(job)
-        recorder.stage = "impostors"
+        recorder.end_stage("meshes")
         for painter in painters:
             painter.draw_impostors(job)
-        recorder.stage = "transparent"
+        recorder.end_stage("impostors")
         transparent = self._draw_transparent(job, painters)
-        recorder.stage = "resolve"
+        recorder.end_stage("transparent")
         _resolve(job, transparent, output)
         if isinstance(scene.background, Gradient):
             _draw_gradient(job, scene.background, output)
+        recorder.end_stage("resolve")
 
         tally.python_ms = 1000 * (perf_counter() - started)
         recorder.submit()

@@ -54,8 +54,7 @@ class Tally:
 
     def start(self, recorder: Recorder) -> None:
         self.counts.clear()
-        self._stopwatch.reset()
-        recorder.stopwatch = self._stopwatch
+        recorder.time_with(self._stopwatch)
         recorder.encoder.clear_buffer(self.buffer)
 
     def read(self) -> Stats:

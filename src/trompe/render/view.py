@@ -29,7 +29,7 @@ VIEW = Record(
     back="vec3f",
     focal_length="f32",  # in pixels; for parallel rays, pixels to the metre
     size="vec2f",
-    half_extent="vec2f",
+    window="vec4f",  # the least and the greatest pixel worth drawing
 )
 
 
@@ -89,55 +89,58 @@ class View:
 
     def sees(self, centres: Floats, half_sizes: Floats) -> Bools:
         """Which upright boxes may be in view. Both are (3, n), and the centres are relative to `origin`."""
-        planes = self._planes
-        clearance = (
-            project(planes[:, :3], centres) + project(np.abs(planes[:, :3]), half_sizes) + planes[:, 3:]
-        )
-        return np.asarray(clearance.min(axis=0) >= 0)
+        # The left and right planes rule out most of a wide scene, so the others test only what is left.
+        seen = _inside(self._planes[:2], centres, half_sizes)
+        left = np.flatnonzero(seen)
+        seen[left] = _inside(self._planes[2:], centres.take(left, axis=1), half_sizes.take(left, axis=1))
+        return seen
 
     def distances(self, points: Floats) -> Floats:
         """How far (3, n) points, relative to `origin`, lie along the view axis."""
         return np.asarray(self.axes[2] @ self.position - project(self.axes[2], points))
 
-    def area_of(self, centres: Floats, half_sizes: Floats, nearest: float = 0) -> Area:
-        """The pixels round upright boxes, given as for `sees`, leaving out what is closer than `nearest`."""
-        offsets, reaches = (
-            project(self.axes, centres - self.position[:, None]),
-            project(np.abs(self.axes), half_sizes),
-        )
-        offsets[1] *= -1
-        scales = np.full((2, 1), self.focal_length)
+    def band_of(self, centres: Floats, half_sizes: Floats, nearest: float = 0) -> Area:
+        """The rows of pixels round upright boxes, given as for `sees`, from the distance `nearest` on."""
+        up = self.axes[1]
+        heights, reaches = project(up, centres) - up @ self.position, project(np.abs(up), half_sizes)
+        ends = np.array([heights - reaches, heights + reaches])
         if self.perspective:
-            distances = [-offsets[2] - reaches[2], -offsets[2] + reaches[2]]
-            scales = scales / np.maximum(distances, max(self.near, nearest))
-        low = ((offsets - reaches)[:2, None] * scales).min(axis=(1, 2))
-        high = ((offsets + reaches)[:2, None] * scales).max(axis=(1, 2))
-        size = np.array(self.size)
-        (left, top), (right, bottom) = np.clip([low - 2, high + 3] + size / 2, 0, size).astype(int).tolist()
-        return Area(left, top, right - left, bottom - top)
+            distances, depths = self.distances(centres), project(np.abs(self.axes[2]), half_sizes)
+            ends = ends[:, None] / np.maximum(
+                [distances - depths, distances + depths], max(self.near, nearest)
+            )
+        width, height = self.size
+        top = min(max(height / 2 - ends.max() * self.focal_length - 2, 0), height)
+        bottom = min(max(height / 2 - ends.min() * self.focal_length + 3, 0), height)
+        return Area(0, int(top), width, int(bottom) - int(top))
 
     def record(self) -> NDArray[np.void]:
-        right, up, back = self.axes
+        left, bottom, right, top = self.window
         return VIEW.pack(
             clip_from_world=self.clip_from_world.T,
             position=self.position,
             perspective=self.perspective,
-            right=right,
-            up=up,
-            back=back,
+            right=self.axes[0],
+            up=self.axes[1],
+            back=self.axes[2],
             near=self.near,
             far=self.far,
             focal_length=self.focal_length,
             size=self.size,
-            half_extent=self.half_extent,
+            window=(np.array([left, -top, right, -bottom]) + 1) / 2 * (*self.size, *self.size),
         )
 
     @cached_property
     def _planes(self) -> Floats:
-        """(6, 4), facing in. They stand a pixel outside the picture, since filtering spreads things."""
+        """(6, 4), facing in. They stand two pixels outside the picture, since filtering spreads things."""
         x, y, z, w = self.clip_from_world
         left, bottom, right, top = self.window
-        margin = 2 / min(self.size)
+        margin = 4 / min(self.size)
         sides = [x - (left - margin) * w, (right + margin) * w - x]
         sides += [y - (bottom - margin) * w, (top + margin) * w - y]
         return np.array([*sides, z, w - z])
+
+
+def _inside(planes: Floats, centres: Floats, half_sizes: Floats) -> Bools:
+    clearance = project(planes[:, :3], centres) + project(np.abs(planes[:, :3]), half_sizes)
+    return np.asarray((clearance >= -planes[:, 3:]).all(axis=0))
