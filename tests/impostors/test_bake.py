@@ -19,7 +19,7 @@ from pictures import (
 from shapes import SQUARE, baked, ball, box, floor, globe, panel, quads, toy, tree
 
 import trompe as tp
-from trompe.impostors import develop, framing
+from trompe.impostors.baking import develop, framing
 
 ORIGIN = (0, 0, 0)
 SMALL = {"views": 25, "resolution": 32, "samples": 2}

@@ -10,9 +10,9 @@ import pytest
 from PIL import Image
 
 import trompe as tp
-from trompe.impostors import likeness
 from trompe.impostors.grid import ViewGrid
-from trompe.impostors.viewpoints import band_of, unbaked_viewpoints
+from trompe.impostors.judging import likeness
+from trompe.impostors.judging.viewpoints import band_of, unbaked_viewpoints
 from trompe.models.color import to_linear, to_srgb
 
 QUICK = {"sizes": (64, 32), "directions": 4}

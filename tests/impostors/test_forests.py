@@ -20,7 +20,7 @@ from pictures import (
 from shapes import baked, box, floor, globe, lattice, toy, tree
 
 import trompe as tp
-from trompe.impostors import chunk_lists, easel, pages, sweep
+from trompe.impostors.drawing import chunk_lists, easel, pages, sweep
 
 SIZE = (160, 90)
 EYE_LEVEL = tp.Camera((0, 1.7, 0), (3, 2, -10))

@@ -10,11 +10,11 @@ from numpy.testing import assert_allclose
 from trompe.geometry.transforms import normalize
 from trompe.gpu.buffers import create_buffer, read_buffer, upload_buffer
 from trompe.gpu.recorder import Recorder
-from trompe.impostors.atlas import grid_record
+from trompe.impostors.drawing.atlas import grid_record
 from trompe.impostors.grid import ViewGrid
 
 LOOK_UP = """
-#include "impostors/grid.wgsl"
+#include "impostors/drawing/grid.wgsl"
 @group(0) @binding(0) var<uniform> grid: Grid;
 @group(0) @binding(1) var<storage> directions: array<vec4f>;
 @group(0) @binding(2) var<storage, read_write> found: array<vec4f>;

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 import trompe as tp
-from trompe.impostors import trials
-from trompe.impostors.candidates import Wishes, ladders_for
-from trompe.impostors.framing import Hull
-from trompe.impostors.recipe import Subject
-from trompe.impostors.search import search
+from trompe.impostors.baking.framing import Hull
+from trompe.impostors.baking.recipe import Subject
+from trompe.impostors.judging import trials
+from trompe.impostors.judging.candidates import Wishes, ladders_for
+from trompe.impostors.judging.search import search
 
 
 @cache

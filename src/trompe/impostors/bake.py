@@ -4,12 +4,10 @@ from typing import Any
 
 from trompe.arguments import instance_of, number, one_of, vector, whole_number
 from trompe.errors import TrompeError
-from trompe.impostors.develop import develop
-from trompe.impostors.framing import Hull
-from trompe.impostors.grid import DEFAULT_VIEWS, LAYOUTS, MAX_VIEWS, ViewGrid
-from trompe.impostors.impostor import Impostor
-from trompe.impostors.photograph import Progress
-from trompe.impostors.recipe import (
+from trompe.impostors.baking.develop import develop
+from trompe.impostors.baking.framing import Hull
+from trompe.impostors.baking.photograph import Progress
+from trompe.impostors.baking.recipe import (
     DEFAULT_BUDGET,
     DEFAULT_MAX_RESOLUTION,
     RING_CELL,
@@ -19,6 +17,8 @@ from trompe.impostors.recipe import (
     largest_cell,
     parse_bytes,
 )
+from trompe.impostors.grid import DEFAULT_VIEWS, LAYOUTS, MAX_VIEWS, ViewGrid
+from trompe.impostors.impostor import Impostor
 from trompe.models.model import Model
 from trompe.render.lights import Sky, Sun
 
@@ -64,7 +64,7 @@ def bake(
 
     if budget is not None or max_error is not None:
         # It brings in the error metric, which a plain bake should not wait for.
-        from trompe.impostors.search import Wishes, search
+        from trompe.impostors.judging.search import Wishes, search
 
         wishes = Wishes(
             layout=chosen_layout,

@@ -6,12 +6,12 @@ from numpy.typing import ArrayLike
 from trompe.arguments import finite_array, instance_of, one_of, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
+from trompe.impostors.baking.photograph import Progress
 from trompe.impostors.impostor import Impostor
-from trompe.impostors.likeness import Pair
-from trompe.impostors.photograph import Progress
-from trompe.impostors.report import Report
-from trompe.impostors.studio import Studio, suns_for
-from trompe.impostors.viewpoints import band_of, unbaked_viewpoints
+from trompe.impostors.judging.likeness import Pair
+from trompe.impostors.judging.report import Report
+from trompe.impostors.judging.studio import Studio, suns_for
+from trompe.impostors.judging.viewpoints import band_of, unbaked_viewpoints
 from trompe.models.model import Model
 from trompe.render.lights import Sky, Sun
 from trompe.render.quality import QUALITIES

@@ -11,10 +11,13 @@ import numpy as np
 from trompe.errors import TrompeError
 from trompe.files import PathLike, read_file, refuse_to_overwrite, write_file
 from trompe.geometry.arrays import Bytes, Floats
-from trompe.impostors.atlas_png import SIGNATURE, encode_atlas
+from trompe.impostors.baking.framing import EDGE_NORMALS
 from trompe.impostors.cells import Cells
-from trompe.impostors.crossed_cards import add_crossed_cards
-from trompe.impostors.extension import (
+from trompe.impostors.grid import MAX_VIEWS, ViewGrid
+from trompe.impostors.impostor import MAPS, Impostor
+from trompe.impostors.storage.atlas_png import SIGNATURE, encode_atlas
+from trompe.impostors.storage.crossed_cards import add_crossed_cards
+from trompe.impostors.storage.extension import (
     NAME,
     VERSION,
     Extension,
@@ -23,9 +26,6 @@ from trompe.impostors.extension import (
     parse_extension,
     plain_fields,
 )
-from trompe.impostors.framing import EDGE_NORMALS
-from trompe.impostors.grid import MAX_VIEWS, ViewGrid
-from trompe.impostors.impostor import MAPS, Impostor
 from trompe.models.glb import CHUNK_HEADER, HEADER, JSON_CHUNK, MAGIC, GlbWriter, split_glb
 from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers

@@ -9,7 +9,13 @@ from trompe.geometry.arrays import Bytes, Floats
 from trompe.impostors.cells import Cells
 from trompe.impostors.grid import Layout, ViewGrid
 
-MAPS = ("albedo", "normal", "material", "emission")
+MAP_FORMATS = {
+    "albedo": "rgba8unorm-srgb",
+    "normal": "rgba8unorm",
+    "material": "rgba8unorm",
+    "emission": "rgba8unorm-srgb",
+}
+MAPS = tuple(MAP_FORMATS)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

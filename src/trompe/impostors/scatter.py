@@ -11,9 +11,9 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import quaternion_from_yaw
 from trompe.gpu.records import pack_unorm8
+from trompe.impostors.drawing.painter import ScatterPainter
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.instances import Instances, Traits
-from trompe.impostors.painter import ScatterPainter
 from trompe.models.color import linear_colors
 from trompe.models.model import Model
 from trompe.render.rotations import as_quaternions

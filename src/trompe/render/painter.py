@@ -57,6 +57,9 @@ class TransparentDraw(NamedTuple):
 class Painter(Generic[D]):
     """One renderer's GPU state for every drawable of a kind. The methods are in the order of a frame."""
 
+    # Within a pass, painters go by rising turn, so that what hides much can be drawn first.
+    turn = 0
+
     def assign(self, drawables: dict[D, int]) -> None:
         """Take over these drawables, given with their ids, and forget any others."""
 

@@ -104,7 +104,8 @@ class Renderer:
             for drawable in scene:
                 by_painter[drawable.painter][drawable] = scene.id_of(drawable)
             self._assigned = None
-            self._painters = {kind: self._painters.get(kind) or kind() for kind in by_painter}
+            in_turn = sorted(by_painter, key=lambda kind: kind.turn)
+            self._painters = {kind: self._painters.get(kind) or kind() for kind in in_turn}
             for kind, drawables in by_painter.items():
                 self._painters[kind].assign(drawables)
             self._assigned = scene, scene.revision

@@ -1,0 +1,1 @@
+"""From a model to atlases: framing the views, photographing them and tidying the result."""

@@ -1,0 +1,58 @@
+// From the samples of a baked view to the texels of its cell: see photograph.py.
+
+#include "gpu/screen.wgsl"
+#include "impostors/baking/texel.wgsl"
+#include "render/surface.wgsl"
+
+@group(0) @binding(0) var albedo_samples: texture_2d<f32>;
+#if WITH_NORMAL
+@group(0) @binding(1) var normal_samples: texture_2d<f32>;
+#endif
+#if WITH_MATERIAL
+@group(0) @binding(2) var material_samples: texture_2d<f32>;
+#endif
+#if WITH_EMISSION
+@group(0) @binding(3) var emission_samples: texture_2d<f32>;
+#endif
+
+@fragment
+fn fragment(@builtin(position) pixel: vec4f) -> Texel {
+    let side = exposure.samples_a_side;
+    let first = (vec2u(pixel.xy) - exposure.corner) * side;
+    var sum: Texel;
+    var brightness = 0.0;
+    for (var y = first.y; y < first.y + side; y++) {
+        for (var x = first.x; x < first.x + side; x++) {
+            // Samples that the model misses are zero in every map.
+            let at = vec2u(x, y);
+            let albedo = textureLoad(albedo_samples, at, 0);
+            sum.albedo += albedo;
+#if WITH_NORMAL
+            // A bright sample's normal decides more of the light than a dark one's.
+            let weight = dot(albedo.rgb, LUMINANCE) + 0.02;
+            brightness += weight * albedo.a;
+            sum.normal += textureLoad(normal_samples, at, 0) * vec4f(vec3f(weight), 1.0);
+#endif
+#if WITH_MATERIAL
+            sum.material += textureLoad(material_samples, at, 0);
+#endif
+#if WITH_EMISSION
+            sum.emission += textureLoad(emission_samples, at, 0);
+#endif
+        }
+    }
+
+    let covered = max(sum.albedo.a, 1.0);
+    var mean: Texel;
+    mean.albedo = sum.albedo / vec4f(vec3f(covered), f32(side * side));
+#if WITH_NORMAL
+    mean.normal = sum.normal / vec4f(vec3f(max(brightness, 1e-6)), covered);
+#endif
+#if WITH_MATERIAL
+    mean.material = sum.material / covered;
+#endif
+#if WITH_EMISSION
+    mean.emission = vec4f(sum.emission.rgb / covered, 1.0);
+#endif
+    return mean;
+}

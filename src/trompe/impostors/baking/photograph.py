@@ -1,0 +1,138 @@
+"""Photographing a model from every view of a grid, into atlases.
+
+Each view is drawn at several samples a texel, with the surface of each sample kept unlit. A second pass
+averages the samples into the view's cell, counting only those that the model covers.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from trompe.geometry.arrays import Bytes, Floats
+from trompe.gpu.buffers import upload_buffer
+from trompe.gpu.device import wait_until_idle
+from trompe.gpu.pipelines import DEPTH_FORMAT, Output, Pipeline
+from trompe.gpu.recorder import Area, Recorder, Resource, Resources
+from trompe.gpu.records import Record
+from trompe.gpu.shaders import flags_of
+from trompe.gpu.textures import read_texture
+from trompe.impostors.baking.framing import Hull
+from trompe.impostors.cells import Cells
+from trompe.impostors.impostor import MAP_FORMATS
+from trompe.models.model import Model
+from trompe.render.gpu_model import on_gpu
+from trompe.render.lighting import light_record
+from trompe.render.lights import Sky, Sun
+from trompe.render.meshes import bind_mesh, placements, use_mesh
+from trompe.render.shadows import ShadowMaps
+from trompe.render.targets import attachment
+from trompe.render.view import View
+
+VIEWS_PER_SUBMIT = 8
+SHADOW_MAP_SIDE = 2048
+
+EXPOSURE = Record("Exposure", corner="vec2u", samples_a_side="u32", emission_scale="f32")
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shoot:
+    """What to photograph, and how. `lighting`, if given, is baked into the albedo."""
+
+    model: Model
+    hull: Hull
+    axes: Floats
+    frames: Floats
+    cells: Cells
+    maps: Collection[str]
+    samples_a_side: int
+    emission_scale: float
+    lighting: tuple[Sun | None, Sky | None] | None
+
+
+def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
+    """The atlases, as (h, w, 4) with straight alpha."""
+    recorder, model, cells = Recorder(), on_gpu(shoot.model), shoot.cells
+    size = cells.size[0] * shoot.samples_a_side, cells.size[1] * shoot.samples_a_side
+    # Outputs have fixed locations, so a map that is not needed is left out only from the end.
+    drawn = list(MAP_FORMATS)[: max(map(list(MAP_FORMATS).index, shoot.maps)) + 1]
+    samples = {name: attachment(size, MAP_FORMATS[name]) for name in drawn}
+    atlases = {name: attachment(cells.atlas_size, MAP_FORMATS[name]).cleared() for name in drawn}
+    depth = attachment(size, DEPTH_FORMAT)
+    outputs = tuple(Output(MAP_FORMATS[name]) for name in drawn)
+    flags = flags_of(**{f"WITH_{name.upper()}": True for name in drawn})
+    average = Pipeline("impostors/baking/average.wgsl", outputs, flags)
+    stage_flags, stage = _set_stage(recorder, shoot)
+
+    for index, (axes, frame) in enumerate(zip(shoot.axes, shoot.frames, strict=True)):
+        x, y = cells.corners(index)
+        exposure = EXPOSURE.pack(
+            corner=(x, y), samples_a_side=shoot.samples_a_side, emission_scale=shoot.emission_scale
+        )
+        resources: dict[str, Resource] = {
+            **stage,
+            **{f"{name}_samples": target.view for name, target in samples.items()},
+            "view": recorder.put(_view_of(axes, frame, size).record()),
+            "exposure": recorder.put(exposure),
+        }
+        with recorder.render_pass(
+            [target.cleared() for target in samples.values()], depth.cleared()
+        ) as drawing:
+            for mesh in model.meshes:
+                pipeline = Pipeline(
+                    "impostors/baking/photograph.wgsl",
+                    outputs,
+                    mesh.flags | flags | stage_flags,
+                    depth="write",
+                    cull_back=not mesh.mesh.material.double_sided,
+                    vertices=mesh.layout,
+                )
+                bind_mesh(drawing, mesh, pipeline, resources, first_toward=axes[2]).draw_indexed(
+                    mesh.index_count
+                )
+        recorder.fill(average, resources, list(atlases.values()), area=Area(int(x), int(y), *cells.size))
+        if (index + 1) % VIEWS_PER_SUBMIT == 0 or index + 1 == cells.count:
+            # The GPU has had the last batch to work on while this one was recorded.
+            wait_until_idle()
+            recorder.submit()
+            if progress:
+                progress(index + 1, cells.count)
+    return {name: read_texture(atlases[name].view.texture).copy() for name in drawn if name in shoot.maps}
+
+
+def _set_stage(recorder: Recorder, shoot: Shoot) -> tuple[frozenset[str], Resources]:
+    """Place the model about the origin, and light it if need be."""
+    model = on_gpu(shoot.model)
+    placement = placements(np.column_stack([np.eye(3), model.centre - shoot.hull.centre])[None])
+    resources: dict[str, Resource] = {"placements": upload_buffer(placement)}
+    if shoot.lighting is None:
+        return frozenset(), resources
+    sun, sky = shoot.lighting
+    resources["light"] = upload_buffer(light_record(sun, sky), "UNIFORM")
+    if not (sun and sun.shadows):
+        return flags_of(LIGHTING=True), resources
+
+    shadow_maps = ShadowMaps(SHADOW_MAP_SIDE)
+    view, shadows = shadow_maps.aim_at_sphere(shoot.hull.radius, sun)
+    with recorder.render_pass([], shadow_maps.layers[0].cleared()) as drawing:
+        for mesh in model.meshes:
+            casting = {**resources, "view": recorder.put(view.record())}
+            use_mesh(drawing, mesh, flags_of(CASTER=True), casting).draw_indexed(mesh.index_count)
+    return flags_of(LIGHTING=True, SHADOWS=True), {**resources, **shadows}
+
+
+def _view_of(axes: Floats, frame: Floats, size: tuple[int, int]) -> View:
+    low, high = frame.astype(np.float64)
+    (x, y, _), (half_width, half_height, half_depth) = (low + high) / 2, (high - low) / 2
+    return View(
+        origin=np.zeros(3),
+        position=np.array([x, y, high[2]]) @ axes,
+        axes=axes,
+        perspective=False,
+        half_extent=(half_width, half_height),
+        near=0.0,
+        far=2 * half_depth,
+        size=size,
+    )

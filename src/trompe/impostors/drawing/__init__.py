@@ -1,0 +1,1 @@
+"""Drawing scatters: start at painter.py."""

@@ -1,0 +1,180 @@
+"""Every impostor of a scene in one set of textures, so that all their instances sort and draw together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import wgpu
+from numpy.typing import NDArray
+
+from trompe.errors import TrompeError
+from trompe.gpu.buffers import upload_buffer
+from trompe.gpu.device import max_texture_side
+from trompe.gpu.pipelines import Output, Pipeline
+from trompe.gpu.recorder import Area, Attachment, Recorder, Resource
+from trompe.gpu.records import Record, pack_unorm8
+from trompe.gpu.shaders import flags_of
+from trompe.gpu.textures import create_texture, level_view, sampler, upload_texture
+from trompe.impostors.drawing.character import Character, character_of
+from trompe.impostors.impostor import MAP_FORMATS, MAPS, Impostor
+
+GRID = Record("Grid", rows="u32", widest_row="u32", widest="u32", low="f32", high="f32")
+SPECIES = Record(
+    "Species",
+    cell_size="vec2f",
+    radius="f32",
+    floor="f32",  # the height of its lowest point, from its centre
+    coarsest_level="f32",
+    material="u32",
+    emission_scale="f32",
+    is_ring="u32",
+    **dict.fromkeys(Character._fields, "f32"),
+)
+BAKED_VIEW = Record(
+    "BakedView",
+    right="vec3f",
+    corner="u32",  # of its cell in the atlas, as two 16-bit numbers
+    up="vec3f",
+    texel_size="f32",
+    low="vec3f",
+    high="vec3f",
+)
+MIP_SETTINGS = Record("MipSettings", corner="vec2u", footprint="u32", cell_size="vec2u", constant="vec4f")
+
+# What stands in for a map that one impostor lacks and another has.
+_FLAT_NORMAL = (0.5, 1, 0.5, 0.5)
+
+
+class Atlas:
+    """flags, resources: what the shaders need to read it.
+
+    first_views: where each impostor's views begin in the tables.
+    """
+
+    def __init__(self, impostors: Sequence[Impostor]) -> None:
+        self.impostors = tuple(impostors)
+        counts = [impostor.views for impostor in impostors]
+        self.first_views: list[int] = (np.cumsum(counts) - counts).tolist()
+        levels = max(impostor.cells.levels for impostor in impostors)
+        corners, size = _stack([impostor.cells.atlas_size for impostor in impostors], 1 << (levels - 1))
+
+        names = {name for impostor in impostors for name in impostor.maps}
+        self.flags = flags_of(AVERAGED=True, **{f"WITH_{name.upper()}": True for name in names})
+        textures = {}
+        for name in names:
+            shrink = _shrink(name)
+            textures[name] = create_texture(
+                (size[0] >> shrink, size[1] >> shrink), MAP_FORMATS[name], levels=levels - shrink
+            )
+        recorder = Recorder()
+        for impostor, corner in zip(impostors, corners, strict=True):
+            _draw_mips(recorder, impostor, corner, textures)
+            recorder.submit()
+
+        views = [_baked_views(impostor, corner) for impostor, corner in zip(impostors, corners, strict=True)]
+        self.resources: dict[str, Resource] = {
+            **{f"{name}_atlas": texture.create_view() for name, texture in textures.items()},
+            "bilinear": sampler(mipmap_filter="nearest"),
+            "unfiltered": sampler(mag_filter="nearest", min_filter="nearest", mipmap_filter="nearest"),
+            "species": upload_buffer(np.concatenate([*map(_species, impostors)], dtype=SPECIES.dtype)),
+            "baked_views": upload_buffer(np.concatenate(views, dtype=BAKED_VIEW.dtype)),
+            "outlines": upload_buffer(
+                np.pad(
+                    np.concatenate([impostor.outlines for impostor in impostors]), [(0, 0), (0, 0), (0, 1)]
+                )
+            ),
+        }
+
+
+def grid_record(impostor: Impostor) -> NDArray[np.void]:
+    grid = impostor.grid
+    return GRID.pack(
+        rows=len(grid.counts),
+        widest_row=grid.widest_row,
+        widest=max(grid.counts),
+        low=np.radians(grid.low),
+        high=np.radians(grid.high),
+    )
+
+
+def _shrink(name: str) -> int:
+    """How many times a map is halved on the GPU."""
+    return int(name == "material")
+
+
+def _stack(sizes: list[tuple[int, int]], step: int) -> tuple[list[tuple[int, int]], tuple[int, int]]:
+    """Corners for rectangles stacked in columns, on multiples of `step`, and the size that holds them."""
+    limit = max_texture_side()
+    corners, x, y, right, bottom = [], 0, 0, 0, 0
+    for width, height in (-(-np.array(sizes) // step) * step).tolist():
+        if y and y + height > limit:
+            x, y = right, 0
+        corners.append((x, y))
+        y += height
+        right, bottom = max(right, x + width), max(bottom, y)
+    if max(right, bottom) > limit:
+        raise TrompeError(
+            f"the scene's {len(sizes)} impostors need an atlas of {right}x{bottom}, past this device's "
+            f"limit of {limit} a side; bake them with a smaller budget"
+        )
+    return corners, (right, bottom)
+
+
+def _draw_mips(
+    recorder: Recorder, impostor: Impostor, corner: tuple[int, int], textures: dict[str, wgpu.GPUTexture]
+) -> None:
+    sources = {
+        name: upload_texture(pixels, MAP_FORMATS[name]).create_view()
+        for name, pixels in impostor.maps.items()
+    }
+    constants = {"normal": _FLAT_NORMAL, "material": impostor.material}
+    for name in filter(textures.__contains__, MAPS):
+        texture, shrink, coarser = textures[name], _shrink(name), None
+        # Coarsest first, because each level fills its gaps from the one before.
+        for level in reversed(range(shrink, impostor.cells.levels)):
+            x, y, width, height = (value >> level for value in (*corner, *impostor.cells.atlas_size))
+            settings = MIP_SETTINGS.pack(
+                corner=(x, y),
+                footprint=1 << level,
+                cell_size=np.array(impostor.cells.size) >> level,
+                constant=constants.get(name, 0),
+            )
+            flags = flags_of(
+                **{name.upper(): True}, SOURCE=name in sources, COARSER=coarser and name in constants
+            )
+            resources: dict[str, Resource] = {
+                "settings": recorder.put(settings),
+                "coverage": sources["albedo"],
+                "source": sources.get(name, sources["albedo"]),
+                "coarser": coarser or sources["albedo"],
+                "bilinear": sampler(mipmap_filter="nearest"),
+            }
+            coarser = level_view(texture, level - shrink)
+            pipeline = Pipeline("impostors/drawing/atlas_mips.wgsl", (Output(MAP_FORMATS[name]),), flags)
+            recorder.fill(pipeline, resources, [Attachment(coarser)], area=Area(x, y, width, height))
+
+
+def _species(impostor: Impostor) -> NDArray[np.void]:
+    return SPECIES.pack(
+        cell_size=impostor.cells.size,
+        radius=impostor.radius,
+        floor=impostor.bounds[0, 1] - impostor.centre[1],
+        coarsest_level=impostor.cells.levels - 1,
+        material=pack_unorm8(np.array(impostor.material)),
+        emission_scale=impostor.emission_scale,
+        is_ring=impostor.layout == "ring",
+        **character_of(impostor)._asdict(),
+    )
+
+
+def _baked_views(impostor: Impostor, corner: tuple[int, int]) -> NDArray[np.void]:
+    x, y = impostor.cells.corners(np.arange(impostor.views))
+    low, high = impostor.frames.swapaxes(0, 1)
+    return BAKED_VIEW.pack(
+        impostor.views,
+        right=impostor.grid.axes[:, 0],
+        up=impostor.grid.axes[:, 1],
+        corner=(corner[0] + x) | (corner[1] + y) << 16,
+        texel_size=np.sqrt((high - low)[:, :2] / impostor.cells.size).prod(axis=1),
+        low=low,
+        high=high,
+    )

@@ -1,0 +1,152 @@
+// Cards, in three ways: as depth for a shadow map (CASTER), with fractional coverage on a sheet
+// (SUPERSAMPLED), or cut out and straight onto the canvas.
+
+#include "impostors/drawing/card_vertex.wgsl"
+#include "impostors/drawing/sheet.wgsl"
+#if !CASTER
+#include "impostors/drawing/shading.wgsl"
+#endif
+
+#if CASTER
+@fragment
+fn fragment(in: CardPoint) -> @builtin(frag_depth) f32 {
+    let lens = lens_of(in, 0.0);
+    let ray = BoxRay(in.origin0, in.direction0, in.corners.x);
+    let reach = towards_surface(ray, towards_surface(ray, 0.0, lens_of(in, 1.0)), lens);
+    // Dithered by texel of the impostor, since the map's own texels move with the camera.
+    let texel = max((ray.origin.xy + ray.direction.xy * reach) * lens.cell_size * exp2(-in.lens.z), vec2f(0.0));
+    let coverage = firmed(albedo_at(ray, reach, lens).a * within_cell(ray, reach, lens), in);
+    if coverage < dither(texel, in.names.y) || is_faded_out(in) { discard; }
+    return saturate(depth_at(view_distance(in.position + in.stride * reach)));
+}
+#else
+#if SUPERSAMPLED
+struct Soft {
+    @location(0) color: vec4f,
+    @location(1) hit: vec2u,
+#if BLENDED
+    @builtin(frag_depth) depth: f32,
+#endif
+}
+
+// A fainter fragment would claim its pixel's id and depth for next to nothing, so it is dithered up to this.
+const LEAST_ALPHA = 0.04;
+// A fragment of no coverage counts as this many radii further back, so that a soft edge hides nothing near it.
+const SOFT_SETBACK = 1.0;
+
+@fragment
+fn fragment(in: CardPoint) -> Soft {
+    let seen = look_at_views(in);
+    let position = in.position + in.stride * mean_reach(seen);
+    let distance = view_distance(position);
+    let coverage = firmed(seen.albedo.a / seen.trust, in);
+    let is_kept = coverage > LEAST_ALPHA * dither(in.pixel.xy, in.names.y);
+    let color = card_color(in, seen, position, select(0.0, max(coverage, LEAST_ALPHA), is_kept));
+    let is_clipped = distance < view.near || distance > view.far;
+    if color.a == 0.0 || is_clipped || is_faded_out(in) || is_behind_meshes(in.pixel.xy, distance) { discard; }
+
+    var out: Soft;
+    out.color = color;
+    out.hit = make_hit(in.names.x, distance);
+#if BLENDED
+    out.depth = saturate(depth_at(distance + (1.0 - color.a) * SOFT_SETBACK * in.traits.x));
+#endif
+    return out;
+}
+#else
+#if DEPTH_ONLY
+@fragment
+fn fragment(in: CardPoint) {
+    if cut_out(in).a == 0.0 { discard; }
+}
+#else
+@fragment
+fn fragment(in: CardPoint) -> Painted {
+    let color = cut_out(in);
+#if !DEPTH_KNOWN
+    if color.a == 0.0 { discard; }
+#endif
+    return Painted(color, make_hit(in.names.x, view_distance(in.position)));
+}
+#endif
+
+// The card's colour where it is solid, and zero elsewhere.
+fn cut_out(in: CardPoint) -> vec4f {
+    let seen = look_at_views(in);
+    let threshold = dither(in.pixel.xy, in.names.y);
+    let is_covered = firmed(seen.albedo.a, in) >= threshold;
+    var reach = mean_reach(seen);
+#if SHADOWS
+    // A point beside the surface may be under it, and so in shadow.
+    reach = towards_surface(BoxRay(in.origin0, in.direction0, in.corners.x), reach, lens_of(in, 0.0));
+#endif
+    let color = card_color(in, seen, in.position + in.stride * reach, f32(is_covered));
+    return select(vec4f(color.rgb / color.a, 1.0), vec4f(0.0), color.a < threshold || is_faded_out(in));
+}
+#endif
+
+fn look_at_views(in: CardPoint) -> Seen {
+    var ray = BoxRay(in.origin0, in.direction0, in.corners.x);
+    var start = 0.0;
+#if PARALLAX
+    // Dithering between two mip levels blends them, for the price of one.
+    let lens = lens_of(in, dither(in.pixel.xy, 0u) - 0.5);
+    // A first, blurred step gets every view near the surface.
+    start = towards_surface(ray, 0.0, lens_of(in, 2.0));
+#else
+    let lens = lens_of(in, 0.0);
+#endif
+    var seen: Seen;
+    seen.material = material_at(ray, start, lens, in.names.w);
+    var weights = vec3f(1.0 - in.weights_firming.x - in.weights_firming.y, in.weights_firming.xy);
+#if BLENDED
+    var next = BoxRay(in.origin1, in.direction1, in.corners.y);
+    let last = BoxRay(in.origin2, in.direction2, in.corners.z);
+#endif
+    loop {
+#if PARALLAX
+        look(&seen, ray, towards_surface(ray, start, lens), lens, weights.x, in.traits.z);
+#else
+        look(&seen, ray, start, lens, weights.x, in.traits.z);
+#endif
+#if BLENDED
+        if weights.y == 0.0 { break; }
+        ray = next;
+        next = last;
+        weights = vec3f(weights.yz, 0.0);
+#else
+        break;
+#endif
+    }
+    return seen;
+}
+
+// Premultiplied.
+fn card_color(in: CardPoint, seen: Seen, position: vec3f, alpha: f32) -> vec4f {
+    let pose = Pose(vec3f(0.0), in.rotation, in.scale_presence.xyz);
+    let surface = seen_surface(seen, pose, in.names.z, in.traits.y, in.traits.w);
+    let color = vec4f(impostor_color(surface, position, in.traits.x, in.pixel.xy), 1.0) * alpha;
+#if SHOW_CARDS
+    return color + PINK * (1.0 - alpha) * f32(in.names.z >> 31u);
+#else
+    return color;
+#endif
+}
+#endif
+
+// `blur` is in mip levels.
+fn lens_of(in: CardPoint, blur: f32) -> Lens {
+    return lens_at(in.lens.xy, select(in.lens.z, max(in.lens.z, 0.0), blur >= 1.0) + blur, in.lens.w);
+}
+
+fn firmed(coverage: f32, in: CardPoint) -> f32 {
+    return saturate(coverage * in.weights_firming.z + in.weights_firming.w);
+}
+
+fn is_faded_out(in: CardPoint) -> bool {
+#if FADING
+    return 1.0 - in.scale_presence.w >= fade_threshold(in.pixel.xy);
+#else
+    return false;
+#endif
+}

@@ -1,0 +1,130 @@
+"""Drawing every Scatter of a scene.
+
+The host culls chunks and cuts them into slices (slices.py). For each slice, the GPU culls the instances
+against the view and against what is already drawn, sorts the rest and draws them (cards.py). The largest
+may be meshes instead, and the smallest are splats.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from trompe.gpu.recorder import Attachment
+from trompe.gpu.shaders import flags_of
+from trompe.impostors.drawing.atlas import Atlas
+from trompe.impostors.drawing.cards import Cards
+from trompe.impostors.drawing.chunk_lists import Candidates
+from trompe.impostors.drawing.easel import Easel, Target
+from trompe.impostors.drawing.layer import Layer
+from trompe.impostors.drawing.near_meshes import NearMeshes
+from trompe.impostors.drawing.pages import Pages
+from trompe.impostors.drawing.residents import Resident
+from trompe.impostors.drawing.slices import NO_SHORTCUTS, THRESHOLDS, Slice, card_slices, thinned
+from trompe.impostors.drawing.splats import Splats
+from trompe.impostors.drawing.sweep import Sweep
+from trompe.render.painter import FrameJob, Painter
+from trompe.render.view import View
+
+if TYPE_CHECKING:
+    from trompe.impostors.scatter import Scatter
+
+
+class ScatterPainter(Painter["Scatter"]):
+    turn = 1
+
+    def __init__(self) -> None:
+        self._residents: dict[Scatter, Resident] = {}
+        self._atlas: Atlas | None = None
+        self._layer: Layer | None = None
+        self._cards = Cards()
+        self._near_meshes, self._splats = NearMeshes(self._cards), Splats(self._cards)
+
+    def assign(self, drawables: dict["Scatter", int]) -> None:
+        impostors = dict.fromkeys(scatter.impostor for scatter in drawables)
+        if self._atlas is None or set(self._atlas.impostors) != set(impostors):
+            self._atlas = None  # Frees the old one first.
+            self._atlas = Atlas(list(impostors))
+        uploaded = {scatter: resident.pages for scatter, resident in self._residents.items()}
+        self._residents = {
+            scatter: Resident(scatter, id, self._atlas, uploaded.get(scatter) or Pages(scatter.instances))
+            for scatter, id in drawables.items()
+        }
+
+    def upload(self, job: FrameJob) -> None:
+        assert self._atlas
+        shown = [
+            each for each in self._residents if each.visible and each.layers & job.view.layers and each.count
+        ]
+        self._shown = [self._residents[scatter] for scatter in shown]
+        for resident in self._shown:
+            resident.prepare(job)
+        job.tally.counts["instances"] += sum(scatter.count for scatter in shown)
+        self._in_view = self._candidates(job, job.view)
+        self._sweep = Sweep(
+            job.recorder,
+            self._shown,
+            flags_of(CULLING=job.culling),
+            {**self._atlas.resources, "tally": job.tally.buffer},
+        )
+        self._card_flags = self._atlas.flags | flags_of(
+            SHOW_CARDS=any(scatter.show_cards for scatter in shown),
+            FADING=any(scatter.near for scatter in shown),
+        )
+
+    def cast_shadows(self, job: FrameJob, cascade: View, shadow_map: Attachment) -> None:
+        sweep = self._sweep.plus({"CASTER"}, view=job.recorder.put(cascade.record()))
+        casters = self._candidates(job, cascade, casting=True)
+        for resident, candidates in casters.items():
+            if 2 * resident.largest_radius * cascade.focal_length >= 0.999 * resident.switch_size:
+                self._near_meshes.draw(sweep, resident, Slice(candidates, cascade), [], shadow_map)
+        sweep = sweep.plus(self._card_flags | {"PARALLAX"})
+        for batch in Candidates.joined(casters.values()).batches() if casters else ():
+            self._cards.draw(sweep, Slice(batch, cascade), Target((), [], shadow_map))
+
+    def draw_meshes(self, job: FrameJob) -> None:
+        sweep, canvas = self._sweep.plus(job.flags, **job.resources), job.canvas
+        has_meshes = any(resident.scatter.near for resident in self._in_view)
+        if has_meshes and job.culling and not canvas.is_blank:
+            sweep = sweep.plus({"OCCLUSION"}, **job.pyramid.update(job))
+        for resident, candidates in self._in_view.items():
+            draws = self._near_meshes.draw(
+                sweep, resident, Slice(candidates, job.view), [canvas.color, canvas.hits], canvas.depth
+            )
+            job.tally.counts["draws"] += draws
+
+    def draw_impostors(self, job: FrameJob) -> None:
+        if not self._in_view:
+            return
+        easel = Easel(
+            job, self._sweep.plus(job.flags | self._card_flags, **job.resources), self._layer_for(job)
+        )
+        thresholds = THRESHOLDS[job.quality.name] if job.shortcuts else NO_SHORTCUTS
+        candidates = Candidates.joined(self._in_view.values())
+        tiny = candidates.largest_sizes(job.view) < thresholds.splat
+        if "FADING" in self._card_flags:
+            tiny &= ~np.concatenate([resident.may_be_meshes(own) for resident, own in self._in_view.items()])
+
+        radius = max(resident.largest_radius for resident in self._shown)
+        for part in card_slices(candidates[~tiny], job.view, thresholds, radius):
+            sweep = easel.sweep_for(part)
+            # Small soft cards only need sorting; how they pass through each other cannot be seen.
+            with easel.target(part, needs_depth=part.is_blended) as target:
+                self._cards.draw(sweep, part, target)
+        if tiny.any():
+            job.recorder.end_stage("impostors")
+            self._splats.draw(easel, thinned(candidates[tiny], job.view, thresholds))
+            job.recorder.end_stage("splats")
+
+    def _candidates(self, job: FrameJob, view: View, casting: bool = False) -> dict[Resident, Candidates]:
+        return {
+            resident: resident.candidates(index, view, job.culling)
+            for index, resident in enumerate(self._shown)
+            if resident.scatter.casts_shadow or not casting
+        }
+
+    def _layer_for(self, job: FrameJob) -> Layer | None:
+        if not job.quality.supersampled:
+            self._layer = None
+        elif self._layer is None or self._layer.size != job.view.size:
+            self._layer = Layer(job.view.size)
+        return self._layer

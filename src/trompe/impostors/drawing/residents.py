@@ -1,0 +1,120 @@
+"""A Scatter as one renderer holds it: its instances on the GPU, and its chunks in each view."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.geometry.transforms import project
+from trompe.gpu.recorder import Resources
+from trompe.gpu.records import Record, share_constants
+from trompe.impostors.drawing.atlas import Atlas, grid_record
+from trompe.impostors.drawing.chunk_lists import OVERHANG, THREADS_PER_CHUNK, Candidates
+from trompe.impostors.drawing.pages import Pages
+from trompe.impostors.instances import CHUNK, EMPTY
+from trompe.render.painter import FrameJob
+from trompe.render.view import View
+
+if TYPE_CHECKING:
+    from trompe.impostors.scatter import Scatter
+
+# A mesh has wholly taken over from its impostor at this many times the switch size.
+FADE_END = 1.15
+
+share_constants(
+    "ResidentConstants", THREADS_PER_CHUNK=THREADS_PER_CHUNK, FADE_END=FADE_END, OVERHANG=OVERHANG
+)
+SCATTER = Record(
+    "Scatter",
+    species="u32",
+    first_view="u32",
+    half_size="vec3f",
+    radius="f32",
+    overhang="f32",  # how far a view seen from off its direction may stray outside the box
+    baked_size="f32",
+    first_hit_id="u32",
+    id_limit="u32",
+    seed="u32",
+    # An instance's radius over its distance from the camera, times this, is its size over the switch size.
+    nearness="f32",
+    switch_size="f32",
+    camera_perspective="f32",
+    blend="f32",
+    show_cards="u32",
+)
+
+
+class Resident:
+    def __init__(self, scatter: "Scatter", object_id: int, atlas: Atlas, pages: Pages) -> None:
+        self.scatter, self.pages = scatter, pages
+        self._object_ids = np.array([object_id])
+        impostor = scatter.impostor
+        species = atlas.impostors.index(impostor)
+        self._grid = grid_record(impostor)
+        self._record = SCATTER.pack(
+            species=species,
+            first_view=atlas.first_views[species],
+            half_size=np.ptp(impostor.bounds, axis=0) / 2,
+            radius=impostor.radius,
+            baked_size=max(impostor.switch_size, 1),
+            overhang=impostor.radius * math.radians(0.6 * impostor.grid.spacing),
+            seed=object_id,
+        )
+        self._counted: tuple[int, int] | None = None
+
+    def prepare(self, job: FrameJob) -> None:
+        """Upload what has changed, and get ready to be culled for this frame's views."""
+        scatter, instances, camera = self.scatter, self.scatter.instances, job.view
+        self.pages.upload_changes()
+        if self._counted != (scatter.count, instances.revision):
+            self._recount()
+        self._camera = camera
+        self._centres = instances.chunks.centres - camera.origin[:, None]
+        chosen = scatter.switch_size
+        self.switch_size = max(scatter.impostor.switch_size if chosen is None else chosen, 1e-9)
+        self._nearness = 2 * camera.focal_length / self.switch_size if scatter.near else 0.0
+
+        record = self._record
+        record["first_hit_id"] = job.hit_ids.claim(self._object_ids, instances.next_id)
+        record["nearness"], record["switch_size"] = self._nearness, self.switch_size
+        record["camera_perspective"] = camera.perspective
+        record["blend"], record["show_cards"] = scatter.blend, scatter.show_cards
+        self._resources = {"scatter": job.recorder.put(record), "grid": job.recorder.put(self._grid)}
+
+    def candidates(self, index: int, view: View, culling: bool) -> Candidates:
+        chunks = self.scatter.instances.chunks
+        seen = view.sees(self._centres, chunks.half_sizes)
+        found = np.flatnonzero(self._wanted & seen if culling else self._wanted)
+        centres, half_sizes = self._centres.take(found, axis=1), chunks.half_sizes.take(found, axis=1)
+        radii, distances = chunks.radii[found], view.distances(centres)
+        # A little more than is exact, since the GPU works the same distances out in float32.
+        depths = project(np.abs(view.axes[2]), half_sizes - radii) + 1e-4 * (np.abs(distances) + radii)
+        return Candidates(
+            scatters=np.full(len(found), index),
+            chunks=found,
+            centres=centres,
+            half_sizes=half_sizes,
+            radii=radii,
+            counts=chunks.counts[found],
+            nearest=distances - depths,
+            farthest=distances + depths,
+            kept=np.full(len(found), CHUNK),
+            seen=seen[found],
+        )
+
+    def may_be_meshes(self, candidates: Candidates) -> NDArray[np.bool_]:
+        gaps = np.maximum(np.abs(candidates.centres) - candidates.half_sizes, 0)
+        distances = np.linalg.norm(gaps, axis=0) if self._camera.perspective else 1
+        return np.asarray(self._nearness * candidates.radii > distances)
+
+    def resources(self, page: int) -> Resources:
+        return {**self._resources, "instances": self.pages.buffers[page]}
+
+    def _recount(self) -> None:
+        count, instances = self.scatter.count, self.scatter.instances
+        # The id of the first instance that `count` leaves out.
+        self._record["id_limit"] = limit = EMPTY if count == instances.count else instances.ids()[count]
+        self._wanted = (instances.chunks.counts > 0) & (instances.chunks.first_ids < limit)
+        self.largest_radius = float(instances.chunks.radii.max())
+        self._counted = count, instances.revision

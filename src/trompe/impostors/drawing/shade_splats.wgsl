@@ -1,0 +1,61 @@
+// Lights the splat that each sample shows: see splat_layout.wgsl.
+
+#include "gpu/screen.wgsl"
+#include "impostors/drawing/shading.wgsl"
+#include "impostors/drawing/sheet.wgsl"
+#include "impostors/drawing/splat_layout.wgsl"
+
+@group(1) @binding(0) var<storage> cards: array<Card>;
+@group(1) @binding(1) var<storage> splats: array<u32>;
+
+#if SUPERSAMPLED
+@fragment
+fn fragment(@builtin(position) pixel: vec4f) -> Painted {
+    var sheet: Painted;
+    for (var i = 0u; i < 4u; i++) {
+        let painted = paint(vec2u(pixel.xy) * 2u + vec2u(i & 1u, i >> 1u));
+        let distance = hit_distance(painted.hit);
+        if painted.hit.x != NOTHING && !is_behind_meshes(pixel.xy, distance) {
+            sheet.color += painted.color / 4.0;
+            sheet.hit = select(sheet.hit, painted.hit, distance < hit_distance(sheet.hit));
+        }
+    }
+    return sheet;
+}
+#else
+struct PaintedAndDepth {
+    @location(0) color: vec4f,
+    @location(1) hit: vec2u,
+    @builtin(frag_depth) depth: f32,
+}
+
+@fragment
+fn fragment(@builtin(position) pixel: vec4f) -> PaintedAndDepth {
+    let painted = paint(vec2u(pixel.xy));
+    if painted.hit.x == NOTHING { discard; }
+    return PaintedAndDepth(painted.color, painted.hit, saturate(depth_at(hit_distance(painted.hit))));
+}
+#endif
+
+fn paint(sample: vec2u) -> Painted {
+    let claim = splats[splat_index(sample)];
+    if claim == 0u { return Painted(); }
+    let card = cards[claim & ((1u << SLOT_BITS) - 1u)];
+    let kind = species[card.views.y >> 16u];
+    let splat = splat_of(card);
+    let pixel = sample_position(sample);
+    let ray = splat_ray(splat, pixel);
+    var seen: Seen;
+    look(&seen, ray, 0.0, splat.lens, 1.0, kind.softness);
+    seen.material = material_at(ray, 0.0, splat.lens, kind.material);
+
+    let surface = seen_surface(seen, pose_of(card), card.tint, kind.emission_scale, kind.reversal);
+    let radius = kind.radius * largest(card.scale);
+    // A little nearer than it is, or the ground would swallow the foot of so coarse a picture.
+    let distance = max(view_distance(card.centre) - mean_reach(seen) * largest(card.scale) - 0.1 * radius, view.near);
+    var color = vec4f(impostor_color(surface, position_at(pixel, distance), radius, pixel), 1.0);
+#if SHOW_CARDS
+    color = mix(color, PINK / PINK.a, 0.25 * f32(card.tint >> 31u));
+#endif
+    return Painted(color, make_hit(card.hit_id, distance));
+}

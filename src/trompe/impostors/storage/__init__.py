@@ -1,0 +1,1 @@
+"""The parts of the impostor file: see docs/format.md."""
