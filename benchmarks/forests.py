@@ -6,6 +6,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
+import wgpu
 
 import trompe as tp
 from benchmarks import yardstick
@@ -41,8 +42,12 @@ def report_ten_million() -> None:
     yardstick.impostor(OAK)
     started = perf_counter()
     scene = _scene(trees)
-    tp.Renderer(SIZE, "fast").render(scene, _camera(*camera_pose("eye", trees.side, 0))).wait()
+    renderer = tp.Renderer(SIZE)
+    renderer.render(scene, _camera(*camera_pose("air", trees.side, 0))).wait()
     print(f"\nTen million trees took {perf_counter() - started:.1f} s from arrays to their first frame.")
+    buffers = wgpu.diagnostics.object_counts.get_dict()["Buffer"]["resource_mem"]
+    print(f"All GPU buffers, working space included, then came to {buffers / 10**7:.1f} bytes a tree.")
+    del renderer
     fewer = forest(10**6)
     small_scene = _scene(fewer)
 

@@ -17,7 +17,8 @@ def device() -> wgpu.GPUDevice:
 
 
 def max_texture_side() -> int:
-    return int(device().limits["max-texture-dimension-2d"])
+    # Shaders keep pixel and texel coordinates in 16 bits.
+    return min(int(device().limits["max-texture-dimension-2d"]), 1 << 15)
 
 
 def wait_until_idle() -> None:

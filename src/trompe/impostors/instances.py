@@ -143,8 +143,8 @@ class Instances:
             raise TrompeError(f"ids: item {index} is {ids[index]}, which was removed or never added")
         return rows
 
-    def records(self, chunks: slice) -> NDArray[np.void]:
-        """The INSTANCE records of a run of chunks."""
+    def records(self, chunks: Ints) -> NDArray[np.void]:
+        """The INSTANCE records of those chunks."""
         slots = self.chunks.slots[chunks]
         rows = slots.ravel()
         traits = self._gather(rows)

@@ -9,7 +9,7 @@
 
 @fragment
 fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    // Parallel rays all see one point of the sky, so they get the gradient from the picture's foot to its top.
+    // Parallel rays all see one point of the sky, so for them it runs up the picture instead.
     let ray = normalize(position_at(pixel.xy, 1.0) - view.position);
     let height = select(1.0 - pixel.y / view.size.y, ray.y, view.perspective > 0.0);
     let remaining = 1.0 - abs(height);

@@ -23,7 +23,8 @@ fn shade(surface: Surface, position: vec3f, sunlight: f32) -> vec3f {
 
     let roughness = clamp(surface.roughness, 0.0525, 1.0);
     let width = roughness * roughness;
-    let lobe = ggx(min(width * width + facing.widening, 1.0), facing);
+    // A mirror's glints are clipped to white, so spreading them would add light that the mesh never shows.
+    let lobe = ggx(min(width * width + facing.widening * saturate(12.0 * width), 1.0), facing);
     let grazing = fifth_power(1.0 - saturate(dot(to_eye, halfway)));
     let reflectance = mix(vec3f(DIELECTRIC_REFLECTANCE), surface.albedo, surface.metalness);
     let specular = mix(reflectance, vec3f(1.0), grazing) * lobe
@@ -77,17 +78,20 @@ fn mean_facing(surface: Surface, to_eye: vec3f, halfway: vec3f) -> Facing {
     let spread = saturate(0.985 - dot(surface.normal, surface.normal));
     let agreement = sqrt(1.0 - spread);
 
+    // Fanned out, each cosine is spread evenly over `reach` either side of its mean, and then clamped.
     let means = cosines.xy * agreement;
     let reach = sqrt(spread * (0.5 * (1.0 - cosines.xy * cosines.xy) + spread)) + 1e-5;
     let overlap = clamp(means + reach, vec2f(0.0), 2.0 * reach);
     let fanned = overlap * overlap / (4.0 * reach) + max(means - reach, vec2f(0.0));
 
+    // Reversed, only those on the sunny side are lit.
     let sunny_side = sign(cosines.y);
     let slant = abs(cosines.y);
     let reversed = vec3f(max(cosines.x * sunny_side, 0.0), slant, cosines.z * sunny_side);
     let received = (agreement * cosines.y + slant) / 2.0;
 
-    let mixed = mix(vec4f(fanned, cosines.z * agreement, fanned.y), vec4f(reversed, received), surface.reversal);
+    let if_fanned = vec4f(fanned, cosines.z * agreement, fanned.y);
+    let mixed = mix(if_fanned, vec4f(reversed, received), surface.reversal);
     return Facing(mixed.x, mixed.y, saturate(mixed.z), mixed.w, 0.5 * spread);
 #else
     let clamped = saturate(cosines);

@@ -45,7 +45,8 @@ fn material_surface(in: MeshPoint, front_facing: bool) -> Surface {
     surface.normal = mapped_normal(in, front_facing);
 #endif
 #if OCCLUSION_MAP
-    let open = textureSampleBias(occlusion_map, occlusion_sampler, uv_of(in, material.occlusion_uv), MIP_BIAS);
+    let open_uv = uv_of(in, material.occlusion_uv);
+    let open = textureSampleBias(occlusion_map, occlusion_sampler, open_uv, MIP_BIAS);
     surface.occlusion = mix(1.0, open.r, material.occlusion_strength);
 #endif
 #if EMISSIVE_MAP
@@ -71,7 +72,8 @@ fn base_color(in: MeshPoint) -> vec4f {
     let texels = uv * vec2f(textureDimensions(base_color_map));
     let level = log2(max(max(length(dpdx(texels)), length(dpdy(texels))), 1e-6)) + MIP_BIAS;
     is_coverage = level > 0.5;
-    texel = textureSampleLevel(base_color_map, base_color_sampler, uv, select(0.0, max(level, 1.0), is_coverage));
+    let one_kind = select(0.0, max(level, 1.0), is_coverage);
+    texel = textureSampleLevel(base_color_map, base_color_sampler, uv, one_kind);
 #else
     texel = textureSampleBias(base_color_map, base_color_sampler, uv, MIP_BIAS);
 #endif

@@ -51,7 +51,7 @@ fn fragment(@builtin(position) position: vec4f) -> Painted {
         nearest = select(nearest, sample.hit, hit_distance(sample.hit) < hit_distance(nearest));
     }
 
-    // The pixel belongs to the layer or to the canvas, whichever has more of it, if they have half between them.
+    // If half the pixel is covered, it belongs to the layer or the canvas, whichever has more of it.
     let hit = select(nearest, layer.hit, 2.0 * layer_share > covered);
     return Painted(sum / f32(SAMPLES), select(vec2u(NOTHING), hit, 2.0 * covered >= f32(SAMPLES)));
 }

@@ -40,6 +40,9 @@ BAKED_VIEW = Record(
 )
 MIP_SETTINGS = Record("MipSettings", corner="vec2u", footprint="u32", cell_size="vec2u", constant="vec4f")
 
+# Cards name views in 16 bits. That is 360 impostors at the defaults.
+MAX_VIEWS_IN_ALL = 1 << 16
+
 # What stands in for a map that one impostor lacks and another has.
 _FLAT_NORMAL = (0.5, 1, 0.5, 0.5)
 
@@ -54,6 +57,11 @@ class Atlas:
         self.impostors = tuple(impostors)
         counts = [impostor.views for impostor in impostors]
         self.first_views: list[int] = (np.cumsum(counts) - counts).tolist()
+        if sum(counts) > MAX_VIEWS_IN_ALL:
+            raise TrompeError(
+                f"the scene's impostors have {sum(counts):,} views between them, past the limit of "
+                f"{MAX_VIEWS_IN_ALL:,}; use fewer kinds, or bake them with fewer views"
+            )
         levels = max(impostor.cells.levels for impostor in impostors)
         corners, size = _stack([impostor.cells.atlas_size for impostor in impostors], 1 << (levels - 1))
 

@@ -59,8 +59,12 @@ struct Seen {
     trust: f32,
 }
 
+fn axes_of(baked: BakedView) -> mat3x3f {
+    return mat3x3f(baked.right, baked.up, cross(baked.right, baked.up));
+}
+
 fn box_ray(baked: BakedView, origin: vec3f, direction: vec3f) -> BoxRay {
-    let axes = mat3x3f(baked.right, baked.up, cross(baked.right, baked.up));
+    let axes = axes_of(baked);
     let scale = vec3f(1.0, -1.0, 1.0) / (baked.high - baked.low);
     let corner = vec3f(baked.low.x, baked.high.y, baked.low.z);
     return BoxRay((origin * axes - corner) * scale, direction * axes * scale, baked.corner);
@@ -83,15 +87,11 @@ fn lens_at(cell_size: vec2f, level: f32, coarsest_level: f32) -> Lens {
     return Lens(cell_size, whole, f32(1u << u32(whole)));
 }
 
-fn cell_corner(ray: BoxRay) -> vec2u {
-    return vec2u(ray.corner & 0xffffu, ray.corner >> 16u);
-}
-
 // Where to sample for a point of a ray. It keeps inside the cell, so that views never bleed into each other.
 fn atlas_uv(ray: BoxRay, reach: f32, lens: Lens) -> vec2f {
     let texel = (ray.origin.xy + ray.direction.xy * reach) * lens.cell_size;
     let inside = clamp(texel, vec2f(lens.texel / 2.0), lens.cell_size - lens.texel / 2.0);
-    return (vec2f(cell_corner(ray)) + inside) * (1.0 / vec2f(textureDimensions(albedo_atlas)));
+    return (vec2f(unpack_pair(ray.corner)) + inside) * (1.0 / vec2f(textureDimensions(albedo_atlas)));
 }
 
 // The weight that a sample would have if the cell had an empty border.
@@ -104,7 +104,8 @@ fn within_cell(ray: BoxRay, reach: f32, lens: Lens) -> f32 {
 // One step of parallax: from a point of the ray to the depth that the view has there.
 fn towards_surface(ray: BoxRay, reach: f32, lens: Lens) -> f32 {
 #if WITH_NORMAL
-    return reach_at(ray, textureSampleLevel(normal_atlas, bilinear, atlas_uv(ray, reach, lens), lens.level).a);
+    let depth = textureSampleLevel(normal_atlas, bilinear, atlas_uv(ray, reach, lens), lens.level).a;
+    return reach_at(ray, depth);
 #else
     return reach;
 #endif
@@ -173,7 +174,7 @@ fn seen_surface(seen: Seen, pose: Pose, tint: u32, emission_scale: f32, reversal
     );
 }
 
-// The eye that rays come from. They are parallel without parallax, and for a ring, which stays upright, level.
+// The eye that rays come from. Without parallax they are parallel, and for a ring they are level too.
 fn looking_eye(pose: Pose, kind: Species) -> vec4f {
     let eye = model_eye(pose);
     let is_overhead = abs(eye.x) + abs(eye.z) < 1e-7 * abs(eye.y);

@@ -36,8 +36,8 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
 #if COARSER
     let cell = vec2f(settings.corner + texel / settings.cell_size * settings.cell_size);
     let within_cell = clamp(pixel.xy, cell + 1.0, cell + vec2f(settings.cell_size) - 1.0);
-    let around = textureSampleLevel(coarser, bilinear, within_cell / vec2f(2u * textureDimensions(coarser)), 0.0);
-    mean = select(around, mean, covered > 0.0);
+    let uv = within_cell / vec2f(2u * textureDimensions(coarser));
+    mean = select(textureSampleLevel(coarser, bilinear, uv, 0.0), mean, covered > 0.0);
 #endif
 
 #if ALBEDO || EMISSION

@@ -14,7 +14,7 @@ fn fragment(in: CardPoint) -> @builtin(frag_depth) f32 {
     let ray = BoxRay(in.origin0, in.direction0, in.corners.x);
     let reach = towards_surface(ray, towards_surface(ray, 0.0, lens_of(in, 1.0)), lens);
     // Dithered by texel of the impostor, since the map's own texels move with the camera.
-    let texel = max((ray.origin.xy + ray.direction.xy * reach) * lens.cell_size * exp2(-in.lens.z), vec2f(0.0));
+    let texel = saturate(ray.origin.xy + ray.direction.xy * reach) * lens.cell_size * exp2(-in.lens.z);
     let coverage = firmed(albedo_at(ray, reach, lens).a * within_cell(ray, reach, lens), in);
     if coverage < dither(texel, in.names.y) || is_faded_out(in) { discard; }
     return saturate(depth_at(view_distance(in.position + in.stride * reach)));
@@ -31,7 +31,7 @@ struct Soft {
 
 // A fainter fragment would claim its pixel's id and depth for next to nothing, so it is dithered up to this.
 const LEAST_ALPHA = 0.04;
-// A fragment of no coverage counts as this many radii further back, so that a soft edge hides nothing near it.
+// A fragment of no coverage counts as this many radii further back, so a soft edge hides nothing near it.
 const SOFT_SETBACK = 1.0;
 
 @fragment
@@ -43,7 +43,8 @@ fn fragment(in: CardPoint) -> Soft {
     let is_kept = coverage > LEAST_ALPHA * dither(in.pixel.xy, in.names.y);
     let color = card_color(in, seen, position, select(0.0, max(coverage, LEAST_ALPHA), is_kept));
     let is_clipped = distance < view.near || distance > view.far;
-    if color.a == 0.0 || is_clipped || is_faded_out(in) || is_behind_meshes(in.pixel.xy, distance) { discard; }
+    let is_hidden = is_faded_out(in) || is_behind_meshes(in.pixel.xy, distance);
+    if color.a == 0.0 || is_clipped || is_hidden { discard; }
 
     var out: Soft;
     out.color = color;

@@ -36,8 +36,7 @@ fn onto_card(plane: CardPlane, in_view: vec3f) -> vec3f {
 #if BLENDED
 // Corners run anticlockwise, two to a quadrant, each where the quadrant's diagonal meets a straight edge.
 fn card_corner(corner: u32, plane: CardPlane, baked: u32, margin: f32, blend: f32, showing: vec2u) -> vec2f {
-    let nearest = plane.nearest;
-    let eye = vec4f(plane.eye.xyz * mat3x3f(nearest.right, nearest.up, cross(nearest.right, nearest.up)), plane.eye.w);
+    let eye = vec4f(plane.eye.xyz * axes_of(plane.nearest), plane.eye.w);
     let straight = edge_distances(baked, 0u, eye, blend) + margin;
     let box = trimmed(Rectangle(-straight.zw, straight.xy), plane, showing);
     // The most that x + y, y - x, -x - y and x - y may be.
@@ -92,8 +91,8 @@ fn card_corner(corner: u32, plane: CardPlane, baked: u32, margin: f32, blend: f3
 // The part of a rectangle that falls in the pixels where the card may show.
 fn trimmed(whole: Rectangle, plane: CardPlane, showing: vec2u) -> Rectangle {
 #if OCCLUSION
-    let low = vec2f(f32(showing.x & 0xffffu), f32(showing.x >> 16u));
-    let end = vec2f(f32(showing.y & 0xffffu), f32(showing.y >> 16u));
+    let low = vec2f(unpack_pair(showing.x));
+    let end = vec2f(unpack_pair(showing.y));
     let a = under_pixel(plane, low);
     let b = under_pixel(plane, end);
     let c = under_pixel(plane, vec2f(low.x, end.y));
@@ -116,7 +115,7 @@ fn under_pixel(plane: CardPlane, pixel: vec2f) -> vec3f {
     let normal = normalize(plane.eye.xyz);
     let on_card = origin - direction * (dot(origin, normal) / dot(direction, normal));
 
-    let back = cross(plane.nearest.right, plane.nearest.up);
+    let back = axes_of(plane.nearest)[2];
     let along = plane.eye.xyz - on_card * plane.eye.w;
     let in_view = on_card - along * (dot(on_card, back) / dot(along, back));
     return vec3f(dot(in_view, plane.nearest.right), dot(in_view, plane.nearest.up), dot(direction, normal));

@@ -118,7 +118,8 @@ fn lift_from_floor(corner: vec3f, direction: vec3f, pose: Pose, baked: BakedView
     let sunk = max(kind.floor - baked.low.y * baked.up.y, 0.0);
     let strides = select(0.0, min(sunk / direction.y, 1.0), direction.y > 0.0);
     let distance = view_distance(pose.centre);
-    let lifted = max(view_distance(pose.centre + world_vector(pose, direction * strides)), (distance + view.near) / 2.0);
+    let cleared = view_distance(pose.centre + world_vector(pose, direction * strides));
+    let lifted = max(cleared, (distance + view.near) / 2.0);
     let at_foot = (depth_at(lifted) - depth_at(distance)) * select(1.0, distance, view.perspective > 0.0);
     return max(at_foot, 0.0) * (baked.high.y - dot(corner, baked.up)) / (baked.high.y - baked.low.y);
 }

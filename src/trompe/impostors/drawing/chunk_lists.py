@@ -14,8 +14,8 @@ from trompe.render.view import View
 THREADS_PER_CHUNK = 8
 # A view seen from off its own direction can show this much further out than the sphere round the model.
 OVERHANG = 1.04
-# Cards and splats are named by 20 bits. The buffer for that many is the 64 MB that a renderer may take.
-MAX_SLOTS = 1 << 20
+# The instances of one batch. Their cards take 32 MB, and splat_layout.wgsl names them in 20 bits.
+MAX_SLOTS = 1 << 19
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,7 @@ fn with_views(card: Card, blend: f32) -> Card {
     let around = views_around(grid, normalize(model_eye(pose_of(card)).xyz));
     let views = scatter.first_view + around.views;
     var chosen = card;
-    chosen.views = vec2u(views.x | (views.y << 16u), views.z | (scatter.species << 16u));
+    chosen.views = vec2u(pack_pair(views.xy), pack_pair(vec2u(views.z, scatter.species)));
     chosen.weights |= pack4x8unorm(vec4f(sharpened(around.weights, size_of(card)).yz * blend, 0.0, 0.0));
     return chosen;
 }

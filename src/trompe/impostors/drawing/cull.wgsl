@@ -32,7 +32,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 #endif
             continue;
         }
-        let corners = vec2u(showing.low.x, showing.end.x) | (vec2u(showing.low.y, showing.end.y) << vec2u(16u));
+        let corners = vec2u(pack_pair(showing.low), pack_pair(showing.end));
         card.showing = select(UNTRIMMED, corners, box.nearest > view.near);
 #endif
 #endif

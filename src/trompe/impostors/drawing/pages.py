@@ -1,16 +1,19 @@
 """A Scatter's instances on the GPU, in buffers small enough for every adapter to bind."""
 
+from itertools import pairwise
+
 import numpy as np
 import wgpu
+from numpy.typing import NDArray
 
-from trompe.gpu.buffers import create_buffer, write_buffer
+from trompe.geometry.arrays import Ints
+from trompe.gpu.buffers import create_buffer, enlarged, write_buffer
 from trompe.impostors.instances import CHUNK, CHUNKS_AT_ONCE, INSTANCE, Instances
 
 # A power of two.
 CHUNKS_PER_PAGE = 1 << 15
 CHUNK_BYTES = CHUNK * INSTANCE.size
 assert CHUNKS_PER_PAGE * CHUNK_BYTES <= 128 << 20, "WebGPU promises no larger storage binding"
-assert CHUNKS_PER_PAGE % CHUNKS_AT_ONCE == 0, "an upload must not straddle pages"
 
 
 class Pages:
@@ -26,18 +29,23 @@ class Pages:
         stale = instances.chunks.revisions > self._revision
         del self.buffers[-(-len(stale) // CHUNKS_PER_PAGE) :]
         for page, first in enumerate(range(0, len(stale), CHUNKS_PER_PAGE)):
-            needed = min(len(stale) - first, CHUNKS_PER_PAGE)
-            if page == len(self.buffers) or self.buffers[page].size < needed * CHUNK_BYTES:
-                # Room to grow is left only in a page that has had to.
-                room = needed if page == len(self.buffers) else min(needed * 9 // 8 + 1, CHUNKS_PER_PAGE)
-                self.buffers[page : page + 1] = [create_buffer(room * CHUNK_BYTES)]
-                stale[first : first + needed] = True
-
-        chunks = np.flatnonzero(stale)
-        breaks = np.flatnonzero((np.diff(chunks) > 1) | (chunks[1:] % CHUNKS_AT_ONCE == 0)) + 1
-        for run in filter(len, np.split(chunks, breaks)):
-            page, first = divmod(int(run[0]), CHUNKS_PER_PAGE)
-            write_buffer(
-                self.buffers[page], instances.records(slice(run[0], run[-1] + 1)), first * CHUNK_BYTES
-            )
+            self._make_room(page, min(len(stale) - first, CHUNKS_PER_PAGE))
+            indices = np.flatnonzero(stale[first : first + CHUNKS_PER_PAGE])
+            for start in range(0, len(indices), CHUNKS_AT_ONCE):
+                some = indices[start : start + CHUNKS_AT_ONCE]
+                _write_runs(self.buffers[page], some, instances.records(first + some))
         self._revision = instances.revision
+
+    def _make_room(self, page: int, chunks: int) -> None:
+        if page == len(self.buffers):
+            self.buffers.append(create_buffer(chunks * CHUNK_BYTES))
+        elif self.buffers[page].size < chunks * CHUNK_BYTES:
+            # Room to grow is left only in a page that has had to.
+            room = min(chunks * 9 // 8 + 1, CHUNKS_PER_PAGE)
+            self.buffers[page] = enlarged(self.buffers[page], room * CHUNK_BYTES)
+
+
+def _write_runs(buffer: wgpu.GPUBuffer, chunks: Ints, records: NDArray[np.void]) -> None:
+    breaks = np.flatnonzero(np.diff(chunks) > 1) + 1
+    for start, end in pairwise([0, *breaks.tolist(), len(chunks)]):
+        write_buffer(buffer, records[start * CHUNK : end * CHUNK], int(chunks[start]) * CHUNK_BYTES)

@@ -22,7 +22,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         world_vector(pose, vec3f(0.0, 0.0, 1.0)),
         world_vector(pose, model.offset) + pose.centre,
     );
-    placements[thread.x] = Placement(transpose(columns), card.tint, card.hit_id, seed_of(card), card.presence);
+    let rows = transpose(columns);
+    placements[thread.x] = Placement(rows, card.tint, card.hit_id, seed_of(card), card.presence);
 #if !CASTER
     atomicAdd(&tally[NEAR_MESHES], 1u);
     atomicAdd(&tally[TRIANGLES], model.triangles);

@@ -40,6 +40,15 @@ fn seed_of(card: Card) -> u32 {
     return card.weights & 0xffff0000u;
 }
 
+// Two numbers of 16 bits in one.
+fn pack_pair(pair: vec2u) -> u32 {
+    return pair.x | (pair.y << 16u);
+}
+
+fn unpack_pair(both: u32) -> vec2u {
+    return vec2u(both & 0xffffu, both >> 16u);
+}
+
 fn largest(values: vec3f) -> f32 {
     return max(values.x, max(values.y, values.z));
 }

@@ -52,7 +52,8 @@ fn paint(sample: vec2u) -> Painted {
     let surface = seen_surface(seen, pose_of(card), card.tint, kind.emission_scale, kind.reversal);
     let radius = kind.radius * largest(card.scale);
     // A little nearer than it is, or the ground would swallow the foot of so coarse a picture.
-    let distance = max(view_distance(card.centre) - mean_reach(seen) * largest(card.scale) - 0.1 * radius, view.near);
+    let in_front = mean_reach(seen) * largest(card.scale) + 0.1 * radius;
+    let distance = max(view_distance(card.centre) - in_front, view.near);
     var color = vec4f(impostor_color(surface, position_at(pixel, distance), radius, pixel), 1.0);
 #if SHOW_CARDS
     color = mix(color, PINK / PINK.a, 0.25 * f32(card.tint >> 31u));

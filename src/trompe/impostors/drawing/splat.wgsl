@@ -38,10 +38,9 @@ fn rasterize(card: Card, claim: u32, showing: Showing) -> bool {
     let half_size = (splat.baked.high.xy - splat.baked.low.xy) / 2.0;
     let centre = splat.centre + splat.right * middle.x + splat.up * middle.y;
     let reach = abs(splat.right) * half_size.x + abs(splat.up) * half_size.y;
-    let side = f32(SAMPLES_A_SIDE);
-    let corner = vec2u(clamp(round((centre - reach) * side), vec2f(0.0), view.size * side));
+    let corner = nearest_sample(centre - reach);
     let first = max(corner, showing.low * SAMPLES_A_SIDE);
-    let end = min(vec2u(clamp(round((centre + reach) * side), vec2f(0.0), view.size * side)), showing.end * SAMPLES_A_SIDE);
+    let end = min(nearest_sample(centre + reach), showing.end * SAMPLES_A_SIDE);
 
     var shows = false;
     var sample = select(end, first, first.x < end.x);
@@ -53,4 +52,8 @@ fn rasterize(card: Card, claim: u32, showing: Showing) -> bool {
         sample = select(sample + vec2u(1u, 0u), vec2u(first.x, sample.y + 1u), sample.x + 1u == end.x);
     }
     return shows;
+}
+
+fn nearest_sample(pixel: vec2f) -> vec2u {
+    return vec2u(round(clamp(pixel, vec2f(0.0), view.size) * f32(SAMPLES_A_SIDE)));
 }

@@ -52,11 +52,15 @@ fn pixel_step(position: vec3f, step: vec3f) -> vec2f {
 // The point of the splat's cell at a pixel, as a ray that stands still there.
 fn splat_ray(splat: Splat, pixel: vec2f) -> BoxRay {
     let offset = pixel - splat.centre;
-    let area = splat.right.x * splat.up.y - splat.right.y * splat.up.x;
-    let flat = vec2f(offset.x * splat.up.y - offset.y * splat.up.x, splat.right.x * offset.y - splat.right.y * offset.x) / area;
+    let flat = vec2f(wedge(offset, splat.up), wedge(splat.right, offset)) / wedge(splat.right, splat.up);
     let size = splat.baked.high - splat.baked.low;
     let in_box = (vec3f(flat, 0.0) - splat.baked.low) / size;
-    return BoxRay(vec3f(in_box.x, 1.0 - in_box.y, in_box.z), vec3f(0.0, 0.0, 1.0 / size.z), splat.baked.corner);
+    let origin = vec3f(in_box.x, 1.0 - in_box.y, in_box.z);
+    return BoxRay(origin, vec3f(0.0, 0.0, 1.0 / size.z), splat.baked.corner);
+}
+
+fn wedge(a: vec2f, b: vec2f) -> f32 {
+    return a.x * b.y - a.y * b.x;
 }
 
 fn sample_position(sample: vec2u) -> vec2f {
