@@ -1,4 +1,4 @@
-"""trompe makes flat pictures pass for geometry. See the README, and docs/reference.md for every name."""
+"""trompe makes flat pictures pass for geometry. The README leads to the manual."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
