@@ -410,3 +410,18 @@ def test_a_crown_is_shaded_inside_as_its_mesh_is(azimuth, quality):
     frame = draw(tp.Scatter(baked(tree()), ORIGIN), camera, quality, sun=sun)
     mesh = truth(tp.Actor(tree()), camera, sun=sun)
     assert brightness(frame) == pytest.approx(brightness(mesh), rel={"high": 0.1, "fast": 0.2}[quality])
+
+
+@both_qualities
+def test_a_ring_blends_its_two_nearest_sides_even_when_small(quality):
+    # Red from the front and blue from the right, so a quarter of the way round is a quarter blue.
+    square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+    sides = [
+        tp.Model.from_arrays(corners, [(0, 1, 2), (0, 2, 3)], color=color, unlit=True)
+        for corners, color in ((square, "red"), (square[:, ::-1] * (1, 1, -1), "blue"))
+    ]
+    ring = tp.bake(tp.Model.merged(sides), layout="ring", views=4, resolution=32)
+    camera = tp.Camera.orthographic((10 * np.sin(np.pi / 8), 0, 10 * np.cos(np.pi / 8)), height=6)
+    for blend, expected in ((True, (0.75, 0, 0.25)), (False, (1, 0, 0))):
+        frame = draw(tp.Scatter(ring, ORIGIN, blend=blend), camera, quality, (64, 64))
+        assert_allclose(linear(frame)[32, 32, :3], expected, atol=0.03)

@@ -73,3 +73,8 @@ def test_a_model_without_meshes_is_refused():
 
 def test_lights_compare_by_value():
     assert tp.Sun(np.array([1, 2, 3])) == tp.Sun(np.array([1, 2, 3])) != tp.Sun(np.array([3, 2, 1]))
+
+
+def test_a_picture_of_too_many_pixels_is_refused():
+    with pytest.raises(tp.TrompeError, match="past the limit of 64,000,000 pixels"):
+        tp.Renderer((9000, 9000), "fast")

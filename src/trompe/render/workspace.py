@@ -14,6 +14,8 @@ from trompe.render.targets import COLOR_FORMAT, Canvas, attachment
 
 # Dropped frames hand their textures on to later ones. A loop needs two; any more are let go.
 MAX_SPARE_OUTPUTS = 2
+# Nearly twice 8K. The depth pyramid's kernel has too many workgroups for a device soon after.
+MAX_PIXELS = 64_000_000
 
 
 class Workspace:
@@ -22,6 +24,10 @@ class Workspace:
             raise TrompeError(
                 f"size {size[0]}x{size[1]} is past this device's limit of {limit} a side "
                 f"at quality {quality.name!r}; render a smaller picture"
+            )
+        if size[0] * size[1] > MAX_PIXELS:
+            raise TrompeError(
+                f"size {size[0]}x{size[1]} is past the limit of {MAX_PIXELS:,} pixels; render fewer"
             )
         self.size, self.quality = size, quality
         self.pyramid = DepthPyramid(size)

@@ -90,7 +90,8 @@ fn sharpened(weights: vec3f, size: f32) -> vec3f {
 #else
     let least = 0.75;
 #endif
-    let kept = max(weights - least * weights.x, vec3f(0.0));
+    // A ring's sides are too far apart for anything but a steady blend.
+    let kept = max(weights - select(least, 0.0, grid.rows == 1u) * weights.x, vec3f(0.0));
     return kept / (kept.x + kept.y + kept.z);
 }
 

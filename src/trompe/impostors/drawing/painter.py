@@ -99,8 +99,9 @@ class ScatterPainter(Painter["Scatter"]):
             job, self._sweep.plus(job.flags | self._card_flags, **job.resources), self._layer_for(job)
         )
         thresholds = THRESHOLDS[job.quality.name] if job.shortcuts else NO_SHORTCUTS
+        thresholds = thresholds.for_spacing(max(each.scatter.impostor.grid.spacing for each in self._shown))
         candidates = Candidates.joined(self._in_view.values())
-        tiny = candidates.largest_sizes(job.view) < thresholds.splat
+        tiny = candidates.largest_sizes(job.view) < thresholds.splat * Splats.can_cover(job.canvas)
         if "FADING" in self._card_flags:
             tiny &= ~np.concatenate([resident.may_be_meshes(own) for resident, own in self._in_view.items()])
 

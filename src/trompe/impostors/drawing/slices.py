@@ -18,6 +18,9 @@ from trompe.impostors.drawing.chunk_lists import OVERHANG, THREADS_PER_CHUNK, Ca
 from trompe.impostors.instances import CHUNK
 from trompe.render.view import View
 
+# The angle between neighbouring views, in degrees, that the thresholds are set for.
+USUAL_SPACING = 12
+
 
 class Thresholds(NamedTuple):
     """Sizes on screen, as the diameter in pixels of the sphere round an instance.
@@ -32,6 +35,10 @@ class Thresholds(NamedTuple):
     blend: float
     splat: float
     splats_per_pixel: float
+
+    def for_spacing(self, degrees: float) -> "Thresholds":
+        """Views that are further apart than usual would jump visibly at a smaller size."""
+        return self._replace(blend=self.blend * min(USUAL_SPACING / degrees, 1))
 
 
 THRESHOLDS = {

@@ -2,18 +2,26 @@
 
 import math
 
-from trompe.gpu.buffers import Scratch
+from trompe.gpu.buffers import Scratch, power_of_two_above
+from trompe.gpu.device import device
 from trompe.gpu.pipelines import Kernel, Pipeline
 from trompe.impostors.drawing.cards import Cards
 from trompe.impostors.drawing.chunk_lists import Candidates
 from trompe.impostors.drawing.easel import Easel
 from trompe.impostors.drawing.slices import Slice
+from trompe.render.targets import Canvas
 
 
 class Splats:
     def __init__(self, cards: Cards) -> None:
         self._cards = cards
         self._claims = Scratch()
+
+    @staticmethod
+    def can_cover(canvas: Canvas) -> bool:
+        """Whether the device can bind a claim for each of its samples."""
+        size = power_of_two_above(4 * math.prod(canvas.size))
+        return bool(size <= device().limits["max-storage-buffer-binding-size"])
 
     def draw(self, easel: Easel, candidates: Candidates) -> None:
         recorder, size = easel.job.recorder, 4 * math.prod(easel.job.canvas.size)
