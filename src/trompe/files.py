@@ -2,15 +2,24 @@
 
 import os
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from trompe.errors import TrompeError
+from trompe.errors import TrompeError, printable
 
 PathLike = str | os.PathLike[str]
 
 # GLB counts its length in 32 bits, and no other format that we read is used for more.
 MAX_FILE_BYTES = 2**32
+
+GIT_LFS_POINTER = b"version https://git-lfs"
+
+
+def as_path(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise TrompeError(f"path must be the name of a file, not {type(path).__name__}")
+    return Path(path)
 
 
 def read_file(path: Path) -> bytes:
@@ -28,6 +37,17 @@ def read_file(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise TrompeError(f"{path}: cannot read it: {error.strerror}") from error
+
+
+@contextmanager
+def parsing(path: Path, *, if_too_large: str) -> Iterator[None]:
+    """Errors within come out as one line that starts with `path`."""
+    try:
+        yield
+    except TrompeError as error:
+        raise TrompeError(printable(f"{path}: {str(error).removeprefix(f'{path}: ')}")) from error
+    except MemoryError as error:
+        raise TrompeError(f"{path}: out of memory while reading it; {if_too_large}") from error
 
 
 def write_file(path: Path, data: bytes) -> None:

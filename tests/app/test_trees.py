@@ -9,7 +9,8 @@ from trompe.app.meadow import meadow_material
 from trompe.app.trees import broadleaf, conifer
 from trompe.app.trees.bark import furrowed_bark, scaly_bark
 from trompe.app.trees.sprays import GRID, leaf_material, needle_material
-from trompe.models.model import Mesh, Model
+from trompe.models.mesh import Mesh
+from trompe.models.model import Model
 
 Grow = Callable[[int], Model]
 both_species = pytest.mark.parametrize("grow", [broadleaf, conifer])

@@ -8,7 +8,11 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from trompe.errors import TrompeError
-from trompe.models.images import decode_image, load_image, open_image
+from trompe.models.images import load_image, open_image
+
+
+def decode_image(data, label):
+    return open_image(data, label).decode()
 
 
 @pytest.mark.parametrize("image_format", ["PNG", "TGA", "TIFF", "DDS"])

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from enum import IntEnum
 from typing import TextIO
 
+from trompe.errors import printable
+
 
 class ExitCode(IntEnum):
     OK = 0
@@ -21,11 +23,6 @@ def say(line: str) -> None:
 
 def complain(message: object) -> None:
     _write(f"trompe: {message}", sys.stderr)
-
-
-def printable(text: str) -> str:
-    """File names may hold line breaks and terminal codes. Those are spelt out."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def byte_size(count: float) -> str:

@@ -18,12 +18,9 @@ from trompe.impostors.baking.recipe import (
     parse_bytes,
 )
 from trompe.impostors.grid import DEFAULT_VIEWS, LAYOUTS, MAX_VIEWS, ViewGrid
-from trompe.impostors.impostor import Impostor
+from trompe.impostors.impostor import MAX_RADIUS, MIN_RADIUS, Impostor
 from trompe.models.model import Model
 from trompe.render.lights import Sky, Sun
-
-# Positions are float32 on the GPU, and shaders square them.
-RADIUS_LIMITS = (1e-9, 1e9)
 
 
 def bake(
@@ -92,7 +89,7 @@ def _subject(model: Model, bake_lighting: bool, sun: Sun | None, sky: Sky | None
     if not instance_of("model", model, Model).triangle_count:
         raise TrompeError(f"{model.name}: the model has no triangles, so the bake would be empty")
     hull = Hull.of(model)
-    if not RADIUS_LIMITS[0] <= hull.radius <= RADIUS_LIMITS[1]:
+    if not MIN_RADIUS <= hull.radius <= MAX_RADIUS:
         raise TrompeError(
             f"{model.name}: the bake would be empty, as the model is {2 * hull.radius:g} m across; "
             "scale it to between a micron and a million kilometres"

@@ -1,6 +1,5 @@
 """The impostor file: one .glb, which docs/format.md specifies. The same impostor gives the same bytes."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,15 @@ import msgspec
 import numpy as np
 
 from trompe.errors import TrompeError
-from trompe.files import PathLike, read_file, refuse_to_overwrite, write_file
+from trompe.files import (
+    GIT_LFS_POINTER,
+    PathLike,
+    as_path,
+    parsing,
+    read_file,
+    refuse_to_overwrite,
+    write_file,
+)
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.impostors.baking.framing import EDGE_NORMALS
 from trompe.impostors.cells import Cells
@@ -30,7 +37,6 @@ from trompe.models.glb import CHUNK_HEADER, HEADER, JSON_CHUNK, MAGIC, GlbWriter
 from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers
 from trompe.models.images import OpenedImage
-from trompe.models.load import GIT_LFS_POINTER, one_line
 from trompe.models.sources import Sources
 
 # In radii. Frames and outlines hug the model, so one that reaches this far is not from a bake.
@@ -57,16 +63,10 @@ def save_impostor(impostor: Impostor, path: Path) -> None:
 
 def load_impostor(path: PathLike) -> Impostor:
     """Read a file that `Impostor.save` or `trompe bake` wrote. No other file is opened."""
-    if not isinstance(path, str | os.PathLike):
-        raise TrompeError(f"path must be the name of a file, not {type(path).__name__}")
-    path = Path(path)
+    path = as_path(path)
     data = read_file(path)
-    try:
+    with parsing(path, if_too_large="bake it with a smaller budget"):
         return _decode(data, path)
-    except TrompeError as error:
-        raise TrompeError(one_line(f"{path}: {str(error).removeprefix(f'{path}: ')}")) from error
-    except MemoryError as error:
-        raise TrompeError(f"{path}: out of memory while reading it; bake it with a smaller budget") from error
 
 
 def is_impostor_file(path: PathLike) -> bool:

@@ -16,6 +16,8 @@ MAP_FORMATS = {
     "emission": "rgba8unorm-srgb",
 }
 MAPS = tuple(MAP_FORMATS)
+# Positions are float32 on the GPU, and shaders square them.
+MIN_RADIUS, MAX_RADIUS = 1e-9, 1e9
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -62,6 +64,11 @@ class Impostor:
     def centre(self) -> Floats:
         centre: Floats = self.bounds.mean(axis=0)
         return centre
+
+    @property
+    def is_unlit(self) -> bool:
+        """Whether it ignores the scene's lights, as it does when they are baked in."""
+        return "material" not in self.maps and self.material[3] == 0
 
     @property
     def nbytes(self) -> int:

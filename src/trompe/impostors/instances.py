@@ -17,7 +17,7 @@ from trompe.gpu.records import Record, share_constants
 
 CHUNK = 64
 EMPTY = 0xFFFFFFFF
-share_constants("ChunkConstants", CHUNK=CHUNK, EMPTY=EMPTY)
+share_constants("ChunkConstants", CHUNK=CHUNK)
 
 INSTANCE = Record(
     "Instance",

@@ -20,6 +20,9 @@ def to_linear(srgb: ArrayLike) -> Floats:
     return np.asarray(np.where(srgb <= 0.04045, srgb / 12.92, curved))
 
 
+LINEAR_FROM_BYTE = to_linear(np.arange(256) / 255).astype(np.float32)
+
+
 def to_srgb(linear: ArrayLike) -> Floats:
     """Values from 0 to 1, of any shape."""
     linear = np.asarray(linear)

@@ -5,7 +5,7 @@ from typing import Any, TypedDict, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.arguments import finite_array, number, one_of, require, rows
+from trompe.arguments import finite_array, instance_of, number, one_of, require, rows
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.models.color import linear_color, linear_colors
@@ -35,7 +35,16 @@ class MaterialOptions(TypedDict, total=False):
     unlit: bool
 
 
-def material_from_options(options: MaterialOptions) -> Material:
+def chosen_material(material: Material | None, options: MaterialOptions) -> Material:
+    """The one that was given, or else one made from `options`."""
+    if material is None:
+        return _material_from_options(options)
+    if options:
+        raise TrompeError(f"material already says what {', '.join(options)} would; give one or the other")
+    return instance_of("material", material, Material)
+
+
+def _material_from_options(options: MaterialOptions) -> Material:
     for option in options:
         if option not in MaterialOptions.__annotations__:
             raise TrompeError(

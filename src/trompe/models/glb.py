@@ -105,9 +105,7 @@ class GlbWriter:
         self._binary += data
         return self.add("bufferViews", view | ({} if target is None else {"target": target}))
 
-    def add_accessor(
-        self, array: NDArray[Any], target: int | None = None, *, normalized: bool = False
-    ) -> int:
+    def add_accessor(self, array: NDArray[Any], target: int | None = None) -> int:
         """(n,) or (n, 2, 3, 4 or 16). Floats are stored as float32, and 64-bit integers as uint32."""
         if array.dtype not in COMPONENT_TYPES.values():
             array = array.astype("<f4" if array.dtype.kind == "f" else "<u4")
@@ -120,7 +118,7 @@ class GlbWriter:
             "min": elements.min(axis=0).tolist(),
             "max": elements.max(axis=0).tolist(),
         }
-        return self.add("accessors", accessor | ({"normalized": True} if normalized else {}))
+        return self.add("accessors", accessor)
 
     def add_image(self, encoded: bytes, mime: str = "image/png", name: str = "") -> int:
         return self.add("images", _named(name) | {"bufferView": self.add_view(encoded), "mimeType": mime})

@@ -1,6 +1,5 @@
 """Maps of one number a pixel, such as height or density, from images and arrays at their full precision."""
 
-import io
 import os
 import re
 from contextlib import suppress
@@ -10,12 +9,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFile
+from PIL import Image
 
 from trompe.errors import TrompeError
 from trompe.files import read_file
 from trompe.geometry.arrays import Bools, Floats
-from trompe.models.images import PILLOW_FORMATS, ImageLike
+from trompe.models.images import ImageLike, decoding, identify
 from trompe.models.limits import MAX_TRIANGLES
 
 # 5001 x 5001 samples. Each cell of a terrain is two triangles.
@@ -25,6 +24,8 @@ MAX_CELLS = MAX_TRIANGLES // 2
 GREY_TOLERANCE = 3 / 255
 
 GDAL_NODATA_TAG = 42113
+
+NOT_A_MAP = "not an image that can be read; save it as a 16-bit PNG or a 32-bit TIFF"
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def load_grey_map(name: str, source: ImageLike) -> GreyMap:
     """A path, a Pillow image or a 2D array. Masked, transparent and GeoTIFF no-data pixels become NaN."""
     if isinstance(source, str | os.PathLike):
         data = read_file(Path(source))
-        return _from_image(str(source), _identify(str(source), data), data)
+        return _from_image(str(source), identify(data, str(source), NOT_A_MAP), data)
     if isinstance(source, Image.Image):
         return _from_image(name, source, None)
     try:
@@ -91,19 +92,10 @@ def _check_size(label: str, rows: int, columns: int) -> None:
         )
 
 
-def _identify(label: str, data: bytes) -> ImageFile.ImageFile:
-    for image_format in PILLOW_FORMATS:
-        with suppress(Exception):
-            return image_format(io.BytesIO(data))
-    raise TrompeError(f"{label}: not an image that can be read; save it as a 16-bit PNG or a 32-bit TIFF")
-
-
 def _from_image(label: str, image: Image.Image, data: bytes | None) -> GreyMap:
     _check_size(label, image.height, image.width)
-    try:
+    with decoding(label):
         pixels = _decode(label, image, data)
-    except Exception as error:  # Decoders raise a dozen unrelated kinds on damaged data.
-        raise TrompeError(f"{label}: cannot decode the image ({error}); save it again as PNG") from error
     white = 65535 if image.mode == "I" else _white(pixels)
     grey = pixels if pixels.ndim == 2 else pixels[..., 1]
     values = grey.astype(np.float64)
@@ -127,7 +119,7 @@ def _decode(label: str, image: Image.Image, data: bytes | None) -> NDArray[Any]:
     # Pillow keeps one byte of each 16-bit colour. Told the opposite byte order, it keeps the other.
     stored = layout[0]
     swapped = "RGBA" if stored == "LA;16B" else stored[:-1] + ("L" if stored.endswith("B") else "B")
-    again = _identify(label, data)
+    again = identify(data, label, NOT_A_MAP)
     again.tile = [
         tile._replace(args=(swapped, *tile.args[1:]) if isinstance(tile.args, tuple) else swapped)
         for tile in again.tile

@@ -14,6 +14,7 @@ from PIL import (
     DdsImagePlugin,
     GifImagePlugin,
     Image,
+    ImageFile,
     ImageOps,
     JpegImagePlugin,
     PngImagePlugin,
@@ -31,6 +32,7 @@ from trompe.models.limits import MAX_IMAGE_SIDE
 ImageLike = PathLike | Image.Image | ArrayLike
 
 KTX2_MAGIC = b"\xabKTX 20\xbb\r\n\x1a\n"
+NOT_AN_IMAGE = "not a whole PNG, JPEG, WebP, KTX2, TGA, BMP, TIFF, DDS or GIF image; save it again as PNG"
 
 # Not `Image.open`: it refuses a 16k texture, and hands some formats to other programs.
 # TGA has no signature, so it comes last.
@@ -59,7 +61,7 @@ class OpenedImage:
         _check_size(self.label, self.width, self.height)
 
     def decode(self) -> Bytes:
-        with _decoding(self.label):
+        with decoding(self.label):
             return self._decode()
 
 
@@ -77,32 +79,30 @@ def load_image(image: ImageLike, name: str = "image") -> Bytes:
     return _from_array(name, image)
 
 
-def decode_image(data: bytes, label: str) -> Bytes:
-    """A texture file's bytes as (h, w, 4) uint8. UVs address the stored pixels, so EXIF is ignored."""
-    return open_image(data, label).decode()
-
-
 def open_image(data: bytes, label: str, *, upright: bool = False) -> OpenedImage:
-    """Read only the header, so that a caller can add up sizes before any memory is taken."""
+    """Read only the header, so that a caller can add up sizes before any memory is taken.
+
+    upright: turn it as its EXIF data says. A texture's UVs address the stored pixels, so it is left alone.
+    """
     if data.startswith(KTX2_MAGIC):
         import opengl_basisu
 
-        with _decoding(label):
+        with decoding(label):
             ktx = opengl_basisu.open(data)
         return OpenedImage(
             label, ktx.width, ktx.height, lambda: np.asarray(ktx.transcode(opengl_basisu.Target.RGBA8).data)
         )
-    image = _identify(data, label)
+    image = identify(data, label, NOT_AN_IMAGE)
     return OpenedImage(
         label, *image.size, lambda: _from_pillow(ImageOps.exif_transpose(image) if upright else image)
     )
 
 
-def encode_png(pixels: Bytes, *, compress_level: int = 6) -> bytes:
+def encode_png(pixels: Bytes) -> bytes:
     """(h, w, 3 or 4) uint8 as a PNG file, without alpha where it is all opaque."""
     opaque = pixels.shape[2] == 4 and pixels[..., 3].min() == 255
     file = io.BytesIO()
-    Image.fromarray(pixels[..., :3] if opaque else pixels).save(file, "PNG", compress_level=compress_level)
+    Image.fromarray(pixels[..., :3] if opaque else pixels).save(file, "PNG")
     return file.getvalue()
 
 
@@ -115,17 +115,16 @@ def resized(pixels: Bytes, shape: tuple[int, ...]) -> Bytes:
     return np.asarray(Image.fromarray(pixels).resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
 
 
-def _identify(data: bytes, label: str) -> Image.Image:
+def identify(data: bytes, label: str, refusal: str) -> ImageFile.ImageFile:
+    """The image with only its header read. `refusal` is the error if it is of no known kind."""
     for image_format in PILLOW_FORMATS:
         with suppress(Exception):
             return image_format(io.BytesIO(data))
-    raise TrompeError(
-        f"{label}: not a whole PNG, JPEG, WebP, KTX2, TGA, BMP, TIFF, DDS or GIF image; save it again as PNG"
-    )
+    raise TrompeError(f"{label}: {refusal}")
 
 
 @contextmanager
-def _decoding(label: str) -> Iterator[None]:
+def decoding(label: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Decoders raise a dozen unrelated kinds on damaged data.

@@ -14,12 +14,10 @@ from trompe.errors import TrompeError
 from trompe.files import PathLike, refuse_to_overwrite, write_file
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import transform_points
-from trompe.models.from_arrays import MaterialOptions, material_from_options, mesh_from_arrays
+from trompe.models.from_arrays import MaterialOptions, chosen_material, mesh_from_arrays
 from trompe.models.glb import GlbWriter
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh, merged, placed
-
-__all__ = ["Mesh", "Model"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +55,7 @@ class Model:
         colors: (n, 3) or (n, 4) sRGB, from 0 to 1 or uint8; or n CSS strings.
         material: a whole `Material`. Otherwise one is made from `options`: see `MaterialOptions`.
         """
-        if material is None:
-            material = material_from_options(options)
-        elif options:
-            raise TrompeError(f"material already says what {', '.join(options)} would; give one or the other")
-        material = instance_of("material", material, Material)
+        material = chosen_material(material, options)
         return cls((mesh_from_arrays(positions, indices, normals, uvs, colors, material),), str(name))
 
     @classmethod

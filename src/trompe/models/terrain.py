@@ -12,12 +12,12 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.arguments import finite_array, instance_of, number, positive, require, vector, whole_number
+from trompe.arguments import finite_array, number, positive, require, vector, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.scattering import BATCH, scatter_points
 from trompe.models.density_maps import density_map, on_one_grid
-from trompe.models.from_arrays import MaterialOptions, material_from_options
+from trompe.models.from_arrays import MaterialOptions, chosen_material
 from trompe.models.grey_maps import GreyMap, load_grey_map
 from trompe.models.images import ImageLike, load_image, resized
 from trompe.models.limits import MAX_COORDINATE
@@ -254,13 +254,11 @@ def _corners(size: ArrayLike, cells: Ints, centre: ArrayLike | None, origin: Arr
 
 def _material(material: Material | None, options: MaterialOptions, *, stretched: bool) -> Material:
     if material is not None:
-        if options:
-            raise TrompeError(f"material already says what {', '.join(options)} would; give one or the other")
-        return instance_of("material", material, Material)
+        return chosen_material(material, options)
     if stretched:  # Or the far edge would bleed into the near one.
         options["texture"] = _clamped("texture", options.get("texture"))
         options["normal_texture"] = _clamped("normal_texture", options.get("normal_texture"))
-    return replace(material_from_options(options), name="ground")
+    return replace(chosen_material(None, options), name="ground")
 
 
 def _clamped(name: str, image: ImageLike | Texture | None) -> Texture | None:

@@ -8,7 +8,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from trompe.geometry.arrays import Bytes, Floats, Ints
-from trompe.models.color import to_linear
+from trompe.models.color import LINEAR_FROM_BYTE
 from trompe.models.material import Material, Texture
 from trompe.models.mesh import Mesh
 
@@ -43,7 +43,7 @@ def tile_meshes(
         colors = None
         if tints is not None:
             colors = np.ones((tile.size, 4), np.float32)
-            colors[:, :3] = to_linear(np.arange(256) / 255)[tints[rows, columns, :3].reshape(-1, 3)]
+            colors[:, :3] = LINEAR_FROM_BYTE[tints[rows, columns, :3].reshape(-1, 3)]
         positions = _interleaved(np.float64, x[columns], tile, z[rows, None])
         normals = _smooth_normals(heights, rows, columns, cell)
         yield Mesh(positions, triangles(*tile.shape), material, normals, uvs=uvs, colors=colors)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Bools, Ints
+from trompe.gpu.arena import ALIGNMENT
 from trompe.gpu.buffers import Scratch, Span
 from trompe.gpu.pipelines import Kernel
 from trompe.gpu.recorder import Attachment, Pass, Resources
@@ -30,7 +31,7 @@ OCCLUDER_SIZE = 0.35
 # Fewer triangles than this are drawn in less time than the depth pyramid takes to build.
 TRIANGLES_WORTH_CULLING = 50_000
 # Each draw's placements start on a boundary that every adapter can bind.
-PLACEMENT_ALIGNMENT = 256 // PLACEMENT.size
+PLACEMENT_ALIGNMENT = ALIGNMENT // PLACEMENT.size
 
 CANDIDATE = Record("Candidate", centre="vec3f", hidden="u32", half_size="vec3f")
 # Begins with the arguments of an indirect indexed draw.

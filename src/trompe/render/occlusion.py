@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 TILE = 4
 LEVELS = 3
 
-share_constants("PyramidConstants", TILE=TILE, LEVELS=LEVELS)
+share_constants("PyramidConstants", TILE=TILE)
 
 
 class DepthPyramid:

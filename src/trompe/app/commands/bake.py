@@ -10,12 +10,12 @@ from typing import Any
 from trompe.app.inputs import refuse_impostor
 from trompe.app.outputs import impostor_paths, require_writable
 from trompe.app.terminal import ExitCode, byte_size, complain, progress_bar, say
-from trompe.errors import TrompeError
+from trompe.errors import TrompeError, printable
 from trompe.files import refuse_to_overwrite
 from trompe.gpu.device import device
 from trompe.impostors.bake import bake
 from trompe.impostors.impostor import Impostor
-from trompe.models.load import load_model, one_line
+from trompe.models.load import load_model
 from trompe.models.model import Model
 
 Loader = Callable[[Path], Model]
@@ -81,5 +81,5 @@ def _summarise(impostor: Impostor, source: Path, output: Path, seconds: float) -
 
 def _naming(source: Path, error: TrompeError) -> str:
     """The message, starting with the file. The baker knows a model only by its name."""
-    path, name = one_line(str(source)), source.stem
+    path, name = printable(str(source)), source.stem
     return f"{path}: {str(error).removeprefix(f'{path}: ').removeprefix(f'{name}: ')}"

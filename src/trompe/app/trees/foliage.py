@@ -13,7 +13,7 @@ from trompe.app.trees.curves import unit
 from trompe.app.trees.sprays import GRID
 from trompe.geometry.arrays import Floats
 from trompe.models.material import Material
-from trompe.models.model import Mesh
+from trompe.models.mesh import Mesh
 
 _CORNER_UVS = np.array([(0, 1), (1, 1), (1, 0), (0, 0)])
 _BOTH_FACES = np.array([(0, 1, 2), (0, 2, 3), (2, 1, 0), (3, 2, 0)])

@@ -10,7 +10,7 @@ import numpy as np
 from trompe.app.trees.curves import spiral_directions
 from trompe.app.trees.foliage import Cards
 from trompe.geometry.arrays import Floats, Ints
-from trompe.models.model import Mesh
+from trompe.models.mesh import Mesh
 
 _CELL_METRES = 0.4
 _SKY = spiral_directions(14, lowest=-0.15)

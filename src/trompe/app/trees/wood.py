@@ -9,7 +9,7 @@ from trompe.app.trees.bark import TILE_METRES
 from trompe.app.trees.curves import distances_along, unit
 from trompe.geometry.arrays import Floats, Ints
 from trompe.models.material import Material
-from trompe.models.model import Mesh
+from trompe.models.mesh import Mesh
 
 # Close together at the foot, where the flare curves fastest.
 FOOT_RING_HEIGHTS = (0.0, 0.07, 0.18, 0.35, 0.6)

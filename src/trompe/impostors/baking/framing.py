@@ -23,24 +23,21 @@ class Hull(NamedTuple):
     bounds: Floats
     points: Floats
     slack: float
+    radius: float
 
     @classmethod
     def of(cls, model: Model) -> "Hull":
         points = np.concatenate([mesh.positions for mesh in model.meshes])
         bounds = np.array([points.min(axis=0), points.max(axis=0)])
         points = (points - bounds.mean(axis=0)).astype(np.float32)
-        return (
-            cls(bounds, points, 0.0) if len(points) <= MAX_HULL_POINTS else cls(bounds, *_column_ends(points))
-        )
+        points, slack = (points, 0.0) if len(points) <= MAX_HULL_POINTS else _column_ends(points)
+        radius = float(np.linalg.norm(points.astype(np.float64), axis=1).max()) + slack
+        return cls(bounds, points, slack, radius)
 
     @property
     def centre(self) -> Floats:
         centre: Floats = self.bounds.mean(axis=0)
         return centre
-
-    @property
-    def radius(self) -> float:
-        return float(np.linalg.norm(self.points.astype(np.float64), axis=1).max()) + self.slack
 
     def reach(self, directions: Floats) -> Floats:
         """(..., 3) -> (...): the greatest dot product of each with any vertex."""

@@ -18,12 +18,12 @@ from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import read_texture
 from trompe.impostors.baking.framing import Hull
+from trompe.impostors.baking.recipe import Lighting
 from trompe.impostors.cells import Cells
 from trompe.impostors.impostor import MAP_FORMATS
 from trompe.models.model import Model
 from trompe.render.gpu_model import on_gpu
 from trompe.render.lighting import light_record
-from trompe.render.lights import Sky, Sun
 from trompe.render.meshes import bind_mesh, placements, use_mesh
 from trompe.render.shadows import ShadowMaps
 from trompe.render.targets import attachment
@@ -49,7 +49,7 @@ class Shoot:
     maps: Collection[str]
     samples_a_side: int
     emission_scale: float
-    lighting: tuple[Sun | None, Sky | None] | None
+    lighting: Lighting | None
 
 
 def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
@@ -111,14 +111,14 @@ def _set_stage(recorder: Recorder, shoot: Shoot) -> tuple[frozenset[str], Resour
         return frozenset(), resources
     sun, sky = shoot.lighting
     resources["light"] = upload_buffer(light_record(sun, sky), "UNIFORM")
-    if not (sun and sun.shadows):
+    if not sun.shadows:
         return flags_of(LIGHTING=True), resources
 
     shadow_maps = ShadowMaps(SHADOW_MAP_SIDE)
     view, shadows = shadow_maps.aim_at_sphere(shoot.hull.radius, sun)
+    casting = {**resources, "view": recorder.put(view.record())}
     with recorder.render_pass([], shadow_maps.layers[0].cleared()) as drawing:
         for mesh in model.meshes:
-            casting = {**resources, "view": recorder.put(view.record())}
             use_mesh(drawing, mesh, flags_of(CASTER=True), casting).draw_indexed(mesh.index_count)
     return flags_of(LIGHTING=True, SHADOWS=True), {**resources, **shadows}
 

@@ -26,7 +26,7 @@ MAX_ATLAS_SIDE = 16384
 # The largest picture that one view's samples are drawn on.
 MAX_SAMPLED_SIDE = 8192
 
-Lighting = tuple[Sun | None, Sky | None]
+Lighting = tuple[Sun, Sky]
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,10 @@ import flip_evaluator
 import numpy as np
 
 from trompe.geometry.arrays import Bools, Bytes, Floats
-from trompe.models.color import LUMINANCE, to_linear, to_srgb
-
-_LINEAR = to_linear(np.arange(256) / 255).astype(np.float32)
+from trompe.models.color import LINEAR_FROM_BYTE, LUMINANCE, to_srgb
 
 # A pale backdrop shows faults of outline, and a dark one shows halos.
-SKY, FOLIAGE = _LINEAR[[0xD8, 0xEC, 0xF5]], _LINEAR[[0x3C, 0x48, 0x28]]
+SKY, FOLIAGE = LINEAR_FROM_BYTE[[0xD8, 0xEC, 0xF5]], LINEAR_FROM_BYTE[[0x3C, 0x48, 0x28]]
 # The error is averaged over the box round the pixels that are covered at least this much.
 FAINTEST = 0.05
 # FLIP's filters reach this many pixels.
@@ -55,7 +53,7 @@ class Pair(NamedTuple):
 
 def premultiplied(rgba: Bytes) -> Floats:
     """From sRGB with straight alpha."""
-    picture = np.take(_LINEAR, rgba)
+    picture = np.take(LINEAR_FROM_BYTE, rgba)
     picture[..., 3] = 1
     return picture * (rgba[..., 3:] / np.float32(255))
 

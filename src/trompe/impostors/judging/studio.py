@@ -12,7 +12,6 @@ from trompe.impostors.impostor import Impostor
 from trompe.impostors.judging.likeness import Pair, compare, premultiplied, shrunk
 from trompe.impostors.judging.viewpoints import Viewpoint
 from trompe.impostors.scatter import Scatter
-from trompe.impostors.storage.crossed_cards import is_unlit
 from trompe.models.model import Model
 from trompe.render.actor import Actor
 from trompe.render.camera import Camera
@@ -34,7 +33,7 @@ def suns_for(impostor: Impostor, sun: Sun | None) -> list[Sun]:
     """The one given; or else several, unless light is baked in, which can only match the default one."""
     if sun is not None:
         return [sun]
-    return [Sun()] if is_unlit(impostor) else [Sun(direction) for direction in SUN_DIRECTIONS]
+    return [Sun()] if impostor.is_unlit else [Sun(direction) for direction in SUN_DIRECTIONS]
 
 
 class Studio:

@@ -31,11 +31,6 @@ def add_crossed_cards(writer: GlbWriter, impostor: Impostor, albedo_image: int) 
     material["pbrMetallicRoughness"]["baseColorTexture"] = {"index": texture}
 
 
-def is_unlit(impostor: Impostor) -> bool:
-    """Whether it ignores the scene's lights, as it does when they are baked in."""
-    return "material" not in impostor.maps and impostor.material[3] == 0
-
-
 def _cards(impostor: Impostor) -> Mesh:
     """One-sided cards, most of them back to back, so that each side shows its own view."""
     views, axes = _choose_cards(impostor)
@@ -45,7 +40,7 @@ def _cards(impostor: Impostor) -> Mesh:
     top_lefts = np.column_stack(cells.corners(np.array(views)))
     uvs = (top_lefts[:, None] + abs(CORNERS - (0, 1)) * cells.size) / cells.atlas_size
     material = Material(
-        name=impostor.name, alpha_mode="mask", alpha_cutoff=ALPHA_CUTOFF, unlit=is_unlit(impostor)
+        name=impostor.name, alpha_mode="mask", alpha_cutoff=ALPHA_CUTOFF, unlit=impostor.is_unlit
     )
     # Normals that all point up light every card alike, which hides where they cross.
     normals = np.tile(np.array([0, 1, 0], np.float32), (len(CORNERS) * len(views), 1))

@@ -12,6 +12,7 @@ from msgspec import Meta
 from trompe.errors import TrompeError
 from trompe.impostors.cells import CELL_STEP
 from trompe.impostors.grid import MAX_VIEWS, Layout
+from trompe.impostors.impostor import MAX_RADIUS, MIN_RADIUS
 from trompe.models.gltf.schema import Object, Whole
 from trompe.models.limits import MAX_COORDINATE, MAX_IMAGE_SIDE
 
@@ -30,7 +31,7 @@ class Plain(Object, frozen=True):
     """The fields that an `Impostor` has under the same names, with the same values."""
 
     name: str
-    radius: Annotated[float, Meta(ge=1e-9, le=1e9)]
+    radius: Annotated[float, Meta(ge=MIN_RADIUS, le=MAX_RADIUS)]
     material: tuple[Share, Share, Share, Share]
     emission_scale: Amount
     switch_size: Amount

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from trompe.geometry.arrays import Bytes, Floats
-from trompe.models.color import LUMINANCE, to_linear, to_srgb
+from trompe.models.color import LINEAR_FROM_BYTE, LUMINANCE, to_srgb
 from trompe.models.images import resized
 from trompe.models.material import Material, Texture
 
@@ -17,8 +17,6 @@ DIELECTRIC = 0.04
 
 # Converting this many rows at once keeps the floats of an 8k texture to tens of megabytes.
 ROWS_AT_ONCE = 64
-
-LINEAR_FROM_BYTE = to_linear(np.arange(256) / 255).astype(np.float32)
 
 
 def with_specular_glossiness(
