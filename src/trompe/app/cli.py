@@ -90,7 +90,7 @@ def bake(
     views: Annotated[
         int | None,
         Option(
-            "--views", "--sides", metavar="N", help="At most this many. Default: 145; sphere 258; ring 8."
+            "--views", "--sides", metavar="N", help="At most this many. Default: 181; sphere 258; ring 8."
         ),
     ] = None,
     resolution: Annotated[
