@@ -5,35 +5,16 @@ near to far once. The drawing is in `ring_page/`; this module serves that page a
 """
 
 import base64
-import mimetypes
-import shutil
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from playwright.sync_api import sync_playwright
 
+from benchmarks.browser import Routes, open_page
 from benchmarks.forest_scene import FAR, FOV, NEAR, SIZE, TREE_HEIGHT, Forest, View, camera_pose
 
 PAGE = Path(__file__).parent / "ring_page"
-THREE = Path(__file__).parents[1] / "node_modules" / "three"
-
-# Without these, headless Chromium draws on its own SwiftShader and not on the driver that wgpu uses.
-SYSTEM_DRIVER_FLAGS = ["--use-angle=gl-egl", "--ignore-gpu-blocklist"]
-QUIET_NETWORK_FLAGS = [
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-Routes = dict[str, Path | bytes]
 
 
 class RingPeer:
@@ -49,23 +30,9 @@ class RingPeer:
         self._planted: tuple[Forest, View] | None = None
 
     def __enter__(self) -> Self:
-        chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-        if chromium is None:
-            raise RuntimeError("the ring peer needs chromium on PATH; on Debian, `apt install chromium`")
-        if not THREE.is_dir():
-            raise RuntimeError("the ring peer needs three.js; run `npm ci` in the repository's root")
-        self._routes: Routes = {
-            **{f"/{file.name}": file for file in PAGE.iterdir()},
-            **{f"/three/{file.relative_to(THREE).as_posix()}": file for file in THREE.rglob("*.js")},
-            "/model.glb": self._model_path.read_bytes(),
-        }
+        self._routes: Routes = {"/model.glb": self._model_path.read_bytes()}
         with ExitStack() as stack:
-            origin = stack.enter_context(_serve(self._routes))
-            browser = stack.enter_context(sync_playwright()).chromium.launch(
-                executable_path=chromium, args=SYSTEM_DRIVER_FLAGS + QUIET_NETWORK_FLAGS
-            )
-            page = stack.enter_context(browser).new_page()
-            page.goto(f"{origin}/index.html")
+            page = stack.enter_context(open_page(PAGE, self._routes))
             self._peer = page.evaluate_handle(
                 "async settings => (await import('./peer.js')).start(settings)",
                 {"size": list(SIZE), "fov": FOV, "near": NEAR, "far": FAR, "treeHeight": TREE_HEIGHT},
@@ -102,30 +69,3 @@ def _near_to_far_records(forest: Forest, view: View) -> bytes:
     order = np.argsort(np.linalg.norm(forest.positions - eye, axis=1))
     records = np.column_stack([forest.positions, np.radians(forest.yaw), forest.scale])
     return records[order].astype("<f4").tobytes()
-
-
-@contextmanager
-def _serve(routes: Routes) -> Iterator[str]:
-    """Serve exactly `routes` on a free loopback port, and yield its origin."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self) -> None:
-            content = routes.get(self.path)
-            if content is None:
-                self.send_error(HTTPStatus.NOT_FOUND)
-                return
-            self.send_response(HTTPStatus.OK)
-            self.send_header("Content-Type", mimetypes.guess_type(self.path)[0] or "application/octet-stream")
-            self.send_header("Cache-Control", "no-store")
-            self.end_headers()
-            self.wfile.write(content.read_bytes() if isinstance(content, Path) else content)
-
-        def log_message(self, format: str, *args: object) -> None:
-            """Keep requests out of the benchmark's output."""
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()

@@ -43,6 +43,24 @@ def rows(name: str, value: Any, width: int) -> NDArray[np.float64]:
     return array
 
 
+def per_item(name: str, values: NDArray[Any], count: int, *width: int) -> NDArray[Any]:
+    """`values` with a row for each of `count` items, or with a single row that serves for all."""
+    if values.shape not in (width, (1, *width), (count, *width)):
+        raise TrompeError(
+            f"{name} has shape {values.shape}, but there are {count:,} items; "
+            f"give one value for all, or shape {(count, *width)}"
+        )
+    return values.reshape(-1, *width)
+
+
+def item_ids(ids: Any) -> NDArray[np.int64]:
+    array = finite_array("ids", ids).ravel()
+    if np.asarray(ids).dtype == bool:
+        raise TrompeError("ids must be whole numbers, not a mask; use its .ids[mask]")
+    require("ids", array, (array % 1 == 0) & (np.abs(array) < 2**53), "be whole numbers")
+    return array.astype(np.int64)
+
+
 class _Vector(np.ndarray[Any, np.dtype[np.float64]]):
     """Read-only, but `actor.position += step` makes a new array for the setter, as it would of a tuple."""
 

@@ -1,15 +1,17 @@
 """Assembling WGSL from files, and reading its bindings back so that Python never repeats them.
 
-Three directives, each on a line of its own:
+Four directives, each on a line of its own:
     #include "render/view.wgsl"    a file under the package, once however often it is named
     #include <View>                a struct or constants from `records`
     #if A, #if !A, #if A || B      with #else and #endif; a flag that is not given is false
+    #call HOOK(arguments);         calls every function that a `plug` flag has plugged into HOOK
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
+from pathlib import PurePosixPath
 from typing import Any
 
 import wgpu
@@ -48,8 +50,18 @@ def flags_of(**switches: object) -> frozenset[str]:
     return frozenset(name for name, on in switches.items() if on)
 
 
+def plug(hook: str, path: str, turn: int) -> frozenset[str]:
+    """Flags that make `#call hook` run the function that `path` is named after. Low turns go first."""
+    return frozenset({hook, f"{hook} {turn:02} {path}"})
+
+
 def assemble(path: str, flags: frozenset[str]) -> str:
-    return "\n".join(_expand(path, flags, included=set()))
+    included: set[str] = set()
+    plugged: list[str] = []
+    lines = list(_expand(path, flags, included, plugged))
+    for each in plugged:
+        lines += _expand(each, flags, included, plugged)
+    return "\n".join(lines)
 
 
 def find_bindings(code: str) -> list[Binding]:
@@ -59,7 +71,7 @@ def find_bindings(code: str) -> list[Binding]:
     ]
 
 
-def _expand(path: str, flags: frozenset[str], included: set[str]) -> Iterator[str]:
+def _expand(path: str, flags: frozenset[str], included: set[str], plugged: list[str]) -> Iterator[str]:
     conditions: list[bool] = []
     for line in files("trompe").joinpath(path).read_text("utf-8").splitlines():
         directive, _, argument = line.strip().partition(" ")
@@ -72,9 +84,14 @@ def _expand(path: str, flags: frozenset[str], included: set[str]) -> Iterator[st
             conditions.pop()
         elif not all(conditions):
             continue
+        elif directive == "#call":
+            hook, _, arguments = argument.partition("(")
+            for each in sorted(flag for flag in flags if flag.startswith(f"{hook} ")):
+                plugged.append(each.split()[-1])
+                yield f"{PurePosixPath(plugged[-1]).stem}({arguments}"
         elif directive != "#include":
             yield line
         elif argument not in included:
             included.add(argument)
             name = argument[1:-1]
-            yield from [DECLARATIONS[name]] if argument[0] == "<" else _expand(name, flags, included)
+            yield from [DECLARATIONS[name]] if argument[0] == "<" else _expand(name, flags, included, plugged)

@@ -6,7 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.arguments import finite_array, instance_of, number, require, rows, whole_number
+from trompe.arguments import (
+    finite_array,
+    instance_of,
+    item_ids,
+    number,
+    per_item,
+    require,
+    rows,
+    whole_number,
+)
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import quaternion_from_yaw
@@ -138,12 +147,12 @@ class Scatter(Drawable):
         tint: ArrayLike | None = None,
     ) -> None:
         """Change what is given, for some instances or for all. After an error, nothing has changed."""
-        chosen = self.ids if ids is None else _ids(ids)
+        chosen = self.ids if ids is None else item_ids(ids)
         points = None if positions is None else rows("positions", positions, 3)
         self.instances.update(chosen, _traits(len(chosen), points, yaw, rotation, scale, tint))
 
     def remove(self, ids: ArrayLike) -> None:
-        self.instances.remove(_ids(ids))
+        self.instances.remove(item_ids(ids))
 
 
 def _traits(count: int, positions: Floats | None, yaw: Any, rotation: Any, scale: Any, tint: Any) -> Traits:
@@ -151,20 +160,20 @@ def _traits(count: int, positions: Floats | None, yaw: Any, rotation: Any, scale
         raise TrompeError("yaw and rotation both turn the instances; give one or the other")
     rotations = scales = tints = None
     if positions is not None:
-        _per_instance("positions", positions, count, 3)
+        per_item("positions", positions, count, 3)
     if yaw is not None:
-        yaws = _per_instance("yaw", finite_array("yaw", yaw), count)
+        yaws = per_item("yaw", finite_array("yaw", yaw), count)
         rotations = quaternion_from_yaw((yaws % 360).astype(np.float32))
     if rotation is not None:
         turns = finite_array("rotation", rotation)
         if turns.ndim == 0:
             raise TrompeError("rotation must be 3 angles or a quaternion; for a turn about Y, use yaw")
         width = 4 if turns.shape[-1:] == (4,) else 3
-        rotations = as_quaternions("rotation", _per_instance("rotation", turns, count, width))
+        rotations = as_quaternions("rotation", per_item("rotation", turns, count, width))
     if scale is not None:
         scales = _scales(finite_array("scale", scale), count)
     if tint is not None:
-        roots = np.sqrt(_per_instance("tint", linear_colors("tint", tint), count, 3))
+        roots = np.sqrt(per_item("tint", linear_colors("tint", tint), count, 3))
         tints = pack_unorm8(np.pad(roots, [(0, 0), (0, 1)]))
     return Traits(positions, rotations, scales, tints)
 
@@ -172,23 +181,5 @@ def _traits(count: int, positions: Floats | None, yaw: Any, rotation: Any, scale
 def _scales(scales: Floats, count: int) -> Floats:
     require("scale", scales, (scales > 1e-12) & (scales < 1e12), "be more than 0, and below 1e12")
     if scales.shape[1:] == (3,) or (scales.shape == (3,) and count != 3):
-        return _per_instance("scale", scales, count, 3)
-    return _per_instance("scale", scales, count)[:, None]
-
-
-def _per_instance(name: str, values: Floats, count: int, *width: int) -> Floats:
-    """`values` with a row for each instance, or a single row."""
-    if values.shape not in (width, (1, *width), (count, *width)):
-        raise TrompeError(
-            f"{name} has shape {values.shape}, but there are {count:,} instances; "
-            f"give one value for all, or shape {(count, *width)}"
-        )
-    return values.reshape(-1, *width)
-
-
-def _ids(ids: ArrayLike) -> Ints:
-    array = finite_array("ids", ids).ravel()
-    if np.asarray(ids).dtype == bool:
-        raise TrompeError("ids must be whole numbers, not a mask; use scatter.ids[mask]")
-    require("ids", array, (array % 1 == 0) & (np.abs(array) < 2**53), "be whole numbers")
-    return array.astype(np.int64)
+        return per_item("scale", scales, count, 3)
+    return per_item("scale", scales, count)[:, None]

@@ -4,6 +4,7 @@ Large meshes go first, near to far. If many triangles remain after them, the GPU
 depth that those left, and draws only what may show.
 """
 
+import math
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -31,7 +32,7 @@ OCCLUDER_SIZE = 0.35
 # Fewer triangles than this are drawn in less time than the depth pyramid takes to build.
 TRIANGLES_WORTH_CULLING = 50_000
 # Each draw's placements start on a boundary that every adapter can bind.
-PLACEMENT_ALIGNMENT = ALIGNMENT // PLACEMENT.size
+PLACEMENT_ALIGNMENT = ALIGNMENT // math.gcd(ALIGNMENT, PLACEMENT.size)
 
 CANDIDATE = Record("Candidate", centre="vec3f", hidden="u32", half_size="vec3f")
 # Begins with the arguments of an indirect indexed draw.
@@ -72,11 +73,12 @@ class ActorPainter(Painter["Actor"]):
         job.tally.counts["actor_meshes"] += (shown := int(self._shown.sum()))
         job.tally.counts["actor_meshes_outside"] += shown - len(self._in_view)
 
-    def cast_shadows(self, job: FrameJob, cascade: View, shadow_map: Attachment) -> None:
-        parts = self._cull(job, cascade, self._shown & self._table.casts_shadow[self._table.part_rows])
+    def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
+        casts = self._table.casts_shadow[self._table.part_rows]
+        parts = self._cull(job, view, self._shown & casts if view.is_sun else self._shown)
         if len(parts):
-            with job.recorder.render_pass([], shadow_map) as drawing:
-                resources = {"view": job.recorder.put(cascade.record())}
+            with job.recorder.render_pass([], depth) as drawing:
+                resources = {"view": job.recorder.put(view.record())}
                 self._draw(drawing, job, parts, flags_of(CASTER=True), resources)
 
     def draw_meshes(self, job: FrameJob) -> None:
@@ -184,9 +186,8 @@ class ActorPainter(Painter["Actor"]):
         rows = self._table.part_rows[parts]
         world_from_model = self._table.world_from_model[rows]
         world_from_model[..., 3] -= job.view.origin
-        return placements(
-            world_from_model, hit_id=self._first_hit_id + rows, seed=self._table.object_ids[rows]
-        )
+        ids = self._table.object_ids[rows]
+        return placements(world_from_model, hit_id=self._first_hit_id + rows, seed=ids, object_id=ids)
 
     def _triangles(self, parts: Ints) -> int:
         return int(self._table.triangle_counts[self._table.part_meshes[parts]].sum())

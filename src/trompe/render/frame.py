@@ -14,6 +14,7 @@ from trompe.geometry.arrays import Bytes
 from trompe.gpu.device import wait_until_idle
 from trompe.gpu.textures import read_texture
 from trompe.models.color import to_linear, to_srgb
+from trompe.models.images import encode_png
 from trompe.render.hit_ids import HitIds
 from trompe.render.stats import Stats, Tally
 from trompe.render.targets import Canvas
@@ -62,6 +63,10 @@ class Frame:
     def save(self, path: PathLike) -> None:
         """Write the picture, in the format that the file's suffix names."""
         save_picture(self.rgba, Path(path))
+
+    def _repr_png_(self) -> bytes:
+        """How Jupyter shows it."""
+        return encode_png(self.rgba)
 
     @cached_property
     def _hits(self) -> NDArray[np.uint32]:

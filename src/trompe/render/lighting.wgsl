@@ -40,6 +40,15 @@ fn shade(surface: Surface, position: vec3f, sunlight: f32) -> vec3f {
     return mix(surface.albedo, reflected, surface.lit) + surface.emission;
 }
 
+// The share of the sun that is not in shadow: see `shadowed_sunlight`.
+fn sunlight_at(position: vec3f, normal: vec3f, doubt: f32, pixel: vec2f) -> f32 {
+#if SHADOWS
+    return shadowed_sunlight(position, normal, doubt, pixel);
+#else
+    return 1.0;
+#endif
+}
+
 fn fogged(color: vec3f, distance: f32) -> vec3f {
 #if FOG
     // three.js mixes fog after encoding to sRGB.

@@ -6,7 +6,7 @@
 #include "render/hits.wgsl"
 #include "render/material.wgsl"
 #if !CASTER
-#include "render/lighting.wgsl"
+#include "render/spot.wgsl"
 #endif
 
 #if BEHIND_LAYER
@@ -26,13 +26,14 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) {
 @fragment
 fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @location(0) vec4f {
     let surface = material_surface(in, front_facing);
-    var alpha = select(0.0, surface.alpha, surface.alpha < SOLID_ALPHA);
+    let color = lit_color(in, surface);
+    var alpha = select(0.0, color.a, surface.alpha < SOLID_ALPHA);
 #if BEHIND_LAYER
     let pixel = vec2u(in.pixel.xy) / SAMPLES_A_SIDE;
     let is_behind = hit_distance(textureLoad(layer_hits, pixel, 0).xy) < view_distance(in.position);
     alpha *= 1.0 - select(0.0, textureLoad(layer_color, pixel, 0).a, is_behind);
 #endif
-    return vec4f(lit_color(in, surface), 1.0) * alpha;
+    return vec4f(color.rgb, 1.0) * alpha;
 }
 #else
 @fragment
@@ -40,16 +41,17 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Painted
     let surface = material_surface(in, front_facing);
     let color = lit_color(in, surface);
     cut_out(in, surface);
-    return Painted(vec4f(color, 1.0), make_hit(in.hit_id, view_distance(in.position)));
+    return Painted(vec4f(color.rgb, 1.0), make_hit(in.ids.x, view_distance(in.position)));
 }
 #endif
 
-fn lit_color(in: MeshPoint, surface: Surface) -> vec3f {
-    var sunlight = 1.0;
-#if SHADOWS
-    sunlight = sunlight_at(in.position, face_normal(in.position), 0.0, in.pixel.xy);
-#endif
-    return fogged(shade(surface, in.position, sunlight), view_distance(in.position));
+// With straight alpha, which a modifier may have raised.
+fn lit_color(in: MeshPoint, plain: Surface) -> vec4f {
+    let at = in.position;
+    let spot = Spot(at, face_normal(at), in.pixel.xy, 0.0, in.ids.y, dpdx(at), dpdy(at));
+    var surface = plain;
+    #call MODIFY_MESH(&surface, spot);
+    return vec4f(shown_color(surface, spot), surface.alpha);
 }
 #endif
 

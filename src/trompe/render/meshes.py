@@ -20,6 +20,7 @@ PLACEMENT = Record(
     hit_id="u32",
     seed="u32",
     presence="f32",  # below 1 in a cross-fade
+    object_id="u32",
 )
 WHITE = 0xFFFFFFFF
 

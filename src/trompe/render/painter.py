@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from trompe.gpu.recorder import Attachment, Pass, Recorder, Resources
+from trompe.gpu.shaders import plug
 from trompe.render.hit_ids import HitIds
 from trompe.render.occlusion import DepthPyramid
 from trompe.render.quality import Quality
-from trompe.render.scene import Drawable
+from trompe.render.scene import Drawable, Scene
 from trompe.render.stats import Tally
 from trompe.render.targets import Canvas
 from trompe.render.view import View
@@ -26,6 +27,8 @@ class FrameJob:
         front of or behind each of the canvas's samples by its distance.
     """
 
+    scene: Scene
+    painters: list["Painter[Any]"]
     recorder: Recorder
     view: View
     time: float
@@ -39,6 +42,27 @@ class FrameJob:
     tally: Tally
     hit_ids: HitIds = field(default_factory=HitIds)
     layer: Canvas | None = None
+
+    def modify_surfaces(
+        self, shader: str, flags: frozenset[str], resources: Resources, *, turn: int, impostors: bool = False
+    ) -> None:
+        """Have a shader change this frame's meshes, and `impostors` too, between material and lighting.
+
+        The file holds `fn its_stem(surface: ptr<function, Surface>, spot: Spot)`, and binds in group 0 from
+        10 * (turn + 1) on. Modifiers run by rising turn.
+        """
+        self.flags |= flags | plug("MODIFY_MESH", shader, turn)
+        if impostors:
+            self.flags |= plug("MODIFY_IMPOSTOR", shader, turn)
+        self.resources = {**self.resources, **resources}
+
+    def draw_depth(self, view: View, depth: Attachment) -> None:
+        """Clear `depth`, and draw there how near the scene comes to another view, such as the sun's."""
+        depth.cleared()
+        for painter in self.painters:
+            painter.draw_depth(self, view, depth)
+        if depth.clear:
+            self.recorder.clear([], depth)
 
     @property
     def layer_resources(self) -> Resources:
@@ -66,8 +90,11 @@ class Painter(Generic[D]):
     def upload(self, job: FrameJob) -> None:
         """Bring the GPU up to date with what has changed, and claim hit ids."""
 
-    def cast_shadows(self, job: FrameJob, cascade: View, shadow_map: Attachment) -> None:
-        """Draw depth from the sun."""
+    def prepare_surfaces(self, job: FrameJob) -> None:
+        """Call `job.modify_surfaces`, and `job.draw_depth` for any maps that the modifier reads."""
+
+    def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
+        """Draw only depth, from a view that is not the camera's. A frame may have many such."""
 
     def draw_meshes(self, job: FrameJob) -> None:
         """Draw opaque geometry on the canvas."""

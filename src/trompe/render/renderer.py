@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from trompe.arguments import instance_of, number, one_of, vector, whole_number
+from trompe.errors import TrompeError
 from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Attachment, Recorder, Resource
 from trompe.gpu.records import Record
@@ -16,6 +17,7 @@ from trompe.render.frame import Frame
 from trompe.render.lighting import light_record
 from trompe.render.lights import Gradient, Sun
 from trompe.render.painter import FrameJob, Painter
+from trompe.render.picking import Pick, pick
 from trompe.render.quality import QUALITIES
 from trompe.render.scene import Drawable, Scene
 from trompe.render.settings import Setting, switch
@@ -59,6 +61,7 @@ class Renderer:
         self._recorder = Recorder()
         self._painters: dict[type[Painter[Any]], Painter[Any]] = {}
         self._assigned: tuple[Scene, int] | None = None
+        self._last: tuple[Frame, Scene, View] | None = None
 
     def render(self, scene: Scene, camera: Camera, time: float = 0.0) -> Frame:
         """Start drawing, and return at once. The same arguments give the same picture."""
@@ -67,14 +70,18 @@ class Renderer:
         painters = self._painters_for(instance_of("scene", scene, Scene))
         if (self._workspace.size, self._workspace.quality.name) != (self.size, self.quality):
             self._workspace = Workspace(self.size, QUALITIES[self.quality])
+        self._last = None
         output, tally = self._workspace.lend_output()
-        job = self._begin(scene, view, number("time", time), output, tally)
+        job = self._begin(scene, painters, view, number("time", time), output, tally)
         recorder = job.recorder
 
         for painter in painters:
             painter.upload(job)
+        for painter in painters:
+            painter.prepare_surfaces(job)
+        recorder.end_stage("surfaces")
         if scene.sun and scene.sun.shadows:
-            self._cast_shadows(job, painters, scene.sun)
+            self._cast_shadows(job, scene.sun)
             recorder.end_stage("shadows")
         for painter in painters:
             painter.draw_meshes(job)
@@ -82,7 +89,7 @@ class Renderer:
         for painter in painters:
             painter.draw_impostors(job)
         recorder.end_stage("impostors")
-        transparent = self._draw_transparent(job, painters)
+        transparent = self._draw_transparent(job)
         recorder.end_stage("transparent")
         _resolve(job, transparent, output)
         if isinstance(scene.background, Gradient):
@@ -93,7 +100,14 @@ class Renderer:
         recorder.submit()
         frame = Frame(output, tally, job.hit_ids)
         self._workspace.take_back_after(frame, output, tally)
+        self._last = frame, scene, view
         return frame
+
+    def pick(self, x: float, y: float) -> Pick | None:
+        """What the last frame shows at a pixel, counted from its top left; None where there is nothing."""
+        if self._last is None:
+            raise TrompeError("there is nothing to pick from yet; call render first")
+        return pick(*self._last, x, y)
 
     def __repr__(self) -> str:
         return f"Renderer({self.size}, quality={self.quality!r})"
@@ -111,13 +125,23 @@ class Renderer:
             self._assigned = scene, scene.revision
         return list(self._painters.values())
 
-    def _begin(self, scene: Scene, view: View, time: float, output: Canvas, tally: Tally) -> FrameJob:
+    def _begin(
+        self,
+        scene: Scene,
+        painters: list[Painter[Any]],
+        view: View,
+        time: float,
+        output: Canvas,
+        tally: Tally,
+    ) -> FrameJob:
         recorder, quality = self._recorder, self._workspace.quality
         recorder.discard()
         tally.start(recorder)
         canvas = self._workspace.samples if quality.supersampled else output
         canvas.clear((0, 0, 0, 0) if scene.plain_background is None else (*scene.plain_background, 1))
         return FrameJob(
+            scene=scene,
+            painters=painters,
             recorder=recorder,
             view=view,
             time=time,
@@ -134,21 +158,17 @@ class Renderer:
             tally=tally,
         )
 
-    def _cast_shadows(self, job: FrameJob, painters: list[Painter[Any]], sun: Sun) -> None:
+    def _cast_shadows(self, job: FrameJob, sun: Sun) -> None:
         shadow_maps = self._workspace.shadow_maps
         cascades, resources = shadow_maps.aim(job.recorder, job.view, sun)
         for cascade, layer in zip(cascades, shadow_maps.layers, strict=True):
-            layer.cleared()
-            for painter in painters:
-                painter.cast_shadows(job, cascade, layer)
-            if layer.clear:
-                job.recorder.clear([], layer)
+            job.draw_depth(cascade, layer)
         job.flags |= {"SHADOWS"}
         job.resources = {**job.resources, **resources}
 
-    def _draw_transparent(self, job: FrameJob, painters: list[Painter[Any]]) -> Attachment | None:
+    def _draw_transparent(self, job: FrameJob) -> Attachment | None:
         """Blend far to near. A supersampled canvas gets them apart, to go over the layer too."""
-        draws = [draw for painter in painters for draw in painter.transparent_draws(job)]
+        draws = [draw for painter in job.painters for draw in painter.transparent_draws(job)]
         if not draws:
             return None
         if job.canvas.is_blank:

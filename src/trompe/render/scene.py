@@ -98,7 +98,7 @@ class Scene:
         self._background: ArrayLike | Gradient | None = value
 
     def add(self, drawable: D) -> D:
-        """Add an Actor or a Scatter, and return it."""
+        """Add an Actor, a Scatter or any other drawable, and return it."""
         if not isinstance(drawable, Drawable):
             raise TrompeError(
                 f"a scene cannot hold a {type(drawable).__name__}; "

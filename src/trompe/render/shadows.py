@@ -107,6 +107,7 @@ class ShadowMaps:
             near=0.0,
             far=standoff + half_side,
             size=(self._side, self._side),
+            is_sun=True,
         )
 
 

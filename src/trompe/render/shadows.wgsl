@@ -10,7 +10,7 @@
 
 // The share of the sun that reaches `position`, on a surface whose shape has the given `normal`.
 // `doubt` is how many metres the position may be out by.
-fn sunlight_at(position: vec3f, normal: vec3f, doubt: f32, pixel: vec2f) -> f32 {
+fn shadowed_sunlight(position: vec3f, normal: vec3f, doubt: f32, pixel: vec2f) -> f32 {
     let distance = view_distance(position) - view.near;
     let handover = cascades.ends * (1.0 - HANDOVER * dither(pixel, 0u));
     let cascade = u32(dot(step(handover.xyz, vec3f(distance)), vec3f(1.0)));

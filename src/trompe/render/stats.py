@@ -23,6 +23,10 @@ class Stats:
     instances: those of visible scatters. Each is drawn as a near mesh, a card or a splat, or else is
         occluded or culled; one in a cross-fade is both a mesh and a card.
     instances_culled: outside the view, or left out of a crowd of sub-pixel instances.
+    decals: those of visible collections.
+    decal_actors, decal_meshes, decal_receivers: pairs of a decal and an actor or a mesh that survived the
+        broad phase, box against box, and the separating axes. Only what has changed is tested in a frame.
+    billboards, labels, flakes: those sent to be drawn.
     pass_ms: GPU time by pass; empty on an adapter without timestamps.
     python_ms: time spent in `Renderer.render`, less the submit.
     """
@@ -37,6 +41,13 @@ class Stats:
     splats: int = 0
     instances_occluded: int = 0
     instances_culled: int = 0
+    decals: int = 0
+    decal_actors: int = 0
+    decal_meshes: int = 0
+    decal_receivers: int = 0
+    billboards: int = 0
+    labels: int = 0
+    flakes: int = 0
     triangles: int = 0
     draws: int = 0
     pass_ms: dict[str, float] = field(default_factory=dict)

@@ -34,7 +34,8 @@ struct MeshPoint {
     @location(1) normal: vec3f,
     @location(2) uvs: vec4f,
     @location(3) color: vec4f,
-    @location(4) @interpolate(flat) hit_id: u32,
+    // The hit's id and the object's.
+    @location(4) @interpolate(flat) ids: vec2u,
     // Differs between triangles, so that the holes in dithered layers do not line up.
     @location(5) @interpolate(flat) seed: u32,
     @location(6) @interpolate(flat) presence: f32,
@@ -51,7 +52,7 @@ fn vertex(in: Vertex) -> MeshPoint {
     out.position = vec4f(in.position, 1.0) * rows;
     out.pixel = view.clip_from_world * vec4f(out.position, 1.0);
     out.color = vec4f(unpack_tint(placement.tint), 1.0);
-    out.hit_id = placement.hit_id;
+    out.ids = vec2u(placement.hit_id, placement.object_id);
     out.seed = hash(in.index + hash(placement.seed));
     out.presence = placement.presence;
 

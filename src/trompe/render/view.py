@@ -41,6 +41,7 @@ class View:
     half_extent: half the picture's width and height in metres; in perspective, at a distance of one.
     size: the picture's width and height in pixels, whatever the samples to each.
     window: the part of the picture worth drawing, as (left, bottom, right, top) from -1 to 1.
+    is_sun: whether it leaves out what casts no shadow.
     """
 
     origin: Floats
@@ -53,6 +54,7 @@ class View:
     size: tuple[int, int]
     layers: int = ALL_LAYERS
     window: tuple[float, float, float, float] = (-1, -1, 1, 1)
+    is_sun: bool = False
 
     @classmethod
     def of_camera(cls, camera: Camera, size: tuple[int, int]) -> "View":

@@ -11,10 +11,7 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Texel {
     let surface = material_surface(in, front_facing);
     var texel: Texel;
 #if LIGHTING
-    var sunlight = 1.0;
-#if SHADOWS
-    sunlight = sunlight_at(in.position, face_normal(in.position), 0.0, in.pixel.xy);
-#endif
+    let sunlight = sunlight_at(in.position, face_normal(in.position), 0.0, in.pixel.xy);
     texel.albedo = vec4f(shade(surface, in.position, sunlight), 1.0);
 #else
     texel.albedo = vec4f(surface.albedo, 1.0);

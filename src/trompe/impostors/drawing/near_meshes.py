@@ -15,7 +15,7 @@ from trompe.render.gpu_model import on_gpu
 from trompe.render.meshes import PLACEMENT, use_mesh
 
 # `offset` goes from the impostor's centre to the mesh's.
-NEAR_MODEL = Record("NearModel", offset="vec3f", triangles="u32")
+NEAR_MODEL = Record("NearModel", offset="vec3f", triangles="u32", object_id="u32")
 
 
 class NearMeshes:
@@ -39,7 +39,9 @@ class NearMeshes:
             return 0
         model, draw_count = on_gpu(near), 0
         record = NEAR_MODEL.pack(
-            offset=model.centre - resident.scatter.impostor.centre, triangles=near.triangle_count
+            offset=model.centre - resident.scatter.impostor.centre,
+            triangles=near.triangle_count,
+            object_id=resident.object_id,
         )
         for batch in part.candidates[resident.may_be_meshes(part.candidates)].batches():
             resources = {

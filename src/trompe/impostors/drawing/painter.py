@@ -71,15 +71,15 @@ class ScatterPainter(Painter["Scatter"]):
             FADING=any(scatter.near for scatter in shown),
         )
 
-    def cast_shadows(self, job: FrameJob, cascade: View, shadow_map: Attachment) -> None:
-        sweep = self._sweep.plus({"CASTER"}, view=job.recorder.put(cascade.record()))
-        casters = self._candidates(job, cascade, casting=True)
+    def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
+        sweep = self._sweep.plus({"CASTER"}, view=job.recorder.put(view.record()))
+        casters = self._candidates(job, view)
         for resident, candidates in casters.items():
-            if 2 * resident.largest_radius * cascade.focal_length >= 0.999 * resident.switch_size:
-                self._near_meshes.draw(sweep, resident, Slice(candidates, cascade), [], shadow_map)
+            if 2 * resident.largest_radius * view.focal_length >= 0.999 * resident.switch_size:
+                self._near_meshes.draw(sweep, resident, Slice(candidates, view), [], depth)
         sweep = sweep.plus(self._card_flags | {"PARALLAX"})
         for batch in Candidates.joined(casters.values()).batches() if casters else ():
-            self._cards.draw(sweep, Slice(batch, cascade), Target((), [], shadow_map))
+            self._cards.draw(sweep, Slice(batch, view), Target((), [], depth))
 
     def draw_meshes(self, job: FrameJob) -> None:
         sweep, canvas = self._sweep.plus(job.flags, **job.resources), job.canvas
@@ -116,11 +116,11 @@ class ScatterPainter(Painter["Scatter"]):
             self._splats.draw(easel, thinned(candidates[tiny], job.view, thresholds))
             job.recorder.end_stage("splats")
 
-    def _candidates(self, job: FrameJob, view: View, casting: bool = False) -> dict[Resident, Candidates]:
+    def _candidates(self, job: FrameJob, view: View) -> dict[Resident, Candidates]:
         return {
             resident: resident.candidates(index, view, job.culling)
             for index, resident in enumerate(self._shown)
-            if resident.scatter.casts_shadow or not casting
+            if resident.scatter.casts_shadow or not view.is_sun
         }
 
     def _layer_for(self, job: FrameJob) -> Layer | None:

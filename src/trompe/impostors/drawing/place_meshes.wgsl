@@ -23,7 +23,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         world_vector(pose, model.offset) + pose.centre,
     );
     let rows = transpose(columns);
-    placements[thread.x] = Placement(rows, card.tint, card.hit_id, seed_of(card), card.presence);
+    let seed = seed_of(card);
+    placements[thread.x] = Placement(rows, card.tint, card.hit_id, seed, card.presence, model.object_id);
 #if !CASTER
     atomicAdd(&tally[NEAR_MESHES], 1u);
     atomicAdd(&tally[TRIANGLES], model.triangles);

@@ -48,7 +48,7 @@ SCATTER = Record(
 class Resident:
     def __init__(self, scatter: "Scatter", object_id: int, atlas: Atlas, pages: Pages) -> None:
         self.scatter, self.pages = scatter, pages
-        self._object_ids = np.array([object_id])
+        self.object_id = object_id
         impostor = scatter.impostor
         species = atlas.impostors.index(impostor)
         self._grid = grid_record(impostor)
@@ -76,7 +76,7 @@ class Resident:
         self._nearness = 2 * camera.focal_length / self.switch_size if scatter.near else 0.0
 
         record = self._record
-        record["first_hit_id"] = job.hit_ids.claim(self._object_ids, instances.next_id)
+        record["first_hit_id"] = job.hit_ids.claim(np.array([self.object_id]), instances.next_id)
         record["nearness"], record["switch_size"] = self._nearness, self.switch_size
         record["camera_perspective"] = camera.perspective
         record["blend"], record["show_cards"] = scatter.blend, scatter.show_cards

@@ -1,6 +1,6 @@
 // Lighting what an impostor shows, for cards and splats alike.
 
-#include "render/lighting.wgsl"
+#include "render/spot.wgsl"
 
 // Premultiplied, and half transparent.
 const PINK = vec4f(1.0, 0.14, 0.45, 1.0) * 0.5;
@@ -8,10 +8,9 @@ const PINK = vec4f(1.0, 0.14, 0.45, 1.0) * 0.5;
 // How far an impostor's point may be from where the sun's view of it has the same surface, in radii.
 const DOUBT = 0.01;
 
-fn impostor_color(surface: Surface, position: vec3f, radius: f32, pixel: vec2f) -> vec3f {
-    var sunlight = 1.0;
-#if SHADOWS
-    sunlight = sunlight_at(position, surface.normal, DOUBT * radius, pixel);
-#endif
-    return fogged(shade(surface, position, sunlight), view_distance(position));
+fn impostor_color(baked: Surface, position: vec3f, radius: f32, pixel: vec2f) -> vec3f {
+    let spot = Spot(position, baked.normal, pixel, DOUBT * radius, 0u, vec3f(0.0), vec3f(0.0));
+    var surface = baked;
+    #call MODIFY_IMPOSTOR(&surface, spot);
+    return shown_color(surface, spot);
 }

@@ -1,0 +1,63 @@
+"""The `trompe` command. These modules hold options and help, and import the work only when it is run."""
+
+import sys
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from trompe.app.cli import bake, check, decal, demo, doctor, export, render, view
+from trompe.app.terminal import ExitCode, complain, say
+from trompe.errors import TrompeError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich's help takes longer to import than all the rest takes to run.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+for command in (
+    bake.bake,
+    check.check,
+    decal.decal,
+    view.view,
+    render.render,
+    export.export,
+    demo.demo,
+    doctor.doctor,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="trompe")
+    except TrompeError as error:
+        complain(error)
+        sys.exit(ExitCode.FAILED)
+    except MemoryError:
+        complain("out of memory; use a smaller model, picture or forest")
+        sys.exit(ExitCode.FAILED)
+    except KeyboardInterrupt:
+        sys.exit(ExitCode.INTERRUPTED)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"trompe {version('trompe')}")
+        raise typer.Exit
+
+
+@app.callback()
+def trompe(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Flat pictures that pass for geometry. Start with `trompe demo`."""

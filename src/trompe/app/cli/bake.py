@@ -1,0 +1,73 @@
+"""The options of `trompe bake`."""
+
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from trompe.app.cli.options import Scale, Up, pair
+
+
+class Layout(StrEnum):
+    HEMISPHERE = "hemisphere"
+    SPHERE = "sphere"
+    RING = "ring"
+
+
+def bake(
+    models: Annotated[list[Path], Argument(metavar="MODEL...", help="glTF, GLB, OBJ, FBX, DAE, PLY or STL.")],
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="FILE_OR_FOLDER", help="Default: beside each model.")
+    ] = None,
+    up: Up = None,
+    scale: Scale = 1.0,
+    layout: Annotated[
+        Layout | None, Option(help="Where the views are taken from. Default: hemisphere.")
+    ] = None,
+    views: Annotated[
+        int | None,
+        Option(
+            "--views", "--sides", metavar="N", help="At most this many. Default: 181; sphere 258; ring 8."
+        ),
+    ] = None,
+    resolution: Annotated[
+        str | None,
+        Option(metavar="N|WxH", help="A view's texels. Default: what fits in 22 MB; ring 128x256."),
+    ] = None,
+    elevation: Annotated[
+        tuple[float, float] | None,
+        Option(metavar="LOW HIGH", help="The degrees above the horizon that it will be seen from."),
+    ] = None,
+    budget: Annotated[
+        str | None, Option(metavar="SIZE", help="Find the best impostor within this much GPU memory, as 4MB.")
+    ] = None,
+    max_error: Annotated[
+        float | None, Option(metavar="FLIP", help="Find the smallest impostor within this error, as 0.1.")
+    ] = None,
+    samples: Annotated[int, Option(metavar="N", help="A texel's samples along each side.")] = 3,
+    bake_lighting: Annotated[
+        bool, Option("--bake-lighting", help="Bake the default sun and sky in, for runtimes without lights.")
+    ] = False,
+) -> None:
+    """Bake models into impostors: oak.glb -> oak.impostor.glb."""
+    texels = None if resolution is None else _resolution(resolution)
+    from trompe.app.commands.bake import bake_files
+
+    options = {
+        "layout": layout,
+        "views": views,
+        "resolution": texels,
+        "elevation": elevation,
+        "budget": budget,
+        "max_error": max_error,
+        "samples": samples,
+        "bake_lighting": bake_lighting,
+    }
+    raise typer.Exit(bake_files(models, output, up=up, scale=scale, options=options))
+
+
+def _resolution(text: str) -> int | tuple[int, int]:
+    return int(text) if re.fullmatch(r"\d{1,9}", text) else pair("--resolution", text, "128 or 128x256")

@@ -1,0 +1,1 @@
+"""Flat pictures and text that turn to the camera."""

@@ -1,0 +1,1 @@
+"""Other engines: three.js, pygfx, and any that can read an atlas."""

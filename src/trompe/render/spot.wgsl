@@ -1,0 +1,22 @@
+// Where in the picture a surface lies. Surface modifiers are given this: see `FrameJob.modify_surfaces`.
+
+#include "render/lighting.wgsl"
+
+struct Spot {
+    position: vec3f,
+    // Of the shape rather than the shading, on the side that is seen.
+    normal: vec3f,
+    pixel: vec2f,
+    // How many metres the position may be out by.
+    doubt: f32,
+    // These are known on meshes only: the object's id, and the steps to the next sample across and down.
+    object_id: u32,
+    across: vec3f,
+    down: vec3f,
+}
+
+// Shadowed, lit and fogged.
+fn shown_color(surface: Surface, spot: Spot) -> vec3f {
+    let sunlight = sunlight_at(spot.position, spot.normal, spot.doubt, spot.pixel);
+    return fogged(shade(surface, spot.position, sunlight), view_distance(spot.position));
+}
