@@ -10,8 +10,8 @@ from app.command_line import octahedron
 from PIL import Image
 
 import trompe as tp
-from trompe.app.forest import TREE_HEIGHT, Species, as_tree, grow_trees, plant_forest
-from trompe.app.landscape import Landscape
+from trompe.app.demos.forest import TREE_HEIGHT, Species, as_tree, grow_trees, plant_forest
+from trompe.app.demos.landscape import Landscape
 
 quick_bake = partial(tp.bake, views=13, resolution=(32, 32), samples=1)
 SMALL = ("--size", "160x90", "--quality", "fast")

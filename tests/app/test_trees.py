@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 import pytest
 
-from trompe.app.meadow import meadow_material
-from trompe.app.trees import broadleaf, conifer
-from trompe.app.trees.bark import furrowed_bark, scaly_bark
-from trompe.app.trees.sprays import GRID, leaf_material, needle_material
+from trompe.app.demos.meadow import meadow_material
+from trompe.app.demos.trees import broadleaf, conifer
+from trompe.app.demos.trees.bark import furrowed_bark, scaly_bark
+from trompe.app.demos.trees.sprays import GRID, leaf_material, needle_material
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
 

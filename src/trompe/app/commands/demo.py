@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from trompe.app.demos.forest import Species, as_tree, grow_trees, plant_forest
 from trompe.app.display import why_no_window
-from trompe.app.forest import Species, as_tree, grow_trees, plant_forest
 from trompe.app.inputs import refuse_impostor
 from trompe.app.outputs import require_writable
 from trompe.app.terminal import progress_bar, say

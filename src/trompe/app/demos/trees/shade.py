@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from trompe.app.trees.curves import spiral_directions
-from trompe.app.trees.foliage import Cards
+from trompe.app.demos.trees.curves import spiral_directions
+from trompe.app.demos.trees.foliage import Cards
 from trompe.geometry.arrays import Floats, Ints
 from trompe.models.mesh import Mesh
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trompe.app.trees.curves import unit
-from trompe.app.trees.sprays import GRID
+from trompe.app.demos.trees.curves import unit
+from trompe.app.demos.trees.sprays import GRID
 from trompe.geometry.arrays import Floats
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from trompe.app.trees.curves import UP, bend, distances_along, unit
-from trompe.app.trees.wood import Limb
+from trompe.app.demos.trees.curves import UP, bend, distances_along, unit
+from trompe.app.demos.trees.wood import Limb
 from trompe.geometry.arrays import Floats
 
 # What a metre of existing wood costs against a new one; also the cosine of the typical fork's angle.

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trompe.app.landscape import Landscape
-from trompe.app.trees import broadleaf, conifer
-from trompe.app.trees.painting import ramp
+from trompe.app.demos.landscape import Landscape
+from trompe.app.demos.trees import broadleaf, conifer
+from trompe.app.demos.trees.painting import ramp
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.impostors.impostor import Impostor

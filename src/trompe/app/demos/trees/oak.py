@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from trompe.app.trees.bark import furrowed_bark
-from trompe.app.trees.branching import grow_limbs
-from trompe.app.trees.curves import UP, spiral_directions, unit
-from trompe.app.trees.foliage import Cards, foliage_mesh
-from trompe.app.trees.shade import shaded
-from trompe.app.trees.sprays import leaf_material
-from trompe.app.trees.wood import FOOT_RING_HEIGHTS, wood_mesh
+from trompe.app.demos.trees.bark import furrowed_bark
+from trompe.app.demos.trees.branching import grow_limbs
+from trompe.app.demos.trees.curves import UP, spiral_directions, unit
+from trompe.app.demos.trees.foliage import Cards, foliage_mesh
+from trompe.app.demos.trees.shade import shaded
+from trompe.app.demos.trees.sprays import leaf_material
+from trompe.app.demos.trees.wood import FOOT_RING_HEIGHTS, wood_mesh
 from trompe.geometry.arrays import Floats
 from trompe.models.model import Model
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trompe.app.trees.bark import TILE_METRES
-from trompe.app.trees.curves import distances_along, unit
+from trompe.app.demos.trees.bark import TILE_METRES
+from trompe.app.demos.trees.curves import distances_along, unit
 from trompe.geometry.arrays import Floats, Ints
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh
