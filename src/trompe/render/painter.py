@@ -1,11 +1,12 @@
 """How a kind of drawable takes part in a frame. Techniques plug into the renderer by subclassing Painter."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
-from trompe.gpu.recorder import Attachment, Pass, Recorder, Resources
+from trompe.gpu.recorder import Attachment, Recorder, Resources
 from trompe.gpu.shaders import plug
+from trompe.render.blending import Draw, TransparentDraw, TransparentRun
 from trompe.render.hit_ids import HitIds
 from trompe.render.occlusion import DepthPyramid
 from trompe.render.quality import Quality
@@ -25,6 +26,8 @@ class FrameJob:
     canvas: where opaque things go, at the quality's samples a pixel.
     layer: soft-edged things at one sample a pixel, once a painter has drawn some. The resolve puts it in
         front of or behind each of the canvas's samples by its distance.
+    late_hits: draws that give blended things their pixels in `Frame.ids`, with the flag HITS. They run only
+        when ids or depth are asked for, maybe many frames later, so they must hold on to what they draw.
     """
 
     scene: Scene
@@ -42,6 +45,7 @@ class FrameJob:
     tally: Tally
     hit_ids: HitIds = field(default_factory=HitIds)
     layer: Canvas | None = None
+    late_hits: list[Draw] = field(default_factory=list)
 
     def modify_surfaces(
         self, shader: str, flags: frozenset[str], resources: Resources, *, turn: int, impostors: bool = False
@@ -71,13 +75,6 @@ class FrameJob:
         )
 
 
-class TransparentDraw(NamedTuple):
-    """`draw` is given the open pass, and the flags and resources to draw with."""
-
-    distance: float
-    draw: Callable[[Pass, frozenset[str], Resources], None]
-
-
 class Painter(Generic[D]):
     """One renderer's GPU state for every drawable of a kind. The methods are in the order of a frame."""
 
@@ -102,6 +99,6 @@ class Painter(Generic[D]):
     def draw_impostors(self, job: FrameJob) -> None:
         """Draw what is best culled against the meshes, on the canvas or the layer."""
 
-    def transparent_draws(self, job: FrameJob) -> list[TransparentDraw]:
+    def transparent_draws(self, job: FrameJob) -> Sequence[TransparentDraw | TransparentRun]:
         """What is blended. The renderer orders it with the other painters'."""
         return []

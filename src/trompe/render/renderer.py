@@ -1,6 +1,7 @@
 """The order of passes that turns a scene into a frame."""
 
 from collections import defaultdict
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -12,6 +13,7 @@ from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Attachment, Recorder, Resource
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
+from trompe.render.blending import draw_hits, far_to_near
 from trompe.render.camera import Camera
 from trompe.render.frame import Frame
 from trompe.render.lighting import light_record
@@ -98,6 +100,7 @@ class Renderer:
 
         tally.python_ms = 1000 * (perf_counter() - started)
         recorder.submit()
+        output.finish_hits = partial(draw_hits, job.late_hits, view) if job.late_hits else None
         frame = Frame(output, tally, job.hit_ids)
         self._workspace.take_back_after(frame, output, tally)
         self._last = frame, scene, view
@@ -168,19 +171,18 @@ class Renderer:
 
     def _draw_transparent(self, job: FrameJob) -> Attachment | None:
         """Blend far to near. A supersampled canvas gets them apart, to go over the layer too."""
-        draws = [draw for painter in job.painters for draw in painter.transparent_draws(job)]
+        blended = [each for painter in job.painters for each in painter.transparent_draws(job)]
+        draws = list(far_to_near(blended))
         if not draws:
             return None
         if job.canvas.is_blank:
             job.recorder.clear([job.canvas.color, job.canvas.hits], job.canvas.depth)
         target = self._workspace.transparent.cleared() if job.quality.supersampled else job.canvas.color
-        flags, resources = (
-            job.flags | flags_of(BEHIND_LAYER=job.layer),
-            {**job.resources, **job.layer_resources},
-        )
+        flags = job.flags | flags_of(BEHIND_LAYER=job.layer)
+        resources = {**job.resources, **job.layer_resources, "opaque_hits": job.canvas.hits.view}
         job.tally.counts["draws"] += len(draws)
         with job.recorder.render_pass([target], job.canvas.depth) as drawing:
-            for _, draw in sorted(draws, key=lambda draw: -draw.distance):
+            for draw in draws:
                 draw(drawing, flags, resources)
         return target
 

@@ -1,6 +1,9 @@
 """The pictures that a frame is drawn on."""
 
+from collections.abc import Callable
 from functools import cached_property
+
+import wgpu
 
 from trompe.gpu.pipelines import DEPTH_FORMAT, Output
 from trompe.gpu.recorder import Attachment
@@ -26,6 +29,14 @@ class Canvas:
         self.size = size
         self.color = attachment(size, color_format)
         self.hits = attachment(size, HIT_FORMAT)
+        # Work on the hits that is put off until somebody wants them.
+        self.finish_hits: Callable[[Canvas], None] | None = None
+
+    def finished_hits(self) -> wgpu.GPUTexture:
+        finish, self.finish_hits = self.finish_hits, None
+        if finish:
+            finish(self)
+        return self.hits.view.texture
 
     @cached_property
     def depth(self) -> Attachment:

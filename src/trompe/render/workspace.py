@@ -55,6 +55,7 @@ class Workspace:
         spares = self._spare_outputs
 
         def keep() -> None:
+            output.finish_hits = None
             if len(spares) < MAX_SPARE_OUTPUTS:
                 spares.append((output, tally))
 

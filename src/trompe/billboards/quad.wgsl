@@ -1,0 +1,51 @@
+// Quads that turn to the view, and fade with distance: see quads.py.
+
+#include "render/surface.wgsl"
+#include "render/view.wgsl"
+#include <Facings>
+
+// Which corner a vertex is, from (0, 0) at the bottom left to (1, 1). Its quad is `vertex / 4`.
+fn quad_corner(vertex: u32) -> vec2f {
+    return vec2f(f32(vertex & 1u), f32((vertex >> 1u) & 1u));
+}
+
+// A quad's right and up, of unit length. `axis` is the unit vector that it turns about with FACE_AXIS, and
+// that it keeps upward with FACE_EYE. Seen along the axis, or from its own centre, it follows the view.
+fn quad_axes(facing: u32, centre: vec3f, axis: vec3f) -> mat2x3f {
+    if facing == FACE_VIEW {
+        return mat2x3f(view.right, view.up);
+    }
+    let to_eye = direction_or(eye_offset(centre), 1e-30, view.back);
+    let up = select(axis, to_eye, facing == FACE_EYE);
+    let fallback = direction_or(view.right - up * dot(view.right, up), 1e-8, view.up);
+    let right = direction_or(cross(axis, to_eye), 1e-8, fallback);
+    return mat2x3f(right, select(axis, cross(to_eye, right), facing == FACE_EYE));
+}
+
+// Turned anticlockwise, as the eye sees it, by the angle whose cosine and sine are given.
+fn rolled(axes: mat2x3f, turn: vec2f) -> mat2x3f {
+    return mat2x3f(axes * turn, axes * vec2f(-turn.y, turn.x));
+}
+
+// What to multiply a size in pixels by.
+fn metres_per_pixel(centre: vec3f) -> f32 {
+    return 1.0 / pixels_per_metre(view_distance(centre));
+}
+
+// Rises from 0 to 1 between the first two limits, and falls to 0 between the last two.
+fn distance_fade(distance: f32, limits: vec4f) -> f32 {
+    return ramp(distance, limits.xy) * (1.0 - ramp(distance, limits.zw));
+}
+
+// From 0 at the first limit to 1 at the second, which may be the same.
+fn ramp(value: f32, limits: vec2f) -> f32 {
+    let span = limits.y - limits.x;
+    return select(clamp(value - limits.x, 0.0, span) / max(span, 1e-30), 1.0, value >= limits.y);
+}
+
+// The position to give every corner of a quad that is not to be drawn.
+const CULLED = vec4f(2.0, 2.0, 2.0, 1.0);
+
+fn direction_or(vector: vec3f, least_squared: f32, fallback: vec3f) -> vec3f {
+    return select(fallback, unit(vector), dot(vector, vector) > least_squared);
+}

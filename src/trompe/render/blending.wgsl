@@ -1,0 +1,32 @@
+// What a blended fragment needs to know of the things already drawn: see blending.py.
+
+#include "render/hits.wgsl"
+
+#if BEHIND_LAYER
+@group(3) @binding(0) var layer_color: texture_2d<f32>;
+@group(3) @binding(1) var layer_hits: texture_2d<u32>;
+#endif
+#if SOFT || HITS
+@group(3) @binding(2) var opaque_hits: texture_2d<u32>;
+#endif
+
+// The share of a fragment that shows. Impostors on the layer hide it as far as they are opaque, and with
+// SOFT it fades out over the last `softness` metres before whatever is behind it.
+fn share_showing(sample: vec2f, distance: f32, softness: f32) -> f32 {
+    var share = 1.0;
+#if SOFT || HITS
+    share = clearance(textureLoad(opaque_hits, vec2u(sample), 0).xy, distance, softness);
+#endif
+#if BEHIND_LAYER
+    let pixel = vec2u(sample) / SAMPLES_A_SIDE;
+    let before_layer = clearance(textureLoad(layer_hits, pixel, 0).xy, distance, softness);
+    share *= mix(1.0, before_layer, textureLoad(layer_color, pixel, 0).a);
+#endif
+    return share;
+}
+
+// 0 behind the hit, and 1 from `softness` metres before it.
+fn clearance(hit: vec2u, distance: f32, softness: f32) -> f32 {
+    let gap = hit_distance(hit) - distance;
+    return select(clamp(gap, 0.0, softness) / max(softness, 1e-30), 1.0, gap >= softness);
+}
