@@ -11,7 +11,8 @@ from PIL import Image
 from trompe.errors import TrompeError
 from trompe.files import PathLike, write_file
 from trompe.geometry.arrays import Bytes
-from trompe.gpu.device import wait_until_idle
+from trompe.gpu.device import device, wait_until_idle
+from trompe.gpu.recorder import Area
 from trompe.gpu.textures import read_texture
 from trompe.models.color import to_linear, to_srgb
 from trompe.models.images import encode_png
@@ -48,8 +49,7 @@ class Frame:
 
         Like `ids`, it sees through whatever is blended and not all but opaque.
         """
-        ids, distances = self._hits[..., 0], self._hits[..., 1].view(np.float32)
-        return np.where(ids > 0, distances, np.float32(np.inf))
+        return _depth_of(self._hits)
 
     @cached_property
     def ids(self) -> NDArray[np.int32]:
@@ -59,6 +59,14 @@ class Frame:
     @cached_property
     def stats(self) -> Stats:
         return self._tally.read()
+
+    def patch(self, area: Area) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        """`ids` and `depth` within `area`, without reading back the rest."""
+        left, top, width, height = area
+        corner = {"texture": self._canvas.hits.view.texture, "origin": (left, top, 0)}
+        data = device().queue.read_texture(corner, {"bytes_per_row": 8 * width}, (width, height, 1))
+        hits = np.frombuffer(data, np.uint32).reshape(height, width, 2)
+        return self._hit_ids.decode(hits[..., 0]), _depth_of(hits)
 
     def save(self, path: PathLike) -> None:
         """Write the picture, in the format that the file's suffix names."""
@@ -71,6 +79,10 @@ class Frame:
     @cached_property
     def _hits(self) -> NDArray[np.uint32]:
         return read_texture(self._canvas.hits.view.texture, np.uint32, channels=2)
+
+
+def _depth_of(hits: NDArray[np.uint32]) -> NDArray[np.float32]:
+    return np.where(hits[..., 0] > 0, hits[..., 1].view(np.float32), np.float32(np.inf))
 
 
 def picture_format(path: Path) -> str:
