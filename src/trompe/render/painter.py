@@ -36,6 +36,7 @@ class FrameJob:
     view: View
     time: float
     quality: Quality
+    pixel_ratio: float
     culling: bool
     shortcuts: bool
     flags: frozenset[str]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from trompe.arguments import instance_of, number, one_of, vector, whole_number
+from trompe.arguments import instance_of, number, one_of, positive, vector, whole_number
 from trompe.errors import TrompeError
 from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Attachment, Recorder, Resource
@@ -41,12 +41,14 @@ class Renderer:
 
     size: width and height in pixels.
     quality: "high" has smooth edges, and impostors with parallax and true depth. "fast" trades those away.
+    pixel_ratio: how many of those make one "px" of a billboard or a label: 2 on a high-density screen.
     culling: False draws what is out of view or hidden too. The picture is the same.
     shortcuts: False draws even the tiniest instances as blended cards. Both are there to compare with.
     """
 
     size = Setting(_size)
     quality = Setting(lambda name, value: one_of(name, value, QUALITIES))
+    pixel_ratio = Setting(positive)
     culling = Setting(switch)
     shortcuts = Setting(switch)
 
@@ -55,10 +57,12 @@ class Renderer:
         size: tuple[int, int] = (1280, 720),
         quality: str = "high",
         *,
+        pixel_ratio: float = 1.0,
         culling: bool = True,
         shortcuts: bool = True,
     ) -> None:
         self.size, self.quality, self.culling, self.shortcuts = size, quality, culling, shortcuts
+        self.pixel_ratio = pixel_ratio
         self._workspace = Workspace(self.size, QUALITIES[self.quality])
         self._recorder = Recorder()
         self._painters: dict[type[Painter[Any]], Painter[Any]] = {}
@@ -149,6 +153,7 @@ class Renderer:
             view=view,
             time=time,
             quality=quality,
+            pixel_ratio=self.pixel_ratio,
             culling=self.culling,
             shortcuts=self.shortcuts,
             flags=flags_of(SUPERSAMPLED=quality.supersampled, FOG=scene.fog),
