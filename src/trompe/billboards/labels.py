@@ -1,0 +1,162 @@
+"""Text that stands in the scene and faces the view.
+
+A text is shaped once, when it is given (text/layout.py). Each glyph is then a quad, drawn from a distance
+field while it is small and from its curves once it is large (text/painter.py).
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trompe.arguments import number, one_of, rows
+from trompe.billboards.text.columns import DEFAULTS, checked, checked_texts, new_items
+from trompe.billboards.text.painter import ALIGNMENTS, LabelPainter
+from trompe.billboards.text.typesetter import Typesetter
+from trompe.files import PathLike
+from trompe.geometry.arrays import Ints
+from trompe.render.items import Collection
+from trompe.render.settings import Setting, switch
+
+Texts = str | Iterable[str]
+Fonts = PathLike | Sequence[PathLike] | None
+
+
+class Labels(Collection):
+    """Texts at positions. docs/labels.md has the whole table of options.
+
+    Each of these takes one value or one for each label, and is changed with `update`:
+    size: of the font's em, in `units`. By default 16 pixels, or 1 metre.
+    outline: its width as a share of `size`, up to 0.25.
+    pivot: the point of the text's box that stands on the position; (0, 0) is its bottom left.
+    offset: right and up from there, in `units`.
+    roll: degrees anticlockwise.
+    priority: of two labels that `declutter` finds overlapping, the higher stays; if equal, the nearer.
+
+    The rest are for all the labels, and can be set later:
+    font: a file, an installed font's name, or a list of them. The system's fonts supply what they lack.
+    language: a tag such as "ja" or "zh-TW", which chooses between the forms of Han characters.
+    depth_test: False draws over everything.
+    spacing: the pixels that `declutter` keeps clear between labels.
+    fade_near, fade_far: the distances (gone, whole) and (whole, gone), in metres.
+    """
+
+    painter = LabelPainter
+
+    units = Setting(lambda name, value: one_of(name, value, ("px", "m")))
+    align = Setting(lambda name, value: one_of(name, value, ALIGNMENTS))
+    line_spacing = Setting(lambda name, value: number(name, value, 0, 100))
+    depth_test = Setting(switch)
+    declutter = Setting(switch)
+    spacing = Setting(lambda name, value: number(name, value, 0, 1000))
+    fade_near = Setting(lambda name, value: value)
+    fade_far = Setting(lambda name, value: value)
+    fog = Setting(switch)
+
+    def __init__(
+        self,
+        texts: Texts = (),
+        positions: ArrayLike = (),
+        *,
+        size: ArrayLike | None = None,
+        units: str = "px",
+        color: ArrayLike = DEFAULTS["color"],
+        opacity: ArrayLike = DEFAULTS["opacity"],
+        outline: ArrayLike = DEFAULTS["outline"],
+        outline_color: ArrayLike = DEFAULTS["outline_color"],
+        pivot: ArrayLike = DEFAULTS["pivot"],
+        offset: ArrayLike = DEFAULTS["offset"],
+        roll: ArrayLike = DEFAULTS["roll"],
+        priority: ArrayLike = DEFAULTS["priority"],
+        font: Fonts = None,
+        bold: bool = False,
+        language: str | None = None,
+        align: str = "center",
+        line_spacing: float = 1.25,
+        depth_test: bool = True,
+        declutter: bool = False,
+        spacing: float = 2,
+        fade_near: tuple[float, float] | None = None,
+        fade_far: tuple[float, float] | None = None,
+        fog: bool = True,
+        visible: bool = True,
+        layers: int = 1,
+    ) -> None:
+        super().__init__(new_items(), visible, layers)
+        self.units, self.align, self.line_spacing = units, align, line_spacing
+        self.depth_test, self.declutter, self.spacing = depth_test, declutter, spacing
+        self.fade_near, self.fade_far, self.fog = fade_near, fade_far, fog
+        self._typesetter = Typesetter(font, bold, language)
+        self._defaults = checked(DEFAULTS | {"size": 16 if self.units == "px" else 1}, 1)
+        given = {"size": size, "color": color, "opacity": opacity, "outline": outline}
+        given |= {"outline_color": outline_color, "pivot": pivot, "offset": offset}
+        given |= {"roll": roll, "priority": priority}
+        positions = rows("positions", positions, 3)
+        style = checked(given, len(positions))
+        self._defaults |= {name: values.copy() for name, values in style.items() if len(values) == 1}
+        self._add(positions, texts, style)
+
+    def add(self, positions: ArrayLike, texts: Texts, **style: ArrayLike) -> Ints:
+        """Returns the new ids. What is not given is as the constructor gave it to all, or else the default."""
+        positions = rows("positions", positions, 3)
+        return self._add(positions, texts, checked(style, len(positions)))
+
+    def update(
+        self, ids: ArrayLike | None = None, *, texts: Texts | None = None, **changes: ArrayLike
+    ) -> None:
+        """Change the texts, positions or style of these labels, or of all."""
+        chosen = self.items.rows_of(ids)
+        count = self.items.count_of(chosen)
+        values = checked(changes, count)
+        if texts is not None:
+            others = self._characters - int(self.items["characters"][chosen].sum())
+            values |= self._typesetter.set(checked_texts(texts, count), count, others)
+        self.items.update(chosen, values)
+
+    @property
+    def texts(self) -> list[str]:
+        """In the order of `ids`."""
+        return list(self.items.live("texts"))
+
+    @property
+    def missing(self) -> set[str]:
+        """The characters in these labels that no font has."""
+        return {character for layout in self.items.live("layout") for character in layout.missing}
+
+    @property
+    def font(self) -> Fonts:
+        return self._typesetter.font
+
+    @font.setter
+    def font(self, font: Fonts) -> None:
+        self._set_again(Typesetter(font, self.bold, self.language))
+
+    @property
+    def bold(self) -> bool:
+        return self._typesetter.bold
+
+    @bold.setter
+    def bold(self, bold: bool) -> None:
+        self._set_again(Typesetter(self.font, bold, self.language))
+
+    @property
+    def language(self) -> str | None:
+        return self._typesetter.language
+
+    @language.setter
+    def language(self, language: str | None) -> None:
+        self._set_again(Typesetter(self.font, self.bold, language))
+
+    def _add(self, positions: Any, texts: Texts, style: dict[str, Any]) -> Ints:
+        count = len(positions)
+        shaped = self._typesetter.set(checked_texts(texts, count), count, self._characters)
+        return self.items.add(count, {"positions": positions, **self._defaults, **style, **shaped})
+
+    def _set_again(self, typesetter: Typesetter) -> None:
+        self.items.update(self.items.rows_of(None), typesetter.set(self.texts, len(self), 0))
+        self._typesetter = typesetter
+
+    @property
+    def _characters(self) -> int:
+        return int(np.sum(self.items["characters"], where=self.items.alive))

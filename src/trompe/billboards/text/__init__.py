@@ -1,0 +1,1 @@
+"""The workings of labels: from strings to glyphs, and from glyphs to pixels."""

@@ -1,0 +1,64 @@
+"""Shaping a text into glyphs and their places, in ems.
+
+Alignment and the spacing of lines are left to the shader, so changing them shapes nothing again.
+"""
+
+import unicodedata
+from array import array
+from dataclasses import dataclass
+
+import uharfbuzz as hb
+
+from trompe.billboards.text.fallback import FontStack
+from trompe.billboards.text.runs import HAN, Run, han_language, split_runs
+from trompe.billboards.text.typeface import Glyph
+
+# A line's box reaches this far above and below its baseline in every font. That centres capitals in it.
+ASCENT, DESCENT = 0.96, 0.24
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Layout:
+    """glyphs: those with ink, from left to right, line by line.
+    places: four numbers for each: x and y from the start of its baseline, its line, and that line's width.
+    missing: the characters that no font has. Each is drawn as a box.
+    """
+
+    glyphs: list[Glyph]
+    places: "array[float]"
+    width: float
+    lines: int
+    missing: str
+
+
+def lay_out(text: str, fonts: FontStack, language: str) -> Layout:
+    """language: a tag such as "ja", or "" if it is not known."""
+    lines = unicodedata.normalize("NFC", text).replace("\t", "    ").splitlines()
+    han = "" if text.isascii() else han_language(text, language)
+    glyphs: list[Glyph] = []
+    places, widest, missing = array("f"), 0.0, ""
+    for number, line in enumerate(lines):
+        pen, first = 0.0, len(places)
+        for run in split_runs(line, fonts, han) if line else ():
+            shaped, em = _shape(line, run, han if run.script == HAN else language), run.typeface.em
+            for info, position in zip(shaped.glyph_infos, shaped.glyph_positions, strict=True):
+                if not info.codepoint:
+                    missing += line[info.cluster]
+                if glyph := run.typeface.glyph(info.codepoint):
+                    glyphs.append(glyph)
+                    places.extend((pen + position.x_offset * em, position.y_offset * em, number, 0))
+                pen += position.x_advance * em
+        places[first + 3 :: 4] = array("f", [pen]) * ((len(places) - first) // 4)
+        widest = max(widest, pen)
+    return Layout(glyphs, places, widest, len(lines), missing)
+
+
+def _shape(line: str, run: Run, language: str) -> hb.Buffer:
+    """HarfBuzz is given the whole line, since letters join across a change of typeface."""
+    buffer = hb.Buffer()
+    buffer.add_str(line, run.start, run.stop - run.start)
+    buffer.cluster_level = hb.BufferClusterLevel.CHARACTERS
+    buffer.direction = "rtl" if run.level % 2 else "ltr"
+    buffer.script, buffer.language = run.script, language or "und"
+    hb.shape(run.typeface.font, buffer)
+    return buffer

@@ -1,0 +1,77 @@
+"""One face of one font file, measured in ems."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import uharfbuzz as hb
+from PIL import ImageFont
+
+from trompe.errors import TrompeError
+from trompe.files import read_file
+
+REGULAR, BOLD = 400, 700
+# A face without one of these has only bitmaps, as colour emoji do.
+_OUTLINE_TABLES = {"glyf", "CFF ", "CFF2"}
+# How far strokes are thickened in a family that has no bold, in ems.
+_EMBOLDENING = 0.02
+
+
+class Typeface:
+    """weight: a variable font is set to it, and a much lighter one is thickened. None leaves it as it is."""
+
+    def __init__(self, face: hb.Face, weight: float | None = None) -> None:
+        self.name = face.get_name(hb.OTNameIdPredefined.FULL_NAME)
+        self.em = 1 / face.upem
+        self.font = hb.Font(face)
+        self._glyphs: dict[int, Glyph | None] = {}
+        if weight is not None:
+            self.font.set_variation("wght", weight)
+            if weight - self.font.get_style_value(hb.StyleTag.WEIGHT) >= 200:
+                self.font.synthetic_bold = _EMBOLDENING, _EMBOLDENING, False
+
+    def has(self, characters: str) -> bool:
+        return all(self.font.get_nominal_glyph(ord(character)) for character in characters)
+
+    def glyph(self, id: int) -> "Glyph | None":
+        """The same object every time, or None for one without ink."""
+        if id not in self._glyphs:
+            extents = self.font.get_glyph_extents(id)
+            self._glyphs[id] = Glyph(self, id) if extents and extents.width and extents.height else None
+        return self._glyphs[id]
+
+    def __repr__(self) -> str:
+        return f"Typeface({self.name!r})"
+
+
+@dataclass(frozen=True, eq=False)
+class Glyph:
+    typeface: Typeface
+    id: int
+
+
+def faces_in(blob: hb.Blob) -> list[hb.Face]:
+    """Those that have outlines. A collection (.ttc) holds several."""
+    faces = (hb.Face(blob, index) for index in range(hb.Face(blob).count))
+    return [face for face in faces if face.glyph_count and _OUTLINE_TABLES.intersection(face.table_tags)]
+
+
+def read_face(path: Path) -> hb.Face:
+    """The first face in a user's file."""
+    if faces := _faces_in_bytes(read_file(path)):
+        return faces[0]
+    raise TrompeError(f"{path}: no outlines can be read from it; give a whole .ttf, .otf or .ttc file")
+
+
+@cache
+def _faces_in_bytes(data: bytes) -> list[hb.Face]:
+    """Collections that name the same file share its glyphs."""
+    return faces_in(hb.Blob(data))
+
+
+@cache
+def bundled_face() -> hb.Face:
+    """Aileron's ASCII, which comes with Pillow."""
+    font = ImageFont.load_default(16)
+    assert isinstance(font, ImageFont.FreeTypeFont)
+    return hb.Face(font.font_bytes)
