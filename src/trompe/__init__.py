@@ -6,18 +6,26 @@ from typing import TYPE_CHECKING, Any
 # Names load on first use, so that `import trompe` and `trompe --help` need neither NumPy nor wgpu.
 _HOMES = {
     "Actor": "render.actor",
+    "Billboards": "billboards.billboards",
     "Camera": "render.camera",
+    "DecalMesh": "decals.clip",
+    "Decals": "decals.decals",
     "Fog": "render.lights",
     "Frame": "render.frame",
     "Gradient": "render.lights",
     "Impostor": "impostors.impostor",
+    "Labels": "billboards.labels",
     "Material": "models.material",
     "Model": "models.model",
+    "Pick": "render.picking",
+    "Rain": "weather.rain",
+    "RayHits": "render.raycasting",
     "Renderer": "render.renderer",
     "Report": "impostors.check",
     "Scatter": "impostors.scatter",
     "Scene": "render.scene",
     "Sky": "render.lights",
+    "Snow": "weather.snow",
     "Stats": "render.stats",
     "Sun": "render.lights",
     "Terrain": "models.terrain",
@@ -25,13 +33,23 @@ _HOMES = {
     "TrompeError": "errors",
     "bake": "impostors.bake",
     "check": "impostors.check",
+    "clip_decals": "decals.clip",
+    "export_decals": "decals.export.export",
     "load_impostor": "impostors.file",
     "load_model": "models.load",
+    "load_scene": "app.scene_files.load",
     "show": "app.viewer",
 }
 
 if TYPE_CHECKING:
+    from trompe.app.scene_files.load import load_scene as load_scene
     from trompe.app.viewer import show as show
+    from trompe.billboards.billboards import Billboards as Billboards
+    from trompe.billboards.labels import Labels as Labels
+    from trompe.decals.clip import DecalMesh as DecalMesh
+    from trompe.decals.clip import clip_decals as clip_decals
+    from trompe.decals.decals import Decals as Decals
+    from trompe.decals.export.export import export_decals as export_decals
     from trompe.errors import TrompeError as TrompeError
     from trompe.impostors.bake import bake as bake
     from trompe.impostors.check import Report as Report
@@ -51,9 +69,13 @@ if TYPE_CHECKING:
     from trompe.render.lights import Gradient as Gradient
     from trompe.render.lights import Sky as Sky
     from trompe.render.lights import Sun as Sun
+    from trompe.render.picking import Pick as Pick
+    from trompe.render.raycasting import RayHits as RayHits
     from trompe.render.renderer import Renderer as Renderer
     from trompe.render.scene import Scene as Scene
     from trompe.render.stats import Stats as Stats
+    from trompe.weather.rain import Rain as Rain
+    from trompe.weather.snow import Snow as Snow
 else:
     __all__ = list(_HOMES)
 

@@ -66,6 +66,13 @@ def transform_points(matrix: Floats, points: Floats) -> Floats:
     return np.asarray(points @ np.swapaxes(matrix[..., :3, :3], -1, -2) + matrix[..., None, :3, 3])
 
 
+def transform_boxes(matrices: Floats, bounds: Floats) -> tuple[Floats, Floats]:
+    """The centres and half sizes of the upright boxes round (n, 2, 3) boxes under affine (n, 3 or 4, 4)."""
+    linear, (low, high) = matrices[:, :3, :3], bounds.swapaxes(0, 1)
+    centres = np.einsum("nij,nj->ni", linear, (low + high) / 2) + matrices[:, :3, 3]
+    return centres, np.einsum("nij,nj->ni", np.abs(linear), (high - low) / 2)
+
+
 def normal_matrix(matrix: Floats) -> Floats:
     """(..., 4, 4) -> the (..., 3, 3) that carries its normals, up to length. Defined for flattening too."""
     x, y, z = np.moveaxis(matrix[..., :3, :3], -1, 0)

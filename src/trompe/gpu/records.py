@@ -26,7 +26,7 @@ class Record:
             {"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": self.size}
         )
         members = ", ".join(f"{field}: {wgsl_type}" for field, wgsl_type in fields.items())
-        DECLARATIONS[name] = f"struct {name} {{ {members} }}"
+        _declare(name, f"struct {name} {{ {members} }}")
 
     def pack(self, count: int = 1, /, **fields: Any) -> NDArray[np.void]:
         """`count` records, zero where no field is given. WGSL reads a matrix's rows here as its columns."""
@@ -38,15 +38,20 @@ class Record:
 
 def share_constants(name: str, /, **values: float) -> None:
     """Declare integers to WGSL as u32 constants, and floats as f32."""
-    DECLARATIONS[name] = "\n".join(
-        f"const {constant} = {value}{'u' if isinstance(value, int) else 'f'};"
-        for constant, value in values.items()
+    lines = (
+        f"const {key} = {value}{'u' if isinstance(value, int) else 'f'};" for key, value in values.items()
     )
+    _declare(name, "\n".join(lines))
 
 
 def pack_unorm8(values: NDArray[Any]) -> NDArray[np.uint32]:
     """(..., 4) from 0 to 1 -> (...), for WGSL's unpack4x8unorm."""
     return np.ascontiguousarray(np.rint(values * 255), np.uint8).view(np.uint32)[..., 0]
+
+
+def _declare(name: str, code: str) -> None:
+    if DECLARATIONS.setdefault(name, code) != code:
+        raise ValueError(f"two different things are named {name}")
 
 
 def _layout(wgsl_type: str) -> tuple[np.dtype[Any], int]:

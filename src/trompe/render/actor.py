@@ -6,15 +6,19 @@ from weakref import WeakSet
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.arguments import finite_array, instance_of, require, vector
+from trompe.arguments import finite_array, instance_of, one_of, require, vector
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import compose
 from trompe.models.model import Model
 from trompe.render.actor_painter import ActorPainter
+from trompe.render.changes import Changes
+from trompe.render.drawable import Drawable
+from trompe.render.facing import FACINGS, turned
 from trompe.render.rotations import as_quaternions
-from trompe.render.scene import Drawable
+from trompe.render.scene import Scene
 from trompe.render.settings import Setting, optional_model, switch
+from trompe.render.view import View
 
 
 def _rotation(name: str, value: Any) -> Floats:
@@ -40,6 +44,8 @@ class Actor(Drawable):
         or a quaternion (x, y, z, w).
     scale: one number or three; a negative one mirrors.
     parent: an Actor that this one moves and hides with. It need not be in the scene.
+    facing: turns its +Z to the camera, in the place of its rotation: "eye" to the camera's position, "view"
+        square to the picture, "upright" only about its own Y. Its children turn with it.
     layers: a bit mask, matched against the camera's.
     """
 
@@ -50,6 +56,7 @@ class Actor(Drawable):
     rotation = Setting(_rotation)
     scale = Setting(_scale)
     casts_shadow = Setting(switch)
+    facing = Setting(lambda name, value: None if value is None else one_of(name, value, FACINGS))
 
     def __init__(
         self,
@@ -59,15 +66,17 @@ class Actor(Drawable):
         rotation: ArrayLike = (0, 0, 0),
         scale: ArrayLike = 1.0,
         parent: "Actor | None" = None,
+        facing: str | None = None,
         visible: bool = True,
         layers: int = 1,
         casts_shadow: bool = True,
     ) -> None:
+        self.watchers: WeakSet[Changes] = WeakSet()
         self._children: WeakSet[Actor] = WeakSet()
         self._parent: Actor | None = None
         super().__init__(visible, layers)
         self.model, self.position, self.rotation, self.scale = model, position, rotation, scale
-        self.casts_shadow = casts_shadow
+        self.casts_shadow, self.facing = casts_shadow, facing
         self.parent = parent
 
     @property
@@ -90,7 +99,7 @@ class Actor(Drawable):
 
     def __copy__(self) -> "Actor":
         """Placed and set like this one, but in no scene and with no children."""
-        settings = ("rotation", "scale", "parent", "visible", "layers", "casts_shadow")
+        settings = ("rotation", "scale", "parent", "facing", "visible", "layers", "casts_shadow")
         return Actor(self.model, self.position, **{name: getattr(self, name) for name in settings})
 
     def lineage(self) -> list["Actor"]:
@@ -101,32 +110,60 @@ class Actor(Drawable):
         return lineage
 
     @property
+    def turns(self) -> bool:
+        """Whether it or an ancestor faces the camera."""
+        return any(each.facing for each in self.lineage()) if self._parent else bool(self.facing)
+
+    @property
+    def is_shown(self) -> bool:
+        """Whether it and all its ancestors are visible."""
+        return all(each.visible for each in self.lineage()) if self._parent else self.visible
+
+    @property
     def world_from_model(self) -> Floats:
-        """(4, 4), with its parents' transforms applied."""
+        """(4, 4), with its parents' transforms applied, but not turned to any camera."""
         matrix: Floats = self.world_matrices([self])[0]
         return matrix
 
     @staticmethod
-    def world_matrices(actors: list["Actor"]) -> Floats:
-        """(n, 4, 4): every actor's `world_from_model`, worked out a generation at a time."""
-        matrices = np.tile(np.eye(4), (len(actors), 1, 1))
-        rows = np.arange(len(actors))
-        while actors:
-            quaternions = np.empty((len(actors), 4))
-            widths = np.array([len(actor.rotation) for actor in actors])
-            for width in set(widths.tolist()):
-                rotations = np.array([actor.rotation for actor in actors if len(actor.rotation) == width])
-                quaternions[widths == width] = as_quaternions("rotation", rotations)
-            positions, scales = [actor.position for actor in actors], [actor.scale for actor in actors]
-            matrices[rows] = compose(positions, quaternions, scales) @ matrices[rows]
-            rows = rows[[actor._parent is not None for actor in actors]]
-            actors = [actor._parent for actor in actors if actor._parent is not None]
-        return matrices
+    def world_matrices(actors: list["Actor"], view: View | None = None) -> Floats:
+        """(n, 4, 4): every actor's `world_from_model`, worked out a generation at a time.
+
+        view: the camera that those with a `facing` turn to.
+        """
+        generations = [actors]
+        while parents := list({each._parent: None for each in generations[-1] if each._parent is not None}):
+            generations.append(parents)
+        matrices, places = np.eye(4)[None], dict[Actor | None, int]()
+        for generation in reversed(generations):
+            above = matrices[[places.get(actor._parent, -1) for actor in generation]]
+            matrices = np.concatenate([above @ _local_matrices(generation), np.eye(4)[None]])
+            facings = {place: actor.facing for place, actor in enumerate(generation) if actor.facing}
+            if view and facings:
+                matrices[list(facings)] = turned(matrices[list(facings)], list(facings.values()), view)
+            places = {actor: place for place, actor in enumerate(generation)}
+        return matrices[:-1]
+
+    def joined(self, scene: Scene, id: int) -> None:
+        scene.actors.add(self, id)
+
+    def left(self, scene: Scene) -> None:
+        scene.actors.remove(self)
 
     def _changed(self) -> None:
         pending = [self]
         while pending:
             actor = pending.pop()
-            Drawable._changed(actor)
+            for changes in actor.watchers or ():
+                changes.actors.add(actor)
             if actor._children:
                 pending += actor._children
+
+
+def _local_matrices(actors: list[Actor]) -> Floats:
+    quaternions = np.empty((len(actors), 4))
+    widths = np.array([len(actor.rotation) for actor in actors])
+    for width in set(widths.tolist()):
+        rotations = np.array([actor.rotation for actor in actors if len(actor.rotation) == width])
+        quaternions[widths == width] = as_quaternions("rotation", rotations)
+    return compose([actor.position for actor in actors], quaternions, [actor.scale for actor in actors])

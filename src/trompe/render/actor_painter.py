@@ -11,21 +11,21 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.geometry.arrays import Bools, Ints
+from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.gpu.arena import ALIGNMENT
 from trompe.gpu.buffers import Scratch, Span
 from trompe.gpu.pipelines import Kernel
 from trompe.gpu.recorder import Attachment, Pass, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
-from trompe.render.actor_table import ActorTable
-from trompe.render.gpu_model import GpuMesh
+from trompe.render.blending import TransparentDraw
+from trompe.render.gpu_model import GpuMesh, on_gpu
 from trompe.render.meshes import PLACEMENT, placements, use_mesh
-from trompe.render.painter import FrameJob, Painter, TransparentDraw
+from trompe.render.painter import FrameJob, Painter
 from trompe.render.view import View
 
 if TYPE_CHECKING:
-    from trompe.render.actor import Actor
+    pass
 
 # A mesh whose box spans this share of the picture's height is drawn first, as an occluder.
 OCCLUDER_SIZE = 0.35
@@ -60,30 +60,29 @@ class ActorPainter(Painter["Actor"]):
     def __init__(self) -> None:
         self._candidates, self._survivors, self._draws = Scratch(), Scratch(), Scratch("STORAGE|INDIRECT")
 
-    def assign(self, drawables: dict["Actor", int]) -> None:
-        self._table = ActorTable(drawables)
-
     def upload(self, job: FrameJob) -> None:
-        table = self._table
-        table.refresh()
-        self._first_hit_id = job.hit_ids.claim(table.object_ids, items_each=1)
-        self._centres = table.centres - job.view.origin[:, None]
-        self._shown: Bools = (table.layers & job.view.layers != 0)[table.part_rows]
+        table = job.scene.actors.refreshed(job.view)
+        self._rows, self._parts = table.rows, table.parts
+        self._first_hit_id = job.hit_ids.claim(self._rows["object_id"], items_each=1)
+        self._half_sizes = self._parts["half_size"].T
+        self._centres = self._centres_from(job.view)
+        self._shown = self._seen_by(job.view)
         self._in_view = self._cull(job, job.view, self._shown)
         job.tally.counts["actor_meshes"] += (shown := int(self._shown.sum()))
         job.tally.counts["actor_meshes_outside"] += shown - len(self._in_view)
 
     def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
-        casts = self._table.casts_shadow[self._table.part_rows]
-        parts = self._cull(job, view, self._shown & casts if view.is_sun else self._shown)
+        # Other maps than the sun's are kept between frames, so nothing in them may depend on the camera.
+        blocks = self._rows["casts_shadow"] if view.is_sun else ~self._rows["turns"]
+        parts = self._cull(job, view, self._seen_by(view) & blocks[self._parts["row"]])
         if len(parts):
             with job.recorder.render_pass([], depth) as drawing:
-                resources = {"view": job.recorder.put(view.record())}
-                self._draw(drawing, job, parts, flags_of(CASTER=True), resources)
+                flags = flags_of(CASTER=True, SHELTER=not view.is_sun)
+                self._draw(drawing, view, parts, flags, {"view": job.recorder.put(view.record())})
 
     def draw_meshes(self, job: FrameJob) -> None:
         parts = self._in_view
-        sizes = 2 * self._table.half_sizes[:, parts].max(axis=0) * job.view.focal_length / job.view.size[1]
+        sizes = 2 * self._half_sizes[:, parts].max(axis=0) * job.view.focal_length / job.view.size[1]
         distances = job.view.distances(self._centres[:, parts]) if job.view.perspective else 1
         large = sizes > OCCLUDER_SIZE * distances
         if not (job.culling and large.any() and self._triangles(parts[~large]) > TRIANGLES_WORTH_CULLING):
@@ -91,31 +90,41 @@ class ActorPainter(Painter["Actor"]):
         if large.any():
             job.tally.counts["triangles"] += self._triangles(parts[large])
             with job.recorder.render_pass([job.canvas.color, job.canvas.hits], job.canvas.depth) as drawing:
-                job.tally.counts["draws"] += self._draw(drawing, job, parts[large], job.flags, job.resources)
+                job.tally.counts["draws"] += self._draw(
+                    drawing, job.view, parts[large], job.flags, job.resources
+                )
         if not large.all():
             self._draw_unoccluded(job, parts[~large])
 
     def transparent_draws(self, job: FrameJob) -> list[TransparentDraw]:
-        parts = self._in_view[self._table.blended[self._table.part_meshes[self._in_view]]]
+        parts = self._in_view[self._parts["blended"][self._in_view]]
         distances = job.view.distances(self._centres[:, parts]).tolist()
         return [
             TransparentDraw(distance, partial(self._blend, job, part))
             for part, distance in zip(parts.tolist(), distances, strict=True)
         ]
 
+    def _centres_from(self, view: View) -> Floats:
+        """(3, parts), relative to the view's origin."""
+        return np.subtract(self._parts["centre"].T, view.origin[:, None], order="C")
+
+    def _seen_by(self, view: View) -> Bools:
+        return np.asarray(self._rows["layers"] & view.layers != 0)[self._parts["row"]]
+
     def _cull(self, job: FrameJob, view: View, wanted: Bools) -> Ints:
         """The wanted parts that are in view, near to far."""
+        centres = self._centres if view.origin is job.view.origin else self._centres_from(view)
         if job.culling:
-            wanted = wanted & view.sees(self._centres, self._table.half_sizes)
+            wanted = wanted & view.sees(centres, self._half_sizes)
         parts = np.flatnonzero(wanted)
-        return parts[np.argsort(view.distances(self._centres[:, parts]), kind="stable")]
+        return parts[np.argsort(view.distances(centres[:, parts]), kind="stable")]
 
     def _draw(
-        self, drawing: Pass, job: FrameJob, parts: Ints, flags: frozenset[str], resources: Resources
+        self, drawing: Pass, view: View, parts: Ints, flags: frozenset[str], resources: Resources
     ) -> int:
         """Returns the number of draws."""
         parts, batches = self._batch(parts)
-        resources = {**resources, "placements": job.recorder.put(self._placements(job, parts))}
+        resources = {**resources, "placements": drawing.recorder.put(self._placements(view, parts))}
         for mesh, mirrored, first, length in batches:
             encoder = use_mesh(drawing, mesh, _opaque(mesh, flags), resources, mirrored=mirrored)
             encoder.draw_indexed(mesh.index_count, length, first_instance=first)
@@ -133,7 +142,7 @@ class ActorPainter(Painter["Actor"]):
             first_survivor=np.cumsum(room) - room,
         )
         candidates = CANDIDATE.pack(
-            len(parts), centre=self._centres[:, parts].T, half_size=self._table.half_sizes[:, parts].T
+            len(parts), centre=self._centres[:, parts].T, half_size=self._half_sizes[:, parts].T
         )
         survivors = self._survivors.of(int(room.sum()) * PLACEMENT.size)
         resources = {
@@ -141,7 +150,7 @@ class ActorPainter(Painter["Actor"]):
             **job.pyramid.update(job),
             "candidates": self._candidates.holding(candidates),
             "draws": (arguments := self._draws.holding(draws)),
-            "placements": job.recorder.put(self._placements(job, parts)),
+            "placements": job.recorder.put(self._placements(job.view, parts)),
             "survivors": survivors,
             "tally": job.tally.buffer,
         }
@@ -160,37 +169,47 @@ class ActorPainter(Painter["Actor"]):
     def _blend(
         self, job: FrameJob, part: int, drawing: Pass, flags: frozenset[str], resources: Resources
     ) -> None:
-        table = self._table
-        row, mesh = table.part_rows[part], table.meshes[table.part_meshes[part]]
+        row, mesh = self._parts["row"][part], self._mesh(part)
         away = self._centres[:, part] if job.view.perspective else -job.view.axes[2]
-        resources = {**resources, "placements": job.recorder.put(self._placements(job, np.array([part])))}
+        resources = {
+            **resources,
+            "placements": job.recorder.put(self._placements(job.view, np.array([part]))),
+        }
         use_mesh(
             drawing,
             mesh,
             flags | {"CLEAR_PART"},
             resources,
-            mirrored=bool(table.mirrored[row]),
-            first_toward=away @ table.world_from_model[row, :, :3],
+            mirrored=bool(self._rows["mirrored"][row]),
+            first_toward=away @ self._rows["world_from_model"][row, :, :3],
         ).draw_indexed(mesh.index_count)
 
     def _batch(self, parts: Ints) -> tuple[Ints, list[_Batch]]:
         """`parts` regrouped by mesh, in their order otherwise, and the groups by their first part's turn."""
-        table = self._table
-        kinds = 2 * table.part_meshes[parts] + table.mirrored[table.part_rows[parts]]
+        mirrored = self._rows["mirrored"][self._parts["row"][parts]]
+        kinds = 2 * self._parts["kind"][parts] + mirrored
         order = np.argsort(kinds, kind="stable")
         groups = np.column_stack(np.unique(kinds[order], return_index=True, return_counts=True))
         groups = groups[np.argsort(order[groups[:, 1]])].tolist()
-        return parts[order], [_Batch(table.meshes[kind // 2], kind % 2 == 1, *run) for kind, *run in groups]
+        parts = parts[order]
+        return parts, [_Batch(self._mesh(parts[run[0]]), kind % 2 == 1, *run) for kind, *run in groups]
 
-    def _placements(self, job: FrameJob, parts: Ints) -> NDArray[np.void]:
-        rows = self._table.part_rows[parts]
-        world_from_model = self._table.world_from_model[rows]
-        world_from_model[..., 3] -= job.view.origin
-        ids = self._table.object_ids[rows]
+    def _mesh(self, part: int) -> GpuMesh:
+        mesh: GpuMesh = on_gpu(self._rows["model"][self._parts["row"][part]]).meshes[
+            self._parts["index"][part]
+        ]
+        return mesh
+
+    def _placements(self, view: View, parts: Ints) -> NDArray[np.void]:
+        rows = self._parts["row"][parts]
+        # Vertices on the GPU are relative to their model's centre.
+        world_from_model = self._rows["world_from_model"][rows]
+        world_from_model[..., 3] = self._rows["centre"][rows] - view.origin
+        ids = self._rows["object_id"][rows]
         return placements(world_from_model, hit_id=self._first_hit_id + rows, seed=ids, object_id=ids)
 
     def _triangles(self, parts: Ints) -> int:
-        return int(self._table.triangle_counts[self._table.part_meshes[parts]].sum())
+        return int(self._parts["triangles"][parts].sum())
 
 
 def _opaque(mesh: GpuMesh, flags: frozenset[str]) -> frozenset[str]:

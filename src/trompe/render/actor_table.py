@@ -1,85 +1,205 @@
-"""A scene's actors as arrays, kept up to date one changed actor at a time."""
+"""A scene's actors as arrays, kept up to date one changed actor at a time. It needs no GPU."""
 
-from typing import TYPE_CHECKING, cast
+from itertools import count
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
-from trompe.geometry.arrays import Ints
-from trompe.geometry.transforms import mirrors
+from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.bvh import Bvh
+from trompe.geometry.runs import unroll
+from trompe.geometry.transforms import mirrors, transform_boxes
 from trompe.models.model import Model
-from trompe.render.gpu_model import GpuMesh, on_gpu
-from trompe.render.scene import Changes
+from trompe.render.changes import Changes
+from trompe.render.items import Items
 
 if TYPE_CHECKING:
     from trompe.render.actor import Actor
+    from trompe.render.view import View
+
+# What every copy of a mesh has in common. `kind` tells meshes apart, and `index` is its place in its model.
+_MESH_COLUMNS = {"kind": "i8", "index": "i8", "bounds": "(2,3)f8", "triangles": "i8", "blended": "?"}
+_MESH = np.dtype(list(_MESH_COLUMNS.items()))
+NOWHERE = np.array([[np.inf] * 3, [-np.inf] * 3])
+MAX_ROWS = 2**31
 
 
 class ActorTable:
     """A row for each actor, and a *part* for each mesh of each actor. Parts are what is culled and drawn.
 
-    world_from_model: (rows, 3, 4), from the centred vertices on the GPU.
-    layers: each row's mask, or 0 if it is hidden.
-    part_rows, part_meshes: each part's row, and its index in `meshes`. An actor's parts are consecutive.
-    centres, half_sizes: (3, parts), the upright box round each.
+    rows: has the columns
+        actor, model, object_id;
+        world_from_model (3, 4), mirrored, and centre, where the middle of the model's box lies;
+        bounds (2, 3), upright in the world, and `NOWHERE` for a pivot or a removed actor;
+        layers, which is 0 if it is hidden or removed; casts_shadow; turns, if it faces the camera;
+        first_part and part_count, since an actor's parts are consecutive.
+    parts: has row; centre and half_size, of the upright box round it in the world; and those of its mesh:
+        kind, index, bounds (in the model), triangles, blended.
     """
 
-    def __init__(self, actors: dict["Actor", int]) -> None:
-        self._actors = actors
-        self._rows = {actor: row for row, actor in enumerate(actors)}
+    def __init__(self) -> None:
+        self.rows = Items(
+            MAX_ROWS,
+            actor=object,
+            model=object,
+            object_id="i8",
+            world_from_model="(3,4)f8",
+            mirrored="?",
+            centre="(3,)f8",
+            bounds="(2,3)f8",
+            layers="i8",
+            casts_shadow="?",
+            turns="?",
+            first_part="i8",
+            part_count="i8",
+        )
+        self.parts = _no_parts()
+        self._ids: dict[Actor, int] = {}
+        self._arrivals: dict[Actor, int] = {}
+        self._departures: list[int] = []
         self._changes = Changes()
-        for actor in actors:
-            actor.watch(self._changes)
-        self.object_ids = np.array(list(actors.values()), np.int64)
-        self._lay_out()
+        self._bvh = Bvh(np.zeros((0, 3)), np.zeros((0, 3)))
+        self._bvh_revision = 0
 
-    def refresh(self) -> None:
-        changed = cast("list[Actor]", list(self._changes.take()))
-        if any(actor.model is not self._models[self._rows[actor]] for actor in changed):
-            self._lay_out()
-        elif changed:
-            self._read(changed)
+    def add(self, actor: "Actor", object_id: int) -> None:
+        """Ids must rise."""
+        self._ids[actor] = self._arrivals[actor] = object_id
+        self._changes.watch(actor)
 
-    def _lay_out(self) -> None:
-        self._models = [actor.model for actor in self._actors]
-        self.meshes: list[GpuMesh] = []
-        meshes_of: dict[Model | None, range] = {None: range(0)}
-        for model in self._models:
-            if model is not None and model not in meshes_of:
-                meshes_of[model] = range(len(self.meshes), len(self.meshes) + len(model.meshes))
-                self.meshes += on_gpu(model).meshes
-        self.part_meshes = np.array([mesh for model in self._models for mesh in meshes_of[model]], np.int64)
-        self._part_counts = np.array([len(meshes_of[model]) for model in self._models], np.int64)
-        self._first_parts = np.cumsum(self._part_counts) - self._part_counts
-        self.part_rows = np.repeat(np.arange(len(self._models)), self._part_counts)
-        self._mesh_bounds = np.array([mesh.bounds for mesh in self.meshes]).reshape(-1, 2, 3)
-        self.blended = np.array([mesh.mesh.material.alpha_mode == "blend" for mesh in self.meshes], bool)
-        self.triangle_counts = np.array([len(mesh.mesh.indices) for mesh in self.meshes], np.int64)
+    def remove(self, actor: "Actor") -> None:
+        self._changes.forget(actor)
+        object_id = self._ids.pop(actor)
+        if self._arrivals.pop(actor, None) is None:
+            self._departures.append(object_id)
 
-        rows, parts = len(self._models), len(self.part_rows)
-        self.world_from_model = np.zeros((rows, 3, 4))
-        self.layers = np.zeros(rows, np.int64)
-        self.casts_shadow, self.mirrored = np.zeros((2, rows), bool)
-        self.centres, self.half_sizes = np.zeros((2, 3, parts))
-        self._read(list(self._actors))
+    def __contains__(self, actor: object) -> bool:
+        return actor in self._ids
 
-    def _read(self, actors: list["Actor"]) -> None:
-        rows = np.array([self._rows[actor] for actor in actors])
-        matrices = actors[0].world_matrices(actors)[:, :3]
-        centres = np.array([on_gpu(actor.model).centre if actor.model else np.zeros(3) for actor in actors])
-        matrices[..., 3] += np.einsum("nij,nj->ni", matrices[..., :3], centres)
-        self.world_from_model[rows] = matrices
-        self.mirrored[rows] = mirrors(matrices)
-        self.casts_shadow[rows] = [actor.casts_shadow for actor in actors]
-        self.layers[rows] = [actor.layers * all(each.visible for each in actor.lineage()) for actor in actors]
+    def refreshed(self, view: "View | None" = None) -> "ActorTable":
+        """Brought up to date. Without a view, actors that face the camera are left unturned."""
+        if self._departures:
+            self._see_off()
+        if self._arrivals:
+            self._admit()
+        if changed := self._changes.take(view):
+            self._read(changed, view)
+        return self
 
-        parts = self._parts_of(rows)
-        matrices = self.world_from_model[self.part_rows[parts]]
-        low, high = self._mesh_bounds[self.part_meshes[parts]].swapaxes(0, 1)
-        linear, offset = matrices[..., :3], matrices[..., 3]
-        self.centres[:, parts] = np.einsum("nij,nj->in", linear, (low + high) / 2) + offset.T
-        self.half_sizes[:, parts] = np.einsum("nij,nj->in", np.abs(linear), (high - low) / 2)
+    def rows_of(self, object_ids: Ints) -> Ints:
+        return np.searchsorted(self.rows["object_id"], object_ids)
 
-    def _parts_of(self, rows: Ints) -> Ints:
-        counts = self._part_counts[rows]
-        starts = self._first_parts[rows] - (np.cumsum(counts) - counts)
-        return np.asarray(np.repeat(starts, counts) + np.arange(counts.sum()))
+    def parts_of(self, rows: Ints) -> tuple[Ints, Ints]:
+        """For all the parts of those rows: the place of each one's row in `rows`, and the part."""
+        owners, places = unroll(self.rows["part_count"][rows])
+        return owners, self.rows["first_part"][rows][owners] + places
+
+    @property
+    def bvh(self) -> Bvh:
+        """Over the rows' bounds, hidden actors included. It is refitted only when asked for."""
+        if self._bvh_revision < self.rows.renumbered:
+            self._bvh = Bvh(*self.rows["bounds"].swapaxes(0, 1))
+        elif len(moved := self.rows.changed_since(self._bvh_revision)):
+            self._bvh.refit(moved, *self.rows["bounds"][moved].swapaxes(0, 1))
+        self._bvh_revision = self.rows.revision
+        return self._bvh
+
+    def _see_off(self) -> None:
+        rows, self._departures = self.rows_of(np.array(self._departures)), []
+        nothing = np.array([None])
+        self.rows.update(rows, {"actor": nothing, "model": nothing, "layers": np.zeros(1), "bounds": NOWHERE})
+        self.rows.remove(rows)
+        if self.rows.renumbered == self.rows.revision:
+            self._lay_out_anew()
+
+    def _admit(self) -> None:
+        actors, first = list(self._arrivals), self.rows.rows_used
+        values = {
+            "actor": np.fromiter(actors, object),
+            "model": np.fromiter((actor.model for actor in actors), object),
+            "object_id": np.fromiter(self._arrivals.values(), np.int64),
+        }
+        self.rows.add(len(actors), values)
+        self._arrivals = {}
+        self._add_parts(np.arange(first, self.rows.rows_used))
+
+    def _lay_out_anew(self) -> None:
+        self.parts = _no_parts()
+        self._add_parts(rows := np.arange(self.rows.rows_used))
+        self._place_parts(rows)
+
+    def _add_parts(self, rows: Ints) -> None:
+        models, which = _distinct(self.rows["model"][rows])
+        meshes = [np.zeros(0, _MESH) if model is None else _meshes_of(model) for model in models]
+        lengths = np.array([len(each) for each in meshes], np.int64)
+        counts = self.rows["part_count"][rows] = lengths[which]
+        self.rows["first_part"][rows] = self.parts.rows_used + np.cumsum(counts) - counts
+        owners, places = unroll(counts)
+        parts = np.concatenate([np.zeros(0, _MESH), *meshes])[
+            (np.cumsum(lengths) - lengths)[which][owners] + places
+        ]
+        self.parts.add(len(parts), {"row": rows[owners], **{name: parts[name] for name in _MESH_COLUMNS}})
+
+    def _read(self, actors: list["Actor"], view: "View | None") -> None:
+        rows = self.rows_of(np.array([self._ids[actor] for actor in actors]))
+        new_models = np.fromiter((actor.model for actor in actors), object)
+        has_swapped = (new_models != self.rows["model"][rows]).any()
+        models, which = _distinct(new_models)
+        boxes = np.array([np.zeros((2, 3)) if model is None else model.bounds for model in models])[which]
+        matrices = actors[0].world_matrices(actors, view)[:, :3]
+        centres, half_sizes = transform_boxes(matrices, boxes)
+        bounds: Floats = np.stack([centres - half_sizes, centres + half_sizes], axis=1)
+        bounds[np.array([model is None for model in models])[which]] = NOWHERE
+        values = {
+            "model": new_models,
+            "world_from_model": matrices,
+            "mirrored": mirrors(matrices),
+            "centre": centres,
+            "bounds": bounds,
+            "layers": np.array([actor.layers * actor.is_shown for actor in actors]),
+            "turns": np.array([actor.turns for actor in actors]),
+            "casts_shadow": np.array([actor.casts_shadow for actor in actors]),
+        }
+        self.rows.update(rows, values)
+        if has_swapped:
+            self._lay_out_anew()
+        else:
+            self._place_parts(rows)
+
+    def _place_parts(self, rows: Ints) -> None:
+        owners, parts = self.parts_of(rows)
+        matrices = self.rows["world_from_model"][rows[owners]]
+        centres, half_sizes = transform_boxes(matrices, self.parts["bounds"][parts])
+        self.parts.update(parts, {"centre": centres, "half_size": half_sizes})
+
+
+def _no_parts() -> Items:
+    return Items(MAX_ROWS, row="i8", centre="(3,)f8", half_size="(3,)f8", **_MESH_COLUMNS)
+
+
+def _distinct(models: NDArray[np.object_]) -> tuple[list[Model | None], Ints]:
+    """The different models, and each one's place among them."""
+    places: dict[Model | None, int] = {}
+    which = np.array([places.setdefault(model, len(places)) for model in models], np.int64)
+    return list(places), which
+
+
+_kinds = count()
+_meshes: WeakKeyDictionary[Model, NDArray[np.void]] = WeakKeyDictionary()
+
+
+def _meshes_of(model: Model) -> NDArray[np.void]:
+    if model not in _meshes:
+        rows = [
+            (
+                next(_kinds),
+                index,
+                (mesh.positions.min(axis=0), mesh.positions.max(axis=0)),
+                len(mesh.indices),
+                mesh.material.alpha_mode == "blend",
+            )
+            for index, mesh in enumerate(model.meshes)
+        ]
+        _meshes[model] = np.array(rows, _MESH)
+    return _meshes[model]

@@ -1,17 +1,13 @@
 // Meshes in the picture, or in a shadow map (CASTER).
 //
 // A blended mesh is drawn twice: where it is all but opaque with the opaque things (SOLID_PART), and
-// the rest after them (CLEAR_PART). With neither flag it is dithered.
+// the rest after them (CLEAR_PART). With neither flag it is dithered, but in a SHELTER's map, where
+// glass keeps rain and paint out.
 
-#include "render/hits.wgsl"
+#include "render/blending.wgsl"
 #include "render/material.wgsl"
 #if !CASTER
 #include "render/spot.wgsl"
-#endif
-
-#if BEHIND_LAYER
-@group(3) @binding(0) var layer_color: texture_2d<f32>;
-@group(3) @binding(1) var layer_hits: texture_2d<u32>;
 #endif
 
 const SOLID_ALPHA = 0.98;
@@ -26,29 +22,26 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) {
 @fragment
 fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @location(0) vec4f {
     let surface = material_surface(in, front_facing);
-    let color = lit_color(in, surface);
-    var alpha = select(0.0, color.a, surface.alpha < SOLID_ALPHA);
-#if BEHIND_LAYER
-    let pixel = vec2u(in.pixel.xy) / SAMPLES_A_SIDE;
-    let is_behind = hit_distance(textureLoad(layer_hits, pixel, 0).xy) < view_distance(in.position);
-    alpha *= 1.0 - select(0.0, textureLoad(layer_color, pixel, 0).a, is_behind);
-#endif
+    let color = lit_color(in, surface, front_facing);
+    let showing = share_showing(in.pixel.xy, view_distance(in.position), 0.0);
+    let alpha = select(0.0, color.a * showing, surface.alpha < SOLID_ALPHA);
     return vec4f(color.rgb, 1.0) * alpha;
 }
 #else
 @fragment
 fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Painted {
     let surface = material_surface(in, front_facing);
-    let color = lit_color(in, surface);
+    let color = lit_color(in, surface, front_facing);
     cut_out(in, surface);
     return Painted(vec4f(color.rgb, 1.0), make_hit(in.ids.x, view_distance(in.position)));
 }
 #endif
 
 // With straight alpha, which a modifier may have raised.
-fn lit_color(in: MeshPoint, plain: Surface) -> vec4f {
+fn lit_color(in: MeshPoint, plain: Surface, front_facing: bool) -> vec4f {
     let at = in.position;
-    let spot = Spot(at, face_normal(at), in.pixel.xy, 0.0, in.ids.y, dpdx(at), dpdy(at));
+    let normal = shape_normal(in, front_facing);
+    let spot = Spot(at, face_normal(at), in.pixel.xy, 0.0, in.ids.y, normal, dpdx(at), dpdy(at));
     var surface = plain;
     #call MODIFY_MESH(&surface, spot);
     return vec4f(shown_color(surface, spot), surface.alpha);
@@ -59,8 +52,12 @@ fn cut_out(in: MeshPoint, surface: Surface) {
 #if SOLID_PART
     if surface.alpha < SOLID_ALPHA { discard; }
 #else
+#if !BLEND || !SHELTER
 #if MASK || BLEND
     if is_hole(in, surface) { discard; }
+#endif
+#else
+    if surface.alpha < 1.0 - SOLID_ALPHA { discard; }
 #endif
 #endif
 #if FADING

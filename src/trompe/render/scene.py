@@ -1,8 +1,7 @@
 """A scene: what is drawn, and the light that it stands in."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
-from weakref import WeakSet
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -10,46 +9,19 @@ from trompe.arguments import instance_of, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.models.color import linear_color
-from trompe.render.camera import layer_mask
+from trompe.render.actor_table import ActorTable
+from trompe.render.drawable import Drawable
 from trompe.render.lights import Fog, Gradient, Sky, Sun
-from trompe.render.settings import Setting, switch
+from trompe.render.raycasting import raycast
+from trompe.render.settings import Setting
 
 if TYPE_CHECKING:
     from trompe.render.painter import Painter
+    from trompe.render.view import View
 
 T = TypeVar("T")
 
 DEFAULT_SUN, DEFAULT_SKY = Sun(), Sky()
-
-
-class Drawable:
-    """Something that a scene can hold. `painter` is the class that draws every one of its kind."""
-
-    painter: ClassVar[type["Painter[Any]"]]
-
-    visible = Setting(switch)
-    layers = Setting(layer_mask)
-
-    def __init__(self, visible: bool, layers: int) -> None:
-        self._watchers: WeakSet[Changes] = WeakSet()
-        self.visible, self.layers = visible, layers
-
-    def watch(self, changes: "Changes") -> None:
-        """Note every later change of this in `changes`, so that nobody has to look for what moved."""
-        self._watchers.add(changes)
-
-    def _changed(self) -> None:
-        for changes in self._watchers:
-            changes.drawables.add(self)
-
-
-class Changes:
-    def __init__(self) -> None:
-        self.drawables: set[Drawable] = set()
-
-    def take(self) -> set[Drawable]:
-        taken, self.drawables = self.drawables, set()
-        return taken
 
 
 D = TypeVar("D", bound=Drawable)
@@ -83,6 +55,9 @@ class Scene:
         self._next_id = 0
         # Counts additions and removals.
         self.revision = 0
+        self.actors = ActorTable()
+        # Every drawable with its id, under the class that draws it.
+        self.by_painter: dict[type[Painter[Any]], dict[Drawable, int]] = {}
 
     @property
     def background(self) -> ArrayLike | Gradient | None:
@@ -106,13 +81,31 @@ class Scene:
             )
         if drawable not in self._ids:
             self._ids[drawable], self._drawables[self._next_id] = self._next_id, drawable
+            self.by_painter.setdefault(drawable.painter, {})[drawable] = self._next_id
+            drawable.joined(self, self._next_id)
             self._next_id += 1
             self.revision += 1
         return drawable
 
     def remove(self, drawable: Drawable) -> None:
         del self._drawables[self.id_of(drawable)], self._ids[drawable]
+        del self.by_painter[drawable.painter][drawable]
+        if not self.by_painter[drawable.painter]:
+            del self.by_painter[drawable.painter]
+        drawable.left(self)
         self.revision += 1
+
+    raycast = raycast
+
+    def others(self) -> dict[Drawable, int]:
+        """What it holds beside actors, with their ids."""
+        kinds = (each for each in self.by_painter.values() if next(iter(each)) not in self.actors)
+        return {drawable: id for kind in kinds for drawable, id in kind.items()}
+
+    def depth_state(self, view: "View", time: float) -> object:
+        """As `Drawable.depth_state`, for all but actors, whose changes `actors.rows` records."""
+        states = ((id, drawable.depth_state(view, time)) for drawable, id in self.others().items())
+        return view.layers, [(id, state) for id, state in states if state is not None]
 
     def id_of(self, drawable: Drawable) -> int:
         """Its number in `Frame.ids`: 0 for the first thing added, and never used again once removed."""

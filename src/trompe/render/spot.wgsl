@@ -9,10 +9,17 @@ struct Spot {
     pixel: vec2f,
     // How many metres the position may be out by.
     doubt: f32,
-    // These are known on meshes only: the object's id, and the steps to the next sample across and down.
+    // These are known on meshes only: the object's id, the normal that its vertices give, and the steps to
+    // the next sample across and down.
     object_id: u32,
+    smooth_normal: vec3f,
     across: vec3f,
     down: vec3f,
+}
+
+// For what is not a mesh.
+fn plain_spot(position: vec3f, normal: vec3f, pixel: vec2f, doubt: f32) -> Spot {
+    return Spot(position, normal, pixel, doubt, 0u, normal, vec3f(0.0), vec3f(0.0));
 }
 
 // Shadowed, lit and fogged.

@@ -9,7 +9,7 @@ const PINK = vec4f(1.0, 0.14, 0.45, 1.0) * 0.5;
 const DOUBT = 0.01;
 
 fn impostor_color(baked: Surface, position: vec3f, radius: f32, pixel: vec2f) -> vec3f {
-    let spot = Spot(position, baked.normal, pixel, DOUBT * radius, 0u, vec3f(0.0), vec3f(0.0));
+    let spot = plain_spot(position, baked.normal, pixel, DOUBT * radius);
     var surface = baked;
     #call MODIFY_IMPOSTOR(&surface, spot);
     return shown_color(surface, spot);

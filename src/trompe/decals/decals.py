@@ -1,0 +1,247 @@
+"""Pictures thrown onto whatever lies in their way."""
+
+from collections.abc import Mapping
+from typing import Any, Unpack
+from weakref import WeakSet
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from trompe.arguments import instance_of, number, require, rows, whole_number
+from trompe.decals import attachments
+from trompe.decals.drawing.painter import DecalPainter
+from trompe.decals.fading import births
+from trompe.decals.lenses import camera_lens, pinhole_lenses
+from trompe.decals.options import OPTIONS, DecalOptions, checked
+from trompe.decals.receivers import ANY_ACTOR, NO_ACTOR, Seekers, find_receivers
+from trompe.decals.volumes import Volumes, described
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Bools, Bytes, Floats, Ints
+from trompe.models.image_atlas import load_images
+from trompe.render.actor import Actor
+from trompe.render.camera import Camera
+from trompe.render.items import Collection, Items
+from trompe.render.scene import Scene
+from trompe.render.settings import Setting, switch
+
+# About 3 GB on the host. A scene may hold several collections.
+MAX_DECALS = 4_000_000
+
+
+class Decals(Collection):
+    """Pictures that change the surfaces they land on before those are lit.
+
+    image: a path, a Pillow image or an array; or a list of them, which `image_index` chooses from.
+    positions: (n, 3), the centre of each box, or the eye of each projector.
+    directions: (n, 3), into the surface; straight down by default.
+    normal_map: one for each image, as in glTF.
+    options: see `DecalOptions`.
+
+    These can be set later:
+
+    capacity: past this many, adding retires the oldest.
+    show_volumes: True draws the edges of every box and frustum.
+    """
+
+    painter = DecalPainter
+
+    show_volumes = Setting(switch)
+
+    def __init__(
+        self,
+        image: Any,
+        positions: ArrayLike = (),
+        directions: ArrayLike | None = None,
+        *,
+        normal_map: Any = None,
+        capacity: int | None = None,
+        show_volumes: bool = False,
+        visible: bool = True,
+        layers: int = 1,
+        **options: Unpack[DecalOptions],
+    ) -> None:
+        columns = {name: option.dtype for name, option in OPTIONS.items()}
+        super().__init__(Items(MAX_DECALS, **columns, **attachments.COLUMNS), visible, layers)
+        self._images = tuple(load_images(image))
+        self._normal_maps = None if normal_map is None else tuple(load_images(normal_map, "normal_map"))
+        if self._normal_maps and len(self._normal_maps) != len(self._images):
+            raise TrompeError(f"normal_map must have one for each of the {len(self._images)} images")
+        self._aspects = np.array([image.shape[1] / image.shape[0] for image in self._images])
+        self._scenes: WeakSet[Scene] = WeakSet()
+        self.attachments = attachments.Attachments(self.items)
+        self.capacity, self.show_volumes = capacity, show_volumes
+        # Whatever is said once here holds for decals that are added later, too.
+        self._defaults: dict[str, Any] = {}
+        count = len(self.add(positions, directions, **options))
+        given = checked({"directions": directions, **options}, count)
+        self._defaults = {name: values for name, values in given.items() if len(values) == 1}
+
+    @classmethod
+    def from_camera(cls, image: Any, camera: Camera, **options: Any) -> "Decals":
+        """One projector that throws `image` where `camera` would see it, as a picture of that shape."""
+        image = load_images(image)
+        height, width, _ = image[0].shape
+        return cls(image, **camera_lens(camera, width / height) | options)
+
+    @classmethod
+    def from_intrinsics(
+        cls,
+        image: Any,
+        intrinsics: ArrayLike,
+        poses: ArrayLike,
+        *,
+        convention: str = "opencv",
+        **options: Any,
+    ) -> "Decals":
+        """Photographs thrown back from the pinhole cameras that took them: one image, or one for each pose.
+
+        intrinsics: (3, 3) or (n, 3, 3), in the images' own pixels, whose centres are at whole numbers.
+        poses: (4, 4) or (n, 4, 4), from the camera's space to the world.
+        convention: "opencv" looks along +Z with +Y down; "opengl" along -Z with +Y up.
+        """
+        images = load_images(image)
+        lenses = pinhole_lenses(
+            intrinsics, poses, np.array([each.shape[1::-1] for each in images]), convention
+        )
+        return cls(images, **lenses | {"image_index": np.arange(len(images))} | options)
+
+    @property
+    def images(self) -> tuple[Bytes, ...]:
+        return self._images
+
+    @property
+    def normal_maps(self) -> tuple[Bytes, ...] | None:
+        return self._normal_maps
+
+    @property
+    def capacity(self) -> int | None:
+        return self._capacity
+
+    @capacity.setter
+    def capacity(self, capacity: int | None) -> None:
+        self._capacity = None if capacity is None else whole_number("capacity", capacity, 1)
+        self._retire_oldest()
+
+    @property
+    def positions(self) -> Floats:
+        """(n, 3), where they are now, in the order of `ids`. A copy: move them with `update`."""
+        self.attachments.follow()
+        return self.attachments.positions()
+
+    @property
+    def is_animated(self) -> bool:
+        return bool(np.isfinite(births(self.items, slice(None)))[self.items.alive].any())
+
+    def add(
+        self, positions: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[DecalOptions]
+    ) -> Ints:
+        """Add decals, and return their ids. What is left out has any single value that the constructor got."""
+        count = len(rows("positions", positions, 3))
+        given = {
+            "positions": positions,
+            **options,
+            **({} if directions is None else {"directions": directions}),
+        }
+        values = _DEFAULTS | self._defaults | checked(given, count)
+        self._check_together(values)
+        ids = self.items.add(count, {**values, "moves": attachments.STILL})
+        if count and values["attach_to"].any():
+            self.attachments.attach(
+                np.arange(self.items.rows_used - count, self.items.rows_used), values["attach_to"]
+            )
+        self._retire_oldest()
+        return ids
+
+    def update(
+        self,
+        ids: ArrayLike | None = None,
+        *,
+        positions: ArrayLike | None = None,
+        directions: ArrayLike | None = None,
+        **options: Unpack[DecalOptions],
+    ) -> None:
+        """Change what is given, for some decals or for all. After an error, nothing has changed."""
+        chosen = self.items.rows_of(ids)
+        place = {
+            name: value
+            for name, value in (("positions", positions), ("directions", directions))
+            if value is not None
+        }
+        values = checked({**place, **options}, self.items.count_of(chosen))
+        self._check_together({name: values.get(name, self.items[name][chosen]) for name in _INTERDEPENDENT})
+        self.attachments.follow()
+        self.items.update(chosen, self.attachments.at_rest(chosen, values))
+        if "attach_to" in values:
+            self.attachments.attach(np.arange(self.items.rows_used)[chosen], values["attach_to"])
+
+    def remove_expired(self, time: float) -> Ints:
+        """Remove those whose lifetime is over by `time`, and return their ids. Until then they only hide."""
+        ages = number("time", time) - births(self.items, slice(None))
+        lifetimes = self.items["lifetime"]
+        expired: Ints = self.items["id"][np.isfinite(lifetimes) & (ages >= lifetimes) & self.items.alive]
+        self.remove(expired)
+        return expired
+
+    def receivers(self, id: int, scene: Scene | None = None) -> list[Actor]:
+        """The actors that a decal may paint, in the order of adding. `scene` is the one that holds these."""
+        if scene is None and len(self._scenes) != 1:
+            raise TrompeError(f"these decals are in {len(self._scenes)} scenes; add them to one, or name it")
+        scene = next(iter(self._scenes)) if scene is None else instance_of("scene", scene, Scene)
+        row, table = self.items.rows_of([number("id", id)]), scene.actors.refreshed()
+        self.attachments.follow()
+        parts = find_receivers(table, self.seekers(row, scene)).parts
+        return list(table.rows["actor"][np.unique(table.parts["row"][parts])])
+
+    def volumes(self, rows: Ints | slice) -> Volumes:
+        """Those of some rows of `items`, where `attachments.follow` last left them."""
+        volumes = described(self.items, rows, self._aspects[self.items["image_index"][rows]])
+        return volumes.moved(self.items["moves"][rows]) if self.items["anchors"][rows].any() else volumes
+
+    def occludes(self, rows: Ints | slice) -> Bools:
+        """Which paint only what they see."""
+        return _or_if_projector(self.items, "occlusion", rows)
+
+    def seekers(self, rows: Ints | slice, scene: Scene) -> Seekers:
+        items = self.items
+        masks = items["receiver_layers"][rows] * (items.alive[rows] & ~items["hidden"][rows])
+        only = np.full(len(masks), ANY_ACTOR)
+        keeps_to_own = np.flatnonzero(
+            (items["anchors"][rows] != 0) & ~_or_if_projector(items, "paints_others", rows)
+        )
+        _, firsts, which = np.unique(
+            items["anchors"][rows][keeps_to_own], return_index=True, return_inverse=True
+        )
+        actors = items["attach_to"][rows][keeps_to_own[firsts]]
+        only[keeps_to_own] = np.array([_own_receiver(actor, scene) for actor in actors], np.int64)[which]
+        return Seekers(self.volumes(rows), masks, only)
+
+    def joined(self, scene: Scene, id: int) -> None:
+        self._scenes.add(scene)
+
+    def left(self, scene: Scene) -> None:
+        self._scenes.discard(scene)
+
+    def _check_together(self, values: Mapping[str, NDArray[Any]]) -> None:
+        indices, count = values["image_index"], len(self._images)
+        require("image_index", indices, indices < count, f"be below {count}, the number of images")
+        ranges = np.column_stack(np.broadcast_arrays(values["near"], values["far"]))
+        require("near and far", ranges, ranges[:, 0] < ranges[:, 1], "have far beyond near")
+
+    def _retire_oldest(self) -> None:
+        if self._capacity is not None and len(self) > self._capacity:
+            self.items.remove(np.flatnonzero(self.items.alive)[: len(self) - self._capacity])
+
+
+_DEFAULTS = checked(dict.fromkeys(OPTIONS), 1)
+_INTERDEPENDENT = ("image_index", "near", "far")
+
+
+def _or_if_projector(items: Items, switch: str, rows: Ints | slice) -> Bools:
+    given = items[switch][rows]
+    return np.where(np.isnan(given), items["fov"][rows] > 0, given > 0)
+
+
+def _own_receiver(actor: Actor, scene: Scene) -> int:
+    if actor.model is None:
+        return ANY_ACTOR
+    return scene.id_of(actor) if actor in scene.actors else NO_ACTOR

@@ -1,0 +1,1 @@
+"""Decals on the GPU: see painter.py."""

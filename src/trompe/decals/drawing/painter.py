@@ -1,0 +1,4 @@
+from trompe.render.painter import Painter
+
+
+class DecalPainter(Painter): ...

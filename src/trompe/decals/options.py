@@ -1,0 +1,183 @@
+"""What can be said of each decal: its name, how it is checked, how it is stored and its default."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from trompe.arguments import finite_array, instance_of, per_item, require, rows
+from trompe.errors import TrompeError
+from trompe.geometry.transforms import normalize
+from trompe.models.color import linear_colors
+from trompe.models.limits import MAX_COORDINATE
+from trompe.render.actor import Actor
+from trompe.render.camera import ALL_LAYERS
+
+
+class DecalOptions(TypedDict, total=False):
+    """Each takes one value for all, or an array with a row a decal. None is the default.
+
+    size: a box's width, height and depth in metres. Left out, the height keeps the image's shape and the
+        depth is half the width.
+    up: where the picture's top points; by default +Y, or -Z on level ground. roll: degrees anticlockwise.
+    fov: vertical, in degrees. It makes a projector, which stands at its position and paints from `near` to
+        `far`. aspect: its width over its height; by default the image's. shift: how far the picture's centre
+        is right of and above its axis, in half pictures.
+    occlusion: paint only what it sees. By default projectors do, and boxes do not.
+    image_index: which of the collection's images.
+    color: an sRGB tint. opacity: from 0 to 1. order: higher lies on top; among equals, the later.
+    paint: how much of the surface's colour it replaces; 0 for a dent, a puddle or a light.
+    roughness, metalness: by default the surface keeps its own.
+    emission: how brightly the picture glows. bump: the strength of its normal map.
+    fade_angles: the degrees from face on between which it fades out; (180, 180) paints back faces too.
+    fade_ends: the share of its depth over which it fades at each end; a projector's, at the far one.
+    receiver_layers: it paints what shares a bit with this.
+    born, lifetime, fade_in, fade_out: in seconds. With a lifetime, `born` is 0 by default.
+    attach_to: an Actor that it moves and hides with. Positions and directions are given in the world, as
+        things stand at the time. paints_others: whether it paints anything but that actor. By default
+        projectors do, and boxes do not, unless the actor has no model.
+    """
+
+    size: ArrayLike | None
+    up: ArrayLike | None
+    roll: ArrayLike | None
+    fov: ArrayLike | None
+    aspect: ArrayLike | None
+    near: ArrayLike | None
+    far: ArrayLike | None
+    shift: ArrayLike | None
+    occlusion: ArrayLike | None
+    image_index: ArrayLike | None
+    color: ArrayLike | None
+    opacity: ArrayLike | None
+    order: ArrayLike | None
+    paint: ArrayLike | None
+    roughness: ArrayLike | None
+    metalness: ArrayLike | None
+    emission: ArrayLike | None
+    bump: ArrayLike | None
+    fade_angles: ArrayLike | None
+    fade_ends: ArrayLike | None
+    receiver_layers: ArrayLike | None
+    born: ArrayLike | None
+    lifetime: ArrayLike | None
+    fade_in: ArrayLike | None
+    fade_out: ArrayLike | None
+    attach_to: Actor | list[Actor | None] | None
+    paints_others: ArrayLike | None
+
+
+# Stands for a default that depends on something else.
+UNSET = np.nan
+SMALLEST, LARGEST = 1e-9, 1e9
+
+# Given the option's name, its value and the number of decals.
+Check = Callable[[str, Any, int], NDArray[Any]]
+
+
+def _within(low: float, high: float, *width: int, whole: bool = False) -> Check:
+    def check(name: str, value: Any, count: int) -> NDArray[Any]:
+        values = finite_array(name, value)
+        shaped = per_item(name, values, count, *width)
+        blamed = shaped if width else values
+        require(name, blamed, (blamed >= low) & (blamed <= high), f"be from {low:.12g} to {high:.12g}")
+        if whole:
+            require(name, blamed, blamed % 1 == 0, "be whole numbers")
+        return shaped
+
+    return check
+
+
+def _points(name: str, value: Any, count: int) -> NDArray[Any]:
+    return _within(-MAX_COORDINATE, MAX_COORDINATE, 3)(name, rows(name, value, 3), count)
+
+
+def _directions(name: str, value: Any, count: int) -> NDArray[Any]:
+    vectors = _points(name, value, count)
+    units = normalize(vectors)
+    require(name, vectors, np.einsum("nk,nk->n", units, units) > 0.5, "not be zero")
+    return units
+
+
+def _sizes(name: str, value: Any, count: int) -> NDArray[Any]:
+    sizes = finite_array(name, value)
+    if sizes.shape == (count,) and count in (2, 3) and isinstance(value, np.ndarray):
+        raise TrompeError(
+            f"{name} has {count} numbers for {count} decals; give one box's sides as a tuple, "
+            f"or a width for each in shape ({count}, 1)"
+        )
+    sizes = (
+        sizes.reshape(1, -1) if sizes.shape in ((2,), (3,)) else sizes[..., None] if sizes.ndim < 2 else sizes
+    )
+    sizes = per_item(name, sizes, count, min(max(sizes.shape[-1], 1), 3))
+    require(name, sizes, (sizes >= SMALLEST) & (sizes <= LARGEST), "be positive, from 1e-9 to 1e9")
+    return np.pad(sizes, [(0, 0), (0, 3 - sizes.shape[1])], constant_values=UNSET)
+
+
+def _colors(name: str, value: Any, count: int) -> NDArray[Any]:
+    return per_item(name, linear_colors(name, value), count, 3)
+
+
+def _angles(name: str, value: Any, count: int) -> NDArray[Any]:
+    angles = _within(0, 180, 2)(name, value, count)
+    require(name, angles, angles[:, 0] <= angles[:, 1], "start before they end")
+    return angles
+
+
+def _actors(name: str, value: Any, count: int) -> NDArray[Any]:
+    actors = value if isinstance(value, list | tuple | np.ndarray) else [value]
+    checked = (None if actor is None else instance_of(name, actor, Actor) for actor in actors)
+    return per_item(name, np.fromiter(checked, object), count)
+
+
+class Option(NamedTuple):
+    dtype: str
+    default: Any
+    check: Check
+
+
+_SHARE, _SWITCH = _within(0, 1), _within(0, 1, whole=True)
+_LENGTH, _SECONDS = _within(SMALLEST, LARGEST), _within(0, 1e12)
+
+OPTIONS = {
+    "positions": Option("(3,)f8", (0, 0, 0), _points),
+    "directions": Option("(3,)f8", (0, -1, 0), _directions),
+    "size": Option("(3,)f8", (1, UNSET, UNSET), _sizes),
+    "up": Option("(3,)f8", (0, 0, 0), _directions),
+    "roll": Option("f4", 0, _within(-LARGEST, LARGEST)),
+    "fov": Option("f8", 0, _within(0.001, 179)),
+    "aspect": Option("f8", UNSET, _within(1e-4, 1e4)),
+    "near": Option("f8", 0.1, _LENGTH),
+    "far": Option("f8", 100, _LENGTH),
+    "shift": Option("(2,)f8", (0, 0), _within(-100, 100, 2)),
+    "occlusion": Option("f2", UNSET, _SWITCH),
+    "image_index": Option("u2", 0, _within(0, 2**16 - 1, whole=True)),
+    "color": Option("(3,)f4", (1, 1, 1), _colors),
+    "opacity": Option("f4", 1, _SHARE),
+    "order": Option("i4", 0, _within(-LARGEST, LARGEST, whole=True)),
+    "paint": Option("f4", 1, _SHARE),
+    "roughness": Option("f4", UNSET, _SHARE),
+    "metalness": Option("f4", UNSET, _SHARE),
+    "emission": Option("f4", 0, _within(0, 10_000)),
+    "bump": Option("f4", 1, _within(-100, 100)),
+    "fade_angles": Option("(2,)f4", (UNSET, UNSET), _angles),
+    "fade_ends": Option("f4", 0.15, _within(0, 0.5)),
+    "receiver_layers": Option("i8", ALL_LAYERS, _within(0, ALL_LAYERS, whole=True)),
+    "born": Option("f8", UNSET, _within(-1e12, 1e12)),
+    "lifetime": Option("f8", np.inf, _within(SMALLEST, 1e12)),
+    "fade_in": Option("f4", 0, _SECONDS),
+    "fade_out": Option("f4", 0, _SECONDS),
+    "attach_to": Option("O", None, _actors),
+    "paints_others": Option("f2", UNSET, _SWITCH),
+}
+
+
+def checked(given: Mapping[str, Any], count: int) -> dict[str, NDArray[Any]]:
+    """Users' options as columns for `count` decals."""
+    for name in given.keys() - OPTIONS.keys():
+        raise TrompeError(f"a decal has no option {name!r}; choose from {', '.join(OPTIONS)}")
+    return {
+        name: np.array([OPTIONS[name].default]) if value is None else OPTIONS[name].check(name, value, count)
+        for name, value in given.items()
+    }

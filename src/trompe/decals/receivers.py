@@ -1,0 +1,82 @@
+"""Which meshes each decal may paint, in three phases that are each dearer and see fewer pairs.
+
+1. The decal's upright box against the scene's BVH of actors.
+2. That box against the upright box of each of those actors' meshes.
+3. The decal's own volume against each mesh's own box, by separating axes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trompe.decals.volumes import Volumes
+from trompe.geometry.arrays import Bools, Ints
+from trompe.geometry.separating import touch_unit_box, touch_unit_frustum
+from trompe.render.actor_table import ActorTable
+
+ANY_ACTOR, NO_ACTOR = -1, -2
+# Separate this many pairs at a time, to stay in the cache.
+PAIRS_AT_ONCE = 8192
+
+
+class Seekers(NamedTuple):
+    """Decals, as far as finding their receivers goes.
+
+    masks: the layers that each paints; 0 for one that is hidden.
+    only: the object id of the one actor that each paints, or `ANY_ACTOR` or `NO_ACTOR`.
+    """
+
+    volumes: Volumes
+    masks: Ints
+    only: Ints
+
+
+class Receivers(NamedTuple):
+    """Pairs of a decal, by its place among the seekers, and a part of the actor table, by rising decal.
+
+    survivors: how many pairs each phase left.
+    """
+
+    decals: Ints
+    parts: Ints
+    survivors: tuple[int, int, int]
+
+
+def find_receivers(table: ActorTable, seekers: Seekers) -> Receivers:
+    return receivers_among(table, seekers, *table.bvh.overlaps(*seekers.volumes.bounds))
+
+
+def receivers_among(table: ActorTable, seekers: Seekers, decals: Ints, rows: Ints) -> Receivers:
+    """As `find_receivers`, given the pairs of decals and rows that a broad phase found."""
+    only = seekers.only[decals]
+    allowed = (only == ANY_ACTOR) | (only == table.rows["object_id"][rows])
+    allowed &= table.rows["layers"][rows] & seekers.masks[decals] != 0
+    owners, parts = table.parts_of(rows[allowed])
+    decals = decals[allowed][owners]
+
+    lows, highs = seekers.volumes.bounds
+    centres, half_sizes = table.parts["centre"][parts], table.parts["half_size"][parts]
+    near = ((centres - half_sizes <= highs[decals]) & (centres + half_sizes >= lows[decals])).all(axis=1)
+    decals, parts = decals[near], parts[near]
+
+    touching = np.zeros(len(parts), bool)
+    for start in range(0, len(parts), PAIRS_AT_ONCE):
+        some = slice(start, start + PAIRS_AT_ONCE)
+        touching[some] = touch(table, seekers.volumes, decals[some], parts[some])
+    return Receivers(decals[touching], parts[touching], (int(allowed.sum()), len(parts), int(touching.sum())))
+
+
+def touch(table: ActorTable, volumes: Volumes, decals: Ints, parts: Ints) -> Bools:
+    """Whether each of those decals' volumes meets the oriented box of the part beside it."""
+    world_from_model = table.rows["world_from_model"][table.parts["row"][parts]]
+    low, high = table.parts["bounds"][parts].swapaxes(0, 1)
+    inverses, starts = volumes.inverses[decals], volumes.starts[decals]
+    centres = np.einsum("nij,nj->ni", inverses, table.parts["centre"][parts] - volumes.origins[decals])
+    half_edges = inverses @ (world_from_model[..., :3] * (high - low)[:, None] / 2)
+
+    touching, throws = np.empty(len(parts), bool), starts > 0
+    if throws.any():
+        touching[throws] = touch_unit_frustum(centres[throws], half_edges[throws], starts[throws])
+    if not throws.all():
+        touching[~throws] = touch_unit_box(centres[~throws], half_edges[~throws])
+    return touching

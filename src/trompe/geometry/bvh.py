@@ -1,0 +1,122 @@
+"""A bounding volume hierarchy that answers many queries at once.
+
+Each node has eight children, grouped from the bottom up by `compact_groups`. Queries go down a level at a
+time as arrays of (query, node) pairs, so Python's share of the work does not grow with their number.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.grouping import compact_groups
+
+FAN = 8
+# Test this many pairs at a time, to stay in the cache.
+PAIRS_AT_ONCE = 4096
+# Rebuild when refitting has left the leaves this many times their fresh size.
+MAX_LOOSENESS = 2.0
+
+# Given m queries' indices, and the lows and highs of a node's children for each as (m, 3, FAN): which
+# children may hold an answer, as (m, FAN). An empty box has infinite lows, and highs of minus infinity.
+NodeTest = Callable[[Ints, Floats, Floats], Bools]
+
+
+class _Level(NamedTuple):
+    """children: (nodes, FAN), indices in the level below, or -1.
+    boxes: (nodes, 6, FAN), the children's lows and negated highs, so that one `min` joins boxes.
+    seats: for each index below, its place in `children.ravel()`.
+    """
+
+    children: Ints
+    boxes: Floats
+    seats: Ints
+
+
+class Bvh:
+    """Over upright boxes, given by (n, 3) lows and highs. One whose lows are infinite is never found."""
+
+    def __init__(self, lows: Floats, highs: Floats) -> None:
+        self._build(np.hstack([lows, -highs], dtype=np.float64))
+
+    def __len__(self) -> int:
+        return len(self._levels[0].seats)
+
+    def refit(self, items: Ints, lows: Floats, highs: Floats) -> None:
+        """Move some boxes. Items past the end are added."""
+        boxes = np.hstack([lows, -highs], dtype=np.float64)
+        if len(items) and (needed := int(items.max()) + 1) > len(self):
+            everything = np.full((max(needed, len(self) * 5 // 4), 6), np.inf)
+            everything[: len(self)], everything[items] = self._leaves(), boxes
+            self._build(everything)
+            return
+        for level in self._levels:
+            nodes, places = np.divmod(level.seats[items], FAN)
+            items = np.unique(nodes)
+            before = level.boxes[items].min(axis=2)
+            level.boxes[nodes, :, places] = boxes
+            boxes = level.boxes[items].min(axis=2)
+            if level is self._levels[0]:
+                self._size += _total_size(boxes) - _total_size(before)
+        if self._size > MAX_LOOSENESS * self._fresh_size:
+            self._build(self._leaves())
+
+    def overlaps(self, lows: Floats, highs: Floats) -> tuple[Ints, Ints]:
+        """Every (query, item) whose boxes touch, by rising query."""
+        limits = np.hstack([highs, -lows])[:, :, None]
+
+        def touching(queries: Ints, boxes: Floats) -> Bools:
+            # A node's eight answers fill one word, and so are combined in one step.
+            words = (boxes <= limits[queries]).view(np.uint64)[..., 0].T
+            return np.asarray(words[0] & words[1] & words[2] & words[3] & words[4] & words[5]).view(bool)
+
+        return self._descend(len(lows), touching)
+
+    def pairs(self, count: int, test: NodeTest) -> tuple[Ints, Ints]:
+        """Every (query, item) that passes `test` all the way down, for `count` queries of any shape."""
+
+        def passing(queries: Ints, boxes: Floats) -> Bools:
+            return test(queries, boxes[:, :3], -boxes[:, 3:]) & (boxes[:, 0] < np.inf)
+
+        return self._descend(count, passing)
+
+    def _descend(self, count: int, test: Callable[[Ints, Floats], Bools]) -> tuple[Ints, Ints]:
+        queries, nodes = np.arange(count if len(self) else 0), np.zeros(count, np.int64)
+        for level in reversed(self._levels):
+            passed = [np.zeros(0, np.int64)]
+            for start in range(0, len(queries), PAIRS_AT_ONCE):
+                some = slice(start, start + PAIRS_AT_ONCE)
+                passed.append(np.flatnonzero(test(queries[some], level.boxes[nodes[some]])) + start * FAN)
+            pairs, places = np.divmod(np.concatenate(passed), FAN)
+            queries, nodes = queries[pairs], level.children[nodes[pairs], places]
+        return queries, nodes
+
+    def _leaves(self) -> Floats:
+        nodes, places = np.divmod(self._levels[0].seats, FAN)
+        return self._levels[0].boxes[nodes, :, places]
+
+    def _build(self, boxes: Floats) -> None:
+        self._levels: list[_Level] = []
+        while not self._levels or len(boxes) > 1:
+            children = _grouped(boxes)
+            seats = np.zeros(len(boxes) + 1, np.int64)
+            seats[children.ravel()] = np.arange(children.size)
+            padded = np.vstack([boxes, np.full(6, np.inf)])
+            self._levels.append(_Level(children, padded[children].swapaxes(1, 2).copy(), seats[:-1]))
+            boxes = np.minimum.reduce(padded[children.T])
+            if len(self._levels) == 1:
+                self._size = self._fresh_size = _total_size(boxes)
+
+
+def _grouped(boxes: Floats) -> Ints:
+    """(nodes, FAN) indices of neighbouring boxes, with the empty ones last."""
+    is_empty = boxes[:, 0] == np.inf
+    solid = np.flatnonzero(~is_empty)
+    order = compact_groups(boxes[solid, :3] - boxes[solid, 3:], FAN).ravel()[: len(solid)]
+    padding = np.full(-len(boxes) % FAN, -1)
+    return np.concatenate([solid[order], np.flatnonzero(is_empty), padding]).reshape(-1, FAN)
+
+
+def _total_size(boxes: Floats) -> float:
+    return float(np.maximum(-boxes[:, :3] - boxes[:, 3:], 0).sum())

@@ -1,0 +1,11 @@
+"""Ragged rows, kept as flat arrays."""
+
+import numpy as np
+
+from trompe.geometry.arrays import Ints
+
+
+def unroll(counts: Ints) -> tuple[Ints, Ints]:
+    """For runs of these lengths laid end to end: each element's run, and its place in that run."""
+    runs = np.repeat(np.arange(len(counts)), counts)
+    return runs, np.arange(len(runs)) - np.repeat(np.cumsum(counts) - counts, counts)

@@ -1,0 +1,52 @@
+"""What every object in a scene has."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from trompe.render.camera import layer_mask
+from trompe.render.settings import Setting, switch
+from trompe.render.solids import Copies, Search
+
+if TYPE_CHECKING:
+    from trompe.render.painter import Painter
+    from trompe.render.scene import Scene
+    from trompe.render.view import View
+
+
+class Drawable:
+    """Something that a scene can hold. `painter` is the class that draws every one of its kind."""
+
+    painter: ClassVar[type["Painter[Any]"]]
+
+    visible = Setting(switch)
+    layers = Setting(layer_mask)
+
+    def __init__(self, visible: bool, layers: int) -> None:
+        self.settings_revision = 0
+        self.visible, self.layers = visible, layers
+
+    @property
+    def has_meshes(self) -> bool:
+        """Whether it draws meshes that are not actors, on which decals may land."""
+        return False
+
+    @property
+    def is_animated(self) -> bool:
+        """Whether its picture depends on the time."""
+        return False
+
+    def joined(self, scene: "Scene", id: int) -> None:
+        """Called when a scene takes it."""
+
+    def left(self, scene: "Scene") -> None:
+        """Called when a scene lets it go."""
+
+    def depth_state(self, view: "View", time: float) -> object:
+        """Something that compares equal for as long as its painter's `draw_depth` would draw the same."""
+        return None
+
+    def copies_near(self, search: Search) -> Copies | None:
+        """Where it has a model that rays may meet: at least in all the boxes that `search` finds."""
+        return None
+
+    def _changed(self) -> None:
+        self.settings_revision += 1
