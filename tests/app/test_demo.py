@@ -45,7 +45,8 @@ def test_any_model_becomes_tree_sized_and_stands_at_the_origin(radii, size):
 
 def test_camera_circles_well_clear_of_six_real_trees():
     card = quick_bake(octahedron())
-    scene, camera, _ = plant_forest([Species(tree, card) for tree in grow_trees()], trees=900, seed=3)
+    demo = plant_forest([Species(tree, card) for tree in grow_trees()], trees=900, seed=3)
+    scene, camera = demo.scene, demo.camera
     _, *real = (each for each in scene if isinstance(each, tp.Actor))
     assert len(real) == 6
     assert sum(len(each) for each in scene if isinstance(each, tp.Scatter)) == 900

@@ -8,9 +8,9 @@ import pytest
 from app.command_line import octahedron
 
 import trompe as tp
-from trompe.app.controls import OrbitControls
-from trompe.app.orbit import MAX_ELEVATION, pan, rise_to, turn, zoom
 from trompe.app.overview import overview
+from trompe.app.viewer.controls import OrbitControls
+from trompe.app.viewer.moves import MAX_ELEVATION, pan, rise_to, turn, zoom
 
 CAMERAS = {
     "perspective": lambda: tp.Camera((3, 4, 12), (1, 0, -1)),

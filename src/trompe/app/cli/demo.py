@@ -6,44 +6,73 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from trompe.app.cli.options import DrawQuality, Scale, Size, Up, pair
+from trompe.app.cli.options import DrawQuality, Panel, Scale, Size, Up, pair
+from trompe.errors import TrompeError
 
 
-class Demo(StrEnum):
+class Name(StrEnum):
     FOREST = "forest"
+    DECALS = "decals"
+    BILLBOARDS = "billboards"
+    SNOW = "snow"
 
 
 def demo(
-    name: Annotated[Demo, Argument(metavar="[forest]", help="Which demo.")] = Demo.FOREST,
+    name: Annotated[Name, Argument(metavar=f"[{'|'.join(Name)}]", help="Which demo.")] = Name.FOREST,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="PICTURE.png", help="Write a picture, and open no window."),
     ] = None,
+    quality: DrawQuality = None,
+    size: Size = "1280x720",
+    panel: Panel = True,
     model: Annotated[
-        Path | None, Option(metavar="FILE", help="Plant this model in the trees' place.")
+        Path | None, Option(metavar="FILE", help="Forest: plant this model in the trees' place.")
     ] = None,
     up: Up = None,
     scale: Scale = 1.0,
-    trees: Annotated[int, Option(metavar="N", help="How many impostors. Millions are fine.")] = 900,
-    quality: DrawQuality = None,
-    size: Size = "1280x720",
-    show_cards: Annotated[bool, Option("--show-cards", help="Reveal the impostors' cards, in pink.")] = False,
-    seed: Annotated[int, Option(metavar="N", help="Each gives other hills and woods.")] = 3,
+    trees: Annotated[
+        int | None, Option(metavar="N", help="Forest: how many impostors. Millions are fine. Default: 900.")
+    ] = None,
+    show_cards: Annotated[
+        bool, Option("--show-cards", help="Forest: reveal the impostors' cards, in pink.")
+    ] = False,
+    seed: Annotated[
+        int | None, Option(metavar="N", help="Forest: each gives other hills and woods. Default: 3.")
+    ] = None,
+    rain: Annotated[bool, Option("--rain", help="Snow: make it rain instead.")] = False,
 ) -> None:
-    """Show six real trees in a forest of impostors.
+    """Show a forest of impostors, or decals, billboards or snow.
 
-    With no display, it writes forest.png.
+    With no display, it writes NAME.png.
     """
-    from trompe.app.commands.demo import run_forest
+    given = {
+        Name.FOREST: {
+            "--model": model is not None,
+            "--up": up is not None,
+            "--scale": scale != 1,
+            "--trees": trees is not None,
+            "--show-cards": show_cards,
+            "--seed": seed is not None,
+        },
+        Name.SNOW: {"--rain": rain},
+    }
+    for owner, options in given.items():
+        if owner != name and any(options.values()):
+            option = next(option for option, is_given in options.items() if is_given)
+            raise TrompeError(f"{option} is for `trompe demo {owner}`, not {name}; leave it out")
+    from trompe.app.commands.demo import Viewing, run_demo, run_forest
 
+    viewing = Viewing(output, pair("--size", size, "1280x720"), quality, panel)
+    if name != Name.FOREST:
+        run_demo(name.value, viewing, rain=rain)
+        return
     run_forest(
-        output,
+        viewing,
         model_path=model,
         up=up,
         scale=scale,
-        trees=trees,
-        quality=quality,
-        size=pair("--size", size, "1280x720"),
+        trees=900 if trees is None else trees,
         show_cards=show_cards,
-        seed=seed,
+        seed=3 if seed is None else seed,
     )

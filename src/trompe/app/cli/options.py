@@ -21,6 +21,7 @@ Up = Annotated[
 Scale = Annotated[float, Option(metavar="FACTOR", help="Multiply the model's size: 0.001 for millimetres.")]
 Size = Annotated[str, Option(metavar="WxH", help="The size of the window or picture.")]
 DrawQuality = Annotated[Quality | None, Option(help="Default: high, but fast in a window without a GPU.")]
+Panel = Annotated[bool, Option(help="Whether the window starts with its panel open. H toggles it.")]
 
 
 def pair(option: str, text: str, example: str) -> tuple[int, int]:

@@ -3,22 +3,28 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
-from trompe.app.cli.options import DrawQuality, Scale, Size, Up, pair
+from trompe.app.cli.options import DrawQuality, Panel, Scale, Size, Up, pair
 
 
 def view(
-    file: Annotated[Path, Argument(metavar="FILE", help="A model or an impostor.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A model, an impostor or a scene file (.toml).")],
+    model: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The mesh to show beside an impostor. Default: the one of its name."),
+    ] = None,
     up: Up = None,
     scale: Scale = 1.0,
     quality: DrawQuality = None,
     size: Size = "1280x720",
+    panel: Panel = True,
 ) -> None:
-    """Look at a model or an impostor in a window.
+    """Look at a model, an impostor or a scene file in a window.
 
-    Drag to orbit; drag with Shift, or the right or middle button, to pan; turn the wheel to zoom; Esc closes.
+    Drag to orbit, right-drag to pan, turn the wheel to zoom, and fly with W, A, S and D. Esc closes.
     """
     from trompe.app.commands.view import view_file
 
-    view_file(file, up=up, scale=scale, quality=quality, size=pair("--size", size, "1280x720"))
+    window_size = pair("--size", size, "1280x720")
+    view_file(file, model_path=model, up=up, scale=scale, quality=quality, size=window_size, panel=panel)

@@ -5,8 +5,8 @@ from importlib.metadata import version
 
 import numpy as np
 
-from trompe.app.display import why_no_window
 from trompe.app.terminal import say
+from trompe.app.viewer.display import why_no_window
 from trompe.errors import TrompeError
 from trompe.gpu.adapters import choose_adapter, describe, find_adapters, installation_advice, is_software
 from trompe.models.model import Model

@@ -1,35 +1,118 @@
-"""`trompe view`: one model or impostor, in a window."""
+"""`trompe view`: a model, an impostor beside its mesh, or a scene file, in a window."""
 
 from pathlib import Path
 
-from trompe.app.display import why_no_window
-from trompe.app.overview import framing
-from trompe.app.viewer import show
+import numpy as np
+
+from trompe.app.inputs import refuse_impostor
+from trompe.app.outputs import IMPOSTOR_SUFFIX
+from trompe.app.terminal import byte_size, complain, progress_bar, say
+from trompe.app.viewer import run_window
+from trompe.app.viewer.display import why_no_window
+from trompe.app.viewer.exhibit import Exhibit, Pane
 from trompe.errors import TrompeError
 from trompe.impostors.file import is_impostor_file, load_impostor
+from trompe.impostors.impostor import Impostor
 from trompe.impostors.scatter import Scatter
-from trompe.models.load import load_model
+from trompe.models.load import READERS, load_model
+from trompe.models.model import Model
 from trompe.render.actor import Actor
 from trompe.render.scene import Scene
 
+_MESH_LAYER, _IMPOSTOR_LAYER = 1, 2
+# A mesh whose box is off by more than this share of the impostor's radius is not as it was baked.
+_BOX_TOLERANCE = 0.02
+
 
 def view_file(
-    path: Path, *, up: str | None, scale: float, quality: str | None, size: tuple[int, int]
+    path: Path,
+    *,
+    model_path: Path | None,
+    up: str | None,
+    scale: float,
+    quality: str | None,
+    size: tuple[int, int],
+    panel: bool,
 ) -> None:
-    scene = Scene()
-    if not is_impostor_file(path):
-        model = load_model(path, up=up, scale=scale)
-        bounds = model.bounds
-        scene.add(Actor(model))
-    elif up is not None or scale != 1:
-        raise TrompeError(f"{path}: an impostor is already turned and scaled; give --up and --scale to bake")
-    else:
+    if path.suffix.lower() == ".toml":
+        if model_path or up or scale != 1:
+            raise TrompeError(
+                f"{path}: a scene file names its own models; leave out --model, --up and --scale"
+            )
+        _require_window(f"`trompe render {path} -o scene.png`")
+        _view_scene_file(path, size, quality, panel)
+        return
+    if is_impostor_file(path):
         impostor = load_impostor(path)
-        bounds = impostor.bounds
-        scene.add(Scatter(impostor, [(0, 0, 0)]))
-    if reason := why_no_window():
-        raise TrompeError(
-            f"cannot open a window, as {reason}; write a picture instead, with "
-            "`trompe demo --model MODEL -o forest.png` or `trompe check IMPOSTOR MODEL -o sheet.png`"
+        exhibit = comparison(impostor, _mesh_of(impostor, path, model_path, up, scale), path.name)
+    elif model_path:
+        raise TrompeError(f"{path}: this is no impostor; --model names the mesh to show beside one")
+    else:
+        exhibit = Exhibit(Scene(), None, path.name)
+        exhibit.scene.add(Actor(load_model(path, up=up, scale=scale)))
+    _require_window("`trompe demo --model MODEL -o forest.png` or `trompe check IMPOSTOR MODEL -o sheet.png`")
+    run_window(exhibit, size, quality, panel=panel)
+
+
+def comparison(impostor: Impostor, model: Model | None, title: str) -> Exhibit:
+    """The mesh and the impostor in panes of their own, so that both are seen from exactly one direction."""
+    scene = Scene()
+    scene.add(Scatter(impostor, [(0, 0, 0)], layers=_IMPOSTOR_LAYER))
+    panes = [Pane(f"impostor: {byte_size(impostor.nbytes)}", _IMPOSTOR_LAYER)]
+    if model:
+        scene.add(Actor(model, layers=_MESH_LAYER))
+        panes.insert(0, Pane(f"mesh: {model.triangle_count:,} triangles", _MESH_LAYER))
+    return Exhibit(scene, None, title, bounds=impostor.bounds, panes=tuple(panes), impostor=impostor)
+
+
+def _mesh_of(
+    impostor: Impostor, path: Path, named: Path | None, up: str | None, scale: float
+) -> Model | None:
+    """A mesh that was only found beside the impostor may be left out; one that was named may not."""
+    source = named or _model_beside(path)
+    if source is None:
+        if up or scale != 1:
+            raise TrompeError(
+                f"{path}: an impostor is already turned and scaled; --up and --scale are for --model"
+            )
+        say(f"No model of the same name is beside {path.name}; give --model to see the two side by side.")
+        return None
+    try:
+        refuse_impostor(source)
+        model = load_model(source, up=up, scale=scale)
+    except TrompeError as error:
+        if named:
+            raise
+        complain(f"showing the impostor alone: {error}")
+        return None
+    if np.abs(model.bounds - impostor.bounds).max() > _BOX_TOLERANCE * impostor.radius:
+        complain(
+            f"{source} is not the size that was baked; give the --up and --scale of the bake, or bake again"
         )
-    show(scene, framing(bounds, size), size=size, quality=quality, title=path.name)
+    return model
+
+
+def _model_beside(path: Path) -> Path | None:
+    """oak.glb or oak.OBJ, for oak.impostor.glb. Of several, the first kind in `READERS`."""
+    if not path.name.lower().endswith(IMPOSTOR_SUFFIX):
+        return None
+    stem = path.name[: -len(IMPOSTOR_SUFFIX)]
+    names = (path.with_name(stem + spelt) for suffix in READERS for spelt in (suffix, suffix.upper()))
+    return next((name for name in names if name.is_file()), None)
+
+
+def _view_scene_file(path: Path, size: tuple[int, int], quality: str | None, panel: bool) -> None:
+    from trompe.app.scene_files.load import load_scene
+
+    file = load_scene(path, size=size, progress=progress_bar)
+    for note in file.notes:
+        say(note)
+    exhibit = Exhibit(file.scene, file.camera, path.name, ground=file.terrain)
+    if file.duration:
+        exhibit.camera_path = lambda time: file.camera_at(time % file.duration)
+    run_window(exhibit, size, quality or file.quality, panel=panel)
+
+
+def _require_window(other_way: str) -> None:
+    if reason := why_no_window():
+        raise TrompeError(f"cannot open a window, as {reason}; write a picture instead, with {other_way}")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trompe.app.demos.demo import Demo
 from trompe.app.demos.landscape import Landscape
 from trompe.app.demos.trees import broadleaf, conifer
 from trompe.app.demos.trees.painting import ramp
@@ -53,14 +54,6 @@ class Species(NamedTuple):
     impostor: Impostor
 
 
-class Forest(NamedTuple):
-    """The camera can circle its target without meeting a tree."""
-
-    scene: Scene
-    camera: Camera
-    terrain: Terrain
-
-
 def grow_trees() -> list[Model]:
     return [broadleaf(), conifer()]
 
@@ -78,8 +71,8 @@ def as_tree(model: Model) -> Model:
     return model.transformed(tree_from_model)
 
 
-def plant_forest(species: Sequence[Species], *, trees: int, seed: int, show_cards: bool = False) -> Forest:
-    """Six real trees and `trees` impostors."""
+def plant_forest(species: Sequence[Species], *, trees: int, seed: int, show_cards: bool = False) -> Demo:
+    """Six real trees and `trees` impostors. The camera can circle its target without meeting a tree."""
     land = Landscape(trees, seed)
     scene = Scene(
         sun=Sun((7, 7.5, 5.5), "#ffeccc", 3.8, shadows=True, shadow_distance=170),
@@ -99,7 +92,8 @@ def plant_forest(species: Sequence[Species], *, trees: int, seed: int, show_card
     kinds = _kinds(positions, len(species), rng)
     for kind, (_, impostor) in enumerate(species):
         scene.add(_stand(impostor, positions[kinds == kind], rng)).show_cards = show_cards
-    return Forest(scene, _camera(land.terrain, far=4 * land.visibility), land.terrain)
+    camera = _camera(land.terrain, far=4 * land.visibility)
+    return Demo(scene, camera, f"six real trees, and {trees:,} impostors round them", ground=land.terrain)
 
 
 def _kinds(positions: Floats, count: int, rng: np.random.Generator) -> Ints:

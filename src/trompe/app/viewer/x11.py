@@ -1,9 +1,7 @@
 """Copying pictures into an X11 window with Xlib, which needs nothing from the graphics driver."""
 
-from ctypes import CDLL, c_char_p, c_int, c_uint, c_ulong, c_void_p
+from ctypes import CDLL, c_int, c_uint, c_ulong, c_void_p
 from functools import cache
-
-from PIL import Image
 
 from trompe.geometry.arrays import Bytes
 
@@ -18,7 +16,7 @@ _SIGNATURES = {
     "XDefaultVisual": (c_void_p, c_void_p, c_int),
     "XDefaultGC": (c_void_p, c_void_p, c_int),
     "XCreateImage": (
-        c_void_p, c_void_p, c_void_p, c_uint, c_int, c_int, c_char_p, c_uint, c_uint, c_int, c_int
+        c_void_p, c_void_p, c_void_p, c_uint, c_int, c_int, c_void_p, c_uint, c_uint, c_int, c_int
     ),
     "XPutImage": (c_int, c_void_p, c_ulong, c_void_p, c_void_p, c_int, c_int, c_int, c_int, c_uint, c_uint),
     "XFree": (c_int, c_void_p),
@@ -38,17 +36,17 @@ class X11Window:
         """Whether `put` can work: the screen has 8 bits to a colour, as nearly all do."""
         return bool(_xlib().XDefaultDepth(self._display, self._screen) == _COLOR_BITS)
 
-    def put(self, rgba: Bytes) -> None:
-        """Show (h, w, 4) from the top left corner."""
+    def put(self, bgra: Bytes) -> None:
+        """Show (h, w, 4) from the top left corner. Rows may have gaps between them."""
         xlib, display = _xlib(), self._display
-        height, width, _ = rgba.shape
-        pixels = Image.fromarray(rgba).tobytes("raw", "BGRA")
+        height, width, _ = bgra.shape
+        pixels = bgra.ctypes.data
         visual, context = xlib.XDefaultVisual(display, self._screen), xlib.XDefaultGC(display, self._screen)
         image = xlib.XCreateImage(
-            display, visual, _COLOR_BITS, _Z_PIXMAP, 0, pixels, width, height, _PIXEL_BITS, 0
+            display, visual, _COLOR_BITS, _Z_PIXMAP, 0, pixels, width, height, _PIXEL_BITS, bgra.strides[0]
         )
         xlib.XPutImage(display, self._window, context, image, 0, 0, 0, 0, width, height)
-        # Not XDestroyImage, which would free Python's bytes too.
+        # Not XDestroyImage, which would free the pixels too.
         xlib.XFree(image)
         xlib.XSync(display, False)
 

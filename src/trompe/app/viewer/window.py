@@ -1,4 +1,4 @@
-"""A desktop window that shows bitmaps, whichever adapter drew them.
+"""A desktop window that works whichever adapter draws in it.
 
 rendercanvas presents through a wgpu surface. On X11, wgpu aborts the process when the adapter cannot
 present: always on OpenGL, and on a GPU whose display is remote or virtual. So there the window uses
@@ -6,26 +6,27 @@ rendercanvas's hooks for backends to present through Xlib instead.
 """
 
 import signal
-import sys
 import threading
 from collections.abc import Callable
 from typing import Any
 
 from rendercanvas.glfw import RenderCanvas, loop  # type: ignore[import-untyped]
 
-from trompe.app.x11 import X11Window
-from trompe.errors import TrompeError
+from trompe.app.viewer.x11 import X11Window
+from trompe.errors import TrompeError, printable
 from trompe.geometry.arrays import Bytes
-from trompe.gpu.adapters import find_adapters
+from trompe.gpu.device import device
 
 MAX_FPS = 60
+# Rows keep the padding that the GPU gave them, which Xlib can skip.
+_UNPACKED = {"codec": "array", "keep256stride": True}
 
 
 class Window(RenderCanvas):  # type: ignore[misc]
     """`size` is in logical pixels. Ask `display.why_no_window` before making one."""
 
     def __init__(self, size: tuple[int, int], title: str) -> None:
-        super().__init__(size=size, title=title, update_mode="ondemand", max_fps=MAX_FPS)
+        super().__init__(size=size, title=printable(title), update_mode="ondemand", max_fps=MAX_FPS)
         self._failure: BaseException | None = None
 
     def guarded(self, callback: Callable[..., None]) -> Callable[..., None]:
@@ -66,10 +67,12 @@ class Window(RenderCanvas):  # type: ignore[misc]
         if surface["platform"] == "x11":
             self._x11 = X11Window(surface["display"], surface["window"])
             if self._x11.has_byte_colors:
-                return {"method": "bitmap", "formats": ["rgba-u8"]}
-        if sys.platform == "linux" and all(each.info["backend_type"] != "Vulkan" for each in find_adapters()):
+                return {"method": "bitmap", "formats": ["bgra-u8"], "encoding": _UNPACKED}
+        if surface["platform"] in ("x11", "wayland") and device().adapter.info["backend_type"] != "Vulkan":
             raise TrompeError("OpenGL needs a 24-bit X11 display for a window; install a Vulkan driver")
         return surface
 
     def _rc_present_bitmap(self, *, data: Bytes, **details: Any) -> None:
-        self._x11.put(data)
+        # A picture may arrive from the GPU after its window has gone.
+        if not self.get_closed():
+            self._x11.put(data)

@@ -1,4 +1,4 @@
-"""Finding out whether a window can open, without the crash that trying blindly would be."""
+"""Finding out where a viewer can open, without the crash that trying blindly would be."""
 
 import os
 import sys
@@ -6,13 +6,19 @@ import warnings
 from importlib import import_module
 
 
+def is_notebook() -> bool:
+    """Whether this is a Jupyter kernel. IPython in a terminal has none."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
 def why_no_window() -> str | None:
     """None if a window can open here; otherwise the reason, as a clause."""
-    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         return "there is no display"
     try:
-        # Before glfw, since it picks the build of that to load.
-        import_module("rendercanvas")
+        # It brings a build of GLFW, and fails to load after one that is for Wayland.
+        import_module("imgui_bundle")
         import glfw
     except (ImportError, OSError):
         return "the GLFW library does not load"

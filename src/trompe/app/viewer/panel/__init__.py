@@ -1,0 +1,90 @@
+"""The panel down the right of a viewer. It stands beside the picture, so it hides nothing."""
+
+import wgpu
+from imgui_bundle import imgui
+
+from trompe.app.viewer.controls import Event
+from trompe.app.viewer.panel import readouts, settings
+from trompe.app.viewer.panel.atlas import AtlasViewer
+from trompe.app.viewer.panel.gui import Gui
+from trompe.app.viewer.panel.weather import weather_sections
+from trompe.app.viewer.stage import Stage
+
+# In logical pixels.
+WIDTH = 272
+LABEL_WIDTH = 78
+# In a narrower canvas, the picture gets all the room.
+NARROWEST_CANVAS = 2 * WIDTH
+
+
+class Panel:
+    """is_settled: False while it has yet to show its answer to an event."""
+
+    def __init__(self, stage: Stage, format: str, size: tuple[int, int], *, is_open: bool) -> None:
+        self._stage, self.is_open, self.is_settled = stage, is_open, False
+        self._gui = Gui(self._describe, format)
+        impostor = stage.exhibit.impostor
+        self._atlas = impostor and AtlasViewer(impostor, self._gui.backend)
+        self._has_drawn = self._has_pointer = self._is_in_use = False
+        self._counts_seen: set[str] = set()
+        self.resize(size, 1)
+
+    @property
+    def is_shown(self) -> bool:
+        return self.is_open and self._size[0] >= NARROWEST_CANVAS
+
+    @property
+    def room_left(self) -> float:
+        """The logical width that remains for the picture."""
+        return self._size[0] - WIDTH * self.is_shown
+
+    def resize(self, physical_size: tuple[int, int], pixel_ratio: float) -> None:
+        self._size = physical_size[0] / pixel_ratio, physical_size[1] / pixel_ratio
+        self._pixel_ratio = pixel_ratio
+        self._gui.resize(self._size, pixel_ratio)
+
+    def handle(self, event: Event) -> bool:
+        """Take a pointer event, and say whether it was meant for the panel."""
+        if not self._has_drawn:
+            return False
+        had_pointer, self._has_pointer = self._has_pointer, self._gui.handle(event)
+        self.is_settled &= not (had_pointer or self._has_pointer)
+        return self._has_pointer
+
+    def draw(self, encoder: wgpu.GPURenderPassEncoder) -> None:
+        if not self.is_settled:
+            # Dear ImGui lays a new window or tab out on one run, and shows it on the next.
+            self._gui.run()
+        self._gui.draw(encoder)
+        self._has_drawn = self.is_settled = True
+
+    def _describe(self) -> None:
+        readouts.captions(self._stage, self._pixel_ratio)
+        if self.is_shown:
+            imgui.set_next_window_pos((self.room_left, 0))
+            imgui.set_next_window_size((WIDTH, self._size[1]))
+            fixed = (
+                imgui.WindowFlags_.no_title_bar | imgui.WindowFlags_.no_resize | imgui.WindowFlags_.no_move
+            )
+            imgui.begin("panel", flags=fixed | imgui.WindowFlags_.no_bring_to_front_on_focus)
+            imgui.push_item_width(-LABEL_WIDTH)
+            self._describe_sections()
+            imgui.pop_item_width()
+            imgui.end()
+        # Widgets act while they are held, or as they are let go.
+        was_in_use, self._is_in_use = self._is_in_use, imgui.is_any_item_active()
+        self._stage.is_stale |= was_in_use or self._is_in_use
+
+    def _describe_sections(self) -> None:
+        stage = self._stage
+        readouts.frame_time(stage)
+        settings.quality_and_time(stage)
+        if self._atlas:
+            self._atlas.section(stage.controls.camera)
+        readouts.counts(stage, self._counts_seen)
+        settings.impostors(stage)
+        weather_sections(stage.scene)
+        settings.sun(stage.scene)
+        settings.spray(stage.spray_can)
+        settings.camera(stage.controls)
+        readouts.keys()

@@ -1,0 +1,86 @@
+"""The parts of the panel that only tell: times, counts, captions and keys."""
+
+from statistics import median
+
+import numpy as np
+from imgui_bundle import imgui
+
+from trompe.app.viewer.panel.widgets import section, table
+from trompe.app.viewer.stage import Picture, Stage
+
+# The figure is the median of this many frames, so that it holds still enough to read.
+_FRAMES_AVERAGED = 9
+_COUNTS = {
+    "triangles": "triangles",
+    "actor_meshes_drawn": "meshes",
+    "near_meshes": "instances as meshes",
+    "cards": "instances as cards",
+    "splats": "instances as splats",
+    "instances_occluded": "instances hidden",
+    "instances_culled": "instances culled",
+    "decals": "decals",
+    "billboards": "billboards",
+    "labels": "labels",
+    "flakes": "flakes and drops",
+    "draws": "draw calls",
+}
+_KEYS = {
+    "Drag": "orbit, or look round",
+    "Right-drag": "pan",
+    "Wheel": "zoom, or set the speed",
+    "Double-click": "orbit that point",
+    "W A S D Q E": "fly; Shift hurries",
+    "F": "orbit or fly",
+    "R": "reset the camera",
+    "Ctrl-drag": "spray",
+    "Space": "pause",
+    "H": "hide this panel",
+}
+
+
+def frame_time(stage: Stage) -> None:
+    milliseconds = sum(map(_recent_milliseconds, stage.pictures))
+    width, height = sum(each.area.width for each in stage.pictures), stage.pictures[0].area.height
+    table([(f"frame, {width} x {height}", f"{milliseconds:.1f} ms")])
+    history = np.sum([each.milliseconds for each in stage.pictures], axis=0, dtype=np.float32)
+    imgui.plot_lines("##history", history, scale_min=0, scale_max=2.5 * milliseconds, graph_size=(-1, 30))
+
+
+def counts(stage: Stage, seen: set[str]) -> None:
+    """`seen` gathers the rows that have been more than zero."""
+    if section("Counts", is_open=stage.exhibit.impostor is None):
+        stats = [picture.frame.stats for picture in stage.pictures]
+        totals = {label: sum(getattr(each, name) for each in stats) for name, label in _COUNTS.items()}
+        # A row stays once it has been seen, or those below would jump about under the pointer.
+        seen.update(label for label, total in totals.items() if total)
+        table((label, f"{total:,}") for label, total in totals.items() if label in seen)
+    if len(stage.pictures) == 1 and section("Passes", is_open=False):
+        (only,) = (picture.frame.stats for picture in stage.pictures)
+        table((name, f"{ms:.1f} ms") for name, ms in {"Python": only.python_ms, **only.pass_ms}.items())
+
+
+def captions(stage: Stage, pixel_ratio: float) -> None:
+    """Over each of the panes that stand side by side."""
+    canvas = imgui.get_background_draw_list()
+    ink, plate = imgui.get_color_u32(imgui.Col_.text), imgui.get_color_u32(imgui.Col_.window_bg)
+    for picture in stage.pictures:
+        left, _, width, height = (pixels / pixel_ratio for pixels in picture.area)
+        if left:
+            canvas.add_rect_filled((left - 1, 0), (left + 1, height), plate)
+        if picture.pane.caption:
+            text = f"{picture.pane.caption}, {_recent_milliseconds(picture):.1f} ms"
+            size = imgui.calc_text_size(text)
+            x = left + max(width - size.x, 16) // 2
+            canvas.push_clip_rect((left, 0), (left + width, height))
+            canvas.add_rect_filled((x - 8, 8), (x + size.x + 8, size.y + 16), plate, 4)
+            canvas.add_text((x, 12), ink, text)
+            canvas.pop_clip_rect()
+
+
+def keys() -> None:
+    if section("Keys", is_open=False):
+        table(_KEYS.items(), split=98)
+
+
+def _recent_milliseconds(picture: Picture) -> float:
+    return median(list(picture.milliseconds)[-_FRAMES_AVERAGED:])

@@ -1,0 +1,143 @@
+"""Tying a canvas's events to the controls and the panel, and its draws to the stage."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from trompe.app.viewer.controls import LEFT_BUTTON, Event
+from trompe.app.viewer.moves import focus, picture_height
+from trompe.app.viewer.presenter import Presenter
+from trompe.app.viewer.stage import Stage
+from trompe.render.camera import Camera
+from trompe.render.picking import Pick
+
+if TYPE_CHECKING:
+    from trompe.decals.decals import Decals
+
+Callback = Callable[..., None]
+
+# A press that strays further than this many logical pixels is a drag.
+CLICK_SLACK = 4.0
+_POINTER_EVENTS = ("pointer_down", "pointer_move", "pointer_up", "pointer_leave", "double_click", "wheel")
+
+
+class Viewer:
+    """What `show` returns: live in a notebook, and as the user left it after a window.
+
+    canvas: any of rendercanvas's. In a notebook it is a widget.
+    guard: wraps each function that the canvas will call.
+    close: what Esc does.
+    """
+
+    def __init__(
+        self,
+        canvas: Any,
+        stage: Stage,
+        *,
+        panel: bool = True,
+        guard: Callable[[Callback], Callback] = lambda callback: callback,
+        close: Callable[[], None] | None = None,
+    ) -> None:
+        # Not at the top, as Dear ImGui needs libraries that a machine without a display may lack.
+        from trompe.app.viewer.panel import Panel
+
+        self.canvas, self.stage, self._close = canvas, stage, close
+        self._presenter = Presenter(canvas)
+        self._panel = Panel(stage, self._presenter.format, stage.first_size, is_open=panel)
+        self._pressed_at: tuple[float, float] | None = None
+        stage.place_camera(round(self._panel.room_left), stage.first_size[1])
+        canvas.add_event_handler(guard(self._on_pointer), *_POINTER_EVENTS)
+        canvas.add_event_handler(guard(self._on_key), "key_down", "key_up")
+        canvas.request_draw(guard(self._draw))
+
+    @property
+    def camera(self) -> Camera:
+        """The camera that the user moves."""
+        return self.stage.controls.camera
+
+    @property
+    def sprayed(self) -> "Decals | None":
+        """What the user has sprayed, if anything. It is part of the scene."""
+        return self.stage.spray_can.decals
+
+    def redraw(self) -> None:
+        """Ask for a new frame, after a change to the scene or the camera."""
+        self.stage.is_stale = True
+        self.canvas.request_draw()
+
+    def close(self) -> None:
+        (self._close or self.canvas.close)()
+
+    def _ipython_display_(self) -> None:
+        """`show` has displayed the widget already, so a cell that ends in it must not do so again."""
+
+    def _draw(self) -> None:
+        (width, height), ratio = self.canvas.get_physical_size(), self.canvas.get_pixel_ratio()
+        self._panel.resize((width, height), ratio)
+        if not self.stage.update(max(round(self._panel.room_left * ratio), 1), height, ratio):
+            self.close()
+            return
+        self._presenter.present(self.stage.pictures, self._panel.draw)
+        if self.stage.is_stale or not self._panel.is_settled:
+            self.canvas.request_draw()
+
+    def _on_pointer(self, event: Event) -> None:
+        is_taken = self._panel.handle(event)
+        if not is_taken and (self._spray_or_focus(event) or self._steer(event)):
+            self.stage.is_stale = True
+        if self.stage.is_stale or not self._panel.is_settled:
+            self.canvas.request_draw()
+
+    def _on_key(self, event: Event) -> None:
+        is_shortcut = event["event_type"] == "key_down" and not {"Control", "Meta"} & {*event["modifiers"]}
+        if self._steer(event) or (is_shortcut and self._run_shortcut(event["key"].lower())):
+            self.redraw()
+
+    def _steer(self, event: Event) -> bool:
+        return self.stage.controls.handle(event, window_height=max(self.canvas.get_logical_size()[1], 1))
+
+    def _run_shortcut(self, key: str) -> bool:
+        stage = self.stage
+        match key:
+            case "f":
+                stage.controls.is_flying ^= True
+            case "r":
+                stage.controls.go_home()
+            case " ":
+                stage.is_paused ^= True
+            case "h":
+                self._panel.is_open ^= True
+            case "escape" if self._close:
+                self._close()
+            case _:
+                return False
+        return True
+
+    def _spray_or_focus(self, event: Event) -> bool:
+        """Say whether the event was used up."""
+        kind, can = event["event_type"], self.stage.spray_can
+        if kind == "double_click" and not can.is_on and (pick := self._pick(event)):
+            self.stage.controls.is_on_path = False
+            focus(self.camera, pick.point)
+            return True
+        is_stroke = "Control" in event.get("modifiers", ()) and tuple(event["buttons"]) == (LEFT_BUTTON,)
+        if (is_stroke or (self._ends_click(event) and can.is_on)) and (pick := self._pick(event)):
+            can.spray(pick, picture_height(self.camera, pick.distance) / self.canvas.get_logical_size()[1])
+            self.redraw()
+        return is_stroke
+
+    def _ends_click(self, event: Event) -> bool:
+        if "button" not in event:
+            return False
+        place, pressed_at = (event["x"], event["y"]), self._pressed_at
+        if event["event_type"] == "pointer_down":
+            self._pressed_at = place if event["button"] == LEFT_BUTTON else None
+            return False
+        is_near = pressed_at is not None and math.dist(place, pressed_at) <= CLICK_SLACK
+        if not is_near or event["event_type"] == "pointer_up":
+            self._pressed_at = None
+        return is_near and event["event_type"] == "pointer_up"
+
+    def _pick(self, event: Event) -> Pick | None:
+        ratio = self.canvas.get_pixel_ratio()
+        return self.stage.pick(event["x"] * ratio, event["y"] * ratio)
