@@ -1,6 +1,5 @@
 """The order of passes that turns a scene into a frame."""
 
-from collections import defaultdict
 from functools import partial
 from time import perf_counter
 from typing import Any
@@ -21,7 +20,7 @@ from trompe.render.lights import Gradient, Sun
 from trompe.render.painter import FrameJob, Painter
 from trompe.render.picking import Pick, pick
 from trompe.render.quality import QUALITIES
-from trompe.render.scene import Drawable, Scene
+from trompe.render.scene import Scene
 from trompe.render.settings import Setting, switch
 from trompe.render.stats import Tally
 from trompe.render.targets import COLOR_FORMAT, OPAQUE_OUTPUTS, Canvas
@@ -121,14 +120,11 @@ class Renderer:
 
     def _painters_for(self, scene: Scene) -> list[Painter[Any]]:
         if self._assigned != (scene, scene.revision):
-            by_painter: dict[type[Painter[Any]], dict[Drawable, int]] = defaultdict(dict)
-            for drawable in scene:
-                by_painter[drawable.painter][drawable] = scene.id_of(drawable)
             self._assigned = None
-            in_turn = sorted(by_painter, key=lambda kind: kind.turn)
+            in_turn = sorted(scene.by_painter, key=lambda kind: kind.turn)
             self._painters = {kind: self._painters.get(kind) or kind() for kind in in_turn}
-            for kind, drawables in by_painter.items():
-                self._painters[kind].assign(drawables)
+            for kind, drawables in scene.by_painter.items():
+                self._painters[kind].assign(dict(drawables))
             self._assigned = scene, scene.revision
         return list(self._painters.values())
 

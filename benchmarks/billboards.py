@@ -1,0 +1,95 @@
+"""Frame times of moving, blended discs, beside three.js's Sprite and Points in Chromium."""
+
+import base64
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+import numpy as np
+from PIL import Image
+
+import trompe as tp
+from benchmarks.browser import Routes, open_page
+from benchmarks.tables import print_table
+
+PAGE = Path(__file__).parent / "billboard_page"
+SIZE, FOV, DISTANCE = (1280, 720), 50, 100
+EXTENT = (150, 84, 10)
+PIXELS, IMAGE_SIDE = 8, 32
+# The count, the peer's method, and the ratio to aim for.
+CASES = ((5_000, "Sprite", "0.5"), (100_000, "Points", "1, aim 0.5"))
+WARMUP, FRAMES = 3, 15
+SHIFTS = np.sin(np.arange(WARMUP + FRAMES) / 3)
+
+
+def report_billboards() -> None:
+    header = [
+        "Discs",
+        "peer",
+        "peer, ms",
+        "fast, ms",
+        "ratio",
+        "target",
+        "Python, ms",
+        "coverage",
+        "high, ms",
+    ]
+    print_table("Moving, blended billboards", header, _rows())
+
+
+def _rows() -> Iterator[list[str]]:
+    """Coverage is the sum of alpha as a ratio to the peer's, which shows that both draw the same discs."""
+    routes: Routes = {"/disc.bin": soft_disc().tobytes()}
+    settings = {"size": SIZE, "fov": FOV, "distance": DISTANCE, "pixels": PIXELS, "imageSide": IMAGE_SIDE}
+    with open_page(PAGE, routes) as page:
+        peer = page.evaluate_handle("async it => (await import('./peer.js')).start(it)", settings)
+        for count, method, target in CASES:
+            positions = cloud(count)
+            routes["/positions.bin"] = positions.astype("<f4").tobytes()
+            peer.evaluate("(peer, method) => peer.place(method)", method)
+            times = peer.evaluate("(peer, shifts) => peer.frameTimes(shifts)", SHIFTS.tolist())
+            theirs = median(times[WARMUP:])
+            picture = base64.b64decode(peer.evaluate("peer => peer.screenshot()").partition(",")[2])
+            their_alpha = np.asarray(Image.open(io.BytesIO(picture)))[..., 3]
+
+            fast, python, frame = time_frames(positions, "fast")
+            high, _, _ = time_frames(positions, "high", SHIFTS[: WARMUP + 3])
+            timings = [f"{theirs:.1f}", f"{fast:.1f}", f"{fast / theirs:.2f}", target, f"{python:.1f}"]
+            coverage = frame.rgba[..., 3].sum() / their_alpha.sum()
+            yield [f"{count:,}", method, *timings, f"{coverage:.3f}", f"{high:.0f}"]
+
+
+def cloud(count: int) -> np.ndarray:
+    return np.random.default_rng(0).uniform(-0.5, 0.5, (count, 3)) * EXTENT
+
+
+def soft_disc() -> np.ndarray:
+    radii = np.hypot(*np.indices((IMAGE_SIDE, IMAGE_SIDE)) - (IMAGE_SIDE - 1) / 2) / (IMAGE_SIDE / 2)
+    disc = np.full((IMAGE_SIDE, IMAGE_SIDE, 4), 255, np.uint8)
+    disc[..., 3] = 255 * np.clip(1 - radii**2, 0, 1)
+    return disc
+
+
+def time_frames(
+    positions: np.ndarray, quality: str, shifts: np.ndarray = SHIFTS
+) -> tuple[float, float, tp.Frame]:
+    """Median milliseconds to move, render and wait, and of those in Python; and the last frame."""
+    scene, renderer = tp.Scene(), tp.Renderer(SIZE, quality)
+    discs = scene.add(tp.Billboards(soft_disc(), positions, size=PIXELS, units="px", alpha="blend"))
+    camera = tp.Camera((0, 0, DISTANCE), (0, 0, 0), fov=FOV, near=0.1, far=1000)
+    moved, whole, python = positions.copy(), [], []
+    for shift in shifts:
+        started = perf_counter()
+        np.add(positions[:, 0], shift, out=moved[:, 0])
+        discs.update(positions=moved)
+        updated = perf_counter()
+        frame = renderer.render(scene, camera).wait()
+        whole.append(1000 * (perf_counter() - started))
+        python.append(1000 * (updated - started) + frame.stats.python_ms)
+    return median(whole[WARMUP:]), median(python[WARMUP:]), frame
+
+
+if __name__ == "__main__":
+    report_billboards()

@@ -1,0 +1,1 @@
+"""How billboards get to the GPU and are drawn there."""

@@ -1,0 +1,104 @@
+// Billboards cut out, BLENDED or added, in the picture; their ids (HITS); or their shadows (CASTER).
+
+#include "billboards/drawing/corners.wgsl"
+#if BLENDED
+#include "render/blending.wgsl"
+#endif
+#if FOG
+#include "render/lighting.wgsl"
+#endif
+
+@group(1) @binding(6) var sheet: texture_2d<f32>;
+@group(1) @binding(7) var sheet_sampler: sampler;
+
+// Trilinear filtering blurs more than a pixel's own box does; this takes most of that back.
+const MIP_BIAS = -0.75;
+
+#if CASTER
+@fragment
+fn fragment(in: QuadPoint) {
+    if is_hole(in, picture_at(in).a) { discard; }
+}
+#else
+#if HITS
+@fragment
+fn fragment(in: QuadPoint) -> @location(0) vec2u {
+    let texel = picture_at(in);
+    // What is added is as present as it is bright.
+    let alpha = mix(texel.a, max(texel.r, max(texel.g, texel.b)), in.treatment.x) * in.color.a;
+    let showing = alpha * share_showing(in.pixel.xy, in.place.z, in.treatment.y);
+    if showing <= 0.0 || showing < in.treatment.w { discard; }
+    return make_hit(in.cell.w, in.place.z);
+}
+#else
+#if BLENDED
+@fragment
+fn fragment(in: QuadPoint) -> @location(0) vec4f {
+    let texel = picture_at(in);
+    let opacity = in.color.a * share_showing(in.pixel.xy, in.place.z, in.treatment.y);
+#if LIT || FOG
+    let color = shown_color(in, texel) * texel.a;
+#else
+    let color = texel.rgb * in.color.rgb;
+#endif
+    return vec4f(color, texel.a * (1.0 - in.treatment.x)) * opacity;
+}
+#else
+@fragment
+fn fragment(in: QuadPoint) -> Painted {
+    let texel = picture_at(in);
+    if is_hole(in, texel.a) { discard; }
+    return Painted(vec4f(shown_color(in, texel), 1.0), make_hit(in.cell.w, in.place.z));
+}
+#endif
+
+// With straight alpha.
+fn shown_color(in: QuadPoint, texel: vec4f) -> vec3f {
+    var color = saturate(texel.rgb / max(texel.a, 1e-4)) * in.color.rgb;
+#if LIT
+    let outward = in.outward.xyz;
+    let normal = unit(outward + in.normal.xyz * sqrt(saturate(1.0 - dot(outward, outward))));
+    let shadowed_at = in.position.xyz + light.to_sun * clamp(in.position.w, 0.0, in.normal.w);
+    let sunlight = select(1.0, sunlight_at(shadowed_at, light.to_sun, 0.0, in.pixel.xy), in.outward.w > 1.5);
+    let surface = Surface(color, 1.0, normal, 1.0, 0.0, 1.0, f32(in.outward.w > 0.5), vec3f(0.0), 0.0);
+    color = shade(surface, in.position.xyz, sunlight);
+#endif
+#if FOG
+    // Fog has put its own light on what is behind, so light that is added only dims.
+    let dimmed = color * (1.0 - smoothstep(light.fog_near, light.fog_far, in.place.z));
+    color = mix(color, mix(fogged(color, in.place.z), dimmed, in.treatment.x), in.treatment.z);
+#endif
+    return saturate(color);
+}
+#endif
+#endif
+
+fn is_hole(in: QuadPoint, coverage: f32) -> bool {
+    return coverage * in.color.a < dither(in.pixel.xy, in.cell.z);
+}
+
+// Premultiplied. A cut-out's alpha is the share of the sample that it covers.
+fn picture_at(in: QuadPoint) -> vec4f {
+    let texel = texel_of(unpacked_cell(in.cell), in);
+#if CROSSFADE
+    return mix(texel, texel_of(unpacked_cell(in.next_cell), in), bitcast<f32>(in.next_cell.w));
+#else
+    return texel;
+#endif
+}
+
+fn texel_of(cell: ImageCell, in: QuadPoint) -> vec4f {
+    var level = cell_level(cell, dpdx(in.place.xy), dpdy(in.place.xy), MIP_BIAS);
+#if CUT_OUT
+    // The top level holds alpha and the others coverage, and a mixture of the two would mean neither.
+    level = select(0.0, max(level, 1.0), level > 0.5);
+#endif
+    let uv = cell_texel(cell, in.place.xy, level) / vec2f(textureDimensions(sheet));
+    let texel = textureSampleLevel(sheet, sheet_sampler, uv, level);
+#if CUT_OUT
+    let passes = step(in.treatment.w, texel.a);
+    return select(vec4f(texel.rgb / max(texel.a, 1e-4), 1.0) * passes, texel, level > 0.0);
+#else
+    return texel;
+#endif
+}

@@ -1,0 +1,20 @@
+// Enters the billboards that are in view in a sort from near to far.
+
+#include "billboards/drawing/pose.wgsl"
+#include "gpu/sort_keys.wgsl"
+#include "render/occlusion.wgsl"
+
+@group(2) @binding(0) var<uniform> slots: u32;
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = min(thread.x, slots - 1u);
+    let look = looks[slot];
+    let pose = pose_of(slot, look, style_of(look));
+    let view_axes = mat3x3f(view.right, view.up, view.back);
+    let reach = (abs(pose.sides[0] * view_axes) + abs(pose.sides[1] * view_axes)) / 2.0;
+    let box = footprint(pose.corner + pose.sides * vec2f(0.5), reach);
+    if thread.x < slots && pose.color.a > 0.0 && is_in_view(box) {
+        set_key(slot, log2(1.0 + max(view_distance(pose.centre), 0.0)) / log2(1.0 + view.far));
+    }
+}

@@ -1,0 +1,138 @@
+"""Billboards as pose.wgsl reads them: a `Look` for each item, and a `Style` for each collection."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from trompe.billboards.options import NORMALS
+from trompe.billboards.quads import FACE_AXIS, FACE_EYE, FACE_VIEW, NO_FADE
+from trompe.geometry.arrays import Floats, Ints
+from trompe.gpu.records import Record, share_constants
+from trompe.gpu.shaders import flags_of
+
+if TYPE_CHECKING:
+    from trompe.billboards.billboards import Billboards
+
+# Positions are kept from a point of a grid this wide, near the camera. Gusts repeat across it, and in time.
+ANCHOR_SPACING = 1024.0
+GUST_PERIOD = 600.0
+
+share_constants(
+    "BillboardConstants",
+    ANCHOR_SPACING=ANCHOR_SPACING,
+    **{f"{name.upper()}_NORMALS": index for index, name in enumerate(NORMALS)},
+)
+
+LOOK = Record(
+    "Look",
+    size="vec2f",
+    pivot="vec2f",
+    axis="vec3f",
+    length="f32",  # metres added to the height
+    color="vec2u",  # with opacity, in 16 bits each
+    born="vec2f",  # on the flipbook's clock
+    roll="f32",
+    picture="u32",
+    id="u32",
+    style="u32",
+)
+STYLE = Record(
+    "Style",
+    fade="vec4f",
+    scaling="vec4f",  # two distances, then the scale at each
+    wind="vec3f",
+    facing="u32",
+    clock="vec2f",
+    first_picture="u32",
+    reel="u32",  # 0 if it does not play
+    loops="u32",
+    crossfade="f32",
+    pixels_per_unit="f32",  # 0 for metres
+    first_hit="u32",
+    shown="u32",
+    casts_shadow="u32",
+    normals="u32",
+    threshold="f32",
+    treatment="vec4f",  # additive, softness, fog, and light: 0 for none, 1 without shadows, 2 with them
+)
+# anchor: relative to the camera. gust_phase: from 0 to 1.
+STAGE = Record("Stage", anchor="vec3f", gust_phase="f32")
+
+_FACINGS = {"view": FACE_VIEW, "eye": FACE_EYE}
+
+
+def look_settings(billboards: "Billboards") -> tuple[object, ...]:
+    """The settings that `looks_of` depends on."""
+    return billboards.facing, billboards.stretch, billboards.fps, billboards.loop
+
+
+def looks_of(billboards: "Billboards", rows: Ints | slice, style: int) -> NDArray[np.void]:
+    """A removed item has no size."""
+    items = billboards.items
+    ids = items["id"][rows]
+    colors = np.column_stack([items["color"][rows], items["opacity"][rows]])
+    looks = LOOK.pack(
+        len(ids),
+        size=items["size"][rows] * items.alive[rows, None],
+        pivot=items["pivot"][rows],
+        axis=items["axis"][rows] if billboards.facing in ("eye", "axis") else (0, 1, 0),
+        color=(colors * 65535 + 0.5).astype(np.uint16).view(np.uint32),
+        roll=np.radians(items["roll"][rows]),
+        picture=items["image_index"][rows],
+        id=ids,
+        style=style,
+    )
+    if billboards.fps:
+        looks["born"] = flipbook_clock(billboards, items["born"][rows])
+    if billboards.facing == "velocity":
+        velocities = items["velocity"][rows]
+        speeds = np.linalg.norm(velocities, axis=1, keepdims=True)
+        np.divide(velocities, speeds, out=looks["axis"], where=speeds > 0)
+        looks["length"] = speeds[:, 0] * billboards.stretch
+    return looks
+
+
+def flipbook_clock(billboards: "Billboards", seconds: ArrayLike) -> Floats:
+    """(...) -> (..., 2): whole pictures and the rest, which float32 can subtract after days of play."""
+    pictures = np.asarray(seconds) * billboards.fps
+    if billboards.loop:
+        pictures = pictures % billboards.pictures.reel
+    coarse = pictures.astype(np.float32)
+    return np.stack([coarse, pictures - coarse], axis=-1)
+
+
+def style_of(billboards: "Billboards", first_picture: int) -> NDArray[np.void]:
+    """All but what changes with the frame."""
+    (near, near_scale), (far, far_scale) = billboards.scale_by_distance or ((0, 1), (0, 1))
+    light = billboards.lit * (1 + billboards.receives_shadow)
+    return STYLE.pack(
+        fade=(*(billboards.fade_near or NO_FADE[:2]), *(billboards.fade_far or NO_FADE[2:])),
+        scaling=(near, far, near_scale, far_scale),
+        wind=billboards.wind,
+        facing=_FACINGS.get(billboards.facing, FACE_AXIS),
+        first_picture=first_picture,
+        reel=billboards.pictures.reel if billboards.fps else 0,
+        loops=billboards.loop,
+        crossfade=billboards.crossfade,
+        pixels_per_unit=billboards.units == "px",
+        casts_shadow=billboards.casts_shadow,
+        normals=NORMALS.index(billboards.normals),
+        threshold=billboards.threshold,
+        treatment=(billboards.alpha == "add", billboards.softness, billboards.fog, light),
+    )
+
+
+def flags_for(billboards: "Billboards") -> frozenset[str]:
+    """The parts of the shaders that it needs."""
+    is_cut_out = billboards.alpha == "cutout"
+    return flags_of(
+        CUT_OUT=is_cut_out,
+        TURNING=billboards.facing != "view",
+        FLIPBOOK=billboards.fps,
+        CROSSFADE=billboards.fps and billboards.crossfade,
+        BY_DISTANCE=billboards.fade_near or billboards.fade_far or billboards.scale_by_distance,
+        SWAYING=np.any(billboards.wind),
+        LIT=billboards.lit,
+        SOFT=billboards.softness and not is_cut_out,
+    )
