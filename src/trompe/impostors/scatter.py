@@ -23,11 +23,13 @@ from trompe.gpu.records import pack_unorm8
 from trompe.impostors.drawing.painter import ScatterPainter
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.instances import Instances, Traits
+from trompe.impostors.near_copies import near_copies
 from trompe.models.color import linear_colors
 from trompe.models.model import Model
 from trompe.render.rotations import as_quaternions
 from trompe.render.scene import Drawable
 from trompe.render.settings import Setting, optional_model, switch
+from trompe.render.view import View
 
 # 4 GB on the GPU and twice that on the host. Larger worlds want streaming, with `add` and `remove`.
 MAX_INSTANCES = 100_000_000
@@ -54,6 +56,7 @@ class Scatter(Drawable):
     """
 
     painter = ScatterPainter
+    copies_near = near_copies
 
     near = Setting(optional_model)
     switch_size = Setting(lambda name, value: None if value is None else number(name, value, 0))
@@ -107,6 +110,14 @@ class Scatter(Drawable):
     def positions(self) -> Floats:
         """(n, 3), in the order of `ids`. A copy: move instances with `update`."""
         return self.instances.positions()
+
+    @property
+    def has_meshes(self) -> bool:
+        return self.near is not None
+
+    def depth_state(self, view: View, time: float) -> object:
+        is_seen = self.layers & view.layers
+        return (self.settings_revision, self.instances.revision, self.count) if is_seen else None
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in ("positions", "yaw", "rotation", "scale", "tint"):

@@ -77,8 +77,8 @@ fn cut_out(in: CardPoint) -> vec4f {
     let threshold = dither(in.pixel.xy, in.names.y);
     let is_covered = firmed(seen.albedo.a, in) >= threshold;
     var reach = mean_reach(seen);
-#if SHADOWS
-    // A point beside the surface may be under it, and so in shadow.
+#if SHADOWS || MODIFY_IMPOSTOR
+    // A point beside the surface may be under it, and so in shadow or shelter.
     reach = towards_surface(BoxRay(in.origin0, in.direction0, in.corners.x), reach, lens_of(in, 0.0));
 #endif
     let color = card_color(in, seen, in.position + in.stride * reach, f32(is_covered));

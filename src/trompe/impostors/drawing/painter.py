@@ -5,6 +5,7 @@ against the view and against what is already drawn, sorts the rest and draws the
 may be meshes instead, and the smallest are splats.
 """
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -59,7 +60,7 @@ class ScatterPainter(Painter["Scatter"]):
         for resident in self._shown:
             resident.prepare(job)
         job.tally.counts["instances"] += sum(scatter.count for scatter in shown)
-        self._in_view = self._candidates(job, job.view)
+        self._in_view = _candidates(self._shown, job.view, job.culling)
         self._sweep = Sweep(
             job.recorder,
             self._shown,
@@ -73,7 +74,11 @@ class ScatterPainter(Painter["Scatter"]):
 
     def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
         sweep = self._sweep.plus({"CASTER"}, view=job.recorder.put(view.record()))
-        casters = self._candidates(job, view)
+        if not view.is_sun:
+            # Other maps than the sun's are kept between frames, so nothing in them may depend on the camera.
+            residents = [resident.seen_from(job.recorder, view) for resident in self._shown]
+            sweep = sweep._replace(residents=residents).plus({"SHELTER"})
+        casters = _candidates(sweep.residents, view, job.culling)
         for resident, candidates in casters.items():
             if 2 * resident.largest_radius * view.focal_length >= 0.999 * resident.switch_size:
                 self._near_meshes.draw(sweep, resident, Slice(candidates, view), [], depth)
@@ -116,16 +121,17 @@ class ScatterPainter(Painter["Scatter"]):
             self._splats.draw(easel, thinned(candidates[tiny], job.view, thresholds))
             job.recorder.end_stage("splats")
 
-    def _candidates(self, job: FrameJob, view: View) -> dict[Resident, Candidates]:
-        return {
-            resident: resident.candidates(index, view, job.culling)
-            for index, resident in enumerate(self._shown)
-            if resident.scatter.casts_shadow or not view.is_sun
-        }
-
     def _layer_for(self, job: FrameJob) -> Layer | None:
         if not job.quality.supersampled:
             self._layer = None
         elif self._layer is None or self._layer.size != job.view.size:
             self._layer = Layer(job.view.size)
         return self._layer
+
+
+def _candidates(residents: Sequence[Resident], view: View, culling: bool) -> dict[Resident, Candidates]:
+    return {
+        resident: resident.candidates(index, view, culling)
+        for index, resident in enumerate(residents)
+        if resident.scatter.layers & view.layers and (resident.scatter.casts_shadow or not view.is_sun)
+    }

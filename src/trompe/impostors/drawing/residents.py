@@ -1,13 +1,14 @@
 """A Scatter as one renderer holds it: its instances on the GPU, and its chunks in each view."""
 
 import math
+from copy import copy
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trompe.geometry.transforms import project
-from trompe.gpu.recorder import Resources
+from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.impostors.drawing.atlas import Atlas, grid_record
 from trompe.impostors.drawing.chunk_lists import OVERHANG, THREADS_PER_CHUNK, Candidates
@@ -65,22 +66,22 @@ class Resident:
 
     def prepare(self, job: FrameJob) -> None:
         """Upload what has changed, and get ready to be culled for this frame's views."""
-        scatter, instances, camera = self.scatter, self.scatter.instances, job.view
+        scatter, instances, record = self.scatter, self.scatter.instances, self._record
         self.pages.upload_changes()
         if self._counted != (scatter.count, instances.revision):
             self._recount()
-        self._camera = camera
-        self._centres = instances.chunks.centres - camera.origin[:, None]
         chosen = scatter.switch_size
         self.switch_size = max(scatter.impostor.switch_size if chosen is None else chosen, 1e-9)
-        self._nearness = 2 * camera.focal_length / self.switch_size if scatter.near else 0.0
-
-        record = self._record
         record["first_hit_id"] = job.hit_ids.claim(np.array([self.object_id]), instances.next_id)
-        record["nearness"], record["switch_size"] = self._nearness, self.switch_size
-        record["camera_perspective"] = camera.perspective
+        record["switch_size"] = self.switch_size
         record["blend"], record["show_cards"] = scatter.blend, scatter.show_cards
-        self._resources = {"scatter": job.recorder.put(record), "grid": job.recorder.put(self._grid)}
+        self._face(job.recorder, job.view)
+
+    def seen_from(self, recorder: Recorder, view: View) -> "Resident":
+        """As it would be if `view` were the frame's camera."""
+        other = copy(self)
+        other._face(recorder, view)
+        return other
 
     def candidates(self, index: int, view: View, culling: bool) -> Candidates:
         chunks = self.scatter.instances.chunks
@@ -110,6 +111,13 @@ class Resident:
 
     def resources(self, page: int) -> Resources:
         return {**self._resources, "instances": self.pages.buffers[page]}
+
+    def _face(self, recorder: Recorder, camera: View) -> None:
+        self._camera = camera
+        self._centres = self.scatter.instances.chunks.centres - camera.origin[:, None]
+        self._nearness = 2 * camera.focal_length / self.switch_size if self.scatter.near else 0.0
+        self._record["nearness"], self._record["camera_perspective"] = self._nearness, camera.perspective
+        self._resources = {"scatter": recorder.put(self._record), "grid": recorder.put(self._grid)}
 
     def _recount(self) -> None:
         count, instances = self.scatter.count, self.scatter.instances

@@ -1,0 +1,133 @@
+// A flake, a streak or a splash. Each is the ellipse inside one triangle, which costs half what a quad does.
+
+#include "billboards/quad.wgsl"
+#include "render/blending.wgsl"
+#include "render/lighting.wgsl"
+#include "weather/lattice.wgsl"
+#if SHELTERED
+#include "weather/landing.wgsl"
+#endif
+#if SPLASHES
+#include "weather/splash.wgsl"
+#endif
+
+// What is smaller than this many pixels in radius would twinkle, so it is drawn this large, and fainter.
+const LEAST_RADIUS = 1.1;
+// A soft disc this much wider than a hard one covers as much.
+const SOFTENING = 1.41421356;
+// Fainter than this is nothing in 8 bits.
+const LEAST_ALPHA = 0.002;
+
+struct FlakePoint {
+    @builtin(position) sample: vec4f,
+    // The ellipse is the unit circle in this.
+    @location(0) within: vec2f,
+    @location(1) @interpolate(flat) color: vec4f,
+    @location(2) @interpolate(flat) distance: f32,
+#if SPLASHES
+    @location(3) @interpolate(flat) splash: vec4f,
+#endif
+}
+
+// An ellipse parallel to the picture. It fades by its `anchor`.
+struct Mark {
+    anchor: vec3f,
+    centre: vec3f,
+    axes: mat2x3f,
+    alpha: f32,
+    // As `splash_coverage` takes it, or zero.
+    splash: vec4f,
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) cell: u32) -> FlakePoint {
+    let slot = index / 3u;
+    let flake = flake_in(cell, slot);
+    var mark = streak_of(flake);
+#if SHELTERED
+    let landing = landing_of(fall.shelter, flake.position);
+    mark.alpha *= f32(landing.gap > 0.5 * landing.doubt);
+#if SPLASHES
+    mark = either(mark, splash_of(flake, landing), landing.gap < 0.0);
+#endif
+#endif
+    // The last slot is only partly filled.
+    let exists = flake.luck.x < fall.slots - f32(slot);
+    let alpha = fall.color.a * mark.alpha * presence_at(mark.anchor) * f32(exists);
+
+    var out: FlakePoint;
+    let corner = index - 3u * slot;
+    out.within = select(vec2f(f32(corner) * 3.46410162 - 1.73205081, -1.0), vec2f(0.0, 2.0), corner == 2u);
+    out.distance = view_distance(mark.centre);
+    out.color = vec4f(fogged(fall.color.rgb * light_at(mark.anchor), out.distance), alpha);
+    let position = view.clip_from_world * vec4f(mark.centre + mark.axes * out.within, 1.0);
+    out.sample = select(CULLED, position, alpha > LEAST_ALPHA);
+#if SPLASHES
+    out.splash = mark.splash;
+#endif
+    return out;
+}
+
+@fragment
+fn fragment(in: FlakePoint) -> @location(0) vec4f {
+    var coverage = saturate(1.0 - dot(in.within, in.within));
+#if SPLASHES
+    coverage = select(coverage, splash_coverage(in.within, in.splash), in.splash.w > 0.0);
+#endif
+    return vec4f(in.color.rgb, 1.0) * (in.color.a * coverage * share_showing(in.sample.xy, in.distance, 0.0));
+}
+
+// The flake, smeared back along where it was while the shutter was open.
+fn streak_of(flake: Flake) -> Mark {
+    let half_path = flake.velocity * (0.5 * fall.shutter);
+    let centre = flake.position - half_path;
+    let flattened = half_path - toward_eye(centre) * dot(half_path, view.back);
+    let seen = vec2f(dot(flattened, view.right), dot(flattened, view.up));
+    let half_length = length(seen);
+    let turn = select(vec2f(1.0, 0.0), vec2f(seen.y, -seen.x) / half_length, half_length > 1e-9);
+    let axes = rolled(quad_axes(FACE_VIEW, centre, view.up), turn);
+
+    let radius = SOFTENING * fall.radius * flake.scale;
+    let drawn = max(radius, LEAST_RADIUS * metres_per_pixel(centre));
+    let alpha = radius * (radius + half_length) / (drawn * (drawn + half_length));
+    let stretched = mat2x3f(axes[0] * drawn, axes[1] * (drawn + half_length));
+    return Mark(centre, centre, stretched, alpha * clear_of_lens(centre, radius), vec4f(0.0));
+}
+
+// Not a branch, on which Mesa 22.3's Vulkan driver crashes as it looks for uniforms to inline.
+fn either(first: Mark, second: Mark, is_second: bool) -> Mark {
+    return Mark(
+        select(first.anchor, second.anchor, is_second),
+        select(first.centre, second.centre, is_second),
+        mat2x3f(select(first.axes[0], second.axes[0], is_second), select(first.axes[1], second.axes[1], is_second)),
+        select(first.alpha, second.alpha, is_second),
+        select(first.splash, second.splash, is_second),
+    );
+}
+
+// What passes right by the eye would fill the picture, so it fades out first.
+fn clear_of_lens(centre: vec3f, radius: f32) -> f32 {
+    let limits = vec2f(12.0, 30.0) * radius * view.perspective + view.near;
+    return ramp(view_distance(centre), limits);
+}
+
+fn presence_at(position: vec3f) -> f32 {
+    var presence = 1.0 - smoothstep(0.5, 1.0, length(position) / fall.reach);
+#if BOXED
+    // Flakes fade in and out at the sides. A splash on the very floor of the box is inside it.
+    let rim = min(0.02 * (fall.high - fall.low), vec3f(0.5));
+    let inside = saturate(min(position - fall.low, fall.high - position) / rim);
+    presence *= inside.x * inside.y * inside.z;
+#endif
+    return presence;
+}
+
+// Ice and water pass on the light from every side.
+fn light_at(position: vec3f) -> vec3f {
+#if LIT
+    let sunlight = sunlight_at(position, light.to_sun, 0.0, vec2f(0.0));
+    return (light.above + dot(light.below, LUMINANCE) + 0.75 * sunlight * light.sun) / PI;
+#else
+    return vec3f(1.0);
+#endif
+}

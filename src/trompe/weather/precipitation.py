@@ -1,0 +1,198 @@
+"""What snow and rain share: a description of what falls, and where."""
+
+import math
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trompe.arguments import finite_array, number, require, vector, whole_number
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Floats
+from trompe.models.color import linear_color
+from trompe.models.limits import MAX_COORDINATE
+from trompe.render.camera import layer_mask
+from trompe.render.drawable import Drawable
+from trompe.render.settings import Setting, switch
+from trompe.weather.coats import Coat
+from trompe.weather.painter import WeatherPainter
+
+T = TypeVar("T")
+
+# Flakes take no memory, but a frame's time grows with them.
+MAX_FLAKES = 50_000_000
+# Where neither a count nor a density is given, a large volume is thinned to this.
+MAX_DEFAULT_FLAKES = 1_000_000
+# Metres, and metres a second. Past these, float32 could not place a flake.
+SHORTEST, LONGEST, FASTEST = 1e-3, 1e5, 1e3
+
+
+def between(low: float, high: float) -> Setting[float]:
+    return Setting(lambda name, value: number(name, value, low, high))
+
+
+def _optional(check: Callable[[str, Any], T]) -> Setting[T | None]:
+    return Setting(lambda name, value: None if value is None else check(name, value))
+
+
+def _color(name: str, value: Any) -> Any:
+    linear_color(name, value)
+    return value if isinstance(value, str) else np.array(value)
+
+
+def _three(name: str, value: Any, low: float, high: float) -> Floats:
+    numbers = vector(name, value)
+    require(name, numbers, (numbers >= low) & (numbers <= high), f"be from {low:g} to {high:g}")
+    return numbers
+
+
+def _extent(name: str, value: Any) -> Floats:
+    sides = finite_array(name, value)
+    return _three(name, np.full(3, sides) if sides.ndim == 0 else sides, SHORTEST, LONGEST)
+
+
+class Precipitation(Drawable):
+    """Flakes or drops, whose places follow from the time alone. Every argument can be set later.
+
+    count, density: how many there are in the volume, or in a cubic metre. Setting one replaces the other.
+    size: a flake's mean diameter in metres.
+    velocity, wind: metres a second, which are added.
+    spread: each flake's speed and size differ from the mean by up to this share.
+    turbulence: how many metres a flake may sway from its path.
+    shutter: the seconds of motion that a flake is smeared over.
+    distance: how far from the camera flakes are drawn; they fade over the second half. None is the
+        kind's own default, or no limit in a fixed volume.
+    origin, extent: a fixed volume's lowest corner and its size. With no extent, the volume is the sphere of
+        `distance` round the camera, wherever that goes.
+    lit: False shows `color` as it is, whatever the light.
+    shelter: whether meshes and impostors keep it off what is behind them.
+    shelter_distance: how far from the camera they do. Less gives sharper edges.
+    shelter_layers: a bit mask of what gives shelter. Leave out what walks or drives.
+    seed: another number gives other flakes.
+    """
+
+    painter = WeatherPainter
+
+    default_density: ClassVar[float]
+    default_distance: ClassVar[float]
+
+    color = Setting(_color)
+    opacity = between(0, 1)
+    size = between(1e-6, 100)
+    velocity = Setting(lambda name, value: _three(name, value, -FASTEST, FASTEST))
+    wind = Setting(lambda name, value: _three(name, value, -FASTEST, FASTEST))
+    spread = between(0, 0.9)
+    turbulence = between(0, 100)
+    shutter = between(0, 1)
+    distance = _optional(lambda name, value: number(name, value, SHORTEST, LONGEST))
+    origin = _optional(lambda name, value: _three(name, value, -MAX_COORDINATE, MAX_COORDINATE))
+    extent = _optional(_extent)
+    lit = Setting(switch)
+    shelter = Setting(switch)
+    shelter_distance = between(SHORTEST, LONGEST)
+    shelter_layers = Setting(layer_mask)
+    seed = Setting(lambda name, value: whole_number(name, value, 0, 2**32 - 1))
+
+    def __init__(
+        self,
+        visible: bool,
+        layers: int,
+        count: int | None,
+        density: float | None,
+        distance: float | None,
+        origin: ArrayLike | None,
+        extent: ArrayLike | None,
+    ) -> None:
+        if count is not None and density is not None:
+            raise TrompeError("count and density both say how much falls; give one or the other")
+        if origin is not None and extent is None:
+            raise TrompeError("origin is the corner of a fixed volume; give its extent too")
+        super().__init__(visible, layers)
+        self._count: int | None = None
+        self._density: float | None = None
+        self.distance, self.origin, self.extent = distance, origin, extent
+        if density is None:
+            self.count = count
+        else:
+            self.density = density
+
+    @property
+    def count(self) -> int:
+        if self._count is not None:
+            return self._count
+        if self._density is not None:
+            return round(self._density * self._volume)
+        return min(math.ceil(self.default_density * self._volume), MAX_DEFAULT_FLAKES)
+
+    @count.setter
+    def count(self, count: int | None) -> None:
+        self._count, self._density = None if count is None else whole_number("count", count), None
+        self._changed()
+
+    @property
+    def density(self) -> float:
+        return self.count / self._volume if self._density is None else self._density
+
+    @density.setter
+    def density(self, density: float | None) -> None:
+        self._count, self._density = None, None if density is None else number("density", density, 0, 1e15)
+        self._changed()
+
+    @property
+    def reach(self) -> float:
+        """The draw distance that is in force."""
+        return self.distance or (self.default_distance if self.extent is None else math.inf)
+
+    @property
+    def box(self) -> Floats | None:
+        """(2, 3): the lowest and the highest corner of a fixed volume."""
+        if self.extent is None:
+            return None
+        low = np.zeros(3) if self.origin is None else self.origin
+        return np.array([low, low + self.extent])
+
+    @property
+    def is_drawn_whole(self) -> bool:
+        """Whether the volume is fixed, and small enough that all of it can be within the draw distance."""
+        return self.extent is not None and bool(self.extent.max() <= 2 * self.reach)
+
+    @property
+    def is_animated(self) -> bool:
+        return True
+
+    @property
+    def coat(self) -> Coat:
+        """What it leaves on what it lands on."""
+        raise NotImplementedError
+
+    @property
+    def splashing(self) -> tuple[float, float]:
+        """The share of flakes that splash, and a splash's diameter."""
+        return 0.0, 0.0
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name not in ("count", "density", "distance", "extent") or "extent" not in vars(self):
+            super().__setattr__(name, value)
+            return
+        before = vars(self).copy()
+        super().__setattr__(name, value)
+        drawn = self.count if self.is_drawn_whole else round(self.density * _sphere(self.reach))
+        if drawn > MAX_FLAKES:
+            vars(self).update(before)
+            raise TrompeError(
+                f"{name}={value} puts {drawn:,} flakes within the draw distance, past the limit of "
+                f"{MAX_FLAKES:,}; lower the count, the density or the distance"
+            )
+
+    def __repr__(self) -> str:
+        where = f"within {self.reach:g} m" if self.box is None else f"in {self.box.tolist()}"
+        return f"{type(self).__name__}({self.count:,} {where})"
+
+    @property
+    def _volume(self) -> float:
+        return _sphere(self.reach) if self.extent is None else float(self.extent.prod())
+
+
+def _sphere(radius: float) -> float:
+    return 4 / 3 * math.pi * radius**3

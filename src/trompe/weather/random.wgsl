@@ -1,0 +1,46 @@
+// Random numbers and noise for the weather, which repeat as periods.py says.
+
+#include "gpu/noise.wgsl"
+#include <Periods>
+
+const TAU = 6.28318531;
+
+// Three hashes of three numbers at once: PCG3D, from the same paper as `hash`.
+fn hash3(seed: vec3u) -> vec3u {
+    var mixed = seed * 1664525u + 1013904223u;
+    mixed += mixed.yzx * mixed.zxy;
+    mixed ^= mixed >> vec3u(16u);
+    mixed.x += mixed.y * mixed.z;
+    mixed.y += mixed.z * mixed.x;
+    mixed.z += mixed.x * mixed.y;
+    return mixed ^ (mixed >> vec3u(16u));
+}
+
+// The top bits, from 0 up to 1.
+fn fractions(bits: vec3u) -> vec3f {
+    return vec3f(vec3i(bits >> vec3u(8u))) / 16777216.0;
+}
+
+// A wave from -1 to 1 with a period of 1, which is near enough a sine.
+fn waves(turns: vec3f) -> vec3f {
+    let zigzag = abs(fract(turns) * 2.0 - 1.0);
+    return zigzag * zigzag * (6.0 - 4.0 * zigzag) - 1.0;
+}
+
+// Value noise from -1 to 1, and its slope in each step of the lattice, which has `steps` to a period.
+fn noise(point: vec2f, steps: u32) -> vec3f {
+    let scaled = point * (f32(steps) / PERIOD_METRES);
+    let first = vec2u(vec2i(floor(scaled)));
+    let x = ((first.x + vec4u(0u, 1u, 0u, 1u)) & vec4u(steps - 1u)) * 1597334677u;
+    let y = ((first.y + vec4u(0u, 0u, 1u, 1u)) & vec4u(steps - 1u)) * 3812015801u;
+    var bits = x ^ y ^ vec4u(steps);
+    bits = (bits ^ (bits >> vec4u(15u))) * 2246822519u;
+    let corners = vec4f(bitcast<vec4i>(bits)) / 2147483648.0;
+
+    let within = fract(scaled);
+    let eased = within * within * (3.0 - 2.0 * within);
+    let sides = mix(corners.xy, corners.zw, eased.y);
+    let rises = corners.zw - corners.xy;
+    let slope = vec2f(sides.y - sides.x, mix(rises.x, rises.y, eased.x)) * 6.0 * within * (1.0 - within);
+    return vec3f(mix(sides.x, sides.y, eased.x), slope);
+}

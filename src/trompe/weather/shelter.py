@@ -1,0 +1,159 @@
+"""Maps of what the weather lands on: the scene's depth, as seen by what falls.
+
+A shelter has three nested maps round the camera, each four times as wide as the last. They stand on a coarse
+grid that is fixed in the world, and nothing in them depends on the camera. So a map is drawn again only when
+the camera has crossed that grid or the scene has changed, and one that was kept equals a fresh one.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.errors import TrompeError
+from trompe.geometry.transforms import look_along
+from trompe.gpu.pipelines import DEPTH_FORMAT
+from trompe.gpu.recorder import Attachment, Resources
+from trompe.gpu.records import Record, share_constants
+from trompe.gpu.textures import create_texture, sampler
+from trompe.render.actor_table import ActorTable
+from trompe.render.painter import FrameJob
+from trompe.render.view import View
+
+MAP_SIDE = 1024
+# Where each map's use ends, as a share of the shelter's distance.
+MAP_ENDS = (1 / 16, 1 / 4, 1.0)
+# A map's half width and the grid's step, over where its use ends. The step is a whole number of texels.
+HALF_WIDTH = 1.2
+GRID_STEP = HALF_WIDTH / 4
+# Maps see this many times the shelter's distance up and down the fall.
+HALF_DEPTH = 10.0
+# Each takes 12 MB.
+MAX_SHELTERS = 8
+
+share_constants(
+    "ShelterConstants", MAP_SIDE=float(MAP_SIDE), MAP_COUNT=len(MAP_ENDS), MAX_SHELTERS=MAX_SHELTERS
+)
+SHELTER = Record(
+    "Shelter",
+    axes="mat3x4f",  # across, across, and against the fall
+    maps=f"array<vec4f, {len(MAP_ENDS)}>",  # the camera on those axes from each map's centre, and its width
+    ends="vec3f",
+    depth="f32",
+    reach="f32",  # where the last map that is in use ends
+)
+
+
+class Aim(NamedTuple):
+    """What sets one shelter apart from another. `upwind` is a unit vector against the fall."""
+
+    upwind: tuple[float, ...]
+    distance: float
+    layers: int
+
+
+class Shelters:
+    """The maps of every aim in a scene, as the layers of one texture."""
+
+    def __init__(self, reaches: dict[Aim, float]) -> None:
+        """reaches: how far from the camera each is needed."""
+        if len(reaches) > MAX_SHELTERS:
+            raise TrompeError(
+                f"the scene's weather needs shelter from {len(reaches)} directions, past the limit of "
+                f"{MAX_SHELTERS}; give some the same velocity and wind, or shelter=False"
+            )
+        self.reaches = reaches
+        self._shelters = [_Shelter(aim, reach) for aim, reach in reaches.items()]
+        self._records = SHELTER.pack(MAX_SHELTERS)
+        for shelter, record in zip(self._shelters, self._records, strict=False):
+            shelter.describe(record)
+
+    def prepare(self, job: FrameJob, maps: "Maps") -> Resources:
+        """Bring the maps up to date. Returns what shelter.wgsl needs."""
+        for index, shelter in enumerate(self._shelters):
+            self._records["maps"][index] = shelter.follow(job, maps.layers[index * len(MAP_ENDS) :])
+        return {**maps.resources, "shelters": job.recorder.put(self._records)}
+
+
+class Maps:
+    """Room for the maps of `room` shelters."""
+
+    def __init__(self, room: int) -> None:
+        self.room = room
+        count = room * len(MAP_ENDS)
+        # OpenGL takes square layers that come in sixes for cube maps.
+        texture = create_texture((MAP_SIDE, MAP_SIDE), DEPTH_FORMAT, layers=count + (count % 6 == 0))
+        self.layers = [
+            Attachment(texture.create_view(dimension="2d", base_array_layer=layer, array_layer_count=1))
+            for layer in range(count)
+        ]
+        self.resources: Resources = {
+            "shelter_maps": texture.create_view(dimension="2d-array"),
+            "shelter_sampler": sampler(compare="greater-equal"),
+        }
+
+
+class _Shelter:
+    def __init__(self, aim: Aim, reach: float) -> None:
+        self._aim = aim
+        self._axes = look_along(np.array(aim.upwind))
+        self._ends = [share * aim.distance for share in MAP_ENDS]
+        self._used = 1 + sum(end < reach for end in self._ends[:-1])
+        self._blockers = _Blockers()
+        self._drawn: list[object] = [None] * self._used
+        self._template = View(
+            origin=np.zeros(3),
+            position=self._axes[2] * HALF_DEPTH * aim.distance,
+            axes=self._axes,
+            perspective=False,
+            half_extent=(1, 1),
+            near=0.0,
+            far=2 * HALF_DEPTH * aim.distance,
+            size=(MAP_SIDE, MAP_SIDE),
+            layers=aim.layers,
+        )
+
+    def describe(self, record: np.void) -> None:
+        record["axes"][:, :3] = self._axes
+        record["ends"], record["reach"] = self._ends, self._ends[self._used - 1]
+        record["depth"] = self._template.far
+
+    def follow(self, job: FrameJob, layers: list[Attachment]) -> list[tuple[float, ...]]:
+        """Draw the maps that are out of date, and return the record's `maps`."""
+        scene, distance = job.scene, self._aim.distance
+        actors = self._blockers.revision_in(scene.actors, self._aim.layers)
+        state = scene, actors, scene.depth_state(self._template, job.time), job.culling
+        x, y, z = (self._axes @ job.view.origin).tolist()
+        places: list[tuple[float, ...]] = []
+        for index, end in enumerate(self._ends):
+            step, half_width = GRID_STEP * end, HALF_WIDTH * end
+            centre = round(x / step) * step, round(y / step) * step, round(z / distance) * distance
+            places.append((x - centre[0], y - centre[1], z - centre[2], 2 * half_width))
+            if index < self._used and self._drawn[index] != (centre, state):
+                view = replace(
+                    self._template, origin=centre @ self._axes, half_extent=(half_width, half_width)
+                )
+                job.draw_depth(view, layers[index])
+                self._drawn[index] = centre, state
+        return places
+
+
+class _Blockers:
+    """Tells the changes of actors that give shelter from those of actors that do not."""
+
+    def __init__(self) -> None:
+        self._seen: tuple[ActorTable | None, int] = None, 0
+        self._blocking: NDArray[np.bool_] = np.zeros(0, bool)
+        self._revision = 0
+
+    def revision_in(self, table: ActorTable, layers: int) -> int:
+        rows, (seen_table, seen_revision) = table.rows, self._seen
+        if seen_table is not table or seen_revision != rows.revision:
+            blocking = (rows["layers"] & layers != 0) & ~rows["turns"]
+            is_same_set = seen_table is table and np.array_equal(
+                np.flatnonzero(blocking), np.flatnonzero(self._blocking)
+            )
+            self._revision += not is_same_set or bool(blocking[rows.changed_since(seen_revision)].any())
+            self._seen, self._blocking = (table, rows.revision), blocking
+        return self._revision

@@ -1,0 +1,35 @@
+// Finding a point on the maps of what the weather lands on: see shelter.py.
+
+#include <Shelter>
+#include <ShelterConstants>
+
+@group(0) @binding(20) var<uniform> shelters: array<Shelter, MAX_SHELTERS>;
+
+struct OnMap {
+    // In texels, and as the map's depth: 1 is furthest upwind.
+    texel: vec2f,
+    depth: f32,
+    layer: u32,
+    metres_per_texel: f32,
+}
+
+// How far a point is from the line of fall through the camera.
+fn distance_across(shelter: u32, position: vec3f) -> f32 {
+    return length((vec4f(position, 0.0) * shelters[shelter].axes).xy);
+}
+
+// The finest map that reaches so far.
+fn map_for(shelter: u32, distance: f32) -> u32 {
+    return u32(dot(step(shelters[shelter].ends.xy, vec2f(distance)), vec2f(1.0)));
+}
+
+fn on_map(shelter: u32, map: u32, position: vec3f) -> OnMap {
+    let frame = shelters[shelter].maps[map];
+    let offset = vec4f(position, 0.0) * shelters[shelter].axes + frame.xyz;
+    return OnMap(
+        (0.5 + vec2f(offset.x, -offset.y) / frame.w) * MAP_SIDE,
+        0.5 + offset.z / shelters[shelter].depth,
+        shelter * MAP_COUNT + map,
+        frame.w / MAP_SIDE,
+    );
+}

@@ -1,0 +1,74 @@
+// Rain on what is open to the sky. Water darkens what soaks it up, smooths it and mirrors the sky, after
+// Lagarde's "Water drop 3b: Physically based wet surfaces". Level ground gets puddles, with ripples.
+
+#include "weather/exposure.wgsl"
+
+@group(0) @binding(24) var<uniform> wetness_coats: array<Coat, MAX_COATS>;
+
+const SOAKED_ALBEDO = 0.45;
+const WET_ROUGHNESS = 0.35;
+const PUDDLE_ROUGHNESS = 0.08;
+const WATER_REFLECTANCE = 0.02;
+// A ripple has a square of this side to itself, and starts again 2^RIPPLE_BITS times in a period.
+const RIPPLE_METRES = 0.25;
+const RIPPLE_BITS = 9u;
+
+fn wetness(surface: ptr<function, Surface>, spot: Spot) {
+#if SEVERAL_COATS
+    for (var i = 0u; i < MAX_COATS && wetness_coats[i].amount > 0.0; i++) {
+        soak(surface, spot, wetness_coats[i]);
+    }
+#else
+    soak(surface, spot, wetness_coats[0]);
+#endif
+}
+
+fn soak(surface: ptr<function, Surface>, spot: Spot, coat: Coat) {
+    let point = noise_point(coat, spot);
+    let sharpness = vec2f(sharpness_of(2.0, spot), sharpness_of(0.25, spot));
+    let lumps = noise(point.yx, 1024u).x * sharpness.y;
+    // Some runs down walls, and none reaches an underside.
+    let facing = smoothstep(-0.5, 0.4, dot(spot.smooth_normal, coat.upwind));
+    let exposed = exposure(coat, spot);
+    let wet = coat.amount * facing * saturate(exposed * (1.4 + 0.4 * lumps));
+
+    var puddle = 0.0;
+    var normal = (*surface).normal;
+#if !MASK
+    let height = 0.5 + 0.4 * noise(point, 128u).x * sharpness.x + 0.07 * lumps;
+    let level = coat.puddles * wet * smoothstep(0.99, 0.998, spot.smooth_normal.y) * f32(spot.doubt == 0.0);
+    let shore = 0.03 + 0.4 * (1.0 - sharpness.x);
+    puddle = smoothstep(-shore, shore, mix(0.1, 0.9, sqrt(level) * (0.6 + 0.4 * level)) - height) * saturate(20.0 * level);
+    let ground = (spot.position + coat.anchor).xz / RIPPLE_METRES;
+    let tilt = (ripple(ground, coat) + ripple(ground.yx + 0.5, coat).yx) * sharpness_of(0.06, spot);
+    normal = mix(normal, normalize(vec3f(tilt.x, 1.0, tilt.y)), puddle);
+#endif
+
+    let porosity = (1.0 - (*surface).metalness) * saturate(2.0 * (*surface).roughness - 0.4);
+    let roughness = mix((*surface).roughness, min((*surface).roughness, WET_ROUGHNESS), wet);
+    (*surface).albedo *= mix(1.0, SOAKED_ALBEDO, wet * porosity) * (1.0 - 0.4 * puddle);
+    (*surface).roughness = mix(roughness, PUDDLE_ROUGHNESS, puddle);
+    (*surface).normal = normal;
+    (*surface).emission += mirrored_sky(*surface, spot) * mix(0.15 * wet, 1.0, puddle);
+}
+
+// The tilt that one ring gives the water. `point` is in ripples' squares.
+fn ripple(point: vec2f, coat: Coat) -> vec2f {
+    let square = vec2u(vec2i(floor(point))) % u32(PERIOD_METRES / RIPPLE_METRES);
+    let turns = hash(square.x + (square.y << 16u)) + coat.clock;
+    let age = fractions(vec3u(turns << RIPPLE_BITS)).x;
+    let luck = fractions(hash3(vec3u(square, turns >> (32u - RIPPLE_BITS))));
+    let offset = fract(point) - (0.35 + 0.3 * luck.xy);
+    let behind_front = 0.35 * age - length(offset);
+    let swell = sin(TAU * saturate(behind_front / 0.2) * 1.5) * (1.0 - age) * f32(luck.z < coat.ripples);
+    return offset * (0.3 * swell / max(length(offset), 1e-6));
+}
+
+// The lighting has no reflections of the sky, and they are most of what makes a thing look wet.
+fn mirrored_sky(surface: Surface, spot: Spot) -> vec3f {
+    let to_eye = unit(eye_offset(spot.position));
+    let normal = unit(surface.normal);
+    let fresnel = mix(WATER_REFLECTANCE, 1.0, fifth_power(1.0 - saturate(dot(normal, to_eye))));
+    let sky = mix(light.below, light.above, smoothstep(-0.2, 0.1, reflect(-to_eye, normal).y)) / PI;
+    return sky * (fresnel * surface.occlusion * surface.lit * dot(surface.normal, surface.normal));
+}
