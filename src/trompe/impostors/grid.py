@@ -9,6 +9,7 @@ A ring is one row at the horizon, with any number of sides.
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -97,6 +98,23 @@ class ViewGrid:
         back = level * np.cos(elevations)[:, None] + np.outer(np.sin(elevations), (0, 1, 0))
         right = np.cross((0, 1, 0), level)
         return np.stack([right, np.cross(back, right), back], axis=1)
+
+    @property
+    def triangles(self) -> list[tuple[int, int, int]]:
+        """The views that are blended together, in threes. A ring has none."""
+
+        def view(row: int, face: int, step: int) -> int:
+            return sum(self.counts[:row]) + (face * (self.counts[row] // 4) + step) % self.counts[row]
+
+        triangles = []
+        for upper, face in product(range(len(self.counts) - 1), range(4)):
+            narrow, wide = sorted((upper, upper + 1), key=self.counts.__getitem__)
+            for step in range(self.counts[wide] // 4):
+                apex = view(narrow, face, step)
+                triangles.append((apex, view(wide, face, step), view(wide, face, step + 1)))
+                if step:
+                    triangles.append((apex, view(narrow, face, step - 1), view(wide, face, step)))
+        return triangles
 
     @property
     def _elevations(self) -> Floats:
