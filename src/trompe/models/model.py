@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,9 @@ from trompe.models.from_arrays import MaterialOptions, chosen_material, mesh_fro
 from trompe.models.glb import GlbWriter
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh, merged, placed
+
+if TYPE_CHECKING:
+    import trimesh
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,19 @@ class Model:
         return cls((mesh_from_arrays(positions, indices, normals, uvs, colors, material),), str(name))
 
     @classmethod
+    def from_trimesh(
+        cls, geometry: "trimesh.Trimesh | trimesh.Scene", *, smooth: bool | None = None, name: str = "model"
+    ) -> "Model":
+        """A copy, with its colours or materials, and with a scene's transforms applied.
+
+        smooth: whether to shade by trimesh's vertex normals, or flat. By default, what has a material is
+            smooth, and bare or coloured geometry is flat.
+        """
+        from trompe.models.trimesh_bridge import meshes_from_trimesh
+
+        return cls(meshes_from_trimesh(geometry, smooth), str(name))
+
+    @classmethod
     def merged(cls, models: Iterable["Model"], *, name: str | None = None) -> "Model":
         """All of `models` as one, named after the first. Meshes that share a `Material` become one mesh."""
         parts = [instance_of(f"models[{index}]", model, Model) for index, model in enumerate(models)]
@@ -93,6 +109,12 @@ class Model:
         matrices = matrices.reshape(-1, 4, 4)
         meshes = tuple(placed(mesh, matrices) for mesh in self.meshes)
         return replace(self, meshes=meshes, undrawn=transform_points(matrices, self.undrawn).reshape(-1, 3))
+
+    def to_trimesh(self) -> "trimesh.Scene":
+        """A scene with a geometry for each mesh. Its `to_mesh()` joins them."""
+        from trompe.models.trimesh_bridge import meshes_to_trimesh
+
+        return meshes_to_trimesh(self.meshes)
 
     def save(self, path: PathLike) -> None:
         """Write a standard .glb. A failure leaves any earlier file whole."""
