@@ -5,14 +5,17 @@ field while it is small and from its curves once it is large (text/painter.py).
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from trompe.arguments import number, one_of, rows
+from trompe.billboards.options import HUGE, UNITS, distance_span
 from trompe.billboards.text.columns import DEFAULTS, checked, checked_texts, new_items
-from trompe.billboards.text.painter import ALIGNMENTS, LabelPainter
+from trompe.billboards.text.lettering import ALIGNMENTS
+from trompe.billboards.text.painter import LabelPainter
 from trompe.billboards.text.typesetter import Typesetter
 from trompe.files import PathLike
 from trompe.geometry.arrays import Ints
@@ -37,21 +40,25 @@ class Labels(Collection):
     The rest are for all the labels, and can be set later:
     font: a file, an installed font's name, or a list of them. The system's fonts supply what they lack.
     language: a tag such as "ja" or "zh-TW", which chooses between the forms of Han characters.
+    snap: sets text that is sized in pixels on whole pixels, so that it looks the same wherever it moves.
     depth_test: False draws over everything.
+    depth_bias: metres by which a label counts as nearer than it is, to clear the thing that it names.
     spacing: the pixels that `declutter` keeps clear between labels.
-    fade_near, fade_far: the distances (gone, whole) and (whole, gone), in metres.
+    fade_near, fade_far: the distances from the camera between which labels fade in, and out.
     """
 
     painter = LabelPainter
 
-    units = Setting(lambda name, value: one_of(name, value, ("px", "m")))
-    align = Setting(lambda name, value: one_of(name, value, ALIGNMENTS))
-    line_spacing = Setting(lambda name, value: number(name, value, 0, 100))
+    units = Setting(partial(one_of, choices=UNITS))
+    align = Setting(partial(one_of, choices=ALIGNMENTS))
+    line_spacing = Setting(partial(number, low=0, high=100))
+    snap = Setting(switch)
     depth_test = Setting(switch)
+    depth_bias = Setting(partial(number, low=0, high=HUGE))
     declutter = Setting(switch)
-    spacing = Setting(lambda name, value: number(name, value, 0, 1000))
-    fade_near = Setting(lambda name, value: value)
-    fade_far = Setting(lambda name, value: value)
+    spacing = Setting(partial(number, low=0, high=1000))
+    fade_near = Setting(distance_span)
+    fade_far = Setting(distance_span)
     fog = Setting(switch)
 
     def __init__(
@@ -74,7 +81,9 @@ class Labels(Collection):
         language: str | None = None,
         align: str = "center",
         line_spacing: float = 1.25,
+        snap: bool = True,
         depth_test: bool = True,
+        depth_bias: float = 0.0,
         declutter: bool = False,
         spacing: float = 2,
         fade_near: tuple[float, float] | None = None,
@@ -84,8 +93,9 @@ class Labels(Collection):
         layers: int = 1,
     ) -> None:
         super().__init__(new_items(), visible, layers)
-        self.units, self.align, self.line_spacing = units, align, line_spacing
-        self.depth_test, self.declutter, self.spacing = depth_test, declutter, spacing
+        self.units, self.align, self.line_spacing, self.snap = units, align, line_spacing, snap
+        self.depth_test, self.depth_bias = depth_test, depth_bias
+        self.declutter, self.spacing = declutter, spacing
         self.fade_near, self.fade_far, self.fog = fade_near, fade_far, fog
         self._typesetter = Typesetter(font, bold, language)
         self._defaults = checked(DEFAULTS | {"size": 16 if self.units == "px" else 1}, 1)

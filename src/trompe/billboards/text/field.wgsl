@@ -1,0 +1,27 @@
+// Glyphs' distance fields, drawn into their cells of the sheet: see sheet.py.
+
+#include "billboards/text/curves.wgsl"
+#include <Cell>
+#include <FieldConstants>
+
+@group(0) @binding(1) var<storage> cells: array<Cell>;
+@group(0) @binding(2) var<uniform> sheet_side: f32;
+
+struct Texel {
+    @builtin(position) position: vec4f,
+    @location(0) @interpolate(flat) corner: vec2f,
+    @location(1) @interpolate(flat) curves: vec2u,
+}
+
+@vertex
+fn vertex(@builtin(vertex_index) index: u32) -> Texel {
+    let cell = cells[index / 4u];
+    let clip = (cell.corner + vec2f(vec2u(index, index >> 1u) & vec2u(1u)) * cell.size) / sheet_side * 2.0 - 1.0;
+    return Texel(vec4f(clip.x, -clip.y, 0.0, 1.0), cell.corner, cell.curves);
+}
+
+@fragment
+fn fragment(in: Texel) -> @location(0) vec4f {
+    let distance = signed_distance(in.position.xy - in.corner, in.curves);
+    return vec4f((distance + REACH_OUT) / (REACH_OUT + REACH_IN));
+}

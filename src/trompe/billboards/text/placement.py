@@ -1,0 +1,63 @@
+"""Where labels fall in the picture: enough to cull, order and declutter them. place.wgsl does it per glyph."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from trompe.billboards.text.layout import ASCENT, DESCENT
+from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.transforms import project
+from trompe.render.view import View
+
+if TYPE_CHECKING:
+    from trompe.billboards.labels import Labels
+
+# Tall marks and flourishes reach out of a text's box, by less than this many ems.
+OVERHANG = 2
+
+
+class Placement(NamedTuple):
+    """The labels of one collection that may show.
+
+    rows: of its items. ems: the pixels to an em.
+    boxes: (4, n), the left, top, right and bottom pixel of the text with its outline.
+    """
+
+    rows: Ints
+    distances: Floats
+    ems: Floats
+    boxes: Floats
+
+    def only(self, which: Ints | Bools) -> "Placement":
+        return Placement(*(values[..., which] for values in self))
+
+
+def place(labels: "Labels", view: View) -> Placement:
+    items = labels.items
+    x, y, back = project(view.axes, (items["positions"] - view.origin).T)
+    distances = -back
+    per_metre = view.focal_length / (np.maximum(distances, view.near) if view.perspective else 1)
+    per_unit = per_metre if labels.units == "m" else 1
+    ems = items["size"] * per_unit
+
+    width = items["width"] * ems
+    height = (ASCENT + DESCENT + (items["lines"] - 1) * labels.line_spacing) * ems
+    pivot_x, pivot_y = items["pivot"].T
+    right, up = (0.5 - pivot_x) * width, (0.5 - pivot_y) * height
+    if items["roll"].any():
+        roll = np.radians(items["roll"])
+        cos, sin = np.cos(roll), np.sin(roll)
+        right, up = right * cos - up * sin, right * sin + up * cos
+        width, height = abs(width * cos) + abs(height * sin), abs(width * sin) + abs(height * cos)
+    offset_x, offset_y = items["offset"].T * per_unit
+    centres = np.array([x * per_metre + offset_x + right, -(y * per_metre + offset_y + up)])
+    reaches = np.array([width, height]) / 2 + items["outline"] * ems
+
+    half_picture = np.array(view.size)[:, None] / 2
+    shows = (np.abs(centres) < half_picture + reaches + OVERHANG * ems + 2).all(axis=0)
+    shows &= items.alive & (items["glyphs"] > 0) & (ems > 0) & (items["opacity"] > 0)
+    shows &= distances >= max(view.near, labels.fade_near[0] if labels.fade_near else -np.inf)
+    shows &= distances <= min(view.far, labels.fade_far[1] if labels.fade_far else np.inf)
+    centres += half_picture
+    boxes = np.concatenate([centres - reaches, centres + reaches])
+    return Placement(np.arange(len(ems)), distances, ems, boxes).only(np.flatnonzero(shows))
