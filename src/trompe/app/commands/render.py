@@ -1,0 +1,98 @@
+"""`trompe render`: refuse what would do harm, then draw each moment and write what was asked of it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trompe.app.scene_files.cameras import MAX_TIME
+from trompe.app.scene_files.load import LEAST_FPS, MOST_FPS, SceneFile, load_scene
+from trompe.app.scene_files.writing.animation import ANIMATION_SUFFIXES, check_animation, write_animation
+from trompe.app.scene_files.writing.legend import Legend, camera_record, write_legend
+from trompe.app.scene_files.writing.maps import MAX_PNG_ID, depth_step, write_depth, write_ids
+from trompe.app.scene_files.writing.plan import Outputs, numbered
+from trompe.app.terminal import progress_bar, say
+from trompe.arguments import number
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Bytes
+from trompe.render.frame import Frame, save_picture
+from trompe.render.renderer import Renderer
+
+
+def render_file(
+    path: Path,
+    outputs: Outputs,
+    *,
+    size: tuple[int, int] | None,
+    quality: str | None,
+    time: float | None,
+    duration: float | None,
+    fps: float | None,
+) -> None:
+    """Whatever is None is as the file says."""
+    time = None if time is None else number("--time", time)
+    duration = None if duration is None else number("--duration", duration, 0, MAX_TIME)
+    fps = None if fps is None else number("--fps", fps, LEAST_FPS, MOST_FPS)
+    # Once now, so that no bake is spent on a bad place, and again when every input is known.
+    outputs.check(1, [path])
+    file = load_scene(path, size=size, progress=progress_bar)
+    fps = fps or file.fps
+    times = outputs.times(time, file.time, file.duration if duration is None else duration, fps)
+    outputs.check(len(times), list(file.sources))
+    suffix = outputs.picture.suffix.lower()
+    is_film = (
+        suffix in ANIMATION_SUFFIXES and not outputs.is_numbered and (len(times) > 1 or suffix != ".webp")
+    )
+    if is_film:
+        check_animation(outputs.picture, file.size, len(times), fps)
+    for note in file.notes:
+        say(note)
+
+    pictures = _pictures(file, Renderer(file.size, quality or file.quality or "high"), times, outputs)
+    if is_film:
+        write_animation(outputs.picture, pictures, file.size, fps)
+    else:
+        for index, picture in enumerate(pictures):
+            save_picture(picture, numbered(outputs.picture, index))
+    written = ", ".join(map(str, filter(None, (outputs.picture, *outputs.maps, outputs.legend))))
+    length = f", {len(times):,} frames at {fps:g} a second" if len(times) > 1 else ""
+    say(f"Wrote {written}: {file.size[0]}x{file.size[1]}{length}.")
+
+
+def _pictures(
+    file: SceneFile, renderer: Renderer, times: Sequence[float], outputs: Outputs
+) -> Iterator[Bytes]:
+    """Each frame's maps are written as it is drawn."""
+    legend = Legend(file.parts if outputs.ids else ())
+    if outputs.ids and outputs.ids.suffix.lower() == ".png" and legend.last_id > MAX_PNG_ID:
+        raise TrompeError(f"{outputs.ids}: a PNG holds at most {MAX_PNG_ID:,} ids; write .npy or .tif")
+    cameras = [file.camera_at(time) for time in times]
+    with progress_bar("Drawing") as progress:
+        for index, (time, camera) in enumerate(zip(times, cameras, strict=True)):
+            frame = renderer.render(file.scene, camera, time)
+            if len(times) == 1 and file.parts and not np.isfinite(frame.depth).any():
+                say("Nothing solid is in view. North is -Z, so a map's (x, y) is at [x, elevation, -y].")
+            if outputs.legend:
+                entries = {"time": time, "size": file.size, "camera": camera_record(camera, file.size)}
+                write_legend(
+                    numbered(outputs.legend, index), entries | _write_maps(frame, index, outputs, legend)
+                )
+            yield frame.rgba
+            if progress:
+                progress(index + 1, len(times))
+
+
+def _write_maps(frame: Frame, index: int, outputs: Outputs, legend: Legend) -> dict[str, Any]:
+    """Returns what the legend must say of them."""
+    entries: dict[str, Any] = {}
+    if outputs.depth:
+        farthest = float(frame.depth.max(where=np.isfinite(frame.depth), initial=0))
+        step = depth_step(farthest) if outputs.depth.suffix.lower() == ".png" else 1.0
+        write_depth(numbered(outputs.depth, index), frame.depth, step)
+        entries["depth_unit"] = step
+    if outputs.ids:
+        ids = legend.instance_ids(frame.ids)
+        write_ids(numbered(outputs.ids, index), ids)
+        entries |= {"objects": legend.objects(), "instances": legend.instances(ids)}
+    return entries

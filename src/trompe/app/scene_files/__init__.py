@@ -1,0 +1,1 @@
+"""Scene files: TOML that describes a scene, and what `trompe render` writes from it."""

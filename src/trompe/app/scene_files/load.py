@@ -1,0 +1,119 @@
+"""`load_scene`. Every section is read before any model is baked, so that a slip is reported at once."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from trompe.app.scene_files.assets import Assets, ProgressBars
+from trompe.app.scene_files.cameras import MAX_TIME, Shot, read_camera
+from trompe.app.scene_files.document import FORMAT_VERSION, Document
+from trompe.app.scene_files.light import LIGHT_KEYS, empty_scene, shadow_everything
+from trompe.app.scene_files.models import read_model, read_terrain
+from trompe.app.scene_files.scatters import read_scatter
+from trompe.app.scene_files.section import Section
+from trompe.app.scene_files.stage import Part, Stage
+from trompe.app.scene_files.techniques import READERS
+from trompe.arguments import number, one_of, vector, whole_number
+from trompe.files import PathLike, as_path
+from trompe.models.limits import MAX_IMAGE_SIDE
+from trompe.models.terrain import Terrain
+from trompe.render.camera import Camera
+from trompe.render.quality import QUALITIES
+from trompe.render.scene import Scene
+
+DEFAULT_SIZE = (1280, 720)
+DEFAULT_FPS, LEAST_FPS, MOST_FPS = 25.0, 0.1, 240
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SceneFile:
+    """What a scene file describes.
+
+    camera: as it is at `time`, the moment that a still picture shows.
+    parts: what each drawable came from, in the order of the scene's ids.
+    duration: the seconds of its animation, or 0.
+    quality: None unless the file says.
+    sources: every file that was read.
+    notes: lines worth showing to its author, such as which columns of a table were read.
+    """
+
+    scene: Scene
+    camera: Camera
+    terrain: Terrain | None
+    parts: tuple[Part, ...] = field(repr=False)
+    size: tuple[int, int]
+    quality: str | None
+    time: float
+    duration: float
+    fps: float
+    sources: tuple[Path, ...] = field(repr=False)
+    notes: tuple[str, ...] = field(repr=False)
+    _shot: Shot = field(repr=False)
+
+    def camera_at(self, time: float) -> Camera:
+        """A new camera, where the file's path or orbit has it after `time` seconds."""
+        return self._shot.camera_at(time)
+
+
+def load_scene(
+    path: PathLike, *, size: tuple[int, int] | None = None, progress: ProgressBars | None = None
+) -> SceneFile:
+    """Read a TOML scene file, with the models, images and tables that it names.
+
+    size: the picture's width and height, in the place of the file's. A missing camera is framed for it.
+    progress: called with a label for each bake. What it returns is entered, for the `progress` of `bake`.
+    """
+    document = Document(as_path(path))
+    top = Section(document, (), document.values)
+    _check_version(top)
+    top.allow(("version", "terrain", "model", "scatter", *READERS, *LIGHT_KEYS, "camera", "output"))
+    output = top.child("output")
+    output.allow(("size", "quality", "time", "duration", "fps"))
+    size = output.get("size", _size) or DEFAULT_SIZE if size is None else _size("size", size)
+    quality, fps = output.get("quality", one_of, QUALITIES), output.get("fps", number, LEAST_FPS, MOST_FPS)
+    time, duration = output.get("time", number) or 0.0, output.get("duration", number, 0, MAX_TIME)
+    scene, shot = empty_scene(top), read_camera(top.child("camera"))
+
+    notes: list[str] = []
+    stage = Stage(Assets(notes, progress), notes)
+    parts = _parts(top, stage)
+    for part in parts:
+        scene.add(part.drawable)
+    framed = shot.framing(scene, size)
+    if not shot.is_placed:
+        shadow_everything(top, scene, framed.camera_at(time))
+    return SceneFile(
+        scene=scene,
+        camera=framed.camera_at(time),
+        terrain=stage.terrain,
+        parts=tuple(parts),
+        size=size,
+        quality=quality,
+        time=time,
+        duration=shot.duration if duration is None else duration,
+        fps=fps or DEFAULT_FPS,
+        sources=tuple(document.sources),
+        notes=tuple(dict.fromkeys(notes)),
+        _shot=framed,
+    )
+
+
+def _check_version(top: Section) -> None:
+    """It comes before any other check, since a later version's keys would look like slips."""
+    if (version := top.get("version", whole_number, 1) or 1) > FORMAT_VERSION:
+        raise top.error(
+            "version",
+            f"the file is of version {version}, and this trompe reads up to {FORMAT_VERSION}; upgrade trompe",
+        )
+
+
+def _size(name: str, value: object) -> tuple[int, int]:
+    width, height = (whole_number(name, side, 1, MAX_IMAGE_SIDE) for side in vector(name, value, 2))
+    return width, height
+
+
+def _parts(top: Section, stage: Stage) -> list[Part]:
+    meshes = [read_terrain(top.child("terrain"), stage)] if "terrain" in top else []
+    meshes += [read_model(section, stage) for section in top.children("model")]
+    others = [read(section, stage) for key, read in READERS.items() for section in top.children(key)]
+    stands = [stand for section in top.children("scatter") for stand in read_scatter(section, stage)]
+    return [*meshes, *(stand.planted(stage) for stand in stands), *others]

@@ -1,0 +1,117 @@
+"""Where a section's items stand: at listed positions, as a table says, or at random over the terrain."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from trompe.app.scene_files.section import Section, parameters_of
+from trompe.app.scene_files.stage import Stage
+from trompe.app.scene_files.tables.table import Table, read_table
+from trompe.arguments import finite_array, number, one_of, require, whole_number
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Floats, Ints
+from trompe.models.limits import MAX_COORDINATE
+from trompe.models.terrain import Terrain
+
+_SOWING = parameters_of(Terrain.scatter, "seed")
+_READING = ("columns", "sheet", "decimal", "encoding")
+PLACEMENT_KEYS = ("positions", "position", "table", *_READING, *_SOWING, "seed", "lift")
+
+
+class Placement(NamedTuple):
+    positions: Floats
+    table: Table | None = None
+    is_random: bool = False
+
+    def origin(self, chosen: Ints | slice = slice(None)) -> dict[str, Any]:
+        """The fields of a `Part` that lead back to the table."""
+        return {"table": self.table.path, "rows": self.table.rows[chosen]} if self.table else {}
+
+
+def place(section: Section, stage: Stage, columns: Sequence[str] = ()) -> Placement:
+    """`columns` are those of a table that the section has a use for, besides x, y and z."""
+    sowing = "count" if "count" in section else "density"
+    section.exclusive("positions", "position", "table", sowing, because="where things go")
+    for keys, needed in ((_READING, "table"), (_SOWING, sowing)):
+        if needed not in section and (stray := next((key for key in keys if key in section), None)):
+            raise section.error(stray, f"{stray} does nothing without {needed}; leave it out")
+    if "table" in section:
+        placement = _from_table(section, stage, ("z", *columns))
+    elif sowing in section:
+        placement = Placement(_sown(section, stage.terrain), is_random=True)
+    elif "position" in section:
+        placement = Placement(listed_positions(section, "position", stage.terrain))
+    else:
+        section.require("positions", '[[0, 0, 0]]; or else give table = "trees.csv", density or count')
+        placement = Placement(listed_positions(section, "positions", stage.terrain))
+    placement.positions[:, 1] += section.get("lift", number, -MAX_COORDINATE, MAX_COORDINATE) or 0
+    return placement
+
+
+def listed_positions(section: Section, key: str, terrain: Terrain | None) -> Floats:
+    """(n, 3), from one position or a list. Each is [x, y, z], or [x, z] for a place on the ground."""
+    with section.blaming(key):
+        points = finite_array(key, section.plain(key))
+        require(key, points, np.abs(points) <= MAX_COORDINATE, f"be within {MAX_COORDINATE:g} m")
+        if points.shape == (0,):
+            return np.zeros((0, 3))
+        if points.ndim not in (1, 2) or points.shape[-1] not in (2, 3):
+            raise TrompeError(f"{key} must be [x, y, z], or [x, z] for a place on the ground")
+    points = np.atleast_2d(points)
+    if points.shape[1] == 3:
+        return points
+    return np.insert(points, 1, terrain.height_at(*points.T) if terrain else 0, axis=1)
+
+
+def _sown(section: Section, terrain: Terrain | None) -> Floats:
+    if terrain is None:
+        raise section.error(None, "density and count spread things over the terrain; add a [terrain]")
+    with section.blaming():
+        return terrain.scatter(**section.arguments(_SOWING), seed=seed_of(section))
+
+
+def seed_of(section: Section) -> int:
+    """By default each section has its own, so that two woods of one density do not stand in each other."""
+    seed = section.get("seed", whole_number)
+    return crc32(" ".join(map(str, section.keys)).encode()) if seed is None else seed
+
+
+def _from_table(section: Section, stage: Stage, columns: Sequence[str]) -> Placement:
+    renamed = section.child("columns")
+    renamed.allow(("x", "y", *columns))
+    options = {
+        "columns": {name: renamed.plain(name, str) for name in renamed.values},
+        "sheet": section.text("sheet"),
+        "decimal": section.get("decimal", one_of, (".", ",")),
+        "encoding": section.text("encoding"),
+    }
+    with section.blaming("table"):
+        table = read_table(section.file("table"), columns, **options)
+        stage.notes.append(table.summary())
+        x, z = table.numbers["x"], -table.numbers["y"]
+        y = table.numbers.get("z", np.full(len(x), np.nan)).copy()
+        if (unknown := np.isnan(y)).any():
+            y[unknown] = _ground_under(table, np.flatnonzero(unknown), stage)
+    return Placement(np.column_stack([x, y, z]), table)
+
+
+def _ground_under(table: Table, items: Ints, stage: Stage) -> Floats:
+    east, north = table.numbers["x"][items], table.numbers["y"][items]
+    if stage.terrain is None:
+        if len(items) < len(table.rows):
+            stage.notes.append(f"{table.error(items[0], 'z is empty')}; with no [terrain], 0 is taken")
+        return np.zeros(len(items))
+    low, high = stage.terrain.bounds
+    if (outside := (east < low[0]) | (east > high[0]) | (-north < low[2]) | (-north > high[2])).any():
+        first = int(np.argmax(outside))
+        bounds = ", ".join(f"{edge + 0:.12g}" for edge in (low[0], -high[2], high[0], -low[2]))
+        fault = (
+            f"({east[first]:.12g}, {north[first]:.12g}) is off the terrain, whose map_bounds are [{bounds}]"
+        )
+        if outside.all() and len(items) == len(table.rows):
+            raise table.error(items[first], f"{fault}, as is every row; give [terrain] its true map_bounds")
+        count = f"{np.count_nonzero(outside):,}"
+        stage.notes.append(f"{table.error(items[first], fault)}; {count} in all take the height of its edge")
+    return stage.terrain.height_at(east, -north)

@@ -1,0 +1,51 @@
+"""What the sections of one scene file share while it is being read."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from trompe.app.scene_files.assets import Assets
+from trompe.app.scene_files.section import Section
+from trompe.app.scene_files.spelling import quoted, suggestion
+from trompe.geometry.arrays import Ints
+from trompe.models.terrain import Terrain
+from trompe.render.actor import Actor
+from trompe.render.drawable import Drawable
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A drawable, and where in the scene file it came from. A scatter is one part for each species.
+
+    rows: for each of its items, the row of `table`.
+    """
+
+    drawable: Drawable
+    section: Section = field(repr=False)
+    model: Path | None = None
+    species: str | None = None
+    table: Path | None = None
+    rows: Ints | None = field(default=None, repr=False)
+
+    @property
+    def kind(self) -> str:
+        return str(self.section.keys[0])
+
+    @property
+    def name(self) -> str | None:
+        return self.section.text("name")
+
+
+@dataclass(eq=False)
+class Stage:
+    """`actors` are those that other sections may name."""
+
+    assets: Assets
+    notes: list[str]
+    terrain: Terrain | None = None
+    actors: dict[str, Actor] = field(default_factory=dict)
+
+    def actor(self, section: Section, key: str, name: object) -> Actor:
+        if not isinstance(name, str) or name not in self.actors:
+            way_out = suggestion(str(name), self.actors) if self.actors else "give a [[model]] that name"
+            raise section.error(key, f"no model before this is named {quoted(name)}; {way_out}")
+        return self.actors[name]

@@ -1,0 +1,1 @@
+"""A forester's table, read the same however a spreadsheet saved it."""

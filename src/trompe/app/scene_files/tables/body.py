@@ -1,0 +1,98 @@
+"""The rows under the header, without the empty ones, notes and totals, as columns of text."""
+
+import csv
+from collections.abc import Iterator
+from itertools import islice, zip_longest
+
+import numpy as np
+
+from trompe.app.scene_files.tables.header import DEGREES_IN, METRES_IN, Header
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Ints
+
+MAX_ROWS = 20_000_000
+
+# Rows at a time. Few enough to stay in the cache, and to leave the garbage collector little to walk.
+_BATCH = 512
+
+_SUMMARIES = {"total", "totals", "grand total", "subtotal", "sum", "mean", "average", "count", "min", "max"}
+_SUMMARIES |= {f"{word}:" for word in _SUMMARIES}
+_UNITS = {"", "-", *METRES_IN, *DEGREES_IN}
+
+
+def read_body(header: Header) -> tuple[Ints, dict[str, str]]:
+    """Each item's row number, and each column as one string with a line for each item."""
+    rows: list[Ints] = []
+    pieces: dict[str, list[str]] = {name: [] for name in header.columns}
+    x, y, width = header.columns["x"].place, header.columns["y"].place, len(header.cells)
+    for first, batch in _batches(header):
+        kept = [
+            index
+            for index, cells in enumerate(batch)
+            if (
+                len(cells) == width
+                and cells[x][-1:].isdigit()
+                and cells[y][-1:].isdigit()
+                and cells[0].lower() not in _SUMMARIES
+            )
+            or (cells and _is_item(cells, first + index, header))
+        ]
+        if not kept:
+            continue
+        rows.append(first + np.array(kept))
+        columns = list(islice(zip_longest(header.cells, *map(batch.__getitem__, kept), fillvalue=""), width))
+        for name, column in header.columns.items():
+            pieces[name].append(_as_lines(columns[column.place][1:]))
+    if not rows:
+        raise TrompeError(f"there is nothing under the header in row {header.row}; add a row for each item")
+    return np.concatenate(rows), {name: "\n".join(texts) for name, texts in pieces.items()}
+
+
+def _batches(header: Header) -> Iterator[tuple[int, list[list[str]]]]:
+    """Rows, with the number of the first."""
+    rows, first = islice(header.sheet.rows(), header.row, None), header.row + 1
+    while True:
+        batch: list[list[str]] = []
+        try:
+            batch.extend(islice(rows, _BATCH))
+        except csv.Error as error:
+            raise TrompeError(
+                f"row {first + len(batch)}: {error}; look for a quote that is not closed where its cell ends"
+            ) from error
+        if not batch:
+            return
+        if first + len(batch) > header.row + 1 + MAX_ROWS:
+            raise TrompeError(f"it has more than the limit of {MAX_ROWS:,} rows; split it into several")
+        yield first, batch
+        first += len(batch)
+
+
+def _is_item(cells: list[str], row: int, header: Header) -> bool:
+    """In doubt it is one, so that a tree without a place is reported and not dropped."""
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    if not filled or filled[0].lower() in _SUMMARIES or cells == header.cells:
+        return False
+    x, y = (_cell(cells, header.columns[name].place) for name in "xy")
+    if not (x.lstrip("-+.,")[:1].isdigit() or y.lstrip("-+.,")[:1].isdigit()):
+        if len(filled) == 1 or filled[0].startswith("#") or not "".join(filled).strip("-=_+:| "):
+            return False
+        if x and {cell.strip("()[]").lower() for cell in filled} <= _UNITS:
+            raise TrompeError(f'row {row} holds units; put them in the headings, as in "height (m)"')
+    # A separator within a cell, such as a decimal comma, moves every later cell along.
+    if header.sheet.separator and "".join(cells[len(header.cells) :]).strip():
+        raise TrompeError(
+            f"row {row} has {len(cells)} cells, but the header has {len(header.cells)}; "
+            f"put quotes round cells that hold a {header.sheet.separator!r}, or head every column"
+        )
+    return True
+
+
+def _cell(cells: list[str], place: int) -> str:
+    return cells[place].strip() if place < len(cells) else ""
+
+
+def _as_lines(cells: tuple[str, ...]) -> str:
+    text = "\n".join(cells)
+    if text.count("\n") >= len(cells):
+        return "\n".join(" ".join(cell.splitlines()) for cell in cells)
+    return text

@@ -1,0 +1,132 @@
+"""Finding the header, and what each heading means."""
+
+import csv
+import math
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from trompe.app.scene_files.spelling import folded, listed, quoted
+from trompe.app.scene_files.tables.sheets import Sheet
+from trompe.errors import TrompeError
+
+# Titles and notes may fill this many rows above it.
+MAX_ROWS_ABOVE = 100
+MAX_HEADING_LENGTH = 200
+
+# The headings of each column, best first.
+HEADINGS = {
+    "x": ("x", "easting", "east", "x coord", "x coordinate", "point x", "utm x"),
+    "y": ("y", "northing", "north", "y coord", "y coordinate", "point y", "utm y"),
+    "z": ("z", "elevation", "elev", "altitude", "z coord", "z coordinate", "point z"),
+    "height": ("height", "tree height", "total height", "ht"),
+    "yaw": ("yaw",),
+    "species": ("species", "tree species"),
+    "text": ("text", "label", "name"),
+}
+
+_LENGTHS = {
+    1.0: "m metre metres meter meters",
+    0.1: "dm",
+    0.01: "cm centimetres centimeters",
+    0.001: "mm millimetres millimeters",
+    1000.0: "km kilometres kilometers",
+    0.3048: "ft foot feet",
+    1200 / 3937: "ftus usft",
+    0.0254: "in inch inches",
+    0.9144: "yd yards",
+}
+_ANGLES = {1.0: "° deg degree degrees", math.degrees(1): "rad radian radians", 0.9: "gon"}
+METRES_IN = {unit: metres for metres, units in _LENGTHS.items() for unit in units.split()}
+DEGREES_IN = {unit: degrees for degrees, units in _ANGLES.items() for unit in units.split()}
+_UNITS = METRES_IN | DEGREES_IN
+
+
+class Column(NamedTuple):
+    place: int
+    heading: str
+    unit: str | None
+
+
+class Header(NamedTuple):
+    """row: counted from 1, as a spreadsheet does."""
+
+    sheet: Sheet
+    row: int
+    cells: list[str]
+    columns: dict[str, Column]
+
+
+def find_header(sheets: Sequence[Sheet], wanted: Sequence[str], renamed: Mapping[str, str]) -> Header:
+    """The first row that has an x and a y. `renamed` gives the headings that the user has named."""
+    headers: list[Header] = []
+    widest: list[str] = []
+    for sheet in sheets:
+        # Cut at the wrong separator, quotes make no sense.
+        with suppress(csv.Error):
+            for row, cells in enumerate(islice(sheet.rows(), MAX_ROWS_ABOVE + 1), start=1):
+                if _matches(cells, "x", renamed) and _matches(cells, "y", renamed):
+                    headers.append(Header(sheet, row, cells, _columns(cells, wanted, renamed)))
+                    break
+                if sheet.separator != " " and len(words := _words(cells)) > len(widest):
+                    widest = words
+        if headers and sheet.separator:
+            break
+    if len(headers) > 1:
+        names = listed(str(header.sheet.name) for header in headers)
+        raise TrompeError(f"the sheets {names} all have x and y; choose one with the key sheet")
+    if not headers:
+        x, y = (quoted(renamed.get(name, name)) for name in "xy")
+        raise TrompeError(
+            f"no row has the headings {x} and {y}{f' (found: {listed(widest)})' if widest else ''}; "
+            'head the columns of metres east and north so, or name them: columns = { x = "E", y = "N" }'
+        )
+    return headers[0]
+
+
+def _words(cells: list[str]) -> list[str]:
+    return [cell.strip() for cell in cells if cell.strip()[:1].isalpha()]
+
+
+def _columns(cells: list[str], wanted: Sequence[str], renamed: Mapping[str, str]) -> dict[str, Column]:
+    columns = {}
+    for name in wanted:
+        matches = _matches(cells, name, renamed)
+        if len(matches) > 1:
+            raise TrompeError(
+                f"{listed(quoted(match.heading) for match in matches)} could each be the column {name}; "
+                "rename all but one"
+            )
+        if matches:
+            columns[name] = matches[0]
+        elif renamed.get(name):
+            raise TrompeError(f"no column is headed {quoted(renamed[name])}; it has {listed(cells)}")
+    return columns
+
+
+def _matches(cells: list[str], name: str, renamed: Mapping[str, str]) -> list[Column]:
+    """The columns that bear the best of the headings that `name` may have."""
+    if renamed.get(name) == "":
+        return []
+    taken = {folded(heading) for other, heading in renamed.items() if other != name}
+    found: dict[str, list[Column]] = {}
+    for place, cell in enumerate(cells):
+        if 0 < len(heading := cell.strip()) <= MAX_HEADING_LENGTH and folded(heading) not in taken:
+            bare, unit = _without_unit(folded(heading))
+            for spelling in {bare, folded(heading)}:
+                found.setdefault(spelling, []).append(Column(place, heading, unit))
+    headings = (folded(renamed[name]),) if name in renamed else HEADINGS[name]
+    return next((found[heading] for heading in headings if heading in found), [])
+
+
+def _without_unit(heading: str) -> tuple[str, str | None]:
+    """Of "height (m)", "height [m]", "height m", "height/m" and "height in m": "height" and "m"."""
+    name, *remarks = re.split(r"[(\[]", heading, maxsplit=1)
+    words = re.findall(r"\w+|°", name)
+    units = [word for word in re.findall(r"\w+|°", "".join(remarks)) if word in _UNITS]
+    while len(words) > 1 and words[-1] in _UNITS:
+        units.append(words.pop())
+    # Beside another unit, "in" is just a word.
+    return " ".join(words), min(units, key=lambda unit: unit == "in", default=None)

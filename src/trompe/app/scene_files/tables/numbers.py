@@ -1,0 +1,87 @@
+"""Numbers as spreadsheets write them: 1234.5, 1234,5, 1,234.5, 1.234,5, 1 234,5 or 1'234.5.
+
+Only a cell such as 1,234 can be read in two ways. The rest of its column settles that, or else the other
+columns do, or else the separator; failing all three, it is refused.
+
+A column is one string with a line for each cell, so that most of the work is done inside `re` and `str`.
+"""
+
+import math
+import re
+import unicodedata
+from collections.abc import Collection
+
+import numpy as np
+
+from trompe.geometry.arrays import Floats
+
+_OTHER_MARK = {".": ",", ",": "."}
+_NO_VALUE = {"", "-", "--", ".", "?", "na", "n/a", "n.a.", "#n/a", "null", "none", "\u2014"}
+_PLAIN_SIGNS = str.maketrans("\u2212\u2013\u2019", "--'")
+
+# What follows a mark that groups digits, in threes or as in India.
+_GROUP = r"(?:\d\d[.,]){0,3}\d{3}(?![\de])"
+
+
+def _proof_of(mark: str) -> re.Pattern[str]:
+    """Finds `mark` where it can group no digits, or the other mark twice in one number."""
+    this, other = re.escape(mark), re.escape(_OTHER_MARK[mark])
+    odd_start = rf"(?<=\d{{4}}{this})|(?<!\d{this})|(?<=(?<!\d)0{this})|(?<={other}\d{{3}}{this})"
+    return re.compile(rf"{this}(?=\d)(?:(?!{_GROUP})|{odd_start})|{other}\d{{3}}{other}\d{{3}}", re.I)
+
+
+_PROOFS = {mark: _proof_of(mark) for mark in _OTHER_MARK}
+_GROUPING = {mark: re.compile(rf"[{other}](?<=\d.)(?={_GROUP})") for mark, other in _OTHER_MARK.items()}
+_SPACED_GROUPING = re.compile(r"[ '](?<=\d.)(?=\d{3}(?!\d))")
+
+
+def tidied(column: str, units: Collection[str]) -> str:
+    """Without padding, spaces between digits, marks that keep a number as text, or `units` after it."""
+    if not column.encode().translate(None, b"0123456789.,-\n"):
+        return column
+    column = _SPACED_GROUPING.sub("", unicodedata.normalize("NFKC", column).translate(_PLAIN_SIGNS))
+    column = "\n".join([cell.strip(" \t\r'\"=\u200b\u200e\u200f\ufeff") for cell in column.split("\n")])
+    return re.sub(rf"(?<=\d) ?(?:{'|'.join(units)})$", "", column, flags=re.MULTILINE)
+
+
+def decimal_marks(column: str, *, is_small: bool = False) -> set[str]:
+    """Those that it is sure to use. `is_small`: its values are under 1000, so no mark groups digits."""
+    present = [mark for mark in _PROOFS if mark in column]
+    if is_small and len(present) == 1:
+        return set(present)
+    return {mark for mark, proof in _PROOFS.items() if present and proof.search(column)}
+
+
+def is_ambiguous(cell: str) -> bool:
+    return re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell) is not None
+
+
+def parse_numbers(column: str, decimal: str | None) -> Floats:
+    """NaN for an empty cell, and infinity for one that is no number.
+
+    decimal: None has each cell read by its own marks, so that an ambiguous one is no number.
+    """
+    if decimal is None and ("." in column or "," in column):
+        return np.array([_by_its_own_marks(cell) for cell in column.split("\n")])
+    cells = _with_points(column, decimal or ".").split("\n")
+    try:
+        return np.fromiter(map(float, cells), np.float64, len(cells))
+    except ValueError:
+        return np.fromiter(map(_number, cells), np.float64, len(cells))
+
+
+def _with_points(text: str, decimal: str) -> str:
+    return _GROUPING[decimal].sub("", text).replace(decimal, ".")
+
+
+def _by_its_own_marks(cell: str) -> float:
+    if is_ambiguous(cell):
+        return math.inf
+    return _number(_with_points(cell, "," if _PROOFS[","].search(cell) else "."))
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return math.nan if cell.lower() in _NO_VALUE else math.inf

@@ -1,0 +1,103 @@
+"""The rows of a text table or a workbook, as text."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import chardet
+
+from trompe.app.scene_files.reading import read_within
+from trompe.app.scene_files.tables.numbers import is_ambiguous
+from trompe.errors import TrompeError
+
+# Some 25 million rows of five columns. A workbook counts as it is when unpacked.
+MAX_TABLE_BYTES = 2**30
+
+# A space comes last, since a title often has some.
+SEPARATORS = (",", ";", "\t", "|", " ")
+
+# A table of numbers has too few letters to tell more code pages apart.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_SAVE_AGAIN = "save it as CSV or .xlsx"
+
+
+class Sheet(NamedTuple):
+    """One way to read a file: a worksheet, or text cut at `separator`. `rows` starts at the top each time."""
+
+    rows: Callable[[], Iterator[list[str]]]
+    name: str | None = None
+    separator: str | None = None
+
+
+def sheets_of(path: Path, encoding: str | None) -> list[Sheet]:
+    """Whichever of them has the header is the table."""
+    data = read_within(path, MAX_TABLE_BYTES, "split it into several tables")
+    if data.startswith(_OLD_EXCEL):
+        raise TrompeError(f"this is an old or a locked Excel workbook; {_SAVE_AGAIN}")
+    return _worksheets(data) if data.startswith(_ZIP) else _cuts(_text(data, encoding))
+
+
+def _text(data: bytes, encoding: str | None) -> str:
+    encoding = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise TrompeError(f"it is not text; {_SAVE_AGAIN}")
+    try:
+        return data.decode(encoding, "replace").lstrip("\ufeff")
+    except (LookupError, ValueError) as error:
+        raise TrompeError(f'{encoding!r} is no encoding; give one such as "utf-8" or "cp949"') from error
+
+
+def _cuts(text: str) -> list[Sheet]:
+    declared = re.match(r'"?sep=([^"\r\n])', text, re.IGNORECASE)
+    separators = dict.fromkeys([*(declared.groups() if declared else ()), *SEPARATORS])
+    lines = io.StringIO(text.rstrip("\x1a"), newline="")  # DOS ends a file with that mark.
+    return [Sheet(partial(_text_rows, lines, separator), separator=separator) for separator in separators]
+
+
+def _text_rows(lines: io.StringIO, separator: str) -> Iterator[list[str]]:
+    lines.seek(0)
+    # Strict, or a quote that is never closed would swallow the rest of the table.
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+
+
+def _worksheets(data: bytes) -> list[Sheet]:
+    # It streams, so a sheet that declares billions of cells takes no memory for them.
+    from openpyxl import load_workbook
+
+    with _reading_workbook():
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
+    if unpacked > MAX_TABLE_BYTES:
+        raise TrompeError(f"it unpacks to more than the limit of {MAX_TABLE_BYTES >> 30} GiB; save it as CSV")
+    with _reading_workbook(), warnings.catch_warnings(action="ignore"):
+        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        return [Sheet(partial(_worksheet_rows, sheet), name=sheet.title) for sheet in book.worksheets]
+
+
+def _worksheet_rows(sheet: Any) -> Iterator[list[str]]:
+    with _reading_workbook():
+        sheet.reset_dimensions()
+        for row in sheet.iter_rows(values_only=True):
+            yield [_cell_text(cell) for cell in row]
+
+
+def _cell_text(cell: object) -> str:
+    text = "" if cell is None else str(cell)
+    # A true number's point groups no digits, and a fourth decimal says so.
+    return f"{text}0" if isinstance(cell, float) and is_ambiguous(text) else text
+
+
+@contextmanager
+def _reading_workbook() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Zip and XML readers raise a dozen unrelated kinds on damaged data.
+        raise TrompeError(f"not a whole .xlsx workbook ({error}); {_SAVE_AGAIN}") from error

@@ -1,0 +1,1 @@
+"""What is written besides a picture: animations, depth and instance ids."""

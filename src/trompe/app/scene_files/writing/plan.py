@@ -1,0 +1,87 @@
+"""Which moments are drawn and which files they go to. A plan that would fail or do harm is refused."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from trompe.app.outputs import require_writable
+from trompe.app.scene_files.writing.animation import ANIMATION_SUFFIXES
+from trompe.app.scene_files.writing.maps import check_map_path
+from trompe.errors import TrompeError
+from trompe.render.frame import picture_format
+
+# An hour at 25 a second, and some.
+MAX_FRAMES = 100_000
+
+# Several, since one may be part of a name.
+_NUMBER = re.compile("##+")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """In a file's name, #### stands for the frame's number, from 0."""
+
+    picture: Path
+    depth: Path | None = None
+    ids: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.picture.suffix.lower() not in ANIMATION_SUFFIXES:
+            try:
+                picture_format(self.picture)
+            except TrompeError as error:
+                raise TrompeError(f"{error}, .gif or .mp4") from error
+        elif self.is_numbered and self.picture.suffix.lower() != ".webp":
+            raise TrompeError(f"{self.picture}: one file holds every frame; leave out the ####, or use .png")
+        for path in self.maps:
+            check_map_path(path)
+
+    @property
+    def maps(self) -> list[Path]:
+        return [path for path in (self.depth, self.ids) if path]
+
+    @property
+    def legend(self) -> Path | None:
+        return self.maps[-1].with_suffix(".json") if self.maps else None
+
+    @property
+    def is_numbered(self) -> bool:
+        return is_numbered(self.picture)
+
+    def times(self, time: float | None, still_time: float, duration: float, fps: float) -> list[float]:
+        """A still has one, and giving `time` asks for one. An animation stops a frame short of its end."""
+        may_move = self.is_numbered or self.picture.suffix.lower() in ANIMATION_SUFFIXES
+        if time is not None or not may_move or not duration:
+            if time is None and may_move and (self.is_numbered or self.picture.suffix.lower() != ".webp"):
+                raise TrompeError(
+                    f"{self.picture}: the scene has no length in time; give --duration, or a camera path"
+                )
+            return [still_time if time is None else time]
+        if (frames := max(round(duration * fps), 1)) > MAX_FRAMES:
+            raise TrompeError(f"{frames:,} frames are past the limit of {MAX_FRAMES:,}; shorten the duration")
+        return [frame / fps for frame in range(frames)]
+
+    def check(self, frames: int, inputs: list[Path]) -> None:
+        for path in self.maps:
+            if frames > 1 and not is_numbered(path):
+                example = path.with_stem(f"{path.stem}-####")
+                raise TrompeError(f"{path}: there is one for each of {frames:,} frames; name it as {example}")
+        taken = set()
+        for pattern in filter(None, (self.picture, *self.maps, self.legend)):
+            for frame in range(frames if is_numbered(pattern) else 1):
+                path = numbered(pattern, frame)
+                # Later frames go to the same folder, so only what is already there needs a look.
+                if frame == 0 or os.path.lexists(path):
+                    require_writable(path, inputs)
+                if (place := os.path.realpath(path).casefold()) in taken:
+                    raise TrompeError(f"{path}: two outputs have this name; give each its own")
+                taken.add(place)
+
+
+def is_numbered(path: Path) -> bool:
+    return bool(_NUMBER.search(path.name))
+
+
+def numbered(path: Path, frame: int) -> Path:
+    return path.with_name(_NUMBER.sub(lambda marks: f"{frame:0{len(marks[0])}}", path.name))
