@@ -64,7 +64,7 @@ class Buffers:
         view = item(self.document.buffer_views, index, "buffer view")
         packed = view.extensions.khr_meshopt or view.extensions.ext_meshopt
         stored = packed or view
-        data = self._buffer(stored.buffer)[stored.byte_offset :][: stored.byte_length]
+        data = self.buffer(stored.buffer)[stored.byte_offset :][: stored.byte_length]
         if len(data) < stored.byte_length:
             raise invalid(f"buffer view {index} runs past the end of its buffer")
         if packed and index not in self._decompressed:
@@ -76,7 +76,7 @@ class Buffers:
         name = unquote(uri)
         return uri if name != uri and not self.sources.find(name) and self.sources.find(uri) else name
 
-    def _buffer(self, index: int) -> memoryview:
+    def buffer(self, index: int) -> memoryview:
         if index not in self._buffers:
             buffer = item(self.document.buffers, index, "buffer")
             if buffer.uri is None:

@@ -53,7 +53,7 @@ def read_primitive(
     label: str,
 ) -> Mesh:
     """In its own space, or in the world's if it has (j, 4, 4) `joints`."""
-    vertices = _Vertices(primitive, buffers, morph_weights, label)
+    vertices = Vertices(primitive, buffers, morph_weights, label)
     last_set = max((slot for slot, uv_set in enumerate(mapped.uv_sets) if vertices.has(uv_set)), default=-1)
     wants_tangents = mapped.material.normal_texture is not None and vertices.has("TANGENT")
     mesh = Mesh(
@@ -65,10 +65,10 @@ def read_primitive(
         uvs=tuple(vertices.read(uv_set, 2) for uv_set in mapped.uv_sets[: last_set + 1]),
         colors=vertices.read("COLOR_0", 3, 4) if vertices.has("COLOR_0") else None,
     )
-    return tidied(mesh if joints is None else _skinned(mesh, vertices, joints), label)
+    return tidied(mesh if joints is None else skinned(mesh, skin_matrices(vertices, joints)), label)
 
 
-class _Vertices:
+class Vertices:
     """A primitive's attributes, whether they come from accessors or from Draco."""
 
     def __init__(
@@ -80,10 +80,10 @@ class _Vertices:
         self._morphs = [morph for morph in zip(morph_weights, primitive.targets, strict=False) if morph[0]]
         self._faces: Ints | None = None
         self._decoded: dict[str, NDArray[Any]] = {}
-        self._count = buffers.accessor(primitive.attributes["POSITION"]).count
+        self.count = buffers.accessor(primitive.attributes["POSITION"]).count
         if primitive.extensions.draco:
             self._faces, self._decoded = _decode_draco(primitive.extensions.draco, buffers, label)
-            self._count = len(self._decoded.get("POSITION", range(self._count)))
+            self.count = len(self._decoded.get("POSITION", range(self.count)))
 
     def has(self, name: str) -> bool:
         return name in self._primitive.attributes
@@ -91,18 +91,18 @@ class _Vertices:
     def read(self, name: str, *widths: int) -> Floats:
         """(n, one of `widths`), morphed. Zeros if the primitive has no such attribute."""
         if not self.has(name):
-            return np.zeros((self._count, widths[0]), np.float32)
+            return np.zeros((self.count, widths[0]), np.float32)
         accessor = self._primitive.attributes[name]
         if name in self._decoded:
             values = dequantized(self._decoded[name], self._buffers.accessor(accessor).normalized)
         else:
             values = self._buffers.floats(accessor, *widths)
-        if len(values) != self._count or values.shape[1] not in widths:
-            raise invalid(f"{self.label} has {self._count} positions, but {name} has shape {values.shape}")
+        if len(values) != self.count or values.shape[1] not in widths:
+            raise invalid(f"{self.label} has {self.count} positions, but {name} has shape {values.shape}")
         for weight, target in self._morphs:
             if name in target:
                 offsets = self._buffers.floats(target[name], *((3,) if name == "TANGENT" else widths))
-                if len(offsets) != self._count:
+                if len(offsets) != self.count:
                     raise invalid(f"{self.label} has a morph target of the wrong length")
                 width = min(offsets.shape[1], values.shape[1])
                 values[:, :width] += weight * offsets[:, :width]
@@ -114,7 +114,7 @@ class _Vertices:
             return self._faces
         indices, mode = self._primitive.indices, self._primitive.mode
         corners: Ints = (
-            np.arange(self._count) if indices is None else self._buffers.integers(indices, 1)[:, 0]
+            np.arange(self.count) if indices is None else self._buffers.integers(indices, 1)[:, 0]
         )
         if mode == TRIANGLES:
             return corners[: len(corners) // 3 * 3].reshape(-1, 3)
@@ -141,8 +141,9 @@ def _decode_draco(draco: schema.Draco, buffers: Buffers, label: str) -> tuple[In
     return faces, attributes
 
 
-def _skinned(mesh: Mesh, vertices: _Vertices, joints: Floats) -> Mesh:
-    blended = np.zeros((len(mesh.positions), 4, 4))
+def skin_matrices(vertices: Vertices, joints: Floats) -> Floats:
+    """(n, 4, 4), which carry each vertex into the world."""
+    blended = np.zeros((vertices.count, 4, 4))
     for layer in takewhile(lambda layer: vertices.has(f"JOINTS_{layer}"), count()):
         weights = vertices.read(f"WEIGHTS_{layer}", 4)
         which = np.where(weights != 0, vertices.read(f"JOINTS_{layer}", 4), 0)
@@ -152,7 +153,10 @@ def _skinned(mesh: Mesh, vertices: _Vertices, joints: Floats) -> Mesh:
             blended += joints[joint] * weight[:, None, None]
     blended[blended[:, 3, 3] == 0] = joints[0]  # A vertex with no weight follows the first joint.
     blended /= blended[:, 3:, 3:].copy()
+    return blended
 
+
+def skinned(mesh: Mesh, blended: Floats) -> Mesh:
     def turned(matrices: Floats, vectors: Floats) -> Floats:
         return np.asarray(np.einsum("nij,nj->ni", matrices[:, :3, :3], vectors[:, :3]))
 

@@ -7,6 +7,7 @@
 """
 
 from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -38,14 +39,18 @@ class Draw(NamedTuple):
     nodes: list[int]
 
 
+def split_gltf(data: bytes, path: Path) -> tuple[bytes, bytes]:
+    """The JSON and the binary chunk of either form, since downloads often have the wrong extension."""
+    is_binary = data.startswith(MAGIC) or (path.suffix.lower() == ".glb" and data[:1] != b"{")
+    return split_glb(data, str(path)) if is_binary else (data, b"")
+
+
 def read_gltf(data: bytes, sources: Sources) -> Reading:
-    """Either form, whichever the extension says: downloads often have the wrong one."""
-    is_binary = data.startswith(MAGIC) or (sources.path.suffix.lower() == ".glb" and data[:1] != b"{")
-    json_bytes, binary = split_glb(data, str(sources.path)) if is_binary else (data, b"")
+    json_bytes, binary = split_gltf(data, sources.path)
     document = schema.parse(json_bytes)
     buffers = Buffers(document, binary, sources)
     world_from_node, shown = flatten(document)
-    draws = _draws(shown, buffers)
+    draws = find_draws(shown, buffers)
     surfaces = (draw.primitive for draw in draws if not is_points_or_lines(draw.primitive))
     materials = read_materials((primitive.material for primitive in surfaces), buffers)
     meshes = []
@@ -66,7 +71,7 @@ def read_gltf(data: bytes, sources: Sources) -> Reading:
     return Reading(meshes, undrawn=np.concatenate(undrawn))
 
 
-def _draws(shown: Bools, buffers: Buffers) -> list[Draw]:
+def find_draws(shown: Bools, buffers: Buffers) -> list[Draw]:
     document = buffers.document
     groups = defaultdict(list)
     for index in np.flatnonzero(shown).tolist():
