@@ -135,7 +135,7 @@ class Decals(Collection):
     def add(
         self, positions: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[DecalOptions]
     ) -> Ints:
-        """Add decals, and return their ids. What is left out has any single value that the constructor got."""
+        """Add decals, and return their ids. Single values given to the constructor are the defaults."""
         count = len(rows("positions", positions, 3))
         given = {
             "positions": positions,

@@ -31,15 +31,24 @@ class Seekers(NamedTuple):
     only: Ints
 
 
-class Receivers(NamedTuple):
-    """Pairs of a decal, by its place among the seekers, and a part of the actor table, by rising decal.
+class Candidates(NamedTuple):
+    """The pairs of a decal and a row of the actor table that survived the broad phase.
 
-    survivors: how many pairs each phase left.
+    meshes, touched: how many of that actor's meshes survived the second phase, and the third.
     """
 
     decals: Ints
+    rows: Ints
+    meshes: Ints
+    touched: Ints
+
+
+class Receivers(NamedTuple):
+    """Pairs of a decal, by its place among the seekers, and a part of the actor table, by rising decal."""
+
+    decals: Ints
     parts: Ints
-    survivors: tuple[int, int, int]
+    candidates: Candidates
 
 
 def find_receivers(table: ActorTable, seekers: Seekers) -> Receivers:
@@ -51,19 +60,20 @@ def receivers_among(table: ActorTable, seekers: Seekers, decals: Ints, rows: Int
     only = seekers.only[decals]
     allowed = (only == ANY_ACTOR) | (only == table.rows["object_id"][rows])
     allowed &= table.rows["layers"][rows] & seekers.masks[decals] != 0
-    owners, parts = table.parts_of(rows[allowed])
-    decals = decals[allowed][owners]
+    decals, rows = decals[allowed], rows[allowed]
 
-    lows, highs = seekers.volumes.bounds
+    pairs, parts = table.parts_of(rows)
+    lows, highs = (corners[decals[pairs]] for corners in seekers.volumes.bounds)
     centres, half_sizes = table.parts["centre"][parts], table.parts["half_size"][parts]
-    near = ((centres - half_sizes <= highs[decals]) & (centres + half_sizes >= lows[decals])).all(axis=1)
-    decals, parts = decals[near], parts[near]
+    near = ((centres - half_sizes <= highs) & (centres + half_sizes >= lows)).all(axis=1)
+    pairs, parts = pairs[near], parts[near]
 
     touching = np.zeros(len(parts), bool)
     for start in range(0, len(parts), PAIRS_AT_ONCE):
         some = slice(start, start + PAIRS_AT_ONCE)
-        touching[some] = touch(table, seekers.volumes, decals[some], parts[some])
-    return Receivers(decals[touching], parts[touching], (int(allowed.sum()), len(parts), int(touching.sum())))
+        touching[some] = touch(table, seekers.volumes, decals[pairs[some]], parts[some])
+    meshes, touched = (np.bincount(each, minlength=len(rows)) for each in (pairs, pairs[touching]))
+    return Receivers(decals[pairs[touching]], parts[touching], Candidates(decals, rows, meshes, touched))
 
 
 def touch(table: ActorTable, volumes: Volumes, decals: Ints, parts: Ints) -> Bools:

@@ -4,6 +4,7 @@ In a decal's own space x runs to the picture's right, y to its top and z the way
 |x|, |y| <= 1 and 0 <= z <= 1. A frustum is |x|, |y| <= z and start <= z <= 1, with its eye at the origin.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +27,11 @@ class Volumes:
     origins: Floats
     axes: Floats
     starts: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence["Volumes"]) -> "Volumes":
+        arrays = ((each.origins, each.axes, each.starts) for each in parts)
+        return cls(*map(np.concatenate, zip(*arrays, strict=True)))
 
     def __len__(self) -> int:
         return len(self.starts)

@@ -51,6 +51,7 @@ class Pipeline:
     depth: Literal["none", "test", "write", "equal"] = "none"
     cull_back: bool = False
     clockwise: bool = False
+    lines: bool = False
     vertices: VertexLayout | None = None
 
 
@@ -90,6 +91,7 @@ def compile_pipeline(pipeline: Pipeline) -> Compiled:
         vertex={"module": module, "entry_point": "vertex", "buffers": _vertex_buffers(pipeline.vertices)},
         fragment={"module": module, "entry_point": "fragment", "targets": [*map(_target, pipeline.outputs)]},
         primitive={
+            "topology": "line-list" if pipeline.lines else "triangle-list",
             "cull_mode": "back" if pipeline.cull_back else "none",
             "front_face": "cw" if pipeline.clockwise else "ccw",
         },

@@ -28,7 +28,8 @@ _RESOURCE_LAYOUTS: dict[str, dict[str, Any]] = {
     "sampler_comparison": {"sampler": {"type": "comparison"}},
     "texture_2d<f32>": {"texture": {"sample_type": "float"}},
     "texture_2d<u32>": {"texture": {"sample_type": "uint"}},
-    # An alias of texture_2d_array<f32>, since OpenGL cannot load from a depth type.
+    # Aliases of float textures, since OpenGL cannot load from a depth type.
+    "Depths": {"texture": {"sample_type": "unfilterable-float"}},
     "DepthLayers": {"texture": {"sample_type": "unfilterable-float", "view_dimension": "2d-array"}},
     "texture_depth_2d_array": {"texture": {"sample_type": "depth", "view_dimension": "2d-array"}},
 }

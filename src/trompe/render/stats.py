@@ -25,7 +25,7 @@ class Stats:
     instances_culled: outside the view, or left out of a crowd of sub-pixel instances.
     decals: those of visible collections.
     decal_actors, decal_meshes, decal_receivers: pairs of a decal and an actor or a mesh that survived the
-        broad phase, box against box, and the separating axes. Only what has changed is tested in a frame.
+        broad phase, box against box, and the separating axes.
     billboards, labels, flakes: those sent to be drawn.
     pass_ms: GPU time by pass; empty on an adapter without timestamps.
     python_ms: time spent in `Renderer.render`, less the submit.

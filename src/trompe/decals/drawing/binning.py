@@ -1,0 +1,138 @@
+"""Keeping the bins true as decals and actors change. Only their own pairs are found again."""
+
+import numpy as np
+
+from trompe.decals.drawing.bins import Bins
+from trompe.decals.drawing.grids import (
+    MARGIN_STEPS,
+    can_hold,
+    choose_grids,
+    fitting_exponents,
+    in_steps,
+    with_grids_for,
+    wrapped,
+)
+from trompe.decals.drawing.slots import Slots
+from trompe.decals.receivers import ANY_ACTOR, Candidates, Seekers, find_receivers, receivers_among
+from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.bvh import Bvh
+from trompe.render.actor_table import NOWHERE
+from trompe.render.items import Values
+from trompe.render.scene import Scene
+
+# On the GPU a mesh is out of place by up to this share of its size.
+ROUNDING = 1e-6
+
+
+class Binning:
+    """bounds: (slots, 2, 3), the upright box round each decal.
+    grids: the exponent of each.
+    """
+
+    def __init__(self, slots: Slots, scene: Scene) -> None:
+        self.bins, self.grids = Bins(slots.count), list[int]()
+        self.bounds = np.tile(NOWHERE, (slots.count, 1, 1))
+        self._slots, self._scene, self._others = slots, scene, _other_receivers(scene)
+        self._actors_revision, self._actor_bounds = (
+            scene.actors.rows.revision,
+            scene.actors.rows["bounds"].copy(),
+        )
+        self._bvh: Bvh | None = None
+        self._unfitted = np.zeros(slots.count, bool)
+
+    def can_follow(self, scene: Scene) -> bool:
+        is_same = scene is self._scene and self._others == _other_receivers(scene)
+        return is_same and scene.actors.rows.renumbered <= self._actors_revision
+
+    def can_hold(self, seekers: Seekers) -> bool:
+        """Whether there is a grid, or room for one, that is coarse enough."""
+        exponents = _exponents(seekers)
+        return can_hold(with_grids_for(self.grids, exponents), exponents)
+
+    def follow_decals(self, stale: Bools, slots: Ints, seekers: Seekers | None) -> None:
+        """Empty the stale slots, and bin those of them that hold decals, which `seekers` describes."""
+        self.bounds[stale] = NOWHERE
+        self._unfitted |= stale
+        fresh = [_NO_PAIRS]
+        if seekers:
+            self.bounds[slots, 0], self.bounds[slots, 1] = seekers.volumes.bounds
+            self.bins.orders[slots] = self._slots.records.host["order"][slots]
+            self.grids = with_grids_for(self.grids, _exponents(seekers))
+            fresh.append(
+                self._actor_pairs(slots, seekers, find_receivers(self._scene.actors, seekers).candidates)
+            )
+            for receiver, layers in self._others:
+                decals = np.flatnonzero((seekers.masks & layers != 0) & (seekers.only == ANY_ACTOR))
+                everywhere = np.broadcast_to(-NOWHERE, (len(decals), 2, 3))
+                fresh.append(self._pairs(slots, seekers, decals, np.array(receiver), everywhere))
+        pairs = {name: np.concatenate([each[name] for each in fresh]) for name in _NO_PAIRS}
+        self.bins.replace(stale, None, pairs)
+
+    def follow_actors(self, binned: Bools) -> Ints:
+        """Bin again for actors that have changed, but for the slots just `binned`.
+
+        Returns the slots whose boxes held one of those actors, or do now.
+        """
+        rows, seen = self._scene.actors.rows, self._actors_revision
+        moved, self._actors_revision = rows.changed_since(seen), rows.revision
+        if not len(moved):
+            return moved
+        if arrivals := rows.rows_used - len(self._actor_bounds):
+            self._actor_bounds = np.concatenate([self._actor_bounds, np.tile(NOWHERE, (arrivals, 1, 1))])
+        boxes = np.concatenate([rows["bounds"][moved], self._actor_bounds[moved]])
+        self._actor_bounds[moved] = rows["bounds"][moved]
+        actors, near = self._fitted_bvh().overlaps(boxes[:, 0], boxes[:, 1])
+        if (due := ~binned[near]).any():
+            is_now = due & (actors < len(moved))
+            slots, decals = np.unique(near[is_now], return_inverse=True)
+            fresh = _NO_PAIRS
+            if len(slots):
+                seekers = self._slots.seekers(slots, self._scene)
+                found = receivers_among(self._scene.actors, seekers, decals, moved[actors[is_now]])
+                fresh = self._actor_pairs(slots, seekers, found.candidates)
+            self.bins.replace(~binned, rows["object_id"][moved], fresh)
+        return near
+
+    def _fitted_bvh(self) -> Bvh:
+        if self._bvh is None:
+            self._bvh = Bvh(self.bounds[:, 0], self.bounds[:, 1])
+        elif len(slots := np.flatnonzero(self._unfitted)):
+            self._bvh.refit(slots, self.bounds[slots, 0], self.bounds[slots, 1])
+        self._unfitted[:] = False
+        return self._bvh
+
+    def _actor_pairs(self, slots: Ints, seekers: Seekers, found: Candidates) -> Values:
+        rows = self._scene.actors.rows
+        boxes = rows["bounds"][found.rows]
+        margins = ROUNDING * np.einsum("nk->n", boxes[:, 1] - boxes[:, 0])
+        boxes += margins[:, None, None] * np.array([[-1], [1]])
+        pairs = self._pairs(slots, seekers, found.decals, rows["object_id"][found.rows], boxes)
+        return {**pairs, "meshes": found.meshes.astype(np.uint32), "touched": found.touched.astype(np.uint32)}
+
+    def _pairs(self, slots: Ints, seekers: Seekers, decals: Ints, receivers: Ints, boxes: Floats) -> Values:
+        """Each decal is binned only where it meets its receiver's box."""
+        grids = choose_grids(self.grids, _exponents(seekers))[decals]
+        exponents, (lows, highs) = np.array(self.grids)[grids], seekers.volumes.bounds
+        low = np.floor(in_steps(np.maximum(lows[decals], boxes[:, 0]), exponents) - MARGIN_STEPS)
+        high = in_steps(np.minimum(highs[decals], boxes[:, 1]), exponents) + MARGIN_STEPS
+        counts = {"slot": slots[decals], "receiver": receivers, "grid": grids, "meshes": 1, "touched": 1}
+        return {
+            **{name: np.broadcast_to(each, len(decals)).astype(np.uint32) for name, each in counts.items()},
+            "low": wrapped(low),
+            "spans": np.maximum(high - low, 0).astype(np.uint32),
+        }
+
+
+_NO_PAIRS: Values = {
+    name: Bins(0).pairs[name] for name in ("slot", "receiver", "grid", "meshes", "touched", "low", "spans")
+}
+
+
+def _exponents(seekers: Seekers) -> Ints:
+    lows, highs = seekers.volumes.bounds
+    return fitting_exponents(highs - lows)
+
+
+def _other_receivers(scene: Scene) -> list[tuple[int, int]]:
+    """The id and layers of each drawable whose meshes are placed on the GPU, and so may be anywhere."""
+    return [(id, each.layers) for each, id in scene.others().items() if each.has_meshes and each.visible]

@@ -1,0 +1,47 @@
+// Walking the lists of bins.py.
+
+#include "gpu/texel_array.wgsl"
+#include <BinConstants>
+#include "decals/drawing/settings.wgsl"
+#include <GridConstants>
+
+@group(0) @binding(11) var decal_bins: texture_2d<u32>;
+
+const NO_DECAL = 0xFFFFFFFFu;
+const BOX_MASK = (1u << BOX_BITS) - 1u;
+
+struct BinWalk {
+    steps: vec3u,
+    key: u32,
+    next: u32,
+    // The decal that it has come to, or NO_DECAL at the end.
+    slot: u32,
+}
+
+fn start_walk(position: vec3f, receiver: u32, grid: u32) -> BinWalk {
+    let within = decal_settings.eye_within_step[grid];
+    let steps = decal_settings.eye_steps[grid].xyz + bitcast<vec3u>(vec3i(floor(position * within.w + within.xyz)));
+    let key = 1u + receiver * MAX_GRIDS + grid;
+    let cell = steps >> vec3u(STEP_BITS);
+    let spread = (cell >> vec3u(2u)) * vec3u(SPREAD_X, SPREAD_Y, SPREAD_Z);
+    let in_patch = (cell.xy + cell.z) & vec2u(3u);
+    let first = (spread.x + spread.y + spread.z + key * SPREAD_KEY) >> decal_settings.bucket_shift;
+    return BinWalk(steps, key, first ^ in_patch.x ^ (in_patch.y << 2u), 0u);
+}
+
+// On to the next decal whose upright box holds the point.
+fn walk_on(start: BinWalk) -> BinWalk {
+    var walk = start;
+    walk.slot = NO_DECAL;
+    while walk.next != NO_DECAL {
+        let entry = texel_at(decal_bins, walk.next);
+        walk.next = select(entry.w, NO_DECAL, entry.w == 0u);
+        let first = vec3u(entry.z) >> (BOX_BITS * vec3u(0u, 1u, 2u));
+        let last = (first >> vec3u(3u * BOX_BITS)) & vec3u(BOX_MASK);
+        if entry.y == walk.key && all(((walk.steps - first) & vec3u(BOX_MASK)) <= last) {
+            walk.slot = entry.x;
+            break;
+        }
+    }
+    return walk;
+}

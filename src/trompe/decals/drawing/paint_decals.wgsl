@@ -1,0 +1,153 @@
+// The surface modifier. Decals are taken from the top one down, merging the lists of every grid, and laid
+// under what has been gathered so far.
+
+#include "decals/drawing/bins.wgsl"
+#include "decals/drawing/records.wgsl"
+#if DECAL_SIGHT
+#include "decals/drawing/sight.wgsl"
+#endif
+
+@group(0) @binding(13) var decal_sampler: sampler;
+@group(0) @binding(14) var decal_images: texture_2d<f32>;
+#if DECAL_BUMPS
+@group(0) @binding(15) var decal_normals: texture_2d<f32>;
+#endif
+
+#if DECAL_GRIDS_4
+const DECAL_GRIDS = 4u;
+#else
+#if DECAL_GRIDS_2
+const DECAL_GRIDS = 2u;
+#else
+const DECAL_GRIDS = 1u;
+#endif
+#endif
+
+// Each quantity is premultiplied, and has beside it the share that still shows through.
+struct Coats {
+    color: vec4f,
+    emission: vec3f,
+    finish: vec2f,
+    finish_through: vec2f,
+    normal: vec4f,
+}
+
+fn paint_decals(surface: ptr<function, Surface>, spot: Spot) {
+    let clear = vec4f(0.0, 0.0, 0.0, 1.0);
+    var coats = Coats(clear, vec3f(0.0), vec2f(0.0), vec2f(1.0), clear);
+#if DECAL_GRIDS_2 || DECAL_GRIDS_4
+    var walks: array<BinWalk, DECAL_GRIDS>;
+    var orders: array<i32, DECAL_GRIDS>;
+    var top = DECAL_GRIDS;
+    for (var grid = 0u; grid < DECAL_GRIDS; grid++) {
+        walks[grid] = start_walk(spot.position, spot.object_id, grid);
+    }
+    loop {
+        let taken = top;
+        var slot = NO_DECAL;
+        var order = -0x7FFFFFFF;
+        for (var grid = 0u; grid < DECAL_GRIDS; grid++) {
+            if grid == taken || taken == DECAL_GRIDS {
+                walks[grid] = walk_on(walks[grid]);
+                orders[grid] = order_at(walks[grid].slot);
+            }
+            if orders[grid] > order || (orders[grid] == order && walks[grid].slot > slot) {
+                top = grid;
+                slot = walks[grid].slot;
+                order = orders[grid];
+            }
+        }
+        if slot == NO_DECAL { break; }
+        lay_under(&coats, slot, spot);
+        if is_covered(coats) { break; }
+    }
+#else
+    var walk = walk_on(start_walk(spot.position, spot.object_id, 0u));
+    while walk.slot != NO_DECAL {
+        lay_under(&coats, walk.slot, spot);
+        if is_covered(coats) { break; }
+        walk = walk_on(walk);
+    }
+#endif
+
+    let through = coats.color.a;
+#if CLEAR_PART
+    let glass = through * (*surface).alpha;
+    (*surface).alpha = glass + 1.0 - through;
+    (*surface).albedo = (coats.color.rgb + (*surface).albedo * glass) / max((*surface).alpha, 1e-6);
+#else
+    (*surface).albedo = coats.color.rgb + (*surface).albedo * through;
+#endif
+    (*surface).emission = coats.emission + (*surface).emission * through;
+    (*surface).roughness = coats.finish.x + (*surface).roughness * coats.finish_through.x;
+    (*surface).metalness = coats.finish.y + (*surface).metalness * coats.finish_through.y;
+#if DECAL_BUMPS
+    (*surface).normal = unit(coats.normal.xyz + (*surface).normal * coats.normal.a);
+#endif
+}
+
+fn order_at(slot: u32) -> i32 {
+    return select(decal_material_at(select(slot, 0u, slot == NO_DECAL)).order, -0x7FFFFFFF, slot == NO_DECAL);
+}
+
+// Whether no decal further down could show.
+fn is_covered(coats: Coats) -> bool {
+#if DECAL_MATERIALS || DECAL_BUMPS
+    return false;
+#else
+    return coats.color.a == 0.0;
+#endif
+}
+
+fn lay_under(coats: ptr<function, Coats>, slot: u32, spot: Spot) {
+    let decal = decal_at(slot);
+    let axes = decal.decal_from_world;
+    let local = (spot.position - decal.origin) * axes;
+#if DECAL_PROJECTORS
+    let spreads = f32(decal.start > 0.0);
+#else
+    let spreads = 0.0;
+#endif
+    // The picture's own x and y, from -1 to 1, and how they change with position.
+    let width = max(mix(1.0, local.z, spreads), 1e-30);
+    let at = local.xy / width;
+    let gradients = mat2x3f(axes[0] - axes[2] * (at.x * spreads), axes[1] - axes[2] * (at.y * spreads)) * (1.0 / width);
+
+    // As fading.py. Along the throw, x and y stay the same; decal spaces are left-handed unless mirrored.
+    let along = cross(gradients[0], gradients[1]);
+    let toward = unit(along * -dot(along, axes[2]) * width);
+    let facing = saturate((dot(spot.smooth_normal, toward) - decal.facing_ramp.x) / decal.facing_ramp.y);
+    let from_end = min(local.z + spreads, 1.0 - local.z);
+    var strength = decal.opacity * facing * saturate(from_end / max(decal.fade_ends, 1e-6));
+    if any(abs(at) > vec2f(1.0)) || local.z < decal.start || strength == 0.0 { return; }
+#if DECAL_SIGHT
+    strength *= share_in_sight(decal, spot, toward, 1.0 / min(length(gradients[0]), length(gradients[1])));
+#endif
+
+    let level = cell_level(decal.image, spot.across * gradients / 2.0, spot.down * gradients / 2.0, MIP_BIAS);
+    let uv = cell_texel(decal.image, 0.5 + at * vec2f(0.5, -0.5), level) / decal_settings.sheet_size;
+    let color = textureSampleLevel(decal_images, decal_sampler, uv, level) * vec4f(decal.tint, 1.0) * strength;
+
+#if DECAL_MATERIALS || DECAL_BUMPS
+    let own = decal_material_at(slot);
+    let finishes = color.a * step(vec2f(0.0), own.finish) * (*coats).finish_through;
+    (*coats).finish += own.finish * finishes;
+    (*coats).finish_through -= finishes;
+    (*coats).emission += color.rgb * own.emission * (*coats).color.a;
+    lay_color_under(coats, color * own.paint);
+#else
+    lay_color_under(coats, color);
+#endif
+#if DECAL_BUMPS
+    let bump = textureSampleLevel(decal_normals, decal_sampler, uv, level).xyz * 2.0 - 1.0;
+    let normal = spot.smooth_normal;
+    let right = unit(gradients[0] - normal * dot(normal, gradients[0]));
+    let up = unit(gradients[1] - normal * dot(normal, gradients[1]));
+    let bumped = unit((right * bump.x + up * bump.y) * own.bumps.x + normal * bump.z);
+    (*coats).normal += vec4f(bumped, -1.0) * (color.a * own.bumps.y * (*coats).normal.a);
+#endif
+}
+
+fn lay_color_under(coats: ptr<function, Coats>, color: vec4f) {
+    (*coats).color += vec4f(color.rgb, -color.a) * (*coats).color.a;
+}

@@ -1,0 +1,72 @@
+"""A decal as records.wgsl reads it: six texels, of which a plain one needs only the first five."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.decals.fading import facing_ramps
+from trompe.decals.volumes import Volumes
+from trompe.geometry.arrays import Floats, Ints
+from trompe.gpu.records import share_constants
+from trompe.models.image_atlas import Packing
+from trompe.render.image_cells import image_cells
+
+if TYPE_CHECKING:
+    from trompe.decals.decals import Decals
+
+DECAL = np.dtype(
+    [
+        # A row of the matrix into its own space, and a coordinate of its origin, in each.
+        ("rows", "(3,4)f4"),
+        ("tint", "(3,)u1"),
+        ("opacity", "u1"),
+        ("origin_rest", "(3,)f2"),
+        ("fade_ends", "f2"),
+        ("facing_ramp", "(2,)f2"),
+        #
+        ("corner", "(2,)u2"),
+        ("size", "(2,)u2"),
+        ("last_level", "u2"),
+        ("tile", "u2"),
+        ("start", "f4"),
+        #
+        ("order", "i4"),
+        ("paint", "f2"),
+        ("emission", "f2"),
+        # Negative where the surface keeps its own.
+        ("finish", "(2,)f2"),
+        ("bump", "f2"),
+        ("has_bumps", "f2"),
+    ]
+)
+NO_TILE = 0xFFFF
+share_constants("DecalLayout", DECAL_TEXELS=DECAL.itemsize // 16, NO_TILE=NO_TILE)
+
+
+def split(values: Floats) -> tuple[Floats, Floats]:
+    """float64 as a float32 and what that misses, so that the shader can subtract map coordinates exactly."""
+    rounded = values.astype(np.float32)
+    return rounded, values - rounded
+
+
+def decal_records(
+    decals: "Decals", rows: Ints, volumes: Volumes, packing: Packing, first_image: int
+) -> NDArray[Any]:
+    """All but the opacity, which depends on the time, and the tile."""
+    items, records = decals.items, np.zeros(len(rows), DECAL)
+    records["rows"][..., :3] = volumes.inverses
+    records["rows"][..., 3], records["origin_rest"] = split(volumes.origins)
+    records["tint"] = np.rint(np.sqrt(items["color"][rows]) * 255)
+    records["facing_ramp"] = facing_ramps(items, rows)
+    cells = image_cells(packing)[first_image + items["image_index"][rows].astype(np.int64)]
+    for name in ("corner", "size", "last_level"):
+        records[name] = cells[name]
+    records["tile"], records["start"] = NO_TILE, volumes.starts
+    records["finish"] = np.nan_to_num(
+        np.column_stack([items["roughness"][rows], items["metalness"][rows]]), nan=-1
+    )
+    records["has_bumps"] = decals.normal_maps is not None
+    for name in ("fade_ends", "order", "paint", "emission", "bump"):
+        records[name] = items[name][rows]
+    return records

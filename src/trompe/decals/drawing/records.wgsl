@@ -1,0 +1,63 @@
+// Reading the decals of records.py.
+
+#include "gpu/texel_array.wgsl"
+#include "render/image_cells.wgsl"
+#include "render/surface.wgsl"
+#include <DecalLayout>
+#include "decals/drawing/settings.wgsl"
+
+@group(0) @binding(12) var decal_records: texture_2d<u32>;
+
+struct Decal {
+    origin: vec3f,
+    // Multiplies a row vector.
+    decal_from_world: mat3x3f,
+    start: f32,
+    tint: vec3f,
+    opacity: f32,
+    facing_ramp: vec2f,
+    fade_ends: f32,
+    image: ImageCell,
+    tile: u32,
+}
+
+struct DecalMaterial {
+    order: i32,
+    paint: f32,
+    emission: f32,
+    // Roughness and metalness.
+    finish: vec2f,
+    // How strong, and 1 if it has any.
+    bumps: vec2f,
+}
+
+fn decal_at(slot: u32) -> Decal {
+    let first = slot * DECAL_TEXELS;
+    let x = bitcast<vec4f>(texel_at(decal_records, first));
+    let y = bitcast<vec4f>(texel_at(decal_records, first + 1u));
+    let z = bitcast<vec4f>(texel_at(decal_records, first + 2u));
+    let look = texel_at(decal_records, first + 3u);
+    let image = texel_at(decal_records, first + 4u);
+    let rest = vec4f(unpack2x16float(look.y), unpack2x16float(look.z));
+    return Decal(
+        (vec3f(x.w, y.w, z.w) - decal_settings.eye) + (rest.xyz - decal_settings.eye_rest),
+        mat3x3f(x.xyz, y.xyz, z.xyz),
+        bitcast<f32>(image.w),
+        unpack_tint(look.x),
+        unpack4x8unorm(look.x).a,
+        unpack2x16float(look.w),
+        rest.w,
+        ImageCell(vec2f(halves(image.x)), vec2f(halves(image.y)), f32(halves(image.z).x)),
+        halves(image.z).y,
+    );
+}
+
+fn decal_material_at(slot: u32) -> DecalMaterial {
+    let texel = texel_at(decal_records, slot * DECAL_TEXELS + 5u);
+    let color = unpack2x16float(texel.y);
+    return DecalMaterial(bitcast<i32>(texel.x), color.x, color.y, unpack2x16float(texel.z), unpack2x16float(texel.w));
+}
+
+fn halves(word: u32) -> vec2u {
+    return vec2u(word & 0xFFFFu, word >> 16u);
+}
