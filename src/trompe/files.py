@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from trompe.errors import TrompeError, printable
@@ -14,6 +14,7 @@ PathLike = str | os.PathLike[str]
 MAX_FILE_BYTES = 2**32
 
 GIT_LFS_POINTER = b"version https://git-lfs"
+PARTIAL_NAME = ".trompe-{}.partial"
 
 
 def as_path(path: PathLike) -> Path:
@@ -52,7 +53,7 @@ def parsing(path: Path, *, if_too_large: str) -> Iterator[None]:
 
 def write_file(path: Path, data: bytes) -> None:
     """Replace `path` in one step, so that a failure or a kill leaves the earlier file whole."""
-    partial = path.parent / f".trompe-{secrets.token_hex(6)}.partial"
+    partial = path.parent / PARTIAL_NAME.format(secrets.token_hex(6))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -65,6 +66,14 @@ def write_file(path: Path, data: bytes) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise TrompeError(f"{path}: cannot write it: {error.strerror}; choose another path") from error
+
+
+def remove_partials(folder: Path, *, older_than: float) -> None:
+    """Delete what `write_file` left when it was killed. A newer one may be another run's, still at work."""
+    with suppress(OSError):
+        for partial in folder.glob(PARTIAL_NAME.format("*")):
+            if partial.stat().st_mtime < older_than:
+                partial.unlink()
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:

@@ -3,37 +3,11 @@
 import os
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from trompe.errors import TrompeError
 from trompe.files import refuse_to_overwrite
-
-IMPOSTOR_SUFFIX = ".impostor.glb"
-
-
-def impostor_paths(models: Sequence[Path], output: str | None) -> list[Path]:
-    """Where each model's impostor goes: beside it, into the folder `output`, or to the file `output`."""
-    if output is None:
-        paths = [model.parent / (model.stem + IMPOSTOR_SUFFIX) for model in models]
-    elif _names_a_folder(output):
-        paths = [Path(output, model.stem + IMPOSTOR_SUFFIX) for model in models]
-    elif output.lower().endswith(".glb"):
-        paths = [Path(output)] * len(models)
-    else:
-        raise TrompeError(
-            f"{output}: impostors are binary glTF; end the name with .glb, or with / for a folder"
-        )
-
-    writers: dict[str, Path] = {}
-    for model, path in zip(models, paths, strict=True):
-        if (place := _identity(path)) in writers:
-            raise TrompeError(
-                f"{writers[place]} and {model} would both be baked to {path}; "
-                "bake them one at a time, or give -o a folder and the models different names"
-            )
-        writers[place] = model
-    return paths
 
 
 def require_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -50,11 +24,11 @@ def require_writable(path: Path, inputs: Iterable[Path] = ()) -> None:
     refuse_to_overwrite(path, filter(os.path.exists, inputs))
 
 
-def _names_a_folder(output: str) -> bool:
+def names_a_folder(output: str) -> bool:
     return output.endswith(("/", os.sep)) or not Path(output).suffix or os.path.isdir(output)  # noqa: PTH112
 
 
-def _identity(path: Path) -> str:
+def identity(path: Path) -> str:
     """The same for every spelling of one place. Only Linux's usual file systems tell Oak from oak."""
     real = os.path.realpath(path)
     return real if sys.platform == "linux" else real.casefold()

@@ -1,7 +1,7 @@
 """What the commands print. Results go to stdout; errors and progress bars go to stderr."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 from typing import TextIO
@@ -19,6 +19,15 @@ class ExitCode(IntEnum):
 
 def say(line: str) -> None:
     _write(line, sys.stdout)
+
+
+def say_table(rows: Sequence[tuple[str, str]]) -> None:
+    """Two columns, never cut or wrapped, so that a line can be searched for and a path copied."""
+    from rich.cells import cell_len
+
+    widths = [cell_len(printable(first)) for first, _ in rows]
+    for (first, second), width in zip(rows, widths, strict=True):
+        say(f"{first}{' ' * (max(widths) - width)}  {second}")
 
 
 def complain(message: object) -> None:
@@ -44,7 +53,9 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None] | None]:
         TaskProgressColumn(),
         TimeElapsedColumn(),
     )
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    # Lines for the same terminal must go by way of the bar, to come out above it.
+    console, shared = Console(stderr=True, soft_wrap=True), sys.stdout.isatty()
+    with Progress(*columns, console=console, transient=True, redirect_stdout=shared) as bar:
         task = bar.add_task(printable(label), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 

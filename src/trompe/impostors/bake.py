@@ -14,11 +14,13 @@ from trompe.impostors.baking.recipe import (
     Recipe,
     Subject,
     cell_for,
+    checked_resolution,
     largest_cell,
     parse_bytes,
 )
 from trompe.impostors.grid import DEFAULT_VIEWS, LAYOUTS, MAX_VIEWS, ViewGrid
 from trompe.impostors.impostor import MAX_RADIUS, MIN_RADIUS, Impostor
+from trompe.impostors.judging.candidates import Wishes
 from trompe.models.model import Model
 from trompe.render.lights import Sky, Sun
 
@@ -54,35 +56,42 @@ def bake(
     if progress is not None and not callable(progress):
         raise TrompeError(f"progress must be a function of the work done and the total, not {progress!r}")
     subject = _subject(model, bake_lighting, sun, sky)
-    chosen_layout = None if layout is None else one_of("layout", layout, LAYOUTS)
-    views = None if views is None else whole_number("views", views, 2, MAX_VIEWS)
-    band = None if elevation is None else _band(elevation, chosen_layout)
-    samples = whole_number("samples", samples, 1, 8)
-
-    if budget is not None or max_error is not None:
+    wishes = checked_wishes(layout, views, resolution, elevation, budget, max_error, samples)
+    if wishes.budget is not None or wishes.max_error is not None:
         # It brings in the error metric, which a plain bake should not wait for.
-        from trompe.impostors.judging.search import Wishes, search
+        from trompe.impostors.judging.search import search
 
-        wishes = Wishes(
-            layout=chosen_layout,
-            views=views,
-            resolution=resolution,
-            elevation=band,
-            samples=samples,
-            budget=None if budget is None else parse_bytes("budget", budget),
-            max_error=None if max_error is None else number("max_error", max_error, 0, 1),
-        )
         return search(subject, wishes, progress)
 
-    chosen_layout = chosen_layout or "hemisphere"
-    grid = ViewGrid.densest(chosen_layout, views or DEFAULT_VIEWS[chosen_layout], band)
-    if resolution is not None:
-        cell = cell_for(resolution, subject, grid)
-    elif chosen_layout == "ring":
+    grid = _grid(wishes)
+    if wishes.resolution is not None:
+        cell = cell_for(wishes.resolution, subject, grid)
+    elif grid.layout == "ring":
         cell = RING_CELL
     else:
         cell = largest_cell(DEFAULT_BUDGET, subject, grid, DEFAULT_MAX_RESOLUTION) or RING_CELL
-    return develop(subject, Recipe.checked(grid, cell, samples), progress)
+    return develop(subject, Recipe.checked(grid, cell, wishes.samples), progress)
+
+
+def checked_wishes(
+    layout: Any, views: Any, resolution: Any, elevation: Any, budget: Any, max_error: Any, samples: Any
+) -> Wishes:
+    """The arguments of `bake`, as far as they can be judged without a model."""
+    layout = None if layout is None else one_of("layout", layout, LAYOUTS)
+    return Wishes(
+        layout=layout,
+        views=None if views is None else whole_number("views", views, 2, MAX_VIEWS),
+        resolution=None if resolution is None else checked_resolution(resolution),
+        elevation=None if elevation is None else _band(elevation, layout),
+        samples=whole_number("samples", samples, 1, 8),
+        budget=None if budget is None else parse_bytes("budget", budget),
+        max_error=None if max_error is None else number("max_error", max_error, 0, 1),
+    )
+
+
+def _grid(wishes: Wishes) -> ViewGrid:
+    layout = wishes.layout or "hemisphere"
+    return ViewGrid.densest(layout, wishes.views or DEFAULT_VIEWS[layout], wishes.elevation)
 
 
 def _subject(model: Model, bake_lighting: bool, sun: Sun | None, sky: Sky | None) -> Subject:

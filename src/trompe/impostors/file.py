@@ -50,10 +50,8 @@ def save_impostor(impostor: Impostor, path: Path) -> None:
     if path.suffix.lower() != ".glb":
         raise TrompeError(f"{path}: impostors are saved as binary glTF; end the name with .glb")
     refuse_to_overwrite(path, impostor.sources)
-    # The name comes from a file's, which need not be UTF-8.
-    name = impostor.name.encode(errors="replace").decode()
     try:
-        data = _encode(replace(impostor, name=name))
+        data = encode_impostor(impostor)
     except msgspec.ValidationError as error:
         raise TrompeError(
             f"{path}: the format cannot hold this impostor: {error}; mend that value"
@@ -83,7 +81,9 @@ def is_impostor_file(path: PathLike) -> bool:
         return False
 
 
-def _encode(impostor: Impostor) -> bytes:
+def encode_impostor(impostor: Impostor) -> bytes:
+    # The name comes from a file's, which need not be UTF-8.
+    impostor = replace(impostor, name=impostor.name.encode(errors="replace").decode())
     writer, grid = GlbWriter(), impostor.grid
     images = {
         name: writer.add_image(encode_atlas(impostor.maps[name]), name=name)

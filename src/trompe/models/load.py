@@ -31,8 +31,7 @@ def load_model(path: PathLike, *, up: str | None = None, scale: float = 1.0) -> 
         that the file states, or else "y".
     scale: multiplies the size, after any unit that the file states. 0.001 turns millimetres into metres.
     """
-    path, scale = as_path(path), positive("scale", scale)
-    up = None if up is None else one_of("up", str(up).removeprefix("+"), Y_UP_FROM)
+    path, (up, scale) = as_path(path), checked_placing(up, scale)
     data, sources = read_file(path), Sources(path)
     # NaN is looked for where it matters.
     with parsing(path, if_too_large="simplify the model"), np.errstate(all="ignore"):
@@ -41,6 +40,12 @@ def load_model(path: PathLike, *, up: str | None = None, scale: float = 1.0) -> 
         model_from_file[:3, :3] = scale * Y_UP_FROM[up or reading.up] @ Y_UP_FROM[reading.up].T
         model = Model(merged(reading.meshes), path.stem, tuple(sources.files), reading.undrawn)
         return model.transformed(model_from_file)
+
+
+def checked_placing(up: str | None, scale: float) -> tuple[str | None, float]:
+    return None if up is None else one_of("up", str(up).removeprefix("+"), Y_UP_FROM), positive(
+        "scale", scale
+    )
 
 
 def _read(data: bytes, sources: Sources) -> Reading:

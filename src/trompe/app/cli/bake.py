@@ -18,7 +18,10 @@ class Layout(StrEnum):
 
 
 def bake(
-    models: Annotated[list[Path], Argument(metavar="MODEL...", help="glTF, GLB, OBJ, FBX, DAE, PLY or STL.")],
+    models: Annotated[
+        list[Path],
+        Argument(metavar="MODEL...", help="glTF, GLB, OBJ, FBX, DAE, PLY or STL; or a folder of them."),
+    ],
     output: Annotated[
         str | None, Option("--output", "-o", metavar="FILE_OR_FOLDER", help="Default: beside each model.")
     ] = None,
@@ -51,13 +54,30 @@ def bake(
     bake_lighting: Annotated[
         bool, Option("--bake-lighting", help="Bake the default sun and sky in, for runtimes without lights.")
     ] = False,
+    force: Annotated[bool, Option("--force", help="In a folder, bake even what is up to date.")] = False,
+    check: Annotated[
+        bool,
+        Option(
+            help="In a folder, measure each impostor's error for the report. Default: on.", show_default=False
+        ),
+    ] = True,
+    jobs: Annotated[
+        int, Option("--jobs", "-j", metavar="N", min=1, max=64, help="Bake this many models at a time.")
+    ] = 1,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Bake on the Dask cluster at this address.")
+    ] = None,
 ) -> None:
-    """Bake models into impostors: oak.glb -> oak.impostor.glb."""
+    """Bake models into impostors: oak.glb -> oak.impostor.glb.
+
+    A folder keeps its structure, skips what is up to date, and gets a report in bake-report.html.
+    """
     texels = None if resolution is None else _resolution(resolution)
     from trompe.app.commands.bake import bake_files
+    from trompe.app.library.job import Order
 
     options = {
-        "layout": layout,
+        "layout": layout and layout.value,
         "views": views,
         "resolution": texels,
         "elevation": elevation,
@@ -66,7 +86,8 @@ def bake(
         "samples": samples,
         "bake_lighting": bake_lighting,
     }
-    raise typer.Exit(bake_files(models, output, up=up, scale=scale, options=options))
+    order = Order(up, scale, options, checked=check)
+    raise typer.Exit(bake_files(models, output, order, force=force, jobs=jobs, scheduler=scheduler))
 
 
 def _resolution(text: str) -> int | tuple[int, int]:

@@ -1,85 +1,138 @@
-"""`trompe bake`: refuse what would do harm, then bake each model in turn, whatever became of the last."""
+"""`trompe bake`: refuse what would do harm, then bake each model, whatever became of the last.
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from functools import lru_cache, partial
+A model that is named is always baked. A folder makes the run a library's, which skips what is up to date,
+checks what it bakes and writes a report.
+"""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, closing, suppress
+from dataclasses import replace
 from pathlib import Path
-from time import perf_counter
-from typing import Any
 
-from trompe.app.inputs import refuse_impostor
-from trompe.app.outputs import impostor_paths, require_writable
-from trompe.app.terminal import ExitCode, byte_size, complain, progress_bar, say
-from trompe.errors import TrompeError, printable
-from trompe.files import refuse_to_overwrite
+from trompe.app.library.batch import Outcome, bake_all, cause_of, totals
+from trompe.app.library.dispatch import Submit, here
+from trompe.app.library.job import Order, Summary, bake_model, find_sources
+from trompe.app.library.ledger import Ledger
+from trompe.app.library.plan import Task, plan
+from trompe.app.library.report import PAGE, write_report
+from trompe.app.library.worker import Crew
+from trompe.app.outputs import require_writable
+from trompe.app.terminal import ExitCode, byte_size, complain, progress_bar, say, say_table
+from trompe.errors import TrompeError
+from trompe.files import refuse_to_overwrite, remove_partials, write_file
 from trompe.gpu.device import device
-from trompe.impostors.bake import bake
-from trompe.impostors.impostor import Impostor
-from trompe.models.load import load_model
-from trompe.models.model import Model
-
-Loader = Callable[[Path], Model]
+from trompe.impostors.file import is_impostor_file
 
 
 def bake_files(
-    models: Sequence[Path], output: str | None, *, up: str | None, scale: float, options: Mapping[str, Any]
+    inputs: Sequence[Path], output: str | None, order: Order, *, force: bool, jobs: int, scheduler: str | None
 ) -> ExitCode:
-    """`options` are those of `trompe.bake`."""
-    # Remembering one model spares a lone one from being read twice, and never holds a whole library.
-    load = lru_cache(maxsize=1)(partial(load_model, up=up, scale=scale))
-    for model in models:
-        refuse_impostor(model)
-    outputs = impostor_paths(models, output)
-    for path in outputs:
-        require_writable(path, models)
-    _protect_sources(models, outputs, load)
-    # No adapter is one error, not one for each model.
-    device()
+    order.check()
+    tasks = plan(inputs, output)
+    for task in tasks:
+        require_writable(task.output)
+    _protect_sources(tasks, order)
 
-    failures = 0
-    for model, path in zip(models, outputs, strict=True):
-        try:
-            _bake_file(model, path, load, options)
-        except TrompeError as error:
-            failures += 1
-            complain(_naming(model, error))
-    if len(models) > 1:
-        say(f"Baked {len(models) - failures} of {len(models)} models.")
-    return ExitCode.FAILED if failures else ExitCode.OK
+    if folder := next(filter(os.path.isdir, inputs), None):
+        outcomes = _bake_library(tasks, order, Ledger(Path(output or folder)), force, jobs, scheduler)
+    elif len(tasks) > 1 or scheduler:
+        outcomes = _bake_batch(tasks, replace(order, checked=False), _workers(jobs, scheduler), None)
+        _sum_up(outcomes)
+    else:
+        _bake_one(tasks[0], replace(order, checked=False))
+        return ExitCode.OK
+    return ExitCode.OK if all(outcome.summary for outcome in outcomes) else ExitCode.FAILED
 
 
-def _protect_sources(models: Sequence[Path], outputs: Sequence[Path], load: Loader) -> None:
-    """Raise if an output is a buffer or an image that some model reads."""
-    existing = [path for path in outputs if path.exists()]
-    if not existing:
+def _protect_sources(tasks: Sequence[Task], order: Order) -> None:
+    """Raise if an output is a model, or a buffer or an image that one reads. An earlier impostor is none."""
+    strangers = [output for _, output in tasks if output.exists() and not is_impostor_file(output)]
+    if not strangers:
         return
-    sources: set[Path] = set()
-    for model in models:
-        # A model that does not load is reported in its turn.
-        with suppress(TrompeError):
-            sources.update(load(model).sources)
-    for path in existing:
+    sources = {model for model, _ in tasks if os.path.exists(model)}  # noqa: PTH110
+    with closing(Crew()) as crew:
+        for model, _ in tasks:
+            # A model that does not load is reported in its turn.
+            with suppress(TrompeError):
+                sources.update(crew.call(find_sources, model, order))
+    for path in strangers:
         refuse_to_overwrite(path, sources)
 
 
-def _bake_file(source: Path, output: Path, load: Loader, options: Mapping[str, Any]) -> None:
-    started = perf_counter()
-    with progress_bar(f"Baking {source.name}") as progress:
-        impostor = bake(load(source), **options, progress=progress)
-        impostor.save(output)
-    _summarise(impostor, source, output, perf_counter() - started)
+def _workers(jobs: int, scheduler: str | None) -> AbstractContextManager[Submit]:
+    if scheduler:
+        from trompe.app.library.cluster import on_cluster
+
+        return on_cluster(scheduler)
+    # No adapter is one error, not one for each model.
+    device()
+    return here(jobs)
 
 
-def _summarise(impostor: Impostor, source: Path, output: Path, seconds: float) -> None:
-    width, height = impostor.resolution
-    views = f"{impostor.views} views of {width}x{height} ({impostor.layout})"
-    sizes = f"{byte_size(output.stat().st_size)} file, {byte_size(impostor.nbytes)} on the GPU"
-    say(f"{source} -> {output}")
-    say(f"  {impostor.source_triangles:,} triangles -> {views}")
-    say(f"  {sizes}, {seconds:.1f} s")
+def _bake_one(task: Task, order: Order) -> None:
+    """In this process, which spares starting another."""
+    device()
+    try:
+        with progress_bar(f"Baking {task.model.name}") as progress:
+            baked = bake_model(task.model, order, progress)
+    except TrompeError as error:
+        raise TrompeError(f"{task.model}: {cause_of(error, task.model)}") from error
+    write_file(task.output, baked.file)
+    _describe(task, baked.summary)
 
 
-def _naming(source: Path, error: TrompeError) -> str:
-    """The message, starting with the file. The baker knows a model only by its name."""
-    path, name = printable(str(source)), source.stem
-    return f"{path}: {str(error).removeprefix(f'{path}: ').removeprefix(f'{name}: ')}"
+def _bake_library(
+    tasks: Sequence[Task], order: Order, ledger: Ledger, force: bool, jobs: int, scheduler: str | None
+) -> list[Outcome]:
+    started = time.time()
+    require_writable(ledger.root / PAGE)
+    outcomes, stale = [], []
+    with progress_bar("Looking for changes") as progress:
+        for done, task in enumerate(tasks):
+            if progress:
+                progress(done, len(tasks))
+            if not force and (summary := ledger.recall(task, order)):
+                outcomes.append(Outcome(task, summary, is_new=False))
+            else:
+                stale.append(task)
+    if stale:
+        outcomes += _bake_batch(stale, order, _workers(jobs, scheduler), ledger)
+    outcomes.sort(key=lambda outcome: outcome.task)
+    report = write_report(outcomes, ledger)
+    for folder in {ledger.root, ledger.folder, *(task.output.parent for task in tasks)}:
+        remove_partials(folder, older_than=started)
+    _sum_up(outcomes)
+    say(f"Wrote {report}.")
+    return outcomes
+
+
+def _bake_batch(
+    tasks: Sequence[Task], order: Order, workers: AbstractContextManager[Submit], ledger: Ledger | None
+) -> list[Outcome]:
+    outcomes = []
+    with workers as submit, progress_bar(f"Baking {len(tasks):,} models") as progress:
+        for outcome in bake_all(tasks, order, submit, ledger, progress):
+            outcomes.append(outcome)
+            if outcome.summary:
+                _describe(outcome.task, outcome.summary, f"[{len(outcomes)}/{len(tasks)}] ")
+            else:
+                complain(f"{outcome.task.model}: {outcome.cause}")
+    return outcomes
+
+
+def _describe(task: Task, summary: Summary, count: str = "") -> None:
+    sizes = f"{byte_size(summary.file_bytes)} file, {byte_size(summary.gpu_bytes)} on the GPU"
+    error = "" if summary.error is None else f", error {summary.error:.3f}"
+    say(f"{count}{task.model} -> {task.output}")
+    say(f"  {summary.triangles:,} triangles -> {summary.shape}")
+    say(f"  {sizes}{error}, {summary.seconds:.1f} s")
+
+
+def _sum_up(outcomes: Sequence[Outcome]) -> None:
+    if failures := sorted((str(each.task.model), each.cause) for each in outcomes if not each.summary):
+        say("")
+        say_table([("Failed", "Cause"), *failures])
+        say("")
+    say(totals(outcomes))

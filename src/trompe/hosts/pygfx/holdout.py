@@ -34,7 +34,7 @@ class HoldoutPainter(Painter["Holdout"]):
 
 
 class Holdout(Drawable):
-    """distances: (h, w) at the renderer's size, along the view axis. Past the far plane, nothing is hidden."""
+    """distances: (h, w) along the view axis, for each pixel. One past the far plane hides nothing."""
 
     painter = HoldoutPainter
 

@@ -79,11 +79,16 @@ class Recipe:
         return cls(grid, cells, max(min(samples_a_side, most_samples), 1))
 
 
-def cell_for(resolution: Any, subject: Subject, grid: ViewGrid) -> tuple[int, int]:
+def cell_for(resolution: int | tuple[int, int], subject: Subject, grid: ViewGrid) -> tuple[int, int]:
     """The cell that users mean by a width and height, or by one number: the side of a square of like area."""
+    if isinstance(resolution, tuple):
+        return resolution
+    return _shaped_cell(resolution**2, _aspect(subject, grid), round)
+
+
+def checked_resolution(resolution: Any) -> int | tuple[int, int]:
     if finite_array("resolution", resolution).ndim == 0:
-        side = whole_number("resolution", resolution, CELL_STEP)
-        return _shaped_cell(side * side, _aspect(subject, grid), round)
+        return whole_number("resolution", resolution, CELL_STEP)
     width, height = (
         whole_number("resolution", side, CELL_STEP) for side in vector("resolution", resolution, 2)
     )

@@ -46,13 +46,21 @@ def contact_sheet(
             pen.text((10, y + tile // 2 - 8), label, FAINT_INK, small)
         for column, view in enumerate(shown):
             pair, x = row[view], LABEL_WIDTH + column * pitch
-            pictures = over(pair.mesh, SKY), over(pair.impostor, SKY), _heat(pair.errors)
-            for picture, y in zip(pictures, tops, strict=True):
-                image = Image.fromarray(np.rint(picture * 255).astype(np.uint8))
-                sheet.paste(image.resize((tile, tile), Image.Resampling.NEAREST), (x, y))
+            for picture, y in zip(_pictures(pair), tops, strict=True):
+                sheet.paste(Image.fromarray(picture).resize((tile, tile), Image.Resampling.NEAREST), (x, y))
             if pair.flip is not None:
                 pen.text((x + 5, tops[-1] + 4), f"{pair.flip:.3f}", INK, small)
     return np.array(sheet)
+
+
+def side_by_side(pair: Pair) -> Bytes:
+    return np.hstack(_pictures(pair))
+
+
+def _pictures(pair: Pair) -> list[Bytes]:
+    """One (h, w, 3) for each of `ROWS`."""
+    pictures = over(pair.mesh, SKY), over(pair.impostor, SKY), _heat(pair.errors)
+    return [np.rint(picture * 255).astype(np.uint8) for picture in pictures]
 
 
 def _caption(score: Score) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from trompe.files import PathLike, refuse_to_overwrite
 from trompe.geometry.arrays import Bytes
-from trompe.impostors.judging.contact_sheet import contact_sheet
+from trompe.impostors.judging.contact_sheet import contact_sheet, side_by_side
 from trompe.impostors.judging.likeness import Pair, Score, score
 from trompe.impostors.judging.viewpoints import Viewpoint
 from trompe.render.frame import save_picture
@@ -63,6 +63,11 @@ class Report(Mapping[int, Score]):
     def sheet(self) -> Bytes:
         """(h, w, 4): a labelled picture of mesh, impostor and error, at every size."""
         return contact_sheet(self.viewpoints, self._pairs, self)
+
+    @cached_property
+    def worst_picture(self) -> Bytes:
+        """(h, 3 * h, 3): the mesh, the impostor and the error, in the worst view at the largest size."""
+        return side_by_side(max(self._pairs[max(self)], key=lambda pair: pair.flip or 0))
 
     def save_sheet(self, path: PathLike) -> None:
         """Write `sheet`, in the format that the file's suffix names, but never over one of the textures."""

@@ -15,8 +15,6 @@ from trompe.impostors.impostor import Impostor
 from trompe.impostors.judging.candidates import Ladder, Wishes, describe, ladders_for
 from trompe.impostors.judging.trials import Trial, Trials
 
-__all__ = ["Wishes", "search"]
-
 # Small enough to bake quickly, and large enough to say something of larger ones.
 FIRST_BUDGET = 2e6
 # How far to go for an error when no budget is given.

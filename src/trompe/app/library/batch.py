@@ -1,0 +1,73 @@
+"""Baking several models, whatever becomes of each. Only this process writes."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, as_completed
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from trompe.app.library.dispatch import Submit
+from trompe.app.library.job import Baked, Order, Summary
+from trompe.app.library.ledger import Ledger
+from trompe.app.library.plan import Task
+from trompe.app.library.worker import Progress
+from trompe.errors import TrompeError, printable
+from trompe.files import write_file
+
+
+class Outcome(NamedTuple):
+    """Either a summary, or the cause of a failure. is_new: false if it was up to date."""
+
+    task: Task
+    summary: Summary | None = None
+    cause: str = ""
+    is_new: bool = True
+
+
+def bake_all(
+    tasks: Sequence[Task], order: Order, submit: Submit, ledger: Ledger | None, progress: Progress | None
+) -> Iterator[Outcome]:
+    """In the order that they finish."""
+    percents = [0] * len(tasks)
+
+    def advance(index: int, done: int, total: int) -> None:
+        percents[index] = 100 * done // total
+        if progress:
+            progress(sum(percents), 100 * len(tasks))
+
+    running = {submit(task.model, order, partial(advance, at)): at for at, task in enumerate(tasks)}
+    for future in as_completed(running):
+        # A future holds its whole impostor, so it is let go.
+        index = running.pop(future)
+        advance(index, 1, 1)
+        yield _settle(tasks[index], future, ledger)
+
+
+def totals(outcomes: Sequence[Outcome]) -> str:
+    failed = sum(outcome.summary is None for outcome in outcomes)
+    current = sum(not outcome.is_new for outcome in outcomes)
+    others = [
+        f"; {count:,} {state}" for count, state in ((current, "up to date"), (failed, "failed")) if count
+    ]
+    return f"Baked {len(outcomes) - failed - current:,} of {len(outcomes):,} models{''.join(others)}."
+
+
+def cause_of(error: Exception, model: Path) -> str:
+    """The message, less the file that it starts with. The baker knows a model only by its name."""
+    message = printable(str(error))
+    for name in (model.absolute(), model, model.stem):
+        message = message.removeprefix(f"{printable(str(name))}: ")
+    return message
+
+
+def _settle(task: Task, future: Future[Baked], ledger: Ledger | None) -> Outcome:
+    try:
+        baked = future.result()
+        write_file(task.output, baked.file)
+        if ledger:
+            ledger.record(task, baked)
+    except TrompeError as error:
+        return Outcome(task, cause=cause_of(error, task.model))
+    except Exception as error:  # Dask has many ways to lose a task, and they share no base.
+        return Outcome(task, cause=f"its bake was lost ({printable(repr(error))}); run this again")
+    return Outcome(task, baked.summary)

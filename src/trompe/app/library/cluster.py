@@ -1,0 +1,56 @@
+"""Baking on a Dask cluster. Its machines must see the models at the same paths as this one does.
+
+A task hands its model to a process of its own, as a local run does. So a crash is not Dask's to retry on
+worker after worker, and a worker's threads do not share a device.
+"""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from trompe.app.library.dispatch import Submit
+from trompe.app.library.job import Baked, Order, bake_model
+from trompe.app.library.worker import Crew
+from trompe.app.terminal import complain
+from trompe.errors import TrompeError
+from trompe.extras import needing
+
+with needing("dask", "--scheduler"):
+    from distributed import Client
+
+CONNECT_SECONDS = 10
+
+# On a Dask worker: the processes of each run that it serves.
+_crews: defaultdict[str, Crew] = defaultdict(Crew)
+
+
+@contextmanager
+def on_cluster(address: str) -> Iterator[Submit]:
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise TrompeError(
+            f"{address}: no Dask scheduler answers there ({error}); start one with `dask scheduler`"
+        ) from error
+    run, executor = secrets.token_hex(8), client.get_executor(pure=False)
+    with client:
+        if not client.nthreads():
+            complain(f"{address} has no workers yet; waiting for one")
+        try:
+            yield lambda path, order, progress: executor.submit(_bake, run, path.absolute(), order)
+        finally:
+            with suppress(OSError, RuntimeError):
+                executor.shutdown(wait=False)
+                client.run(_dismiss, run, on_error="ignore")
+
+
+def _bake(run: str, path: Path, order: Order) -> Baked:
+    if not path.exists():
+        raise TrompeError("no such file on the Dask worker; give every machine the models at the same path")
+    return _crews[run].call(bake_model, path, order)
+
+
+def _dismiss(run: str) -> None:
+    _crews.pop(run, Crew()).close()

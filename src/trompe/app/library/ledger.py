@@ -1,0 +1,78 @@
+"""What a library's earlier runs baked, so that the next does only what has changed.
+
+Each impostor has a small file of its own, written after it and its pictures. So a run that is killed at any
+moment has recorded only what is whole. Paths in it are relative, so the folders can be moved or cloned.
+"""
+
+import hashlib
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import msgspec
+
+from trompe.app.library.digest import file_digest
+from trompe.app.library.job import Baked, Order, Summary
+from trompe.app.library.plan import Task
+from trompe.errors import TrompeError
+from trompe.files import read_file, write_file
+
+FOLDER = "bake-report"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """sources: all that the model read but itself, from its folder."""
+
+    sources: list[str]
+    digest: str
+    impostor_digest: str
+    pictures: list[str]
+    summary: Summary
+
+
+class Ledger:
+    def __init__(self, root: Path) -> None:
+        self.root, self.folder = root, root / FOLDER
+
+    def recall(self, task: Task, order: Order) -> Summary | None:
+        """The earlier bake, if doing it again would give the same and all its files are there."""
+        try:
+            entry = msgspec.convert(json.loads(read_file(self._entry(task))), Entry, str_keys=True)
+            sources = (task.model, *(task.model.parent / name for name in entry.sources))
+            is_current = (
+                (entry.summary.scores or not order.checked)
+                and all(self.picture(task, name).is_file() for name in entry.pictures)
+                and entry.digest == order.digest(sources)
+                and entry.impostor_digest == file_digest(task.output)
+            )
+        except (TrompeError, ValueError, OSError):
+            return None
+        return entry.summary if is_current else None
+
+    def record(self, task: Task, baked: Baked) -> None:
+        model, *others = baked.sources
+        entry = Entry(
+            sources=[_relative(path, model.parent) for path in others],
+            digest=baked.digest,
+            impostor_digest=hashlib.sha256(baked.file).hexdigest(),
+            pictures=list(baked.pictures),
+            summary=baked.summary,
+        )
+        for name, picture in baked.pictures.items():
+            write_file(self.picture(task, name), picture)
+        # Unlike msgspec's, this encoder takes file names that are not UTF-8.
+        write_file(self._entry(task), json.dumps(asdict(entry), indent=1).encode())
+
+    def picture(self, task: Task, name: str) -> Path:
+        return self._entry(task).with_suffix(f".{name}.jpg")
+
+    def _entry(self, task: Task) -> Path:
+        name = os.fsencode(_relative(task.output.absolute(), self.root.absolute()))
+        return self.folder / f"{hashlib.sha256(name).hexdigest()[:16]}.json"
+
+
+def _relative(path: Path, folder: Path) -> str:
+    """A path that leaves `folder` by .. stays as it is written. One that never was in it stays absolute."""
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()

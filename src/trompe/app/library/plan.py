@@ -1,0 +1,88 @@
+"""Which models a command means, and where each one's impostor goes."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from trompe.app.inputs import refuse_impostor
+from trompe.app.outputs import identity, names_a_folder
+from trompe.errors import TrompeError
+from trompe.impostors.file import is_impostor_file
+from trompe.models.load import READERS
+
+IMPOSTOR_SUFFIX = ".impostor.glb"
+
+
+class Task(NamedTuple):
+    model: Path
+    output: Path
+
+
+def plan(inputs: Sequence[Path], output: str | None) -> list[Task]:
+    """Each impostor goes beside its model, into the folder `output`, or to the file `output`.
+
+    One folder's structure is kept in `output`. Of several, each gets a folder there with its own name.
+    """
+    folders = [path for path in inputs if os.path.isdir(path)]  # noqa: PTH112
+    to_file = output is not None and not names_a_folder(output)
+    if to_file and folders:
+        raise TrompeError(f"{output}: the models of a folder need a folder to go to; end the name with /")
+    if to_file and not str(output).lower().endswith(".glb"):
+        raise TrompeError(
+            f"{output}: impostors are binary glTF; end the name with .glb, or with / for a folder"
+        )
+
+    tasks = []
+    for path in inputs:
+        if path in folders:
+            root = path if output is None else Path(output, path.resolve().name if folders[1:] else "")
+            tasks += _tasks_in(path, root)
+        else:
+            refuse_impostor(path)
+            place = Path(output or path.parent)
+            tasks.append(Task(path, place if to_file else place / (path.stem + IMPOSTOR_SUFFIX)))
+    _refuse_shared_outputs(tasks)
+    return tasks
+
+
+def _tasks_in(folder: Path, root: Path) -> Iterator[Task]:
+    """Packs often have oak.fbx beside oak.obj. Such models keep their suffixes: oak.fbx.impostor.glb."""
+    models = list(_models_in(folder))
+    if not models:
+        raise TrompeError(f"{folder}: it holds no models; trompe looks for {', '.join(READERS)}")
+    namesakes = Counter(str(model.with_suffix("")).casefold() for model in models)
+    for model in models:
+        name = model.stem if namesakes[str(model.with_suffix("")).casefold()] == 1 else model.name
+        yield Task(model, root / model.parent.relative_to(folder) / (name + IMPOSTOR_SUFFIX))
+
+
+def _models_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """In order of name. Links are followed, unless they lead back to one of the folders `above`."""
+    if (real := folder.resolve()) in above:
+        return
+    try:
+        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise TrompeError(f"{folder}: cannot look in it: {error.strerror}; move it, or allow that") from error
+    for path in paths:
+        if os.path.isdir(path):  # noqa: PTH112
+            yield from _models_in(path, above | {real})
+        elif path.suffix.lower() in READERS and not _is_impostor(path):
+            yield path
+
+
+def _is_impostor(path: Path) -> bool:
+    return path.name.lower().endswith(IMPOSTOR_SUFFIX) or is_impostor_file(path)
+
+
+def _refuse_shared_outputs(tasks: Sequence[Task]) -> None:
+    writers: dict[str, Path] = {}
+    for model, output in tasks:
+        if (place := identity(output)) in writers:
+            raise TrompeError(
+                f"{writers[place]} and {model} would both be baked to {output}; "
+                "bake them one at a time, or give -o a folder and the models different names"
+            )
+        writers[place] = model
