@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +34,9 @@ ImageLike = PathLike | Image.Image | ArrayLike
 KTX2_MAGIC = b"\xabKTX 20\xbb\r\n\x1a\n"
 NOT_AN_IMAGE = "not a whole PNG, JPEG, WebP, KTX2, TGA, BMP, TIFF, DDS or GIF image; save it again as PNG"
 
+# Converting a whole image at once takes three more copies of it.
+BAND_PIXELS = 1 << 20
+
 # Not `Image.open`: it refuses a 16k texture, and hands some formats to other programs.
 # TGA has no signature, so it comes last.
 PILLOW_FORMATS = (
@@ -50,7 +53,7 @@ PILLOW_FORMATS = (
 
 @dataclass(frozen=True)
 class OpenedImage:
-    """An image whose header has been read and whose size is within the limit."""
+    """An image whose header has been read and whose size is within the limit. It decodes once."""
 
     label: str
     width: int
@@ -93,9 +96,12 @@ def open_image(data: bytes, label: str, *, upright: bool = False) -> OpenedImage
             label, ktx.width, ktx.height, lambda: np.asarray(ktx.transcode(opengl_basisu.Target.RGBA8).data)
         )
     image = identify(data, label, NOT_AN_IMAGE)
-    return OpenedImage(
-        label, *image.size, lambda: _from_pillow(ImageOps.exif_transpose(image) if upright else image)
-    )
+
+    def decode() -> Bytes:
+        with closing(image):
+            return _from_pillow(ImageOps.exif_transpose(image) if upright else image)
+
+    return OpenedImage(label, *image.size, decode)
 
 
 def encode_png(pixels: Bytes) -> bytes:
@@ -149,7 +155,12 @@ def _from_pillow(image: Image.Image) -> Bytes:
         if "transparency" in image.info:
             pixels[grey == image.info["transparency"], 3] = 0
         return pixels
-    return np.asarray(image if image.mode == "RGBA" else image.convert("RGBA"))
+    pixels = np.empty((image.height, image.width, 4), np.uint8)
+    step = BAND_PIXELS // image.width
+    for top in range(0, image.height, step):
+        band = image.crop((0, top, image.width, min(top + step, image.height)))
+        pixels[top : top + step] = band.convert("RGBA")
+    return pixels
 
 
 def _from_array(name: str, value: ArrayLike) -> Bytes:

@@ -6,8 +6,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import wgpu
 
-from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.arrays import Bytes, Floats, Ints
 from trompe.gpu.buffers import upload_buffer
+from trompe.gpu.device import wait_until_idle
 from trompe.gpu.pipelines import VertexLayout
 from trompe.gpu.recorder import Recorder, Resource, Resources
 from trompe.gpu.records import Record
@@ -69,11 +70,9 @@ class GpuModel:
 
     def __init__(self, model: Model) -> None:
         self.centre: Floats = model.bounds.mean(axis=0)
-        self._recorder = Recorder()
         self._textures: dict[tuple[object, ...], wgpu.GPUTextureView] = {}
         self._materials: dict[Material, tuple[frozenset[str], Resources]] = {}
         self.meshes = [self._upload_mesh(mesh) for mesh in model.meshes]
-        del self._recorder
 
     def _upload_mesh(self, mesh: Mesh) -> GpuMesh:
         positions = (mesh.positions - self.centre).astype(np.float32)
@@ -123,14 +122,20 @@ class GpuModel:
             cutoff = texture_cutoff if has_alpha and material.alpha_mode == "mask" else None
             key = (id(texture.pixels), srgb, has_alpha, cutoff)
             if key not in self._textures:
-                self._textures[key] = upload_with_mips(
-                    self._recorder, texture.pixels, srgb=srgb, has_alpha=has_alpha, cutoff=cutoff
-                )
-                self._recorder.submit()
+                self._textures[key] = _upload_now(texture.pixels, srgb, has_alpha, cutoff)
+                wait_until_idle()
             resources |= {f"{slot}_map": self._textures[key], f"{slot}_sampler": sampler_for(texture)}
             record[f"{slot}_uv"] = [(*row, texture.uv_set) for row in texture.transform]
             flags.add(f"{slot.upper()}_MAP")
         return frozenset(flags), resources | {"material": upload_buffer(record, "UNIFORM")}
+
+
+def _upload_now(pixels: Bytes, srgb: bool, has_alpha: bool, cutoff: float | None) -> wgpu.GPUTextureView:
+    """Two spare copies of the image last as long as the recorder does, and then until the GPU is idle."""
+    recorder = Recorder()
+    view = upload_with_mips(recorder, pixels, srgb=srgb, has_alpha=has_alpha, cutoff=cutoff)
+    recorder.submit()
+    return view
 
 
 _uploaded: WeakKeyDictionary[Model, GpuModel] = WeakKeyDictionary()

@@ -31,6 +31,8 @@ from trompe.render.view import View
 
 VIEWS_PER_SUBMIT = 8
 SHADOW_MAP_SIDE = 2048
+# Drawing near to far saves shading, but takes up to 26 copies of the indices. Past this, vertices cost more.
+MAX_SORTED_TRIANGLES = 1 << 18
 
 EXPOSURE = Record("Exposure", corner="vec2u", samples_a_side="u32", emission_scale="f32")
 
@@ -89,9 +91,8 @@ def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
                     cull_back=not mesh.mesh.material.double_sided,
                     vertices=mesh.layout,
                 )
-                bind_mesh(drawing, mesh, pipeline, resources, first_toward=axes[2]).draw_indexed(
-                    mesh.index_count
-                )
+                nearest_first = axes[2] if mesh.index_count <= 3 * MAX_SORTED_TRIANGLES else None
+                bind_mesh(drawing, mesh, pipeline, resources, nearest_first).draw_indexed(mesh.index_count)
         recorder.fill(average, resources, list(atlases.values()), area=Area(int(x), int(y), *cells.size))
         if (index + 1) % VIEWS_PER_SUBMIT == 0 or index + 1 == cells.count:
             # The GPU has had the last batch to work on while this one was recorded.

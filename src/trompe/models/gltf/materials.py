@@ -20,7 +20,7 @@ from trompe.models.material import AlphaMode, Material, Texture, Wrap
 
 WRAPS = {code: cast(Wrap, name) for name, code in WRAP_CODES.items()}
 
-# Each thread holds two spare copies of its image while it decodes.
+# Each thread holds a spare copy of its image while it decodes.
 DECODING_THREADS = 4
 
 
