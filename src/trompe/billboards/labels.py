@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from trompe.arguments import number, one_of, rows
 from trompe.billboards.options import HUGE, UNITS, distance_span
 from trompe.billboards.text.columns import DEFAULTS, checked, checked_texts, new_items
-from trompe.billboards.text.lettering import ALIGNMENTS
+from trompe.billboards.text.layout import ALIGNMENTS
 from trompe.billboards.text.painter import LabelPainter
 from trompe.billboards.text.typesetter import Typesetter
 from trompe.files import PathLike
@@ -108,7 +108,7 @@ class Labels(Collection):
         self._add(positions, texts, style)
 
     def add(self, positions: ArrayLike, texts: Texts, **style: ArrayLike) -> Ints:
-        """Returns the new ids. What is not given is as the constructor gave it to all, or else the default."""
+        """Returns the new ids. What is not given is as the constructor gave it to all."""
         positions = rows("positions", positions, 3)
         return self._add(positions, texts, checked(style, len(positions)))
 
@@ -133,6 +133,10 @@ class Labels(Collection):
     def missing(self) -> set[str]:
         """The characters in these labels that no font has."""
         return {character for layout in self.items.live("layout") for character in layout.missing}
+
+    @property
+    def is_snapped(self) -> bool:
+        return self.snap and self.units == "px"
 
     @property
     def font(self) -> Fonts:

@@ -43,8 +43,8 @@ _WIDTHS = {"positions": (3,), "color": (3,), "outline_color": (3,), "pivot": (2,
 def new_items() -> Items:
     """Beside the users' columns are each text's `Layout`, and the numbers of it that frames need."""
     given = {name: (np.float64, _WIDTHS.get(name, ())) for name in ("positions", *DEFAULTS)}
-    shaped = {"layout": object, "width": "f4", "lines": "i4", "glyphs": "i4", "characters": "i4"}
-    return Items(MAX_LABELS, texts=object, **given, **shaped)
+    shaped = {"layout": object, "width": "f4", "lines": "i4", "ink": "(4,)f4", "letters": "i4"}
+    return Items(MAX_LABELS, texts=object, characters="i4", **given, **shaped)
 
 
 def checked(given: Mapping[str, Any], count: int) -> dict[str, NDArray[Any]]:

@@ -1,7 +1,7 @@
 // The exact distance to a glyph's outline: see curves.py.
 
 // Three control points to a curve, in texels from the bottom left corner of the glyph's cell.
-@group(1) @binding(0) var<storage> curves: array<mat3x2f>;
+@group(2) @binding(0) var<storage> curves: array<mat3x2f>;
 
 // Positive inside. `range` is the glyph's first curve, and the one after its last.
 fn signed_distance(point: vec2f, range: vec2u) -> f32 {

@@ -4,8 +4,8 @@
 #include <Cell>
 #include <FieldConstants>
 
-@group(0) @binding(1) var<storage> cells: array<Cell>;
-@group(0) @binding(2) var<uniform> sheet_side: f32;
+@group(0) @binding(0) var<storage> cells: array<Cell>;
+@group(1) @binding(0) var<uniform> sheet_side: f32;
 
 struct Texel {
     @builtin(position) position: vec4f,

@@ -1,6 +1,6 @@
-// A glyph, or its outline, which is the glyph widened. With MAGNIFIED, large ones get their edges from curves.
+// A glyph, or its outline, which is the glyph widened. With MAGNIFIED, large ones take their edges from curves.
 
-#include "billboards/quad.wgsl"
+#include "billboards/text/label.wgsl"
 #include "render/blending.wgsl"
 #if MAGNIFIED
 #include "billboards/text/curves.wgsl"
@@ -8,29 +8,29 @@
 #include <Cell>
 #include <FieldConstants>
 #include <GlyphQuad>
-#include <LabelStyle>
 #include <LetteringConstants>
 
-@group(1) @binding(1) var<uniform> style: LabelStyle;
-@group(1) @binding(2) var<storage> quads: array<GlyphQuad>;
-@group(1) @binding(3) var<storage> cells: array<Cell>;
-@group(1) @binding(4) var fields: texture_2d<f32>;
-@group(1) @binding(5) var field_sampler: sampler;
+@group(2) @binding(1) var<storage> quads: array<GlyphQuad>;
+@group(2) @binding(2) var<storage> cells: array<Cell>;
+@group(2) @binding(3) var fields: texture_2d<f32>;
+@group(2) @binding(4) var field_sampler: sampler;
 
 // The most by which a field is wrong, in texels.
 const FIELD_ERROR = 0.8;
 
 struct GlyphPoint {
     @builtin(position) sample: vec4f,
-    @location(0) texel: vec2f,
-    @location(1) @interpolate(flat) color: vec4f,
-    // The cell's corner in the sheet, the samples to a texel, and the texels by which the glyph is widened.
-    @location(2) @interpolate(flat) shape: vec4f,
+    @location(0) @interpolate(flat) color: vec4f,
+    // The sample where the cell's corner falls, and the texels that one sample to the right goes.
+    @location(1) @interpolate(flat) mapping: vec4f,
+    @location(2) @interpolate(flat) cell_corner: vec2f,
+    @location(3) @interpolate(flat) widening: vec2f,
+    @location(4) @interpolate(flat) samples_per_texel: f32,
 #if MAGNIFIED
-    @location(3) @interpolate(flat) curves: vec2u,
+    @location(5) @interpolate(flat) curves: vec2u,
 #endif
 #if BEHIND_LAYER || HITS
-    @location(4) @interpolate(flat) hit: vec2u,
+    @location(6) @interpolate(flat) hit: vec2u,
 #endif
 }
 
@@ -38,19 +38,21 @@ struct GlyphPoint {
 fn vertex(@builtin(vertex_index) index: u32) -> GlyphPoint {
     let quad = quads[index / 4u];
     let cell = cells[quad.cell];
-    let sharpness = length(quad.step) * f32(SAMPLES_A_SIDE);
-    let reach = min(quad.widening + 0.5 / sharpness, REACH_OUT - 0.5);
+    let step = quad.step * f32(SAMPLES_A_SIDE);
+    let smoothing = 0.5 / length(step);
+    let widening = min(quad.widening, vec2f(max(REACH_OUT - 0.5 - smoothing, 0.0)));
+    let reach = min(widening.x + smoothing, REACH_OUT - 0.5);
     let texel = REACH_OUT - reach + quad_corner(index) * (cell.ink + 2.0 * reach);
-    let pixel = quad.corner + quad.step * texel.x + vec2f(quad.step.y, -quad.step.x) * texel.y;
-    let depth = select(1.0, depth_at(quad.distance), bool(style.depth_test));
+    // A field knows only the nearest edge, so under a few samples to the em it finds too much ink.
+    let ink = saturate(length(step) * TEXELS_PER_EM / 4.0);
 
     var out: GlyphPoint;
-    out.sample = vec4f((2.0 * pixel / view.size - 1.0) * vec2f(1.0, -1.0), depth, 1.0);
-    out.texel = texel;
-    // A field knows only the nearest edge, so under a few samples to the em it finds too much ink.
-    let ink = saturate(sharpness * TEXELS_PER_EM / 4.0);
+    out.sample = clip_position(quad.corner + mirrored_turn(quad.step, texel), quad.distance);
     out.color = vec4f(unpack2x16unorm(quad.color.x), unpack2x16unorm(quad.color.y)) * ink;
-    out.shape = vec4f(cell.corner, sharpness, clamp(reach - 0.5 / sharpness, 0.0, quad.widening));
+    out.mapping = vec4f(quad.corner * f32(SAMPLES_A_SIDE), step / dot(step, step));
+    out.cell_corner = cell.corner;
+    out.widening = widening;
+    out.samples_per_texel = length(step);
 #if MAGNIFIED
     out.curves = select(vec2u(0u), cell.curves, length(quad.step) * TEXELS_PER_EM > MAGNIFIED_EM);
 #endif
@@ -58,6 +60,11 @@ fn vertex(@builtin(vertex_index) index: u32) -> GlyphPoint {
     out.hit = make_hit(style.first_hit + quad.label, quad.distance);
 #endif
     return out;
+}
+
+// Between texels, which go up, and pixels, which go down. The inverse has the same form.
+fn mirrored_turn(step: vec2f, point: vec2f) -> vec2f {
+    return step * point.x + vec2f(step.y, -step.x) * point.y;
 }
 
 #if HITS
@@ -74,22 +81,33 @@ fn fragment(in: GlyphPoint) -> @location(0) vec4f {
 #endif
 
 fn painted(in: GlyphPoint) -> vec4f {
-    var share = saturate(0.5 + depth_inside(in) * in.shape.z);
+    let covered = saturate(0.5 + (depth_inside(in) + in.widening) * in.samples_per_texel);
+    var share = covered.x;
+    if is_clear_outline(in) {
+        // Just enough that, with the fill over it, the two together are as opaque as either.
+        share = (covered.x - covered.y) / (1.0 - in.color.a * covered.y);
+    }
 #if BEHIND_LAYER || HITS
-    share *= share_showing(in.sample.xy, bitcast<f32>(in.hit.y) * f32(style.depth_test), 0.0);
+    share *= share_showing(in.sample.xy, tested_distance(bitcast<f32>(in.hit.y)), 0.0);
 #endif
     return in.color * share;
 }
 
+fn is_clear_outline(in: GlyphPoint) -> bool {
+    return in.color.a < 0.99 && in.widening.x > in.widening.y;
+}
+
 // In texels, and below zero outside.
 fn depth_inside(in: GlyphPoint) -> f32 {
+    let texel = mirrored_turn(in.mapping.zw, in.sample.xy - in.mapping.xy);
     // Rounded so that the sum is exact, and the picture the same wherever in the sheet the cell lies.
-    let at = (in.shape.xy + round(in.texel * 64.0) / 64.0) / vec2f(textureDimensions(fields));
+    let at = (in.cell_corner + round(texel * 64.0) / 64.0) / vec2f(textureDimensions(fields));
     let field = textureSampleLevel(fields, field_sampler, at, 0.0).r * (REACH_OUT + REACH_IN) - REACH_OUT;
 #if MAGNIFIED
-    if in.curves.y > 0u && abs(field + in.shape.w) < FIELD_ERROR + 0.5 / in.shape.z {
-        return signed_distance(in.texel, in.curves) + in.shape.w;
+    let is_near = abs(field + in.widening) < vec2f(FIELD_ERROR + 0.5 / in.samples_per_texel);
+    if in.curves.y > 0u && (is_near.x || (is_near.y && is_clear_outline(in))) {
+        return signed_distance(texel, in.curves);
     }
 #endif
-    return field + in.shape.w;
+    return field;
 }

@@ -15,12 +15,17 @@ from trompe.billboards.text.typeface import Glyph
 
 # A line's box reaches this far above and below its baseline in every font. That centres capitals in it.
 ASCENT, DESCENT = 0.96, 0.24
+ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
+
+# A glyph with ink, and its x and y from the start of the baseline.
+Letter = tuple[Glyph, float, float]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Layout:
     """glyphs: those with ink, from left to right, line by line.
     places: four numbers for each: x and y from the start of its baseline, its line, and that line's width.
+    ink: how far it gets in any line: left of the start, below the baseline, right of the end, and above.
     missing: the characters that no font has. Each is drawn as a box.
     """
 
@@ -28,6 +33,7 @@ class Layout:
     places: "array[float]"
     width: float
     lines: int
+    ink: tuple[float, float, float, float]
     missing: str
 
 
@@ -35,22 +41,31 @@ def lay_out(text: str, fonts: FontStack, language: str) -> Layout:
     """language: a tag such as "ja", or "" if it is not known."""
     lines = unicodedata.normalize("NFC", text).replace("\t", "    ").splitlines()
     han = "" if text.isascii() else han_language(text, language)
-    glyphs: list[Glyph] = []
-    places, widest, missing = array("f"), 0.0, ""
+    glyphs, places, boxes = [], array("f"), []
+    widest, all_missing = 0.0, ""
     for number, line in enumerate(lines):
-        pen, first = 0.0, len(places)
-        for run in split_runs(line, fonts, han) if line else ():
-            shaped, em = _shape(line, run, han if run.script == HAN else language), run.typeface.em
-            for info, position in zip(shaped.glyph_infos, shaped.glyph_positions, strict=True):
-                if not info.codepoint:
-                    missing += line[info.cluster]
-                if glyph := run.typeface.glyph(info.codepoint):
-                    glyphs.append(glyph)
-                    places.extend((pen + position.x_offset * em, position.y_offset * em, number, 0))
-                pen += position.x_advance * em
-        places[first + 3 :: 4] = array("f", [pen]) * ((len(places) - first) // 4)
-        widest = max(widest, pen)
-    return Layout(glyphs, places, widest, len(lines), missing)
+        letters, width, missing = _set_line(line, split_runs(line, fonts, han), han, language)
+        for glyph, x, y in letters:
+            glyphs.append(glyph)
+            places.extend((x, y, number, width))
+            boxes.append((-x - glyph.left, -y - glyph.bottom, x + glyph.right - width, y + glyph.top))
+        widest, all_missing = max(widest, width), all_missing + missing
+    left, down, right, up = map(max, zip(*boxes or [(0, 0, 0, 0)], strict=True))
+    return Layout(glyphs, places, widest, len(lines), (left, down, right, up), all_missing)
+
+
+def _set_line(line: str, runs: list[Run], han: str, language: str) -> tuple[list[Letter], float, str]:
+    """Its letters, its width and its missing characters."""
+    letters, pen, missing = [], 0.0, ""
+    for run in runs:
+        shaped, em = _shape(line, run, han if run.script == HAN else language), run.typeface.em
+        for info, position in zip(shaped.glyph_infos, shaped.glyph_positions, strict=True):
+            if not info.codepoint:
+                missing += line[info.cluster]
+            if glyph := run.typeface.glyph(info.codepoint):
+                letters.append((glyph, pen + position.x_offset * em, position.y_offset * em))
+            pen += position.x_advance * em
+    return letters, pen, missing
 
 
 def _shape(line: str, run: Run, language: str) -> hb.Buffer:

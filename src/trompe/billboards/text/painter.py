@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from trompe.billboards.text.declutter import declutter
-from trompe.billboards.text.lettering import Lettering, Press
 from trompe.billboards.text.placement import Placement, place
-from trompe.billboards.text.sheet import GlyphSheet, SheetFull
+from trompe.billboards.text.press import Press, Proof
+from trompe.billboards.text.sheet import GlyphSheet
+from trompe.billboards.text.shelves import SheetFull
 from trompe.errors import TrompeError
 from trompe.render.blending import TransparentDraw, TransparentRun
 from trompe.render.painter import FrameJob, Painter
@@ -28,7 +29,7 @@ class LabelPainter(Painter["Labels"]):
         self._sheet = GlyphSheet()
         self._presses: dict[Labels, Press] = {}
         self._ids: dict[Labels, int] = {}
-        self._letterings: dict[Labels, Lettering] = {}
+        self._proofs: dict[Labels, Proof] = {}
 
     def assign(self, drawables: dict["Labels", int]) -> None:
         self._ids = drawables
@@ -40,21 +41,21 @@ class LabelPainter(Painter["Labels"]):
         placements = {labels: place(labels, job.view) for labels in shown}
         if crowd := {labels: placement for labels, placement in placements.items() if labels.declutter}:
             placements |= _decluttered(crowd, job.view)
-        self._letterings = {}
+        self._proofs = {}
         for labels, placement in placements.items():
             if len(placement.rows):
                 first_hit = job.hit_ids.claim(np.array([self._ids[labels]]), labels.items.next_id)
-                self._letterings[labels] = self._presses[labels].compose(job, placement, first_hit)
+                self._proofs[labels] = self._presses[labels].compose(job, placement, first_hit)
                 job.tally.counts["labels"] += len(placement.rows)
 
     def transparent_draws(self, job: FrameJob) -> Sequence[TransparentDraw | TransparentRun]:
         draws: list[TransparentDraw | TransparentRun] = []
-        for labels, lettering in self._letterings.items():
-            job.late_hits.append(lettering.draw_hits)
+        for labels, proof in self._proofs.items():
+            job.late_hits.append(proof.draw_hits)
             if labels.depth_test:
-                draws.append(TransparentRun(lettering.distances, lettering.draw))
+                draws.append(TransparentRun(proof.distances, proof.draw))
             else:
-                draws.append(TransparentDraw(-math.inf, partial(lettering.draw, 0, len(lettering.distances))))
+                draws.append(TransparentDraw(-math.inf, partial(proof.draw, 0, len(proof.distances))))
         return draws
 
     def _refresh(self, shown: list["Labels"]) -> None:
@@ -62,7 +63,7 @@ class LabelPainter(Painter["Labels"]):
         for _ in range(2):
             try:
                 for labels in shown:
-                    self._presses[labels].resident.refresh()
+                    self._presses[labels].refresh()
                 return
             except SheetFull:
                 self._sheet, self._presses = GlyphSheet(), {}

@@ -1,4 +1,4 @@
-"""Where labels fall in the picture: enough to cull, order and declutter them. place.wgsl does it per glyph."""
+"""Where labels fall in the picture, for culling, ordering and decluttering. label.wgsl does it for drawing."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,8 +12,8 @@ from trompe.render.view import View
 if TYPE_CHECKING:
     from trompe.billboards.labels import Labels
 
-# Tall marks and flourishes reach out of a text's box, by less than this many ems.
-OVERHANG = 2
+# The pixels by which snapping and smoothing may take ink out of its box.
+SLACK = 2
 
 
 class Placement(NamedTuple):
@@ -40,24 +40,34 @@ def place(labels: "Labels", view: View) -> Placement:
     per_unit = per_metre if labels.units == "m" else 1
     ems = items["size"] * per_unit
 
-    width = items["width"] * ems
-    height = (ASCENT + DESCENT + (items["lines"] - 1) * labels.line_spacing) * ems
+    left, bottom, right, top = ink_boxes(labels, slice(None))
+    box_height = ASCENT + DESCENT + (items["lines"] - 1) * labels.line_spacing
     pivot_x, pivot_y = items["pivot"].T
-    right, up = (0.5 - pivot_x) * width, (0.5 - pivot_y) * height
+    across = ((left + right) / 2 - pivot_x * items["width"]) * ems
+    up = ((bottom + top) / 2 + (1 - pivot_y) * box_height - ASCENT) * ems
+    width, height = (right - left) * ems, (top - bottom) * ems
     if items["roll"].any():
         roll = np.radians(items["roll"])
         cos, sin = np.cos(roll), np.sin(roll)
-        right, up = right * cos - up * sin, right * sin + up * cos
+        across, up = across * cos - up * sin, across * sin + up * cos
         width, height = abs(width * cos) + abs(height * sin), abs(width * sin) + abs(height * cos)
     offset_x, offset_y = items["offset"].T * per_unit
-    centres = np.array([x * per_metre + offset_x + right, -(y * per_metre + offset_y + up)])
-    reaches = np.array([width, height]) / 2 + items["outline"] * ems
+    centres = np.array([x * per_metre + offset_x + across, -(y * per_metre + offset_y + up)])
+    reaches = np.array([width, height]) / 2
 
     half_picture = np.array(view.size)[:, None] / 2
-    shows = (np.abs(centres) < half_picture + reaches + OVERHANG * ems + 2).all(axis=0)
-    shows &= items.alive & (items["glyphs"] > 0) & (ems > 0) & (items["opacity"] > 0)
+    shows = (np.abs(centres) < half_picture + reaches + SLACK).all(axis=0)
+    shows &= items.alive & (items["letters"] > 0) & (ems > 0) & (items["opacity"] > 0)
     shows &= distances >= max(view.near, labels.fade_near[0] if labels.fade_near else -np.inf)
     shows &= distances <= min(view.far, labels.fade_far[1] if labels.fade_far else np.inf)
     centres += half_picture
     boxes = np.concatenate([centres - reaches, centres + reaches])
     return Placement(np.arange(len(ems)), distances, ems, boxes).only(np.flatnonzero(shows))
+
+
+def ink_boxes(labels: "Labels", rows: Ints | slice) -> Floats:
+    """(4, n) in ems: left, bottom, right and top with the outline, from the start of the first baseline."""
+    items = labels.items
+    left, down, right, up = items["ink"][rows].T + items["outline"][rows]
+    lowest_line = (items["lines"][rows] - 1) * labels.line_spacing
+    return np.array([-left, -down - lowest_line, items["width"][rows] + right, up])

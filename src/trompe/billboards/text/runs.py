@@ -40,6 +40,8 @@ def han_language(text: str, language: str) -> str:
 
 def split_runs(line: str, fonts: FontStack, han: str) -> list[Run]:
     """From left to right. han: see `han_language`."""
+    if not line:
+        return []
     if line.isascii() and fonts.for_ascii:
         return [Run(0, len(line), 0, LATIN, fonts.for_ascii)]
     scripts = _scripts(line)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from trompe.billboards.quads import draw_quads
 from trompe.billboards.text.appended import Appended
 from trompe.billboards.text.curves import glyph_curves
+from trompe.billboards.text.shelves import Shelves
 from trompe.billboards.text.typeface import Glyph
 from trompe.geometry.arrays import Ints
 from trompe.gpu.device import max_texture_side
@@ -36,22 +37,16 @@ CELL = Record(
 )
 FORMAT = "r8unorm"
 FIRST_SIDE = 512
-# A glyph larger than this, such as a rule or a whole ligated phrase, is cut off. About ten ems.
-MAX_CELL_SIDE = FIRST_SIDE
-
-
-class SheetFull(Exception):
-    """The device allows no larger sheet."""
+# Twenty ems, which is twice the widest ligature. A damaged font's glyph is cut off there.
+MAX_CELL_SIDE = 1024
 
 
 class GlyphSheet:
     def __init__(self) -> None:
         self._slots: dict[Glyph, int] = {}
         self._cells, self._curves = Appended(), Appended()
-        self._side = FIRST_SIDE
+        self._shelves = Shelves(FIRST_SIDE, max_texture_side())
         self._fields = attachment((FIRST_SIDE, FIRST_SIDE), FORMAT)
-        self._shelves: dict[int, tuple[int, int]] = {}  # by height, the next free corner on the last such
-        self._top = 0
 
     @property
     def resources(self) -> Resources:
@@ -78,7 +73,7 @@ class GlyphSheet:
         low, high = (np.array([end(outline, axis=0) for outline in outlines]) for end in (np.min, np.max))
         ink = np.minimum(high - low, MAX_CELL_SIDE - 2 * REACH_OUT)
         sizes = np.ceil(ink + 2 * REACH_OUT).astype(np.int64)
-        corners = [self._place(width, height) for width, height in sizes.tolist()]
+        corners = self._shelves.place(sizes)
 
         bearings = low - REACH_OUT
         first_curve = self._curves.append(
@@ -90,29 +85,16 @@ class GlyphSheet:
         self._draw_fields(cells)
         self._slots |= {glyph: first_slot + index for index, glyph in enumerate(glyphs)}
 
-    def _place(self, width: int, height: int) -> tuple[int, int]:
-        """On a shelf of cells of about that height. The sheet doubles its sides when it is full."""
-        height += -height % 8
-        x, y = self._shelves.get(height, (self._side, 0))
-        if x + width > self._side:
-            x, y, self._top = 0, self._top, self._top + height
-            if self._top > self._side:
-                self._side *= 2
-            if self._side > max_texture_side():
-                raise SheetFull
-        self._shelves[height] = x + width, y
-        return x, y
-
     def _draw_fields(self, cells: NDArray[np.void]) -> None:
-        recorder = Recorder()
-        if (side := self._fields.view.texture.width) < self._side:
-            larger = attachment((self._side, self._side), FORMAT)
-            recorder.copy(self._fields, larger, Area(0, 0, side, side))
+        recorder, side = Recorder(), self._shelves.side
+        if (before := self._fields.view.texture.width) < side:
+            larger = attachment((side, side), FORMAT)
+            recorder.copy(self._fields, larger, Area(0, 0, before, before))
             self._fields = larger
         resources: Resources = {
             "cells": recorder.put(cells),
             "curves": self._curves.buffer,
-            "sheet_side": recorder.put(np.array([self._side], np.float32)),
+            "sheet_side": recorder.put(np.array([side], np.float32)),
         }
         pipeline = Pipeline("billboards/text/field.wgsl", (Output(FORMAT),))
         with recorder.render_pass([self._fields]) as drawing:

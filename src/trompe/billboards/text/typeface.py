@@ -36,18 +36,25 @@ class Typeface:
     def glyph(self, id: int) -> "Glyph | None":
         """The same object every time, or None for one without ink."""
         if id not in self._glyphs:
-            extents = self.font.get_glyph_extents(id)
-            self._glyphs[id] = Glyph(self, id) if extents and extents.width and extents.height else None
+            left, top, width, height = (each * self.em for each in self.font.get_glyph_extents(id) or [0] * 4)
+            glyph = Glyph(self, id, left, top + height, left + width, top)
+            self._glyphs[id] = glyph if width and height else None
         return self._glyphs[id]
 
     def __repr__(self) -> str:
         return f"Typeface({self.name!r})"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Glyph:
+    """With the box round its ink."""
+
     typeface: Typeface
     id: int
+    left: float
+    bottom: float
+    right: float
+    top: float
 
 
 def faces_in(blob: hb.Blob) -> list[hb.Face]:

@@ -41,7 +41,8 @@ class Typesetter:
             "layout": np.array(layouts, object),
             "width": np.array([layout.width for layout in layouts]),
             "lines": np.array([layout.lines for layout in layouts]),
-            "glyphs": np.array([len(layout.glyphs) for layout in layouts]),
+            "ink": np.reshape([layout.ink for layout in layouts], (-1, 4)),
+            "letters": np.array([len(layout.glyphs) for layout in layouts]),
             "characters": characters,
         }
 

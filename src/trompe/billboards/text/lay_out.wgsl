@@ -1,0 +1,73 @@
+// Lays out the quads of each label in `order`, in the picture or else on a sheet of stamps: see lettering.py.
+
+#include "billboards/text/label.wgsl"
+#include <Cell>
+#include <FieldConstants>
+#include <GlyphQuad>
+#include <Letter>
+#include <LetteringConstants>
+
+struct Blocks {
+    labels: u32,
+    first_quads: array<u32>,
+}
+
+@group(2) @binding(0) var<storage> letters: array<Letter>;
+@group(2) @binding(1) var<storage> cells: array<Cell>;
+@group(2) @binding(2) var<storage> blocks: Blocks;
+@group(2) @binding(3) var<storage, read_write> quads: array<GlyphQuad>;
+#if STAMPING
+#include <Stamp>
+@group(2) @binding(4) var<storage> stamps: array<Stamp>;
+#endif
+
+// Under this many pixels to the em, a glyph has too little ink to give any up to glare.
+const LEAST_EM_FOR_GLARE = 11.0;
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    if thread.x >= blocks.labels {
+        return;
+    }
+    let row = order[thread.x];
+    let label = labels[row];
+    var stand = stand_of(label);
+#if STAMPING
+    stand = Stand(stamps[row].origin, stand.pixels_from_ems, 0.5, vec4f(1.0), vec4f(0.0, 1.0, 0.0, 1.0));
+#endif
+    let glare = GLARE / max(length(stand.pixels_from_ems[0]), LEAST_EM_FOR_GLARE);
+    let widening = (vec2f(0.0, label.outline) + label.darkness * glare) * TEXELS_PER_EM;
+    let step = stand.pixels_from_ems[0] / TEXELS_PER_EM;
+    let first = first_quad(thread.x);
+    let outlines = quads_of(row) - label.letters;
+
+    for (var i = 0u; i < label.letters; i++) {
+        let letter = letters[label.first_letter + i];
+        let line = vec2f((label.width - letter.line_width) * style.align, -letter.line * style.line_spacing);
+        let along = vec2f(letter.x, letter.y) + cells[letter.cell].bearing / TEXELS_PER_EM;
+        let from_origin = snapped(stand.pixels_from_ems * line) + stand.pixels_from_ems * along;
+        // In steps that add up exactly, so that a stamp is the same wherever on its sheet it lies.
+        let corner = stand.origin + round(from_origin * 256.0) / 256.0;
+        var quad = GlyphQuad(corner, step, packed(stand.outline), widening.yx, stand.distance, letter.cell, label.id);
+        quads[first + i] = quad;
+        quad.color = packed(stand.fill);
+        quad.widening = widening.xx;
+        quads[first + outlines + i] = quad;
+    }
+}
+
+fn first_quad(turn: u32) -> u32 {
+    var first = blocks.first_quads[turn / BLOCK];
+    for (var earlier = turn - turn % BLOCK; earlier < turn; earlier++) {
+        first += quads_of(order[earlier]);
+    }
+    return first;
+}
+
+fn quads_of(row: u32) -> u32 {
+    return labels[row].letters * select(1u, 2u, labels[row].outline > 0.0);
+}
+
+fn packed(color: vec4f) -> vec2u {
+    return vec2u(pack2x16unorm(color.xy), pack2x16unorm(color.zw));
+}

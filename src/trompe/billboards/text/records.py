@@ -1,0 +1,104 @@
+"""Labels as the shaders read them."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.billboards.quads import NO_FADE
+from trompe.billboards.text.layout import ALIGNMENTS, ASCENT, DESCENT
+from trompe.geometry.arrays import Floats, Ints
+from trompe.gpu.records import Record, share_constants
+from trompe.models.color import LUMINANCE
+from trompe.render.items import Items
+from trompe.render.view import View
+
+if TYPE_CHECKING:
+    from trompe.billboards.labels import Labels
+
+# Edges are blended in linear light, where bright ink looks bolder than it is and dark ink thinner, by up to
+# this many pixels. Moving them back gives small text the weight that it has in other programs.
+GLARE = 0.13
+share_constants("LabelConstants", ASCENT=ASCENT, DESCENT=DESCENT, GLARE=GLARE)
+
+LABEL = Record(
+    "Label",
+    coarse="vec3f",  # the position is this plus `fine`
+    size="f32",
+    fine="vec3f",
+    outline="f32",
+    color="vec2u",  # with opacity, in 16 bits each
+    outline_color="vec2u",
+    darkness="vec2f",  # of the fill and the outline against what each lies on, from -1 to 1
+    pivot="vec2f",
+    offset="vec2f",
+    turn="vec2f",
+    width="f32",
+    lines="f32",
+    first_letter="u32",
+    letters="u32",
+    id="u32",
+)
+# A glyph in its place in a text: see `Layout.places`.
+LETTER = Record("Letter", x="f32", y="f32", line="f32", line_width="f32", cell="u32")
+STYLE = Record(
+    "LabelStyle",
+    eye_coarse="vec3f",
+    in_metres="u32",
+    eye_fine="vec3f",
+    first_hit="u32",
+    fade="vec4f",
+    align="f32",
+    line_spacing="f32",
+    depth_bias="f32",
+    depth_test="u32",
+    snap="u32",
+)
+
+
+def label_records(items: Items, rows: Ints | slice, first_letters: Ints) -> NDArray[np.void]:
+    coarse, fine = _split(items["positions"][rows])
+    roll = np.radians(items["roll"][rows])
+    color, outline_color, opacity = (items[name][rows] for name in ("color", "outline_color", "opacity"))
+    fill, outline = (np.sqrt((each * LUMINANCE).sum(axis=1)) for each in (color, outline_color))
+    # What is behind a label is not known, but dark ink is for light backgrounds.
+    darkness = np.maximum(1 - 2 * np.column_stack([fill, outline]), 0)
+    np.copyto(darkness[:, 0], outline - fill, where=items["outline"][rows] > 0)
+    same_names = ("size", "outline", "pivot", "offset", "width", "lines", "letters", "id")
+    return LABEL.pack(
+        len(roll),
+        coarse=coarse,
+        fine=fine,
+        color=_packed(color, opacity),
+        outline_color=_packed(outline_color, opacity),
+        darkness=darkness,
+        turn=np.column_stack([np.cos(roll), np.sin(roll)]),
+        first_letter=first_letters,
+        **{name: items[name][rows] for name in same_names},
+    )
+
+
+def style_record(labels: "Labels", view: View, first_hit: int) -> NDArray[np.void]:
+    eye_coarse, eye_fine = _split(np.asarray(view.origin))
+    return STYLE.pack(
+        eye_coarse=eye_coarse,
+        eye_fine=eye_fine,
+        in_metres=labels.units == "m",
+        first_hit=first_hit,
+        fade=(*(labels.fade_near or NO_FADE[:2]), *(labels.fade_far or NO_FADE[2:])),
+        align=ALIGNMENTS[labels.align],
+        line_spacing=labels.line_spacing,
+        depth_bias=labels.depth_bias,
+        depth_test=labels.depth_test,
+        snap=labels.is_snapped,
+    )
+
+
+def _split(positions: Floats) -> tuple[NDArray[np.float32], Floats]:
+    """Two parts that float32 can hold. Subtracted part by part, map coordinates keep their precision."""
+    coarse = positions.astype(np.float32)
+    return coarse, positions - coarse
+
+
+def _packed(colors: Floats, opacities: Floats) -> NDArray[np.uint32]:
+    return (np.column_stack([colors, opacities]) * 65535 + 0.5).astype(np.uint16).view(np.uint32)

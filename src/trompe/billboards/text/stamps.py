@@ -1,0 +1,112 @@
+"""Labels that look the same wherever they stand, each lettered once on a sheet and then drawn as one quad.
+
+That holds for upright text that is sized in pixels and set on whole ones. A stamp has no colour: red is the
+share of a pixel that the fill covers, and green the share that fill or outline does.
+"""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.billboards.drawing.mirror import Mirror
+from trompe.billboards.text.layout import ALIGNMENTS
+from trompe.billboards.text.lettering import GLYPH_SHADER, Lettering
+from trompe.billboards.text.placement import Placement, ink_boxes
+from trompe.billboards.text.records import GLARE
+from trompe.billboards.text.resident import Resident
+from trompe.billboards.text.shelves import HEIGHT_STEP, SheetFull, Shelves
+from trompe.geometry.arrays import Floats, Ints
+from trompe.gpu.buffers import Scratch
+from trompe.gpu.pipelines import Output, Pipeline
+from trompe.gpu.recorder import Recorder, Resources
+from trompe.gpu.records import Record
+from trompe.render.targets import attachment
+from trompe.render.view import VIEW
+
+if TYPE_CHECKING:
+    from trompe.billboards.labels import Labels
+
+# Both are in the sheet. origin: where the text's box meets its first baseline.
+STAMP = Record("Stamp", origin="vec2f", corner="vec2f", size="vec2f")
+FORMAT = "rg8unorm"
+_LOOK_FIELDS = ("first_letter", "size", "outline", "darkness")
+
+MIN_SIDE, MAX_SIDE = 256, 8192
+MAX_WIDTH, MAX_HEIGHT, MAX_AREA = 2048, 128, 1 << 25
+# However they are mixed, stamps within those limits fit on a fresh sheet.
+_PART_FILLED = sum(range(HEIGHT_STEP, MAX_HEIGHT + 1, HEIGHT_STEP))
+assert (MAX_SIDE - _PART_FILLED) * (MAX_SIDE - MAX_WIDTH) >= MAX_AREA
+
+
+class Stamps:
+    """A collection's stamps, by row. When the sheet is full, it gives way to one with only those in view."""
+
+    def __init__(self, labels: "Labels", resident: Resident) -> None:
+        self._labels, self._resident = labels, resident
+        room = len(resident.labels.array)
+        self._records = Mirror(room, STAMP.dtype)
+        self._looks = np.full((room, 7), np.nan)  # all that each was lettered from
+        self._shelves = Shelves(0, 0)
+
+    def prepare(self, placement: Placement, style: NDArray[np.void]) -> Resources | None:
+        """Letter what is not on the sheet, and return what stamp.wgsl needs; or None if stamps will not do."""
+        labels, rows = self._labels, placement.rows
+        if not labels.is_snapped or labels.items["roll"][rows].any():
+            return None
+        boxes = self._boxes(rows)
+        sizes = boxes[:, 2:] - boxes[:, :2]
+        area = (sizes[:, 0] * (sizes[:, 1] + HEIGHT_STEP)).sum()
+        if area > MAX_AREA or (sizes > (MAX_WIDTH, MAX_HEIGHT)).any():
+            return None
+
+        looks = np.empty((len(rows), 7))
+        looks[:, :5] = np.column_stack([self._resident.labels.array[name][rows] for name in _LOOK_FIELDS])
+        looks[:, 5:] = ALIGNMENTS[labels.align], labels.line_spacing
+        new = np.flatnonzero((self._looks[rows] != looks).any(axis=1))
+        if len(new):
+            sizes = sizes.astype(np.int64)
+            try:
+                corners = self._shelves.place(sizes[new])
+            except SheetFull:
+                new, corners = np.arange(len(rows)), self._start_over(sizes, area)
+            stamps = STAMP.pack(len(new), origin=corners - boxes[new, :2], corner=corners, size=sizes[new])
+            self._records.write(0, rows[new], stamps)
+            self._letter(placement.only(new), style)
+            self._looks[rows[new]] = looks[new]
+        return {"stamps": self._records.buffer, "stamp_sheet": self._sheet.view}
+
+    def _boxes(self, rows: Ints) -> Floats:
+        """(n, 4): the left, top, right and bottom of every pixel that the ink touches, from the origin."""
+        items = self._labels.items
+        left, bottom, right, top = ink_boxes(self._labels, rows) * items["size"][rows]
+        # Lines after the first are moved to whole pixels.
+        margin = GLARE + 0.51 * (items["lines"][rows] > 1)
+        low, high = np.floor([left - margin, -top - margin]), np.ceil([right + margin, margin - bottom])
+        return np.concatenate([low, high]).T
+
+    def _start_over(self, sizes: Ints, area: float) -> Ints:
+        self._shelves = Shelves(min(max(math.isqrt(int(2 * area)), MIN_SIDE), MAX_SIDE), MAX_SIDE)
+        corners = self._shelves.place(sizes)
+        side = self._shelves.limit = self._shelves.side
+        self._sheet = attachment((side, side), FORMAT)
+        self._looks[:] = np.nan
+        return corners
+
+    def _letter(self, placement: Placement, style: NDArray[np.void]) -> None:
+        """In a submit of its own, since a frame that fails is never submitted."""
+        lettering, recorder = Lettering(self._labels.items, placement), Recorder()
+        own = {
+            "style": recorder.put(style),
+            "view": recorder.put(VIEW.pack(size=self._shelves.side, far=1)),
+            "order": recorder.put(placement.rows.astype(np.uint32)),
+            "stamps": self._records.buffer,
+        }
+        resources = lettering.lay_out(
+            recorder, frozenset({"STAMPING"}), {**self._resident.resources, **own}, Scratch()
+        )
+        pipeline = Pipeline(GLYPH_SHADER, (Output(FORMAT, "over"),), lettering.flags)
+        with recorder.render_pass([self._sheet]) as drawing:
+            lettering.draw(drawing, pipeline, resources, 0, lettering.count)
+        recorder.submit()
