@@ -23,9 +23,10 @@ const METHODS = {
   // One draw, in no order.
   Points(positions, map, { pixels }) {
     const attribute = new THREE.BufferAttribute(positions.slice(), 3).setUsage(THREE.DynamicDrawUsage);
+    const blending = { transparent: true, depthWrite: false };
     const points = new THREE.Points(
       new THREE.BufferGeometry().setAttribute("position", attribute),
-      new THREE.PointsMaterial({ map, size: pixels, sizeAttenuation: false, transparent: true, depthWrite: false }),
+      new THREE.PointsMaterial({ map, size: pixels, sizeAttenuation: false, ...blending }),
     );
     points.frustumCulled = false;
     points.onAfterRender = () => (attribute.needsUpdate = true);

@@ -12,7 +12,10 @@ MAX_PICTURES = 65_536
 
 
 class Pictures:
-    """reel: how many pictures a flipbook plays. Equal pictures are equal, so that they are packed once."""
+    """They compare by content, so that what several collections show is packed once.
+
+    reel: how many pictures a flipbook plays. widest: the greatest ratio of width to height.
+    """
 
     def __init__(self, image: Any, grid: Any) -> None:
         images = load_images(image)
@@ -23,6 +26,7 @@ class Pictures:
             raise TrompeError(f"image: {count:,} pictures are past the limit of {MAX_PICTURES:,}; give fewer")
         self.arrays = [cell for each in images for cell in _cut(each, columns, rows)]
         self.reel = len(images) if columns * rows == 1 else columns * rows
+        self.widest = max(array.shape[1] / array.shape[0] for array in self.arrays)
         self._digests = tuple((array.shape, sha256(array.data).digest()) for array in self.arrays)
         self._hash = hash(self._digests)
 
@@ -37,7 +41,7 @@ class Pictures:
 
 
 def _cut(image: Bytes, columns: int, rows: int) -> list[Bytes]:
-    """Sides that the grid does not divide, as in a sheet of 1024 with 5 columns, are cut at the nearest texel."""
+    """A side that the grid does not divide, such as 1024 in 5 columns, is cut at the nearest texels."""
     height, width, _ = image.shape
     if columns > width or rows > height:
         raise TrompeError(f"grid {columns} x {rows} is finer than the image's {width} x {height} pixels")

@@ -9,6 +9,9 @@
 #if SOFT || HITS
 @group(3) @binding(2) var opaque_hits: texture_2d<u32>;
 #endif
+#if BEHIND_GLASS || BEFORE_GLASS
+@group(3) @binding(3) var glass_hits: texture_2d<u32>;
+#endif
 
 // The share of a fragment that shows. Impostors on the layer hide it as far as they are opaque, and with
 // SOFT it fades out over the last `softness` metres before whatever is behind it.
@@ -21,6 +24,12 @@ fn share_showing(sample: vec2f, distance: f32, softness: f32) -> f32 {
     let pixel = vec2u(sample) / SAMPLES_A_SIDE;
     let before_layer = clearance(textureLoad(layer_hits, pixel, 0).xy, distance, softness);
     share *= mix(1.0, before_layer, textureLoad(layer_color, pixel, 0).a);
+#endif
+#if BEHIND_GLASS
+    share *= 1.0 - clearance(textureLoad(glass_hits, vec2u(sample), 0).xy, distance, 0.0);
+#endif
+#if BEFORE_GLASS
+    share *= clearance(textureLoad(glass_hits, vec2u(sample), 0).xy, distance, 0.0);
 #endif
     return share;
 }

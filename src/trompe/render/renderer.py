@@ -12,7 +12,7 @@ from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Attachment, Recorder, Resource
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
-from trompe.render.blending import draw_hits, far_to_near
+from trompe.render.blending import TransparentDraw, draw_hits, far_to_near
 from trompe.render.camera import Camera
 from trompe.render.frame import Frame
 from trompe.render.lighting import light_record
@@ -173,19 +173,29 @@ class Renderer:
     def _draw_transparent(self, job: FrameJob) -> Attachment | None:
         """Blend far to near. A supersampled canvas gets them apart, to go over the layer too."""
         blended = [each for painter in job.painters for each in painter.transparent_draws(job)]
-        draws = list(far_to_near(blended))
-        if not draws:
+        steps = far_to_near(blended)
+        if not steps:
             return None
         if job.canvas.is_blank:
             job.recorder.clear([job.canvas.color, job.canvas.hits], job.canvas.depth)
         target = self._workspace.transparent.cleared() if job.quality.supersampled else job.canvas.color
         flags = job.flags | flags_of(BEHIND_LAYER=job.layer)
         resources = {**job.resources, **job.layer_resources, "opaque_hits": job.canvas.hits.view}
-        job.tally.counts["draws"] += len(draws)
+        if any(step.flags for step in steps):
+            glass = [each for each in blended if isinstance(each, TransparentDraw) and each.reach is not None]
+            resources["glass_hits"] = self._draw_glass(job, glass).view
+        job.tally.counts["draws"] += len(steps)
         with job.recorder.render_pass([target], job.canvas.depth) as drawing:
-            for draw in draws:
-                draw(drawing, flags, resources)
+            for step in steps:
+                step.draw(drawing, flags | step.flags, resources)
         return target
+
+    def _draw_glass(self, job: FrameJob, glass: list[TransparentDraw]) -> Attachment:
+        hits, depth = self._workspace.glass
+        with job.recorder.render_pass([hits.cleared()], depth.cleared()) as drawing:
+            for each in glass:
+                each.draw(drawing, frozenset({"GLASS_HITS"}), job.resources)
+        return hits
 
 
 def _resolve(job: FrameJob, transparent: Attachment | None, output: Canvas) -> None:

@@ -5,12 +5,13 @@ from functools import cached_property
 
 from trompe.errors import TrompeError
 from trompe.gpu.device import max_texture_side
+from trompe.gpu.pipelines import DEPTH_FORMAT
 from trompe.gpu.recorder import Attachment
 from trompe.render.occlusion import DepthPyramid
 from trompe.render.quality import Quality
 from trompe.render.shadows import ShadowMaps
 from trompe.render.stats import Tally
-from trompe.render.targets import COLOR_FORMAT, Canvas, attachment
+from trompe.render.targets import COLOR_FORMAT, HIT_FORMAT, Canvas, attachment
 
 # Dropped frames hand their textures on to later ones. A loop needs two; any more are let go.
 MAX_SPARE_OUTPUTS = 2
@@ -42,6 +43,12 @@ class Workspace:
     @cached_property
     def transparent(self) -> Attachment:
         return attachment(self.samples.size, COLOR_FORMAT)
+
+    @cached_property
+    def glass(self) -> tuple[Attachment, Attachment]:
+        """Hits and depth, for the nearest transparent mesh at each sample."""
+        size = self.size[0] * self.quality.samples_a_side, self.size[1] * self.quality.samples_a_side
+        return attachment(size, HIT_FORMAT), attachment(size, DEPTH_FORMAT)
 
     @cached_property
     def shadow_maps(self) -> ShadowMaps:

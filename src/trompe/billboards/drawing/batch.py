@@ -40,6 +40,7 @@ class Batch:
         self.store = Store(list(collections))
         distinct = list(dict.fromkeys(billboards.pictures for billboards in collections))
         self._first_pictures = dict(zip(distinct, accumulate(map(len, distinct), initial=0), strict=False))
+        self.picture_count = sum(map(len, distinct))
         self._sheet = _upload_sheet([array for pictures in distinct for array in pictures.arrays], threshold)
         self._styled: dict[Billboards, tuple[int, bytes, frozenset[str]]] = {}
 

@@ -1,18 +1,13 @@
 // Billboards cut out, BLENDED or added, in the picture; their ids (HITS); or their shadows (CASTER).
 
 #include "billboards/drawing/corners.wgsl"
+#include "billboards/drawing/sheet.wgsl"
 #if BLENDED
 #include "render/blending.wgsl"
 #endif
 #if FOG
 #include "render/lighting.wgsl"
 #endif
-
-@group(1) @binding(6) var sheet: texture_2d<f32>;
-@group(1) @binding(7) var sheet_sampler: sampler;
-
-// Trilinear filtering blurs more than a pixel's own box does; this takes most of that back.
-const MIP_BIAS = -0.75;
 
 #if CASTER
 @fragment
@@ -93,8 +88,7 @@ fn texel_of(cell: ImageCell, in: QuadPoint) -> vec4f {
     // The top level holds alpha and the others coverage, and a mixture of the two would mean neither.
     level = select(0.0, max(level, 1.0), level > 0.5);
 #endif
-    let uv = cell_texel(cell, in.place.xy, level) / vec2f(textureDimensions(sheet));
-    let texel = textureSampleLevel(sheet, sheet_sampler, uv, level);
+    let texel = sheet_texel(cell, in.place.xy, level);
 #if CUT_OUT
     let passes = step(in.treatment.w, texel.a);
     return select(vec4f(texel.rgb / max(texel.a, 1e-4), 1.0) * passes, texel, level > 0.0);

@@ -53,7 +53,7 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     let style = style_of(look);
     var pose = pose_of(slot, look, style);
 #if BLENDED
-    widen_to_a_sample(&pose);
+    widen_to(metres_per_pixel(pose.centre) / f32(SAMPLES_A_SIDE), &pose);
 #endif
     let corner = quad_corner(index);
     let position = pose.corner + pose.sides * corner;
@@ -81,20 +81,10 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     return out;
 }
 
-// A narrower quad would flicker as it fell between samples, so it is drawn wider and fainter.
-fn widen_to_a_sample(pose: ptr<function, Pose>) {
-    let sides = (*pose).sides;
-    let sample = metres_per_pixel((*pose).centre) / f32(SAMPLES_A_SIDE);
-    let growth = max(sample / max(vec2f(length(sides[0]), length(sides[1])), vec2f(1e-20)), vec2f(1.0));
-    (*pose).corner -= sides * (growth - 1.0) / 2.0;
-    (*pose).sides = mat2x3f(sides[0] * growth.x, sides[1] * growth.y);
-    (*pose).color.a /= growth.x * growth.y;
-}
-
 fn packed_cell(picture: u32, extra: u32) -> vec4u {
     let cell = cells[picture];
-    let pairs = vec2u(vec2f(cell.corner.x, cell.size.x)) | (vec2u(vec2f(cell.corner.y, cell.size.y)) << vec2u(16u));
-    return vec4u(pairs, u32(cell.last_level), extra);
+    let numbers = vec4u(vec4f(cell.corner, cell.size));
+    return vec4u(numbers.xz | (numbers.yw << vec2u(16u)), u32(cell.last_level), extra);
 }
 
 fn unpacked_cell(packed: vec4u) -> ImageCell {
@@ -104,7 +94,7 @@ fn unpacked_cell(packed: vec4u) -> ImageCell {
 
 #if LIT
 // The quad that casts the shadow faces the sun, and so crosses this one. A point is looked up where its ray
-// to the sun has come through that quad, or else it would shadow itself. Returns how far along the ray that is.
+// to the sun has come through that quad, or else it would shadow itself. This is how far along the ray.
 fn way_to_caster(position: vec3f, pose: Pose, look: Look, style: Style) -> f32 {
     let axis = select(look.axis, vec3f(0.0, 1.0, 0.0), style.facing == FACE_VIEW);
     let right = direction_or(cross(axis, light.to_sun), 1e-8, vec3f(1.0, 0.0, 0.0));

@@ -1,26 +1,27 @@
 """Drawing billboards.
 
-Cut-outs go with the meshes: the GPU culls them and orders them near to far, so the host does nothing for each.
-All that are blended or added, of whatever collection, are one batch. The host sorts that exactly, far to near,
-and the renderer cuts it wherever something else that is blended comes between.
+Cut-outs go with the meshes: the GPU culls them and orders them near to far, at no cost to the host. All that
+are blended or added, of whatever collection, are one batch. The host sorts that exactly, far to near, and the
+renderer cuts it wherever something else that is blended comes between.
 """
 
 from collections import defaultdict
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trompe.billboards.drawing.batch import Batch
+from trompe.billboards.drawing.blended import Blended
+from trompe.billboards.drawing.records import FRAME_FLAGS, SHADER
+from trompe.billboards.drawing.stamps import Stamper
 from trompe.billboards.quads import draw_quads, quad_indices
 from trompe.gpu.buffers import Scratch
 from trompe.gpu.pipelines import Kernel, Pipeline
-from trompe.gpu.recorder import Attachment, Pass, Resources
+from trompe.gpu.recorder import Attachment, Resources
 from trompe.gpu.records import share_constants
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.sorting import Sorter
-from trompe.render.blending import BLENDED_OUTPUTS, HIT_OUTPUTS, TransparentRun
+from trompe.render.blending import TransparentRun
 from trompe.render.painter import FrameJob, Painter
 from trompe.render.targets import OPAQUE_OUTPUTS
 from trompe.render.view import View
@@ -28,16 +29,11 @@ from trompe.render.view import View
 if TYPE_CHECKING:
     from trompe.billboards.billboards import Billboards
 
-SHADER = "billboards/drawing/billboard.wgsl"
-
 # Fewer than this are drawn in less time than culling them takes.
 SLOTS_WORTH_CULLING = 2000
 # What survives culling is drawn in instances of this many.
 BUNDLE = 256
 share_constants("BillboardBundle", BUNDLE=BUNDLE)
-
-# The frame's flags that mean anything here. Others would only compile the same shader again.
-_FRAME_FLAGS = frozenset({"SUPERSAMPLED", "FOG", "SHADOWS", "BEHIND_LAYER"})
 
 
 class BillboardPainter(Painter["Billboards"]):
@@ -45,7 +41,7 @@ class BillboardPainter(Painter["Billboards"]):
 
     def __init__(self) -> None:
         self._batches: dict[float | None, Batch] = {}
-        self._sorter, self._order = Sorter(), Scratch()
+        self._sorter, self._order, self._stamper = Sorter(), Scratch(), Stamper()
 
     def assign(self, drawables: dict["Billboards", int]) -> None:
         self._collections = drawables
@@ -74,7 +70,7 @@ class BillboardPainter(Painter["Billboards"]):
         canvas = job.canvas
         for batch in self._batches.values():
             if batch.threshold is not None and batch.shown:
-                flags = batch.flags | job.flags & _FRAME_FLAGS
+                flags = batch.flags | job.flags & FRAME_FLAGS
                 self._draw_unblended(
                     job, batch, flags, job.resources, [canvas.color, canvas.hits], canvas.depth
                 )
@@ -84,11 +80,10 @@ class BillboardPainter(Painter["Billboards"]):
         batch = self._batches.get(None)
         if batch is None or not batch.shown:
             return []
-        order, distances = batch.far_to_near(job.view)
-        lasting, arrays = batch.snapshot()
-        job.late_hits.append(partial(_draw_hits, batch.flags, lasting, {**arrays, "order": order}))
-        resources = {**batch.resources, "order": self._order.holding(order)}
-        return [TransparentRun(distances, partial(_blend, batch.flags, resources))]
+        self._stamper.begin_frame()
+        blended = Blended(job, batch, self._order, self._stamper)
+        job.late_hits.append(blended.late_hits())
+        return [TransparentRun(blended.distances, blended.draw, blended.prepare)]
 
     def _batch_of(self, collections: dict["Billboards", int], threshold: float | None) -> Batch:
         last = self._batches.get(threshold)
@@ -110,7 +105,7 @@ class BillboardPainter(Painter["Billboards"]):
         if job.culling and slots >= SLOTS_WORTH_CULLING:
             resources |= self._sorter.start(recorder, slots)
             resources["slots"] = recorder.put(np.array([slots], np.uint32))
-            kernel = Kernel("billboards/drawing/cull.wgsl", flags=flags - _FRAME_FLAGS - {"LIT"})
+            kernel = Kernel("billboards/drawing/cull.wgsl", flags=flags - FRAME_FLAGS - {"LIT"})
             recorder.dispatch(kernel, resources, slots)
             arguments = self._sorter.finish(recorder, [6 * BUNDLE], BUNDLE)
         pipeline = Pipeline(
@@ -123,29 +118,3 @@ class BillboardPainter(Painter["Billboards"]):
                 encoder.draw_indexed_indirect(arguments, 0)
             else:
                 draw_quads(encoder, 0, slots)
-
-
-def _blend(
-    own_flags: frozenset[str],
-    own_resources: Resources,
-    start: int,
-    stop: int,
-    drawing: Pass,
-    flags: frozenset[str],
-    resources: Resources,
-) -> None:
-    pipeline = Pipeline(SHADER, BLENDED_OUTPUTS, own_flags | flags & _FRAME_FLAGS | {"BLENDED"}, "test")
-    draw_quads(drawing.use(pipeline, {**resources, **own_resources}), start, stop)
-
-
-def _draw_hits(
-    own_flags: frozenset[str],
-    lasting: Resources,
-    arrays: dict[str, NDArray[np.generic]],
-    drawing: Pass,
-    flags: frozenset[str],
-    resources: Resources,
-) -> None:
-    pipeline = Pipeline(SHADER, HIT_OUTPUTS, own_flags - {"LIT"} | flags | {"BLENDED"}, "write")
-    uploaded = {name: drawing.recorder.put(array) for name, array in arrays.items()}
-    draw_quads(drawing.use(pipeline, {**resources, **lasting, **uploaded}), 0, len(arrays["order"]))

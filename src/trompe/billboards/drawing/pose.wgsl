@@ -86,6 +86,15 @@ fn pose_of(slot: u32, look: Look, style: Style) -> Pose {
     return pose;
 }
 
+// A quad narrower than a sample would flicker as it fell between them, so it is drawn wider and fainter.
+fn widen_to(sample: f32, pose: ptr<function, Pose>) {
+    let sides = (*pose).sides;
+    let growth = max(sample / max(vec2f(length(sides[0]), length(sides[1])), vec2f(1e-20)), vec2f(1.0));
+    (*pose).corner -= sides * (growth - 1.0) / 2.0;
+    (*pose).sides = mat2x3f(sides[0] * growth.x, sides[1] * growth.y);
+    (*pose).color.a /= growth.x * growth.y;
+}
+
 fn playing_now(look: Look, style: Style) -> Playing {
     var playing = Playing(style.first_picture + look.picture, style.first_picture + look.picture, 0.0, true);
 #if FLIPBOOK
@@ -109,8 +118,8 @@ fn playing_now(look: Look, style: Style) -> Playing {
 // cycles across the anchors' grid and in the gusts' period, so neither shows a seam.
 fn gust(anchored: vec3f, id: u32) -> f32 {
     let place = vec3f(anchored.xz / ANCHOR_SPACING, -stage.gust_phase);
-    let cycles = place * mat3x3f(vec3f(53.0, 17.0, 131.0), vec3f(109.0, -61.0, 239.0), vec3f(23.0, 37.0, 47.0));
-    let waves = sin(TAU * fract(cycles));
+    let cycles = mat3x3f(53.0, 17.0, 131.0, 109.0, -61.0, 239.0, 23.0, 37.0, 47.0);
+    let waves = sin(TAU * fract(place * cycles));
     let own = hash(id);
     let flutter = sin(TAU * fract(stage.gust_phase * f32(420u + (own & 255u)) + f32(own >> 16u) / 65536.0));
     return 0.4 + dot(waves, vec3f(0.26, 0.12, 0.12)) + 0.1 * flutter;

@@ -10,9 +10,14 @@ from trompe.billboards.quads import FACE_AXIS, FACE_EYE, FACE_VIEW, NO_FADE
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.shaders import flags_of
+from trompe.render.blending import BLENDING_FLAGS
 
 if TYPE_CHECKING:
     from trompe.billboards.billboards import Billboards
+
+SHADER = "billboards/drawing/billboard.wgsl"
+# The frame's flags that mean anything to it. Others would only compile the same shader again.
+FRAME_FLAGS = BLENDING_FLAGS | {"FOG", "SHADOWS"}
 
 # Positions are kept from a point of a grid this wide, near the camera. Gusts repeat across it, and in time.
 ANCHOR_SPACING = 1024.0
@@ -63,8 +68,9 @@ _FACINGS = {"view": FACE_VIEW, "eye": FACE_EYE}
 
 
 def look_settings(billboards: "Billboards") -> tuple[object, ...]:
-    """The settings that `looks_of` depends on."""
-    return billboards.facing, billboards.stretch, billboards.fps, billboards.loop
+    """The settings that `looks_of` and `spans_of` depend on."""
+    names = ("facing", "stretch", "fps", "loop", "units", "scale_by_distance")
+    return tuple(getattr(billboards, name) for name in names)
 
 
 def looks_of(billboards: "Billboards", rows: Ints | slice, style: int) -> NDArray[np.void]:
@@ -91,6 +97,15 @@ def looks_of(billboards: "Billboards", rows: Ints | slice, style: int) -> NDArra
         np.divide(velocities, speeds, out=looks["axis"], where=speeds > 0)
         looks["length"] = speeds[:, 0] * billboards.stretch
     return looks
+
+
+def spans_of(billboards: "Billboards", looks: NDArray[np.void]) -> Floats:
+    """The most that each may cover across or down, if it faces the view. In pixels, it is negated."""
+    widths, heights = looks["size"].T
+    widths = np.where(widths < 0, heights * billboards.pictures.widest, widths)
+    spans = np.where(looks["roll"] == 0, np.maximum(widths, heights), np.hypot(widths, heights))
+    scale = max(scale for _, scale in billboards.scale_by_distance or [(0, 1)])
+    return spans * (-scale if billboards.units == "px" else scale)
 
 
 def flipbook_clock(billboards: "Billboards", seconds: ArrayLike) -> Floats:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from trompe.billboards.drawing.mirror import Mirror
-from trompe.billboards.drawing.records import ANCHOR_SPACING, LOOK, look_settings, looks_of
+from trompe.billboards.drawing.records import ANCHOR_SPACING, LOOK, look_settings, looks_of, spans_of
 from trompe.billboards.traits import COLUMNS, MAX_BILLBOARDS
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
@@ -35,7 +35,10 @@ class Member:
 
 
 class Store:
-    """slots: how many there are up to the last that is used. An unused one has no size."""
+    """slots: how many there are up to the last that is used. An unused one has no size.
+
+    positions, looks, spans: have a row for each slot; see records.py.
+    """
 
     def __init__(self, collections: list["Billboards"]) -> None:
         self.members = [Member(billboards) for billboards in collections]
@@ -82,6 +85,7 @@ class Store:
             first += room
         self.positions = Mirror(max(first, 1), "(3,)f4")
         self.looks = Mirror(max(first, 1), (np.uint32, LOOK.size // 4))
+        self.spans = np.zeros(first, np.float32)
 
     def _upload_positions(self, member: Member, since: int) -> None:
         if (rows := _changed_rows(member, since)) is not None:
@@ -96,6 +100,7 @@ class Store:
         if (rows := _changed_rows(member, since)) is not None:
             looks = looks_of(member.billboards, rows, style)
             self.looks.write(member.first, rows, looks.view(np.uint32).reshape(len(looks), -1))
+            self.spans[member.first :][rows] = spans_of(member.billboards, looks)
 
 
 def _changed_rows(member: Member, since: int) -> Ints | slice | None:

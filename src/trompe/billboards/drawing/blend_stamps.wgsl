@@ -1,0 +1,132 @@
+// Blends a round of each tile's stamps, near to far, on a patch of 4 x 4 pixels a thread: see stamps.py.
+
+#include "render/hits.wgsl"
+#include <Stamp>
+#include <StampConstants>
+#include <StampJob>
+
+@group(0) @binding(0) var<uniform> job: StampJob;
+@group(0) @binding(1) var<storage> stamps: array<Stamp>;
+@group(0) @binding(2) var<storage> lists: array<vec2u>;
+@group(0) @binding(3) var<storage> entries: array<u32>;
+@group(0) @binding(4) var dies: texture_2d<f32>;
+// Rows of whole tiles, premultiplied, in 16 bits a channel.
+@group(0) @binding(5) var<storage, read_write> stamped: array<vec2u>;
+// Rounds after the first are only for these tiles, after their number.
+@group(0) @binding(6) var<storage> crowded: array<u32>;
+#if CANVAS
+@group(0) @binding(7) var opaque_hits: texture_2d<u32>;
+#endif
+
+const ACROSS = vec4f(0.0, 1.0, 2.0, 3.0);
+const OPAQUE = 0.999;
+
+// Four pixels side by side. A column of `colors` is one channel of all four.
+struct Row {
+    colors: mat4x4f,
+    opaque_distances: vec4f,
+}
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    var tile = thread.x / 16u;
+    if tile >= select(job.tiles.x * job.tiles.y, crowded[0], job.skipped > 0u) { return; }
+    if job.skipped > 0u { tile = crowded[1u + tile]; }
+    let start = lists[tile].x + job.skipped;
+    let end = min(lists[tile].y, start + ROUND);
+
+    let within = vec2u(thread.x, thread.x / 4u) % 4u;
+    let pixel = STAMP_TILE * vec2u(tile % job.tiles.x, tile / job.tiles.x) + 4u * within;
+    let own_bits = (1u << within.x) | (16u << within.y);
+    var rows = array(row_at(pixel, 0u), row_at(pixel, 1u), row_at(pixel, 2u), row_at(pixel, 3u));
+
+    // Finding its own among 32 entries at a time keeps threads that run in step from waiting on each other.
+    for (var first = start; first < end; first += 32u) {
+        var own = 0u;
+        for (var entry = 0u; entry < min(end - first, 32u); entry++) {
+            own |= u32((entries[first + entry] & own_bits) == own_bits) << entry;
+        }
+        for (; own > 0u; own &= own - 1u) {
+            let stamp = stamps[entries[first + firstTrailingBit(own)] >> 8u];
+            let color = vec4f(unpack2x16unorm(stamp.color.x), unpack2x16unorm(stamp.color.y));
+            let offset = vec2f(pixel) + 0.5 - stamp.origin;
+            let at = stamp.steps.xy * offset.x + stamp.steps.zw * offset.y;
+            rows[0].colors += added_by(stamp, color, at, rows[0]);
+            rows[1].colors += added_by(stamp, color, at + stamp.steps.zw, rows[1]);
+            rows[2].colors += added_by(stamp, color, at + 2.0 * stamp.steps.zw, rows[2]);
+            rows[3].colors += added_by(stamp, color, at + 3.0 * stamp.steps.zw, rows[3]);
+        }
+        let upper = min(rows[0].colors[3], rows[1].colors[3]);
+        if all(min(upper, min(rows[2].colors[3], rows[3].colors[3])) > vec4f(OPAQUE)) { break; }
+    }
+    keep(pixel, 0u, rows[0]);
+    keep(pixel, 1u, rows[1]);
+    keep(pixel, 2u, rows[2]);
+    keep(pixel, 3u, rows[3]);
+}
+
+// `at` is where the row's first pixel falls on the die.
+fn added_by(stamp: Stamp, color: vec4f, at: vec2f, row: Row) -> mat4x4f {
+    // Below zero these wrap round, so one test finds what is off the die on any side.
+    let x = vec4u(vec4i(floor(at.x + ACROSS * stamp.steps.x)));
+    let y = vec4u(vec4i(floor(at.y + ACROSS * stamp.steps.y)));
+    let is_inside = (x | y) < vec4u(DIE_SIDE);
+    let die_x = x % DIE_SIDE + (stamp.die & 0xffffu);
+    let die_y = y % DIE_SIDE + (stamp.die >> 16u);
+    let texels = transpose(mat4x4f(
+        textureLoad(dies, vec2u(die_x.x, die_y.x), 0), textureLoad(dies, vec2u(die_x.y, die_y.y), 0),
+        textureLoad(dies, vec2u(die_x.z, die_y.z), 0), textureLoad(dies, vec2u(die_x.w, die_y.w), 0),
+    ));
+
+    var share = select(vec4f(0.0), 1.0 - row.colors[3], is_inside);
+#if CANVAS
+    let softness = max(stamp.softness, 1e-6);
+    share *= clamp(row.opaque_distances - stamp.distance + 1e-6, vec4f(0.0), vec4f(softness)) / softness;
+#endif
+    return mat4x4f(
+        texels[0] * texels[0] * color.r * share, texels[1] * texels[1] * color.g * share,
+        texels[2] * texels[2] * color.b * share, texels[3] * color.a * share,
+    );
+}
+
+fn row_at(corner: vec2u, down: u32) -> Row {
+    var row: Row;
+    if job.skipped > 0u {
+        let at = index_of(corner, down);
+        row.colors = transpose(mat4x4f(kept(at), kept(at + 1u), kept(at + 2u), kept(at + 3u)));
+    }
+#if CANVAS
+    row.opaque_distances = vec4f(
+        opaque_distance(corner + vec2u(0u, down)), opaque_distance(corner + vec2u(1u, down)),
+        opaque_distance(corner + vec2u(2u, down)), opaque_distance(corner + vec2u(3u, down)),
+    );
+#endif
+    return row;
+}
+
+#if CANVAS
+fn opaque_distance(pixel: vec2u) -> f32 {
+    return hit_distance(textureLoad(opaque_hits, min(pixel, textureDimensions(opaque_hits) - 1u), 0).xy);
+}
+#endif
+
+fn keep(corner: vec2u, down: u32, row: Row) {
+    let at = index_of(corner, down);
+    let pixels = transpose(row.colors);
+    stamped[at] = packed(pixels[0]);
+    stamped[at + 1u] = packed(pixels[1]);
+    stamped[at + 2u] = packed(pixels[2]);
+    stamped[at + 3u] = packed(pixels[3]);
+}
+
+fn index_of(corner: vec2u, down: u32) -> u32 {
+    return (corner.y + down) * job.tiles.x * STAMP_TILE + corner.x;
+}
+
+fn packed(color: vec4f) -> vec2u {
+    return vec2u(pack2x16unorm(color.xy), pack2x16unorm(color.zw));
+}
+
+fn kept(index: u32) -> vec4f {
+    return vec4f(unpack2x16unorm(stamped[index].x), unpack2x16unorm(stamped[index].y));
+}

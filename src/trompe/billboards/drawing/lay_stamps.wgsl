@@ -1,0 +1,15 @@
+// Lays blended stamps over the picture: see stamps.py.
+
+#include "gpu/screen.wgsl"
+#include "render/view.wgsl"
+#include <StampConstants>
+
+@group(1) @binding(0) var<storage> stamped: array<vec2u>;
+
+@fragment
+fn fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
+    let pixel = vec2u(position.xy);
+    let width = (u32(view.size.x) + STAMP_TILE - 1u) / STAMP_TILE * STAMP_TILE;
+    let color = stamped[pixel.y * width + pixel.x];
+    return vec4f(unpack2x16unorm(color.x), unpack2x16unorm(color.y));
+}
