@@ -6,13 +6,14 @@ from itertools import product
 
 import numpy as np
 
+from trompe.decals.decals import Decals
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import look_along, normalize, transform_points
 from trompe.impostors.scatter import Scatter
-from trompe.render.actor import Actor
 from trompe.render.camera import Camera
+from trompe.render.drawable import Drawable
 from trompe.render.items import Collection
-from trompe.render.scene import Drawable, Scene
+from trompe.render.scene import Scene
 
 _FOV = 35.0
 # The share of the picture's width or height that the scene fills.
@@ -20,13 +21,16 @@ _FILL = 0.9
 # Degrees above the horizon: a thing that stands is seen from its side, and one that lies flat from higher up.
 _UPRIGHT_ELEVATION, _FLAT_ELEVATION = 12.0, 35.0
 _AZIMUTH = 26.0
+# Past these, boxes stand for vertices and for instances, which leaves a little more room round them.
+_MOST_POINTS, _MOST_ACTORS_TRACED = 500_000, 1000
 _NOTHING = np.zeros((0, 3))
 _UNIT_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 
 
 def overview(scene: Scene, size: tuple[int, int]) -> Camera:
     """Everything visible just fits in a picture of `size`."""
-    points = np.concatenate([_NOTHING, *(extremes(drawable) for drawable in scene if drawable.visible)])
+    others = (extremes(drawable) for drawable in scene.others() if drawable.visible)
+    points = np.concatenate([_actor_points(scene), *others])
     return framing(points if len(points) else _UNIT_CORNERS, size)
 
 
@@ -60,6 +64,22 @@ def corners(bounds: Floats) -> Floats:
     return np.array(list(product(*bounds.T)))
 
 
+def _actor_points(scene: Scene) -> Floats:
+    rows = scene.actors.refreshed().rows
+    shown = np.flatnonzero((rows["layers"] != 0) & (rows["part_count"] > 0))
+    models = rows["model"][shown]
+    if len(shown) > _MOST_ACTORS_TRACED or sum(model.triangle_count for model in models) > _MOST_POINTS:
+        low, high = rows["bounds"][shown].swapaxes(0, 1)
+        return _box_corners((low + high) / 2, (high - low) / 2)
+    placed = zip(models, rows["world_from_model"][shown], strict=True)
+    points = (transform_points(matrix, mesh.positions) for model, matrix in placed for mesh in model.meshes)
+    return np.concatenate([_NOTHING, *points])
+
+
+def _box_corners(centres: Floats, half_sizes: Floats) -> Floats:
+    return np.asarray(centres[:, None] + half_sizes[:, None] * _UNIT_CORNERS).reshape(-1, 3)
+
+
 @singledispatch
 def extremes(drawable: Drawable) -> Floats:
     """(n, 3) points in the world whose hull holds all of it. Weather is everywhere, and has none."""
@@ -67,22 +87,28 @@ def extremes(drawable: Drawable) -> Floats:
 
 
 @extremes.register
-def _actor_corners(actor: Actor) -> Floats:
-    if actor.model is None or not all(ancestor.visible for ancestor in actor.lineage()):
-        return _NOTHING
-    return transform_points(actor.world_from_model, corners(actor.model.bounds))
-
-
-@extremes.register
-def _chunk_corners(scatter: Scatter) -> Floats:
+def _instance_corners(scatter: Scatter) -> Floats:
     chunks = scatter.instances.chunks
-    centres, half_sizes = chunks.centres.T[chunks.counts > 0], chunks.half_sizes.T[chunks.counts > 0]
-    return (centres[:, None] + half_sizes[:, None] * _UNIT_CORNERS).reshape(-1, 3)
+    used = np.flatnonzero(chunks.counts)
+    if 8 * len(scatter) > _MOST_POINTS:
+        return _box_corners(chunks.centres.T[used], chunks.half_sizes.T[used])
+    _, matrices = scatter.instances.placements(used)
+    points = corners(scatter.impostor.bounds) @ matrices[..., :3].swapaxes(1, 2) + matrices[:, None, :, 3]
+    return np.asarray(points).reshape(-1, 3)
 
 
 @extremes.register
 def _item_corners(collection: Collection) -> Floats:
+    """Sizes in pixels take no room in the world. Those in metres may reach out whichever way they turn."""
     if not len(collection):
         return _NOTHING
+    is_in_metres = getattr(collection, "units", None) == "m"
+    reach = float(collection.items.live("size").max()) if is_in_metres else 0.0
     positions = collection.positions
-    return corners(np.array([positions.min(axis=0), positions.max(axis=0)]))
+    return corners(np.array([positions.min(axis=0) - reach, positions.max(axis=0) + reach]))
+
+
+@extremes.register
+def _decal_corners(decals: Decals) -> Floats:
+    """Paint shows only on surfaces, which are framed anyway, and a projector may stand far from them."""
+    return _item_corners(decals) if decals.show_volumes else _NOTHING

@@ -66,7 +66,8 @@ def run_forest(
 
     demo = plant_forest(species, trees=trees, seed=seed, show_cards=show_cards)
     exhibit = _exhibit(demo)
-    exhibit.spin = DEGREES_A_SECOND
+    # The panel can change the number of trees, so the title leaves it out.
+    exhibit.title, exhibit.spin = "trompe: a forest of impostors", DEGREES_A_SECOND
     exhibit.replant = lambda trees: _exhibit(plant_forest(species, trees=trees, seed=seed))
     _deliver(exhibit, demo, viewing)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from trompe.app.inputs import refuse_impostor
-from trompe.app.outputs import IMPOSTOR_SUFFIX
+from trompe.app.library.plan import IMPOSTOR_SUFFIX
 from trompe.app.terminal import byte_size, complain, progress_bar, say
 from trompe.app.viewer import run_window
 from trompe.app.viewer.display import why_no_window
@@ -62,7 +62,7 @@ def comparison(impostor: Impostor, model: Model | None, title: str) -> Exhibit:
     if model:
         scene.add(Actor(model, layers=_MESH_LAYER))
         panes.insert(0, Pane(f"mesh: {model.triangle_count:,} triangles", _MESH_LAYER))
-    return Exhibit(scene, None, title, bounds=impostor.bounds, panes=tuple(panes), impostor=impostor)
+    return Exhibit(scene, None, title, panes=tuple(panes), impostor=impostor)
 
 
 def _mesh_of(
@@ -103,11 +103,12 @@ def _model_beside(path: Path) -> Path | None:
 
 def _view_scene_file(path: Path, size: tuple[int, int], quality: str | None, panel: bool) -> None:
     from trompe.app.scene_files.load import load_scene
+    from trompe.app.viewer.panel import room_beside
 
-    file = load_scene(path, size=size, progress=progress_bar)
+    file = load_scene(path, size=(round(room_beside(size[0], panel)), size[1]), progress=progress_bar)
     for note in file.notes:
         say(note)
-    exhibit = Exhibit(file.scene, file.camera, path.name, ground=file.terrain)
+    exhibit = Exhibit(file.scene, file.camera, path.name, ground=file.terrain, start_time=file.time)
     if file.duration:
         exhibit.camera_path = lambda time: file.camera_at(time % file.duration)
     run_window(exhibit, size, quality or file.quality, panel=panel)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
-from trompe.geometry.arrays import Floats
 from trompe.impostors.impostor import Impostor
 from trompe.models.terrain import Terrain
 from trompe.render.camera import ALL_LAYERS, Camera
@@ -26,7 +25,6 @@ class Pane(NamedTuple):
 class Exhibit:
     """`show` describes most of these.
 
-    bounds: (2, 3), what to frame for want of a camera. None is the whole scene.
     start_time: in seconds.
     impostor: one whose atlas the panel shows.
     replant: makes the same exhibit with another number of trees.
@@ -42,7 +40,6 @@ class Exhibit:
     animate: Animate | None = None
     on_frame: OnFrame | None = None
     ground: Terrain | None = None
-    bounds: Floats | None = None
     start_time: float = 0.0
     panes: tuple[Pane, ...] = (Pane(),)
     impostor: Impostor | None = None

@@ -1,4 +1,8 @@
-"""Putting frames and the panel on a canvas, without their leaving the GPU."""
+"""Putting frames and the panel on a canvas, without their leaving the GPU.
+
+They are gathered on a sheet that outlasts the frame, so the panel is drawn only when it has news. Pictures
+are copied wherever formats allow: on a software adapter, a shader takes ten times as long.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,37 +12,44 @@ import wgpu
 from trompe.app.viewer.stage import Picture
 from trompe.gpu.device import device
 from trompe.gpu.pipelines import Output, Pipeline
-from trompe.gpu.recorder import Attachment, Recorder, Resources
-from trompe.gpu.records import Record
-from trompe.models.color import linear_color
-
-# Behind a scene with no background of its own. Both pale and dark models show against it.
-BACKDROP = "#8b9099"
-PRESENTATION = Record("Presentation", backdrop="vec3f", corner="vec2f")
+from trompe.gpu.recorder import Area, Attachment, Recorder
+from trompe.render.targets import COLOR_FORMAT, attachment
 
 
 class Presenter:
     def __init__(self, canvas: Any) -> None:
         self._context = canvas.get_wgpu_context()
-        self.format: str = self._context.get_preferred_format(device().adapter)
-        self._context.configure(device=device(), format=self.format)
-        self._pipeline = Pipeline("app/viewer/present.wgsl", (Output(self.format),))
-        self._backdrop = linear_color("the backdrop", BACKDROP)
+        self._format = self._context.get_preferred_format(device().adapter)
+        # A screen's own textures can only be relied on to be drawn to.
+        self._copies = self._format == COLOR_FORMAT and "screen" not in self._context.present_methods
+        usage = "COPY_DST" if self._copies else "RENDER_ATTACHMENT"
+        self._context.configure(device=device(), format=self._format, usage=usage)
         self._recorder = Recorder()
+        self._sheet = attachment((1, 1), COLOR_FORMAT)
 
     def present(
-        self, pictures: Sequence[Picture], draw_panel: Callable[[wgpu.GPURenderPassEncoder], None]
+        self, pictures: Sequence[Picture], draw_panel: Callable[[wgpu.GPURenderPassEncoder], None] | None
     ) -> None:
-        recorder = self._recorder
-        target = Attachment(self._context.get_current_texture().create_view()).cleared((*self._backdrop, 1))
-        with recorder.render_pass([target]) as drawing:
-            for picture in pictures:
-                settings = PRESENTATION.pack(backdrop=self._backdrop, corner=picture.area[:2])
-                resources: Resources = {
-                    "presentation": recorder.put(settings),
-                    "picture": picture.frame.texture,
-                }
-                drawing.encoder.set_scissor_rect(*picture.area)
-                drawing.use(self._pipeline, resources).draw(3)
-            draw_panel(drawing.encoder)
+        """Without `draw_panel`, the panel stays as it was. Give it whenever the size has changed."""
+        recorder, target = self._recorder, self._context.get_current_texture()
+        if self._sheet.view.texture.size != target.size:
+            self._sheet = attachment((target.width, target.height), COLOR_FORMAT)
+        for picture in pictures:
+            self._copy(picture.frame.texture.texture, self._sheet.view.texture, picture.area)
+        if draw_panel:
+            with recorder.render_pass([self._sheet]) as drawing:
+                draw_panel(drawing.encoder)
+        if self._copies:
+            self._copy(self._sheet.view.texture, target, Area(0, 0, target.width, target.height))
+        else:
+            pipeline = Pipeline("app/viewer/present.wgsl", (Output(self._format),))
+            recorder.fill(
+                pipeline, {"picture": self._sheet.view}, [Attachment(target.create_view()).cleared()]
+            )
         recorder.submit()
+
+    def _copy(self, source: wgpu.GPUTexture, target: wgpu.GPUTexture, area: Area) -> None:
+        place = {"texture": target, "origin": (area.x, area.y, 0)}
+        self._recorder.encoder.copy_texture_to_texture(
+            {"texture": source}, place, (area.width, area.height, 1)
+        )

@@ -1,11 +1,13 @@
 """A viewer's state, apart from any canvas: the time, the camera, and the latest frame of each pane."""
 
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from time import perf_counter
 
-from trompe.app.overview import corners, framing, overview
+from trompe.app.overview import overview
 from trompe.app.viewer.controls import Controls, circling
 from trompe.app.viewer.exhibit import Exhibit, Pane
 from trompe.app.viewer.spray import SprayCan
@@ -19,6 +21,8 @@ from trompe.render.picking import Pick
 from trompe.render.renderer import Renderer
 from trompe.render.scene import Scene
 
+# Behind a scene with no background of its own. Both pale and dark models show against it.
+BACKDROP = "#8b9099"
 # A slow frame, such as the first with its shaders to compile, moves things no further than this long one.
 LONGEST_STEP_SECONDS = 0.5
 # Stands for the time since the last frame, after a wait for input.
@@ -35,11 +39,17 @@ class Picture:
     def __init__(self, pane: Pane, size: tuple[int, int], quality: str) -> None:
         self.pane, self.renderer = pane, Renderer(size, quality)
         self.milliseconds: deque[float] = deque(maxlen=FRAME_TIMES_KEPT)
+        self._timed_at_quality: str | None = None
 
     def render(self, scene: Scene, camera: Camera, time: float, area: Area) -> None:
         self.area, self.renderer.size = area, (area.width, area.height)
         camera = copy(camera)
         camera.layers &= self.pane.layers
+        if self._timed_at_quality != self.renderer.quality:
+            # The first frame compiles shaders, so its time would mislead.
+            self.renderer.render(scene, camera, time).wait()
+            self.milliseconds.clear()
+            self._timed_at_quality = self.renderer.quality
         started = perf_counter()
         self.frame = self.renderer.render(scene, camera, time).wait()
         self.milliseconds.append(1000 * (perf_counter() - started))
@@ -77,10 +87,8 @@ class Stage:
 
     def place_camera(self, width: int, height: int) -> None:
         """A scene with no camera of its own is framed for this room, which the panes share."""
-        exhibit, size = self.exhibit, (max(width // len(self.pictures), 1), height)
-        home = exhibit.camera or (
-            overview(self.scene, size) if exhibit.bounds is None else framing(corners(exhibit.bounds), size)
-        )
+        exhibit = self.exhibit
+        home = exhibit.camera or overview(self.scene, (max(width // len(self.pictures), 1), height))
         path = exhibit.camera_path or (circling(home, exhibit.spin) if exhibit.spin else None)
         self.controls = Controls(home, path)
 
@@ -93,10 +101,10 @@ class Stage:
         self.is_stale = False
         if not self._advance(min(seconds, LONGEST_STEP_SECONDS)):
             return False
-        share = max(width // len(self.pictures), 1)
-        for index, picture in enumerate(self.pictures):
-            picture.renderer.quality, picture.renderer.pixel_ratio = self.quality, pixel_ratio
-            picture.render(self.scene, self.controls.camera, self.time, Area(index * share, 0, share, height))
+        with _backdrop_behind(self.scene):
+            for picture, area in zip(self.pictures, _columns(len(self.pictures), width, height), strict=True):
+                picture.renderer.quality, picture.renderer.pixel_ratio = self.quality, pixel_ratio
+                picture.render(self.scene, self.controls.camera, self.time, area)
         self._drawn_at = width, height, pixel_ratio
         self.is_stale = self.controls.is_steered or (not self.is_paused and self.is_animated)
         self._stepped_at = now if self.is_stale else None
@@ -108,6 +116,9 @@ class Stage:
             return None
         picks = (picture.renderer.pick(x - picture.area.x, y) for picture in self.pictures)
         return next(filter(None, picks), None)
+
+    def rewind(self) -> None:
+        self.time, self._stepped_at = 0.0, None
 
     def replant(self, trees: int) -> None:
         """Swap in another forest, and keep what the user has set."""
@@ -130,3 +141,19 @@ class Stage:
         if exhibit.animate:
             exhibit.animate(self.time)
         return exhibit.on_frame is None or exhibit.on_frame(self.controls.camera, self.time) is not False
+
+
+def _columns(count: int, width: int, height: int) -> Iterator[Area]:
+    for index in range(count):
+        left, right = index * width // count, (index + 1) * width // count
+        yield Area(left, 0, max(right - left, 1), height)
+
+
+@contextmanager
+def _backdrop_behind(scene: Scene) -> Iterator[None]:
+    background = scene.background
+    scene.background = BACKDROP if background is None else background
+    try:
+        yield
+    finally:
+        scene.background = background

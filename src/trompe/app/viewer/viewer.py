@@ -43,7 +43,7 @@ class Viewer:
 
         self.canvas, self.stage, self._close = canvas, stage, close
         self._presenter = Presenter(canvas)
-        self._panel = Panel(stage, self._presenter.format, stage.first_size, is_open=panel)
+        self._panel = Panel(stage, stage.first_size, is_open=panel)
         self._pressed_at: tuple[float, float] | None = None
         stage.place_camera(round(self._panel.room_left), stage.first_size[1])
         canvas.add_event_handler(guard(self._on_pointer), *_POINTER_EVENTS)
@@ -77,8 +77,8 @@ class Viewer:
         if not self.stage.update(max(round(self._panel.room_left * ratio), 1), height, ratio):
             self.close()
             return
-        self._presenter.present(self.stage.pictures, self._panel.draw)
-        if self.stage.is_stale or not self._panel.is_settled:
+        self._presenter.present(self.stage.pictures, self._panel.draw if self._panel.is_due else None)
+        if self.stage.is_stale:
             self.canvas.request_draw()
 
     def _on_pointer(self, event: Event) -> None:
@@ -106,7 +106,7 @@ class Viewer:
             case " ":
                 stage.is_paused ^= True
             case "h":
-                self._panel.is_open ^= True
+                self._panel.toggle()
             case "escape" if self._close:
                 self._close()
             case _:

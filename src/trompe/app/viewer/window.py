@@ -18,8 +18,6 @@ from trompe.geometry.arrays import Bytes
 from trompe.gpu.device import device
 
 MAX_FPS = 60
-# Rows keep the padding that the GPU gave them, which Xlib can skip.
-_UNPACKED = {"codec": "array", "keep256stride": True}
 
 
 class Window(RenderCanvas):  # type: ignore[misc]
@@ -67,7 +65,7 @@ class Window(RenderCanvas):  # type: ignore[misc]
         if surface["platform"] == "x11":
             self._x11 = X11Window(surface["display"], surface["window"])
             if self._x11.has_byte_colors:
-                return {"method": "bitmap", "formats": ["bgra-u8"], "encoding": _UNPACKED}
+                return {"method": "bitmap", "formats": ["rgba-u8"]}
         if surface["platform"] in ("x11", "wayland") and device().adapter.info["backend_type"] != "Vulkan":
             raise TrompeError("OpenGL needs a 24-bit X11 display for a window; install a Vulkan driver")
         return surface

@@ -3,6 +3,8 @@
 from ctypes import CDLL, c_int, c_uint, c_ulong, c_void_p
 from functools import cache
 
+import numpy as np
+
 from trompe.geometry.arrays import Bytes
 
 _Z_PIXMAP = 2
@@ -20,7 +22,7 @@ _SIGNATURES = {
     ),
     "XPutImage": (c_int, c_void_p, c_ulong, c_void_p, c_void_p, c_int, c_int, c_int, c_int, c_uint, c_uint),
     "XFree": (c_int, c_void_p),
-    "XSync": (c_int, c_void_p, c_int),
+    "XFlush": (c_int, c_void_p),
 }  # fmt: skip
 
 
@@ -36,19 +38,21 @@ class X11Window:
         """Whether `put` can work: the screen has 8 bits to a colour, as nearly all do."""
         return bool(_xlib().XDefaultDepth(self._display, self._screen) == _COLOR_BITS)
 
-    def put(self, bgra: Bytes) -> None:
-        """Show (h, w, 4) from the top left corner. Rows may have gaps between them."""
+    def put(self, rgba: Bytes) -> None:
+        """Show (h, w, 4) from the top left corner. It is overwritten, to save a copy."""
         xlib, display = _xlib(), self._display
-        height, width, _ = bgra.shape
-        pixels = bgra.ctypes.data
+        height, width, _ = rgba.shape
+        # X11 wants a word of 0xRRGGBB.
+        pixels = rgba.view(np.uint32).byteswap(inplace=True)
+        pixels >>= 8
         visual, context = xlib.XDefaultVisual(display, self._screen), xlib.XDefaultGC(display, self._screen)
         image = xlib.XCreateImage(
-            display, visual, _COLOR_BITS, _Z_PIXMAP, 0, pixels, width, height, _PIXEL_BITS, bgra.strides[0]
+            display, visual, _COLOR_BITS, _Z_PIXMAP, 0, pixels.ctypes.data, width, height, _PIXEL_BITS, 0
         )
         xlib.XPutImage(display, self._window, context, image, 0, 0, 0, 0, width, height)
         # Not XDestroyImage, which would free the pixels too.
         xlib.XFree(image)
-        xlib.XSync(display, False)
+        xlib.XFlush(display)
 
 
 @cache

@@ -1,5 +1,7 @@
 """The panel down the right of a viewer. It stands beside the picture, so it hides nothing."""
 
+from time import perf_counter
+
 import wgpu
 from imgui_bundle import imgui
 
@@ -15,37 +17,55 @@ WIDTH = 272
 LABEL_WIDTH = 78
 # In a narrower canvas, the picture gets all the room.
 NARROWEST_CANVAS = 2 * WIDTH
+SECONDS_BETWEEN_READINGS = 0.25
+
+
+def room_beside(canvas_width: float, is_open: bool) -> float:
+    """The logical width that remains for the picture."""
+    return int(canvas_width) - WIDTH if is_open and canvas_width >= NARROWEST_CANVAS else canvas_width
 
 
 class Panel:
     """is_settled: False while it has yet to show its answer to an event."""
 
-    def __init__(self, stage: Stage, format: str, size: tuple[int, int], *, is_open: bool) -> None:
-        self._stage, self.is_open, self.is_settled = stage, is_open, False
-        self._gui = Gui(self._describe, format)
+    def __init__(self, stage: Stage, size: tuple[int, int], *, is_open: bool) -> None:
+        self._stage, self._is_open, self.is_settled = stage, is_open, False
+        self._gui = Gui(self._describe)
         impostor = stage.exhibit.impostor
         self._atlas = impostor and AtlasViewer(impostor, self._gui.backend)
-        self._has_drawn = self._has_pointer = self._is_in_use = False
+        self._has_pointer = self._is_in_use = False
+        self._drawn_at: float | None = None
+        self._size, self._pixel_ratio = (0.0, 0.0), 1.0
         self._counts_seen: set[str] = set()
         self.resize(size, 1)
 
     @property
-    def is_shown(self) -> bool:
-        return self.is_open and self._size[0] >= NARROWEST_CANVAS
+    def room_left(self) -> float:
+        return room_beside(self._size[0], self._is_open)
 
     @property
-    def room_left(self) -> float:
-        """The logical width that remains for the picture."""
-        return self._size[0] - WIDTH * self.is_shown
+    def is_due(self) -> bool:
+        """Whether to draw it over this frame. While frames stream past, its figures can wait a little."""
+        is_over_picture = self._has_pointer or self._atlas is not None
+        if self._drawn_at is None or is_over_picture or not (self.is_settled and self._stage.is_stale):
+            return True
+        return perf_counter() - self._drawn_at > SECONDS_BETWEEN_READINGS
+
+    def toggle(self) -> None:
+        self._is_open, self.is_settled = not self._is_open, False
 
     def resize(self, physical_size: tuple[int, int], pixel_ratio: float) -> None:
-        self._size = physical_size[0] / pixel_ratio, physical_size[1] / pixel_ratio
-        self._pixel_ratio = pixel_ratio
-        self._gui.resize(self._size, pixel_ratio)
+        size = physical_size[0] / pixel_ratio, physical_size[1] / pixel_ratio
+        self.is_settled &= (size, pixel_ratio) == (self._size, self._pixel_ratio)
+        self._size, self._pixel_ratio = size, pixel_ratio
+        self._gui.resize(size, pixel_ratio)
 
     def handle(self, event: Event) -> bool:
         """Take a pointer event, and say whether it was meant for the panel."""
-        if not self._has_drawn:
+        is_dragging_scene = (
+            event["event_type"] == "pointer_move" and event["buttons"] and not self._has_pointer
+        )
+        if self._drawn_at is None or is_dragging_scene:
             return False
         had_pointer, self._has_pointer = self._has_pointer, self._gui.handle(event)
         self.is_settled &= not (had_pointer or self._has_pointer)
@@ -56,13 +76,14 @@ class Panel:
             # Dear ImGui lays a new window or tab out on one run, and shows it on the next.
             self._gui.run()
         self._gui.draw(encoder)
-        self._has_drawn = self.is_settled = True
+        self._drawn_at, self.is_settled = perf_counter(), True
 
     def _describe(self) -> None:
         readouts.captions(self._stage, self._pixel_ratio)
-        if self.is_shown:
+        if self.room_left < self._size[0]:
             imgui.set_next_window_pos((self.room_left, 0))
-            imgui.set_next_window_size((WIDTH, self._size[1]))
+            # Dear ImGui rounds down, and the canvas may end part of the way through a logical pixel.
+            imgui.set_next_window_size((WIDTH + 2, self._size[1] + 2))
             fixed = (
                 imgui.WindowFlags_.no_title_bar | imgui.WindowFlags_.no_resize | imgui.WindowFlags_.no_move
             )
@@ -83,8 +104,8 @@ class Panel:
             self._atlas.section(stage.controls.camera)
         readouts.counts(stage, self._counts_seen)
         settings.impostors(stage)
-        weather_sections(stage.scene)
         settings.sun(stage.scene)
+        weather_sections(stage.scene)
         settings.spray(stage.spray_can)
         settings.camera(stage.controls)
         readouts.keys()

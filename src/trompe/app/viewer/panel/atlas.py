@@ -7,7 +7,7 @@ from wgpu.utils.imgui import ImguiWgpuBackend
 
 from trompe.app.terminal import byte_size
 from trompe.app.viewer.panel.widgets import note, section, table
-from trompe.app.viewer.presenter import BACKDROP
+from trompe.app.viewer.stage import BACKDROP
 from trompe.gpu.textures import upload_texture
 from trompe.impostors.impostor import Impostor
 from trompe.render.camera import Camera

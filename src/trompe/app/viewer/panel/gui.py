@@ -12,6 +12,7 @@ from wgpu.utils.imgui import ImguiWgpuBackend
 
 from trompe.app.viewer.controls import WHEEL_UNITS_PER_NOTCH, Event
 from trompe.gpu.device import device
+from trompe.render.targets import COLOR_FORMAT
 
 FONT_SIZE = 15.0
 _FONT = files("imgui_bundle") / "assets/fonts/DroidSans.ttf"
@@ -31,12 +32,12 @@ _COLORS = {
 class Gui:
     """`describe` declares the widgets, and acts on them. It runs for each event, and for each draw."""
 
-    def __init__(self, describe: Callable[[], None], format: str) -> None:
+    def __init__(self, describe: Callable[[], None]) -> None:
         self._describe = describe
         self._context = imgui.create_context()
         weakref.finalize(self, imgui.destroy_context, self._context)
         imgui.set_current_context(self._context)
-        self.backend = ImguiWgpuBackend(device(), format)
+        self.backend = ImguiWgpuBackend(device(), COLOR_FORMAT)
         self._io = imgui.get_io()
         self._io.fonts.add_font_from_file_ttf(str(_FONT), FONT_SIZE)
         self._io.config_input_trickle_event_queue = False
@@ -44,7 +45,8 @@ class Gui:
         _set_style()
 
     def resize(self, size: tuple[float, float], pixel_ratio: float) -> None:
-        self._io.display_size = imgui.ImVec2(*size)
+        # The backend multiplies these back to pixels, and rounds down.
+        self._io.display_size = imgui.ImVec2(size[0] + 0.01, size[1] + 0.01)
         self._io.display_framebuffer_scale = imgui.ImVec2(pixel_ratio, pixel_ratio)
 
     def handle(self, event: Event) -> bool:

@@ -21,8 +21,12 @@ _FORESTS = {"1k": 1_000, "10k": 10_000, "100k": 100_000, "1M": 1_000_000}
 def quality_and_time(stage: Stage) -> None:
     stage.quality = choice(list(QUALITIES), stage.quality)
     if stage.is_animated:
+        switch("pause", [stage], "is_paused")
         imgui.same_line()
-        switch(f"pause, {stage.time:.0f} s###pause", [stage], "is_paused")
+        if imgui.button("rewind"):
+            stage.rewind()
+        imgui.same_line()
+        note(f"{stage.time:.1f} s")
 
 
 def impostors(stage: Stage) -> None:

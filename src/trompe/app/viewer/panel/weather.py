@@ -27,7 +27,7 @@ class _Slider(NamedTuple):
 
 # Each kind of weather gets those whose attribute it has.
 _SLIDERS = (
-    _Slider("density", "density", 0.01, 100, "%.2f a m³", log=True),
+    _Slider("density", "density", 0.01, 100, "%.2f /m³", log=True),
     _Slider("size", "size", 0.001, 0.3, "%.3f m", log=True),
     _Slider("opacity", "opacity", 0, 1),
     _Slider("fall", "velocity", 0, 15, "%.1f m/s", axis=1, sign=-1),

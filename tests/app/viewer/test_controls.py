@@ -1,16 +1,13 @@
-"""Orbit controls and framing, without a window."""
+"""Orbiting and flying, without a window."""
 
 import math
-from itertools import product
 
 import numpy as np
 import pytest
-from app.command_line import octahedron
 
 import trompe as tp
-from trompe.app.overview import overview
-from trompe.app.viewer.controls import OrbitControls
-from trompe.app.viewer.moves import MAX_ELEVATION, pan, rise_to, turn, zoom
+from trompe.app.viewer.controls import Controls, circling
+from trompe.app.viewer.moves import MAX_ELEVATION, focus, pan, rise_to, turn, zoom
 
 CAMERAS = {
     "perspective": lambda: tp.Camera((3, 4, 12), (1, 0, -1)),
@@ -63,7 +60,7 @@ def test_camera_that_looks_straight_down_turns_and_tilts():
 @pytest.mark.parametrize("kind", CAMERAS)
 @pytest.mark.parametrize(("button", "modifiers"), [(2, ()), (3, ()), (1, ("Shift",))])
 def test_pan_keeps_the_target_under_the_pointer(kind, button, modifiers):
-    controls = OrbitControls(CAMERAS[kind]())
+    controls = Controls(CAMERAS[kind]())
     gripped = controls.camera.target
     drag(controls, 40, 20, button, modifiers)
     assert on_screen(controls.camera, gripped) == pytest.approx((0.2, -0.1))
@@ -94,31 +91,85 @@ def test_rising_keeps_the_distance_where_it_can(height, position):
 
 
 def test_near_side_follows_a_drag():
-    controls = OrbitControls(tp.Camera((0, 0, 10)))
+    controls = Controls(tp.Camera((0, 0, 10)))
     drag(controls, 20, 20)
     right, up = on_screen(controls.camera, (0, 0, 1))
     assert up < 0 < right
 
 
 def test_spins_through_hovering_until_touched():
-    controls = OrbitControls(tp.Camera((0, 0, 10)), spin=45)
+    home = tp.Camera((0, 0, 10))
+    controls = Controls(home, circling(home, 45))
     assert not controls.handle({"event_type": "pointer_move", "x": 1, "y": 2, "buttons": ()}, 200)
-    controls.advance(2)
+    controls.advance(0.1, time=2)
     drag(controls, 0, 0)
-    controls.advance(1)
+    controls.advance(0.1, time=3)
     assert controls.camera.position == pytest.approx((10, 0, 0))
+    controls.go_home()
+    controls.advance(0.1, time=4)
+    assert controls.camera.position == pytest.approx((0, 0, -10))
 
 
-@pytest.mark.parametrize("size", [(300, 100), (100, 300)])
-def test_overview_holds_all_that_is_visible_and_little_more(size):
-    gem, scene = octahedron(), tp.Scene()
-    scene.add(tp.Actor(gem, (30, 0, 0), scale=2))
-    scene.add(tp.Scatter(tp.bake(gem, views=13, resolution=(32, 32), samples=1), [(-30, 0, 0)], scale=5))
-    scene.add(tp.Actor(gem, (9000, 0, 0), parent=tp.Actor(None, visible=False)))
-    camera = overview(scene, size)
-    corners = [on_screen(camera, corner) for corner in product((-35, 32), (-10, 10), (-5, 5))]
-    assert 0.25 < np.abs(corners).max() * size[1] / min(size) < 0.5
+def key(controls, name, action="down", modifiers=()):
+    return controls.handle({"event_type": f"key_{action}", "key": name, "modifiers": modifiers}, 200)
 
 
-def test_empty_scene_has_an_overview():
-    assert overview(tp.Scene(), (100, 100)).target == pytest.approx((0, 0, 0))
+@pytest.mark.parametrize(
+    ("keys", "step"),
+    [
+        (["w"], (0, -3, -4)),
+        (["ArrowDown"], (0, 3, 4)),
+        (["a", "e"], (-5, 5, 0)),
+        (["Shift", "D"], (20, 0, 0)),
+        (["w", "ArrowUp"], (0, -3, -4)),
+        (["w", "s", "x"], (0, 0, 0)),
+    ],
+)
+def test_held_keys_fly_half_way_to_the_target_in_a_second(keys, step):
+    controls = Controls(tp.Camera((0, 6, 8)))
+    for name in keys:
+        key(controls, name)
+    controls.advance(0.25, 0)
+    controls.advance(0.75, 0)
+    assert controls.camera.target == pytest.approx(step)
+    assert controls.camera.position - step == pytest.approx((0, 6, 8))
+
+
+def test_tap_between_two_frames_counts_once():
+    controls = Controls(tp.Camera((0, 0, 10)))
+    key(controls, "w")
+    key(controls, "W", "up")
+    controls.advance(1, 0)
+    controls.advance(1, 0)
+    assert controls.camera.position == pytest.approx((0, 0, 5))
+    assert not controls.is_steered
+
+
+def test_another_programs_shortcut_does_not_fly():
+    assert not key(Controls(tp.Camera()), "s", modifiers=("Control",))
+
+
+def test_in_flight_a_drag_turns_the_head_and_the_wheel_sets_the_speed():
+    controls = Controls(tp.Camera((0, 0, 10)))
+    controls.is_flying = True
+    drag(controls, 200, -100)
+    controls.handle({"event_type": "wheel", "dy": -300}, 200)
+    assert controls.camera.position == pytest.approx((0, 0, 10))
+    assert controls.camera.target == pytest.approx((50**0.5, 50**0.5, 10))
+    assert controls.speed == pytest.approx(10, rel=0.02)
+
+
+def test_flight_skims_the_ground_without_turning():
+    controls = Controls(tp.Camera((0, 0, 10)))
+    controls.is_flying = True
+    controls.stay_above(tp.Terrain([[5, 5], [5, 5]], 100))
+    assert [*controls.camera.position, *controls.camera.target] == pytest.approx([0, 6, 10, 0, 6, 0])
+
+
+@pytest.mark.parametrize("kind", CAMERAS)
+def test_focus_centres_a_point_without_turning(kind):
+    camera, point = CAMERAS[kind](), np.array([2.0, 1.0, 3.0])
+    axes = camera.axes
+    focus(camera, point)
+    assert on_screen(camera, point) == pytest.approx((0, 0))
+    assert camera.axes == pytest.approx(axes)

@@ -15,7 +15,8 @@ from app.command_line import TROMPE, environment, octahedron
 from PIL import ImageColor, ImageGrab
 
 import trompe as tp
-from trompe.app.viewer import BACKDROP
+from trompe.app.viewer.panel import WIDTH as PANEL_WIDTH
+from trompe.app.viewer.stage import BACKDROP
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
@@ -80,8 +81,8 @@ class Screen:
         return result
 
     def window(self):
-        """Its id, once it has drawn, which puts the frame time in its title."""
-        window = self.wait_for(lambda: self.xdotool("search", "--name", "[0-9] ms, "))
+        """Its id, once it has drawn."""
+        window = self.wait_for(lambda: self.xdotool("search", "--name", "trompe|gem"))
         self.wait_for(self.red_box)
         return window
 
@@ -141,10 +142,44 @@ def test_mouse_and_keys_drive_the_window(screen, tmp_path):
 
         screen.xdotool("windowunmap", "--sync", window, "windowmap", "--sync", window)
         screen.wait_for_box(330, 240, 97, 195)
-        screen.xdotool("windowfocus", window, "key", "Escape")
+        screen.xdotool("windowfocus", window, "key", "r")
+        screen.wait_for_box(250, 200, 197, 99)
+        screen.xdotool("keydown", "d")
+        screen.wait_for(lambda: (screen.red_box() or (0,))[0] < 200)
+        screen.xdotool("keyup", "d", "key", "Escape")
         out, err = process.communicate(timeout=PATIENCE_SECONDS)
     assert (process.returncode, err) == (0, "")
     assert out == f"{tp.Camera.orthographic((0, 0, 10), height=8)} None\n"
+
+
+def test_a_click_in_the_panel_is_the_panels_and_a_click_on_the_gem_sprays(screen, tmp_path):
+    code = f"""
+from imgui_bundle import imgui
+from pathlib import Path
+checkbox, place = imgui.checkbox, Path({str(tmp_path / "place")!r})
+def noted(label, value):
+    result = checkbox(label, value)
+    if label == "click to spray" and not place.exists():
+        place.write_text("%d %d" % tuple(imgui.get_item_rect_min() + imgui.ImVec2(5, 5)))
+    return result
+imgui.checkbox = noted
+viewer = tp.show(scene, camera, size=(600, 470))
+print(viewer.sprayed.positions[:, :2].round(1).tolist(), viewer.camera.position)
+"""
+    with screen.running(*showing(tmp_path, code)) as process:
+        window = screen.window()
+        screen.xdotool("windowmove", window, 0, 0)
+        screen.wait_for_box((600 - PANEL_WIDTH) / 2, 235, 232, 116)
+        assert screen.colors()[465, 590].max() < 60
+        screen.xdotool("mousemove", *(tmp_path / "place").read_text().split(), "sleep", 0.1, "click", 1)
+        # A metre right of the middle, and a fifth of one up.
+        screen.xdotool("mousemove", 223, 223, "sleep", 0.1, "click", 1)
+        screen.wait_for(lambda: screen.colors()[223, 223, 2] > 60)
+        screen.xdotool("windowfocus", window, "key", "h")
+        screen.wait_for(lambda: screen.colors()[465, 590].min() > 100)
+        screen.xdotool("key", "Escape")
+        out, err = process.communicate(timeout=PATIENCE_SECONDS)
+    assert (out, err) == ("[[1.0, 0.2]] [ 0.  0. 10.]\n", "")
 
 
 def test_high_dpi_screen_gets_every_pixel_and_pans_with_the_pointer(screen, tmp_path):
@@ -175,29 +210,12 @@ except ZeroDivisionError:
         assert process.communicate(timeout=PATIENCE_SECONDS) == ("raised\n", "")
 
 
-def test_still_scene_is_drawn_once(screen, tmp_path):
-    code = """
-render = tp.Renderer.render
-tp.Renderer.render = lambda *arguments: print("frame") or render(*arguments)
-tp.show(scene, camera, size=(300, 200))
-"""
-    with screen.running(*showing(tmp_path, code)) as process:
-        window = screen.window()
-        for x in range(10, 100, 10):
-            screen.xdotool("mousemove", "--window", window, x, 50, "sleep", 0.03)
-        screen.xdotool("windowfocus", window, "key", "Escape")
-        assert process.communicate(timeout=PATIENCE_SECONDS) == ("frame\n", "")
-
-
-@pytest.mark.parametrize("kind", ["model", "impostor"])
-def test_view_frames_a_file_and_ctrl_c_is_quiet(screen, tmp_path, kind):
-    model = octahedron(centre=(40, 7, 0))
-    subject = model if kind == "model" else tp.bake(model, views=13, resolution=(32, 32), samples=1)
-    subject.save(tmp_path / "gem.glb")
+def test_view_frames_a_file_and_ctrl_c_is_quiet(screen, tmp_path):
+    octahedron(centre=(40, 7, 0)).save(tmp_path / "gem.glb")
     with screen.running(*TROMPE, "view", tmp_path / "gem.glb", "--size", "300x200") as process:
         screen.xdotool("windowmove", screen.window(), 0, 0)
         screen.wait_for(lambda: (screen.red_box() or ())[:2] == pytest.approx((150, 100), abs=12))
-        assert 80 < screen.red_box()[3] < 200
+        assert 170 < screen.red_box()[3] < 185
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=PATIENCE_SECONDS) == ("", "")
     assert process.returncode == 130

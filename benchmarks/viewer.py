@@ -1,0 +1,92 @@
+"""What the viewer adds to a frame: composing it, the panel, reading it back and handing it to the display."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from statistics import median
+from time import perf_counter
+
+import numpy as np
+
+import trompe as tp
+from benchmarks.tables import print_table
+
+SIZES = ((640, 360), (1280, 720), (2560, 1440))
+FRAMES, WARMUP = 15, 5
+
+
+def report_viewer() -> None:
+    """A real window, on a virtual display. The scene is slight, so that the viewer's own cost stands out."""
+    with _virtual_display(max(SIZES)) as display:
+        command = [sys.executable, "-m", "benchmarks.viewer", "--in-window"]
+        done = subprocess.run(
+            command, env=os.environ | {"DISPLAY": display}, stdout=subprocess.PIPE, check=True
+        )
+    header = ["Window", "`render`", "`render` and `.rgba`", "Viewer", "Viewer adds", "With the panel, adds"]
+    print_table('The viewer, in ms a frame at "fast"', header, json.loads(done.stdout))
+
+
+@contextmanager
+def _virtual_display(size: tuple[int, int]) -> Iterator[str]:
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{size[0]}x{size[1]}x24", "-nolisten", "tcp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            yield f":{server.stdout.readline().strip()}"
+        finally:
+            server.terminate()
+
+
+def _rows() -> Iterator[list[str]]:
+    # Before the window's module, which would load another build of GLFW.
+    from trompe.app.viewer.display import why_no_window
+
+    assert why_no_window() is None
+    from trompe.app.viewer import window
+    from trompe.app.viewer.panel import room_beside
+
+    window.MAX_FPS = 10_000
+    scene = tp.Scene(background="#c6e0f6")
+    scene.add(tp.Actor(tp.Terrain(np.random.default_rng(0).random((16, 16)), 30).model))
+    camera = tp.Camera((0, 12, 30))
+    for width, height in SIZES:
+        bare, read = (_bare(scene, camera, (width, height), read_back) for read_back in (False, True))
+        plain, with_panel = (_in_window(scene, camera, (width, height), panel) for panel in (False, True))
+        narrower = _bare(scene, camera, (room_beside(width, True), height), read_back=False)
+        yield [
+            f"{width}x{height}",
+            *(f"{ms:.1f}" for ms in (bare, read, plain, plain - bare, with_panel - narrower)),
+        ]
+
+
+def _bare(scene: tp.Scene, camera: tp.Camera, size: tuple[int, int], read_back: bool) -> float:
+    renderer, starts = tp.Renderer(size, "fast"), []
+    for _ in range(WARMUP + FRAMES):
+        starts.append(perf_counter())
+        frame = renderer.render(scene, camera)
+        _ = frame.rgba if read_back else frame.wait()
+    return _milliseconds_between(starts)
+
+
+def _in_window(scene: tp.Scene, camera: tp.Camera, size: tuple[int, int], panel: bool) -> float:
+    starts = []
+
+    def note(camera: tp.Camera, time: float) -> bool:
+        starts.append(perf_counter())
+        return len(starts) < WARMUP + FRAMES
+
+    tp.show(scene, camera, size=size, quality="fast", panel=panel, on_frame=note)
+    return _milliseconds_between(starts)
+
+
+def _milliseconds_between(starts: list[float]) -> float:
+    return 1000 * median(np.diff(starts[WARMUP:]))
+
+
+if __name__ == "__main__":
+    if "--in-window" in sys.argv:
+        print(json.dumps([*_rows()]))
+    else:
+        report_viewer()

@@ -1,0 +1,322 @@
+"""The viewer and its panel, on a canvas without a screen. Widgets are worked with the pointer."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from app.command_line import octahedron
+from imgui_bundle import imgui
+from PIL import ImageColor
+from rendercanvas.offscreen import RenderCanvas
+
+import trompe as tp
+from trompe.app.demos.forest import Species, plant_forest
+from trompe.app.viewer.exhibit import Exhibit
+from trompe.app.viewer.panel import WIDTH
+from trompe.app.viewer.stage import BACKDROP, Stage
+from trompe.app.viewer.viewer import Viewer
+
+SIZE = (560, 900)
+ROOM = SIZE[0] - WIDTH
+
+
+class User:
+    """Finds widgets by their labels, as Dear ImGui lays them out, and reads the panel's text."""
+
+    def __init__(self, monkeypatch):
+        self.boxes, self.texts = {}, []
+        for name in (
+            "checkbox",
+            "radio_button",
+            "button",
+            "slider_float",
+            "slider_int",
+            "begin_tab_item_simple",
+        ):
+            monkeypatch.setattr(imgui, name, self._noting(getattr(imgui, name)))
+        monkeypatch.setattr(imgui, "image", self._noting(imgui.image, "image"))
+        write = imgui.text_unformatted
+        monkeypatch.setattr(imgui, "text_unformatted", lambda text: self.texts.append(text) or write(text))
+
+    def _noting(self, widget, name=None):
+        def noted(label, *arguments):
+            result = widget(label, *arguments)
+            self.boxes[name or label] = np.array([[*imgui.get_item_rect_min()], [*imgui.get_item_rect_max()]])
+            return result
+
+        return noted
+
+    def open(self, exhibit, size=SIZE, panel=True, **canvas_options):
+        self.canvas = RenderCanvas(size=size, **canvas_options)
+        self.viewer = Viewer(self.canvas, Stage(exhibit, size, "fast"), panel=panel)
+        self.stage = self.viewer.stage
+        return self.look()
+
+    def look(self):
+        self.canvas._process_events()
+        self.texts.clear()
+        return np.asarray(self.canvas.draw()).astype(int)
+
+    def pointer(self, kind, x, y, buttons=(), modifiers=()):
+        event = {
+            "x": x,
+            "y": y,
+            "button": int(kind != "pointer_move"),
+            "buttons": buttons,
+            "modifiers": modifiers,
+        }
+        self.canvas.submit_event({"event_type": kind, **event})
+
+    def drag(self, start, end, modifiers=()):
+        self.pointer("pointer_down", *start, (1,), modifiers)
+        self.pointer("pointer_move", *end, (1,), modifiers)
+        self.pointer("pointer_up", *end, (), modifiers)
+        return self.look()
+
+    def click(self, label):
+        return self.drag(*[self.boxes[label][0] + 8] * 2)
+
+    def slide(self, label, share):
+        """The bar ends where its label starts, 78 pixels from the panel's margin."""
+        (left, top), right = self.boxes[label][0], SIZE[0] - 10 - 78
+        return self.drag((left + 40, top + 8), (left + share * (right - left), top + 8))
+
+    def press(self, key):
+        for kind in ("key_down", "key_up"):
+            self.canvas.submit_event({"event_type": kind, "key": key, "modifiers": ()})
+        return self.look()
+
+    def reading(self, name):
+        return self.texts[self.texts.index(name) + 1]
+
+
+@pytest.fixture
+def user(monkeypatch, caplog):
+    yield User(monkeypatch)
+    # rendercanvas only logs what its callbacks raise.
+    assert not [record.getMessage() for record in caplog.get_records("call") if record.name == "rendercanvas"]
+
+
+@pytest.fixture(scope="module")
+def card():
+    return tp.bake(octahedron(), views=13, resolution=(32, 32), samples=1)
+
+
+def gem_exhibit(**options):
+    scene = tp.Scene()
+    scene.add(tp.Actor(octahedron(color="white")))
+    return Exhibit(scene, tp.Camera.orthographic((0, 0, 10), height=9), "gem", **options)
+
+
+def is_red(colors):
+    return colors[..., 0] > colors[..., 2] + 50
+
+
+@pytest.mark.parametrize("format", ["rgba-u8", "bgra-u8"])
+def test_shows_exactly_what_the_renderer_draws(user, format):
+    exhibit = gem_exhibit()
+    shown = user.open(exhibit, (90, 60), pixel_ratio=1.5, format=format)
+    assert exhibit.scene.background is None
+    exhibit.scene.background = BACKDROP
+    expected = tp.Renderer((135, 90), "fast").render(exhibit.scene, exhibit.camera).rgba
+    assert np.abs(shown[..., ["rgba".index(each) for each in format[:4]]] - expected).max() <= 1
+
+
+@pytest.mark.parametrize("ratio", [1.1, 1.25, 2])
+def test_the_picture_and_the_panel_leave_no_gap_at_any_scale(user, ratio):
+    shown = user.open(gem_exhibit(), (563, 101), pixel_ratio=ratio)
+    assert shown[..., 3].min() == 255
+    is_backdrop = (shown[-1, :, :3] == ImageColor.getrgb(BACKDROP)).all(axis=1)
+    assert is_backdrop.sum() == pytest.approx((563 - WIDTH) * ratio, abs=1.5)
+    assert user.stage.pictures[0].renderer.pixel_ratio == ratio
+
+
+def test_still_scene_is_not_drawn_again_for_hovering(user):
+    user.open(gem_exhibit())
+    frame = user.stage.pictures[0].frame
+    for x, y in ((50, 50), user.boxes["shadows"][0] + 5):
+        user.pointer("pointer_move", x, y)
+        user.look()
+    assert user.stage.pictures[0].frame is frame
+
+
+def test_frame_time_counts_and_quality(user):
+    user.open(gem_exhibit())
+    assert user.reading("triangles") == "8"
+    assert float(user.reading(f"frame, {ROOM} x {SIZE[1]}").removesuffix(" ms")) > 0
+    assert len(np.unique(user.look()[:, :ROOM, 0])) < 8 < len(np.unique(user.click("high")[:, :ROOM, 0]))
+
+
+def test_sun_follows_its_sliders_and_the_camera_stays(user):
+    exhibit = gem_exhibit()
+    user.open(exhibit)
+    user.slide("elevation", 0.1)
+    for share, east in ((0.25, 1), (0.75, -1)):
+        shown = user.slide("bearing", share)
+        assert exhibit.scene.sun.unit_direction == pytest.approx((east, 0, 0), abs=0.25)
+        assert east * (shown[440, ROOM // 2 + 30, 0] - shown[440, ROOM // 2 - 30, 0]) > 30
+    user.slide("bearing", -3)
+    assert user.viewer.camera.position == pytest.approx((0, 0, 10))
+
+
+def test_tree_count_cards_and_blending(user, card):
+    scene = tp.Scene()
+    rows = [scene.add(tp.Scatter(card, [(x, y, 0) for y in range(n)])) for x, n in ((-2, 30), (2, 10))]
+    before = user.open(Exhibit(scene, None, "rows"))
+    after = user.slide("trees", 0.5)
+    assert [row.count for row in rows] == pytest.approx([15, 5], abs=1)
+    assert is_red(after).sum() == pytest.approx(is_red(before).sum() / 2, rel=0.2)
+    assert (user.slide("trees", 2)[:, :ROOM] == before[:, :ROOM]).all()
+    user.click("show cards")
+    user.click("blend views")
+    assert [(row.show_cards, row.blend) for row in rows] == [(True, False)] * 2
+
+
+def test_replanting_keeps_what_the_user_has_set(user, card):
+    def plant(trees):
+        demo = plant_forest([Species(octahedron(), card)], trees=trees, seed=1)
+        demo.scene.sun = tp.Sun()
+        return Exhibit(demo.scene, demo.camera, demo.title, ground=demo.ground, replant=plant)
+
+    user.open(plant(20))
+    user.slide("bearing", 0.75)
+    user.click("blend views")
+    user.click("10k")
+    assert [(len(each), each.blend) for each in user.stage.scatters] == [(10_000, False)]
+    assert user.stage.scene.sun.unit_direction[0] < 0
+    assert user.stage.pictures[0].frame.stats.instances == 10_000
+
+
+def test_weather_runs_by_itself_and_has_its_own_sliders(user):
+    scene = tp.Scene()
+    rain = scene.add(tp.Rain(density=0.05, shelter=False))
+    user.open(Exhibit(scene, tp.Camera(), "rain"))
+    assert "cover" not in user.boxes
+    user.slide("wind z", 2)
+    user.slide("fall", 2)
+    user.slide("puddles", -1)
+    assert [*rain.wind, *rain.velocity, rain.puddles] == [0, 0, 15, 0, -15, 0, 0]
+    assert user.stage.is_stale
+    user.click("on")
+    assert not rain.visible
+    assert not user.stage.is_stale
+
+
+def test_time_runs_pauses_and_rewinds(user):
+    times = []
+    user.open(gem_exhibit(animate=times.append, start_time=5.0))
+    user.look()
+    user.press(" ")
+    user.press("w")
+    user.click("rewind")
+    user.click("pause")
+    user.look()
+    assert times[0] == 5 < times[1] == times[2] == times[3]
+    assert times[4] == times[5] == 0 < times[6]
+
+
+def test_click_sprays_where_it_points_and_a_drag_does_not(user):
+    user.open(gem_exhibit(), pixel_ratio=2)
+    spot = (ROOM / 2 + 25, SIZE[1] / 2 - 50)
+    user.drag(spot, spot)
+    user.click("click to spray")
+    user.drag((5, 5), (5, 5))
+    assert user.viewer.sprayed is None
+    painted = user.drag(spot, spot)
+    assert user.viewer.sprayed.positions[0] == pytest.approx((0.25, 0.5, 0.5), abs=0.02)
+    assert is_red(painted[round(2 * spot[1]), round(2 * spot[0])])
+    assert not is_red(user.click("undo")[:, : 2 * ROOM]).any()
+    user.drag(spot, (spot[0] - 20, spot[1]), modifiers=("Control",))
+    user.drag(spot, (spot[0] - 20, spot[1]))
+    assert len(user.viewer.sprayed) == 2
+
+
+def test_double_click_orbits_the_point(user):
+    user.open(gem_exhibit(), (90, 90))
+    user.pointer("double_click", 47, 40)
+    user.look()
+    assert user.viewer.camera.target == pytest.approx((0.25, 0.45, 0.52), abs=0.06)
+
+
+@pytest.fixture
+def view(trompe, user, monkeypatch, card):
+    """Runs `trompe view`, with the user's canvas for a window."""
+    card.save("gem.impostor.glb")
+    monkeypatch.setattr("trompe.app.commands.view.why_no_window", lambda: None)
+    monkeypatch.setattr(
+        "trompe.app.commands.view.run_window",
+        lambda exhibit, size, quality, panel: user.open(exhibit, size, panel),
+    )
+    return lambda *arguments: trompe("view", *arguments, "--size", "672x500")
+
+
+def test_impostor_stands_beside_its_mesh_with_its_atlas(view, user, card):
+    assert view("gem.impostor.glb") == (0, "", "")
+    shown = user.drag((100, 300), (190, 330))
+    mesh, impostor = is_red(shown[40:, :200]), is_red(shown[40:, 200:400])
+    assert (mesh & impostor).sum() > 0.8 * (mesh | impostor).sum() > 5000
+    stats = [each.frame.stats for each in user.stage.pictures]
+    assert [(each.actor_meshes_drawn, each.cards) for each in stats] == [(1, 0), (0, 1)]
+
+    (left, top), (right, bottom) = user.boxes["image"].astype(int)
+    coverage = card.maps["albedo"][..., 3].mean() / 255
+    assert is_red(shown[top:bottom, left:right]).mean() == pytest.approx(coverage, abs=0.08)
+    assert is_red(user.click("normal")[top:bottom, left:right]).mean() < 0.7 * coverage
+    user.click("image")
+    user.pointer("pointer_move", 500, 5)
+    user.look()
+    assert math.prod(np.ptp(user.boxes["image"], axis=0)) > 1.5 * (right - left) * (bottom - top)
+
+
+def test_mesh_that_is_missing_broken_or_another_size_is_mentioned(view, user):
+    assert "not the size" in view("gem.impostor.glb", "--scale", "2").err
+    Path("gem.glb").rename("other.glb")
+    assert "--model" in view("gem.impostor.glb").out
+    assert len(user.stage.pictures) == 1
+    assert view("gem.impostor.glb", "--model", "other.glb") == (0, "", "")
+    assert len(user.stage.pictures) == 2
+    Path("gem.OBJ").write_text("nonsense")
+    code, _, err = view("gem.impostor.glb")
+    assert (code, len(user.stage.pictures)) == (0, 1)
+    assert "gem.OBJ" in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("gem.impostor.glb", "--model", "nowhere.glb"), "no such file"),
+        (("gem.impostor.glb", "--model", "gem.impostor.glb"), "already an impostor"),
+        (("gem.glb", "--model", "gem.glb"), "no impostor"),
+        (("scene.toml", "--up", "z"), "its own models"),
+        (("scene.toml",), "no such file"),
+    ],
+)
+def test_view_refuses(view, arguments, cause):
+    view(*arguments).assert_refused(cause)
+
+
+def test_scene_file_plays_its_camera_until_the_user_takes_over(view, user):
+    Path("scene.toml").write_text(
+        '[[model]]\nmodel = "gem.glb"\n[camera]\nposition = [0, 0, 9]\norbit = 90\n'
+    )
+    assert view("scene.toml") == (0, "", "")
+    assert is_red(user.look()[250, 200])
+    assert user.viewer.camera.position[0] > 0
+    user.drag((5, 5), (5, 5))
+    assert not user.stage.is_stale
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"animate": 3}, "animate must be a function"),
+        ({"camera": lambda time: "north"}, "camera must be"),
+        ({"ground": 0}, "ground must be"),
+        ({"size": (0, 10), "widget": True}, "width"),
+        ({"quality": "best", "widget": True}, "quality"),
+    ],
+)
+def test_show_refuses(options, cause):
+    with pytest.raises(tp.TrompeError, match=cause):
+        tp.show(tp.Scene(), **options)
