@@ -1,0 +1,119 @@
+"""The three.js runtime in Chromium: its error, its speed beside the ring peer, and what it downloads."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import Page
+
+import trompe as tp
+from benchmarks import yardstick
+from benchmarks.browser import Routes, open_page
+from benchmarks.forest_scene import FAR, FOV, NEAR, SIZE, TREE_HEIGHT, Forest, View, camera_pose, forest
+from benchmarks.forests import CASES, FRAMES, OAK, WARMUP
+from benchmarks.ring_peer import RingPeer
+from benchmarks.stage import PAGE, Stage, runtime_routes
+from benchmarks.tables import print_table
+
+QUALITIES = ("high", "fast")
+
+
+def report_web() -> None:
+    report_web_error()
+    report_web_forests()
+    report_web_downloads()
+
+
+def report_web_error() -> None:
+    header = ["Model", *(f"{quality} {side}" for quality in QUALITIES for side in yardstick.SIDES)]
+    routes = runtime_routes()
+    with open_page(PAGE, routes) as page:
+        print_table("FLIP in three.js", [*header, "coverage", "brightness"], _error_rows(page, routes))
+
+
+def _error_rows(page: Page, routes: Routes) -> Iterator[list[str]]:
+    stages = {quality: Stage(page, (1, 1), antialias=quality == "high") for quality in QUALITIES}
+    flips = []
+    for name in yardstick.names():
+        routes["/impostor.glb"] = _file_of(yardstick.impostor(name))
+        scores = [
+            yardstick.score(name, strip)
+            for quality, stage in stages.items()
+            for strip in _strips(stage, name, quality)
+        ]
+        flips.append([score["flip"] for score in scores])
+        high = scores[: len(yardstick.SIDES)]
+        ratios = (" / ".join(f"{score[ratio]:.2f}" for score in high) for ratio in ("coverage", "brightness"))
+        yield [name, *(f"{flip:.3f}" for flip in flips[-1]), *ratios]
+    yield ["**Mean**", *(f"**{flip:.3f}**" for flip in np.mean(flips, axis=0)), "", ""]
+
+
+def _strips(stage: Stage, name: str, quality: str) -> Iterator[np.ndarray]:
+    """The reference's twelve views side by side, at each size."""
+    stage.run(
+        "scatter?.removeFromParent(); await stage.addScatter('impostor.glb', { positions: [0, 0, 0], quality })",
+        quality=quality,
+    )
+    for side in yardstick.SIDES:
+        stage.run("renderer.setSize(side, side, false)", side=side)
+        pictures = []
+        for view in json.loads((yardstick.REFERENCES / f"{name}.json").read_text())["views"]:
+            stage.run("stage.aim(view); sun.position.set(...view.sun)", view=view)
+            pictures.append(stage.picture())
+        yield np.hstack(pictures)
+
+
+def report_web_forests() -> None:
+    forests = {name: (forest(count), view) for name, (count, view) in CASES.items()}
+    # Playwright drives one browser at a time.
+    with RingPeer(yardstick.model_path(OAK)) as peer:
+        ring = {name: np.median(peer.frame_times(*case, FRAMES, WARMUP)) for name, case in forests.items()}
+    routes = runtime_routes() | {"/impostor.glb": _file_of(yardstick.impostor(OAK))}
+    with open_page(PAGE, routes) as page:
+        stage = Stage(page, SIZE, antialias=False)
+        stage.run("await stage.addScatter('impostor.glb', { quality: 'fast' })")
+        print_table(
+            'Forests in three.js, at "fast"',
+            ["Trees", "ring peer, ms", "ms", "ratio", "JavaScript, ms", "coverage", "horizon", "placing, ms"],
+            ([name, *_forest_row(stage, routes, *case, ring[name])] for name, case in forests.items()),
+        )
+
+
+def _forest_row(stage: Stage, routes: Routes, trees: Forest, view: View, ring: float) -> list[str]:
+    impostor = yardstick.impostor(OAK)
+    scale = trees.scale * TREE_HEIGHT / np.ptp(impostor.bounds[:, 1])
+    columns = {"positions": trees.positions, "yaw": np.radians(trees.yaw), "scale": scale}
+    routes |= {f"/{name}.bin": values.astype("<f4").tobytes() for name, values in columns.items()}
+    placing = stage.run(
+        """const placements = {};
+        for (const name of names) placements[name] = new Float32Array(await (await fetch(`${name}.bin`)).arrayBuffer());
+        const began = performance.now();
+        scatter.place(placements);
+        return performance.now() - began;""",
+        names=list(columns),
+    )
+    poses = np.array([camera_pose(view, trees.side, frame) for frame in range(WARMUP + FRAMES)]).tolist()
+    lens = {"position": poses[-1][0], "target": poses[-1][1], "fov": FOV, "near": NEAR, "far": FAR}
+    times = stage.run("stage.aim(lens); return poses.map(stage.timeFrame)", lens=lens, poses=poses)
+    whole, javascript = np.median(times[WARMUP:], axis=0)
+
+    scene = tp.Scene()
+    scene.add(tp.Scatter(impostor, trees.positions, yaw=trees.yaw, scale=scale))
+    reference = tp.Renderer(SIZE, "high").render(scene, tp.Camera(**lens)).rgba[..., 3].mean(axis=1) / 255
+    coverage = stage.picture()[..., 3].mean(axis=1) / 255
+    # A gap at the horizon would show in the rows of pixels that ought to be covered from end to end.
+    worst_row = (coverage / reference.clip(1e-9))[reference > 0.98].min(initial=1)
+    speed = [f"{ring:.1f}", f"{whole:.1f}", f"{whole / ring:.2f}", f"{javascript:.1f}"]
+    return [*speed, f"{coverage.sum() / reference.sum():.3f}", f"{worst_row:.3f}", f"{placing:.0f}"]
+
+
+def report_web_downloads() -> None:
+    pass
+
+
+def _file_of(impostor: tp.Impostor) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        impostor.save(path := Path(folder, "impostor.glb"))
+        return path.read_bytes()

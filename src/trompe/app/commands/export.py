@@ -1,0 +1,47 @@
+"""`trompe export`: an impostor as a three.js site, or as plain pictures for other engines."""
+
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+from trompe.app.inputs import refuse_impostor
+from trompe.app.outputs import require_writable
+from trompe.app.terminal import byte_size, say
+from trompe.hosts.atlas import export_atlas
+from trompe.hosts.three.preview import HOST, preview_server
+from trompe.hosts.three.site import INDEX, export_site
+from trompe.impostors.file import load_impostor
+from trompe.models.load import load_model
+
+
+def to_atlas(impostor_path: Path, folder: Path) -> None:
+    for path in export_atlas(load_impostor(impostor_path), folder):
+        say(f"Wrote {path}.")
+
+
+def to_three(
+    impostor_path: Path,
+    folder: Path,
+    model_path: Path | None,
+    *,
+    up: str | None,
+    scale: float,
+    cdn: bool,
+    port: int | None,
+) -> None:
+    """port: where to serve the site afterwards, if anywhere."""
+    impostor, model = load_impostor(impostor_path), None
+    if model_path:
+        refuse_impostor(model_path)
+        model = load_model(model_path, up=up, scale=scale)
+    require_writable(folder / INDEX)
+    # The port is taken first, so that a busy one changes nothing.
+    with nullcontext() if port is None else preview_server(folder, port) as server:
+        paths = export_site(impostor, folder, model=model, cdn=cdn)
+        size = byte_size(sum(path.stat().st_size for path in paths))
+        say(f"Wrote {folder / INDEX}: {len(paths)} files, {size}.")
+        if server is None:
+            say("Put the folder on any file server, or add --serve to see it now.")
+            return
+        say(f"Showing it at http://{HOST}:{server.server_port}/ until Ctrl+C.")
+        with suppress(KeyboardInterrupt):
+            server.serve_forever()

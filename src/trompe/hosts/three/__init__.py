@@ -1,0 +1,1 @@
+"""three.js: the runtime that draws impostors there, and a site that shows one."""

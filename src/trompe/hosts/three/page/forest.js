@@ -1,0 +1,40 @@
+// Where the trees stand: a disc round a clearing. More trees widen it, and move none of those that were there.
+
+import { MathUtils, Vector3 } from "three";
+
+/** @import { Impostor } from "trompe" */
+
+// Whatever its own units, the model is scaled to this radius, in metres.
+const TREE_RADIUS = 4.5;
+const AREA_PER_TREE = 45;
+const CLEARING_RADIUS = 17;
+const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+
+/** @param {number} count */
+export function forestRadius(count) {
+  return Math.sqrt(CLEARING_RADIUS ** 2 + (count * AREA_PER_TREE) / Math.PI);
+}
+
+/** @param {Impostor} impostor @param {number} count */
+export function forestOf({ bounds, radius }, count) {
+  const positions = new Float64Array(3 * count);
+  const [yaw, scale, tint] = [1, 1, 3].map((width) => new Float32Array(width * count));
+  const foot = bounds.getCenter(new Vector3()).setY(bounds.min.y);
+  const [up, offset] = [new Vector3(0, 1, 0), new Vector3()];
+  MathUtils.seededRandom(1);
+  const random = () => MathUtils.seededRandom();
+  for (let tree = 0; tree < count; tree++) {
+    // A sunflower's spiral keeps them apart, and a nudge hides its arms. The first stands in the clearing.
+    const reach = tree && forestRadius(tree) + 5 * random();
+    const angle = tree * GOLDEN_ANGLE + (5 * random()) / (reach + 1);
+    const [x, z] = [reach * Math.cos(angle), reach * Math.sin(angle)];
+    yaw[tree] = tree && 2 * Math.PI * random();
+    scale[tree] = (TREE_RADIUS / radius) * (tree ? 0.75 + 0.55 * random() : 1.3);
+    offset.copy(foot).multiplyScalar(-scale[tree]).applyAxisAngle(up, yaw[tree]);
+    offset.set(offset.x + x, offset.y, offset.z + z).toArray(positions, 3 * tree);
+    tint[3 * tree] = tree ? 0.72 + 0.28 * random() : 1;
+    tint[3 * tree + 1] = tree ? 0.85 + 0.15 * random() : 1;
+    tint[3 * tree + 2] = tree ? 0.75 + 0.2 * random() : 1;
+  }
+  return { positions, yaw, scale, tint };
+}

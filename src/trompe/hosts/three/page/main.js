@@ -1,0 +1,95 @@
+// A sunny forest of one impostor. The address may fix `?quality=high` or `fast`, and start with `?trees=5000`.
+
+import { PerspectiveCamera, WebGLRenderer } from "three";
+import { OrbitControls } from "three/addons/controls/OrbitControls.js";
+import { loadImpostor, Scatter } from "trompe";
+import { forestOf, forestRadius } from "./forest.js";
+import { Governor, idleFrameTime, SETTINGS } from "./governor.js";
+import { Landscape } from "./landscape.js";
+import { Panel } from "./panel.js";
+
+// The field of view across the shorter side of the screen, in degrees.
+const FOV = 48;
+const LOWEST_EYE = 1;
+
+/** @param {(error: unknown) => void} fail For errors that come after it has started. */
+export async function show(fail) {
+  const { impostor: impostorUrl = "", model: modelUrl } = document.body.dataset;
+  const wishes = new URLSearchParams(location.search);
+  const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
+  const renderer = new WebGLRenderer({ canvas, antialias: true, powerPreference: "high-performance" });
+  renderer.shadowMap.enabled = true;
+  const [impostor, displayFrame] = await Promise.all([loadImpostor(impostorUrl), idleFrameTime()]);
+
+  const scene = new Landscape();
+  const trees = new Scatter(impostor);
+  trees.castShadow = trees.receiveShadow = true;
+  scene.add(trees);
+
+  const camera = new PerspectiveCamera(FOV, 1, 0.5, 30_000);
+  camera.position.set(0, 11, 24);
+  const controls = new OrbitControls(camera, canvas);
+  controls.target.set(0, 4, 0);
+  Object.assign(controls, { enableDamping: true, screenSpacePanning: false, minDistance: 3 });
+
+  const fixed = SETTINGS.find((setting) => setting.quality === wishes.get("quality"));
+  const governor = new Governor(fixed ? [fixed] : SETTINGS, displayFrame);
+  const panel = new Panel(Number(wishes.get("trees")));
+
+  /** Brings everything up to date with the panel, the window and the governor. */
+  function adjust() {
+    const { quality, resolution, shadowMap, meshSize } = governor.setting;
+    Object.assign(trees, { quality, blend: panel.blendViews, showCards: panel.showCards });
+    if (trees.instanceCount !== panel.trees) {
+      trees.place(forestOf(impostor, panel.trees));
+      controls.maxDistance = controls.maxTargetRadius = Math.max(2 * forestRadius(panel.trees), 120);
+      governor.hope();
+    }
+    scene.adjust(shadowMap, controls.getDistance());
+
+    const ratio = Math.min(devicePixelRatio, 2) * resolution;
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) =>
+      Math.max(Math.floor(side * ratio), 1),
+    );
+    trees.switchSize = Math.max(impostor.switchSize, meshSize * Math.min(width, height));
+    if (canvas.width !== width || canvas.height !== height) renderer.setSize(width, height, false);
+    camera.aspect = width / height;
+    camera.zoom = Math.sqrt(Math.min(camera.aspect, 1));
+    camera.near = Math.max(controls.getDistance() / 200, 0.3);
+    camera.updateProjectionMatrix();
+    controls.maxPolarAngle = Math.acos(
+      Math.max((LOWEST_EYE - controls.target.y) / controls.getDistance(), -1),
+    );
+  }
+
+  /** @param {number} time */
+  function draw(time) {
+    governor.tick(time);
+    controls.update();
+    adjust();
+    renderer.render(scene, camera);
+    panel.report(time, renderer.info.render.triangles, `${trees.quality}, ${canvas.width}×${canvas.height}`);
+  }
+
+  draw(performance.now());
+  renderer.setAnimationLoop((time) => {
+    try {
+      draw(time);
+    } catch (error) {
+      renderer.setAnimationLoop(null);
+      fail(error);
+    }
+  });
+  // The forest does not wait for the model, which is often the larger download.
+  if (modelUrl) {
+    loadModel(modelUrl)
+      .then((model) => Object.assign(trees, { near: model }))
+      .catch((error) => fail(`${modelUrl}: cannot load it: ${error.message}; export the site again`));
+  }
+}
+
+/** @param {string} url */
+async function loadModel(url) {
+  const { GLTFLoader } = await import("three/addons/loaders/GLTFLoader.js");
+  return (await new GLTFLoader().loadAsync(url)).scene;
+}

@@ -1,0 +1,21 @@
+// Starts the page, and says in it why if it cannot. Nothing is imported up here, so that a missing file is told too.
+
+const message = /** @type {HTMLElement} */ (document.getElementById("message"));
+message.textContent = "Loading…";
+
+/** @param {unknown} error */
+function fail(error) {
+  message.textContent = error instanceof Error ? error.message : String(error);
+  message.className = "failed";
+  message.hidden = false;
+}
+
+try {
+  const { show } = await import("./main.js");
+  await show(fail);
+  message.hidden = true;
+} catch (error) {
+  fail(error);
+}
+
+export {};

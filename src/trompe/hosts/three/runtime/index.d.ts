@@ -1,0 +1,87 @@
+import type { Box3, Object3D } from "three";
+
+/** A fault that the user can mend. Its message names the file or argument, the cause and the way out. */
+export class TrompeError extends Error {}
+
+/** Download and read a file that `trompe bake` wrote. Rejects with a `TrompeError`. */
+export function loadImpostor(url: string | URL, request?: RequestInit): Promise<Impostor>;
+
+/** Read such a file from memory. `label` names it in errors. */
+export function parseImpostor(data: ArrayBuffer, label?: string): Promise<Impostor>;
+
+/** Pictures of a model from many directions. Any number of scatters and renderers can share one. */
+export class Impostor {
+  private constructor();
+  /** The model's name. Treat it as untrusted text. */
+  readonly name: string;
+  readonly layout: "hemisphere" | "sphere" | "ring";
+  readonly sourceTriangles: number;
+  /** The box round the model, in its own space. */
+  readonly bounds: Box3;
+  /** Of the sphere round the model, about the middle of that box. */
+  readonly radius: number;
+  /** It is good enough while that sphere is fewer pixels across than this. */
+  readonly switchSize: number;
+  /** Free its textures. */
+  dispose(): void;
+}
+
+/** One number, a flat list such as a `Float32Array`, or a list of rows such as `Vector3`s. */
+export type Numbers = number | ArrayLike<number> | readonly Iterable<number>[];
+
+/** Each field but `positions` takes one value for all instances, or one for each. */
+export interface Placements {
+  /** x, y and z. They keep double precision, so map coordinates are fine. */
+  positions?: Numbers;
+  /** Radians about Y. */
+  yaw?: Numbers;
+  /** Quaternions, in place of `yaw`. */
+  rotation?: Numbers;
+  /** One number each, or x, y and z. Three bare numbers are x, y and z, unless there are three instances. */
+  scale?: Numbers;
+  /** Linear red, green and blue from 0 to 1, as a `Color` holds them. They multiply the albedo. */
+  tint?: Numbers;
+}
+
+export type Quality = "high" | "fast";
+
+export interface ScatterOptions extends Placements {
+  near?: Object3D | null;
+  quality?: Quality;
+  switchSize?: number;
+  blend?: boolean;
+  showCards?: boolean;
+}
+
+/** How many instances the camera last drew in each way. Those in a cross-fade count as both. */
+export interface Drawn {
+  meshes: number;
+  cards: number;
+  points: number;
+}
+
+/**
+ * Copies of an impostor, each standing where a model placed the same way would.
+ * `castShadow`, `receiveShadow`, `layers`, `visible` and the transform work as they do on a mesh.
+ */
+export class Scatter extends Object3D {
+  constructor(impostor: Impostor, options?: ScatterOptions);
+  readonly impostor: Impostor;
+  /** The number of instances. */
+  readonly instanceCount: number;
+  readonly drawn: Drawn;
+  /** The real model, drawn wherever an instance is over `switchSize` pixels across. It is copied when set. */
+  near: Object3D | null;
+  /** By default, the impostor's own. */
+  switchSize: number;
+  /** "high", the default, has soft edges, parallax, true depth and highlights. "fast" trades those for speed. */
+  quality: Quality;
+  /** False snaps to the nearest baked view. */
+  blend: boolean;
+  /** True shows the cards themselves, in pink. */
+  showCards: boolean;
+  /** Replace every instance. If it throws, the old ones stay. */
+  place(placements: Placements): void;
+  /** Free all that it made. The impostor and the `near` model are the caller's, and stay. */
+  dispose(): void;
+}

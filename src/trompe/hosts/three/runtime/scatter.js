@@ -1,0 +1,167 @@
+// The object that users add to a scene. index.d.ts describes it.
+
+import { Object3D, Vector4 } from "three";
+import { cardBatches } from "./cards.js";
+import { TrompeError } from "./errors.js";
+import { Impostor } from "./impostor.js";
+import { Instances } from "./instances.js";
+import { nearBatches } from "./near.js";
+import { Selection } from "./selection.js";
+
+/** @import { Camera, WebGLRenderer } from "three" @import { Batch, Source } from "./batch.js" */
+/** @import { Placements, Quality, ScatterOptions } from "./index.js" @import { Rules } from "./selection.js" */
+
+/** See `Rules` in selection.js. */
+const SHORTCUTS = {
+  high: { pointSize: 14, layers: 12 },
+  fast: { pointSize: 24, layers: 3 },
+};
+
+const viewport = new Vector4();
+
+export class Scatter extends Object3D {
+  /** @override */
+  type = "Scatter";
+  blend = true;
+
+  /** Stands at the instances' origin, and holds the batches. */
+  #anchor = new Object3D();
+  #selections = { picture: new Selection(), shadow: new Selection() };
+  /** @type {Record<"near" | "cards", Batch[]>} */
+  #batches = { near: [], cards: [] };
+  /** @type {Source} */
+  #source = {
+    owner: this,
+    state: () => ({ instances: this.#instances, blend: this.blend }),
+    select: (renderer, camera, light) => this.#select(renderer, camera, light),
+  };
+  /** Forgotten when anything that they come from changes. @type {Rules | null} */
+  #rules = null;
+  /** @type {Object3D | null} */
+  #near = null;
+  /** @type {Quality} */
+  #quality = "high";
+  #showCards;
+  #switchSize = 0;
+  #instances;
+
+  /** @param {Impostor} impostor @param {ScatterOptions} options */
+  constructor(impostor, options = {}) {
+    super();
+    if (!(impostor instanceof Impostor))
+      throw new TrompeError("impostor must be what `await loadImpostor(url)` gives");
+    this.impostor = impostor;
+    this.#instances = new Instances(impostor, options);
+    this.#showCards = options.showCards ?? false;
+    this.add(this.#anchor);
+    this.blend = options.blend ?? true;
+    this.switchSize = options.switchSize ?? impostor.switchSize;
+    this.near = options.near ?? null;
+    this.quality = options.quality ?? "high";
+  }
+
+  get instanceCount() {
+    return this.#instances.count;
+  }
+
+  get drawn() {
+    const { meshes, cards, points } = this.#selections.picture.lists;
+    return { meshes: meshes.length, cards: cards.length, points: points.length };
+  }
+
+  get near() {
+    return this.#near;
+  }
+
+  set near(model) {
+    this.#replace("near", model === null ? [] : nearBatches(this.#source, this.impostor, model));
+    this.#near = model;
+  }
+
+  get switchSize() {
+    return this.#switchSize;
+  }
+
+  set switchSize(pixels) {
+    if (!(typeof pixels === "number" && pixels >= 0)) {
+      throw new TrompeError(`switchSize must be 0 or more pixels, not ${pixels}`);
+    }
+    this.#switchSize = pixels;
+    this.#rules = null;
+  }
+
+  get quality() {
+    return this.#quality;
+  }
+
+  set quality(quality) {
+    if (!Object.hasOwn(SHORTCUTS, quality))
+      throw new TrompeError(`quality must be "high" or "fast", not ${quality}`);
+    this.#restyle(quality, this.#showCards);
+  }
+
+  get showCards() {
+    return this.#showCards;
+  }
+
+  set showCards(isOn) {
+    this.#restyle(this.#quality, Boolean(isOn));
+  }
+
+  /** @param {Placements} placements */
+  place(placements) {
+    const instances = new Instances(this.impostor, placements);
+    this.#instances.dispose();
+    this.#instances = instances;
+    this.#refit();
+  }
+
+  /** @override */
+  dispose() {
+    this.#replace("near", []);
+    this.#replace("cards", []);
+    for (const made of [this.#instances, ...Object.values(this.#selections)]) made.dispose();
+    super.dispose();
+  }
+
+  /** @param {Quality} quality @param {boolean} showCards */
+  #restyle(quality, showCards) {
+    if (quality === this.#quality && showCards === this.#showCards && this.#batches.cards.length) return;
+    [this.#quality, this.#showCards] = [quality, showCards];
+    this.#replace("cards", cardBatches(this.#source, this.impostor, quality, showCards));
+  }
+
+  /** @param {"near" | "cards"} role @param {Batch[]} batches */
+  #replace(role, batches) {
+    for (const batch of this.#batches[role]) batch.dispose();
+    for (const batch of batches) this.#anchor.add(batch.object);
+    this.#batches[role] = batches;
+    this.#refit();
+  }
+
+  #refit() {
+    const { origin, root } = this.#instances;
+    this.#anchor.position.copy(origin);
+    for (const { object } of Object.values(this.#batches).flat()) {
+      object.updateMatrix();
+      object.boundingBox.copy(root.box).applyMatrix4(object.matrix).getBoundingSphere(object.boundingSphere);
+    }
+    this.#rules = null;
+  }
+
+  /** @param {WebGLRenderer} renderer @param {Camera} camera @param {Camera} [light] */
+  #select(renderer, camera, light) {
+    this.#rules ??= {
+      ...SHORTCUTS[this.#quality],
+      instances: this.#instances,
+      areaPerSquare: this.impostor.area / this.impostor.radius ** 2,
+      switchSize: this.#near ? this.#switchSize : Infinity,
+    };
+    const selection = this.#selections[light ? "shadow" : "picture"];
+    const drawing = { camera: light ?? camera, height: renderer.getCurrentViewport(viewport).height };
+    // While a shadow map is drawn, only the canvas can say how large the picture will be.
+    const watching = { camera, height: renderer.getViewport(viewport).height * renderer.getPixelRatio() };
+    selection.update(this.#rules, this.#anchor.matrixWorld, drawing, watching);
+    return selection;
+  }
+}

@@ -1,0 +1,36 @@
+// Changes to a mesh's shaders that make three.js's instancing read the scatter's tables.
+
+import { dither, pose } from "./pose.js";
+import { rewritten } from "./rewriting.js";
+
+/** @param {string} source */
+export function nearVertex(source) {
+  const before = /* glsl */ `
+    #define USE_INSTANCING
+    ${pose}
+    uniform mat4 centredFromPart;
+    uniform float mirror;
+    uniform float modelRadius;
+    flat out vec4 vTintPresence;
+    mat4 instanceMatrix;
+
+    void placeInstance() {
+      Pose pose = poseAt(gl_InstanceID);
+      vec3 mirrored = vec3(mirror, 1.0, 1.0);
+      mat4 placement = mat4(matrixCompMult(pose.rotation, outerProduct(mirrored, pose.scale)));
+      placement[3].xyz = pose.centre * mirrored;
+      instanceMatrix = placement * centredFromPart;
+      vTintPresence = vec4(pose.tint, meshPresence(pose, modelRadius));
+    }
+  `;
+  return before + rewritten(source, { "void main() {": "$& placeInstance();" });
+}
+
+/** @param {string} source */
+export function nearFragment(source) {
+  const faded = /* glsl */ `$&
+    if (vTintPresence.w <= fadeThreshold()) discard;
+    diffuseColor.rgb *= vTintPresence.rgb;
+  `;
+  return `flat in vec4 vTintPresence; ${dither} ${rewritten(source, { "#include <clipping_planes_fragment>": faded })}`;
+}

@@ -1,0 +1,13 @@
+// Checked by `npm run lint`, and never run: the code must have all that index.d.ts declares.
+
+import type * as declared from "trompe";
+import { TrompeError } from "../../src/trompe/hosts/three/runtime/errors.js";
+import { loadImpostor, parseImpostor } from "../../src/trompe/hosts/three/runtime/impostor.js";
+import { Scatter } from "../../src/trompe/hosts/three/runtime/scatter.js";
+
+const options: declared.ScatterOptions = { positions: [[0, 0, 0]], yaw: 1, quality: "fast" };
+
+new Scatter(await loadImpostor("oak.impostor.glb"), options) satisfies declared.Scatter;
+new TrompeError("") satisfies declared.TrompeError;
+loadImpostor satisfies typeof declared.loadImpostor;
+parseImpostor satisfies typeof declared.parseImpostor;
