@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Bytes, Floats
+from trompe.geometry.arrays import Bytes, Floats, Ints
 from trompe.models.images import encode_png
 from trompe.models.material import Material, Texture, UvTransform
 from trompe.models.mesh import Mesh
@@ -99,11 +99,15 @@ class GlbWriter:
         if name not in self.document.setdefault("extensionsUsed", []):
             self.document["extensionsUsed"].append(name)
 
-    def add_view(self, data: bytes, target: int | None = None) -> int:
+    def store(self, data: bytes | memoryview) -> Json:
+        """Append to the binary chunk, and say where, as a buffer view does."""
         self._binary += bytes(-len(self._binary) % 4)
-        view = {"buffer": 0, "byteOffset": len(self._binary), "byteLength": len(data)}
+        place = {"buffer": 0, "byteOffset": len(self._binary), "byteLength": len(data)}
         self._binary += data
-        return self.add("bufferViews", view | ({} if target is None else {"target": target}))
+        return place
+
+    def add_view(self, data: bytes, target: int | None = None) -> int:
+        return self.add("bufferViews", self.store(data) | ({} if target is None else {"target": target}))
 
     def add_accessor(self, array: NDArray[Any], target: int | None = None) -> int:
         """(n,) or (n, 2, 3, 4 or 16). Floats are stored as float32, and 64-bit integers as uint32."""
@@ -119,6 +123,10 @@ class GlbWriter:
             "max": elements.max(axis=0).tolist(),
         }
         return self.add("accessors", accessor)
+
+    def add_indices(self, indices: Ints, vertex_count: int) -> int:
+        index_type = np.uint16 if vertex_count < 2**16 else np.uint32
+        return self.add_accessor(indices.astype(index_type), ELEMENT_ARRAY_BUFFER)
 
     def add_image(self, encoded: bytes, mime: str = "image/png", name: str = "") -> int:
         return self.add("images", _named(name) | {"bufferView": self.add_view(encoded), "mimeType": mime})
@@ -153,14 +161,13 @@ class GlbWriter:
             "TANGENT": mesh.tangents,
             "COLOR_0": mesh.colors,
         } | {f"TEXCOORD_{index}": uv for index, uv in enumerate(mesh.uvs)}
-        index_type = np.uint16 if len(mesh.positions) < 2**16 else np.uint32
         return {
             "attributes": {
                 name: self.add_accessor(values, ARRAY_BUFFER)
                 for name, values in attributes.items()
                 if values is not None
             },
-            "indices": self.add_accessor(mesh.indices.astype(index_type), ELEMENT_ARRAY_BUFFER),
+            "indices": self.add_indices(mesh.indices, len(mesh.positions)),
             "material": self.add_material(mesh.material),
         }
 

@@ -11,9 +11,9 @@ from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import mirrors, normal_matrix
 from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers, dequantized
+from trompe.models.gltf.draco import decode_draco
 from trompe.models.gltf.materials import MappedMaterial
 from trompe.models.gltf.schema import invalid
-from trompe.models.limits import check_geometry_size
 from trompe.models.mesh import Mesh, tidied
 
 TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = 4, 5, 6
@@ -65,7 +65,7 @@ def read_primitive(
         uvs=tuple(vertices.read(uv_set, 2) for uv_set in mapped.uv_sets[: last_set + 1]),
         colors=vertices.read("COLOR_0", 3, 4) if vertices.has("COLOR_0") else None,
     )
-    return tidied(mesh if joints is None else skinned(mesh, skin_matrices(vertices, joints)), label)
+    return tidied(mesh if joints is None else _skinned(mesh, skin_matrices(vertices, joints)), label)
 
 
 class Vertices:
@@ -82,7 +82,7 @@ class Vertices:
         self._decoded: dict[str, NDArray[Any]] = {}
         self.count = buffers.accessor(primitive.attributes["POSITION"]).count
         if primitive.extensions.draco:
-            self._faces, self._decoded = _decode_draco(primitive.extensions.draco, buffers, label)
+            self._faces, self._decoded = decode_draco(primitive.extensions.draco, buffers, label)
             self.count = len(self._decoded.get("POSITION", range(self.count)))
 
     def has(self, name: str) -> bool:
@@ -124,23 +124,6 @@ class Vertices:
         return corners[np.column_stack([step + 1, step + 2, np.zeros_like(step)])]
 
 
-def _decode_draco(draco: schema.Draco, buffers: Buffers, label: str) -> tuple[Ints, dict[str, NDArray[Any]]]:
-    import DracoPy
-
-    data = bytes(buffers.view(draco.buffer_view))
-    try:
-        decoded = DracoPy.decode(data)
-        faces = np.asarray(decoded.faces).reshape(-1, 3)
-        by_id = {attribute["unique_id"]: attribute["data"] for attribute in decoded.attributes}
-        attributes = {name: by_id[key].reshape(len(by_id[key]), -1) for name, key in draco.attributes.items()}
-    except Exception as error:  # DracoPy's errors share no base.
-        raise invalid(f"the Draco data of {label} is damaged ({error})") from error
-    if len(faces) == 0:
-        raise invalid(f"the Draco data of {label} has no triangles")
-    check_geometry_size(len(faces), 0)
-    return faces, attributes
-
-
 def skin_matrices(vertices: Vertices, joints: Floats) -> Floats:
     """(n, 4, 4), which carry each vertex into the world."""
     blended = np.zeros((vertices.count, 4, 4))
@@ -156,7 +139,7 @@ def skin_matrices(vertices: Vertices, joints: Floats) -> Floats:
     return blended
 
 
-def skinned(mesh: Mesh, blended: Floats) -> Mesh:
+def _skinned(mesh: Mesh, blended: Floats) -> Mesh:
     def turned(matrices: Floats, vectors: Floats) -> Floats:
         return np.asarray(np.einsum("nij,nj->ni", matrices[:, :3, :3], vectors[:, :3]))
 

@@ -22,8 +22,8 @@ from trompe.models.gltf.materials import read_materials
 from trompe.models.gltf.nodes import flatten, instance_count, instance_matrices, joint_matrices
 from trompe.models.gltf.primitives import box_corners, declared_size, is_points_or_lines, read_primitive
 from trompe.models.gltf.schema import item
-from trompe.models.limits import check_geometry_size
-from trompe.models.mesh import check_positions, placed
+from trompe.models.limits import check_geometry_size, check_part_count
+from trompe.models.mesh import Mesh, check_positions, placed
 from trompe.models.sources import Sources
 
 
@@ -39,6 +39,18 @@ class Draw(NamedTuple):
     nodes: list[int]
 
 
+class Drawn(NamedTuple):
+    """mesh: in the world, where its (k, 4, 4) `copies` or else its (j, 4, 4) `joints` have put it.
+    uv_sets: the attributes that its `uvs` came from.
+    """
+
+    draw: Draw
+    mesh: Mesh
+    copies: Floats
+    joints: Floats | None
+    uv_sets: tuple[str, ...]
+
+
 def split_gltf(data: bytes, path: Path) -> tuple[bytes, bytes]:
     """The JSON and the binary chunk of either form, since downloads often have the wrong extension."""
     is_binary = data.startswith(MAGIC) or (path.suffix.lower() == ".glb" and data[:1] != b"{")
@@ -47,15 +59,21 @@ def split_gltf(data: bytes, path: Path) -> tuple[bytes, bytes]:
 
 def read_gltf(data: bytes, sources: Sources) -> Reading:
     json_bytes, binary = split_gltf(data, sources.path)
-    document = schema.parse(json_bytes)
-    buffers = Buffers(document, binary, sources)
+    surfaces, undrawn = read_drawn(Buffers(schema.parse(json_bytes), binary, sources))
+    return Reading([surface.mesh for surface in surfaces], undrawn=undrawn)
+
+
+def read_drawn(buffers: Buffers) -> tuple[list[Drawn], Floats]:
+    """The primitives that have triangles, and (k, 3) corners round the others."""
+    document = buffers.document
     world_from_node, shown = flatten(document)
-    draws = find_draws(shown, buffers)
+    draws = _draws(shown, buffers)
     surfaces = (draw.primitive for draw in draws if not is_points_or_lines(draw.primitive))
     materials = read_materials((primitive.material for primitive in surfaces), buffers)
-    meshes = []
+    drawn = []
     undrawn: list[Floats] = [np.zeros((0, 3))]
-    for primitive, pose, nodes in draws:
+    for draw in draws:
+        primitive, pose, nodes = draw
         copies = _copies(nodes, world_from_node, buffers)
         if is_points_or_lines(primitive):
             undrawn.append(transform_points(copies, box_corners(primitive, buffers)).reshape(-1, 3))
@@ -67,11 +85,12 @@ def read_gltf(data: bytes, sources: Sources) -> Reading:
         material = materials[primitive.material]
         mesh = read_primitive(primitive, buffers, material, pose.morph_weights, joints, f"mesh {pose.mesh}")
         # A skinned mesh goes where its joints are, wherever its own node is.
-        meshes.append(placed(mesh, copies) if joints is None else mesh)
-    return Reading(meshes, undrawn=np.concatenate(undrawn))
+        mesh = placed(mesh, copies) if joints is None else mesh
+        drawn.append(Drawn(draw, mesh, copies, joints, material.uv_sets))
+    return drawn, np.concatenate(undrawn)
 
 
-def find_draws(shown: Bools, buffers: Buffers) -> list[Draw]:
+def _draws(shown: Bools, buffers: Buffers) -> list[Draw]:
     document = buffers.document
     groups = defaultdict(list)
     for index in np.flatnonzero(shown).tolist():
@@ -80,6 +99,7 @@ def find_draws(shown: Bools, buffers: Buffers) -> list[Draw]:
             weights = node.weights or item(document.meshes, node.mesh, "mesh").weights
             groups[Pose(node.mesh, weights, node.skin)].append(index)
 
+    check_part_count(sum(len(item(document.meshes, pose.mesh, "mesh").primitives) for pose in groups))
     draws = []
     triangle_total = vertex_total = 0
     for pose, nodes in groups.items():

@@ -282,8 +282,12 @@ class Document(Object, frozen=True):
     buffers: tuple[Buffer, ...] = ()
 
 
+def json_text(json_bytes: bytes) -> str:
+    return json_bytes.decode("utf-8-sig", "replace").rstrip("\0")
+
+
 def parse(json_bytes: bytes) -> Document:
-    text = json_bytes.decode("utf-8-sig", "replace").rstrip("\0")
+    text = json_text(json_bytes)
     try:
         _check_support(msgspec.json.decode(text, type=Preamble))
         return msgspec.json.decode(text, type=Document, strict=False)  # Some exporters write 3.0 for 3.
