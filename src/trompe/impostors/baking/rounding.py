@@ -20,10 +20,10 @@ STEPS = {
 JUMPS = {"albedo": 4, "normal": 20, "material": 8, "emission": 3}
 
 
-def round_busy_texels(maps: Mapping[str, Bytes]) -> None:
+def round_busy_texels(maps: Mapping[str, Bytes], steps: Mapping[str, tuple[int, ...]] = STEPS) -> None:
     """In place. A tree's file shrinks by a third."""
     for name, atlas in maps.items():
-        _round(atlas, STEPS[name], JUMPS[name])
+        _round(atlas, steps[name], JUMPS[name])
 
 
 def _round(atlas: Bytes, steps: tuple[int, ...], jump: int) -> None:
