@@ -60,6 +60,8 @@ def scatter_points(
     allowed: says which of the points (x, y) may be used.
     allowed_share: how much of each cell `allowed` accepts, from 0 to 1.
     """
+    # It is squared, and divided by.
+    spacing = spacing if spacing > 1e-100 else 0.0
     cell_area = float(np.prod(bounds[1] - bounds[0])) / density.size
     density = np.where(np.greater(allowed_share, 0), density, 0.0)
     expected = float((density * allowed_share).sum()) * cell_area
