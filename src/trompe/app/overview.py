@@ -10,7 +10,7 @@ from trompe.decals.decals import Decals
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import look_along, normalize, transform_points
 from trompe.impostors.scatter import Scatter
-from trompe.render.camera import Camera
+from trompe.render.camera import ALL_LAYERS, Camera
 from trompe.render.drawable import Drawable
 from trompe.render.items import Collection
 from trompe.render.scene import Scene
@@ -27,11 +27,16 @@ _NOTHING = np.zeros((0, 3))
 _UNIT_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 
 
-def overview(scene: Scene, size: tuple[int, int]) -> Camera:
-    """Everything visible just fits in a picture of `size`."""
-    others = (extremes(drawable) for drawable in scene.others() if drawable.visible)
-    points = np.concatenate([_actor_points(scene), *others])
-    return framing(points if len(points) else _UNIT_CORNERS, size)
+def overview(scene: Scene, size: tuple[int, int], layers: int = ALL_LAYERS) -> Camera:
+    """Everything visible on those layers just fits in a picture of `size`."""
+    return framing(scene_points(scene, layers), size)
+
+
+def scene_points(scene: Scene, layers: int = ALL_LAYERS) -> Floats:
+    """(n, 3) points whose hull holds everything visible. Where nothing is, a small box at the origin."""
+    others = (extremes(each) for each in scene.others() if each.visible and each.layers & layers)
+    points = np.concatenate([_actor_points(scene, layers), *others])
+    return points if len(points) else _UNIT_CORNERS
 
 
 def framing(points: Floats, size: tuple[int, int]) -> Camera:
@@ -59,14 +64,14 @@ def _direction(box_size: Floats) -> Floats:
     return normalize(np.array([math.sin(azimuth), math.tan(elevation), math.cos(azimuth)]))
 
 
-def corners(bounds: Floats) -> Floats:
+def _corners(bounds: Floats) -> Floats:
     """(8, 3), of a (2, 3) box."""
     return np.array(list(product(*bounds.T)))
 
 
-def _actor_points(scene: Scene) -> Floats:
+def _actor_points(scene: Scene, layers: int) -> Floats:
     rows = scene.actors.refreshed().rows
-    shown = np.flatnonzero((rows["layers"] != 0) & (rows["part_count"] > 0))
+    shown = np.flatnonzero((rows["layers"] & layers != 0) & (rows["part_count"] > 0))
     models = rows["model"][shown]
     if len(shown) > _MOST_ACTORS_TRACED or sum(model.triangle_count for model in models) > _MOST_POINTS:
         low, high = rows["bounds"][shown].swapaxes(0, 1)
@@ -93,7 +98,7 @@ def _instance_corners(scatter: Scatter) -> Floats:
     if 8 * len(scatter) > _MOST_POINTS:
         return _box_corners(chunks.centres.T[used], chunks.half_sizes.T[used])
     _, matrices = scatter.instances.placements(used)
-    points = corners(scatter.impostor.bounds) @ matrices[..., :3].swapaxes(1, 2) + matrices[:, None, :, 3]
+    points = _corners(scatter.impostor.bounds) @ matrices[..., :3].swapaxes(1, 2) + matrices[:, None, :, 3]
     return np.asarray(points).reshape(-1, 3)
 
 
@@ -105,7 +110,7 @@ def _item_corners(collection: Collection) -> Floats:
     is_in_metres = getattr(collection, "units", None) == "m"
     reach = float(collection.items.live("size").max()) if is_in_metres else 0.0
     positions = collection.positions
-    return corners(np.array([positions.min(axis=0) - reach, positions.max(axis=0) + reach]))
+    return _corners(np.array([positions.min(axis=0) - reach, positions.max(axis=0) + reach]))
 
 
 @extremes.register

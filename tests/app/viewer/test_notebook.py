@@ -74,7 +74,7 @@ tp.Renderer((150, 100), "fast").render(scene, camera)
 """)
     assert red_width(base64.b64decode(still["image/png"])) == pytest.approx(50, abs=2)
 
-    shown = notebook.run("tp.show(scene, camera)")
+    shown = notebook.run("(viewer := tp.show(scene, camera))")
     (live,) = (each for each in shown if "Canvas" in each["text/plain"] or "Viewer" in each["text/plain"])
     widget = live["application/vnd.jupyter.widget-view+json"]["model_id"]
     notebook.send_event(widget, "resize", pwidth=300, pheight=200, ratio=2)
@@ -86,6 +86,9 @@ tp.Renderer((150, 100), "fast").render(scene, camera)
     notebook.wait_for_width(widget, 25)
     notebook.client.execute("gem.scale = 3")
     notebook.wait_for_width(widget, 75)
+
+    (left,) = notebook.run("viewer.close(); get_ipython().events.callbacks['post_run_cell']")
+    assert "open_widget" not in left["text/plain"]
 
 
 def test_widget_names_its_extra(monkeypatch):

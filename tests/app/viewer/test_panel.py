@@ -232,6 +232,14 @@ def test_click_sprays_where_it_points_and_a_drag_does_not(user):
     assert len(user.viewer.sprayed) == 2
 
 
+def test_shortcuts_work_while_a_flight_key_is_held(user):
+    user.open(gem_exhibit())
+    user.canvas.submit_event({"event_type": "key_down", "key": "w", "modifiers": ()})
+    user.press("f")
+    assert user.stage.controls.is_flying
+    assert user.press("h")[5, -5, :3].tolist() == list(ImageColor.getrgb(BACKDROP))
+
+
 def test_double_click_orbits_the_point(user):
     user.open(gem_exhibit(), (90, 90))
     user.pointer("double_click", 47, 40)

@@ -87,8 +87,8 @@ class Stage:
 
     def place_camera(self, width: int, height: int) -> None:
         """A scene with no camera of its own is framed for this room, which the panes share."""
-        exhibit = self.exhibit
-        home = exhibit.camera or overview(self.scene, (max(width // len(self.pictures), 1), height))
+        exhibit, size = self.exhibit, (max(width // len(self.pictures), 1), height)
+        home = exhibit.camera or overview(self.scene, size, exhibit.panes[0].layers)
         path = exhibit.camera_path or (circling(home, exhibit.spin) if exhibit.spin else None)
         self.controls = Controls(home, path)
 

@@ -90,7 +90,7 @@ class Viewer:
 
     def _on_key(self, event: Event) -> None:
         is_shortcut = event["event_type"] == "key_down" and not {"Control", "Meta"} & {*event["modifiers"]}
-        if self._steer(event) or (is_shortcut and self._run_shortcut(event["key"].lower())):
+        if (is_shortcut and self._run_shortcut(event["key"].lower())) or self._steer(event):
             self.redraw()
 
     def _steer(self, event: Event) -> bool:

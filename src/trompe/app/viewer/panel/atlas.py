@@ -5,7 +5,6 @@ from imgui_bundle import imgui
 from PIL import Image
 from wgpu.utils.imgui import ImguiWgpuBackend
 
-from trompe.app.terminal import byte_size
 from trompe.app.viewer.panel.widgets import note, section, table
 from trompe.app.viewer.stage import BACKDROP
 from trompe.gpu.textures import upload_texture
@@ -36,7 +35,7 @@ class AtlasViewer:
             self._is_enlarged ^= imgui.is_item_clicked()
             width, height = impostor.resolution
             table([(impostor.layout, f"{impostor.views} views of {width} x {height}")])
-            table([("on the GPU", byte_size(impostor.nbytes))])
+            table([("made for", f"up to {impostor.switch_size:.0f} px across")])
             note("Point at a view, or click to enlarge.")
         if self._is_enlarged:
             self._large_window(nearest)
