@@ -7,6 +7,7 @@
 @group(3) @binding(1) var layer_hits: texture_2d<u32>;
 #endif
 #if SOFT || HITS
+// A single texel, if nothing opaque was drawn.
 @group(3) @binding(2) var opaque_hits: texture_2d<u32>;
 #endif
 #if BEHIND_GLASS || BEFORE_GLASS
@@ -18,7 +19,8 @@
 fn share_showing(sample: vec2f, distance: f32, softness: f32) -> f32 {
     var share = 1.0;
 #if SOFT || HITS
-    share = clearance(textureLoad(opaque_hits, vec2u(sample), 0).xy, distance, softness);
+    let texel = min(vec2u(sample), textureDimensions(opaque_hits) - 1u);
+    share = clearance(textureLoad(opaque_hits, texel, 0).xy, distance, softness);
 #endif
 #if BEHIND_LAYER
     let pixel = vec2u(sample) / SAMPLES_A_SIDE;

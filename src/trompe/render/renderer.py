@@ -23,7 +23,7 @@ from trompe.render.quality import QUALITIES
 from trompe.render.scene import Scene
 from trompe.render.settings import Setting, switch
 from trompe.render.stats import Tally
-from trompe.render.targets import COLOR_FORMAT, OPAQUE_OUTPUTS, Canvas
+from trompe.render.targets import COLOR_FORMAT, OPAQUE_OUTPUTS, Canvas, no_hits
 from trompe.render.view import View
 from trompe.render.workspace import Workspace
 
@@ -176,11 +176,10 @@ class Renderer:
         steps = far_to_near(blended)
         if not steps:
             return None
-        if job.canvas.is_blank:
-            job.recorder.clear([job.canvas.color, job.canvas.hits], job.canvas.depth)
+        opaque_hits = no_hits() if job.canvas.is_blank else job.canvas.hits.view
         target = self._workspace.transparent.cleared() if job.quality.supersampled else job.canvas.color
         flags = job.flags | flags_of(BEHIND_LAYER=job.layer)
-        resources = {**job.resources, **job.layer_resources, "opaque_hits": job.canvas.hits.view}
+        resources = {**job.resources, **job.layer_resources, "opaque_hits": opaque_hits}
         if any(step.flags for step in steps):
             glass = [each for each in blended if isinstance(each, TransparentDraw) and each.reach is not None]
             resources["glass_hits"] = self._draw_glass(job, glass).view

@@ -16,7 +16,7 @@
 @group(0) @binding(5) var transparent: texture_2d<f32>;
 #endif
 
-#if CANVAS
+#if CANVAS || TRANSPARENT
 const SAMPLES = SAMPLES_A_SIDE * SAMPLES_A_SIDE;
 #else
 const SAMPLES = 1u;

@@ -1,12 +1,12 @@
 """The pictures that a frame is drawn on."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import wgpu
 
 from trompe.gpu.pipelines import DEPTH_FORMAT, Output
-from trompe.gpu.recorder import Attachment
+from trompe.gpu.recorder import Attachment, Recorder
 from trompe.gpu.textures import create_texture
 
 # Colour is premultiplied. Hits are an id and a distance: see hits.wgsl.
@@ -22,6 +22,12 @@ def attachment(size: tuple[int, int], format: str) -> Attachment:
     return Attachment(create_texture(size, format).create_view())
 
 
+@cache
+def no_hits() -> wgpu.GPUTextureView:
+    """One texel with nothing in it, to bind in the place of hits that were never drawn."""
+    return attachment((1, 1), HIT_FORMAT).view
+
+
 class Canvas:
     """Colour and hits of one size, with a depth buffer if one is asked for."""
 
@@ -33,6 +39,11 @@ class Canvas:
         self.finish_hits: Callable[[Canvas], None] | None = None
 
     def finished_hits(self) -> wgpu.GPUTexture:
+        """For reading back. Even clearing them waits until now, if nothing opaque was drawn."""
+        if self.hits.clear:
+            recorder = Recorder()
+            recorder.clear([self.hits])
+            recorder.submit()
         finish, self.finish_hits = self.finish_hits, None
         if finish:
             finish(self)

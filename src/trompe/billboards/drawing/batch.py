@@ -116,4 +116,10 @@ def _upload_sheet(pictures: list[Bytes], threshold: float | None) -> Resources:
     packing, recorder = pack(pictures, min(MAX_SHEET_SIDE, max_texture_side())), Recorder()
     sheet = upload_with_mips(recorder, packing.sheet(pictures), srgb=True, has_alpha=True, cutoff=threshold)
     recorder.submit()
-    return {"sheet": sheet, "sheet_sampler": sampler(), "cells": upload_buffer(image_cells(packing))}
+    scale = upload_buffer(1 / np.array(packing.size, np.float32), "UNIFORM")
+    return {
+        "sheet": sheet,
+        "sheet_sampler": sampler(),
+        "sheet_scale": scale,
+        "cells": upload_buffer(image_cells(packing)),
+    }

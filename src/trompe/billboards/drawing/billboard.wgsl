@@ -1,7 +1,6 @@
 // Billboards cut out, BLENDED or added, in the picture; their ids (HITS); or their shadows (CASTER).
 
 #include "billboards/drawing/corners.wgsl"
-#include "billboards/drawing/sheet.wgsl"
 #if BLENDED
 #include "render/blending.wgsl"
 #endif
@@ -74,21 +73,24 @@ fn is_hole(in: QuadPoint, coverage: f32) -> bool {
 
 // Premultiplied. A cut-out's alpha is the share of the sample that it covers.
 fn picture_at(in: QuadPoint) -> vec4f {
-    let texel = texel_of(unpacked_cell(in.cell), in);
+    let texel = texel_of(in.cell, in);
 #if CROSSFADE
-    return mix(texel, texel_of(unpacked_cell(in.next_cell), in), bitcast<f32>(in.next_cell.w));
+    return mix(texel, texel_of(in.next_cell, in), bitcast<f32>(in.next_cell.w));
 #else
     return texel;
 #endif
 }
 
-fn texel_of(cell: ImageCell, in: QuadPoint) -> vec4f {
-    var level = cell_level(cell, dpdx(in.place.xy), dpdy(in.place.xy), MIP_BIAS);
-#if CUT_OUT
-    // The top level holds alpha and the others coverage, and a mixture of the two would mean neither.
-    level = select(0.0, max(level, 1.0), level > 0.5);
+fn texel_of(picture: vec4u, in: QuadPoint) -> vec4f {
+    let numbers = unpacked_numbers(picture);
+#if VARYING_LEVEL
+    let cell = ImageCell(numbers.xy, numbers.zw, unpacked_level(picture));
+    let level = level_to_read(cell_level(cell, dpdx(in.place.xy), dpdy(in.place.xy), MIP_BIAS));
+    let texel = sheet_color(cell_texel(cell, in.place.xy, level), level);
+#else
+    let level = unpacked_level(picture);
+    let texel = sheet_color(clamp(in.place.xy, numbers.xy / 2.0, numbers.zw / 2.0), level);
 #endif
-    let texel = sheet_texel(cell, in.place.xy, level);
 #if CUT_OUT
     let passes = step(in.treatment.w, texel.a);
     return select(vec4f(texel.rgb / max(texel.a, 1e-4), 1.0) * passes, texel, level > 0.0);

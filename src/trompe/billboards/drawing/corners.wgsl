@@ -1,6 +1,7 @@
 // The vertex stage of billboards: four corners for each, in the order that the host or cull.wgsl gave.
 
 #include "billboards/drawing/pose.wgsl"
+#include "billboards/drawing/sheet.wgsl"
 #include "render/hits.wgsl"
 #include <BillboardBundle>
 #if LIT
@@ -16,10 +17,10 @@
 
 struct QuadPoint {
     @builtin(position) pixel: vec4f,
-    // The place in the picture, and the view distance.
+    // The place on the sheet in texels, or with VARYING_LEVEL in the picture from 0 to 1; the view distance.
     @location(0) place: vec3f,
     @location(1) @interpolate(flat) color: vec4f,
-    // The cell's corner and size, in 16 bits a coordinate; its last level, under a seed; and the hit's id.
+    // See `packed_cell`. It has a seed above the level, and ends with the hit's id.
     @location(2) @interpolate(flat) cell: vec4u,
     // The style's, but for the threshold in place of the light.
     @location(3) @interpolate(flat) treatment: vec4f,
@@ -62,8 +63,14 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     out.pixel = select(CULLED, view.clip_from_world * vec4f(position, 1.0), is_listed && pose.color.a > 0.0);
     out.place = vec3f(corner.x, 1.0 - corner.y, view_distance(position));
     out.color = pose.color;
+#if VARYING_LEVEL
     out.cell = packed_cell(pose.playing.picture, style.first_hit + look.id);
-    out.cell.z |= hash(look.id) << 8u;
+#else
+    let cell = cells[pose.playing.picture];
+    out.cell = packed_lookup(cell, pose, style.first_hit + look.id);
+    out.place = vec3f(cell.corner + cell.size * out.place.xy, out.place.z);
+#endif
+    out.cell.z |= hash(look.id) << 12u;
     out.treatment = vec4f(style.treatment.xyz, style.threshold);
 #if CROSSFADE
     out.next_cell = packed_cell(pose.playing.next, bitcast<u32>(pose.playing.progress));
@@ -81,15 +88,31 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     return out;
 }
 
+// A picture's corner and size in 16 bits a coordinate, its last level in 12, and `extra`.
 fn packed_cell(picture: u32, extra: u32) -> vec4u {
     let cell = cells[picture];
-    let numbers = vec4u(vec4f(cell.corner, cell.size));
-    return vec4u(numbers.xz | (numbers.yw << vec2u(16u)), u32(cell.last_level), extra);
+    return packed(vec4f(cell.corner, cell.size), cell.last_level, extra);
 }
 
-fn unpacked_cell(packed: vec4u) -> ImageCell {
-    let numbers = vec4f((packed.xxyy >> vec4u(0u, 16u, 0u, 16u)) & vec4u(0xffffu));
-    return ImageCell(numbers.xy, numbers.zw, f32(packed.z & 0xffu));
+// A quad that faces the view has one level all over, so its fragments are given that, and the least and the
+// greatest half texels that they may read, in the place of its cell.
+fn packed_lookup(cell: ImageCell, pose: Pose, extra: u32) -> vec4u {
+    let steps = steps_for(sides_on_screen(pose)) * (1.0 / f32(SAMPLES_A_SIDE));
+    let level = level_to_read(cell_level(cell, steps[0], steps[1], MIP_BIAS));
+    let bounds = vec4f(cell_texel(cell, vec2f(0.0), level), cell_texel(cell, vec2f(1.0), level));
+    return packed(2.0 * bounds, level, extra);
+}
+
+fn packed(whole: vec4f, level: f32, extra: u32) -> vec4u {
+    return vec4u(vec2u(whole.xz) | (vec2u(whole.yw) << vec2u(16u)), u32(level * 256.0), extra);
+}
+
+fn unpacked_numbers(cell: vec4u) -> vec4f {
+    return vec4f(vec4i((cell.xxyy >> vec4u(0u, 16u, 0u, 16u)) & vec4u(0xffffu)));
+}
+
+fn unpacked_level(cell: vec4u) -> f32 {
+    return f32(i32(cell.z & 0xfffu)) / 256.0;
 }
 
 #if LIT

@@ -20,12 +20,10 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     var pose = pose_of(slot, look, style);
     widen_to(metres_per_pixel(pose.centre), &pose);
 
-    // In pixels: the picture's top left corner, and its top and left sides.
     let distance = view_distance(pose.centre);
-    let on_screen = mat2x3f(view.right, -view.up) * pixels_per_metre(distance);
     let origin = pixel_of(pose.corner + pose.sides[1]);
-    let sides = mat2x2f(pose.sides[0] * on_screen, -pose.sides[1] * on_screen);
-    let steps = mat2x2f(sides[1].y, -sides[0].y, -sides[1].x, sides[0].x) * (1.0 / determinant(sides));
+    let sides = sides_on_screen(pose);
+    let steps = steps_for(sides);
 
     let cell = cells[pose.playing.picture];
     let level = cell_level(cell, steps[0], steps[1], MIP_BIAS);

@@ -95,6 +95,17 @@ fn widen_to(sample: f32, pose: ptr<function, Pose>) {
     (*pose).color.a /= growth.x * growth.y;
 }
 
+// Of a quad that faces the view: its top and left sides in pixels, across and down.
+fn sides_on_screen(pose: Pose) -> mat2x2f {
+    let on_screen = mat2x3f(view.right, -view.up) * pixels_per_metre(view_distance(pose.centre));
+    return mat2x2f(pose.sides[0] * on_screen, -pose.sides[1] * on_screen);
+}
+
+// How far across its picture a pixel to the right and a pixel down are.
+fn steps_for(sides: mat2x2f) -> mat2x2f {
+    return mat2x2f(sides[1].y, -sides[0].y, -sides[1].x, sides[0].x) * (1.0 / max(determinant(sides), 1e-20));
+}
+
 fn playing_now(look: Look, style: Style) -> Playing {
     var playing = Playing(style.first_picture + look.picture, style.first_picture + look.picture, 0.0, true);
 #if FLIPBOOK

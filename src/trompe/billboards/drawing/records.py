@@ -144,6 +144,7 @@ def flags_for(billboards: "Billboards") -> frozenset[str]:
     return flags_of(
         CUT_OUT=is_cut_out,
         TURNING=billboards.facing != "view",
+        VARYING_LEVEL=billboards.facing != "view" or (billboards.fps and billboards.crossfade),
         FLIPBOOK=billboards.fps,
         CROSSFADE=billboards.fps and billboards.crossfade,
         BY_DISTANCE=billboards.fade_near or billboards.fade_far or billboards.scale_by_distance,

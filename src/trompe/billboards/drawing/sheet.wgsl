@@ -4,17 +4,27 @@
 
 @group(1) @binding(6) var sheet: texture_2d<f32>;
 @group(1) @binding(7) var sheet_sampler: sampler;
+// One over its width and its height.
+@group(1) @binding(8) var<uniform> sheet_scale: vec4f;
 
 // Trilinear filtering blurs more than a pixel's own box does; this takes most of that back.
 const MIP_BIAS = -0.75;
 
-fn sheet_texel(cell: ImageCell, uv: vec2f, level: f32) -> vec4f {
+// The level to read where `cell_level` gives this one.
+fn level_to_read(level: f32) -> f32 {
 #if SUPERSAMPLED
-    let read = level;
+    var read = level;
 #else
     // Two levels are mixed only in the middle third between them, so most samples read just one.
-    let read = floor(level) + saturate(3.0 * fract(level) - 1.0);
+    var read = floor(level) + saturate(3.0 * fract(level) - 1.0);
 #endif
-    let at = cell_texel(cell, uv, read) / vec2f(textureDimensions(sheet));
-    return textureSampleLevel(sheet, sheet_sampler, at, read);
+#if CUT_OUT
+    // The top level holds alpha and the others coverage, and a mixture of the two would mean neither.
+    read = select(0.0, max(read, 1.0), level > 0.5);
+#endif
+    return read;
+}
+
+fn sheet_color(texel: vec2f, level: f32) -> vec4f {
+    return textureSampleLevel(sheet, sheet_sampler, texel * sheet_scale.xy, level);
 }

@@ -128,6 +128,7 @@ class Stamper:
 
     def _next_result(self, job: FrameJob) -> Scratch:
         if self._results_used == 0 and self._last_target:
+            # Mesa's OpenGL would overwrite the results before the last frame had been shaded from them.
             job.recorder.wait_for(self._last_target)
         self._last_target = job.canvas.color
         if self._results_used == len(self._results):
