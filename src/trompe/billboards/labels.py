@@ -1,10 +1,11 @@
 """Text that stands in the scene and faces the view.
 
 A text is shaped once, when it is given (text/layout.py). Each glyph is then a quad, drawn from a distance
-field while it is small and from its curves once it is large (text/painter.py).
+field while it is small and from its curves once it is large (text/glyph.wgsl). Labels that look the same
+wherever they stand are lettered only once (text/stamps.py).
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -14,16 +15,15 @@ from numpy.typing import ArrayLike
 from trompe.arguments import number, one_of, rows
 from trompe.billboards.options import HUGE, UNITS, distance_span
 from trompe.billboards.text.columns import DEFAULTS, checked, checked_texts, new_items
+from trompe.billboards.text.fallback import Fonts
 from trompe.billboards.text.layout import ALIGNMENTS
 from trompe.billboards.text.painter import LabelPainter
 from trompe.billboards.text.typesetter import Typesetter
-from trompe.files import PathLike
-from trompe.geometry.arrays import Ints
+from trompe.geometry.arrays import Floats, Ints
 from trompe.render.items import Collection
 from trompe.render.settings import Setting, switch
 
 Texts = str | Iterable[str]
-Fonts = PathLike | Sequence[PathLike] | None
 
 
 class Labels(Collection):
@@ -63,8 +63,8 @@ class Labels(Collection):
 
     def __init__(
         self,
-        texts: Texts = (),
-        positions: ArrayLike = (),
+        texts: Texts,
+        positions: ArrayLike,
         *,
         size: ArrayLike | None = None,
         units: str = "px",
@@ -102,26 +102,24 @@ class Labels(Collection):
         given = {"size": size, "color": color, "opacity": opacity, "outline": outline}
         given |= {"outline_color": outline_color, "pivot": pivot, "offset": offset}
         given |= {"roll": roll, "priority": priority}
-        positions = rows("positions", positions, 3)
-        style = checked(given, len(positions))
+        points = rows("positions", positions, 3)
+        style = checked(given, len(points))
         self._defaults |= {name: values.copy() for name, values in style.items() if len(values) == 1}
-        self._add(positions, texts, style)
+        self._add(points, texts, style)
 
     def add(self, positions: ArrayLike, texts: Texts, **style: ArrayLike) -> Ints:
         """Returns the new ids. What is not given is as the constructor gave it to all."""
-        positions = rows("positions", positions, 3)
-        return self._add(positions, texts, checked(style, len(positions)))
+        points = rows("positions", positions, 3)
+        return self._add(points, texts, checked(style, len(points)))
 
     def update(
         self, ids: ArrayLike | None = None, *, texts: Texts | None = None, **changes: ArrayLike
     ) -> None:
         """Change the texts, positions or style of these labels, or of all."""
         chosen = self.items.rows_of(ids)
-        count = self.items.count_of(chosen)
-        values = checked(changes, count)
+        values = checked(changes, self.items.count_of(chosen))
         if texts is not None:
-            others = self._characters - int(self.items["characters"][chosen].sum())
-            values |= self._typesetter.set(checked_texts(texts, count), count, others)
+            values |= self._rewritten(chosen, texts)
         self.items.update(chosen, values)
 
     @property
@@ -162,10 +160,15 @@ class Labels(Collection):
     def language(self, language: str | None) -> None:
         self._set_again(Typesetter(self.font, self.bold, language))
 
-    def _add(self, positions: Any, texts: Texts, style: dict[str, Any]) -> Ints:
-        count = len(positions)
+    def _add(self, points: Floats, texts: Texts, style: dict[str, Any]) -> Ints:
+        count = len(points)
+        values = self._defaults | style | checked({"positions": points}, count)
         shaped = self._typesetter.set(checked_texts(texts, count), count, self._characters)
-        return self.items.add(count, {"positions": positions, **self._defaults, **style, **shaped})
+        return self.items.add(count, values | shaped)
+
+    def _rewritten(self, chosen: Ints | slice, texts: Texts) -> dict[str, Any]:
+        count, others = self.items.count_of(chosen), self._characters - self.items["characters"][chosen].sum()
+        return self._typesetter.set(checked_texts(texts, count), count, others)
 
     def _set_again(self, typesetter: Typesetter) -> None:
         self.items.update(self.items.rows_of(None), typesetter.set(self.texts, len(self), 0))

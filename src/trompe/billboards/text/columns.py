@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.arguments import finite_array, per_item, require
+from trompe.billboards.options import HUGE
 from trompe.errors import TrompeError
 from trompe.models.color import linear_colors
 from trompe.render.items import Items
@@ -17,7 +18,6 @@ MAX_CHARACTERS = 10_000
 MAX_TOTAL_CHARACTERS = 4_000_000
 # In ems. Glyphs' distance fields reach this far, and a little further for the edge's smoothing.
 MAX_OUTLINE = 0.25
-MAX_MAGNITUDE = 1e9
 
 DEFAULTS: dict[str, Any] = {
     "size": 16,
@@ -30,13 +30,7 @@ DEFAULTS: dict[str, Any] = {
     "roll": 0,
     "priority": 0,
 }
-_RANGES = {
-    "size": (0, MAX_MAGNITUDE, f"be from 0 to {MAX_MAGNITUDE:g}"),
-    "opacity": (0, 1, "be from 0 to 1"),
-    "outline": (0, MAX_OUTLINE, f"be from 0 to {MAX_OUTLINE}, as a share of the size"),
-    "pivot": (-MAX_MAGNITUDE, MAX_MAGNITUDE, f"be within {MAX_MAGNITUDE:g} of 0"),
-    "offset": (-MAX_MAGNITUDE, MAX_MAGNITUDE, f"be within {MAX_MAGNITUDE:g} of 0"),
-}
+_RANGES = {"size": (0, HUGE), "opacity": (0, 1), "outline": (0, MAX_OUTLINE)}
 _WIDTHS = {"positions": (3,), "color": (3,), "outline_color": (3,), "pivot": (2,), "offset": (2,)}
 
 
@@ -65,7 +59,8 @@ def checked_texts(texts: Any, count: int) -> list[str]:
             )
         if len(text) > MAX_CHARACTERS:
             raise TrompeError(
-                f"texts: item {index} has {len(text):,} characters, past the limit of {MAX_CHARACTERS:,}; split it"
+                f"texts: item {index} has {len(text):,} characters, past the limit of {MAX_CHARACTERS:,}; "
+                "split it"
             )
         try:
             text.encode()
@@ -81,9 +76,16 @@ def checked_texts(texts: Any, count: int) -> list[str]:
 
 
 def _column(name: str, value: Any, count: int) -> NDArray[Any]:
+    if name != "positions" and name not in DEFAULTS:
+        raise TrompeError(
+            f"a label has no {name} of its own; give any of texts, positions, {', '.join(DEFAULTS)}"
+        )
+    width = _WIDTHS.get(name, ())
+    if not count and np.array_equal(value, []):
+        value = np.zeros((0, *width))
     values = linear_colors(name, value) if name.endswith("color") else finite_array(name, value)
-    shaped = per_item(name, values, count, *_WIDTHS.get(name, ()))
-    if name in _RANGES:
-        low, high, rule = _RANGES[name]
-        require(name, values, (values >= low) & (values <= high), rule)
-    return shaped
+    low, high = _RANGES.get(name, (-HUGE, HUGE))
+    meaning = ", as a share of the size" if name == "outline" else ""
+    if name != "priority":
+        require(name, values, (values >= low) & (values <= high), f"be from {low:g} to {high:g}{meaning}")
+    return per_item(name, values, count, *width)

@@ -11,6 +11,9 @@ import uharfbuzz as hb
 from trompe.billboards.text.system_fonts import SystemFonts, system_fonts
 from trompe.billboards.text.typeface import BOLD, REGULAR, Typeface, bundled_face, read_face
 from trompe.errors import TrompeError
+from trompe.files import PathLike
+
+Fonts = PathLike | list[PathLike] | tuple[PathLike, ...] | None
 
 # Each list has the usual sans-serif families of Linux, Windows and macOS, in that order.
 _LATIN = ("noto sans", "segoe ui", "helvetica neue", "dejavu sans", "liberation sans", "arial")
@@ -29,7 +32,7 @@ _TRADITIONAL_CHINESE = {"hant", "tw", "hk", "mo"}
 class FontStack:
     """fonts: files and the names of installed fonts, to try first."""
 
-    def __init__(self, fonts: Any, bold: bool) -> None:
+    def __init__(self, fonts: Fonts, bold: bool) -> None:
         self._weight = BOLD if bold else REGULAR
         self._system = system_fonts()
         listed = [] if fonts is None else fonts if isinstance(fonts, list | tuple) else [fonts]

@@ -1,10 +1,10 @@
 // Glyphs' distance fields, drawn into their cells of the sheet: see sheet.py.
 
 #include "billboards/text/curves.wgsl"
-#include <Cell>
+#include <GlyphCell>
 #include <FieldConstants>
 
-@group(0) @binding(0) var<storage> cells: array<Cell>;
+@group(0) @binding(0) var<storage> cells: array<GlyphCell>;
 @group(1) @binding(0) var<uniform> sheet_side: f32;
 
 struct Texel {
@@ -16,7 +16,8 @@ struct Texel {
 @vertex
 fn vertex(@builtin(vertex_index) index: u32) -> Texel {
     let cell = cells[index / 4u];
-    let clip = (cell.corner + vec2f(vec2u(index, index >> 1u) & vec2u(1u)) * cell.size) / sheet_side * 2.0 - 1.0;
+    let corner = vec2f(vec2u(index, index >> 1u) & vec2u(1u));
+    let clip = (cell.corner + corner * cell.size) / sheet_side * 2.0 - 1.0;
     return Texel(vec4f(clip.x, -clip.y, 0.0, 1.0), cell.corner, cell.curves);
 }
 

@@ -1,17 +1,17 @@
-// A glyph, or its outline, which is the glyph widened. With MAGNIFIED, large ones take their edges from curves.
+// A glyph, or its outline, which is the glyph widened. With MAGNIFIED, large ones use their curves.
 
 #include "billboards/text/label.wgsl"
 #include "render/blending.wgsl"
 #if MAGNIFIED
 #include "billboards/text/curves.wgsl"
 #endif
-#include <Cell>
+#include <GlyphCell>
 #include <FieldConstants>
 #include <GlyphQuad>
 #include <LetteringConstants>
 
 @group(2) @binding(1) var<storage> quads: array<GlyphQuad>;
-@group(2) @binding(2) var<storage> cells: array<Cell>;
+@group(2) @binding(2) var<storage> cells: array<GlyphCell>;
 @group(2) @binding(3) var fields: texture_2d<f32>;
 @group(2) @binding(4) var field_sampler: sampler;
 
@@ -26,12 +26,9 @@ struct GlyphPoint {
     @location(2) @interpolate(flat) cell_corner: vec2f,
     @location(3) @interpolate(flat) widening: vec2f,
     @location(4) @interpolate(flat) samples_per_texel: f32,
-#if MAGNIFIED
+    // None, unless the glyph is magnified.
     @location(5) @interpolate(flat) curves: vec2u,
-#endif
-#if BEHIND_LAYER || HITS
     @location(6) @interpolate(flat) hit: vec2u,
-#endif
 }
 
 @vertex
@@ -53,12 +50,8 @@ fn vertex(@builtin(vertex_index) index: u32) -> GlyphPoint {
     out.cell_corner = cell.corner;
     out.widening = widening;
     out.samples_per_texel = length(step);
-#if MAGNIFIED
     out.curves = select(vec2u(0u), cell.curves, length(quad.step) * TEXELS_PER_EM > MAGNIFIED_EM);
-#endif
-#if BEHIND_LAYER || HITS
     out.hit = make_hit(style.first_hit + quad.label, quad.distance);
-#endif
     return out;
 }
 
@@ -87,10 +80,7 @@ fn painted(in: GlyphPoint) -> vec4f {
         // Just enough that, with the fill over it, the two together are as opaque as either.
         share = (covered.x - covered.y) / (1.0 - in.color.a * covered.y);
     }
-#if BEHIND_LAYER || HITS
-    share *= share_showing(in.sample.xy, tested_distance(bitcast<f32>(in.hit.y)), 0.0);
-#endif
-    return in.color * share;
+    return in.color * share * share_showing(in.sample.xy, tested_distance(bitcast<f32>(in.hit.y)), 0.0);
 }
 
 fn is_clear_outline(in: GlyphPoint) -> bool {

@@ -1,7 +1,7 @@
 // Lays out the quads of each label in `order`, in the picture or else on a sheet of stamps: see lettering.py.
 
 #include "billboards/text/label.wgsl"
-#include <Cell>
+#include <GlyphCell>
 #include <FieldConstants>
 #include <GlyphQuad>
 #include <Letter>
@@ -13,12 +13,12 @@ struct Blocks {
 }
 
 @group(2) @binding(0) var<storage> letters: array<Letter>;
-@group(2) @binding(1) var<storage> cells: array<Cell>;
+@group(2) @binding(1) var<storage> cells: array<GlyphCell>;
 @group(2) @binding(2) var<storage> blocks: Blocks;
 @group(2) @binding(3) var<storage, read_write> quads: array<GlyphQuad>;
 #if STAMPING
-#include <Stamp>
-@group(2) @binding(4) var<storage> stamps: array<Stamp>;
+#include <LabelStamp>
+@group(2) @binding(4) var<storage> stamps: array<LabelStamp>;
 #endif
 
 // Under this many pixels to the em, a glyph has too little ink to give any up to glare.
@@ -38,6 +38,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let glare = GLARE / max(length(stand.pixels_from_ems[0]), LEAST_EM_FOR_GLARE);
     let widening = (vec2f(0.0, label.outline) + label.darkness * glare) * TEXELS_PER_EM;
     let step = stand.pixels_from_ems[0] / TEXELS_PER_EM;
+    let fill = packed(stand.fill);
+    let outline = packed(stand.outline);
     let first = first_quad(thread.x);
     let outlines = quads_of(row) - label.letters;
 
@@ -48,9 +50,10 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let from_origin = snapped(stand.pixels_from_ems * line) + stand.pixels_from_ems * along;
         // In steps that add up exactly, so that a stamp is the same wherever on its sheet it lies.
         let corner = stand.origin + round(from_origin * 256.0) / 256.0;
-        var quad = GlyphQuad(corner, step, packed(stand.outline), widening.yx, stand.distance, letter.cell, label.id);
+        var quad = GlyphQuad(corner, step, outline, widening.yx, stand.distance, letter.cell, label.id);
+        // If there is no outline, the fill takes its place.
         quads[first + i] = quad;
-        quad.color = packed(stand.fill);
+        quad.color = fill;
         quad.widening = widening.xx;
         quads[first + outlines + i] = quad;
     }

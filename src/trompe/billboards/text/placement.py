@@ -1,4 +1,4 @@
-"""Where labels fall in the picture, for culling, ordering and decluttering. label.wgsl does it for drawing."""
+"""Where labels fall in the picture, to cull, order and declutter them. label.wgsl does it to draw them."""
 
 from typing import TYPE_CHECKING, NamedTuple
 

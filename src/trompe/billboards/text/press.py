@@ -20,14 +20,11 @@ from trompe.gpu.buffers import Scratch
 from trompe.gpu.pipelines import Pipeline
 from trompe.gpu.recorder import Pass, Recorder, Resources
 from trompe.gpu.shaders import flags_of
-from trompe.render.blending import BLENDED_OUTPUTS, HIT_OUTPUTS, Draw
+from trompe.render.blending import BLENDED_OUTPUTS, BLENDING_FLAGS, HIT_OUTPUTS, Draw
 from trompe.render.painter import FrameJob
 
 if TYPE_CHECKING:
     from trompe.billboards.labels import Labels
-
-# Labels are not lit, so the rest of a frame's flags would only make more shaders to compile.
-_PASS_FLAGS = frozenset({"SUPERSAMPLED", "BEHIND_LAYER"})
 
 
 class Proof(NamedTuple):
@@ -91,7 +88,7 @@ def _draw_stamps(
     resources: Resources,
 ) -> None:
     pipeline = Pipeline(
-        "billboards/text/stamp.wgsl", BLENDED_OUTPUTS, flags & _PASS_FLAGS | fog, depth="test"
+        "billboards/text/stamp.wgsl", BLENDED_OUTPUTS, flags & BLENDING_FLAGS | fog, depth="test"
     )
     draw_quads(drawing.use(pipeline, {**resources, **own}), start, stop)
 
@@ -105,7 +102,7 @@ def _draw_glyphs(
     flags: frozenset[str],
     resources: Resources,
 ) -> None:
-    pipeline = Pipeline(GLYPH_SHADER, BLENDED_OUTPUTS, flags & _PASS_FLAGS | lettering.flags, depth="test")
+    pipeline = Pipeline(GLYPH_SHADER, BLENDED_OUTPUTS, flags & BLENDING_FLAGS | lettering.flags, depth="test")
     lettering.draw(drawing, pipeline, {**resources, **own}, start, stop)
 
 

@@ -63,7 +63,8 @@ def label_records(items: Items, rows: Ints | slice, first_letters: Ints) -> NDAr
     fill, outline = (np.sqrt((each * LUMINANCE).sum(axis=1)) for each in (color, outline_color))
     # What is behind a label is not known, but dark ink is for light backgrounds.
     darkness = np.maximum(1 - 2 * np.column_stack([fill, outline]), 0)
-    np.copyto(darkness[:, 0], outline - fill, where=items["outline"][rows] > 0)
+    # Bright ink gives up only half, or thin strokes would turn grey.
+    np.copyto(darkness[:, 0], np.maximum(outline - fill, -0.5), where=items["outline"][rows] > 0)
     same_names = ("size", "outline", "pivot", "offset", "width", "lines", "letters", "id")
     return LABEL.pack(
         len(roll),

@@ -60,7 +60,7 @@ def _clusters(line: str) -> Iterator[str]:
     """Each character with the marks and joiners that follow it."""
     start = 0
     for index, character in enumerate(line):
-        if index and unicodedata.category(character) not in ("Mn", "Mc", "Me", "Cf"):
+        if index and not (unicodedata.category(character).startswith("M") or _is_invisible(character)):
             yield line[start:index]
             start = index
     yield line[start:]
@@ -113,4 +113,5 @@ def _script_of(character: str) -> str | None:
 @cache
 def _is_invisible(character: str) -> bool:
     """Joiners, direction marks and variation selectors steer the shaping, and need no glyph."""
-    return unicodedata.category(character) == "Cf" or "VARIATION SELECTOR" in unicodedata.name(character, "")
+    is_control = unicodedata.category(character) == "Cf" and unicodedata.bidirectional(character) != "AN"
+    return is_control or "VARIATION SELECTOR" in unicodedata.name(character, "")

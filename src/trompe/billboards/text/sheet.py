@@ -28,7 +28,7 @@ REACH_OUT, REACH_IN = 16.0, 6.0
 share_constants("FieldConstants", TEXELS_PER_EM=TEXELS_PER_EM, REACH_OUT=REACH_OUT, REACH_IN=REACH_IN)
 
 CELL = Record(
-    "Cell",
+    "GlyphCell",
     corner="vec2f",  # in the sheet, whose rows go up the glyph
     size="vec2f",
     bearing="vec2f",  # from the glyph's origin to the cell's corner

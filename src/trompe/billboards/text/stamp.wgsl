@@ -2,9 +2,9 @@
 
 #include "billboards/text/label.wgsl"
 #include "render/blending.wgsl"
-#include <Stamp>
+#include <LabelStamp>
 
-@group(2) @binding(0) var<storage> stamps: array<Stamp>;
+@group(2) @binding(0) var<storage> stamps: array<LabelStamp>;
 @group(2) @binding(1) var stamp_sheet: texture_2d<f32>;
 
 struct StampPoint {

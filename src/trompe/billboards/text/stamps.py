@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from trompe.billboards.labels import Labels
 
 # Both are in the sheet. origin: where the text's box meets its first baseline.
-STAMP = Record("Stamp", origin="vec2f", corner="vec2f", size="vec2f")
+STAMP = Record("LabelStamp", origin="vec2f", corner="vec2f", size="vec2f")
 FORMAT = "rg8unorm"
 _LOOK_FIELDS = ("first_letter", "size", "outline", "darkness")
 
@@ -51,7 +51,7 @@ class Stamps:
         self._shelves = Shelves(0, 0)
 
     def prepare(self, placement: Placement, style: NDArray[np.void]) -> Resources | None:
-        """Letter what is not on the sheet, and return what stamp.wgsl needs; or None if stamps will not do."""
+        """Letter what is not on the sheet, and return what stamp.wgsl needs; None if stamps will not do."""
         labels, rows = self._labels, placement.rows
         if not labels.is_snapped or labels.items["roll"][rows].any():
             return None

@@ -11,14 +11,15 @@ from trompe.errors import TrompeError
 from trompe.files import read_file
 
 REGULAR, BOLD = 400, 700
-# A face without one of these has only bitmaps, as colour emoji do.
 _OUTLINE_TABLES = {"glyf", "CFF ", "CFF2"}
+# Colour emoji keep their pictures in these, and their outlines may be blank.
+_COLOR_TABLES = {"sbix", "CBDT", "COLR", "SVG "}
 # How far strokes are thickened in a family that has no bold, in ems.
 _EMBOLDENING = 0.02
 
 
 class Typeface:
-    """weight: a variable font is set to it, and a much lighter one is thickened. None leaves it as it is."""
+    """weight: a variable font is set to it, and others are thickened for BOLD. None changes nothing."""
 
     def __init__(self, face: hb.Face, weight: float | None = None) -> None:
         self.name = face.get_name(hb.OTNameIdPredefined.FULL_NAME)
@@ -27,7 +28,7 @@ class Typeface:
         self._glyphs: dict[int, Glyph | None] = {}
         if weight is not None:
             self.font.set_variation("wght", weight)
-            if weight - self.font.get_style_value(hb.StyleTag.WEIGHT) >= 200:
+            if weight == BOLD and self.font.get_style_value(hb.StyleTag.WEIGHT) < 600:
                 self.font.synthetic_bold = _EMBOLDENING, _EMBOLDENING, False
 
     def has(self, characters: str) -> bool:
@@ -58,16 +59,23 @@ class Glyph:
 
 
 def faces_in(blob: hb.Blob) -> list[hb.Face]:
-    """Those that have outlines. A collection (.ttc) holds several."""
+    """Those that have plain outlines. A collection (.ttc) holds several."""
     faces = (hb.Face(blob, index) for index in range(hb.Face(blob).count))
-    return [face for face in faces if face.glyph_count and _OUTLINE_TABLES.intersection(face.table_tags)]
+    return [face for face in faces if face.glyph_count and _is_plain({*face.table_tags})]
+
+
+def _is_plain(tables: set[str]) -> bool:
+    return bool(tables & _OUTLINE_TABLES and not tables & _COLOR_TABLES)
 
 
 def read_face(path: Path) -> hb.Face:
     """The first face in a user's file."""
-    if faces := _faces_in_bytes(read_file(path)):
-        return faces[0]
-    raise TrompeError(f"{path}: no outlines can be read from it; give a whole .ttf, .otf or .ttc file")
+    for face in _faces_in_bytes(read_file(path)):
+        if face.unicodes and any(map(Typeface(face).glyph, range(face.glyph_count))):
+            return face
+    raise TrompeError(
+        f"{path}: no plain outlines in it; give a whole .ttf, .otf or .ttc font, not a colour one"
+    )
 
 
 @cache

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.billboards.text.columns import MAX_TOTAL_CHARACTERS
-from trompe.billboards.text.fallback import FontStack
+from trompe.billboards.text.fallback import Fonts, FontStack
 from trompe.billboards.text.layout import lay_out
 from trompe.errors import TrompeError
 
@@ -17,7 +17,7 @@ _MOST_NAMED = 5
 
 
 class Typesetter:
-    def __init__(self, font: Any, bold: bool, language: str | None) -> None:
+    def __init__(self, font: Fonts, bold: bool, language: str | None) -> None:
         self.font, self.bold, self.language = font, bool(bold), language
         self._tag = "" if language is None else str(language).strip().lower().replace("_", "-")
         if language is not None and not re.fullmatch(r"[a-z]{2,3}(-[a-z0-9]{1,8})*", self._tag):
