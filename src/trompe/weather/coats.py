@@ -67,6 +67,8 @@ class Coats:
         self._modifier = weathers[0].coat.modifier
         self._turn = max(weather.coat.turn for weather in weathers)
         self._boxes = np.array([_EVERYWHERE if each.box is None else each.box for each in weathers])
+        # Each seed has its own part of the noise.
+        self._shifts = np.outer([weather.seed for weather in weathers], (37.3, 0, 91.7))
         self._records = COAT.pack(MAX_COATS)
         for record, (weather, upwind, shelter) in zip(self._records, coatings, strict=False):
             record["color"], record["upwind"] = linear_color("color", weather.color), upwind
@@ -78,7 +80,7 @@ class Coats:
     def apply(self, job: FrameJob, shelters: Resources) -> None:
         records, origin = self._records[: len(self._boxes)], job.view.origin
         records["low"], records["high"] = (self._boxes - origin).swapaxes(0, 1)
-        records["anchor"], records["clock"] = anchor_of(origin), clock_of(job.time)
+        records["anchor"], records["clock"] = anchor_of(origin + self._shifts), clock_of(job.time)
         resources = {**shelters, f"{self._modifier}_coats": job.recorder.put(self._records)}
         flags = self._flags | ({"COATS_SHELTERED"} if shelters else set())
         job.modify_surfaces(

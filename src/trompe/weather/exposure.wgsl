@@ -11,10 +11,11 @@
 @group(0) @binding(22) var shelter_sampler: sampler_comparison;
 #endif
 
-// The edge of a shelter is blurred by at least this share of the finest map's reach: 12 cm by default.
-const EDGE_BLUR = 0.01;
-// Weather sifts this many metres into foliage.
-const SIFTING = 0.5;
+// Weather drifts round what is much narrower than this many metres.
+const DRIFT = 0.33;
+// It sifts this far into foliage.
+const SIFT_ACROSS = 1.0;
+const SIFT_DOWN = 0.4;
 
 // From 0 under shelter or outside the volume, to 1 in the open.
 fn exposure(coat: Coat, spot: Spot) -> f32 {
@@ -23,7 +24,8 @@ fn exposure(coat: Coat, spot: Spot) -> f32 {
     let within = saturate(inside / rim);
     var exposed = within.x * within.y * step(spot.position.y, coat.high.y);
 #if COATS_SHELTERED
-    exposed *= select(openness(coat.shelter % MAX_SHELTERS, coat.upwind, spot), 1.0, coat.shelter == NO_SHELTER);
+    let open = openness(coat.shelter % MAX_SHELTERS, coat.upwind, spot);
+    exposed *= select(open, 1.0, coat.shelter == NO_SHELTER);
 #endif
     return exposed;
 }
@@ -34,37 +36,56 @@ fn sharpness_of(metres: f32, spot: Spot) -> f32 {
     return saturate(0.5 * metres * pixels_per_metre(view_distance(spot.position)) * slant - 0.5);
 }
 
-// Where a spot is in the noise. Height counts too, or walls would be striped.
-fn noise_point(coat: Coat, spot: Spot) -> vec2f {
-    let position = spot.position + coat.anchor;
-    return vec2f(position.x + position.y, position.z - position.y);
+// Cut-outs are taken for leaves, and impostors are given the same benefit.
+fn is_leafy(spot: Spot) -> bool {
+#if MASK
+    return true;
+#else
+    return spot.doubt > 0.0;
+#endif
 }
 
 #if COATS_SHELTERED
+// The map is read at the point itself, which keeps a room dry right up to its walls, and on a ring round it.
 fn openness(shelter: u32, upwind: vec3f, spot: Spot) -> f32 {
     let distance = distance_across(shelter, spot.position);
     let map = map_for(shelter, distance * (1.0 + 0.1 * dither(spot.pixel, 0u)));
     let texel = shelters[shelter].maps[map].w / MAP_SIDE;
-    let blur = max(EDGE_BLUR * shelters[shelter].ends.x / texel, 0.5);
+    let normal = vec4f(spot.normal, 0.0) * shelters[shelter].axes;
+    let leafy = is_leafy(spot);
 
     // Lifting the point by the filter's width keeps a surface from sheltering itself.
-    let facing = dot(spot.normal, upwind);
-    var lift = spot.normal * texel * (0.3 + 1.5 * (blur + 1.0) * sqrt(saturate(1.0 - facing * facing)));
-#if MASK
-    lift += upwind * SIFTING;
-#endif
-    lift += upwind * min(10.0 * spot.doubt, 2.0 * SIFTING);
+    let lift = spot.normal * texel * (0.5 + 1.5 * length(normal.xy)) + upwind * select(0.0, SIFT_DOWN, leafy);
     let at = on_map(shelter, map, spot.position + lift);
+    let radius = max(select(DRIFT, SIFT_ACROSS, leafy), 1.2 * texel);
+    let slope = select(-normal.xy / max(normal.z, 0.35), vec2f(0.0), leafy);
+    let rise = vec3f(slope.x, -slope.y, 0.2) * (radius / shelters[shelter].depth);
+    let square = open_across(at, vec2f(1.0, 0.0), radius, rise);
+    let diagonal = open_across(at, vec2f(0.70710678), radius, rise);
+    let around = dot(square + diagonal, vec4f(0.125));
 
-    let open = open_at(at, vec2f(blur, 0.4 * blur)) + open_at(at, vec2f(-0.4 * blur, blur))
-        + open_at(at, vec2f(-blur, -0.4 * blur)) + open_at(at, vec2f(0.4 * blur, -blur));
-    // Half the filter is outside at the foot of a wall, so that must count as nothing.
-    let inward = saturate(open / 2.0 - 1.0);
-    return mix(inward, 1.0, smoothstep(0.8, 1.0, distance / shelters[shelter].reach));
+    // Even the corner of a roof covers two neighbours on the ring. What does not is a rail, or a pole.
+    let neighbours = (1.0 - diagonal) * (2.0 - square - square.yzwx);
+    let is_thin = 1.0 - saturate(dot(neighbours, vec4f(1.1)));
+    let on_solid = max(open_at(at, vec2f(0.0), 0.0) * around * around, is_thin);
+    let open = select(on_solid, saturate(5.0 * around - 0.15), leafy);
+    return mix(open, 1.0, smoothstep(0.8, 1.0, distance / shelters[shelter].reach));
 }
 
-fn open_at(at: OnMap, offset: vec2f) -> f32 {
+// Four points of the ring, from `first` on. `rise` gives the depth that each is lifted by.
+fn open_across(at: OnMap, first: vec2f, radius: f32, rise: vec3f) -> vec4f {
+    let second = vec2f(-first.y, first.x);
+    let texels = radius / at.metres_per_texel;
+    return vec4f(
+        open_at(at, first * texels, dot(rise, vec3f(first, 1.0))),
+        open_at(at, second * texels, dot(rise, vec3f(second, 1.0))),
+        open_at(at, -first * texels, dot(rise, vec3f(-first, 1.0))),
+        open_at(at, -second * texels, dot(rise, vec3f(-second, 1.0))),
+    );
+}
+
+fn open_at(at: OnMap, offset: vec2f, rise: f32) -> f32 {
     let uv = (at.texel + offset) / MAP_SIDE;
-    return textureSampleCompareLevel(shelter_maps, shelter_sampler, uv, at.layer, max(at.depth, 0.0));
+    return textureSampleCompareLevel(shelter_maps, shelter_sampler, uv, at.layer, max(at.depth + rise, 0.0));
 }
 #endif

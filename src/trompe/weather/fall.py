@@ -4,18 +4,21 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING
 
+import trompe.billboards.quads  # noqa: F401 (declares what quad.wgsl includes)
 from trompe.gpu.pipelines import Pipeline
 from trompe.gpu.recorder import Pass, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
 from trompe.models.color import linear_color
-from trompe.render.blending import BLENDED_OUTPUTS, TransparentRun
+from trompe.render.blending import BLENDED_OUTPUTS, BLENDING_FLAGS, TransparentRun
 from trompe.render.painter import FrameJob
-from trompe.weather.lattice import Lattice
+from trompe.weather.lattice import PERIOD_CELLS, Lattice
 from trompe.weather.periods import anchor_of, clock_of
 
 if TYPE_CHECKING:
     from trompe.weather.precipitation import Precipitation
+
+RIM_SHARE, WIDEST_RIM = 0.02, 0.5
 
 FALL = Record(
     "Fall",
@@ -32,6 +35,7 @@ FALL = Record(
     splash_radius="f32",
     seed="u32",
     shelter="u32",
+    rim="vec3f",  # how far from the sides of a fixed volume flakes fade
     # These change with the camera and the time.
     travel="array<vec4u, 2>",
     home="vec3u",
@@ -71,6 +75,7 @@ class Fall:
             splash_radius=splash_size / 2,
             seed=weather.seed,
             shelter=shelter or 0,
+            rim=0 if weather.extent is None else (RIM_SHARE * weather.extent).clip(max=WIDEST_RIM),
         )
 
     def run(self, job: FrameJob, shelters: Resources) -> TransparentRun:
@@ -81,7 +86,7 @@ class Fall:
         job.tally.counts["flakes"] += len(cells) * self._flakes_per_cell
 
         record["travel"][..., :3], record["clock"] = lattice.travel(job.time), clock_of(job.time)
-        record["home"], record["corner"], record["anchor"] = home % 256, corner, anchor_of(eye)
+        record["home"], record["corner"], record["anchor"] = home % PERIOD_CELLS, corner, anchor_of(eye)
         if lattice.box is not None:
             record["low"], record["high"] = lattice.box - eye
         resources = {**shelters, "fall": job.recorder.put(record), "cells": job.recorder.put(cells)}
@@ -96,7 +101,7 @@ class Fall:
         flags: frozenset[str],
         resources: Resources,
     ) -> None:
-        wanted = flags & {"SUPERSAMPLED", "BEHIND_LAYER", "FOG", "SHADOWS"}
+        wanted = flags & (BLENDING_FLAGS | {"FOG", "SHADOWS"})
         pipeline = Pipeline("weather/flake.wgsl", BLENDED_OUTPUTS, wanted | self._flags, depth="test")
         encoder = drawing.use(pipeline, {**resources, **own})
         encoder.draw(3 * self._flakes_per_cell, stop - start, first_instance=start)

@@ -29,7 +29,7 @@ struct FlakePoint {
 #endif
 }
 
-// An ellipse parallel to the picture. It fades by its `anchor`.
+// An ellipse that faces the view. It is lit, and fades, by its `anchor`.
 struct Mark {
     anchor: vec3f,
     centre: vec3f,
@@ -46,7 +46,8 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) cell: u32)
     var mark = streak_of(flake);
 #if SHELTERED
     let landing = landing_of(fall.shelter, flake.position);
-    mark.alpha *= f32(landing.gap > 0.5 * landing.doubt);
+    // It goes as its rim touches, or that would show through a thin roof.
+    mark.alpha *= f32(landing.gap > 0.5 * landing.doubt + 1.3 * length(mark.axes[0]));
 #if SPLASHES
     mark = either(mark, splash_of(flake, landing), landing.gap < 0.0);
 #endif
@@ -90,16 +91,17 @@ fn streak_of(flake: Flake) -> Mark {
     let radius = SOFTENING * fall.radius * flake.scale;
     let drawn = max(radius, LEAST_RADIUS * metres_per_pixel(centre));
     let alpha = radius * (radius + half_length) / (drawn * (drawn + half_length));
-    let stretched = mat2x3f(axes[0] * drawn, axes[1] * (drawn + half_length));
+    let stretched = mat2x3f(axes[0] * drawn, axes[1] * drawn + half_path);
     return Mark(centre, centre, stretched, alpha * clear_of_lens(centre, radius), vec4f(0.0));
 }
 
 // Not a branch, on which Mesa 22.3's Vulkan driver crashes as it looks for uniforms to inline.
 fn either(first: Mark, second: Mark, is_second: bool) -> Mark {
+    let across = select(first.axes[0], second.axes[0], is_second);
     return Mark(
         select(first.anchor, second.anchor, is_second),
         select(first.centre, second.centre, is_second),
-        mat2x3f(select(first.axes[0], second.axes[0], is_second), select(first.axes[1], second.axes[1], is_second)),
+        mat2x3f(across, select(first.axes[1], second.axes[1], is_second)),
         select(first.alpha, second.alpha, is_second),
         select(first.splash, second.splash, is_second),
     );
@@ -107,16 +109,14 @@ fn either(first: Mark, second: Mark, is_second: bool) -> Mark {
 
 // What passes right by the eye would fill the picture, so it fades out first.
 fn clear_of_lens(centre: vec3f, radius: f32) -> f32 {
-    let limits = vec2f(12.0, 30.0) * radius * view.perspective + view.near;
+    let limits = vec2f(8.0, 20.0) * radius * view.perspective + view.near;
     return ramp(view_distance(centre), limits);
 }
 
 fn presence_at(position: vec3f) -> f32 {
     var presence = 1.0 - smoothstep(0.5, 1.0, length(position) / fall.reach);
 #if BOXED
-    // Flakes fade in and out at the sides. A splash on the very floor of the box is inside it.
-    let rim = min(0.02 * (fall.high - fall.low), vec3f(0.5));
-    let inside = saturate(min(position - fall.low, fall.high - position) / rim);
+    let inside = saturate(min(position - fall.low, fall.high - position) / fall.rim);
     presence *= inside.x * inside.y * inside.z;
 #endif
     return presence;

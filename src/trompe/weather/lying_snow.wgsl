@@ -18,23 +18,27 @@ fn lying_snow(surface: ptr<function, Surface>, spot: Spot) {
 }
 
 fn lay_snow(surface: ptr<function, Surface>, spot: Spot, coat: Coat) {
-    let point = noise_point(coat, spot);
+    // In a crown the pattern changes quickly with height, so that snow lies in tiers.
+    let position = spot.position + coat.anchor;
+    let point = position.xz + select(vec2f(0.0), vec2f(3.0, -2.0), is_leafy(spot)) * position.y;
     let sharpness = vec3f(sharpness_of(2.0, spot), sharpness_of(0.25, spot), sharpness_of(0.03, spot));
     let drifts = noise(point, 128u) * sharpness.x;
     let lumps = noise(point.yx, 1024u) * sharpness.y;
     let grains = noise(point, 8192u) * sharpness.z;
 
     let slope = dot((*surface).normal, normalize(coat.upwind + vec3f(0.0, 2.0, 0.0)));
-    let depth = coat.amount * exposure(coat, spot) * smoothstep(0.05, 0.8, slope);
+    let depth = coat.amount * exposure(coat, spot) * smoothstep(0.25, 0.95, slope);
     let needed = 0.42 + 0.18 * drifts.x + 0.12 * lumps.x + 0.07 * grains.x;
     // Patches too small to see, and normals that disagree, blend rather than cut.
     let disagreement = 1.0 - saturate(dot((*surface).normal, (*surface).normal));
     let blend = max(0.04 + dot(1.0 - sharpness, vec3f(0.14, 0.1, 0.06)), 0.34 * disagreement);
     let share = smoothstep(needed - blend, needed + blend, depth);
 
-    let bumps = 0.07 * drifts.yz + 0.035 * lumps.zy + 0.04 * grains.yz;
+    let bumps = 0.07 * drifts.yz + 0.04 * lumps.zy + 0.05 * grains.yz;
     let shape = normalize(spot.smooth_normal + vec3f(-bumps.x, 0.25, -bumps.y));
-    (*surface).albedo = mix((*surface).albedo, SNOW_ALBEDO * coat.color, share);
+    // Hollows get less of the sky, which keeps some shape in the shade.
+    let albedo = coat.color * (SNOW_ALBEDO + 0.035 * drifts.x + 0.02 * lumps.x + 0.02 * grains.x);
+    (*surface).albedo = mix((*surface).albedo, albedo, share);
     (*surface).normal = mix((*surface).normal, shape, share);
     (*surface).roughness = mix((*surface).roughness, SNOW_ROUGHNESS, share);
     (*surface).alpha = snowy_alpha((*surface).alpha, share);

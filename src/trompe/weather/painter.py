@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from trompe.geometry.transforms import normalize
-from trompe.gpu.recorder import Resources
 from trompe.render.blending import TransparentDraw, TransparentRun
 from trompe.render.painter import FrameJob, Painter
 from trompe.weather.coats import Coating, Coats
 from trompe.weather.fall import Fall
-from trompe.weather.shelter import Aim, Maps, Shelters
+from trompe.weather.shelter import Aim, Shelters
 
 if TYPE_CHECKING:
     from trompe.weather.precipitation import Precipitation
@@ -24,8 +23,7 @@ MAX_COAT_LEAN = math.radians(25)
 class WeatherPainter(Painter["Precipitation"]):
     def __init__(self) -> None:
         self._planned: object = None
-        self._maps: Maps | None = None
-        self._shelters: Shelters | None = None
+        self._shelters = Shelters()
 
     def assign(self, drawables: dict["Precipitation", int]) -> None:
         self._weathers = list(drawables)
@@ -40,9 +38,7 @@ class WeatherPainter(Painter["Precipitation"]):
             self._planned = state
 
     def prepare_surfaces(self, job: FrameJob) -> None:
-        self._resources: Resources = {}
-        if self._shelters and self._maps:
-            self._resources = self._shelters.prepare(job, self._maps)
+        self._resources = self._shelters.prepare(job)
         for coats in self._coats:
             coats.apply(job, self._resources)
 
@@ -72,13 +68,7 @@ class WeatherPainter(Painter["Precipitation"]):
                 coating = Coating(weather, upwind, shelter_for(weather, upwind, math.inf))
                 coatings[weather.coat.modifier].append(coating)
         self._coats = [Coats(each) for each in coatings.values()]
-
-        if not reaches:
-            self._shelters = self._maps = None
-        elif not self._shelters or list(self._shelters.reaches.items()) != list(reaches.items()):
-            self._shelters = Shelters(reaches)
-            if not self._maps or self._maps.room != len(reaches):
-                self._maps = Maps(len(reaches))
+        self._shelters.aim(reaches)
 
 
 def _upwind(weather: "Precipitation") -> tuple[float, ...]:

@@ -69,7 +69,7 @@ class Precipitation(Drawable):
     shelter: whether meshes and impostors keep it off what is behind them.
     shelter_distance: how far from the camera they do. Less gives sharper edges.
     shelter_layers: a bit mask of what gives shelter. Leave out what walks or drives.
-    seed: another number gives other flakes.
+    seed: another number gives other flakes, patches and puddles.
     """
 
     painter = WeatherPainter
@@ -154,8 +154,8 @@ class Precipitation(Drawable):
 
     @property
     def is_drawn_whole(self) -> bool:
-        """Whether the volume is fixed, and small enough that all of it can be within the draw distance."""
-        return self.extent is not None and bool(self.extent.max() <= 2 * self.reach)
+        """Whether the volume is fixed, and holds fewer flakes than the draw distance would take in."""
+        return self.extent is not None and self._volume <= _sphere(self.reach)
 
     @property
     def is_animated(self) -> bool:

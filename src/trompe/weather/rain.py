@@ -30,7 +30,7 @@ class Rain(Precipitation):
         *,
         density: float | None = None,
         color: ArrayLike = "#dce6f0",
-        opacity: float = 0.45,
+        opacity: float = 0.35,
         size: float = 0.004,
         velocity: ArrayLike = (0, -8, 0),
         wind: ArrayLike = (0, 0, 0),

@@ -5,7 +5,7 @@
 
 const TAU = 6.28318531;
 
-// Three hashes of three numbers at once: PCG3D, from the same paper as `hash`.
+// Three hashes of three numbers at once, by multiplying them into each other.
 fn hash3(seed: vec3u) -> vec3u {
     var mixed = seed * 1664525u + 1013904223u;
     mixed += mixed.yzx * mixed.zxy;

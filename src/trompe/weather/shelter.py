@@ -6,6 +6,7 @@ the camera has crossed that grid or the scene has changed, and one that was kept
 """
 
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -56,42 +57,46 @@ class Aim(NamedTuple):
 class Shelters:
     """The maps of every aim in a scene, as the layers of one texture."""
 
-    def __init__(self, reaches: dict[Aim, float]) -> None:
-        """reaches: how far from the camera each is needed."""
+    def __init__(self) -> None:
+        self._reaches: list[tuple[Aim, float]] = []
+        self._shelters: list[_Shelter] = []
+        self._layers: list[Attachment] = []
+        self._resources: Resources = {}
+        self._records = SHELTER.pack(MAX_SHELTERS)
+
+    def aim(self, reaches: dict[Aim, float]) -> None:
+        """reaches: how far from the camera each is needed. Shaders number the shelters in this order."""
         if len(reaches) > MAX_SHELTERS:
             raise TrompeError(
                 f"the scene's weather needs shelter from {len(reaches)} directions, past the limit of "
                 f"{MAX_SHELTERS}; give some the same velocity and wind, or shelter=False"
             )
-        self.reaches = reaches
-        self._shelters = [_Shelter(aim, reach) for aim, reach in reaches.items()]
-        self._records = SHELTER.pack(MAX_SHELTERS)
-        for shelter, record in zip(self._shelters, self._records, strict=False):
-            shelter.describe(record)
+        if len(reaches) != len(self._reaches):
+            self._layers, self._resources = (
+                _create_maps(len(reaches) * len(MAP_ENDS)) if reaches else ([], {})
+            )
+        if list(reaches.items()) != self._reaches:
+            self._reaches = list(reaches.items())
+            self._shelters = [_Shelter(aim, reach) for aim, reach in self._reaches]
+            for shelter, record in zip(self._shelters, self._records, strict=False):
+                shelter.describe(record)
 
-    def prepare(self, job: FrameJob, maps: "Maps") -> Resources:
-        """Bring the maps up to date. Returns what shelter.wgsl needs."""
+    def prepare(self, job: FrameJob) -> Resources:
+        """Bring the maps up to date. Returns what shaders need to read them, or nothing if there are none."""
         for index, shelter in enumerate(self._shelters):
-            self._records["maps"][index] = shelter.follow(job, maps.layers[index * len(MAP_ENDS) :])
-        return {**maps.resources, "shelters": job.recorder.put(self._records)}
+            self._records["maps"][index] = shelter.follow(job, self._layers[index * len(MAP_ENDS) :])
+        return {**self._resources, "shelters": job.recorder.put(self._records)} if self._shelters else {}
 
 
-class Maps:
-    """Room for the maps of `room` shelters."""
-
-    def __init__(self, room: int) -> None:
-        self.room = room
-        count = room * len(MAP_ENDS)
-        # OpenGL takes square layers that come in sixes for cube maps.
-        texture = create_texture((MAP_SIDE, MAP_SIDE), DEPTH_FORMAT, layers=count + (count % 6 == 0))
-        self.layers = [
-            Attachment(texture.create_view(dimension="2d", base_array_layer=layer, array_layer_count=1))
-            for layer in range(count)
-        ]
-        self.resources: Resources = {
-            "shelter_maps": texture.create_view(dimension="2d-array"),
-            "shelter_sampler": sampler(compare="greater-equal"),
-        }
+def _create_maps(count: int) -> tuple[list[Attachment], Resources]:
+    # OpenGL takes square layers that come in sixes for cube maps.
+    texture = create_texture((MAP_SIDE, MAP_SIDE), DEPTH_FORMAT, layers=count + (count % 6 == 0))
+    layers = [
+        Attachment(texture.create_view(dimension="2d", base_array_layer=layer, array_layer_count=1))
+        for layer in range(count)
+    ]
+    comparing = sampler(compare="greater-equal")
+    return layers, {"shelter_maps": texture.create_view(dimension="2d-array"), "shelter_sampler": comparing}
 
 
 class _Shelter:
@@ -123,7 +128,7 @@ class _Shelter:
         """Draw the maps that are out of date, and return the record's `maps`."""
         scene, distance = job.scene, self._aim.distance
         actors = self._blockers.revision_in(scene.actors, self._aim.layers)
-        state = scene, actors, scene.depth_state(self._template, job.time), job.culling
+        state = scene, actors, scene.depth_state(self._template, job.time)
         x, y, z = (self._axes @ job.view.origin).tolist()
         places: list[tuple[float, ...]] = []
         for index, end in enumerate(self._ends):
@@ -131,12 +136,15 @@ class _Shelter:
             centre = round(x / step) * step, round(y / step) * step, round(z / distance) * distance
             places.append((x - centre[0], y - centre[1], z - centre[2], 2 * half_width))
             if index < self._used and self._drawn[index] != (centre, state):
-                view = replace(
-                    self._template, origin=centre @ self._axes, half_extent=(half_width, half_width)
-                )
-                job.draw_depth(view, layers[index])
+                job.draw_depth(_view_at(self._template, centre, half_width), layers[index])
                 self._drawn[index] = centre, state
         return places
+
+
+@lru_cache(MAX_SHELTERS * len(MAP_ENDS))
+def _view_at(template: View, centre: tuple[float, ...], half_width: float) -> View:
+    """Kept, with the matrices that it works out, for scenes that change in every frame."""
+    return replace(template, origin=centre @ template.axes, half_extent=(half_width, half_width))
 
 
 class _Blockers:

@@ -21,7 +21,8 @@ fn splash_of(flake: Flake, landing: Landing) -> Mark {
     let alpha = f32(is_seen) * (radius * radius) / (drawn * drawn) * clear_of_lens(point, 0.2 * radius);
     // Brought forward, or the ground would hide the near half of the ring.
     let centre = point + to_eye * (0.8 * drawn);
-    let anchor = point + landing.normal * (10.0 * radius * f32(fall.high.y > fall.low.y));
+    // One on the very floor of a fixed volume does not fade with it.
+    let anchor = point + vec3f(0.0, fall.rim.y, 0.0);
     return Mark(anchor, centre, axes, alpha, vec4f(age, elevation, flake.luck.z, pixel / drawn));
 }
 

@@ -1,5 +1,5 @@
-// Rain on what is open to the sky. Water darkens what soaks it up, smooths it and mirrors the sky, after
-// Lagarde's "Water drop 3b: Physically based wet surfaces". Level ground gets puddles, with ripples.
+// Rain on what is open to the sky. Water darkens what soaks it up, smooths it and mirrors the sky.
+// Level ground gets puddles, with ripples.
 
 #include "weather/exposure.wgsl"
 
@@ -24,24 +24,29 @@ fn wetness(surface: ptr<function, Surface>, spot: Spot) {
 }
 
 fn soak(surface: ptr<function, Surface>, spot: Spot, coat: Coat) {
-    let point = noise_point(coat, spot);
+    let point = (spot.position + coat.anchor).xz;
     let sharpness = vec2f(sharpness_of(2.0, spot), sharpness_of(0.25, spot));
     let lumps = noise(point.yx, 1024u).x * sharpness.y;
     // Some runs down walls, and none reaches an underside.
     let facing = smoothstep(-0.5, 0.4, dot(spot.smooth_normal, coat.upwind));
     let exposed = exposure(coat, spot);
-    let wet = coat.amount * facing * saturate(exposed * (1.4 + 0.4 * lumps));
+    let wet = coat.amount * facing * saturate(exposed * (2.0 + 0.8 * lumps));
 
     var puddle = 0.0;
+    var glint = 1.0;
     var normal = (*surface).normal;
 #if !MASK
-    let height = 0.5 + 0.4 * noise(point, 128u).x * sharpness.x + 0.07 * lumps;
-    let level = coat.puddles * wet * smoothstep(0.99, 0.998, spot.smooth_normal.y) * f32(spot.doubt == 0.0);
-    let shore = 0.03 + 0.4 * (1.0 - sharpness.x);
-    puddle = smoothstep(-shore, shore, mix(0.1, 0.9, sqrt(level) * (0.6 + 0.4 * level)) - height) * saturate(20.0 * level);
-    let ground = (spot.position + coat.anchor).xz / RIPPLE_METRES;
+    let hollows = 0.8 * noise(point, 128u).x + 0.5 * noise(point + vec2f(point.y, -point.x), 256u).x;
+    // Spread about evenly from 0 to 1.
+    let height = smoothstep(-0.8, 0.8, hollows * sharpness.x + 0.1 * lumps);
+    let level = coat.puddles * wet * smoothstep(0.99, 0.998, spot.smooth_normal.y) * f32(!is_leafy(spot));
+    let shore = 0.04 + 0.46 * (1.0 - sharpness.x);
+    puddle = smoothstep(-shore, shore, level - height) * saturate(20.0 * level);
+    let ground = point / RIPPLE_METRES;
     let tilt = (ripple(ground, coat) + ripple(ground.yx + 0.5, coat).yx) * sharpness_of(0.06, spot);
     normal = mix(normal, normalize(vec3f(tilt.x, 1.0, tilt.y)), puddle);
+    // A real sky is uneven, so the two sides of a ripple mirror different things.
+    glint += 2.5 * dot(tilt, view.back.xz);
 #endif
 
     let porosity = (1.0 - (*surface).metalness) * saturate(2.0 * (*surface).roughness - 0.4);
@@ -49,7 +54,7 @@ fn soak(surface: ptr<function, Surface>, spot: Spot, coat: Coat) {
     (*surface).albedo *= mix(1.0, SOAKED_ALBEDO, wet * porosity) * (1.0 - 0.4 * puddle);
     (*surface).roughness = mix(roughness, PUDDLE_ROUGHNESS, puddle);
     (*surface).normal = normal;
-    (*surface).emission += mirrored_sky(*surface, spot) * mix(0.15 * wet, 1.0, puddle);
+    (*surface).emission += mirrored_sky(*surface, spot) * mix(0.15 * wet, max(glint, 0.0), puddle);
 }
 
 // The tilt that one ring gives the water. `point` is in ripples' squares.
