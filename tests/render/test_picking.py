@@ -19,7 +19,7 @@ def rendered(drawables, camera, quality="fast"):
 @pytest.mark.parametrize("lens", [{"fov": 30}, {"height": 2.5}])
 def test_every_pick_lies_on_a_side_of_the_cube_and_has_its_normal(quality, lens):
     cube = tp.Actor(box(), MAP, rotation=(10, 30, 0))
-    camera = (tp.Camera if "fov" in lens else tp.Camera.orthographic)(MAP + (1, 2, 4), MAP, **lens)
+    camera = (tp.Camera if "fov" in lens else tp.Camera.orthographic)(np.add(MAP, (1, 2, 4)), MAP, **lens)
     renderer, frame = rendered([cube], camera, quality)
     picks = [renderer.pick(x, y) for y, x in np.argwhere(frame.ids[..., 0] == 0)[::7]]
     turn = cube.world_from_model[:3, :3]

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from trompe.decals.volumes import Volumes
-from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.transforms import normalize
+from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.render.items import Items
 
 # A photograph is mostly of ground seen at a slant, so projectors fade late.
@@ -23,14 +21,15 @@ def facing_ramps(items: Items, rows: Ints | slice) -> Floats:
     return np.column_stack([gone, whole - gone - LEAST_RAMP])
 
 
-def surface_fade(items: Items, rows: Ints, volumes: Volumes, points: Floats, normals: Floats) -> Floats:
-    """(n,) from 0 to 1, for one point and unit normal inside each of the volumes of those rows."""
-    throws = np.where(volumes.perspective[:, None], points - volumes.origins, volumes.axes[..., 2])
-    gone, width = facing_ramps(items, rows).T
-    facing = np.clip((-np.einsum("nk,nk->n", normals, normalize(throws)) - gone) / width, 0, 1)
-    z = volumes.local(points)[:, 2]
-    from_end = np.where(volumes.perspective, 1 - z, np.minimum(z, 1 - z))
-    return np.asarray(facing * np.clip(from_end / np.maximum(items["fade_ends"][rows], 1e-6), 0, 1))
+def fade(ramps: Floats, ends: Floats, perspective: Bools, cosines: Floats, depths: Floats) -> Floats:
+    """(n,) from 0 to 1, for points inside decals' volumes. Each argument has a row for each point.
+
+    ramps, ends: its decal's `facing_ramps` and `fade_ends`.
+    cosines: of its angle from face on. depths: its z in the decal's space.
+    """
+    facing = np.clip((cosines - ramps[:, 0]) / ramps[:, 1], 0, 1)
+    from_end = np.where(perspective, 1 - depths, np.minimum(depths, 1 - depths))
+    return np.asarray(facing * np.clip(from_end / np.maximum(ends, 1e-6), 0, 1))
 
 
 def births(items: Items, rows: Ints | slice) -> Floats:

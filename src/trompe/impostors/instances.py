@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.grouping import compact_groups
-from trompe.geometry.transforms import rotate
+from trompe.geometry.transforms import compose, rotate
 from trompe.gpu.records import Record, share_constants
 
 CHUNK = 64
@@ -158,6 +158,12 @@ class Instances:
             scale=traits.scales,
             tint=traits.tints,
         )
+
+    def placements(self, chunks: Ints) -> tuple[Ints, Floats]:
+        """The ids of the instances in those chunks, and their (n, 3, 4) transforms."""
+        slots = self.chunks.slots[chunks]
+        traits = self._gather(rows := slots[slots >= 0])
+        return self._ids[rows], compose(traits.positions, traits.rotations, traits.scales)[:, :3]
 
     def _live_rows(self) -> Ints:
         return np.flatnonzero(self._slot_of_row[: self._rows_used] >= 0)

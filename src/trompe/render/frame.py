@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import wgpu
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -14,7 +15,7 @@ from trompe.geometry.arrays import Bytes
 from trompe.gpu.device import device, wait_until_idle
 from trompe.gpu.recorder import Area
 from trompe.gpu.textures import read_texture
-from trompe.models.color import to_linear, to_srgb
+from trompe.models.color import LINEAR_FROM_BYTE, to_srgb
 from trompe.models.images import encode_png
 from trompe.render.hit_ids import HitIds
 from trompe.render.stats import Stats, Tally
@@ -32,22 +33,30 @@ class Frame:
         wait_until_idle()
         return self
 
+    @property
+    def texture(self) -> wgpu.GPUTextureView:
+        """The picture on the GPU: sRGB with premultiplied alpha. It is reused once the frame is dropped."""
+        return self._canvas.color.view
+
     @cached_property
     def rgba(self) -> Bytes:
         """(h, w, 4): sRGB with straight alpha."""
         rgba: Bytes = read_texture(self._canvas.color.view.texture).copy()
-        # Alpha wraps round, so this finds the pixels that are neither clear nor solid.
-        rows, columns = np.nonzero(rgba[..., 3] - np.uint8(1) < 254)
-        edges = rgba[rows, columns] / np.float32(255)
-        straight = to_srgb(np.minimum(to_linear(edges[:, :3]) / edges[:, 3:], 1))
-        rgba[rows, columns, :3] = np.rint(straight * 255)
+        # Alpha is the top byte, and 0 wraps round, so this finds the pixels that are neither blank nor solid.
+        rows, columns = np.nonzero(rgba.view("<u4")[..., 0] - np.uint32(1) < 0xFEFFFFFF)
+        light, alpha = LINEAR_FROM_BYTE[rgba[rows, columns, :3]], rgba[rows, columns, 3:] / np.float32(255)
+        # Added light comes with no alpha of its own, and would be lost.
+        brightest = light.max(axis=1, keepdims=True, initial=0)
+        alpha = np.where((brightest > alpha + 2 / 255) | (alpha == 0), np.ceil(brightest * 255) / 255, alpha)
+        rgba[rows, columns] = np.rint(np.hstack([to_srgb(np.minimum(light / alpha, 1)), alpha]) * 255)
         return rgba
 
     @cached_property
     def depth(self) -> NDArray[np.float32]:
         """(h, w): metres along the view axis, infinite where less than half a pixel is covered.
 
-        Like `ids`, it sees through whatever is blended and not all but opaque.
+        Like `ids`, it sees through blended meshes unless they are all but opaque. A blended billboard counts
+        where its alpha reaches its threshold.
         """
         return _depth_of(self._hits)
 
@@ -63,7 +72,7 @@ class Frame:
     def patch(self, area: Area) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
         """`ids` and `depth` within `area`, without reading back the rest."""
         left, top, width, height = area
-        corner = {"texture": self._canvas.hits.view.texture, "origin": (left, top, 0)}
+        corner = {"texture": self._canvas.finished_hits(), "origin": (left, top, 0)}
         data = device().queue.read_texture(corner, {"bytes_per_row": 8 * width}, (width, height, 1))
         hits = np.frombuffer(data, np.uint32).reshape(height, width, 2)
         return self._hit_ids.decode(hits[..., 0]), _depth_of(hits)
@@ -78,7 +87,7 @@ class Frame:
 
     @cached_property
     def _hits(self) -> NDArray[np.uint32]:
-        return read_texture(self._canvas.hits.view.texture, np.uint32, channels=2)
+        return read_texture(self._canvas.finished_hits(), np.uint32, channels=2)
 
 
 def _depth_of(hits: NDArray[np.uint32]) -> NDArray[np.float32]:

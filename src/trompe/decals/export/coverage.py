@@ -1,0 +1,92 @@
+"""Which texels of a texture a model shows, and which it shows in more than one place."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from trompe.decals.export.gutters import gutters
+from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.rasterizing import grid_points, signed_areas
+from trompe.geometry.runs import unroll
+from trompe.models.material import Texture
+from trompe.models.texels import texel_indices, texture_uvs
+
+# Where in a texel it is tested: a rotated grid, a little off so as to miss the edges that tidy UVs have.
+SAMPLES = np.array([(3, 1), (7, 3), (1, 5), (5, 7)]) / 8 + (1.3e-4, 2.9e-4)
+# UVs that cover a texture more often than this are tiled, and not worth following texel by texel.
+MAX_REPEATS = 16
+
+
+class Marks(NamedTuple):
+    """Texels that some triangles touch, each once.
+
+    texels: places in the texture. shares: how much of what the model shows of each they cover.
+    triangles, centres: one of those that touch it, and the (n, 2) middle of the texel in that one's tile.
+    """
+
+    texels: Ints
+    shares: Floats
+    triangles: Ints
+    centres: Floats
+
+
+def in_texels(texture: Texture, uvs: Floats) -> Floats:
+    """A mesh's (..., 2) UVs, as columns and rows of `texture`."""
+    return np.asarray(texture_uvs(texture, uvs) * texture.pixels.shape[1::-1])
+
+
+def repeats(texture: Texture, triangles: Floats) -> float:
+    """How many times over (n, 3, 2) triangles cover `texture`. One too thin to cover any counts its rows."""
+    work = np.abs(signed_areas(triangles)) + np.maximum(
+        np.ptp(triangles[..., 1], axis=1) - len(texture.pixels), 0
+    )
+    return float(work.sum() / texture.pixels[..., 0].size)
+
+
+class Coverage:
+    """uses: each way that the image is sampled, and the (n, 3, 2) triangles in texels that do so."""
+
+    def __init__(self, uses: list[tuple[Texture, Floats]]) -> None:
+        shape = uses[0][0].pixels.shape[:2]
+        self._shown, self._scratch = np.zeros((2, shape[0] * shape[1]), np.uint8)
+        counts = np.zeros(len(self._shown), np.int32)
+        if sum(repeats(*use) for use in uses) > MAX_REPEATS:
+            self._shown[:], counts[:] = 2 ** len(SAMPLES) - 1, MAX_REPEATS
+        else:
+            for texture, triangles in uses:
+                for bit, _, texels, _ in _samples(texture, triangles):
+                    self._shown[texels] |= bit
+                    if bit == 1:
+                        np.add.at(counts, texels, np.int32(1))
+        self.is_shared = counts > 1
+        texels, sources = gutters(uses[0][0], self._shown.reshape(shape) > 0)
+        order = np.argsort(sources)
+        self._gutters, self._gutter_sources = texels[order], sources[order]
+
+    def marks(self, texture: Texture, triangles: Floats) -> Marks:
+        masks, found = self._scratch, [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 2)))]
+        for bit, owners, texels, places in _samples(texture, triangles):
+            new = np.flatnonzero(masks[texels] == 0)
+            new = new[np.unique(texels[new], return_index=True)[1]]
+            found.append((texels[new], owners[new], np.column_stack([each[new] for each in places]) + 0.5))
+            masks[texels] |= bit
+        texels, owners, centres = map(np.concatenate, zip(*found, strict=True))
+        shares = np.bitwise_count(masks[texels]) / np.bitwise_count(self._shown[texels] | masks[texels])
+        masks[texels] = 0
+        return Marks(texels, shares, owners, centres)
+
+    def with_gutters(self, texels: Ints) -> tuple[Ints, Ints]:
+        """Those texels and the unseen ones that are nearest to them; and for each, which of `texels` it copies."""
+        firsts, ends = (np.searchsorted(self._gutter_sources, texels + step) for step in (0, 1))
+        owners, places = unroll(ends - firsts)
+        return np.append(texels, self._gutters[firsts[owners] + places]), np.append(
+            np.arange(len(texels)), owners
+        )
+
+
+def _samples(texture: Texture, triangles: Floats) -> Iterator[tuple[int, Ints, Ints, tuple[Ints, Ints]]]:
+    """Batches of a sample's bit, and the triangles, texels and unwrapped columns and rows that have it."""
+    for index, offset in enumerate(SAMPLES):
+        for owners, columns, rows in grid_points(triangles - offset):
+            yield 1 << index, owners, texel_indices(texture, columns, rows), (columns, rows)

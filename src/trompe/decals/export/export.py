@@ -1,0 +1,157 @@
+"""A model's file with decals on it, as standard glTF."""
+
+import warnings
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from trompe.arguments import instance_of, number, whole_number
+from trompe.decals.cutting.cut import cut, showing
+from trompe.decals.decals import Decals
+from trompe.decals.export.overlay import Corners, corners_over
+from trompe.decals.export.overlay_meshes import OverlayMeshes
+from trompe.decals.export.painting import Landings, TexturePainter, obstacle
+from trompe.decals.export.parts import read_parts
+from trompe.decals.export.patch import Patch
+from trompe.errors import TrompeError
+from trompe.files import PathLike, as_path, parsing, read_file, refuse_to_overwrite, write_file
+from trompe.geometry.arrays import Floats, Ints
+from trompe.models.glb import GlbWriter
+from trompe.models.load import load_model
+from trompe.models.model import Model
+from trompe.models.sources import Sources
+
+GLTF_SUFFIXES = (".glb", ".gltf")
+# Painting takes about 20 bytes a texel, and the PNG a minute.
+MAX_TEXTURE_SIDE = 8192
+
+
+class Outcome(NamedTuple):
+    """triangles, textures: how many were added, and painted. missed: the ids of decals that met nothing."""
+
+    triangles: int
+    textures: int
+    missed: list[int]
+    notes: list[str]
+
+
+def export_decals(
+    decals: Decals,
+    model: Model | PathLike,
+    path: PathLike,
+    *,
+    into_texture: bool = False,
+    texture_size: int | None = None,
+    lift: float | None = None,
+    time: float | None = None,
+) -> None:
+    """Write a model with decals on it as a .glb. What is worth knowing of the result comes as warnings.
+
+    model: a Model, or a model's file. A glTF file is patched, so all that is in it comes through.
+    into_texture: paint the model's own textures, rather than lay triangles over it.
+    texture_size: the least that a painted texture's longer side may be. New ones have 2048 by default.
+    lift, time: as in `clip_decals`.
+    """
+    path, source = as_path(path), ModelFile(model)
+    check_output(path, source.sources)
+    outcome = source.add(decals, into_texture=into_texture, texture_size=texture_size, lift=lift, time=time)
+    if not (outcome.triangles or outcome.textures):
+        raise TrompeError("no decal lands on the model; check their positions, directions and depths")
+    source.save(path)
+    missed = [
+        f"{len(outcome.missed):,} decals land on nothing; the first has id {id}" for id in outcome.missed[:1]
+    ]
+    for note in outcome.notes + missed:
+        warnings.warn(note, stacklevel=2)
+
+
+def check_output(path: Path, sources: list[Path]) -> None:
+    if path.suffix.lower() != ".glb":
+        raise TrompeError(f"{path}: decals are saved as binary glTF; end the name with .glb")
+    refuse_to_overwrite(path, sources)
+
+
+class ModelFile:
+    """A model on its way to a .glb. `model` is what it shows, and `sources` are the files that it came from."""
+
+    def __init__(self, source: Model | PathLike) -> None:
+        if not isinstance(source, Model) and as_path(source).suffix.lower() not in GLTF_SUFFIXES:
+            source = load_model(source)
+        if isinstance(source, Model):
+            writer = GlbWriter()
+            writer.add_model(source)
+            data, self._path, self.sources = writer.to_bytes(), Path(source.name), list(source.sources)
+        else:
+            data, self._path, self.sources = read_file(Path(source)), Path(source), []
+        sources = Sources(self._path)
+        with parsing(self._path, if_too_large="simplify the model"), np.errstate(all="ignore"):
+            self._patch = Patch(data, sources)
+            self._parts = {part.mesh: part for part in read_parts(self._patch.buffers)}
+            if not self._parts:
+                raise TrompeError("it has no triangles for a decal to land on; export it with faces")
+        self.sources = self.sources if isinstance(source, Model) else list(sources.files)
+        self.model = Model(tuple(self._parts), self._path.stem)
+
+    def add(
+        self,
+        decals: Decals,
+        *,
+        into_texture: bool = False,
+        texture_size: int | None = None,
+        lift: float | None = None,
+        time: float | None = None,
+    ) -> Outcome:
+        """The arguments are those of `export_decals`. Call it once."""
+        rows, opacities = showing(instance_of("decals", decals, Decals), time)
+        side = (
+            None if texture_size is None else whole_number("texture_size", texture_size, 1, MAX_TEXTURE_SIDE)
+        )
+        lift = None if lift is None else number("lift", lift, 0)
+        landings: Landings = defaultdict(list)
+        for beams, painted in cut(decals, rows, self.model):
+            for pieces in painted:
+                landings[self._parts[pieces.mesh]].append((beams, pieces))
+
+        painter, textures = TexturePainter(decals, opacities, side), 0
+        if into_texture:
+            paintable = self._paintable(landings, side, painter.notes)
+            for sheet in painter.sheets(list(self._parts.values()), paintable):
+                sheet.store(self._patch)
+                textures += 1
+            landings = {part: batches for part, batches in landings.items() if part not in paintable}
+        overlaid = self._overlay(decals, opacities, landings, lift)
+        missed = np.setdiff1d(rows, np.concatenate([overlaid, np.array(list(painter.landed), int)]))
+        return Outcome(len(overlaid), textures, decals.items["id"][missed].tolist(), painter.notes)
+
+    def save(self, path: Path) -> None:
+        write_file(path, self._patch.to_bytes())
+
+    def _paintable(self, landings: Landings, side: int | None, notes: list[str]) -> Landings:
+        obstacles = {part: obstacle(part, batches, side) for part, batches in landings.items()}
+        reasons = list(dict.fromkeys(f"{part.name} {reason}" for part, reason in obstacles.items() if reason))
+        if reasons and all(obstacles.values()):
+            raise TrompeError(
+                f"{self._path}: there is no texture to paint into, since {reasons[0]}; "
+                "lay the decals over it as triangles, as is the default, or unwrap it"
+            )
+        notes += [f"{reason}, so its share lies over it as triangles" for reason in reasons]
+        return {part: batches for part, batches in landings.items() if not obstacles[part]}
+
+    def _overlay(self, decals: Decals, opacities: Floats, landings: Landings, lift: float | None) -> Ints:
+        """Returns the row of the decal of each triangle that it adds."""
+        meshes, rows = OverlayMeshes(self._patch, decals, opacities), [np.zeros(0, np.int64)]
+        for part, batches in landings.items():
+            with parsing(self._path, if_too_large="use fewer decals"):
+                corners = Corners(
+                    *map(
+                        np.concatenate,
+                        zip(*(corners_over(part, *each, lift) for each in batches), strict=True),
+                    )
+                )
+                corners = corners.take(np.flatnonzero(decals.items["paint"][corners.rows[::3]] > 0))
+                if len(corners.rows):
+                    meshes.add(part, corners)
+            rows.append(corners.rows[::3])
+        return np.concatenate(rows)

@@ -1,0 +1,178 @@
+"""Decals as triangles that lie just over a part's own, and move as those do.
+
+Each vertex is a mixture of three of the part's, so it has the same mixture of their morphs. Skinning is not
+linear like that: a vertex cut into a triangle that bends would sink in or float off. So those triangles are
+taken whole, and show a picture with a clear border.
+"""
+
+from itertools import count, takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.decals.cutting.beams import COLUMNS, LOCAL, NORMAL, WEIGHTS, Beams, corner_weights
+from trompe.decals.cutting.pieces import Pieces, corner_normals
+from trompe.decals.cutting.refining import refined
+from trompe.decals.export.parts import Part
+from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.clipping import Polygons
+from trompe.geometry.transforms import mirrors, normalize
+from trompe.models.triangles import interpolated
+
+Attributes = dict[str, NDArray[Any]]
+
+
+class Corners(NamedTuple):
+    """Of triangles, three at a time, anticlockwise from the painted side.
+
+    rows, ranks: the decal's, as in `Beams`. triangles, weights, backs: where on the part each lies.
+    uvs, fades: of the picture. lifts, normals, rights, ups: (n, 3) in the world.
+    """
+
+    rows: Ints
+    ranks: Floats
+    triangles: Ints
+    weights: Floats
+    backs: Bools
+    uvs: Floats
+    fades: Floats
+    lifts: Floats
+    normals: Floats
+    rights: Floats
+    ups: Floats
+
+    def take(self, triangles: Ints) -> "Corners":
+        return Corners(*(values[(3 * triangles[:, None] + np.arange(3)).ravel()] for values in self))
+
+
+def corners_over(part: Part, beams: Beams, pieces: Pieces, lift: float | None) -> Corners:
+    bends = _bends(part, pieces.triangles)[pieces.polygons.labels]
+    rigid, bending = (
+        pieces._replace(polygons=pieces.polygons.take(np.flatnonzero(each))) for each in (~bends, bends)
+    )
+    rigid = refined(beams, rigid)
+    whole, faded_as = _whole_triangles(beams, bending)
+    pieces = pieces._replace(polygons=Polygons.joined([rigid.polygons, whole]))
+    fades = beams.fades(np.concatenate([rigid.polygons.points, faded_as]), pieces.point_beams)
+
+    corners = pieces.polygons.fans()[0].ravel()
+    points, labels = pieces.polygons.points[corners], pieces.polygons.point_labels[corners]
+    which, axes = pieces.beams[labels], beams.volumes.axes
+    return Corners(
+        rows=beams.rows[which],
+        ranks=beams.ranks[which],
+        triangles=pieces.triangles[labels],
+        weights=corner_weights(points),
+        backs=pieces.backs[labels],
+        uvs=beams.uvs(points, which),
+        fades=fades[corners],
+        lifts=beams.lifts(points, which, lift),
+        normals=points[:, NORMAL],
+        rights=axes[which, :, 0],
+        ups=axes[which, :, 1],
+    )
+
+
+def surface_attributes(part: Part, corners: Corners, uv_set: str | None, *, bumpy: bool) -> list[Attributes]:
+    """The shape and the skin at those corners in the part's own space, and then each morph target's offsets.
+
+    uv_set: the part's UVs to hand on, as TEXCOORD_1. bumpy: whether tangents are to follow the picture.
+    """
+    vertices, sources = part.vertices, part.corners_of(corners.triangles)
+    nearest = np.take_along_axis(sources, corners.weights.argmax(axis=1)[:, None], axis=1)[:, 0]
+    world_from_vertex = part.world_from_vertex(corners.triangles, nearest)[:, :3, :3]
+    vertex_from_world = np.linalg.pinv(world_from_vertex)
+    sides = np.where(corners.backs, -1, 1)[:, None]
+
+    def mixed(values: Floats) -> Floats:
+        return interpolated(np.nan_to_num(values, posinf=0, neginf=0), sources, corners.weights)
+
+    def carried(vectors: Floats) -> Floats:
+        return np.asarray(np.einsum("nij,nj->ni", vertex_from_world, vectors))
+
+    attributes: Attributes = {"POSITION": mixed(vertices.read("POSITION", 3)) + carried(corners.lifts)}
+    if part.mesh.normals is not None or bumpy:
+        stored = mixed(vertices.read("NORMAL", 3)) * sides
+        posed = np.einsum("nji,nj->ni", world_from_vertex, corners.normals)
+        normals = attributes["NORMAL"] = normalize(np.where(stored.any(axis=1, keepdims=True), stored, posed))
+        if bumpy:
+            attributes["TANGENT"] = _tangents(normals, carried(corners.rights), carried(corners.ups))
+        elif part.mesh.tangents is not None:
+            tangents = vertices.read("TANGENT", 4)
+            handedness = np.where(tangents[nearest, 3:] < 0, -1, 1)
+            attributes["TANGENT"] = np.hstack([normalize(mixed(tangents[:, :3])), handedness]) * sides
+    if uv_set:
+        attributes["TEXCOORD_1"] = mixed(vertices.read(uv_set, 2))
+    attributes |= {name: values[nearest] for name, values in _skin(part).items()}
+
+    targets = []
+    for target in part.primitive.targets:
+        names = [name for name in ("NORMAL", "TANGENT") if name in target and name in attributes]
+        offsets = {name: mixed(part.buffers.floats(target[name], 3)) * sides for name in names}
+        moves = (
+            mixed(part.buffers.floats(target["POSITION"], 3)) if "POSITION" in target else 0 * corners.lifts
+        )
+        targets.append({"POSITION": moves, **offsets})
+    return [attributes, *targets]
+
+
+def winding(part: Part, corners: Corners) -> Ints:
+    """(n, 3) of the corners, anticlockwise in the part's own space."""
+    triangles = corners.triangles[::3]
+    mirrored = mirrors(part.world_from_vertex(triangles, part.corners_of(triangles)[:, 0]))
+    return np.arange(0, len(corners.triangles), 3)[:, None] + np.where(
+        mirrored[:, None], (0, 2, 1), (0, 1, 2)
+    )
+
+
+def _skin(part: Part) -> Attributes:
+    """Its joints and weights, which add up to 1."""
+    if part.drawn.joints is None:
+        return {}
+    layers = list(takewhile(lambda layer: part.vertices.has(f"JOINTS_{layer}"), count()))
+    weights = np.array([part.vertices.read(f"WEIGHTS_{layer}", 4) for layer in layers], np.float64)
+    weights /= np.maximum(weights.sum(axis=(0, 2), keepdims=True), 1e-30)
+    skin = {}
+    for layer, shares in zip(layers, weights, strict=True):
+        skin[f"JOINTS_{layer}"] = np.where(shares > 0, part.vertices.read(f"JOINTS_{layer}", 4), 0).astype(
+            np.uint16
+        )
+        skin[f"WEIGHTS_{layer}"] = shares
+    return skin
+
+
+def _bends(part: Part, triangles: Ints) -> Bools:
+    """Which have corners that are not skinned alike."""
+    bends = np.zeros(len(triangles), bool)
+    for values in _skin(part).values():
+        at_corners = values[part.corners_of(triangles)]
+        bends |= (at_corners != at_corners[:, :1]).any(axis=(1, 2))
+    return bends
+
+
+def _whole_triangles(beams: Beams, pieces: Pieces) -> tuple[Polygons, Floats]:
+    """The triangles that the pieces were cut from; and their points, moved to the depths that are painted."""
+    labels, owners = np.unique(pieces.polygons.point_labels, return_inverse=True)
+    triangles, volumes = pieces.triangles[labels], beams.volumes[pieces.beams[labels]]
+    offsets = pieces.mesh.positions[pieces.mesh.indices[triangles]] - volumes.origins[:, None]
+    points = np.empty((len(labels), 3, COLUMNS))
+    points[..., LOCAL], points[..., WEIGHTS] = offsets @ volumes.inverses.mT, np.eye(3)[:, 1:]
+    points[..., 2] = np.maximum(points[..., 2], volumes.starts[:, None])
+    points[..., NORMAL] = normalize(corner_normals(pieces.mesh, triangles))
+    backs = pieces.backs[labels]
+    points[backs] = points[backs, ::-1]
+    points[backs, :, NORMAL] *= -1
+
+    shallowest, deepest = np.ones(len(labels)), np.zeros(len(labels))
+    np.minimum.at(shallowest, owners, pieces.polygons.points[:, 2])
+    np.maximum.at(deepest, owners, pieces.polygons.points[:, 2])
+    faded_as = points.copy()
+    faded_as[..., 2] = np.clip(points[..., 2], shallowest[:, None], deepest[:, None])
+    return Polygons.of_triangles(points, labels), faded_as.reshape(-1, COLUMNS)
+
+
+def _tangents(normals: Floats, rights: Floats, ups: Floats) -> Floats:
+    tangents = normalize(rights - normals * np.vecdot(normals, rights)[:, None])
+    tangents[~tangents.any(axis=1)] = normalize(ups[~tangents.any(axis=1)])
+    return np.column_stack([tangents, np.where(np.vecdot(np.cross(normals, tangents), ups) < 0, -1, 1)])

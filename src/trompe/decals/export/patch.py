@@ -1,0 +1,127 @@
+"""A glTF file, opened to be added to and written as one .glb.
+
+Its JSON is kept as it came, and every buffer view byte for byte, compressed or not. Only the places where
+they are stored change.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from trompe.errors import TrompeError
+from trompe.files import MAX_FILE_BYTES
+from trompe.geometry.arrays import Bytes
+from trompe.models.glb import GlbWriter, Json
+from trompe.models.gltf import schema
+from trompe.models.gltf.buffers import Buffers, decode_data_uri, is_data_uri
+from trompe.models.gltf.reader import split_gltf
+from trompe.models.images import KTX2_MAGIC, encode_png, open_image
+from trompe.models.sources import Sources
+
+MIME_TYPES = {
+    b"\x89PNG": "image/png",
+    b"\xff\xd8": "image/jpeg",
+    b"RIFF": "image/webp",
+    KTX2_MAGIC: "image/ktx2",
+}
+MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
+TEXTURE_SOURCES = ("EXT_texture_webp", "KHR_texture_basisu")
+
+
+class Patch(GlbWriter):
+    """buffers: reads the file as it came, whatever has been done to `document` since."""
+
+    def __init__(self, data: bytes, sources: Sources) -> None:
+        json_bytes, binary = split_gltf(data, sources.path)
+        self.buffers = Buffers(schema.parse(json_bytes), binary, sources)
+        super().__init__(msgspec.json.decode(schema.json_text(json_bytes)))
+        # What is yet to be stored, by the id of the JSON that says where it is.
+        self._contents: dict[int, tuple[Json, bytes | memoryview]] = {}
+        self._gather_views(has_binary=bool(binary))
+        for image in self.document.get("images", []):
+            if "uri" in image:
+                self._store_image(image, self._named_image(image["uri"]))
+
+    def repaint(self, slots: list[Json], pixels: Bytes) -> None:
+        """Give new pixels to some materials' texture slots that show one image. Other slots keep the old."""
+        textures = self.document["textures"]
+        image = _image_of(textures[slots[0]["index"]])
+        others = [slot for slot in _slots(self.document["materials"]) if id(slot) not in map(id, slots)]
+        if any(_image_of(textures[slot["index"]]) == image for slot in others):
+            image = self.add("images", {})
+            for slot in slots:
+                slot["index"] = self.add("textures", dict(textures[slot["index"]]))
+        self._store_image(self.document["images"][image], encode_png(pixels))
+        for texture in (textures[slot["index"]] for slot in slots):
+            extensions = texture.pop("extensions", {}).items()
+            kept = {name: value for name, value in extensions if name not in TEXTURE_SOURCES}
+            texture.update({"source": image}, **({"extensions": kept} if kept else {}))
+
+    def to_bytes(self) -> bytes:
+        if sum(len(content) for _, content in self._contents.values()) > MAX_FILE_BYTES:
+            raise TrompeError("its buffers and images are more than the 4 GiB that a .glb holds; simplify it")
+        for place, content in self._contents.values():
+            place.update(self.store(content))
+        self._contents.clear()
+        return super().to_bytes()
+
+    def _gather_views(self, has_binary: bool) -> None:
+        """Buffers with no bytes are meshopt's room to unpack into. They stay, after the one that holds the rest."""
+        typed, old = self.buffers.document, self.document.get("buffers", [])
+        self.document["buffers"], rooms = [{}], dict[int, int]()
+        for spec, view in zip(typed.buffer_views, self.document.get("bufferViews", []), strict=True):
+            stored: list[tuple[schema.BufferView | schema.Meshopt, Json]] = [(spec, view)]
+            for name, packed in zip(
+                MESHOPT, (spec.extensions.ext_meshopt, spec.extensions.khr_meshopt), strict=True
+            ):
+                stored += [(packed, view["extensions"][name])] if packed else []
+            for span, place in stored:
+                if schema.item(typed.buffers, span.buffer, "buffer").uri or (span.buffer == 0 and has_binary):
+                    content = self.buffers.buffer(span.buffer)[span.byte_offset :][: span.byte_length]
+                    self._contents[id(place)] = place, content
+                else:
+                    if span.buffer not in rooms:
+                        rooms[span.buffer] = self.add("buffers", old[span.buffer])
+                    place["buffer"] = rooms[span.buffer]
+
+    def _named_image(self, uri: str) -> bytes:
+        if is_data_uri(uri):
+            return decode_data_uri(uri)
+        sources, name = self.buffers.sources, self.buffers.file_name(uri)
+        data = sources.read(sources.require(name, "texture"))
+        # Even an image that nothing shows must be one, or a model could have any file copied into it.
+        image = open_image(data, f"texture '{name}'")
+        return data if data.startswith(tuple(MIME_TYPES)) else encode_png(image.decode())
+
+    def _store_image(self, image: Json, encoded: bytes) -> None:
+        image.pop("uri", None)
+        sharers = [
+            each for each in self.document["images"] if each.get("bufferView") == image.get("bufferView")
+        ]
+        if "bufferView" not in image or len(sharers) > 1:
+            image["bufferView"] = self.add("bufferViews", {})
+        image["mimeType"] = next(
+            (kind for start, kind in MIME_TYPES.items() if encoded.startswith(start)), "image/png"
+        )
+        view = self.document["bufferViews"][image["bufferView"]]
+        self._contents[id(view)] = view, encoded
+
+
+def _image_of(texture: Json) -> int | None:
+    extensions = texture.get("extensions", {})
+    sources = [*(extensions.get(name, {}) for name in TEXTURE_SOURCES), texture]
+    return next((source["source"] for source in sources if "source" in source), None)
+
+
+def _slots(value: Any) -> Iterator[Json]:
+    """Every use of a texture, in extensions too."""
+    if isinstance(value, list):
+        for each in value:
+            yield from _slots(each)
+    elif isinstance(value, dict):
+        for name, each in value.items():
+            if name.endswith("Texture") and isinstance(each, dict) and "index" in each:
+                yield each
+            elif name != "extras":
+                yield from _slots(each)

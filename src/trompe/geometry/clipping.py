@@ -1,0 +1,109 @@
+"""Cutting many convex polygons at once, each by its own planes (Sutherland and Hodgman, 1974)."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.runs import unroll
+
+# Enough to bring a triangle down to a millionth of its width.
+MAX_HALVINGS = 40
+
+
+class Polygons(NamedTuple):
+    """points: (n, k), the corners of each polygon in turn. Every column varies linearly across a polygon.
+    sizes: (m,), how many corners each has.
+    labels: (m,), a number that each hands on to what is cut from it.
+    """
+
+    points: Floats
+    sizes: Ints
+    labels: Ints
+
+    @classmethod
+    def of_triangles(cls, corners: Floats, labels: Ints) -> "Polygons":
+        """corners: (m, 3, k)."""
+        return cls(corners.reshape(-1, corners.shape[2]), np.full(len(corners), 3), labels)
+
+    @classmethod
+    def joined(cls, parts: list["Polygons"]) -> "Polygons":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @property
+    def starts(self) -> Ints:
+        return np.asarray(np.cumsum(self.sizes) - self.sizes)
+
+    @property
+    def point_labels(self) -> Ints:
+        return np.repeat(self.labels, self.sizes)
+
+    def take(self, which: Ints) -> "Polygons":
+        sizes = self.sizes[which]
+        shifts = np.repeat(self.starts[which] - (np.cumsum(sizes) - sizes), sizes)
+        return Polygons(self.points.take(np.arange(len(shifts)) + shifts, axis=0), sizes, self.labels[which])
+
+    def cut(self, heights: Floats) -> "Polygons":
+        """The parts above a plane, given each point's height over it. What only touches it is dropped."""
+        is_above = heights > 0
+        if is_above.all():
+            return self
+        starts, following = self.starts, self._following()
+        is_kept, crosses = is_above, is_above != is_above[following]
+        if (is_on := heights == 0).any():
+            is_kept = is_above | (is_on & np.repeat(np.logical_or.reduceat(is_above, starts), self.sizes))
+            crosses &= ~(is_on | is_on[following])
+        # Each corner gives itself if it is kept, then the point where the next edge crosses, if it does.
+        gifts = is_kept.view(np.int8) + crosses.view(np.int8)
+        ends = np.cumsum(gifts)
+        points = np.repeat(self.points, gifts, axis=0)
+        edges = np.flatnonzero(crosses)
+        here, there = self.points.take(edges, axis=0), self.points.take(following[edges], axis=0)
+        shares = heights[edges] / (heights[edges] - heights[following[edges]])
+        points[ends[edges] - 1] = here + shares[:, None] * (there - here)
+        sizes = np.diff(ends[starts + self.sizes - 1], prepend=0)
+        return Polygons(points, sizes[sizes > 0], self.labels[sizes > 0])
+
+    def split(self, heights: Floats) -> "Polygons":
+        """The parts on both sides of a plane. What lies in it is kept once."""
+        heights = heights + np.repeat(~np.logical_or.reduceat(heights != 0, self.starts), self.sizes)
+        return Polygons.joined([self.cut(heights), self.cut(-heights)])
+
+    def bisected(self, urgency: Callable[[Floats, Ints], Floats]) -> "Polygons":
+        """As triangles, each halved across its most urgent edge until none has one.
+
+        urgency: given (t, 3, k) corners and their labels, a number for the edge that starts at each corner,
+            which is 0 to leave it. If that depends on the edge alone, no cracks open.
+        """
+        fans, polygons = self.fans()
+        corners, labels = self.points.take(fans, axis=0), self.labels[polygons]
+        done = []
+        while len(labels) and len(done) < MAX_HALVINGS:
+            edges = urgency(corners, labels)
+            urgent = edges.any(axis=1)
+            done.append(Polygons.of_triangles(corners[~urgent], labels[~urgent]))
+            turns = (edges[urgent].argmax(axis=1) + np.arange(3)[:, None]) % 3
+            a, b, c = corners[np.flatnonzero(urgent), turns]
+            middles = (a + b) / 2
+            corners = np.concatenate([np.stack([a, middles, c], axis=1), np.stack([middles, b, c], axis=1)])
+            labels = np.tile(labels[urgent], 2)
+        return Polygons.joined([*done, Polygons.of_triangles(corners, labels)])
+
+    def areas(self) -> Floats:
+        """(m,), in the plane of the first two columns; negative for a clockwise polygon."""
+        starts = self.starts
+        x, y = (column - np.repeat(column[starts], self.sizes) for column in self.points.T[:2])
+        # Taken from the first corner, the edge that closes a polygon adds nothing, wherever it leads.
+        return np.asarray(np.add.reduceat(x * np.roll(y, -1) - y * np.roll(x, -1), starts) / 2)
+
+    def fans(self) -> tuple[Ints, Ints]:
+        """Triangles that cover them: (t, 3) rows of `points`, and the polygon of each."""
+        polygons, steps = unroll(self.sizes - 2)
+        firsts = self.starts[polygons]
+        return np.column_stack([firsts, firsts + steps + 1, firsts + steps + 2]), polygons
+
+    def _following(self) -> Ints:
+        following, starts = np.arange(1, len(self.points) + 1), self.starts
+        following[starts + self.sizes - 1] = starts
+        return following

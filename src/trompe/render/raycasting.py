@@ -1,0 +1,146 @@
+"""What rays meet first in a scene. It needs no GPU.
+
+1. The scene's BVH pairs each ray with the copies of models that it passes.
+2. Each ray is carried into those copies' own space, and down the BVH of each mesh's triangles.
+3. Copies are tried near to far, in growing waves, so that a hit spares the work on all behind it.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trompe.arguments import per_item, require, rows
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.rays import Rays, through_boxes, through_triangles
+from trompe.geometry.runs import unroll
+from trompe.geometry.transforms import normalize
+from trompe.models.mesh import Mesh
+from trompe.models.triangles import is_solid, triangle_bvh
+from trompe.render.camera import ALL_LAYERS, layer_mask
+from trompe.render.settings import switch
+from trompe.render.solids import Found, find_solids
+
+if TYPE_CHECKING:
+    from trompe.render.scene import Scene
+
+# To bound the memory that their pairs with boxes and triangles take.
+RAYS_AT_ONCE = 16_384
+
+
+@dataclass(frozen=True, eq=False)
+class RayHits:
+    """A row for each ray.
+
+    points: (n, 3) in the world; NaN for a miss.
+    normals: (n, 3) unit, of the triangle, on the side that the ray came from; NaN for a miss.
+    distances: (n,) metres from the origin; infinite for a miss.
+    objects, items: (n,) as in `Frame.ids`, so `scene[id]` is the object; -1 for a miss.
+    """
+
+    points: Floats
+    normals: Floats
+    distances: Floats
+    objects: Ints
+    items: Ints
+
+    @property
+    def hit(self) -> Bools:
+        """(n,): which rays met something."""
+        return self.objects >= 0
+
+    def __len__(self) -> int:
+        return len(self.objects)
+
+
+def raycast(
+    scene: "Scene",
+    origins: ArrayLike,
+    directions: ArrayLike,
+    *,
+    max_distance: ArrayLike | None = None,
+    layers: int = ALL_LAYERS,
+    back_faces: bool = True,
+) -> RayHits:
+    """The first thing that each ray meets, among actors and the `near` models of scatters.
+
+    Rays pass through what is hidden, and through the holes of cut-outs.
+
+    origins, directions: (n, 3), or one for all rays. Directions may have any length but zero.
+    max_distance: metres, one for all rays or one each.
+    layers: a bit mask; rays meet only what shares a bit with it.
+    back_faces: False passes through the backs of one-sided materials, as the eye does.
+    """
+    rays = _checked_rays(origins, directions, max_distance)
+    layers, back_faces = layer_mask("layers", layers), switch("back_faces", back_faces)
+    count = len(rays.origins)
+    normals, (objects, items) = np.full((count, 3), np.nan), np.full((2, count), -1)
+    for start in range(0, count, RAYS_AT_ONCE):
+        some = rays.take(slice(start, start + RAYS_AT_ONCE))
+        for found in find_solids(scene, partial(through_boxes, some), layers):
+            for wave in _waves(some, found):
+                for mesh in found.model.meshes:
+                    pairs, distances, faces = _first_hits(some, found, wave, mesh, back_faces)
+                    met = start + found.queries[pairs]
+                    rays.limits[met], normals[met] = distances, faces
+                    objects[met], items[met] = found.objects[pairs], found.items[pairs]
+    distances = np.where(objects < 0, np.nan, rays.limits)
+    points = rays.origins + distances[:, None] * rays.directions
+    return RayHits(points, normals, np.nan_to_num(distances, nan=np.inf), objects, items)
+
+
+def _checked_rays(origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike | None) -> Rays:
+    starts, ways = rows("origins", origins, 3), rows("directions", directions, 3)
+    require("directions", ways, ways.any(axis=1), "not be zero")
+    count = len(ways) if len(starts) == 1 else len(starts)
+    ways = normalize(per_item("directions", ways, count, 3) / np.abs(ways).max(axis=1, keepdims=True))
+    try:
+        limits = np.asarray(np.inf if max_distance is None else max_distance, np.float64)
+    except (TypeError, ValueError) as error:
+        raise TrompeError(f"max_distance must be numbers: {error}") from error
+    require("max_distance", limits, limits >= 0, "be at least 0")
+    limits = np.broadcast_to(per_item("max_distance", limits, count), count).copy()
+    return Rays(np.broadcast_to(starts, (count, 3)), np.broadcast_to(ways, (count, 3)), limits)
+
+
+def _waves(rays: Rays, found: Found) -> list[Ints]:
+    """Pairs of `found`: each ray's nearest copy, its next three, its next twelve, and so on."""
+    centres = found.world_from_model @ np.append(found.model.bounds.mean(axis=0), 1)
+    ahead = np.vecdot(centres - rays.origins[found.queries], rays.directions[found.queries])
+    order = np.lexsort((ahead, found.queries))
+    _, ranks = unroll(np.bincount(found.queries))
+    turns = np.ceil(np.log2(ranks + 1) / 2)
+    return [order[turns == turn] for turn in np.unique(turns)]
+
+
+def _first_hits(
+    rays: Rays, found: Found, wave: Ints, mesh: Mesh, back_faces: bool
+) -> tuple[Ints, Floats, Floats]:
+    """For each ray that meets `mesh` within its limit: the pair, the distance and the normal."""
+    origins, directions, limits = rays.take(found.queries[wave])
+    matrices = found.world_from_model[wave]
+    model_from_world = np.linalg.inv(matrices[..., :3])
+    local = (
+        np.einsum("nij,nj->ni", model_from_world, each) for each in (origins - matrices[..., 3], directions)
+    )
+    rays = Rays(*local, limits=limits)
+
+    pairs, triangles = through_boxes(rays, triangle_bvh(mesh))
+    corners = mesh.positions.take(mesh.indices[triangles], axis=0)
+    met, distances, weights = through_triangles(rays.take(pairs), corners)
+    pairs, (a, b, c) = pairs[met], corners[met].swapaxes(0, 1)
+    normals = np.cross(b - a, c - a)
+    is_front = np.vecdot(normals, rays.directions[pairs]) < 0
+    counts = is_solid(mesh, triangles[met], weights) & (is_front | back_faces | mesh.material.double_sided)
+
+    by_distance = np.flatnonzero(counts)[np.argsort(distances[counts], kind="stable")]
+    first = by_distance[np.unique(found.queries[wave[pairs[by_distance]]], return_index=True)[1]]
+    normals = np.einsum("nji,nj->ni", model_from_world[pairs[first]], normals[first])
+    return (
+        wave[pairs[first]],
+        distances[first],
+        normalize(normals) * np.where(is_front[first], 1, -1)[:, None],
+    )
