@@ -1,24 +1,27 @@
 """`[camera]`: a fixed one, a path or an orbit. Whatever it leaves out is chosen to frame the scene."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from trompe.app.overview import overview
+from trompe.app.overview import framing, scene_points
 from trompe.app.scene_files.camera_path import Track
 from trompe.app.scene_files.section import Section, parameters_of
 from trompe.arguments import number, require, vector
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import quaternion_from_yaw, rotation_matrix
 from trompe.models.limits import MAX_COORDINATE
-from trompe.render.camera import Camera
+from trompe.render.camera import ALL_LAYERS, Camera, layer_mask
 from trompe.render.scene import Scene
 
 _CAMERA = {**parameters_of(Camera), **parameters_of(Camera.orthographic)}
 _MOVING = ("position", "target", "fov")
+
+# The share of the picture that a framed scene may fill.
+_FILL = 0.92
 
 # Seconds: a day, and a thousandth.
 MAX_TIME, _LEAST_STEP = 86_400, 1e-3
@@ -43,24 +46,25 @@ class Shot:
     def is_placed(self) -> bool:
         return "position" in self.settings or "position" in self.tracks
 
-    def framing(self, scene: Scene, size: tuple[int, int]) -> "Shot":
+    def framed(self, scene: Scene, size: tuple[int, int]) -> "Shot":
         """With all that was left out filled in."""
-        whole = overview(scene, size)
-        back = np.array(whole.position - whole.target)
-        distance = float(np.linalg.norm(back))
-        settings = {"target": whole.target}
-        if not self.is_placed:
-            fov = self._settings_at(0).get("fov", whole.fov)
-            # Another lens takes in as much from another distance. A narrower one has less perspective.
-            back *= math.sin(math.radians(whole.fov) / 2) / math.sin(math.radians(fov) / 2)
-            settings |= {"position": self._settings_at(0).get("target", whole.target) + back, "fov": fov}
-        positions = self.tracks["position"].values if "position" in self.tracks else None
-        if positions is None:
-            positions = np.atleast_2d((settings | self.settings)["position"])
-        farthest = float(np.linalg.norm(positions - whole.target, axis=1).max()) + 2 * distance
-        near = min(whole.near, Camera().near) if self.is_placed else whole.near
-        settings |= {"near": near, "far": max(2 * farthest, Camera().far)}
-        return Shot(self.section, settings | self.settings, self.tracks, self.orbit)
+        points = scene_points(scene, layer_mask("layers", self.settings.get("layers", ALL_LAYERS)))
+        whole, usual, given = framing(points, size), Camera(), self._settings_at(0)
+        middle = (points.min(axis=0) + points.max(axis=0)) / 2
+        if self.is_placed:
+            chosen = {"target": middle, "near": min(whole.near, usual.near)}
+        else:
+            chosen = {key: getattr(whole, key) for key in ("position", "target", "fov", "near")}
+            if self.orbit or given.keys() & {"target", "fov"}:
+                chosen["target"] = target = given.get("target", middle)
+                distance = self._distance_to_see(points - target, whole, given.get("fov", whole.fov), size)
+                chosen["position"] = target + distance * whole.axes[2]
+        track = self.tracks.get("position")
+        positions = np.atleast_2d(track.values if track else (chosen | given)["position"])
+        # There is room to spare for an orbit, or a curve between keyframes.
+        farthest = np.linalg.norm(positions - middle, axis=1).max() + np.linalg.norm(np.ptp(points, axis=0))
+        chosen["far"] = max(4 * float(farthest), usual.far)
+        return replace(self, settings=chosen | self.settings)
 
     def camera_at(self, time: float) -> Camera:
         settings = self._settings_at(number("time", time))
@@ -72,6 +76,17 @@ class Shot:
                 settings.pop("fov", None)
                 return Camera.orthographic(**settings)
             return Camera(**settings)
+
+    def _distance_to_see(self, points: Floats, side: Camera, fov: float, size: tuple[int, int]) -> float:
+        """How far back from 0, on that camera's side, all the points fit, all the way round an orbit."""
+        slopes = _FILL * math.tan(math.radians(fov) / 2) * np.array([size[0] / size[1], 1])
+        distance = 0.0
+        for yaw in range(0, 360, 10) if self.orbit else [0]:
+            seen = points @ (rotation_matrix(quaternion_from_yaw(yaw)) @ side.axes.T)
+            distance = max(
+                distance, (np.maximum(np.abs(seen[:, :2]) / slopes, 2 * side.near) + seen[:, 2:]).max()
+            )
+        return distance
 
     def _settings_at(self, time: float) -> dict[str, Any]:
         settings = self.settings | {name: track.at(time) for name, track in self.tracks.items()}

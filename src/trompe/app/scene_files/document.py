@@ -8,6 +8,7 @@ from typing import Any
 
 from trompe.app.scene_files.key_lines import KeyPath, key_lines
 from trompe.app.scene_files.reading import read_within
+from trompe.app.scene_files.spelling import quoted
 from trompe.errors import TrompeError
 from trompe.files import parsing
 
@@ -66,5 +67,9 @@ def _parse(text: str) -> dict[str, Any]:
     except ValueError as error:
         cause, _, place = str(error).partition(" (at ")
         hint = next((hint for start, hint in _HINTS.items() if cause.startswith(start)), "mend it there")
-        place = f"{place.removesuffix(')')}: " if place else ""
-        raise TrompeError(f"{place}not valid TOML: {cause[:200]}; {hint}") from error
+        if not (at := re.match(r"line (\d+), column \d+", place)):
+            last = text.rstrip().count("\n") + 1
+            raise TrompeError(f"not valid TOML, at or before line {last}: {cause[:200]}; {hint}") from error
+        # Quoting it shows what an editor does not, such as a no-break space.
+        line = quoted(text.split("\n")[int(at[1]) - 1].rstrip("\r"))
+        raise TrompeError(f"{at[0]}: {line} is not valid TOML: {cause[:200]}; {hint}") from error

@@ -78,7 +78,8 @@ def load_scene(
     parts = _parts(top, stage)
     for part in parts:
         scene.add(part.drawable)
-    framed = shot.framing(scene, size)
+    with shot.section.blaming():
+        framed = shot.framed(scene, size)
     if not shot.is_placed:
         shadow_everything(top, scene, framed.camera_at(time))
     return SceneFile(

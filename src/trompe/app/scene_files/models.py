@@ -7,7 +7,8 @@ import numpy as np
 from trompe.app.scene_files.placement import listed_positions
 from trompe.app.scene_files.section import Section, parameters_of
 from trompe.app.scene_files.stage import Part, Stage
-from trompe.arguments import number, vector
+from trompe.arguments import number, require, vector
+from trompe.geometry.arrays import Floats
 from trompe.models.limits import MAX_COORDINATE
 from trompe.models.terrain import Terrain
 from trompe.render.actor import Actor
@@ -48,7 +49,7 @@ def read_model(section: Section, stage: Stage) -> Part:
     section.allow(("name", "model", "position", "lift", "parent"), _ACTOR)
     section.require("model", '"cabin.glb"')
     parent = stage.actor(section, "parent", section.values["parent"]) if "parent" in section else None
-    position = np.zeros((1, 3))
+    position: Floats = np.zeros((1, 3))
     if "position" in section:
         position = listed_positions(section, "position", None if parent else stage.terrain)
     if len(position) != 1:
@@ -57,6 +58,10 @@ def read_model(section: Section, stage: Stage) -> Part:
     model = stage.assets.model(section, "model")
     with section.blaming():
         actor = Actor(model, position[0], parent=parent, **section.arguments(_ACTOR))
+        scale = np.abs(actor.scale)
+        require(
+            "scale", actor.scale, (scale >= 1e-9) & (scale <= 1e9), "be from 1e-9 to 1e9, or its negative"
+        )
     if (name := section.text("name")) is not None and stage.actors.setdefault(name, actor) is not actor:
         raise section.error("name", f"another model is named {name!r}; give each its own name")
     return Part(actor, section, stage.assets.load(section, "model").path)

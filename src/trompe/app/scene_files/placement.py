@@ -12,6 +12,7 @@ from trompe.app.scene_files.tables.table import Table, read_table
 from trompe.arguments import finite_array, number, one_of, require, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
+from trompe.models.density_maps import density_map
 from trompe.models.limits import MAX_COORDINATE
 from trompe.models.terrain import Terrain
 
@@ -40,7 +41,7 @@ def place(section: Section, stage: Stage, columns: Sequence[str] = ()) -> Placem
     if "table" in section:
         placement = _from_table(section, stage, ("z", *columns))
     elif sowing in section:
-        placement = Placement(_sown(section, stage.terrain), is_random=True)
+        placement = Placement(_sown(section, stage), is_random=True)
     elif "position" in section:
         placement = Placement(listed_positions(section, "position", stage.terrain))
     else:
@@ -65,11 +66,17 @@ def listed_positions(section: Section, key: str, terrain: Terrain | None) -> Flo
     return np.insert(points, 1, terrain.height_at(*points.T) if terrain else 0, axis=1)
 
 
-def _sown(section: Section, terrain: Terrain | None) -> Floats:
-    if terrain is None:
+def _sown(section: Section, stage: Stage) -> Floats:
+    if stage.terrain is None:
         raise section.error(None, "density and count spread things over the terrain; add a [terrain]")
+    arguments = section.arguments(_SOWING)
     with section.blaming():
-        return terrain.scatter(**section.arguments(_SOWING), seed=seed_of(section))
+        if (count := section.get("count", whole_number)) is None:
+            width, _, depth = np.ptp(stage.terrain.bounds, axis=0).tolist()
+            densities = density_map(arguments["density"], arguments.get("peak"), None)
+            count = round(float(np.minimum(densities, MAX_COORDINATE).mean()) * width * depth)
+        stage.count_in(section, "count" if "count" in section else "density", count)
+        return stage.terrain.scatter(**arguments, seed=seed_of(section))
 
 
 def seed_of(section: Section) -> int:
@@ -81,15 +88,17 @@ def seed_of(section: Section) -> int:
 def _from_table(section: Section, stage: Stage, columns: Sequence[str]) -> Placement:
     renamed = section.child("columns")
     renamed.allow(("x", "y", *columns))
-    options = {
-        "columns": {name: renamed.plain(name, str) for name in renamed.values},
-        "sheet": section.text("sheet"),
-        "decimal": section.get("decimal", one_of, (".", ",")),
-        "encoding": section.text("encoding"),
-    }
     with section.blaming("table"):
-        table = read_table(section.file("table"), columns, **options)
-        stage.notes.append(table.summary())
+        table = read_table(
+            section.file("table"),
+            columns,
+            columns={name: renamed.plain(name, str) for name in renamed.values},
+            sheet=section.text("sheet"),
+            decimal=section.get("decimal", one_of, (".", ",")),
+            encoding=section.text("encoding"),
+        )
+        stage.count_in(section, "table", len(table.rows))
+        stage.notes += table.notes()
         x, z = table.numbers["x"], -table.numbers["y"]
         y = table.numbers.get("z", np.full(len(x), np.nan)).copy()
         if (unknown := np.isnan(y)).any():

@@ -33,13 +33,13 @@ class Stand:
     section: Section
     species: str | None
     asset: Asset
-    bake_options: dict[str, Any]
     arguments: dict[str, Any]
     origin: dict[str, Any]
 
     def planted(self, stage: Stage) -> Part:
-        with self.section.blaming("bake" if self.bake_options else "model"):
-            impostor = stage.assets.impostor(self.asset, self.bake_options)
+        baking = self.section.child("bake")
+        with baking.blaming() if baking.values else self.section.blaming("model"):
+            impostor = stage.assets.impostor(self.asset, baking.arguments(BAKE_OPTIONS))
         with self.section.blaming():
             scatter = Scatter(impostor, **self.arguments)
         return Part(scatter, self.section, self.asset.path, self.species, **self.origin)
@@ -48,15 +48,14 @@ class Stand:
 def read_scatter(section: Section, stage: Stage) -> list[Stand]:
     section.allow(("name", "model", "mix", "near", "bake"), PLACEMENT_KEYS, _OPTIONS)
     section.require("model", '"oak.glb"')
-    baking = section.child("bake")
-    baking.allow(BAKE_OPTIONS)
+    section.child("bake").allow(BAKE_OPTIONS)
     assets = _assets(section, stage)
     by_species = None not in assets
     if "mix" in section and not by_species:
         raise section.error("mix", "mix gives each species its share, but there is one model; leave it out")
     placement = place(section, stage, ("height", "yaw", *(["species"] if by_species else [])))
     count = len(placement.positions)
-    kinds = species_of(section, placement) if by_species else np.zeros(count, np.int64)
+    kinds = species_of(section, placement, stage.notes) if by_species else np.zeros(count, np.int64)
     options = varied_arguments(section, _OPTIONS, count)
     with section.blaming():
         traits = _traits(section, placement, options)
@@ -67,8 +66,7 @@ def read_scatter(section: Section, stage: Stage) -> list[Stand]:
             with section.blaming("model"):
                 poses = _poses(asset, placement, traits, chosen)
             arguments = options | poses | {"near": _near(section, stage, asset)}
-            origin = placement.origin(chosen)
-            stands.append(Stand(section, species, asset, baking.arguments(BAKE_OPTIONS), arguments, origin))
+            stands.append(Stand(section, species, asset, arguments, placement.origin(chosen)))
     return stands
 
 

@@ -24,6 +24,9 @@ Parameters = Mapping[str, Any]
 _KINDS: dict[str, set[type]] = {"true or false": {bool}, "a number": {int, float}, "text in quotes": {str}}
 _MAX_NESTING = 4
 
+# TOML gives a key to the header above it, which surprises those who add one of these at the end.
+_TOP_KEYS = ("version", "background")
+
 
 class PlacedError(TrompeError):
     """It already says where in the scene file it is."""
@@ -32,7 +35,7 @@ class PlacedError(TrompeError):
 @cache
 def parameters_of(function: Callable[..., Any], *without: str) -> Parameters:
     """A section's keys are the arguments of what it describes, so that options are listed once."""
-    parameters = {}
+    parameters: dict[str, Any] = {}
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
             parameters |= get_args(parameter.annotation)[0].__annotations__
@@ -83,6 +86,10 @@ class Section:
         """Refuse any other key."""
         allowed = [key for group in groups for key in group]
         for key in self.values:
+            if key not in allowed and key in _TOP_KEYS:
+                raise self.error(
+                    key, f"{key} belongs at the top of the file; move it above the first [header]"
+                )
             if key not in allowed:
                 raise self.error(key, f"unknown key {quoted(key)}; {suggestion(key, allowed)}")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from trompe.app.scene_files.placement import Placement
 from trompe.app.scene_files.section import Section
-from trompe.app.scene_files.spelling import folded, quoted, suggestion
+from trompe.app.scene_files.spelling import folded, listed, nearest, quoted
 from trompe.app.scene_files.tables.table import Table
 from trompe.app.scene_files.variation import random_for
 from trompe.arguments import number
@@ -16,7 +16,7 @@ from trompe.geometry.arrays import Ints
 ANY_OTHER = "*"
 
 
-def species_of(section: Section, placement: Placement) -> Ints:
+def species_of(section: Section, placement: Placement, notes: list[str]) -> Ints:
     """For each item, the place of its species among the keys of `model`."""
     models = section.child("model")
     if not models.values:
@@ -28,7 +28,7 @@ def species_of(section: Section, placement: Placement) -> Ints:
         if places.setdefault(_spelling(name), place) != place:
             raise models.error(name, f"the species {quoted(name)} is there twice, in two spellings; keep one")
     with section.blaming("table"):
-        return _looked_up(placement.table, places, section)
+        return _looked_up(placement.table, places, section, notes)
 
 
 def _mixed(section: Section, names: list[str], count: int) -> Ints:
@@ -40,24 +40,31 @@ def _mixed(section: Section, names: list[str], count: int) -> Ints:
     return random_for(section, "mix").choice(len(names), count, p=shares / shares.sum())
 
 
-def _looked_up(table: Table, places: dict[str, int], section: Section) -> Ints:
+def _looked_up(table: Table, places: dict[str, int], section: Section, notes: list[str]) -> Ints:
     if (cells := table.texts.get("species")) is None:
         raise section.error(
             "model",
             f"model is by species, but {table.path} has no species column; name it, as in "
             'columns = { species = "Kind" }, or give one model',
         )
-    known = {}
+    known: dict[str, int] = {}
+    others = []
     for cell in dict.fromkeys(cells):
-        if (place := places.get(_spelling(cell), places.get(ANY_OTHER))) is None:
-            raise table.error(cells.index(cell), _fault(cell.strip(), list(section.child("model").values)))
-        known[cell] = place
+        if (spelling := _spelling(cell)) not in places:
+            if ANY_OTHER not in places:
+                raise table.error(
+                    cells.index(cell), _fault(cell.strip(), list(section.child("model").values))
+                )
+            others.append(quoted(cell.strip()))
+        known[cell] = places[spelling if spelling in places else ANY_OTHER]
+    if others:
+        notes.append(f'{table.path}: drawn with the model for "{ANY_OTHER}": {listed(others)}')
     return np.fromiter(map(known.__getitem__, cells), np.int64, len(cells))
 
 
 def _spelling(name: str) -> str:
     """A spreadsheet makes the code 012 into 12, or 12.0."""
-    name = folded(name).strip("'\"=\u200b\ufeff")
+    name = folded(name).strip("'\"=\0\u200b\ufeff")
     return code[1] if (code := re.fullmatch(r"0{0,9}(\d+)(?:[.,]0+)?", name)) else name
 
 
@@ -66,5 +73,6 @@ def _fault(cell: str, names: list[str]) -> str:
         return f'species is empty; fill it in, or add "{ANY_OTHER}" = "tree.glb" to model for all others'
     way_out = f'add it to model, or "{ANY_OTHER}" for all others'
     if not cell.isascii():
-        way_out += ', or if it is garbled give the code page, as encoding = "cp949"'
-    return f"the species {quoted(cell)} has no model; {way_out}; or else {suggestion(cell, names)}"
+        way_out += '; if it is garbled, save the table as UTF-8 or give its code page, as encoding = "cp949"'
+    guess = f" (did you mean {near!r}?)" if (near := nearest(cell, names)) else ""
+    return f"the species {quoted(cell)} has no model{guess}; {way_out}"

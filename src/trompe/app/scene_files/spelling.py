@@ -1,11 +1,11 @@
 """Names as people type them, and the nearest right one to a wrong one."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 _LONGEST_SHOWN = 60
-_MOST_LISTED = 30
+_MOST_LISTED = 60
 
 
 def folded(name: str) -> str:
@@ -24,9 +24,14 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(shown[:_MOST_LISTED]) + (", ..." if len(shown) > _MOST_LISTED else "")
 
 
-def suggestion(wrong: str, names: Iterable[str]) -> str:
-    """The end of a message: the nearest of `names`, or all of them if none is near."""
+def nearest(wrong: str, names: Iterable[str]) -> str | None:
     by_spelling = {folded(name): name for name in names}
-    if nearest := get_close_matches(folded(wrong)[:_LONGEST_SHOWN], by_spelling, n=1):
-        return f"did you mean {by_spelling[nearest[0]]!r}?"
-    return f"choose from {listed(by_spelling.values())}" if by_spelling else "there is none to choose from"
+    matches = get_close_matches(folded(wrong)[:_LONGEST_SHOWN], by_spelling, n=1)
+    return by_spelling[matches[0]] if matches else None
+
+
+def suggestion(wrong: str, names: Collection[str]) -> str:
+    """The end of a message: the nearest of `names`, or all of them if none is near."""
+    if name := nearest(wrong, names):
+        return f"did you mean {name!r}?"
+    return f"choose from {listed(names)}" if names else "there is none to choose from"

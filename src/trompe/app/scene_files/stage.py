@@ -11,6 +11,9 @@ from trompe.models.terrain import Terrain
 from trompe.render.actor import Actor
 from trompe.render.drawable import Drawable
 
+# From tables and densities together. Each takes some 300 bytes while it is being placed.
+MAX_ITEMS = 20_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -43,6 +46,16 @@ class Stage:
     notes: list[str]
     terrain: Terrain | None = None
     actors: dict[str, Actor] = field(default_factory=dict)
+    item_count: int = 0
+
+    def count_in(self, section: Section, key: str, count: int) -> None:
+        self.item_count += count
+        if self.item_count > MAX_ITEMS:
+            raise section.error(
+                key,
+                f"{key} brings the scene to {self.item_count:,} items, past the limit of {MAX_ITEMS:,}; "
+                + ("lower it: it is per square metre" if key == "density" else "place fewer"),
+            )
 
     def actor(self, section: Section, key: str, name: object) -> Actor:
         if not isinstance(name, str) or name not in self.actors:

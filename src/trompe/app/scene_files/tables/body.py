@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterator
 from itertools import islice, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,12 +21,23 @@ _SUMMARIES |= {f"{word}:" for word in _SUMMARIES}
 _UNITS = {"", "-", *METRES_IN, *DEGREES_IN}
 
 
-def read_body(header: Header) -> tuple[Ints, dict[str, str]]:
-    """Each item's row number, and each column as one string with a line for each item."""
+class Body(NamedTuple):
+    """rows: each item's row number. passed: those of rows that are neither items nor empty.
+    columns: each as one string, with a line for each item.
+    """
+
+    rows: Ints
+    passed: list[int]
+    columns: dict[str, str]
+
+
+def read_body(header: Header) -> Body:
     rows: list[Ints] = []
+    passed: list[int] = []
     pieces: dict[str, list[str]] = {name: [] for name in header.columns}
     x, y, width = header.columns["x"].place, header.columns["y"].place, len(header.cells)
     for first, batch in _batches(header):
+        # The first test is only a short cut, for the rows that plainly are items.
         kept = [
             index
             for index, cells in enumerate(batch)
@@ -37,6 +49,9 @@ def read_body(header: Header) -> tuple[Ints, dict[str, str]]:
             )
             or (cells and _is_item(cells, first + index, header))
         ]
+        if len(kept) < len(batch):
+            others = sorted(set(range(len(batch))).difference(kept))
+            passed += (first + index for index in others if "".join(batch[index]).strip())
         if not kept:
             continue
         rows.append(first + np.array(kept))
@@ -45,7 +60,7 @@ def read_body(header: Header) -> tuple[Ints, dict[str, str]]:
             pieces[name].append(_as_lines(columns[column.place][1:]))
     if not rows:
         raise TrompeError(f"there is nothing under the header in row {header.row}; add a row for each item")
-    return np.concatenate(rows), {name: "\n".join(texts) for name, texts in pieces.items()}
+    return Body(np.concatenate(rows), passed, {name: "\n".join(texts) for name, texts in pieces.items()})
 
 
 def _batches(header: Header) -> Iterator[tuple[int, list[list[str]]]]:

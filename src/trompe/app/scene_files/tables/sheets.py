@@ -26,6 +26,9 @@ SEPARATORS = (",", ";", "\t", "|", " ")
 # A table of numbers has too few letters to tell more code pages apart.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
+# As many as Excel has.
+_WORKSHEET_ROWS = 2**20
+
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _SAVE_AGAIN = "save it as CSV or .xlsx"
 
@@ -85,7 +88,9 @@ def _worksheets(data: bytes) -> list[Sheet]:
 def _worksheet_rows(sheet: Any) -> Iterator[list[str]]:
     with _reading_workbook():
         sheet.reset_dimensions()
-        for row in sheet.iter_rows(values_only=True):
+        for number, row in enumerate(sheet.iter_rows(values_only=True)):
+            if number == _WORKSHEET_ROWS:
+                raise ValueError(f"a sheet has more than {_WORKSHEET_ROWS:,} rows")
             yield [_cell_text(cell) for cell in row]
 
 

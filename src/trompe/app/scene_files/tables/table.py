@@ -22,19 +22,22 @@ MAX_HEIGHT = 1000
 MIN_ELEVATION = -9000
 MAX_DISTANCE = 1e9
 
+_PROJECT = "give metres, in a map projection such as UTM"
+
 # No locale that separates cells with one of these groups digits with its mark.
 _DECIMAL_BY_SEPARATOR = {";": ","}
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """rows: (n,), each item's row as a spreadsheet numbers it.
+    """rows: (n,), each item's row as a spreadsheet numbers it. `passed` has those of notes and totals.
     numbers: (n,) metres or degrees for each column that it has, with NaN where a cell is empty.
     headings: of the columns that were read. `unread` has the others.
     """
 
     path: Path
     rows: Ints
+    passed: list[int]
     headings: dict[str, str]
     unread: list[str]
     numbers: dict[str, Floats] = field(default_factory=dict)
@@ -49,9 +52,16 @@ class Table:
             item = int(np.argmax(wrong))
             raise self.error(item, f"{name} is {self.numbers[name][item]:.12g} m, {message}")
 
-    def summary(self) -> str:
+    def notes(self) -> list[str]:
+        """What its author should check: a misspelt heading is just a column that is not read."""
         unread = f"; not read: {listed(self.unread)}" if self.unread else ""
-        return f"{self.path}: {len(self.rows):,} rows of {listed(self.headings.values())}{unread}"
+        notes = [f"{self.path}: {len(self.rows):,} rows of {listed(self.headings.values())}{unread}"]
+        if self.passed:
+            notes.append(f"{self.path}: taken for notes or totals: row {listed(map(str, self.passed))}")
+        x, y = self.numbers["x"], self.numbers["y"]
+        if 0 < max(np.ptp(x), np.ptp(y)) < 0.5 and 1 < abs(x[0]) <= 180 and abs(y[0]) <= 90:
+            notes.append(f"{self.path}: x and y look like degrees; {_PROJECT}")
+        return notes
 
 
 def read_table(
@@ -71,11 +81,12 @@ def read_table(
     with parsing(path, if_too_large="split it into several tables"):
         sheets = _chosen(sheets_of(path, encoding), sheet)
         header = find_header(sheets, ("x", "y", *optional), columns or {})
-        rows, texts = read_body(header)
+        rows, passed, texts = read_body(header)
     read = {column.place for column in header.columns.values()}
     table = Table(
         path,
         rows,
+        passed,
         headings={name: column.heading for name, column in header.columns.items()},
         unread=[
             cell.strip() for place, cell in enumerate(header.cells) if cell.strip() and place not in read
@@ -91,8 +102,9 @@ def _chosen(sheets: list[Sheet], name: str | None) -> list[Sheet]:
     named = [sheet for sheet in sheets if sheet.name is not None]
     if name is None or not named:
         return sheets
+    names = [str(sheet.name) for sheet in named]
     if not (chosen := [sheet for sheet in named if folded(str(sheet.name)) == folded(name)]):
-        raise TrompeError(f"it has no sheet {quoted(name)}; {suggestion(name, (str(s.name) for s in named))}")
+        raise TrompeError(f"it has no sheet {quoted(name)}; {suggestion(name, names)}")
     return chosen
 
 
@@ -121,7 +133,7 @@ def _unit(table: Table, name: str, column: Column) -> tuple[float, list[str]]:
     """The metres or degrees in the column's unit, and the ways to write it."""
     units = DEGREES_IN if name == "yaw" else METRES_IN
     if column.unit is not None and column.unit not in units:
-        way_out = "give degrees" if name == "yaw" else "give metres, in a map projection such as UTM"
+        way_out = "give degrees" if name == "yaw" else _PROJECT
         raise TrompeError(printable(f"{table.path}: {name} cannot be in {column.unit}; {way_out}"))
     factor = units[column.unit] if column.unit else 1.0
     return factor, [unit for unit in units if units[unit] == factor]
@@ -135,9 +147,9 @@ def _fault(heading: str, cell: str) -> str:
             f"{heading} is {cell}, which may be {cell[:-4]}.{cell[-3:]} or {cell[:-4]}{cell[-3:]}; "
             'give the decimal mark beside the table, as decimal = "." or decimal = ","'
         )
-    return (
-        f'{heading} is {quoted(cell)}, which is no number; mend it, and put any unit in the heading: "x (ft)"'
-    )
+    has_unit = cell[0].isdigit() and cell[-1].isalpha()
+    way_out = 'put any unit in the heading, as in "height (ft)"' if has_unit else "write one such as -12.5"
+    return f"{heading} is {quoted(cell)}, which is no number; {way_out}"
 
 
 def _check_ranges(table: Table) -> None:

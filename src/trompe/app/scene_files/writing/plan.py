@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from trompe.app.outputs import require_writable
+from trompe.app.outputs import identity, require_writable
 from trompe.app.scene_files.writing.animation import ANIMATION_SUFFIXES
 from trompe.app.scene_files.writing.maps import check_map_path
 from trompe.errors import TrompeError
@@ -74,7 +74,7 @@ class Outputs:
                 # Later frames go to the same folder, so only what is already there needs a look.
                 if frame == 0 or os.path.lexists(path):
                     require_writable(path, inputs)
-                if (place := os.path.realpath(path).casefold()) in taken:
+                if (place := identity(path)) in taken:
                     raise TrompeError(f"{path}: two outputs have this name; give each its own")
                 taken.add(place)
 

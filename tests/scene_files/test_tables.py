@@ -1,0 +1,208 @@
+"""A table reads the same however a spreadsheet saved it, or says what is in doubt."""
+
+import csv
+import io
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scene_files.samples import refusal
+
+from trompe.app.scene_files.tables import body, sheets
+from trompe.app.scene_files.tables.table import read_table
+
+HEADER = ["x", "y", "height", "species"]
+ROWS = [
+    [500010.25, 4100020.5, 18.5, "Épicéa"],
+    [-1250, 4100001.125, 7, "oak"],
+    [0.125, 12.345, 22.25, "Chêne"],
+]
+
+
+def read(content, **options):
+    Path("t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_table(Path("t.csv"), ("z", "height", "yaw", "species"), **options)
+
+
+def saved(header=HEADER, marks=("", "."), **dialect):
+    """`marks` group digits and start decimals."""
+    spelling = str.maketrans({",": marks[0], ".": marks[1]})
+    file = io.StringIO()
+    rows = [
+        [cell if isinstance(cell, str) else f"{cell:,}".translate(spelling) for cell in row] for row in ROWS
+    ]
+    csv.writer(file, **dialect).writerows([header, *rows])
+    return file.getvalue()
+
+
+def workbook(**rows_of_sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in rows_of_sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+SAVED = {
+    "plain": saved(),
+    "semicolons and decimal commas": saved(marks=("", ","), delimiter=";"),
+    "semicolons and points": saved(delimiter=";"),
+    "quoted decimal commas": saved(marks=("", ",")),
+    "grouped by commas": saved(marks=(",", ".")),
+    "grouped by points": saved(marks=(".", ","), delimiter=";"),
+    "grouped by narrow spaces": saved(marks=("\u202f", ","), delimiter=";"),
+    "grouped by apostrophes": saved(marks=("\u2019", "."), delimiter=";"),
+    "all quoted": saved(quoting=csv.QUOTE_ALL),
+    "bars": saved(delimiter="|"),
+    "aligned with spaces": saved(delimiter=" ").replace(" ", "    "),
+    "padded": saved().replace(",", " , "),
+    "old Mac line ends": saved(lineterminator="\r"),
+    "BOM": saved().encode("utf-8-sig"),
+    "UTF-16 with tabs": saved(delimiter="\t").encode("utf-16"),
+    "Windows-1252": saved().encode("cp1252"),
+    "sep line": "sep=~\n" + saved(delimiter="~"),
+    "title": 'Plot 7; "north", 2026\n\n,,,\n' + saved(),
+    "empty rows": saved(lineterminator="\n,,,\n\n"),
+    "notes and totals": saved()
+    + "# checked, twice\nx,y,height,species\nTotal,8200033,47.75,\nSource: survey\n",
+    "capitals": saved([" X", "Y ", "HEIGHT", "Species"]),
+    "units": saved(["x (m)", "y [m]", "Height_m", "species"]),
+    "other words": saved(["Easting (UTM 33N)", "Northing", "Tree height in m", "Species (Latin)"]),
+    "units in cells": saved().replace("18.5", "18.5 m"),
+    "true minus": saved().replace("-", "\u2212"),
+    "other columns": "".join(f'7,"a, b\nc",{line},\n' for line in saved().splitlines()),
+    "workbook": workbook(Notes=[["see Trees"]], Trees=[["Plot 7"], [], HEADER, *ROWS]),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_every_way_to_save_it_reads_the_same(form):
+    table = read(SAVED[form])
+    *numbers, species = zip(*ROWS, strict=True)
+    assert_array_equal([table.numbers[name] for name in HEADER[:3]], numbers)
+    assert [name.strip() for name in table.texts["species"]] == list(species)
+
+
+def test_rows_are_numbered_as_a_spreadsheet_shows_them():
+    assert read('Plot 7\nx,y,note\n1,2,"two\nlines"\n\n3,4,\n').rows.tolist() == [3, 5]
+    assert read(workbook(Trees=[[], [None, "x", "y"], [None, 1, 2], [], [None, 3, 4]])).rows.tolist() == [
+        3,
+        5,
+    ]
+
+
+def test_a_table_of_many_batches_keeps_every_row_in_order():
+    values = np.random.default_rng(0).uniform(-1e6, 1e6, (3000, 2)).round(3)
+    table = read("y;x\n" + "".join(f"{y};{x}\n\n".replace(".", ",") for x, y in values))
+    assert_array_equal(np.column_stack([table.numbers["x"], table.numbers["y"]]), values)
+    assert_array_equal(table.rows, 2 + 2 * np.arange(3000))
+
+
+def test_units_in_headings_are_converted():
+    numbers = read("x (km),y_ft,Height in cm,yaw [rad]\n1.5,10,1850,3.141592653589793\n").numbers
+    assert_allclose([numbers[name][0] for name in ("x", "y", "height", "yaw")], [1500, 3.048, 18.5, 180])
+
+
+def test_an_optional_cell_may_be_empty_in_any_usual_way():
+    heights = read("x,y,height\n0,0,\n0,0,NA\n0,0,#N/A\n0,0\n0,0, - \n0,0,5\n").numbers["height"]
+    assert_array_equal(heights, [np.nan] * 5 + [5])
+
+
+@pytest.mark.parametrize(
+    ("text", "x"),
+    [
+        ("x,y\n1.250,2\n", 1.25),
+        ("x;y\n1,250;2\n", 1.25),
+        ("x;y\n1.250;2,5\n", 1250),
+        ("x;y\n1.250;2.5\n", 1.25),
+        ("x;y\n1.250;4.100.000\n", 1250),
+        ("x;y;height\n1.250;2;18.125\n", 1.25),
+        ('x,y\n"1,250",2.5\n', 1250),
+        ('x,y\n"41,00,250",2\n', 4100250),
+        ("x;y\n1,5;2\n2.5;2\n", 1.5),
+        ("x;y\n1,25E+3;2\n", 1250),
+    ],
+)
+def test_the_rest_of_the_table_settles_a_mark(text, x):
+    assert read(text).numbers["x"][0] == x
+
+
+@pytest.mark.parametrize(
+    ("text", "mark"), [("x;y\n1.250;2\n", "."), ('x,y\n"1,250",2\n', ","), ("x\ty\n1,250\t2\n", ",")]
+)
+def test_a_mark_that_nothing_settles_is_asked_about(text, mark):
+    assert f"row 2: x is 1{mark}250, which may be 1.250 or 1250" in refusal(read, text)
+    assert read(text, decimal=mark).numbers["x"][0] == 1.25
+    assert read(text, decimal=".,".replace(mark, "")).numbers["x"][0] == 1250
+
+
+def test_a_workbook_s_true_number_is_never_in_doubt():
+    assert read(workbook(Trees=[["x", "y"], [1.125, "2,5"]])).numbers["x"][0] == 1.125
+
+
+def test_columns_sheets_and_code_pages_can_be_named():
+    korean = "동,북,x,수종,height\n1,2,9,참나무,0\n".encode("cp949")
+    table = read(korean, encoding="cp949", columns={"x": "동", "y": "북", "species": "수종", "height": ""})
+    assert ({name: values[0] for name, values in table.numbers.items()}, table.texts["species"]) == (
+        {"x": 1, "y": 2},
+        ["참나무"],
+    )
+    book = workbook(Old=[["x", "y"], [1, 2]], New=[["x", "y"], [3, 4]])
+    assert "Old, New all have x and y" in refusal(read, book)
+    assert "did you mean 'New'" in refusal(read, book, sheet="Neww")
+    assert read(book, sheet="new").numbers["x"][0] == 3
+
+
+def test_its_notes_tell_what_was_not_read_and_what_looks_wrong():
+    assert read("x,y,heigth\n1,2,3\n").notes() == ["t.csv: 1 rows of x, y; not read: heigth"]
+    assert read("id,x,y\n1,2,3\n\n2,,\nTotal,2,3\n").notes()[1].endswith("notes or totals: row 4, 5")
+    assert "look like degrees" in read("x,y\n127.0012,37.5003\n127.0019,37.5011\n").notes()[1]
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("lon,lat\n1,2\n", "no row has the headings 'x' and 'y' (found: lon, lat)"),
+        ("x,y\n", "nothing under the header"),
+        ("x,y,X (m)\n1,2,3\n", "'x', 'X (m)' could each be"),
+        ("x (deg),y\n1,2\n", "x cannot be in deg"),
+        ("x,y,height\n1,2,3\n,,18\n,,18,\n,5,\n", "row 5: x is empty"),
+        ("id,x,y,species\n1,2,3,oak\n2,,,oak\n", "row 3: x is empty"),
+        ("x,y,height\n1,2,12. Mai\n", "row 2: height is '12. Mai', which is no number"),
+        ("x,y,height\n1,2,inf\n", "row 2: height is 'inf'"),
+        ("x,y,height\n1,2,60 ft\n", "put any unit in the heading"),
+        ("x,y,height\nm,m,ft\n1,2,3\n", "row 2 holds units"),
+        ("x,y,height\n1,2,0\n", "row 2: height is 0 m, but must be more than 0"),
+        ("x,y,height\n1,2,1850\n", "height (cm)"),
+        ("x,y,z\n1,2,-9999\n", "no data"),
+        ("x,y\n1e300,2\n", "past the limit"),
+        ("x,y\n1,5,2,5\n", "row 2 has 4 cells, but the header has 2"),
+        ('x,y,species\n1,2,oak\n1,2,"oak\n3,4,oak\n', "row 3: unexpected end of data"),
+        (b"\xd0\xcf\x11\xe0 and so on", "old or a locked Excel workbook"),
+        (workbook(Trees=[HEADER])[:900], "not a whole .xlsx"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "not text"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_a_fault_is_named_with_its_row(content, words):
+    message = refusal(read, content)
+    assert message.startswith("t.csv: ")
+    assert words in message
+
+
+def test_limits_hold(monkeypatch):
+    monkeypatch.setattr(body, "MAX_ROWS", 2)
+    assert len(read("x,y\n1,2\n3,4\n").rows) == 2
+    assert "limit of 2 rows" in refusal(read, "x,y\n1,2\n3,4\n5,6\n")
+
+    monkeypatch.setattr(sheets, "MAX_TABLE_BYTES", 10_000)
+    assert "past the limit" in refusal(read, "x,y\n" + "1,2\n" * 3000)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("sheet.xml", bytes(100_000))
+    assert "unpacks to more" in refusal(read, packed.getvalue())
