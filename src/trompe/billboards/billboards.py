@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.arguments import number, one_of, rows, vector
+from trompe.arguments import number, one_of, rows
 from trompe.billboards.drawing.painter import BillboardPainter
-from trompe.billboards.options import ALPHAS, FACINGS, NORMALS, UNITS, distance_span, scale_curve
+from trompe.billboards.options import ALPHAS, FACINGS, NORMALS, UNITS, distance_span, lean, scale_curve
 from trompe.billboards.pictures import Pictures
 from trompe.billboards.traits import COLUMNS, MAX_BILLBOARDS, checked_traits
 from trompe.geometry.arrays import Ints
@@ -70,7 +70,7 @@ class Billboards(Collection):
     normals = Setting(partial(one_of, choices=NORMALS))
     casts_shadow = Setting(switch)
     receives_shadow = Setting(switch)
-    wind = Setting(vector)
+    wind = Setting(lean)
 
     def __init__(
         self,

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from trompe.arguments import finite_array, vector
 from trompe.errors import TrompeError
+from trompe.geometry.arrays import Floats
 
 UNITS = ("m", "px")
 FACINGS = ("view", "eye", "upright", "axis", "velocity")
@@ -12,8 +15,20 @@ NORMALS = ("flat", "round", "up")
 
 # Far beyond any camera, and small enough for a shader to multiply.
 HUGE = 1e12
+# Flat on the ground, or as good as.
+MAX_LEAN = 100
 
 Pair = tuple[float, float]
+
+
+def lean(name: str, value: Any) -> Floats:
+    wind = vector(name, value)
+    if np.abs(wind).max() > MAX_LEAN:
+        raise TrompeError(
+            f"{name} must be from {-MAX_LEAN} to {MAX_LEAN} along each axis, not {wind.tolist()}; "
+            "it is a slope, and (0.3, 0, 0) is a breeze"
+        )
+    return wind
 
 
 def distance_span(name: str, value: Any) -> Pair | None:

@@ -1,5 +1,6 @@
 """Collections of billboards that are drawn as one: their pictures on one sheet, their items in one store."""
 
+import math
 from collections.abc import Mapping
 from itertools import accumulate
 from typing import TYPE_CHECKING
@@ -112,9 +113,27 @@ def _slots_of(member: Member) -> NDArray[np.uint32]:
     return (member.first + np.flatnonzero(member.billboards.items.alive)).astype(np.uint32)
 
 
+def _centred_on(threshold: float) -> Bytes:
+    """A table that moves this alpha to one half.
+
+    Filtering then puts a hard edge midway between its texels, so a thin line covers as much close up as its
+    mips do from afar. Cut at 0.3, it would be 40% wider.
+    """
+    first = math.ceil(255 * threshold)
+    return (
+        np.append(np.linspace(0, 127, first), np.linspace(255, 128, 256 - first)[::-1])
+        .round()
+        .astype(np.uint8)
+    )
+
+
 def _upload_sheet(pictures: list[Bytes], threshold: float | None) -> Resources:
     packing, recorder = pack(pictures, min(MAX_SHEET_SIDE, max_texture_side())), Recorder()
-    sheet = upload_with_mips(recorder, packing.sheet(pictures), srgb=True, has_alpha=True, cutoff=threshold)
+    pixels = packing.sheet(pictures)
+    if threshold is not None:
+        pixels[..., 3] = _centred_on(threshold)[pixels[..., 3]]
+    cutoff = None if threshold is None else 0.5
+    sheet = upload_with_mips(recorder, pixels, srgb=True, has_alpha=True, cutoff=cutoff)
     recorder.submit()
     scale = upload_buffer(1 / np.array(packing.size, np.float32), "UNIFORM")
     return {

@@ -92,7 +92,7 @@ fn texel_of(picture: vec4u, in: QuadPoint) -> vec4f {
     let texel = sheet_color(clamp(in.place.xy, numbers.xy / 2.0, numbers.zw / 2.0), level);
 #endif
 #if CUT_OUT
-    let passes = step(in.treatment.w, texel.a);
+    let passes = step(0.5, texel.a);
     return select(vec4f(texel.rgb / max(texel.a, 1e-4), 1.0) * passes, texel, level > 0.0);
 #else
     return texel;

@@ -1,10 +1,15 @@
 // Lays blended stamps over the picture: see stamps.py.
 
-#include "gpu/screen.wgsl"
 #include "render/view.wgsl"
 #include <StampConstants>
 
 @group(1) @binding(0) var<storage> stamped: array<vec2u>;
+
+// One triangle over the whole picture, at the near plane: the stamps have been tested for depth already.
+@vertex
+fn vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
+    return vec4f(f32(corner & 1u) * 4.0 - 1.0, f32(corner >> 1u) * 4.0 - 1.0, 1.0, 1.0);
+}
 
 @fragment
 fn fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {

@@ -1,0 +1,123 @@
+"""What users hand to Billboards: images as they save them, and mistakes."""
+
+import numpy as np
+import pytest
+from pictures import assert_same_frame, coverage, draw, front
+from PIL import Image
+
+import trompe as tp
+from trompe.billboards.drawing import mirror
+
+WHITE = np.full((4, 4, 3), 255, np.uint8)
+GREYS = np.array([[40, 120], [200, 250]], np.uint8).repeat(16, 0).repeat(16, 1)
+THREE = np.eye(3)
+
+
+def turned_by_exif(path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(GREYS)).save(path, exif=exif, quality=98)
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("palette.png", lambda path: Image.fromarray(GREYS).convert("RGB").quantize(4).save(path)),
+        ("grey.png", lambda path: Image.fromarray(GREYS).save(path)),
+        ("grey and alpha.PNG", lambda path: Image.fromarray(GREYS).convert("LA").save(path)),
+        ("16-bit.png", lambda path: Image.fromarray(GREYS.astype(np.uint16) * 257).save(path)),
+        ("cmyk.jpg", lambda path: Image.fromarray(GREYS).convert("CMYK").save(path, quality=98)),
+        ("turned.jpg", turned_by_exif),
+        ("사진.webp", lambda path: Image.fromarray(GREYS).save(path, lossless=True)),
+    ],
+)
+def test_images_show_as_people_saved_them(tmp_path, name, save):
+    save(tmp_path / name)
+    for image in (tmp_path / name, Image.open(tmp_path / name)):
+        shown = draw(tp.Billboards(image, [(0, 0, 0)]), front(), "fast").rgba[24:41:16, 24:41:16]
+        np.testing.assert_allclose(shown[..., :3], np.dstack([GREYS[::16, ::16]] * 3), atol=2)
+
+
+def test_a_palettes_transparent_colour_is_cut_out(tmp_path):
+    Image.fromarray(GREYS).convert("P").save(tmp_path / "holed.png", transparency=40)
+    frame = draw(tp.Billboards(tmp_path / "holed.png", [(0, 0, 0)]), front(), "fast")
+    assert coverage(frame) == 3 * 16**2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"positions": [(0, 0, 0), (0, np.nan, 0)]}, "positions must be finite; item 1"),
+        ({"positions": np.zeros((5, 2))}, r"positions must have shape \(n, 3\)"),
+        ({"positions": [(0, 0, 0), (1e300, 0, 0)]}, "positions must be from .*item 1"),
+        ({"size": [1, 1, -2]}, "size must be from 0 .*item 2"),
+        ({"size": [1, 2, 3, 4]}, "size has shape .*3 items"),
+        ({"size": [1, 2], "positions": THREE[:2]}, r"could be a width and a height.*\[\[1, 2\]\]"),
+        ({"pivot": 0.5}, "pivot has shape"),
+        ({"roll": [0, np.inf, 0]}, "roll must be finite; item 1"),
+        ({"color": "reddish"}, "color must be a colour"),
+        ({"opacity": [0, 1, 255]}, "opacity must be from 0 to 1; item 2"),
+        ({"image_index": [0, 1, 0]}, "image_index must be a whole number from 0 to 0.*item 1"),
+        ({"axis": [(0, 1, 0), (0, 0, 0), (1, 0, 0)]}, "axis must have a length; item 1"),
+        ({"units": "cm"}, "units must be one of m, px"),
+        ({"facing": "camera"}, "facing must be one of view, eye"),
+        ({"alpha": 0.5}, "alpha must be one of cutout, blend, add"),
+        ({"threshold": 2}, "threshold must be from 0 to 1"),
+        ({"fade_far": (20, 10)}, "fade_far must be two distances"),
+        ({"scale_by_distance": (1, 2)}, "scale_by_distance must be"),
+        ({"wind": (1e30, 0, 0)}, "wind must be"),
+        ({"grid": (8, 1)}, "finer than the image"),
+        ({"grid": (0, 1)}, "grid must be at least 1"),
+        ({"grid": (1000, 1000)}, "past the limit"),
+        ({"image": []}, "image is an empty list"),
+        ({"image": [WHITE, "nowhere.png"]}, "nowhere.png"),
+    ],
+)
+def test_mistakes_are_refused_by_name_and_index(arguments, message):
+    with pytest.raises(tp.TrompeError, match=message):
+        tp.Billboards(**{"image": WHITE, "positions": THREE} | arguments)
+
+
+def test_a_refused_edit_changes_nothing():
+    items = tp.Billboards(WHITE, THREE / 2, size=0.3)
+    items.remove([1])
+    before = draw(items, front(), "fast")
+    for edit, message in (
+        (lambda: items.update(positions=(0, 0, 0), size=-1), "size must"),
+        (lambda: items.update([0, 1], size=2), "item 1 is 1, which was removed"),
+        (lambda: items.update(colour="red"), "no colour of its own"),
+        (lambda: items.add(THREE, roll=[1, 2]), "roll has shape"),
+        (lambda: setattr(items, "size", 2), r"update\(size="),
+    ):
+        with pytest.raises(tp.TrompeError, match=message):
+            edit()
+    assert_same_frame(draw(items, front(), "fast"), before)
+
+
+def test_two_numbers_for_two_items_are_sides_in_a_tuple_and_heights_in_an_array():
+    def covered(size):
+        return coverage(draw(tp.Billboards(WHITE, [(-0.5, 0, 0), (0.5, 0, 0)], size=size), front(), "fast"))
+
+    assert covered((0.25, 0.5)) == covered([[0.25, 0.5]]) == 2 * 8 * 16
+    assert covered(np.array([0.25, 0.5])) == covered([[0.25], [0.5]]) == 8**2 + 16**2
+
+
+def test_later_items_take_what_was_given_to_all_and_keep_no_hold_on_arrays():
+    image, positions = WHITE.copy(), np.zeros((1, 3))
+    items = tp.Billboards(image, size=0.5, color="red")
+    assert items.add(positions).tolist() == [0]
+    image[:], positions[:] = 0, 9
+    frame = draw(items, front(), "fast")
+    assert coverage(frame) == 16**2
+    assert tuple(frame.rgba[32, 32]) == (255, 0, 0, 255)
+
+
+def test_editing_one_of_many_uploads_only_that_one(monkeypatch):
+    scene, renderer, written = tp.Scene(), tp.Renderer((8, 8), "fast"), []
+    items = scene.add(tp.Billboards(WHITE, np.random.default_rng(0).uniform(-50, 50, (10_000, 3))))
+    renderer.render(scene, front())
+    monkeypatch.setattr(mirror, "write_buffer", lambda buffer, array, offset: written.append(len(array)))
+    renderer.render(scene, front())
+    items.update([5000], positions=(0, 0, 0), color="red")
+    renderer.render(scene, front())
+    assert written == [1, 1]
