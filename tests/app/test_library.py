@@ -186,9 +186,19 @@ def test_a_bad_request_is_one_error_and_changes_nothing(trompe, arguments, cause
     assert sorted(Path().rglob("*")) == before
 
 
+ODD_JOBS = """
+import os, time
+from trompe.gpu.device import allocating
+def hang(progress): time.sleep(99)
+def divide(by, progress): print(by); return 6 / by
+def process(progress): return os.getpid()
+@allocating("a texture")
+def exhaust(progress): raise MemoryError
+"""
+
+
 def test_a_worker_that_hangs_or_raises_is_replaced(tmp_path, monkeypatch):
-    jobs = "import time\ndef hang(_): time.sleep(99)\ndef divide(by, _): print(by); return 6 / by"
-    write(tmp_path / "odd_jobs.py", jobs)
+    write(tmp_path / "odd_jobs.py", ODD_JOBS)
     monkeypatch.syspath_prepend(tmp_path)
     import odd_jobs
 
@@ -200,6 +210,11 @@ def test_a_worker_that_hangs_or_raises_is_replaced(tmp_path, monkeypatch):
         with pytest.raises(tp.TrompeError, match="no progress"):
             crew.call(odd_jobs.hang)
     assert crew.call(odd_jobs.divide, 2) == 3
+    first = crew.call(odd_jobs.process)
+    assert crew.call(odd_jobs.process) == first
+    with pytest.raises(tp.TrompeError, match="no room"):
+        crew.call(odd_jobs.exhaust)
+    assert crew.call(odd_jobs.process) != first
     crew.close()
 
 

@@ -1,12 +1,17 @@
 """Buffers and textures hold what was put in them."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from trompe.errors import TrompeError
+from trompe.gpu.adapters import is_software
 from trompe.gpu.arena import ALIGNMENT, BLOCK_BYTES, Arena
 from trompe.gpu.buffers import Scratch, create_buffer, read_buffer
+from trompe.gpu.device import device
 from trompe.gpu.textures import create_texture, read_texture, upload_texture
 
 
@@ -41,3 +46,27 @@ def test_what_is_too_large_is_refused():
         create_texture((1 << 20, 1), "rgba8unorm")
     with pytest.raises(TrompeError, match="no room"):
         create_buffer(1 << 50)
+
+
+# A software adapter's memory is the process's, so a limit on that stands in for a full GPU.
+SHORT_OF_MEMORY = """
+import resource, numpy as np, trompe as tp
+from trompe.gpu.textures import read_texture, upload_texture
+pixels = np.zeros((6000, 6000, 4), np.uint8)
+read_texture(upload_texture(pixels[:4, :4], "rgba8unorm"))
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + int(1.5 * pixels.nbytes), -1))
+try:
+    read_texture(upload_texture(pixels, "rgba8unorm"))
+except tp.TrompeError as error:
+    print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits memory as Linux does")
+def test_running_out_of_memory_is_a_clear_error():
+    if not is_software(device().adapter):
+        pytest.skip("a real GPU has memory of its own")
+    said = subprocess.run([sys.executable, "-c", SHORT_OF_MEMORY], capture_output=True, text=True).stdout
+    assert said.startswith("the GPU ")
+    assert "use a smaller" in said

@@ -37,10 +37,12 @@ def enlarged(buffer: wgpu.GPUBuffer, size: int) -> wgpu.GPUBuffer:
     return larger
 
 
+@allocating("an upload")
 def write_buffer(buffer: wgpu.GPUBuffer, array: NDArray[Any], offset: int = 0) -> None:
     device().queue.write_buffer(buffer, offset, np.ascontiguousarray(array).reshape(-1).view(np.uint8))
 
 
+@allocating("a buffer to read back")
 def read_buffer(buffer: wgpu.GPUBuffer, dtype: DTypeLike) -> NDArray[Any]:
     return np.frombuffer(device().queue.read_buffer(buffer), dtype)
 

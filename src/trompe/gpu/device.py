@@ -1,5 +1,6 @@
 """The process's one device, opened on first use."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -8,6 +9,13 @@ import wgpu
 
 from trompe.errors import TrompeError
 from trompe.gpu.adapters import choose_adapter, find_adapters
+
+# wgpu reports these as validation errors, so only their words tell them from a mistake of ours.
+_NO_ROOM = re.compile("Not enough memory|maximum buffer size")
+
+
+class GpuExhausted(TrompeError):
+    """After this, the device may be of no more use."""
 
 
 @cache
@@ -27,7 +35,15 @@ def wait_until_idle() -> None:
 
 @contextmanager
 def allocating(what: str) -> Iterator[None]:
+    """Running out of memory within is a TrompeError. It serves as a decorator too."""
+    way_out = "use a smaller scene, picture or atlas"
     try:
         yield
-    except wgpu.GPUError as error:
-        raise TrompeError(f"the GPU has no room for {what}; use a smaller scene, picture or atlas") from error
+    except (wgpu.GPUError, RuntimeError, MemoryError) as error:
+        if "device is lost" in str(error):
+            raise GpuExhausted(
+                f"the GPU was lost at {what}, most likely for want of memory; start again, and {way_out}"
+            ) from error
+        if isinstance(error, MemoryError | wgpu.GPUOutOfMemoryError) or _NO_ROOM.search(str(error)):
+            raise GpuExhausted(f"the GPU has no room for {what}; {way_out}") from error
+        raise

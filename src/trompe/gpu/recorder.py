@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from trompe.gpu.arena import Arena
 from trompe.gpu.buffers import Span, create_buffer
-from trompe.gpu.device import device
+from trompe.gpu.device import allocating, device
 from trompe.gpu.pipelines import (
     WORKGROUP_SIZE,
     Compiled,
@@ -136,6 +136,7 @@ class Recorder:
             self._computing = None
         return self._encoder
 
+    @allocating("what is being drawn")
     def submit(self) -> None:
         self._arena.flush()
         commands, self._encoder = self.encoder.finish(), None

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Ints
-from trompe.gpu.device import device, max_texture_side
+from trompe.gpu.device import allocating, device, max_texture_side
 from trompe.gpu.records import share_constants
 from trompe.gpu.textures import create_texture
 
@@ -53,4 +53,5 @@ class TexelArray:
         width = min(stop - start, ROW_TEXELS)
         place = {"texture": self.view.texture, "origin": (left, top, 0)}
         layout = {"bytes_per_row": width * TEXEL_BYTES}
-        device().queue.write_texture(place, self._texels[start:stop], layout, (width, bottom - top, 1))
+        with allocating("an upload"):
+            device().queue.write_texture(place, self._texels[start:stop], layout, (width, bottom - top, 1))

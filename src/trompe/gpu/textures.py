@@ -35,10 +35,12 @@ def upload_texture(pixels: NDArray[np.uint8], format: str) -> wgpu.GPUTexture:
     height, width, _ = pixels.shape
     texture = create_texture((width, height), format)
     layout = {"bytes_per_row": width * 4}
-    device().queue.write_texture({"texture": texture}, np.ascontiguousarray(pixels), layout, texture.size)
+    with allocating(f"a {width}x{height} texture"):
+        device().queue.write_texture({"texture": texture}, np.ascontiguousarray(pixels), layout, texture.size)
     return texture
 
 
+@allocating("a picture to read back")
 def read_texture(texture: wgpu.GPUTexture, dtype: DTypeLike = np.uint8, channels: int = 4) -> NDArray[Any]:
     """The top level as (h, w, channels)."""
     layout = {"bytes_per_row": texture.width * channels * np.dtype(dtype).itemsize}

@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from trompe.errors import TrompeError
+from trompe.gpu.device import GpuExhausted
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
@@ -143,7 +144,7 @@ def _serve() -> None:
         try:
             answer = "result", function(*arguments, lambda *done: _send(answers, ("progress", done)))
         except TrompeError as error:
-            answer = "error", str(error)
+            answer = "fault" if isinstance(error, GpuExhausted) else "error", str(error)
         except MemoryError:
             answer = "fault", "out of memory; simplify the model, or bake fewer at a time"
         except Exception as error:

@@ -11,7 +11,7 @@ import numpy as np
 
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.gpu.buffers import upload_buffer
-from trompe.gpu.device import wait_until_idle
+from trompe.gpu.device import allocating, wait_until_idle
 from trompe.gpu.pipelines import DEPTH_FORMAT, Output, Pipeline
 from trompe.gpu.recorder import Area, Recorder, Resource, Resources
 from trompe.gpu.records import Record
@@ -54,6 +54,7 @@ class Shoot:
     lighting: Lighting | None
 
 
+@allocating("the bake")
 def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
     """The atlases, as (h, w, 4) with straight alpha."""
     recorder, model, cells = Recorder(), on_gpu(shoot.model), shoot.cells
