@@ -5,6 +5,8 @@ import io
 import json
 import struct
 
+import DracoPy
+import meshopt
 import numpy as np
 import pytest
 from PIL import Image
@@ -111,6 +113,63 @@ class Gltf:
 
     def load(self, folder, **options):
         return load_model(self.save(folder), **options)
+
+
+def grid(side):
+    """The positions and triangles of a bumpy sheet."""
+    x, y = np.indices((side + 1, side + 1)).reshape(2, -1)
+    corners = np.flatnonzero((x < side) & (y < side))[:, None] + (0, side + 1, side + 2, 0, side + 2, 1)
+    return np.column_stack([x, y, x * y % 3]).astype(np.float32), corners.reshape(-1, 3).astype(np.uint32)
+
+
+def draco(side=4, **options):
+    positions, triangles = grid(side)
+    return DracoPy.encode(positions, triangles, tex_coord=positions[:, :2].astype(float) / side, **options)
+
+
+def with_draco(data):
+    """Its accessors declare one triangle, whatever `data` holds."""
+    gltf = Gltf()
+    ids = {"POSITION": 1}  # DracoPy numbers the UVs first.
+    gltf.primitive["extensions"] = {
+        "KHR_draco_mesh_compression": {"bufferView": gltf.view(data), "attributes": ids}
+    }
+    return gltf
+
+
+def meshopt_parts(side=4):
+    positions, triangles = grid(side)
+    return [
+        meshopt.encode_gltf_buffer(positions, "ATTRIBUTES", 1),
+        meshopt.encode_gltf_buffer(triangles.ravel(), "TRIANGLES"),
+    ]
+
+
+def with_meshopt(vertices, indices, side=4):
+    positions, triangles = grid(side)
+    gltf = Gltf(positions)
+    gltf.primitive["indices"] = gltf.accessor(triangles.ravel())
+    parts = (vertices, "ATTRIBUTES", len(positions), 12), (indices, "TRIANGLES", triangles.size, 4)
+    for view, (data, mode, count, stride) in zip(gltf.json["bufferViews"][:2], parts, strict=True):
+        packed = gltf.json["bufferViews"][gltf.view(data)] | {
+            "mode": mode,
+            "count": count,
+            "byteStride": stride,
+        }
+        view["extensions"] = {"KHR_meshopt_compression": packed}
+    return gltf
+
+
+def ktx2(side=8, declared_side=None):
+    """UASTC blocks of one solid colour, which is LEAF's first."""
+    block = (0b10111 | int.from_bytes(LEAF[0, 0].tobytes(), "little") << 5).to_bytes(16, "little")
+    level = block * (side // 4) ** 2
+    descriptor = struct.pack("<IIHH4B4B8B", 44, 0, 2, 40, 166, 1, 2, 0, 3, 3, 0, 0, 16, *[0] * 7)
+    descriptor += struct.pack("<HBB4xII", 0, 127, 3, 0, 2**32 - 1)
+    side = declared_side or side
+    header = b"\xabKTX 20\xbb\r\n\x1a\n" + struct.pack("<9I", 0, 1, side, side, 0, 0, 1, 1, 0)
+    index = struct.pack("<4I5Q", 104, len(descriptor), 0, 0, 0, 0, 160, len(level), len(level))
+    return (header + index + descriptor).ljust(160, b"\0") + level
 
 
 def ply(encoding, faces=((0, 1, 2, 3), (1, 4, 2))):

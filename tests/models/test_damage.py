@@ -14,9 +14,15 @@ from models.model_files import (
     Gltf,
     assert_refused,
     dae,
+    data_uri,
+    draco,
     encoded,
     fbx,
+    ktx2,
+    meshopt_parts,
     ply,
+    with_draco,
+    with_meshopt,
     write,
 )
 
@@ -85,6 +91,15 @@ def folder(tmp_path):
     return tmp_path
 
 
+def mutated(original, dice):
+    scraps = [b"", b"0", b"-", b" ", b"\n", b"/", b"nan", b"1e99", b"9" * 25, b"\xff\xff\xff\x7f", b"\0"]
+    data = bytearray(original)
+    for _ in range(dice.randint(1, 2)):
+        at, scrap = dice.randrange(len(data) + 1), dice.choice([*scraps, *[dice.randbytes(1)] * 4])
+        data[at : at + dice.choice([0, 1, len(scrap), len(scrap), len(scrap), 9, len(data)])] = scrap
+    return bytes(data)
+
+
 def loads_soundly(path):
     """False if it is refused."""
     try:
@@ -110,14 +125,38 @@ def test_mutated_bytes(folder, name):
     model = folder / ("a.obj" if name in ("a.mtl", "leaf.png") else name)
     assert loads_soundly(model)
     dice = random.Random(name)
-    scraps = [b"", b"0", b"-", b" ", b"\n", b"/", b"nan", b"1e99", b"9" * 25, b"\xff\xff\xff\x7f", b"\0"]
     for _ in range(MUTATIONS // 30 if name in ("a.dae", "a.fbx") else MUTATIONS):  # Those start a process.
-        data = bytearray(SAMPLES[name])
-        for _ in range(dice.randint(1, 2)):
-            at, scrap = dice.randrange(len(data) + 1), dice.choice([*scraps, dice.randbytes(1)])
-            data[at : at + dice.choice([0, 1, len(scrap), len(scrap), 9, len(data)])] = scrap
-        write(folder / name, bytes(data))
+        write(folder / name, mutated(SAMPLES[name], dice))
         loads_soundly(model)
+
+
+def _with_image(data):
+    return Gltf(TEXCOORD_0=TRIANGLE[:, :2].copy()).material(data_uri(data))
+
+
+PICTURE = np.tile(LEAF[..., :3], (5, 4, 1))
+VERTICES, INDICES = meshopt_parts()
+# What native code decodes, and how to put it in a model that is otherwise sound.
+PAYLOADS = {
+    "Draco, edgebreaker": (draco(compression_level=10), with_draco),
+    "Draco, sequential": (draco(preserve_order=True), with_draco),
+    "meshopt vertices": (VERTICES, lambda data: with_meshopt(data, INDICES)),
+    "meshopt indices": (INDICES, lambda data: with_meshopt(VERTICES, data)),
+    "KTX2": (ktx2(), _with_image),
+    **{
+        kind: (encoded(PICTURE, kind), _with_image)
+        for kind in ("JPEG", "WEBP", "TGA", "BMP", "TIFF", "DDS", "GIF")
+    },
+}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning:PIL.TiffImagePlugin")
+@pytest.mark.parametrize("name", PAYLOADS)
+def test_mutated_payloads(tmp_path, name):
+    (data, wrap), dice = PAYLOADS[name], random.Random(name)
+    assert loads_soundly(wrap(data).save(tmp_path))
+    loaded = [loads_soundly(wrap(mutated(data, dice)).save(tmp_path)) for _ in range(MUTATIONS // 2)]
+    assert not all(loaded)
 
 
 @pytest.mark.filterwarnings("error")

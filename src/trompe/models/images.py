@@ -2,6 +2,7 @@
 
 import io
 import os
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ from trompe.models.limits import MAX_IMAGE_SIDE
 ImageLike = PathLike | Image.Image | ArrayLike
 
 KTX2_MAGIC = b"\xabKTX 20\xbb\r\n\x1a\n"
+KTX2_SIZE = struct.Struct("<20x2I")
 NOT_AN_IMAGE = "not a whole PNG, JPEG, WebP, KTX2, TGA, BMP, TIFF, DDS or GIF image; save it again as PNG"
 
 # Converting a whole image at once takes three more copies of it.
@@ -87,14 +89,9 @@ def open_image(data: bytes, label: str, *, upright: bool = False) -> OpenedImage
 
     upright: turn it as its EXIF data says. A texture's UVs address the stored pixels, so it is left alone.
     """
-    if data.startswith(KTX2_MAGIC):
-        import opengl_basisu
-
-        with decoding(label):
-            ktx = opengl_basisu.open(data)
-        return OpenedImage(
-            label, ktx.width, ktx.height, lambda: np.asarray(ktx.transcode(opengl_basisu.Target.RGBA8).data)
-        )
+    if data.startswith(KTX2_MAGIC) and len(data) >= KTX2_SIZE.size:
+        width, height = KTX2_SIZE.unpack_from(data)
+        return OpenedImage(label, width, height, lambda: _from_ktx2(data))
     image = identify(data, label, NOT_AN_IMAGE)
 
     def decode() -> Bytes:
@@ -144,6 +141,12 @@ def _check_size(label: str, width: int, height: int) -> None:
         raise TrompeError(
             f"{label}: {width} x {height} pixels is past the limit of {MAX_IMAGE_SIDE} a side; scale it down"
         )
+
+
+def _from_ktx2(data: bytes) -> Bytes:
+    import opengl_basisu
+
+    return np.asarray(opengl_basisu.open(data).transcode(opengl_basisu.Target.RGBA8).data)
 
 
 def _from_pillow(image: Image.Image) -> Bytes:

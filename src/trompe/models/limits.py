@@ -8,6 +8,9 @@ MAX_TRIANGLES = 50_000_000
 # About 5 GiB with normals and UVs. Foliage cards have two vertices to a triangle, and scans half of one.
 MAX_VERTICES = 2 * MAX_TRIANGLES
 
+# A glTF's primitives in their poses, or a DAE's nodes with instances expanded. Each is read by itself.
+MAX_PARTS = 1_000_000
+
 # Metres. A GPU squares lengths in float32, which ends at 3e38.
 MAX_COORDINATE = 1e15
 
@@ -22,6 +25,13 @@ def check_geometry_size(triangles: int, vertices: int) -> None:
     for count, limit, kind in ((triangles, MAX_TRIANGLES, "triangles"), (vertices, MAX_VERTICES, "vertices")):
         if count > limit:
             raise TrompeError(f"{count:,} {kind} are past the limit of {limit:,}; simplify the model")
+
+
+def check_part_count(parts: int) -> None:
+    if parts > MAX_PARTS:
+        raise TrompeError(
+            f"its parts are past the limit of {MAX_PARTS:,}; join its meshes and export it again"
+        )
 
 
 def check_texture_size(pixels: int) -> None:

@@ -10,7 +10,9 @@ from typing import Any
 import assimp_py
 import msgspec
 
-# Assimp believes the sizes that a file declares. A model at trompe's limits needs about half of this.
+# Assimp believes the sizes that a file declares, so it gets memory by the file's true size.
+BASE_BYTES, BYTES_PER_FILE_BYTE = 2**29, 1000
+# A model at trompe's limits needs about half of this.
 MAX_MEMORY_BYTES = 32 * 2**30
 
 # Not GlobalScale: it shrinks polygons before they are triangulated, and small ones are then lost.
@@ -45,17 +47,18 @@ def describe(scene: Any) -> dict[str, Any]:
     }
 
 
-def limit_memory() -> None:
+def limit_memory(file_bytes: int) -> None:
     if sys.platform == "linux":
         import resource
 
         soft, hard = resource.getrlimit(resource.RLIMIT_AS)
         if soft == resource.RLIM_INFINITY:
-            resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, hard))
+            allowed = min(BASE_BYTES + BYTES_PER_FILE_BYTE * file_bytes, MAX_MEMORY_BYTES)
+            resource.setrlimit(resource.RLIMIT_AS, (allowed, hard))
 
 
 if __name__ == "__main__":
-    limit_memory()
     model, output = sys.argv[1:]
+    limit_memory(Path(model).stat().st_size)
     scene = assimp_py.import_file(model, STEPS)  # Held here, because its arrays are freed with it.
     Path(output).write_bytes(msgspec.msgpack.encode(describe(scene)))

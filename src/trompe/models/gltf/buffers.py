@@ -20,6 +20,7 @@ from trompe.models.sources import Sources
 
 # An accessor with no view costs the file nothing. Real ones are morph targets, of far smaller meshes.
 MAX_UNBACKED_ELEMENTS = 2**22
+MAX_UNBACKED_IN_ALL = 2**28
 
 # At best, meshopt spends two bits on 256 equal bytes.
 MAX_MESHOPT_RATIO = 1024
@@ -45,6 +46,7 @@ class Buffers:
         self._binary = binary
         self._buffers: dict[int, memoryview] = {}
         self._decompressed: dict[int, memoryview] = {}
+        self._decompressed_bytes = self._unbacked_elements = 0
 
     def accessor(self, index: int) -> schema.Accessor:
         return item(self.document.accessors, index, "accessor")
@@ -68,6 +70,9 @@ class Buffers:
         if len(data) < stored.byte_length:
             raise invalid(f"buffer view {index} runs past the end of its buffer")
         if packed and index not in self._decompressed:
+            self._decompressed_bytes += packed.count * packed.byte_stride
+            if self._decompressed_bytes > MAX_FILE_BYTES:
+                raise TrompeError("its meshopt data unpacks past the limit of 4 GiB; simplify the model")
             self._decompressed[index] = _decode_meshopt(data, packed, index)
         return self._decompressed.get(index, data)
 
@@ -101,10 +106,11 @@ class Buffers:
             raise invalid(f"accessor {index} is {accessor.type}, where {widths[0]} numbers are needed")
         if accessor.buffer_view is not None:
             elements = self._strided(accessor.buffer_view, accessor.byte_offset, accessor.count, width, dtype)
-        elif accessor.count <= MAX_UNBACKED_ELEMENTS:
-            elements = np.zeros((accessor.count, width), dtype)
         else:
-            raise invalid(f"accessor {index} declares {accessor.count:,} elements and has no data")
+            self._unbacked_elements += accessor.count
+            if accessor.count > MAX_UNBACKED_ELEMENTS or self._unbacked_elements > MAX_UNBACKED_IN_ALL:
+                raise invalid(f"accessor {index} declares {accessor.count:,} elements and has no data")
+            elements = np.zeros((accessor.count, width), dtype)
         if sparse := accessor.sparse:
             indices, values = sparse.indices, sparse.values
             index_type = COMPONENT_TYPES[indices.component_type]
@@ -152,7 +158,7 @@ def _decode_meshopt(data: memoryview, packed: schema.Meshopt, index: int) -> mem
 
     if packed.byte_stride not in MESHOPT_STRIDES.get((packed.mode, packed.filter), ()):
         raise invalid(f"buffer view {index} has a meshopt mode, filter and stride that do not go together")
-    if not 0 < packed.count * packed.byte_stride <= min(MAX_MESHOPT_RATIO * len(data), MAX_FILE_BYTES) or (
+    if not 0 < packed.count * packed.byte_stride <= MAX_MESHOPT_RATIO * len(data) or (
         packed.mode == "TRIANGLES" and packed.count % 3
     ):
         raise invalid(f"buffer view {index} cannot hold the {packed.count:,} elements that it declares")

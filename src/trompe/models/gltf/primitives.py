@@ -113,9 +113,7 @@ class Vertices:
         if self._faces is not None:
             return self._faces
         indices, mode = self._primitive.indices, self._primitive.mode
-        corners: Ints = (
-            np.arange(self.count) if indices is None else self._buffers.integers(indices, 1)[:, 0]
-        )
+        corners: Ints = np.arange(self.count) if indices is None else self._buffers.integers(indices, 1)[:, 0]
         if mode == TRIANGLES:
             return corners[: len(corners) // 3 * 3].reshape(-1, 3)
         step = np.arange(len(corners) - 2)

@@ -71,6 +71,7 @@ def read_drawn(buffers: Buffers) -> tuple[list[Drawn], Floats]:
     surfaces = (draw.primitive for draw in draws if not is_points_or_lines(draw.primitive))
     materials = read_materials((primitive.material for primitive in surfaces), buffers)
     drawn = []
+    triangle_total = vertex_total = 0
     undrawn: list[Floats] = [np.zeros((0, 3))]
     for draw in draws:
         primitive, pose, nodes = draw
@@ -84,6 +85,10 @@ def read_drawn(buffers: Buffers) -> tuple[list[Drawn], Floats]:
             joints = joint_matrices(item(document.skins, pose.skin, "skin"), world_from_node, buffers)
         material = materials[primitive.material]
         mesh = read_primitive(primitive, buffers, material, pose.morph_weights, joints, f"mesh {pose.mesh}")
+        # Draco may hold more than the JSON declared.
+        triangle_total += len(copies) * len(mesh.indices)
+        vertex_total += len(copies) * len(mesh.positions)
+        check_geometry_size(triangle_total, vertex_total)
         # A skinned mesh goes where its joints are, wherever its own node is.
         mesh = placed(mesh, copies) if joints is None else mesh
         drawn.append(Drawn(draw, mesh, copies, joints, material.uv_sets))
