@@ -18,7 +18,7 @@ class Name(StrEnum):
 
 
 def demo(
-    name: Annotated[Name, Argument(metavar=f"[{'|'.join(Name)}]", help="Which demo.")] = Name.FOREST,
+    name: Annotated[Name, Argument(metavar="NAME", help="Which demo.")] = Name.FOREST,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="PICTURE.png", help="Write a picture, and open no window."),

@@ -9,10 +9,10 @@ MAX_FPS = 30
 
 def open_widget(stage: Stage, *, panel: bool) -> Viewer:
     with needing("notebook", "a live widget"):
-        import simplejpeg  # noqa: F401
+        import simplejpeg  # type: ignore[import-untyped]  # noqa: F401
         from IPython import get_ipython
         from IPython.display import display
-        from rendercanvas.anywidget import RenderCanvas
+        from rendercanvas.anywidget import RenderCanvas  # type: ignore[import-untyped]
 
     canvas = RenderCanvas(size=stage.first_size, update_mode="ondemand", max_fps=MAX_FPS)
     viewer = Viewer(canvas, stage, panel=panel)
@@ -23,5 +23,5 @@ def open_widget(stage: Stage, *, panel: bool) -> Viewer:
 
         shell.events.register("post_run_cell", after_cell)
         canvas.add_event_handler(lambda event: shell.events.unregister("post_run_cell", after_cell), "close")
-    display(canvas)
+    display(canvas)  # type: ignore[no-untyped-call]
     return viewer

@@ -101,7 +101,7 @@ class Panel:
         readouts.frame_time(stage)
         settings.quality_and_time(stage)
         if self._atlas:
-            self._atlas.section(stage.controls.camera)
+            self._atlas.section(stage.controls.camera, stage.pictures[0].area.height)
         readouts.counts(stage, self._counts_seen)
         settings.impostors(stage)
         settings.sun(stage.scene)

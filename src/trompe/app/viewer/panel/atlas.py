@@ -5,6 +5,7 @@ from imgui_bundle import imgui
 from PIL import Image
 from wgpu.utils.imgui import ImguiWgpuBackend
 
+from trompe.app.viewer.moves import picture_height, target_distance, zoom
 from trompe.app.viewer.panel.widgets import note, section, table
 from trompe.app.viewer.stage import BACKDROP
 from trompe.gpu.textures import upload_texture
@@ -24,7 +25,7 @@ class AtlasViewer:
         self._map, self._is_enlarged = "albedo", False
         self._atlas_size = np.array(impostor.cells.atlas_size, float)
 
-    def section(self, camera: Camera) -> None:
+    def section(self, camera: Camera, pixels_high: int) -> None:
         impostor = self._impostor
         towards_eye = camera.position - impostor.centre if camera.height is None else camera.axes[2]
         nearest = int(np.argmax(impostor.grid.axes[:, 2] @ towards_eye))
@@ -35,8 +36,10 @@ class AtlasViewer:
             self._is_enlarged ^= imgui.is_item_clicked()
             width, height = impostor.resolution
             table([(impostor.layout, f"{impostor.views} views of {width} x {height}")])
-            table([("made for", f"up to {impostor.switch_size:.0f} px across")])
             note("Point at a view, or click to enlarge.")
+            if impostor.switch_size and imgui.button(f"zoom to its intended {impostor.switch_size:.0f} px"):
+                pixels = 2 * impostor.radius * pixels_high / picture_height(camera, target_distance(camera))
+                zoom(camera, impostor.switch_size / pixels)
         if self._is_enlarged:
             self._large_window(nearest)
 

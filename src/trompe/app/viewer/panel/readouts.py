@@ -42,7 +42,7 @@ def frame_time(stage: Stage) -> None:
     milliseconds = sum(map(_recent_milliseconds, stage.pictures))
     width, height = sum(each.area.width for each in stage.pictures), stage.pictures[0].area.height
     table([(f"frame, {width} x {height}", f"{milliseconds:.1f} ms")])
-    history = np.sum([each.milliseconds for each in stage.pictures], axis=0, dtype=np.float32)
+    history = np.array([each.milliseconds for each in stage.pictures], np.float32).sum(axis=0)
     imgui.plot_lines("##history", history, scale_min=0, scale_max=2.5 * milliseconds, graph_size=(-1, 30))
 
 
