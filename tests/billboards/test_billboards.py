@@ -227,8 +227,8 @@ def test_wind_moves_the_tip_and_leaves_the_root():
         np.array([centroid(alpha[rows])[0] for alpha in alphas]) for rows in (np.s_[55:], np.s_[:20])
     )
     assert np.abs(roots - 32).max() < 1
-    assert np.ptp(tips) > 5 and tips.mean() > 35
-    assert tips.max() < 32 + 0.5 * 48
+    assert np.ptp(tips) > 5
+    assert 35 < tips.mean() < tips.max() < 32 + 0.5 * 48
     assert changed_pixels(at_time(blade, 1), at_time(blade, 1 + 30 * 86400)) == 0
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.transforms import project
 from trompe.gpu.arena import ALIGNMENT
 from trompe.gpu.buffers import Scratch, Span
 from trompe.gpu.pipelines import Kernel
@@ -99,9 +100,10 @@ class ActorPainter(Painter["Actor"]):
     def transparent_draws(self, job: FrameJob) -> list[TransparentDraw]:
         parts = self._in_view[self._parts["blended"][self._in_view]]
         distances = job.view.distances(self._centres[:, parts]).tolist()
+        reaches = project(np.abs(job.view.axes[2]), self._half_sizes[:, parts]).tolist()
         return [
-            TransparentDraw(distance, partial(self._blend, job, part))
-            for part, distance in zip(parts.tolist(), distances, strict=True)
+            TransparentDraw(distance, partial(self._blend, job, part), reach)
+            for part, distance, reach in zip(parts.tolist(), distances, reaches, strict=True)
         ]
 
     def _centres_from(self, view: View) -> Floats:

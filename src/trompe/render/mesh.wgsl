@@ -2,7 +2,7 @@
 //
 // A blended mesh is drawn twice: where it is all but opaque with the opaque things (SOLID_PART), and
 // the rest after them (CLEAR_PART). With neither flag it is dithered, but in a SHELTER's map, where
-// glass keeps rain and paint out.
+// glass keeps rain and paint out. GLASS_HITS gives only where the clear part lies: see blending.py.
 
 #include "render/blending.wgsl"
 #include "render/material.wgsl"
@@ -19,6 +19,13 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) {
 }
 #else
 #if CLEAR_PART
+#if GLASS_HITS
+@fragment
+fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @location(0) vec2u {
+    if material_surface(in, front_facing).alpha < 1.0 - SOLID_ALPHA { discard; }
+    return make_hit(in.ids.x, view_distance(in.position));
+}
+#else
 @fragment
 fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @location(0) vec4f {
     let surface = material_surface(in, front_facing);
@@ -27,6 +34,7 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @locati
     let alpha = select(0.0, color.a * showing, surface.alpha < SOLID_ALPHA);
     return vec4f(color.rgb, 1.0) * alpha;
 }
+#endif
 #else
 @fragment
 fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Painted {

@@ -7,11 +7,12 @@ import wgpu
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Floats
-from trompe.gpu.pipelines import Output, Pipeline, VertexLayout
+from trompe.gpu.pipelines import Pipeline, VertexLayout
 from trompe.gpu.recorder import Pass, Resources
 from trompe.gpu.records import Record
+from trompe.render.blending import BLENDED_OUTPUTS, HIT_OUTPUTS
 from trompe.render.gpu_model import GpuMesh
-from trompe.render.targets import COLOR_FORMAT, OPAQUE_OUTPUTS
+from trompe.render.targets import OPAQUE_OUTPUTS
 
 PLACEMENT = Record(
     "Placement",
@@ -58,11 +59,12 @@ def bind_mesh(
 @cache
 def _pipeline(flags: frozenset[str], layout: VertexLayout, double_sided: bool, mirrored: bool) -> Pipeline:
     casting, clear = "CASTER" in flags, "CLEAR_PART" in flags
+    blending = clear and "GLASS_HITS" not in flags
     return Pipeline(
         "render/mesh.wgsl",
-        () if casting else (Output(COLOR_FORMAT, "over"),) if clear else OPAQUE_OUTPUTS,
+        () if casting else BLENDED_OUTPUTS if blending else HIT_OUTPUTS if clear else OPAQUE_OUTPUTS,
         flags,
-        depth="test" if clear else "write",
+        depth="test" if blending else "write",
         # A wall or a leaf casts a shadow whichever side the sun is on.
         cull_back=not double_sided and not casting,
         clockwise=mirrored,

@@ -8,6 +8,7 @@ import numpy as np
 
 from trompe.arguments import instance_of, number, one_of, positive, vector, whole_number
 from trompe.errors import TrompeError
+from trompe.gpu.device import allocating
 from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Attachment, Recorder, Resource
 from trompe.gpu.records import Record
@@ -68,6 +69,7 @@ class Renderer:
         self._assigned: tuple[Scene, int] | None = None
         self._last: tuple[Frame, Scene, View] | None = None
 
+    @allocating("this frame")
     def render(self, scene: Scene, camera: Camera, time: float = 0.0) -> Frame:
         """Start drawing, and return at once. The same arguments give the same picture."""
         started = perf_counter()
