@@ -168,6 +168,7 @@ def test_its_notes_tell_what_was_not_read_and_what_looks_wrong():
     ("content", "words"),
     [
         ("lon,lat\n1,2\n", "no row has the headings 'x' and 'y' (found: lon, lat)"),
+        ("a," * 20_000, "limit of 16,384 columns"),
         ("x,y\n", "nothing under the header"),
         ("x,y,X (m)\n1,2,3\n", "'x', 'X (m)' could each be"),
         ("x (deg),y\n1,2\n", "x cannot be in deg"),

@@ -84,16 +84,16 @@ def _near(section: Section, stage: Stage, asset: Asset) -> Model | None:
 
 
 def _traits(section: Section, placement: Placement, options: dict[str, Any]) -> dict[str, Floats]:
-    """Takes what differs by item out of `options`. Each has a row for every item; NaN is no height."""
+    """Takes what differs by item out of `options`. Each has a row for each or for all. NaN is no height."""
     count = len(placement.positions)
     yaw = random_for(section, "yaw").uniform(0, 360, count) if placement.is_random else 0
     traits = {
         "yaw": per_item("yaw", finite_array("yaw", options.pop("yaw", yaw)), count),
         "scale": _sizes("scale", options.pop("scale", 1), count),
-        "height": _sizes("height", options.pop("height"), count)
-        if "height" in options
-        else np.full(1, np.nan),
+        "height": np.full(1, np.nan),
     }
+    if "height" in options:
+        traits["height"] = _sizes("height", options.pop("height"), count)
     if "tint" in options:
         tints = np.clip(to_srgb(linear_colors("tint", options.pop("tint"))), 0, 1)
         traits["tint"] = per_item("tint", tints, count, 3)

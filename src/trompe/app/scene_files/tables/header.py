@@ -15,6 +15,8 @@ from trompe.errors import TrompeError
 # Titles and notes may fill this many rows above it.
 MAX_ROWS_ABOVE = 100
 MAX_HEADING_LENGTH = 200
+# As many as Excel has.
+MAX_COLUMNS = 2**14
 
 # The headings of each column, best first.
 HEADINGS = {
@@ -67,6 +69,8 @@ def find_header(sheets: Sequence[Sheet], wanted: Sequence[str], renamed: Mapping
         # Cut at the wrong separator, quotes make no sense.
         with suppress(csv.Error):
             for row, cells in enumerate(islice(sheet.rows(), MAX_ROWS_ABOVE + 1), start=1):
+                if len(cells) > MAX_COLUMNS:
+                    raise TrompeError(f"row {row} is past the limit of {MAX_COLUMNS:,} columns; keep fewer")
                 if _matches(cells, "x", renamed) and _matches(cells, "y", renamed):
                     headers.append(Header(sheet, row, cells, _columns(cells, wanted, renamed)))
                     break
