@@ -28,7 +28,10 @@ def report_labels() -> None:
 
 
 def _moving_rows() -> Iterator[list[str]]:
-    """Coverage is the sum of alpha as a ratio to the peer's. Labels in metres are drawn glyph by glyph."""
+    """Coverage is the sum of alpha as a ratio to the peer's, whose strokes are bolder and outlines thinner.
+
+    Glyph by glyph is how labels that are rolled or sized in metres are drawn.
+    """
     for count, outline, target in CASES:
         texts, positions = _names(count), cloud(count)
         few = SHIFTS[: WARMUP + 3]

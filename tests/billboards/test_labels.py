@@ -163,6 +163,14 @@ def test_labels_blend_from_far_to_near_across_collections(blocks, units):
     np.testing.assert_allclose(middle(frame)[:3], (188, 137, 99), atol=2)
 
 
+@both_ways
+def test_a_pane_of_glass_tints_only_the_labels_behind_it(blocks, units):
+    glass = tp.Actor(panel(40, color="#000000", opacity=0.5), rotation=5)
+    labels = blocks("S", [(-16, 0, 0.5), (16, 0, 0.5)], units=units, opacity=0.5)
+    frame = in_pixels([glass, labels], background="black", sun=None, sky=None)
+    assert linear(frame)[32, [16, 48], 0] == pytest.approx([0.25, 0.5], abs=0.01)
+
+
 def test_ids_depth_and_picking_are_of_the_frame_that_was_drawn(blocks):
     labels = blocks("S", [(99, 0, 0), (-16, 0, 1), (16, 0, 2)], outline=0.1)
     labels.remove([0])

@@ -26,9 +26,14 @@ struct GlyphPoint {
     @location(2) @interpolate(flat) cell_corner: vec2f,
     @location(3) @interpolate(flat) widening: vec2f,
     @location(4) @interpolate(flat) samples_per_texel: f32,
-    // None, unless the glyph is magnified.
-    @location(5) @interpolate(flat) curves: vec2u,
-    @location(6) @interpolate(flat) hit: vec2u,
+    @location(5) @interpolate(flat) distance: f32,
+#if MAGNIFIED
+    // None, if this glyph is not.
+    @location(6) @interpolate(flat) curves: vec2u,
+#endif
+#if HITS
+    @location(7) @interpolate(flat) id: u32,
+#endif
 }
 
 @vertex
@@ -50,8 +55,13 @@ fn vertex(@builtin(vertex_index) index: u32) -> GlyphPoint {
     out.cell_corner = cell.corner;
     out.widening = widening;
     out.samples_per_texel = length(step);
+    out.distance = quad.distance;
+#if MAGNIFIED
     out.curves = select(vec2u(0u), cell.curves, length(quad.step) * TEXELS_PER_EM > MAGNIFIED_EM);
-    out.hit = make_hit(style.first_hit + quad.label, quad.distance);
+#endif
+#if HITS
+    out.id = style.first_hit + quad.label;
+#endif
     return out;
 }
 
@@ -64,7 +74,7 @@ fn mirrored_turn(step: vec2f, point: vec2f) -> vec2f {
 @fragment
 fn fragment(in: GlyphPoint) -> @location(0) vec2u {
     if painted(in).a < 0.5 { discard; }
-    return in.hit;
+    return make_hit(in.id, in.distance);
 }
 #else
 @fragment
@@ -80,11 +90,15 @@ fn painted(in: GlyphPoint) -> vec4f {
         // Just enough that, with the fill over it, the two together are as opaque as either.
         share = (covered.x - covered.y) / (1.0 - in.color.a * covered.y);
     }
-    return in.color * share * share_showing(in.sample.xy, tested_distance(bitcast<f32>(in.hit.y)), 0.0);
+    return in.color * share * share_showing(in.sample.xy, tested_distance(in.distance), 0.0);
 }
 
 fn is_clear_outline(in: GlyphPoint) -> bool {
+#if TRANSLUCENT
     return in.color.a < 0.99 && in.widening.x > in.widening.y;
+#else
+    return false;
+#endif
 }
 
 // In texels, and below zero outside.

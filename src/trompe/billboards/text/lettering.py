@@ -4,17 +4,20 @@ A kernel lays out each label's quads in the order of drawing: its outlines first
 neighbouring letter, and then its fills.
 """
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from trompe.billboards.quads import draw_quads
 from trompe.billboards.text.placement import Placement
 from trompe.errors import TrompeError
 from trompe.gpu.buffers import Scratch
-from trompe.gpu.pipelines import Kernel, Pipeline
-from trompe.gpu.recorder import Pass, Recorder, Resources
+from trompe.gpu.pipelines import Kernel
+from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.shaders import flags_of
-from trompe.render.items import Items
+
+if TYPE_CHECKING:
+    from trompe.billboards.labels import Labels
 
 # From this many pixels to the em, a field's rounded corners would show, and the curves take over.
 MAGNIFIED_EM = 40.0
@@ -39,16 +42,20 @@ GLYPH_SHADER = "billboards/text/glyph.wgsl"
 
 
 class Lettering:
-    """The quads of some labels, in the order given. Call `lay_out`, and then `draw`."""
+    """The quads of labels, in the order given. `starts` has each label's first, and then their number."""
 
-    def __init__(self, items: Items, placement: Placement) -> None:
+    def __init__(self, labels: "Labels", placement: Placement) -> None:
+        items = labels.items
         layers = 1 + (items["outline"][placement.rows] > 0)
-        self._starts = np.concatenate([[0], np.cumsum(items["letters"][placement.rows] * layers)])
-        self.count = len(placement.rows)
-        self.flags = flags_of(MAGNIFIED=placement.ems.max() > 0.99 * MAGNIFIED_EM)
-        if self._starts[-1] > MAX_QUADS:
+        self.starts = np.concatenate([[0], np.cumsum(items["letters"][placement.rows] * layers)])
+        self._count, self.quads = len(placement.rows), int(self.starts[-1])
+        self.flags = flags_of(
+            MAGNIFIED=placement.ems.max() > 0.99 * MAGNIFIED_EM,
+            TRANSLUCENT=labels.fade_near or labels.fade_far or items["opacity"][placement.rows].min() < 1,
+        )
+        if self.quads > MAX_QUADS:
             raise TrompeError(
-                f"the labels in view need {self._starts[-1]:,} quads, past the limit of {MAX_QUADS:,}; "
+                f"the labels in view need {self.quads:,} quads, past the limit of {MAX_QUADS:,}; "
                 "thin them out with declutter=True or fade_far"
             )
 
@@ -58,12 +65,8 @@ class Lettering:
         """Returns the resources to draw with."""
         resources = {
             **resources,
-            "blocks": recorder.put(np.append(self.count, self._starts[::BLOCK]).astype(np.uint32)),
-            "quads": room.of(self._starts[-1] * QUAD.size),
+            "blocks": recorder.put(np.append(self._count, self.starts[::BLOCK]).astype(np.uint32)),
+            "quads": room.of(self.quads * QUAD.size),
         }
-        recorder.dispatch(Kernel("billboards/text/lay_out.wgsl", flags=flags), resources, self.count)
+        recorder.dispatch(Kernel("billboards/text/lay_out.wgsl", flags=flags), resources, self._count)
         return resources
-
-    def draw(self, drawing: Pass, pipeline: Pipeline, resources: Resources, start: int, stop: int) -> None:
-        """From one label up to another."""
-        draw_quads(drawing.use(pipeline, resources), int(self._starts[start]), int(self._starts[stop]))

@@ -51,7 +51,7 @@ class LabelPainter(Painter["Labels"]):
     def transparent_draws(self, job: FrameJob) -> Sequence[TransparentDraw | TransparentRun]:
         draws: list[TransparentDraw | TransparentRun] = []
         for labels, proof in self._proofs.items():
-            job.late_hits.append(proof.draw_hits)
+            job.late_hits.append(proof.hits.draw)
             if labels.depth_test:
                 draws.append(TransparentRun(proof.distances, proof.draw))
             else:

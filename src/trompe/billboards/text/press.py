@@ -1,7 +1,5 @@
 """What one renderer keeps of one collection of labels, and the draws that it makes of that for a frame."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -14,25 +12,53 @@ from trompe.billboards.text.placement import Placement
 from trompe.billboards.text.records import style_record
 from trompe.billboards.text.resident import Resident
 from trompe.billboards.text.sheet import GlyphSheet
-from trompe.billboards.text.stamps import Stamps
+from trompe.billboards.text.stamps import STAMP_SHADER, Stamps
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.buffers import Scratch
 from trompe.gpu.pipelines import Pipeline
 from trompe.gpu.recorder import Pass, Recorder, Resources
 from trompe.gpu.shaders import flags_of
-from trompe.render.blending import BLENDED_OUTPUTS, BLENDING_FLAGS, HIT_OUTPUTS, Draw
+from trompe.render.blending import BLENDED_OUTPUTS, BLENDING_FLAGS, HIT_OUTPUTS
 from trompe.render.painter import FrameJob
 
 if TYPE_CHECKING:
     from trompe.billboards.labels import Labels
 
 
+class LateHits(NamedTuple):
+    """It may be drawn after later frames, so it has `copies` of the buffers that those overwrite."""
+
+    lettering: Lettering
+    lasting: Resources
+    copies: dict[str, NDArray[Any]]
+
+    def draw(self, drawing: Pass, flags: frozenset[str], resources: Resources) -> None:
+        recorder = Recorder()
+        resources = {
+            **resources,
+            **self.lasting,
+            **{name: recorder.put(array) for name, array in self.copies.items()},
+        }
+        laid_out = self.lettering.lay_out(recorder, frozenset(), resources, Scratch())
+        recorder.submit()
+        pipeline = Pipeline(GLYPH_SHADER, HIT_OUTPUTS, flags | self.lettering.flags, depth="write")
+        draw_quads(drawing.use(pipeline, laid_out), 0, self.lettering.quads)
+
+
 class Proof(NamedTuple):
-    """Labels from far to near: see `TransparentRun`."""
+    """Labels from far to near, as `TransparentRun` draws them. starts: see `Lettering`."""
 
     distances: Floats
-    draw: Callable[[int, int, Pass, frozenset[str], Resources], None]
-    draw_hits: Draw
+    starts: Ints
+    shader: str
+    flags: frozenset[str]
+    resources: Resources
+    hits: LateHits
+
+    def draw(self, start: int, stop: int, drawing: Pass, flags: frozenset[str], resources: Resources) -> None:
+        pipeline = Pipeline(self.shader, BLENDED_OUTPUTS, flags & BLENDING_FLAGS | self.flags, depth="test")
+        encoder = drawing.use(pipeline, {**resources, **self.resources})
+        draw_quads(encoder, int(self.starts[start]), int(self.starts[stop]))
 
 
 class Press:
@@ -47,25 +73,21 @@ class Press:
         self._resident.refresh()
 
     def compose(self, job: FrameJob, placement: Placement, first_hit: int) -> Proof:
-        labels = self._labels
+        labels, resident = self._labels, self._resident
         order, distances = sorted_far_to_near(placement.distances - labels.depth_bias)
         rows = placement.rows[order]
         self._send_order(rows)
-        style, lettering = (
-            style_record(labels, job.view, first_hit),
-            Lettering(labels.items, placement.only(order)),
-        )
-        own = {**self._resident.resources, "order": self._order.buffer, "style": job.recorder.put(style)}
-        fog = flags_of(FOG=labels.fog and job.scene.fog)
-
-        if job.shortcuts and (stamps := self._stamps.prepare(placement, style)):
-            draw = partial(_draw_stamps, fog, {**own, **stamps})
-        else:
-            laid_out = lettering.lay_out(job.recorder, fog, {**job.resources, **own}, self._quads)
-            draw = partial(_draw_glyphs, lettering, laid_out)
+        style = style_record(labels, job.view, first_hit)
+        lettering = Lettering(labels, placement.only(order))
         copies = {"view": job.view.record(), "style": style, "order": rows.astype(np.uint32)}
-        copies["labels"] = self._resident.labels.snapshot()
-        return Proof(distances, draw, partial(_draw_hits, lettering, self._resident.resources, copies))
+        hits = LateHits(lettering, resident.resources, {**copies, "labels": resident.labels.snapshot()})
+
+        own = {**resident.resources, "order": self._order.buffer, "style": job.recorder.put(style)}
+        fog = flags_of(FOG=labels.fog and job.scene.fog)
+        if job.shortcuts and (stamps := self._stamps.prepare(placement, style)):
+            return Proof(distances, np.arange(len(rows) + 1), STAMP_SHADER, fog, {**own, **stamps}, hits)
+        laid_out = lettering.lay_out(job.recorder, fog, {**job.resources, **own}, self._quads)
+        return Proof(distances, lettering.starts, GLYPH_SHADER, lettering.flags, laid_out, hits)
 
     def _start_over(self) -> None:
         self._resident = Resident(self._labels.items, self._sheet)
@@ -76,48 +98,3 @@ class Press:
         """Only where it has changed."""
         if len(moved := np.flatnonzero(self._order.array[: len(rows)] != rows)):
             self._order.write(0, moved, rows[moved])
-
-
-def _draw_stamps(
-    fog: frozenset[str],
-    own: Resources,
-    start: int,
-    stop: int,
-    drawing: Pass,
-    flags: frozenset[str],
-    resources: Resources,
-) -> None:
-    pipeline = Pipeline(
-        "billboards/text/stamp.wgsl", BLENDED_OUTPUTS, flags & BLENDING_FLAGS | fog, depth="test"
-    )
-    draw_quads(drawing.use(pipeline, {**resources, **own}), start, stop)
-
-
-def _draw_glyphs(
-    lettering: Lettering,
-    own: Resources,
-    start: int,
-    stop: int,
-    drawing: Pass,
-    flags: frozenset[str],
-    resources: Resources,
-) -> None:
-    pipeline = Pipeline(GLYPH_SHADER, BLENDED_OUTPUTS, flags & BLENDING_FLAGS | lettering.flags, depth="test")
-    lettering.draw(drawing, pipeline, {**resources, **own}, start, stop)
-
-
-def _draw_hits(
-    lettering: Lettering,
-    lasting: Resources,
-    copies: dict[str, NDArray[Any]],
-    drawing: Pass,
-    flags: frozenset[str],
-    resources: Resources,
-) -> None:
-    """copies: of the buffers that later frames overwrite, since this may run after them."""
-    recorder = Recorder()
-    uploaded = {name: recorder.put(array) for name, array in copies.items()}
-    laid_out = lettering.lay_out(recorder, frozenset(), {**resources, **lasting, **uploaded}, Scratch())
-    recorder.submit()
-    pipeline = Pipeline(GLYPH_SHADER, HIT_OUTPUTS, flags | lettering.flags, depth="write")
-    lettering.draw(drawing, pipeline, laid_out, 0, lettering.count)

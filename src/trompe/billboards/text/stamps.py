@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.billboards.drawing.mirror import Mirror
+from trompe.billboards.quads import draw_quads
 from trompe.billboards.text.layout import ALIGNMENTS
 from trompe.billboards.text.lettering import GLYPH_SHADER, Lettering
 from trompe.billboards.text.placement import Placement, ink_boxes
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 # Both are in the sheet. origin: where the text's box meets its first baseline.
 STAMP = Record("LabelStamp", origin="vec2f", corner="vec2f", size="vec2f")
+STAMP_SHADER = "billboards/text/stamp.wgsl"
 FORMAT = "rg8unorm"
 _LOOK_FIELDS = ("first_letter", "size", "outline", "darkness")
 
@@ -96,17 +98,16 @@ class Stamps:
 
     def _letter(self, placement: Placement, style: NDArray[np.void]) -> None:
         """In a submit of its own, since a frame that fails is never submitted."""
-        lettering, recorder = Lettering(self._labels.items, placement), Recorder()
-        own = {
+        lettering, recorder = Lettering(self._labels, placement), Recorder()
+        resources = {
+            **self._resident.resources,
             "style": recorder.put(style),
             "view": recorder.put(VIEW.pack(size=self._shelves.side, far=1)),
             "order": recorder.put(placement.rows.astype(np.uint32)),
             "stamps": self._records.buffer,
         }
-        resources = lettering.lay_out(
-            recorder, frozenset({"STAMPING"}), {**self._resident.resources, **own}, Scratch()
-        )
-        pipeline = Pipeline(GLYPH_SHADER, (Output(FORMAT, "over"),), lettering.flags)
+        laid_out = lettering.lay_out(recorder, frozenset({"STAMPING"}), resources, Scratch())
+        pipeline = Pipeline(GLYPH_SHADER, (Output(FORMAT, "over"),), lettering.flags - {"TRANSLUCENT"})
         with recorder.render_pass([self._sheet]) as drawing:
-            lettering.draw(drawing, pipeline, resources, 0, lettering.count)
+            draw_quads(drawing.use(pipeline, laid_out), 0, lettering.quads)
         recorder.submit()
