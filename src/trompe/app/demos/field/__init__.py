@@ -1,0 +1,39 @@
+"""The billboard demo: waving grass, a smoking fire, and walkers with name plates and health bars."""
+
+import numpy as np
+
+from trompe.app.demos.demo import Demo
+from trompe.app.demos.field.fire import Campfire
+from trompe.app.demos.field.land import rolling_land
+from trompe.app.demos.field.plants import flowers, grass
+from trompe.app.demos.field.skyline import clouds, trees
+from trompe.app.demos.field.walkers import Walkers
+from trompe.render.actor import Actor
+from trompe.render.camera import Camera
+from trompe.render.lights import Fog, Gradient, Sky, Sun
+from trompe.render.scene import Scene
+
+_HAZE = "#f3e3c8"
+_WIND = np.array([1.0, 0, -0.25])
+
+
+def build() -> Demo:
+    rng = np.random.default_rng(3)
+    sun = Sun((-8, 4.2, 4.5), "#ffdcae", 4.6, shadows=True, shadow_distance=45)
+    sky = Sky("#bcd4ff", "#9a9058", 1.5)
+    scene = Scene(sun=sun, sky=sky, fog=Fog(_HAZE, near=-15, far=420), background=Gradient("#2f7ad0", _HAZE))
+    land = rolling_land(rng)
+    scene.add(Actor(land.model, casts_shadow=False))
+    plants = [*grass(land, _WIND, rng), flowers(land, _WIND, rng)]
+    for billboards in (*plants, trees(land, sun, sky, rng), clouds(rng)):
+        scene.add(billboards)
+    fire, walkers = Campfire(scene, _WIND, rng), Walkers(scene)
+
+    def animate(time: float) -> None:
+        fire.burn(time)
+        walkers.walk(time)
+
+    animate(0)
+    camera = Camera((0.6, 2.5, 13), (0.6, 1.9, 0), fov=38, near=0.3, far=3000)
+    title = f"{sum(map(len, plants)):,} tufts and flowers, a fire, and {len(walkers)} walkers"
+    return Demo(scene, camera, title, animate, still_time=4.0, ground=land)
