@@ -92,7 +92,8 @@ fn streak_of(flake: Flake) -> Mark {
     let drawn = max(radius, LEAST_RADIUS * metres_per_pixel(centre));
     let alpha = radius * (radius + half_length) / (drawn * (drawn + half_length));
     let stretched = mat2x3f(axes[0] * drawn, axes[1] * drawn + half_path);
-    return Mark(centre, centre, stretched, alpha * clear_of_lens(centre, radius), vec4f(0.0));
+    let bulk = radius + min(0.25 * half_length, 0.04);
+    return Mark(centre, centre, stretched, alpha * clear_of_lens(centre, bulk), vec4f(0.0));
 }
 
 // Not a branch, on which Mesa 22.3's Vulkan driver crashes as it looks for uniforms to inline.

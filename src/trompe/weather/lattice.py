@@ -94,14 +94,14 @@ class Lattice:
         """
         middle = corner + self._middle
         normals, offsets = self._planes(view)
-        # Every test is linear in the steps and their squared length, so one product makes them all.
+        # Every test is linear in the steps and their squared length, so one small product makes them all.
         tests = np.zeros((len(normals) + 1, 4), np.float32)
         tests[:-1, :3] = normals * self.cell
         tests[-1] = *(-2 * middle * self.cell), -(self.cell[0] ** 2)
         least = np.empty((len(tests), 1), np.float32)
         least[:-1, 0] = -offsets - normals @ middle - np.abs(normals) @ self._half_size
         least[-1] = middle @ middle - self._reach**2
-        values = np.einsum("tk,kn->tn", tests, self._steps)
+        values = tests @ self._steps
         found = (values >= least).all(axis=0).nonzero()[0] if culling else np.arange(values.shape[1])
         distances = values[0].take(found) + normals[0] @ middle
         order = (-distances).argsort(kind="stable")

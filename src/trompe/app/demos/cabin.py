@@ -35,6 +35,8 @@ _NEAR_TREES = (
     (6.5, -9, 0.95, 0.2),
     (-8.5, 5.5, 0.42, 0.7),
     (10.5, -4.5, 0.36, 0.6),
+    (16, 11, 0.9, 0.2),
+    (17.5, 7, 1.0, 0.2),
 )
 # x, z and radius.
 _BOULDERS = ((-3.2, 9.6, 0.6), (-2.3, 10.3, 0.32), (7.6, 3.4, 0.7), (8.3, 4.5, 0.35))
@@ -50,16 +52,17 @@ def build(rain: bool = False) -> Demo:
     scene.add(Actor(ground.model, casts_shadow=False))
     scene.add(Actor(log_cabin(rng)))
     scene.add(Actor(Model.merged(_yard(ground, rng), name="yard")))
-    scene.add(_forest(ground, rng))
+    for trees in _forest(ground, rng):
+        scene.add(trees)
 
     if rain:
         wind = np.array([1.2, 0, -0.5])
         scene.add(
-            Rain(density=7, wind=wind, wetness=1, puddles=0.16, seed=3, distance=18, shelter_distance=120)
+            Rain(density=7, wind=wind, wetness=1, puddles=0.1, seed=1, distance=18, shelter_distance=120)
         )
         scene.add(mud(_trail(), ground))
     else:
-        wind = np.array([0.3, 0, -0.12])
+        wind = np.array([0.25, 0, -0.03])
         scene.add(Snow(density=2.5, wind=wind, cover=1, distance=26, shelter_distance=120))
         scene.add(Actor(snow_on_roof()))
     scene.add(footprints(_trail(), ground, in_mud=rain))
@@ -107,19 +110,22 @@ def _ground(tints: tuple[str, ...], rng: np.random.Generator) -> Terrain:
     )
 
 
-def _forest(ground: Terrain, rng: np.random.Generator) -> Scatter:
+def _forest(ground: Terrain, rng: np.random.Generator) -> Iterator[Scatter]:
+    """The trees in the clearing, which cast shadows, and the woods, whose shadows would cost too much."""
+    spruce = bake(_darkened(conifer()), views=85, resolution=200, samples=2)
+    x, z, scales, sinks = np.transpose(_NEAR_TREES)
+    yield Scatter(spruce, np.column_stack([x, ground.height_at(x, z) - sinks, z]), yaw=40 * x, scale=scales)
+
     steps = np.linspace(-_LAND / 2, _LAND / 2, 128)
     woods = np.interp(np.hypot(steps, steps[:, None]), (_CLEARING, _CLEARING + 2, 60, 105), (0, 1, 0.7, 0))
-    forest = Scatter(
-        bake(_darkened(conifer()), views=85, resolution=200, samples=2),
+    yield Scatter(
+        spruce,
         ground.scatter(woods, count=_TREES, spacing=2.6) - (0, 0.5, 0),
         yaw=rng.uniform(0, 360, _TREES),
         scale=rng.triangular(0.6, 1.1, 1.6, _TREES),
-        tint=ramp(("#c0d0e8", "#e8f0ff"), rng.random(_TREES)) / 255,
+        tint=ramp(("#b0c0dc", "#e0e8f8"), rng.random(_TREES)) / 255,
+        casts_shadow=False,
     )
-    x, z, scales, sinks = np.transpose(_NEAR_TREES)
-    forest.add(np.column_stack([x, ground.height_at(x, z) - sinks, z]), yaw=40 * x, scale=scales)
-    return forest
 
 
 def _darkened(tree: Model) -> Model:
