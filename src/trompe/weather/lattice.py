@@ -102,7 +102,7 @@ class Lattice:
         least[:-1, 0] = -offsets - normals @ middle - np.abs(normals) @ self._half_size
         least[-1] = middle @ middle - self._reach**2
         values = tests @ self._steps
-        found = (values >= least).all(axis=0).nonzero()[0] if culling else np.arange(values.shape[1])
+        found = np.flatnonzero((values >= least).all(axis=0)) if culling else np.arange(values.shape[1])
         distances = values[0].take(found) + normals[0] @ middle
         order = (-distances).argsort(kind="stable")
         return self._steps.take(found[order], axis=1).T.copy(), distances[order]
