@@ -24,6 +24,7 @@ _HOMES = {
     "Report": "impostors.check",
     "Scatter": "impostors.scatter",
     "Scene": "render.scene",
+    "SceneFile": "app.scene_files.load",
     "Sky": "render.lights",
     "Snow": "weather.snow",
     "Stats": "render.stats",
@@ -42,6 +43,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from trompe.app.scene_files.load import SceneFile as SceneFile
     from trompe.app.scene_files.load import load_scene as load_scene
     from trompe.app.viewer import show as show
     from trompe.billboards.billboards import Billboards as Billboards

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trompe.arguments import finite_array, instance_of, one_of, require
+from trompe.decals.fading import PROJECTOR_ANGLES
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.render.camera import Camera
@@ -20,7 +21,7 @@ def camera_lens(camera: Camera, aspect: float) -> dict[str, Any]:
         return {**lens, "fov": camera.fov, "near": camera.near, "far": camera.far}
     size = (camera.height * aspect, camera.height, camera.far - camera.near)
     middle = camera.position - back * (camera.near + camera.far) / 2
-    return {**lens, "positions": [middle], "size": size, "fade_ends": 0}
+    return {**lens, "positions": [middle], "size": size, "fade_ends": 0, "fade_angles": PROJECTOR_ANGLES}
 
 
 def pinhole_lenses(intrinsics: ArrayLike, poses: ArrayLike, sizes: Floats, convention: str) -> dict[str, Any]:

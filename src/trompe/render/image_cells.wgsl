@@ -6,11 +6,14 @@
 fn cell_level(cell: ImageCell, across: vec2f, down: vec2f, bias: f32) -> f32 {
     let texels = mat2x2f(across * cell.size, down * cell.size);
     let longest = max(dot(texels[0], texels[0]), dot(texels[1], texels[1]));
-    return clamp(0.5 * log2(max(longest, 1e-12)) + bias, 0.0, cell.last_level);
+    // A float's bits are its logarithm, to within a twentieth of a level.
+    let octaves = f32(bitcast<i32>(longest)) / 0x800000 - 126.96;
+    return clamp(0.5 * octaves + bias, 0.0, cell.last_level);
 }
 
 // The sheet's texel for `uv` in the image, kept far enough inside for that level's filter to stay there.
 fn cell_texel(cell: ImageCell, uv: vec2f, level: f32) -> vec2f {
-    let inset = vec2f(0.5 * exp2(ceil(level)));
+    // Half a texel of the coarser level.
+    let inset = vec2f(bitcast<f32>((i32(ceil(level)) + 126) << 23u));
     return cell.corner + max(min(uv * cell.size, cell.size - inset), inset);
 }

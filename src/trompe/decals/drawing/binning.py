@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from trompe.decals.drawing.bins import Bins
+from trompe.decals.drawing.bins import PAIR, Bins
 from trompe.decals.drawing.grids import (
     MARGIN_STEPS,
     can_hold,
+    cell_centres,
     choose_grids,
     fitting_exponents,
+    halvings_for,
     in_steps,
     with_grids_for,
     wrapped,
@@ -22,14 +24,19 @@ from trompe.render.scene import Scene
 
 # On the GPU a mesh is out of place by up to this share of its size.
 ROUNDING = 1e-6
+# Binning more pairs than this, for this many frames on end, is restless.
+BUSY_PAIRS, RESTLESS_FRAMES = 8, 3
 
 
 class Binning:
     """bounds: (slots, 2, 3), the upright box round each decal.
     grids: the exponent of each.
+    is_restless: whether so much moves that cells must be coarse, which makes binning quick.
     """
 
-    def __init__(self, slots: Slots, scene: Scene) -> None:
+    def __init__(self, slots: Slots, scene: Scene, is_restless: bool) -> None:
+        self.is_restless, self._halvings = is_restless, 0 if is_restless else halvings_for(slots.count)
+        self._work = self._busy_frames = 0
         self.bins, self.grids = Bins(slots.count), list[int]()
         self.bounds = np.tile(NOWHERE, (slots.count, 1, 1))
         self._slots, self._scene, self._others = slots, scene, _other_receivers(scene)
@@ -41,12 +48,17 @@ class Binning:
         self._unfitted = np.zeros(slots.count, bool)
 
     def can_follow(self, scene: Scene) -> bool:
+        """Asked once a frame."""
+        self._busy_frames, self._work = (self._busy_frames + 1) * (self._work > BUSY_PAIRS), 0
+        if self._halvings and self._busy_frames >= RESTLESS_FRAMES:
+            self.is_restless = True
+            return False
         is_same = scene is self._scene and self._others == _other_receivers(scene)
         return is_same and scene.actors.rows.renumbered <= self._actors_revision
 
     def can_hold(self, seekers: Seekers) -> bool:
         """Whether there is a grid, or room for one, that is coarse enough."""
-        exponents = _exponents(seekers)
+        exponents = self._exponents(seekers)
         return can_hold(with_grids_for(self.grids, exponents), exponents)
 
     def follow_decals(self, stale: Bools, slots: Ints, seekers: Seekers | None) -> None:
@@ -57,14 +69,14 @@ class Binning:
         if seekers:
             self.bounds[slots, 0], self.bounds[slots, 1] = seekers.volumes.bounds
             self.bins.orders[slots] = self._slots.records.host["order"][slots]
-            self.grids = with_grids_for(self.grids, _exponents(seekers))
+            self.grids = with_grids_for(self.grids, self._exponents(seekers))
             fresh.append(
                 self._actor_pairs(slots, seekers, find_receivers(self._scene.actors, seekers).candidates)
             )
             for receiver, layers in self._others:
                 decals = np.flatnonzero((seekers.masks & layers != 0) & (seekers.only == ANY_ACTOR))
                 everywhere = np.broadcast_to(-NOWHERE, (len(decals), 2, 3))
-                fresh.append(self._pairs(slots, seekers, decals, np.array(receiver), everywhere))
+                fresh.append(self._pairs(slots, seekers, decals, np.full(len(decals), receiver), everywhere))
         pairs = {name: np.concatenate([each[name] for each in fresh]) for name in _NO_PAIRS}
         self.bins.replace(stale, None, pairs)
 
@@ -111,26 +123,33 @@ class Binning:
 
     def _pairs(self, slots: Ints, seekers: Seekers, decals: Ints, receivers: Ints, boxes: Floats) -> Values:
         """Each decal is binned only where it meets its receiver's box."""
-        grids = choose_grids(self.grids, _exponents(seekers))[decals]
+        self._work += len(decals)
+        grids = choose_grids(self.grids, self._exponents(seekers))[decals]
         exponents, (lows, highs) = np.array(self.grids)[grids], seekers.volumes.bounds
         low = np.floor(in_steps(np.maximum(lows[decals], boxes[:, 0]), exponents) - MARGIN_STEPS)
         high = in_steps(np.minimum(highs[decals], boxes[:, 1]), exponents) + MARGIN_STEPS
-        counts = {"slot": slots[decals], "receiver": receivers, "grid": grids, "meshes": 1, "touched": 1}
-        return {
-            **{name: np.broadcast_to(each, len(decals)).astype(np.uint32) for name, each in counts.items()},
+        volumes, sides = seekers.volumes, np.exp2(exponents)[:, None]
+        inverses, first_cells = volumes.inverses[decals], cell_centres(low, exponents)
+        pairs = {
+            "slot": slots[decals],
+            "receiver": receivers,
+            "grid": grids,
+            "meshes": np.ones(len(decals)),
+            "touched": np.ones(len(decals)),
             "low": wrapped(low),
-            "spans": np.maximum(high - low, 0).astype(np.uint32),
+            "spans": np.maximum(high - low, 0),
+            "first_cell": np.einsum("nij,nj->ni", inverses, first_cells - volumes.origins[decals]),
+            "cell": inverses * sides[..., None],
+            "spreads": volumes.perspective[decals],
         }
+        return {name: values.astype(_NO_PAIRS[name].dtype) for name, values in pairs.items()}
+
+    def _exponents(self, seekers: Seekers) -> Ints:
+        lows, highs = seekers.volumes.bounds
+        return fitting_exponents(highs - lows) - self._halvings
 
 
-_NO_PAIRS: Values = {
-    name: Bins(0).pairs[name] for name in ("slot", "receiver", "grid", "meshes", "touched", "low", "spans")
-}
-
-
-def _exponents(seekers: Seekers) -> Ints:
-    lows, highs = seekers.volumes.bounds
-    return fitting_exponents(highs - lows)
+_NO_PAIRS: Values = {name: np.zeros(0, dtype) for name, dtype in PAIR.items()}
 
 
 def _other_receivers(scene: Scene) -> list[tuple[int, int]]:

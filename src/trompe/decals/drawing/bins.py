@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.decals.drawing.grids import MAX_GRIDS, STEP_BITS, hashes
+from trompe.decals.drawing.grids import MAX_GRIDS, STEP_BITS, buckets_of, cell_hashes
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Bools, Ints
+from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.runs import unroll
 from trompe.gpu.records import share_constants
 from trompe.gpu.texel_array import TexelArray, max_texels
@@ -25,27 +25,33 @@ ENTRY = np.dtype([("words", "(4,)u4")])
 BOX_BITS = 5
 share_constants("BinConstants", BOX_BITS=BOX_BITS, MAX_GRIDS=MAX_GRIDS)
 
+PAIR = {
+    **dict.fromkeys(("slot", "receiver", "grid", "meshes", "touched"), "u4"),
+    **{"low": "(3,)u4", "spans": "(3,)u4", "first_cell": "(3,)f4", "cell": "(3,3)f4", "spreads": "?"},
+}
+
 LEAST_BUCKET_BITS, MOST_BUCKET_BITS = 11, 24
 
 
-class _Sources(NamedTuple):
-    """Entries to be, and the buckets that they go in. `which` is each bucket's entry."""
+class _Spread(NamedTuple):
+    """entries: one for each pair. which, hashes: the entry and the cell of each listing."""
 
     entries: NDArray[np.uint32]
-    buckets: Ints
     which: Ints
+    hashes: NDArray[np.uint32]
 
 
 class Bins:
     """pairs: a row for each decal and receiver that the broad phase brought together, with the columns
-        slot, receiver, grid; low and spans, its box's first step and how many more it takes, on each axis;
-        meshes and touched, how many of the receiver's meshes survived the later phases.
+        slot, receiver, grid; meshes and touched, how many of the receiver's meshes survived the later phases;
+        low and spans, its box's first step and how many more it takes, on each axis;
+        first_cell and cell, the middle of that first cell and a cell's edges, in the decal's own space;
+        spreads, whether it is a projector.
     orders: each slot's order, which the owner keeps up to date.
     """
 
     def __init__(self, slots: int) -> None:
-        columns = dict.fromkeys(("slot", "receiver", "grid", "meshes", "touched"), "u4")
-        self.pairs = Items(2**31, **columns, low="(3,)u4", spans="(3,)u4")
+        self.pairs = Items(2**31, **PAIR)
         self.orders = np.zeros(slots, np.int64)
         self.bits = self._entry_count = 0
 
@@ -59,37 +65,35 @@ class Bins:
 
         pairs = self.pairs
         gone = np.flatnonzero(is_stale(pairs["slot"], pairs["receiver"]) & pairs.alive)
-        old, growth = {name: pairs[name][gone] for name in fresh}, int(_cell_counts(fresh).sum())
+        old, arrivals = {name: pairs[name][gone] for name in fresh}, len(fresh["slot"])
         pairs.remove(gone)
-        pairs.add(len(fresh["slot"]), fresh)
-        self._entry_count += growth - int(_cell_counts(old).sum())
-        if self.bits < self._bits_for(self._entry_count / 2) or 4 * growth > self._entry_count:
+        pairs.add(arrivals, fresh)
+        if 3 * (arrivals + len(gone)) >= pairs.count:
             return self._rebuild()
 
-        new = self._spread(fresh)
-        buckets = np.union1d(self._spread(old).buckets, new.buckets).astype(np.int64)
+        new, left = _spread(fresh), _spread(old)
+        self._entry_count += (growth := len(new.which)) - len(left.which)
+        new_buckets = buckets_of(new.hashes, self.bits)
+        buckets = np.union1d(buckets_of(left.hashes, self.bits), new_buckets)
         owners, places = unroll(self._lengths[buckets])
         kept = self._words[np.where(places, self._words[buckets, NEXT][owners] + places - 1, buckets[owners])]
         stays = np.flatnonzero(~is_stale(kept[:, SLOT], (kept[:, KEY] - 1) // MAX_GRIDS))
-        if self._pool_end + len(stays) + growth > len(self._words):
+        if self._pool_end + len(stays) + growth > len(self._words) or self.bits < _bits_for(
+            self._entry_count // 2
+        ):
             return self._rebuild()
         self._words[buckets], self._lengths[buckets], pool_start = 0, 0, self._pool_end
         self._fill(
-            _Sources(
-                np.concatenate([new.entries, kept[stays]]),
-                np.concatenate([new.buckets, buckets[owners[stays]]]),
-                np.concatenate([new.which, len(new.entries) + np.arange(len(stays))]),
-            )
+            np.concatenate([new.entries, kept[stays]]),
+            np.concatenate([new.which, len(new.entries) + np.arange(len(stays))]),
+            np.concatenate([new_buckets, buckets[owners[stays]]]),
         )
         self.table.upload(buckets)
         return self.table.upload(np.arange(pool_start, self._pool_end))
 
-    @staticmethod
-    def _bits_for(entry_count: float) -> int:
-        return min(max(int(1.5 * entry_count).bit_length(), LEAST_BUCKET_BITS), MOST_BUCKET_BITS)
-
     def _rebuild(self) -> None:
-        self.bits = self._bits_for(self._entry_count)
+        entries, which, hashes = _spread({name: self.pairs.live(name) for name in PAIR})
+        self._entry_count, self.bits = len(which), _bits_for(len(which))
         self._pool_end = 1 << self.bits
         if self._pool_end + self._entry_count > max_texels():
             raise TrompeError(
@@ -99,34 +103,19 @@ class Bins:
         length = min(self._pool_end + 3 * self._entry_count // 2 + 1024, max_texels())
         self.table = TexelArray(length, ENTRY)
         self._words, self._lengths = self.table.host["words"], np.zeros(self._pool_end, np.int32)
-        self._fill(self._spread({name: self.pairs.live(name) for name in _PLACING}))
+        self._fill(entries, which, buckets_of(hashes, self.bits))
         self.table.upload(np.r_[: self._pool_end : 1024, self._pool_end - 1])
 
-    def _spread(self, pairs: Values) -> _Sources:
-        """An entry for each pair, and the buckets of its cells."""
-        lows, spans = pairs["low"], pairs["spans"]
-        keys = 1 + pairs["receiver"] * np.uint32(MAX_GRIDS) + pairs["grid"]
-        shifts, most = BOX_BITS * np.arange(6, dtype=np.uint32), (1 << BOX_BITS) - 1
-        boxes = (np.hstack([lows & most, np.minimum(spans, most)]) << shifts).sum(axis=1, dtype=np.uint32)
-        entries = np.column_stack([pairs["slot"], keys, boxes, np.zeros_like(keys)])
-
-        which, places = unroll(_cell_counts(pairs))
-        cells, places = (lows >> STEP_BITS).T[:, which], places.astype(np.uint32)
-        for axis, across in enumerate(_cells_across(pairs).T):
-            places, along = np.divmod(places, across[which])
-            cells[axis] += along
-        return _Sources(entries, hashes(cells, keys[which], self.bits), which)
-
-    def _fill(self, sources: _Sources) -> None:
-        """Write the lists of buckets that are empty."""
-        slots = sources.entries[:, SLOT]
+    def _fill(self, entries: NDArray[np.uint32], which: Ints, buckets: Ints) -> None:
+        """List `entries[which]` in `buckets`, which are empty."""
+        slots = entries[:, SLOT]
         from_top = np.argsort(-(self.orders[slots] << 32 | slots), kind="stable")
         ranks = np.empty_like(from_top)
         ranks[from_top] = np.arange(len(slots))
         # Two cells of one pair may share a bucket, where it must be listed only once.
-        places = np.sort(sources.buckets.astype(np.int64) << 32 | ranks[sources.which])
+        places = np.sort(buckets << 32 | ranks[which])
         places = places[np.diff(places, prepend=-1) > 0]
-        buckets, entries = places >> 32, sources.entries[from_top].take(places & 0xFFFFFFFF, axis=0)
+        buckets, entries = places >> 32, entries[from_top].take(places & 0xFFFFFFFF, axis=0)
 
         is_first = np.diff(buckets, prepend=-1) > 0
         addresses = np.where(is_first, buckets, self._pool_end + np.cumsum(~is_first) - 1)
@@ -136,7 +125,26 @@ class Bins:
         self._pool_end += int(np.count_nonzero(~is_first))
 
 
-_PLACING = ("slot", "receiver", "grid", "touched", "low", "spans")
+def _bits_for(entry_count: int) -> int:
+    return min(max((3 * entry_count // 2).bit_length(), LEAST_BUCKET_BITS), MOST_BUCKET_BITS)
+
+
+def _spread(pairs: Values) -> _Spread:
+    """An entry for each pair, and the cells that it is listed in."""
+    lows, spans = pairs["low"], pairs["spans"]
+    keys = 1 + pairs["receiver"] * np.uint32(MAX_GRIDS) + pairs["grid"]
+    shifts, most = BOX_BITS * np.arange(6, dtype=np.uint32), (1 << BOX_BITS) - 1
+    boxes = (np.hstack([lows & most, np.minimum(spans, most)]) << shifts).sum(axis=1, dtype=np.uint32)
+    entries = np.column_stack([pairs["slot"], keys, boxes, np.zeros_like(keys)])
+
+    which, places = unroll(_cell_counts(pairs))
+    offsets, places = np.empty((3, len(which)), np.uint32), places.astype(np.uint32)
+    for axis, across in enumerate(_cells_across(pairs).T):
+        places, offsets[axis] = np.divmod(places, across[which])
+    met = np.flatnonzero(_meets_cells(pairs, which, offsets.astype(np.float32)))
+    which = which[met]
+    cells = (lows >> STEP_BITS).T.take(which, axis=1) + offsets.take(met, axis=1)
+    return _Spread(entries, which, cell_hashes(cells, keys[which]))
 
 
 def _cells_across(pairs: Values) -> NDArray[np.uint32]:
@@ -146,3 +154,19 @@ def _cells_across(pairs: Values) -> NDArray[np.uint32]:
 def _cell_counts(pairs: Values) -> Ints:
     x, y, z = _cells_across(pairs).T.astype(np.int64)
     return np.asarray(x * y * z * (pairs["touched"] > 0))
+
+
+def _meets_cells(pairs: Values, which: Ints, offsets: Floats) -> Bools:
+    """Whether each of (3, n) cells, counted from its pair's first, is inside all the faces of its decal."""
+    edges, spreads = np.moveaxis(pairs["cell"], 0, -1), pairs["spreads"]
+    x, y, z = (
+        pairs["first_cell"][:, axis][which] + np.einsum("kn,kn->n", edges[axis].take(which, axis=1), offsets)
+        for axis in range(3)
+    )
+    # Half a cell, and a margin.
+    reach = np.abs(edges).sum(axis=1) * np.float32(0.52) + np.float32(1e-4)
+    width = np.where(spreads[which], z, np.float32(1))
+    across, up = (reach[:2] + reach[2] * spreads).take(which, axis=1)
+    return (
+        (np.abs(x) <= width + across) & (np.abs(y) <= width + up) & (np.abs(z - 0.5) <= 0.5 + reach[2][which])
+    )

@@ -14,8 +14,9 @@ struct BinWalk {
     steps: vec3u,
     key: u32,
     next: u32,
-    // The decal that it has come to, or NO_DECAL at the end.
+    // The decal that it has come to and the one after, or NO_DECAL past the end.
     slot: u32,
+    ahead: u32,
 }
 
 fn start_walk(position: vec3f, receiver: u32, grid: u32) -> BinWalk {
@@ -26,22 +27,25 @@ fn start_walk(position: vec3f, receiver: u32, grid: u32) -> BinWalk {
     let spread = (cell >> vec3u(2u)) * vec3u(SPREAD_X, SPREAD_Y, SPREAD_Z);
     let in_patch = (cell.xy + cell.z) & vec2u(3u);
     let first = (spread.x + spread.y + spread.z + key * SPREAD_KEY) >> decal_settings.bucket_shift;
-    return BinWalk(steps, key, first ^ in_patch.x ^ (in_patch.y << 2u), 0u);
+    return BinWalk(steps, key, first ^ in_patch.x ^ (in_patch.y << 2u), NO_DECAL, NO_DECAL);
 }
 
-// On to the next decal whose upright box holds the point.
+// On to the next decal whose upright box holds the point. Looking one ahead tells the caller when to stop.
+//
+// Loops here test at their ends, because a software rasterizer runs a whole body even if no lane needs it.
 fn walk_on(start: BinWalk) -> BinWalk {
-    var walk = start;
-    walk.slot = NO_DECAL;
-    while walk.next != NO_DECAL {
-        let entry = texel_at(decal_bins, walk.next);
-        walk.next = select(entry.w, NO_DECAL, entry.w == 0u);
+    var walk = BinWalk(start.steps, start.key, start.next, start.ahead, NO_DECAL);
+    loop {
+        let has_ended = walk.next == NO_DECAL;
+        let entry = texel_at(decal_bins, select(walk.next, 0u, has_ended));
         let first = vec3u(entry.z) >> (BOX_BITS * vec3u(0u, 1u, 2u));
         let last = (first >> vec3u(3u * BOX_BITS)) & vec3u(BOX_MASK);
-        if entry.y == walk.key && all(((walk.steps - first) & vec3u(BOX_MASK)) <= last) {
-            walk.slot = entry.x;
-            break;
-        }
+        let is_inside = all(((walk.steps - first) & vec3u(BOX_MASK)) <= last);
+        let found = select(NO_DECAL, entry.x, is_inside & (entry.y == walk.key) & !has_ended);
+        walk.ahead = select(found, NO_DECAL, walk.slot == NO_DECAL);
+        walk.slot = select(walk.slot, found, walk.slot == NO_DECAL);
+        walk.next = select(entry.w, NO_DECAL, (entry.w == 0u) | has_ended);
+        if (walk.ahead != NO_DECAL) | (walk.next == NO_DECAL) { break; }
     }
     return walk;
 }

@@ -14,6 +14,8 @@ MAX_GRIDS = 4
 STEP_BITS = 3
 # A grid takes decals from a quarter of its cells' size to twice it.
 FINER, COARSER = 2, 1
+# Cells are halved once for each of these that the number of decals is within.
+HALVED_UP_TO = (2_000, 8_000, 30_000)
 # Floors and walls lie at round numbers, where they would straddle two layers of cells.
 OFFSET_STEPS = 3.37
 # The shader's positions are only floats.
@@ -26,6 +28,11 @@ share_constants(
     STEP_BITS=STEP_BITS,
     **dict(zip(("SPREAD_X", "SPREAD_Y", "SPREAD_Z", "SPREAD_KEY"), _SPREADS, strict=True)),
 )
+
+
+def halvings_for(crowd: int) -> int:
+    """The fewer decals there may be, the finer cells they can afford, and the shorter their lists."""
+    return sum(crowd <= most for most in HALVED_UP_TO)
 
 
 def fitting_exponents(extents: Floats) -> Ints:
@@ -65,14 +72,25 @@ def in_steps(points: Floats, exponents: Ints) -> Floats:
     return np.asarray(points * np.exp2(STEP_BITS - exponents)[:, None] + OFFSET_STEPS)
 
 
+def cell_centres(steps: Floats, exponents: Ints) -> Floats:
+    """In the world, for the cells that hold (n, 3) steps."""
+    middles = np.floor(steps / 2**STEP_BITS) + 0.5 - OFFSET_STEPS / 2**STEP_BITS
+    return np.asarray(middles * np.exp2(exponents)[:, None])
+
+
 def wrapped(steps: Floats) -> NDArray[np.uint32]:
     """Rounded down."""
     return np.floor(np.fmod(steps, 2.0**32)).astype(np.int64).astype(np.uint32)
 
 
-def hashes(cells: NDArray[np.uint32], keys: NDArray[np.uint32], bits: int) -> NDArray[np.uint32]:
-    """The buckets of (3, n) cells. Cells of one 4x4 patch, in any of the three planes, stay side by side."""
+def cell_hashes(cells: NDArray[np.uint32], keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """For (3, n) cells. The low four bits are the place in a 4x4 patch, in any of the three planes."""
     x, y, z = cells & np.uint32(0xFFFFFFFF >> STEP_BITS)
     spread_x, spread_y, spread_z, spread_key = np.array(_SPREADS, np.uint32)
     patches = (x >> 2) * spread_x + (y >> 2) * spread_y + (z >> 2) * spread_z + keys * spread_key
-    return np.asarray((patches >> (32 - bits)) ^ ((x + z) & 3) ^ ((y + z) & 3) << 2, np.uint32)
+    return np.asarray(patches >> 4 << 4 | (x + z) & 3 | ((y + z) & 3) << 2, np.uint32)
+
+
+def buckets_of(hashes: NDArray[np.uint32], bits: int) -> Ints:
+    """The cells of a patch stay side by side, as neighbouring pixels will read them."""
+    return np.asarray(hashes >> (32 - bits) ^ hashes & 15, np.int64)

@@ -38,35 +38,29 @@ fn paint_decals(surface: ptr<function, Surface>, spot: Spot) {
 #if DECAL_GRIDS_2 || DECAL_GRIDS_4
     var walks: array<BinWalk, DECAL_GRIDS>;
     var orders: array<i32, DECAL_GRIDS>;
-    var top = DECAL_GRIDS;
     for (var grid = 0u; grid < DECAL_GRIDS; grid++) {
-        walks[grid] = start_walk(spot.position, spot.object_id, grid);
+        walks[grid] = walk_on(start_walk(spot.position, spot.object_id, grid));
+        orders[grid] = order_at(walks[grid].slot);
     }
     loop {
-        let taken = top;
-        var slot = NO_DECAL;
-        var order = -0x7FFFFFFF;
-        for (var grid = 0u; grid < DECAL_GRIDS; grid++) {
-            if grid == taken || taken == DECAL_GRIDS {
-                walks[grid] = walk_on(walks[grid]);
-                orders[grid] = order_at(walks[grid].slot);
-            }
-            if orders[grid] > order || (orders[grid] == order && walks[grid].slot > slot) {
-                top = grid;
-                slot = walks[grid].slot;
-                order = orders[grid];
-            }
+        var top = 0u;
+        for (var grid = 1u; grid < DECAL_GRIDS; grid++) {
+            let is_later = (orders[grid] == orders[top]) & (walks[grid].slot > walks[top].slot);
+            top = select(top, grid, (orders[grid] > orders[top]) | is_later);
         }
-        if slot == NO_DECAL { break; }
-        lay_under(&coats, slot, spot);
-        if is_covered(coats) { break; }
+        lay_under(&coats, walks[top].slot, spot);
+        walks[top] = walk_on(walks[top]);
+        orders[top] = order_at(walks[top].slot);
+        var next = NO_DECAL;
+        for (var grid = 0u; grid < DECAL_GRIDS; grid++) { next = min(next, walks[grid].slot); }
+        if is_covered(coats) | (next == NO_DECAL) { break; }
     }
 #else
-    var walk = walk_on(start_walk(spot.position, spot.object_id, 0u));
-    while walk.slot != NO_DECAL {
-        lay_under(&coats, walk.slot, spot);
-        if is_covered(coats) { break; }
+    var walk = start_walk(spot.position, spot.object_id, 0u);
+    loop {
         walk = walk_on(walk);
+        lay_under(&coats, walk.slot, spot);
+        if is_covered(coats) | (walk.ahead == NO_DECAL) { break; }
     }
 #endif
 
@@ -100,7 +94,7 @@ fn is_covered(coats: Coats) -> bool {
 }
 
 fn lay_under(coats: ptr<function, Coats>, slot: u32, spot: Spot) {
-    let decal = decal_at(slot);
+    let decal = decal_at(select(slot, 0u, slot == NO_DECAL));
     let axes = decal.decal_from_world;
     let local = (spot.position - decal.origin) * axes;
 #if DECAL_PROJECTORS
@@ -113,18 +107,18 @@ fn lay_under(coats: ptr<function, Coats>, slot: u32, spot: Spot) {
     let at = local.xy / width;
     let gradients = mat2x3f(axes[0] - axes[2] * (at.x * spreads), axes[1] - axes[2] * (at.y * spreads)) * (1.0 / width);
 
-    // As fading.py. Along the throw, x and y stay the same; decal spaces are left-handed unless mirrored.
+    // As fading.py. Along the throw, x and y stay the same.
     let along = cross(gradients[0], gradients[1]);
-    let toward = unit(along * -dot(along, axes[2]) * width);
+    let toward = unit(along) * -sign(dot(along, axes[2]));
     let facing = saturate((dot(spot.smooth_normal, toward) - decal.facing_ramp.x) / decal.facing_ramp.y);
     let from_end = min(local.z + spreads, 1.0 - local.z);
     var strength = decal.opacity * facing * saturate(from_end / max(decal.fade_ends, 1e-6));
-    if any(abs(at) > vec2f(1.0)) || local.z < decal.start || strength == 0.0 { return; }
+    if any(abs(at) > vec2f(1.0)) | (local.z < decal.start) | (strength == 0.0) | (slot == NO_DECAL) { return; }
 #if DECAL_SIGHT
     strength *= share_in_sight(decal, spot, toward, 1.0 / min(length(gradients[0]), length(gradients[1])));
 #endif
 
-    let level = cell_level(decal.image, spot.across * gradients / 2.0, spot.down * gradients / 2.0, MIP_BIAS);
+    let level = decal_level(decal.image, spot.across * gradients / 2.0, spot.down * gradients / 2.0);
     let uv = cell_texel(decal.image, 0.5 + at * vec2f(0.5, -0.5), level) / decal_settings.sheet_size;
     let color = textureSampleLevel(decal_images, decal_sampler, uv, level) * vec4f(decal.tint, 1.0) * strength;
 
@@ -145,6 +139,15 @@ fn lay_under(coats: ptr<function, Coats>, slot: u32, spot: Spot) {
     let up = unit(gradients[1] - normal * dot(normal, gradients[1]));
     let bumped = unit((right * bump.x + up * bump.y) * own.bumps.x + normal * bump.z);
     (*coats).normal += vec4f(bumped, -1.0) * (color.a * own.bumps.y * (*coats).normal.a);
+#endif
+}
+
+// At "fast" only the nearest level is read.
+fn decal_level(image: ImageCell, across: vec2f, down: vec2f) -> f32 {
+#if SUPERSAMPLED
+    return cell_level(image, across, down, MIP_BIAS);
+#else
+    return round(cell_level(image, across, down, -0.25));
 #endif
 }
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from trompe.decals.drawing.binning import Binning
 from trompe.decals.drawing.grids import MAX_GRIDS, STEP_BITS, in_steps, wrapped
-from trompe.decals.drawing.records import split
+from trompe.decals.drawing.records import only_image, split
 from trompe.decals.drawing.sheets import Sheets
 from trompe.decals.drawing.sight import SightMaps, tile_layout
 from trompe.decals.drawing.slots import FEATURES, Slots
@@ -22,6 +22,7 @@ from trompe.gpu.pipelines import Pipeline
 from trompe.gpu.recorder import Pass, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
+from trompe.gpu.textures import sampler
 from trompe.render.blending import BLENDED_OUTPUTS, TransparentDraw
 from trompe.render.painter import FrameJob, Painter
 
@@ -33,6 +34,7 @@ SETTINGS = Record(
     # For each grid: the eye's whole steps; and the rest of a step, with the steps in a metre.
     eye_steps=f"array<vec4u, {MAX_GRIDS}>",
     eye_within_step=f"array<vec4f, {MAX_GRIDS}>",
+    only_image="vec4u",  # the fifth texel, where every record has the same
     eye="vec3f",
     bucket_shift="u32",
     eye_rest="vec3f",
@@ -64,11 +66,13 @@ class DecalPainter(Painter["Decals"]):
             self._is_whole and self._slots.can_hold(self._shown) and self._binning.can_follow(job.scene)
         )
         # An error from here on leaves things half done, and the next frame then starts afresh.
-        self._is_whole = False
+        was_whole, self._is_whole = self._is_whole, False
         if not (can_follow and self._follow(job)):
             assert self._sheets
             self._slots = Slots(self._shown, self._sheets)
-            self._binning = Binning(self._slots, job.scene)
+            self._binning = Binning(
+                self._slots, job.scene, is_restless=was_whole and self._binning.is_restless
+            )
             self._sight: SightMaps | None = None
             self._flags: frozenset[str] | None = None
             self._follow(job)
@@ -83,6 +87,7 @@ class DecalPainter(Painter["Decals"]):
             "decal_settings": job.recorder.put(self._settings(job)),
             "decal_records": self._slots.records.view,
             "decal_bins": self._binning.bins.table.view,
+            "decal_sampler": sampler(mipmap_filter="linear" if job.quality.supersampled else "nearest"),
             **self._sheets.resources,
         }
         if self._sight:
@@ -125,6 +130,7 @@ class DecalPainter(Painter["Decals"]):
         return flags_of(
             **dict(zip(FEATURES, self._slots.features.any(axis=1), strict=True)),
             DECAL_BUMPS=self._sheets.has_bumps,
+            DECAL_IMAGES=len(self._sheets.packing.sizes) > 1,
             DECAL_GRIDS_2=grids == 2,
             DECAL_GRIDS_4=grids > 2,
         )
@@ -159,6 +165,7 @@ class DecalPainter(Painter["Decals"]):
         tiles_across, tile_side = self._sight.layout if self._sight else (1, 1)
         settings = SETTINGS.pack(
             eye_within_step=np.column_stack([steps % 1, np.exp2(STEP_BITS - exponents)]),
+            only_image=only_image(self._sheets.packing),
             eye=eye,
             eye_rest=eye_rest,
             bucket_shift=32 - self._binning.bins.bits,
@@ -172,7 +179,13 @@ class DecalPainter(Painter["Decals"]):
     def _draw_volumes(
         self, decals: "Decals", drawing: Pass, flags: frozenset[str], resources: Resources
     ) -> None:
-        pipeline = Pipeline("decals/drawing/volumes.wgsl", BLENDED_OUTPUTS, depth="test", lines=True)
+        pipeline = Pipeline(
+            "decals/drawing/volumes.wgsl",
+            BLENDED_OUTPUTS,
+            self._flags or frozenset(),
+            depth="test",
+            lines=True,
+        )
         first = self._slots.ranges[decals].start
         encoder = drawing.use(pipeline, {**resources, **self._resources})
         encoder.draw(EDGE_VERTICES * decals.items.rows_used, first_vertex=EDGE_VERTICES * first)

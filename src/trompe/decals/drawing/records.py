@@ -1,4 +1,4 @@
-"""A decal as records.wgsl reads it: six texels, of which a plain one needs only the first five."""
+"""A decal as records.wgsl reads it: six texels, of which a plain one needs only the first four."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -50,6 +50,13 @@ def split(values: Floats) -> tuple[Floats, Floats]:
     return rounded, values - rounded
 
 
+def only_image(packing: Packing) -> NDArray[np.uint32]:
+    """The fifth texel of a box with the first image and no occlusion."""
+    record = np.zeros(1, DECAL)
+    _set_images(record, packing, np.zeros(1, np.int64))
+    return record.view(np.uint32).reshape(-1, 4)[4]
+
+
 def decal_records(
     decals: "Decals", rows: Ints, volumes: Volumes, packing: Packing, first_image: int
 ) -> NDArray[Any]:
@@ -59,9 +66,7 @@ def decal_records(
     records["rows"][..., 3], records["origin_rest"] = split(volumes.origins)
     records["tint"] = np.rint(np.sqrt(items["color"][rows]) * 255)
     records["facing_ramp"] = facing_ramps(items, rows)
-    cells = image_cells(packing)[first_image + items["image_index"][rows].astype(np.int64)]
-    for name in ("corner", "size", "last_level"):
-        records[name] = cells[name]
+    _set_images(records, packing, first_image + items["image_index"][rows].astype(np.int64))
     records["tile"], records["start"] = NO_TILE, volumes.starts
     records["finish"] = np.nan_to_num(
         np.column_stack([items["roughness"][rows], items["metalness"][rows]]), nan=-1
@@ -70,3 +75,9 @@ def decal_records(
     for name in ("fade_ends", "order", "paint", "emission", "bump"):
         records[name] = items[name][rows]
     return records
+
+
+def _set_images(records: NDArray[Any], packing: Packing, images: Ints) -> None:
+    cells = image_cells(packing)[images]
+    for name in ("corner", "size", "last_level"):
+        records[name] = cells[name]

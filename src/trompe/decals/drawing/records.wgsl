@@ -37,7 +37,11 @@ fn decal_at(slot: u32) -> Decal {
     let y = bitcast<vec4f>(texel_at(decal_records, first + 1u));
     let z = bitcast<vec4f>(texel_at(decal_records, first + 2u));
     let look = texel_at(decal_records, first + 3u);
+#if DECAL_IMAGES || DECAL_PROJECTORS || DECAL_SIGHT
     let image = texel_at(decal_records, first + 4u);
+#else
+    let image = decal_settings.only_image;
+#endif
     let rest = vec4f(unpack2x16float(look.y), unpack2x16float(look.z));
     return Decal(
         (vec3f(x.w, y.w, z.w) - decal_settings.eye) + (rest.xyz - decal_settings.eye_rest),

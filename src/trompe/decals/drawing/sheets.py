@@ -7,7 +7,6 @@ import numpy as np
 
 from trompe.gpu.device import max_texture_side
 from trompe.gpu.recorder import Recorder, Resource
-from trompe.gpu.textures import sampler
 from trompe.models.image_atlas import pack
 from trompe.render.textures import upload_with_mips
 
@@ -31,7 +30,7 @@ class Sheets:
         colors = upload_with_mips(
             recorder, self.packing.sheet(images), srgb=True, has_alpha=True, cutoff=None
         )
-        self.resources: dict[str, Resource] = {"decal_sampler": sampler(), "decal_images": colors}
+        self.resources: dict[str, Resource] = {"decal_images": colors}
         if self.has_bumps:
             maps = [
                 each for decals in collections for each in decals.normal_maps or [FLAT] * len(decals.images)

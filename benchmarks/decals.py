@@ -1,0 +1,155 @@
+"""What decals add to a frame, beside three.js's merged meshes; editing them; and finding their receivers."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+import numpy as np
+
+import trompe as tp
+from benchmarks.browser import THREE, Routes, open_page
+from benchmarks.clipping import PAGE
+from benchmarks.decal_scenes import DECAL_SIZE, EYE, knot, knot_spots
+from benchmarks.forest_scene import SIZE
+from benchmarks.tables import print_table
+from trompe.decals.receivers import find_receivers, receivers_among
+from trompe.models.images import encode_png
+
+WARMUP, FRAMES = 3, 15
+MANY = 100_000
+WALL_SIDE, DISC_SIZE = 300, (0.5, 0.5, 0.3)
+
+
+def report_decals() -> None:
+    print_table("Decals at “fast”, in ms", ["Scene", "bare", "with decals", "added", "ratio"], _frame_rows())
+    print_table("Editing the wall's 100,000, the next frame's update included", ["", "ms"], _edit_rows())
+    print_table(
+        "Finding receivers among 100,000 actors", ["Decals", "ms", "testing all, ms", "ratio"], _search_rows()
+    )
+
+
+def disc() -> np.ndarray:
+    radii = np.hypot(*np.indices((64, 64)) - 31.5)
+    return np.dstack([np.full((64, 64, 3), 255), 255 * np.clip(32 - radii, 0, 1)]).astype(np.uint8)
+
+
+def _frame_rows() -> Iterator[list[str]]:
+    def row(name: str, bare: float, painted: float) -> list[str]:
+        return [name, f"{bare:.1f}", f"{painted:.1f}", f"{painted - bare:.1f}", f"{painted / bare:.2f}"]
+
+    model = knot(color="grey")
+    spots = knot_spots(model)
+    yield row("Knot, 1,000, three.js", *_peer_times(model, *spots))
+    yield row(
+        "Knot, 1,000", *_times(model, tp.Decals(disc(), *spots, size=(DECAL_SIZE,) * 3), tp.Camera(EYE))
+    )
+    yield row("Wall, 100,000", *_times(*_wall()))
+    yield row("Hills at eye level, 100,000", *_times(*_hills()))
+
+
+def _wall() -> tuple[tp.Model, tp.Decals, tp.Camera]:
+    corners = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]) * WALL_SIDE / 2
+    model = tp.Model.from_arrays(corners, [0, 1, 2, 0, 2, 3], color="grey")
+    return model, tp.Decals(disc(), _spread(), (0, 0, -1), size=DISC_SIZE), tp.Camera((0, 0, 150))
+
+
+def _hills() -> tuple[tp.Model, tp.Decals, tp.Camera]:
+    x, z = np.meshgrid(*[np.linspace(-WALL_SIDE / 2, WALL_SIDE / 2, 129)] * 2)
+    terrain = tp.Terrain(6 * np.sin(x / 23) * np.cos(z / 31) + 2 * np.sin((x + z) / 9), size=WALL_SIDE)
+    x, z, _ = _spread().T
+    positions = np.column_stack([x, terrain.height_at(x, z), z])
+    decals = tp.Decals(disc(), positions, -terrain.normal_at(x, z), size=DISC_SIZE)
+    eye = float(terrain.height_at(0, 0)) + 1.7
+    return terrain.model, decals, tp.Camera((0, eye, 0), (0, eye, -10))
+
+
+def _spread() -> np.ndarray:
+    return np.random.default_rng(0).uniform(-0.5, 0.5, (MANY, 3)) * (WALL_SIDE, WALL_SIDE, 0)
+
+
+def _times(model: tp.Model, decals: tp.Decals, camera: tp.Camera) -> tuple[float, float]:
+    scene, renderer = tp.Scene(), tp.Renderer(SIZE, "fast")
+    scene.add(tp.Actor(model))
+    bare = _median(lambda: renderer.render(scene, camera).wait())
+    scene.add(decals)
+    return bare, _median(lambda: renderer.render(scene, camera).wait())
+
+
+def _peer_times(model: tp.Model, positions: np.ndarray, directions: np.ndarray) -> list[float]:
+    job = {"positions": positions.tolist(), "directions": directions.tolist(), "size": DECAL_SIZE}
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(path := Path(folder, "knot.glb"))
+        routes: Routes = {
+            "/knot.glb": path,
+            "/disc.png": encode_png(disc()),
+            "/three-mesh-bvh.js": THREE.with_name("three-mesh-bvh") / "build" / "index.module.js",
+        }
+        with open_page(PAGE, routes) as page:
+            peer = page.evaluate_handle(
+                "async job => (await import('./draw.js')).start(job)", {**job, "picture": SIZE, "eye": EYE}
+            )
+            runs = (
+                peer.evaluate("(time, how) => time(...how)", [shown, WARMUP + FRAMES])
+                for shown in (False, True)
+            )
+            return [median(times[WARMUP:]) for times in runs]
+
+
+def _edit_rows() -> Iterator[list[str]]:
+    model, decals, camera = _wall()
+    decals.clear()
+    scene, renderer = tp.Scene(), tp.Renderer((16, 16), "fast")
+    scene.add(tp.Actor(model))
+    scene.add(decals)
+    positions, rng = _spread(), np.random.default_rng(1)
+
+    def then_draw(edit: Callable[[], object]) -> Callable[[], object]:
+        return lambda: (edit(), renderer.render(scene, camera).wait())
+
+    # The first decal compiles the shader.
+    then_draw(lambda: decals.add((0, 0, 0)))()
+    yield ["Add them all", f"{_milliseconds(then_draw(lambda: decals.add(positions))):.0f}"]
+    ids = decals.ids
+    edits: dict[str, Callable[[], object]] = {
+        "Change nothing": lambda: None,
+        "Add one": lambda: decals.add(rng.choice(positions)),
+        "Move one": lambda: decals.update([rng.choice(ids)], positions=rng.choice(positions)),
+    }
+    for name, edit in edits.items():
+        yield [name, f"{_median(then_draw(edit)):.1f}"]
+
+
+def _search_rows() -> Iterator[list[str]]:
+    """Testing them all is vectorised too, and also has the cheap second phase before the third."""
+    rng, scene = np.random.default_rng(0), tp.Scene()
+    crate = tp.Model.from_arrays([(-1, 0, -1), (1, 0, -1), (0, 2, 1)])
+    for position, yaw in zip(
+        rng.uniform(0, 1, (MANY, 3)) * (1500, 10, 1500), rng.uniform(0, 360, MANY), strict=True
+    ):
+        scene.add(tp.Actor(crate, position, rotation=yaw))
+    table = scene.actors.refreshed()
+    for count in (1, 100):
+        decals = tp.Decals(disc(), rng.uniform(0, 1, (count, 3)) * (1500, 10, 1500), size=(8, 8, 8))
+        seekers = decals.seekers(slice(None), scene)
+
+        def test_all(seekers=seekers, count=count) -> None:
+            for decal in range(count):
+                receivers_among(table, seekers, np.full(MANY, decal), np.arange(MANY))
+
+        ours, all_of_them = (
+            _median(lambda seekers=seekers: find_receivers(table, seekers)),
+            _milliseconds(test_all),
+        )
+        yield [f"{count}", f"{ours:.2f}", f"{all_of_them:.0f}", f"{all_of_them / ours:.0f}"]
+
+
+def _median(task: Callable[[], object]) -> float:
+    return median([_milliseconds(task) for _ in range(WARMUP + FRAMES)][WARMUP:])
+
+
+def _milliseconds(task: Callable[[], object]) -> float:
+    started = perf_counter()
+    task()
+    return 1000 * (perf_counter() - started)
