@@ -15,7 +15,7 @@ import trompe as tp
 from benchmarks.tables import print_table
 
 SIZES = ((640, 360), (1280, 720), (2560, 1440))
-FRAMES, WARMUP = 15, 5
+FRAMES, WARMUP = 30, 5
 
 
 def report_viewer() -> None:

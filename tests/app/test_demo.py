@@ -1,5 +1,6 @@
-"""The forest demo: its land, its planting and its command."""
+"""`trompe demo`, and the forest's land and planting."""
 
+import pkgutil
 import sys
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,8 @@ from app.command_line import octahedron
 from PIL import Image
 
 import trompe as tp
+from trompe.app.commands.demo import BUILDERS
+from trompe.app.demos.demo import Demo
 from trompe.app.demos.forest import TREE_HEIGHT, Species, as_tree, grow_trees, plant_forest
 from trompe.app.demos.landscape import Landscape
 
@@ -82,10 +85,30 @@ def test_own_model_replaces_the_trees_and_cards_show_in_pink(trompe):
 
 
 @pytest.mark.parametrize(
+    ("arguments", "file"),
+    [(["decals"], "decals"), (["billboards"], "billboards"), (["snow", "--rain"], "rain")],
+)
+def test_other_demos_are_drawn_at_their_still_time(trompe, monkeypatch, arguments, file):
+    def build(rain=False):
+        scene = tp.Scene(background="blue" if rain else "black")
+        gem = scene.add(tp.Actor(octahedron(unlit=True), (99, 0, 0)))
+        return Demo(scene, tp.Camera(), "a gem", lambda time: setattr(gem, "position", (time - 7, 0, 0)), 7)
+
+    assert callable(pkgutil.resolve_name(BUILDERS[arguments[0]]))
+    monkeypatch.setattr(BUILDERS[arguments[0]].replace(":", "."), build)
+    monkeypatch.setattr("trompe.app.commands.demo.why_no_window", lambda: "there is no display")
+    assert trompe("demo", *arguments, *SMALL).out.endswith(f"Wrote {file}.png: a gem.\n")
+    assert picture(f"{file}.png")[[45, 0], 80].tolist() == [[255, 0, 0], [0, 0, 255 * (file == "rain")]]
+
+
+@pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (("-o", "forest.bmp"), ".png"),
         (("--trees", "-1"), "--trees"),
+        (("snow", "--trees", "900"), "--trees is for `trompe demo forest`"),
+        (("--rain",), "--rain is for `trompe demo snow`"),
+        (("decals", "-o", "yard.bmp"), ".png"),
         (("--seed", "-1"), "--seed"),
         (("--size", "wide"), "1280x720"),
         (("--size", "0x10", "-o", "out.png"), "width"),

@@ -270,7 +270,7 @@ def test_impostor_stands_beside_its_mesh_with_its_atlas(view, user, card):
     (left, top), (right, bottom) = user.boxes["image"].astype(int)
     coverage = card.maps["albedo"][..., 3].mean() / 255
     assert is_red(shown[top:bottom, left:right]).mean() == pytest.approx(coverage, abs=0.08)
-    small = user.click(f"zoom to its intended {card.switch_size:.0f} px")[40:, 205:395, 2] < 100
+    small = user.click(f"zoom to its intended {card.switch_size:.0f} px")[40:, :195, 2] < 100
     assert small.any(axis=1).sum() == pytest.approx(card.switch_size * user.viewer.camera.axes[1, 1], abs=4)
     assert is_red(user.click("normal")[top:bottom, left:right]).mean() < 0.7 * coverage
     user.click("image")

@@ -205,6 +205,15 @@ try:
     tp.show(scene, size=(64, 64), on_frame=lambda camera, time: 1 / 0)
 except ZeroDivisionError:
     print("raised")
+
+import asyncio, gc
+async def inside_a_loop():
+    drawn = asyncio.Event()
+    tp.show(scene, size=(64, 64), on_frame=lambda camera, time: drawn.set() or False)
+    gc.collect()
+    await drawn.wait()
+    await asyncio.sleep(0.2)
+asyncio.run(inside_a_loop())
 """
     with screen.running(*showing(tmp_path, code)) as process:
         assert process.communicate(timeout=PATIENCE_SECONDS) == ("raised\n", "")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from typing import Any
 
-from trompe.app.viewer.display import is_notebook, why_no_window
+from trompe.app.viewer.display import is_loop_running, is_notebook, why_no_window
 from trompe.app.viewer.exhibit import Animate, CameraPath, Exhibit, OnFrame
 from trompe.app.viewer.stage import Stage
 from trompe.app.viewer.viewer import Viewer
@@ -73,12 +73,15 @@ def show(
 
 
 def run_window(exhibit: Exhibit, size: tuple[int, int], quality: str | None, *, panel: bool = True) -> Viewer:
-    """Returns once the window is closed. Ask `display.why_no_window` first."""
-    # Importing it loads GLFW, which only now is known to work.
+    """Returns once the window is closed, or at once if an event loop is running it."""
+    # Importing it loads GLFW, which `why_no_window` must first have found to work.
     from trompe.app.viewer.window import Window
 
     stage = Stage(exhibit, size, quality)
     window = Window(stage.first_size, exhibit.title)
+    if is_loop_running():
+        window.keep_until_closed()
+        return Viewer(window, stage, panel=panel, close=window.close_soon)
     try:
         viewer = Viewer(window, stage, panel=panel, guard=window.guarded, close=window.close_soon)
         window.run()

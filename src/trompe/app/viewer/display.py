@@ -1,5 +1,6 @@
 """Finding out where a viewer can open, without the crash that trying blindly would be."""
 
+import asyncio
 import os
 import sys
 import warnings
@@ -10,6 +11,15 @@ def is_notebook() -> bool:
     """Whether this is a Jupyter kernel. IPython in a terminal has none."""
     ipython = sys.modules.get("IPython")
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def is_loop_running() -> bool:
+    """Whether the caller is inside asyncio's loop, as a notebook's cells are. Waiting there would stop it."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
 
 
 def why_no_window() -> str | None:

@@ -53,12 +53,12 @@ def _splash() -> Bytes:
     """White, so that any colour can tint it: a blot of merged drops, with smaller ones thrown further."""
     rng = np.random.default_rng(4)
     reach = np.linspace(0, 1, _DROPLETS)
-    centres = (0.16 + 0.72 * reach**1.3) * np.exp(2j * np.pi * rng.random(_DROPLETS))
-    radii = 0.012 + 0.13 * (1 - reach) ** 2.5 * rng.uniform(0.5, 1, _DROPLETS)
+    centres = (0.38 + 0.54 * reach**1.3) * np.exp(2j * np.pi * rng.random(_DROPLETS))
+    radii = 0.016 + 0.11 * (1 - reach) ** 2.5 * rng.uniform(0.5, 1, _DROPLETS)
     steps = np.linspace(-1, 1, _TEXELS)
     distances = np.abs((steps + 1j * steps[:, None])[..., None] - np.append(centres, 0))
     # Fields that add up make neighbouring drops flow together.
-    field = ((np.append(radii, 0.36) / (distances + 1e-6)) ** 3).sum(axis=-1)
+    field = ((np.append(radii, 0.42) / (distances + 1e-6)) ** 3).sum(axis=-1)
     inside = (field - 1) / (np.hypot(*np.gradient(np.minimum(field, 3))) + 1e-6)
     pixels = np.full((_TEXELS, _TEXELS, 4), 255, np.uint8)
     pixels[..., 3] = np.rint(255 * np.clip(inside + 0.5, 0, 1))

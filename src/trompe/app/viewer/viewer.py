@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from trompe.app.viewer.controls import LEFT_BUTTON, Event
 from trompe.app.viewer.moves import focus, picture_height
 from trompe.app.viewer.presenter import Presenter
 from trompe.app.viewer.stage import Stage
+from trompe.decals.decals import Decals
 from trompe.render.camera import Camera
 from trompe.render.picking import Pick
-
-if TYPE_CHECKING:
-    from trompe.decals.decals import Decals
 
 Callback = Callable[..., None]
 
@@ -56,7 +54,7 @@ class Viewer:
         return self.stage.controls.camera
 
     @property
-    def sprayed(self) -> "Decals | None":
+    def sprayed(self) -> Decals | None:
         """What the user has sprayed, if anything. It is part of the scene."""
         return self.stage.spray_can.decals
 

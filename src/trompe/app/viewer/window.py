@@ -19,6 +19,9 @@ from trompe.gpu.device import device
 
 MAX_FPS = 60
 
+# rendercanvas closes a window that nobody refers to.
+_kept: set["Window"] = set()
+
 
 class Window(RenderCanvas):  # type: ignore[misc]
     """`size` is in logical pixels. Ask `display.why_no_window` before making one."""
@@ -44,6 +47,11 @@ class Window(RenderCanvas):  # type: ignore[misc]
         loop.run()
         if self._failure:
             raise self._failure
+
+    def keep_until_closed(self) -> None:
+        """In the place of `run`, where someone else's loop is running."""
+        _kept.add(self)
+        self.add_event_handler(lambda event: _kept.discard(self), "close")
 
     def close_soon(self) -> None:
         """Close once the present event or draw is over."""
