@@ -5,6 +5,9 @@ import warnings
 
 import numpy as np
 import pytest
+from fontTools.fontBuilder import FontBuilder
+from fontTools.ttLib import TTFont
+from fontTools.ttLib.tables.TupleVariation import TupleVariation
 from lettering import BLOCKS, SQUARE, cjk, dejavu, drawn, freetype, likeness, save_font
 
 import trompe as tp
@@ -148,6 +151,17 @@ def test_only_bold_thickens_a_font_that_has_no_bold(tmp_path):
     plain, bold = (drawn("S", 30, (48, 48), font=font, bold=bold).sum() for bold in (False, True))
     assert plain == pytest.approx(21**2, rel=0.01)
     assert bold > 1.04 * plain
+
+
+def test_a_variable_font_is_set_to_the_weight_that_is_asked_for(tmp_path):
+    """Many default to their thinnest. This one's square widens by a thousandth of an em for each unit."""
+    builder = FontBuilder(font=TTFont(save_font(tmp_path / "still.ttf", "Varied", weight=100)))
+    builder.setupFvar([("wght", 100, 100, 900, "Weight")], [])
+    widening = [(0, 0), (0, 0), (800, 0), (800, 0), *[(0, 0)] * 4]
+    builder.setupGvar({"u53": [TupleVariation({"wght": (0, 1, 1)}, widening)]})
+    builder.save(font := tmp_path / "varied.ttf")
+    areas = [drawn("S", 20, (48, 48), font=font, bold=bold).sum() for bold in (False, True)]
+    assert areas == pytest.approx([14 * 20, 14 * 26], rel=0.01)
 
 
 def test_a_machine_without_fonts_draws_latin(system):

@@ -133,6 +133,16 @@ def test_metres_shrink_with_distance_and_pixels_do_not(blocks):
     assert [side("px", 20, 2), side("px", 20, 400)] == pytest.approx([14, 14], rel=0.02)
 
 
+def test_pixels_are_larger_on_a_denser_screen(blocks):
+    labels = blocks(
+        "S", [ORIGIN, (24, 0, -1)], size=10, offset=(-5, 0), outline=0.1, declutter=True, spacing=4
+    )
+    scene, renderer = scene_of(labels), tp.Renderer((64, 64), "fast")
+    assert shown(renderer.render(scene, front(64))) == {0, 1}
+    renderer.pixel_ratio = 2
+    assert ink_box(renderer.render(scene, front(64))) == [13, 23, 31, 41]
+
+
 @both_qualities
 @both_ways
 def test_geometry_hides_a_label_unless_told_otherwise(blocks, quality, units):

@@ -26,7 +26,7 @@ struct Stand {
 fn stand_of(label: Label) -> Stand {
     let centre = (label.coarse - style.eye_coarse) + (label.fine - style.eye_fine);
     let distance = view_distance(centre);
-    let pixels_per_unit = select(1.0, pixels_per_metre(distance), bool(style.in_metres));
+    let pixels_per_unit = select(pixels_per_metre(distance), style.pixel_ratio, style.pixel_ratio > 0.0);
     let anchor = pixel_of(centre) + label.offset * vec2f(1.0, -1.0) * pixels_per_unit;
     let turn = label.turn * label.size * pixels_per_unit;
     let pixels_from_ems = mat2x2f(turn.x, -turn.y, -turn.y, -turn.x);

@@ -15,7 +15,6 @@ from trompe.billboards.text.shelves import SheetFull
 from trompe.errors import TrompeError
 from trompe.render.blending import TransparentDraw, TransparentRun
 from trompe.render.painter import FrameJob, Painter
-from trompe.render.view import View
 
 if TYPE_CHECKING:
     from trompe.billboards.labels import Labels
@@ -38,9 +37,9 @@ class LabelPainter(Painter["Labels"]):
     def upload(self, job: FrameJob) -> None:
         shown = [each for each in self._ids if each.visible and each.layers & job.view.layers and len(each)]
         self._refresh(shown)
-        placements = {labels: place(labels, job.view) for labels in shown}
+        placements = {labels: place(labels, job.view, job.pixel_ratio) for labels in shown}
         if crowd := {labels: placement for labels, placement in placements.items() if labels.declutter}:
-            placements |= _decluttered(crowd, job.view)
+            placements |= _decluttered(crowd, job)
         self._proofs = {}
         for labels, placement in placements.items():
             if len(placement.rows):
@@ -73,14 +72,14 @@ class LabelPainter(Painter["Labels"]):
         )
 
 
-def _decluttered(crowd: Mapping["Labels", Placement], view: View) -> dict["Labels", Placement]:
+def _decluttered(crowd: Mapping["Labels", Placement], job: FrameJob) -> dict["Labels", Placement]:
     """The collections compete as one: by priority, then by distance, then in the order of adding."""
-    outwards = np.array([-0.5, -0.5, 0.5, 0.5])[:, None]
+    outwards = np.array([-0.5, -0.5, 0.5, 0.5])[:, None] * job.pixel_ratio
     boxes = np.hstack([each.boxes + outwards * labels.spacing for labels, each in crowd.items()])
     priorities = np.hstack([labels.items["priority"][each.rows] for labels, each in crowd.items()])
     distances = np.hstack([each.distances for each in crowd.values()]).astype(np.float32)
     order = np.lexsort([distances, -priorities])
     stays = np.empty(len(order), bool)
-    stays[order] = declutter(boxes[:, order], view.size)
+    stays[order] = declutter(boxes[:, order], job.view.size)
     parts = np.split(stays, np.cumsum([len(each.rows) for each in crowd.values()]))
     return {labels: each.only(part) for (labels, each), part in zip(crowd.items(), parts, strict=False)}

@@ -32,12 +32,12 @@ class Placement(NamedTuple):
         return Placement(*(values[..., which] for values in self))
 
 
-def place(labels: "Labels", view: View) -> Placement:
+def place(labels: "Labels", view: View, pixel_ratio: float) -> Placement:
     items = labels.items
     x, y, back = project(view.axes, (items["positions"] - view.origin).T)
     distances = -back
     per_metre = view.focal_length / (np.maximum(distances, view.near) if view.perspective else 1)
-    per_unit = per_metre if labels.units == "m" else 1
+    per_unit = per_metre if labels.units == "m" else pixel_ratio
     ems = items["size"] * per_unit
 
     left, bottom, right, top = ink_boxes(labels, slice(None))

@@ -77,7 +77,7 @@ class Press:
         order, distances = sorted_far_to_near(placement.distances - labels.depth_bias)
         rows = placement.rows[order]
         self._send_order(rows)
-        style = style_record(labels, job.view, first_hit)
+        style = style_record(labels, job, first_hit)
         lettering = Lettering(labels, placement.only(order))
         copies = {"view": job.view.record(), "style": style, "order": rows.astype(np.uint32)}
         hits = LateHits(lettering, resident.resources, {**copies, "labels": resident.labels.snapshot()})

@@ -11,7 +11,7 @@ from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.records import Record, share_constants
 from trompe.models.color import LUMINANCE
 from trompe.render.items import Items
-from trompe.render.view import View
+from trompe.render.painter import FrameJob
 
 if TYPE_CHECKING:
     from trompe.billboards.labels import Labels
@@ -44,7 +44,7 @@ LETTER = Record("Letter", x="f32", y="f32", line="f32", line_width="f32", cell="
 STYLE = Record(
     "LabelStyle",
     eye_coarse="vec3f",
-    in_metres="u32",
+    pixel_ratio="f32",  # 0 for metres
     eye_fine="vec3f",
     first_hit="u32",
     fade="vec4f",
@@ -79,12 +79,12 @@ def label_records(items: Items, rows: Ints | slice, first_letters: Ints) -> NDAr
     )
 
 
-def style_record(labels: "Labels", view: View, first_hit: int) -> NDArray[np.void]:
-    eye_coarse, eye_fine = _split(np.asarray(view.origin))
+def style_record(labels: "Labels", job: FrameJob, first_hit: int) -> NDArray[np.void]:
+    eye_coarse, eye_fine = _split(np.asarray(job.view.origin))
     return STYLE.pack(
         eye_coarse=eye_coarse,
         eye_fine=eye_fine,
-        in_metres=labels.units == "m",
+        pixel_ratio=job.pixel_ratio if labels.units == "px" else 0,
         first_hit=first_hit,
         fade=(*(labels.fade_near or NO_FADE[:2]), *(labels.fade_far or NO_FADE[2:])),
         align=ALIGNMENTS[labels.align],

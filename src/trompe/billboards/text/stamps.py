@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 STAMP = Record("LabelStamp", origin="vec2f", corner="vec2f", size="vec2f")
 STAMP_SHADER = "billboards/text/stamp.wgsl"
 FORMAT = "rg8unorm"
-_LOOK_FIELDS = ("first_letter", "size", "outline", "darkness")
+_LOOK_FIELDS = ("first_letter", "outline", "darkness")
 
 MIN_SIDE, MAX_SIDE = 256, 8192
 MAX_WIDTH, MAX_HEIGHT, MAX_AREA = 2048, 128, 1 << 25
@@ -57,14 +57,15 @@ class Stamps:
         labels, rows = self._labels, placement.rows
         if not labels.is_snapped or labels.items["roll"][rows].any():
             return None
-        boxes = self._boxes(rows)
+        boxes = self._boxes(placement)
         sizes = boxes[:, 2:] - boxes[:, :2]
         area = (sizes[:, 0] * (sizes[:, 1] + HEIGHT_STEP)).sum()
         if area > MAX_AREA or (sizes > (MAX_WIDTH, MAX_HEIGHT)).any():
             return None
 
         looks = np.empty((len(rows), 7))
-        looks[:, :5] = np.column_stack([self._resident.labels.array[name][rows] for name in _LOOK_FIELDS])
+        records = self._resident.labels.array
+        looks[:, :5] = np.column_stack([placement.ems, *(records[name][rows] for name in _LOOK_FIELDS)])
         looks[:, 5:] = ALIGNMENTS[labels.align], labels.line_spacing
         new = np.flatnonzero((self._looks[rows] != looks).any(axis=1))
         if len(new):
@@ -79,12 +80,11 @@ class Stamps:
             self._looks[rows[new]] = looks[new]
         return {"stamps": self._records.buffer, "stamp_sheet": self._sheet.view}
 
-    def _boxes(self, rows: Ints) -> Floats:
+    def _boxes(self, placement: Placement) -> Floats:
         """(n, 4): the left, top, right and bottom of every pixel that the ink touches, from the origin."""
-        items = self._labels.items
-        left, bottom, right, top = ink_boxes(self._labels, rows) * items["size"][rows]
+        left, bottom, right, top = ink_boxes(self._labels, placement.rows) * placement.ems
         # Lines after the first are moved to whole pixels.
-        margin = GLARE + 0.51 * (items["lines"][rows] > 1)
+        margin = GLARE + 0.51 * (self._labels.items["lines"][placement.rows] > 1)
         low, high = np.floor([left - margin, -top - margin]), np.ceil([right + margin, margin - bottom])
         return np.concatenate([low, high]).T
 
