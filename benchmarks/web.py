@@ -1,21 +1,23 @@
 """The three.js runtime in Chromium: its error, its speed beside the ring peer, and what it downloads."""
 
 import json
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import Page
 
 import trompe as tp
 from benchmarks import yardstick
-from benchmarks.browser import Routes, open_page
+from benchmarks.browser import THREE, Routes, open_page
 from benchmarks.forest_scene import FAR, FOV, NEAR, SIZE, TREE_HEIGHT, Forest, View, camera_pose, forest
 from benchmarks.forests import CASES, FRAMES, OAK, WARMUP
 from benchmarks.ring_peer import RingPeer
 from benchmarks.stage import PAGE, Stage, runtime_routes
 from benchmarks.tables import print_table
+from trompe.hosts.three import dependency
+from trompe.hosts.three.site import RUNTIME
+from trompe.hosts.three.slimming import slimmed
+from trompe.impostors.file import encode_impostor
 
 QUALITIES = ("high", "fast")
 
@@ -37,7 +39,7 @@ def _error_rows(page: Page, routes: Routes) -> Iterator[list[str]]:
     stages = {quality: Stage(page, (1, 1), antialias=quality == "high") for quality in QUALITIES}
     flips = []
     for name in yardstick.names():
-        routes["/impostor.glb"] = _file_of(yardstick.impostor(name))
+        routes["/impostor.glb"] = encode_impostor(yardstick.impostor(name))
         scores = [
             yardstick.score(name, strip)
             for quality, stage in stages.items()
@@ -52,10 +54,8 @@ def _error_rows(page: Page, routes: Routes) -> Iterator[list[str]]:
 
 def _strips(stage: Stage, name: str, quality: str) -> Iterator[np.ndarray]:
     """The reference's twelve views side by side, at each size."""
-    stage.run(
-        "scatter?.removeFromParent(); await stage.addScatter('impostor.glb', { positions: [0, 0, 0], quality })",
-        quality=quality,
-    )
+    options = {"positions": [0, 0, 0], "quality": quality}
+    stage.run("scatter?.removeFromParent(); await stage.addScatter('impostor.glb', options)", options=options)
     for side in yardstick.SIDES:
         stage.run("renderer.setSize(side, side, false)", side=side)
         pictures = []
@@ -70,7 +70,7 @@ def report_web_forests() -> None:
     # Playwright drives one browser at a time.
     with RingPeer(yardstick.model_path(OAK)) as peer:
         ring = {name: np.median(peer.frame_times(*case, FRAMES, WARMUP)) for name, case in forests.items()}
-    routes = runtime_routes() | {"/impostor.glb": _file_of(yardstick.impostor(OAK))}
+    routes = runtime_routes() | {"/impostor.glb": encode_impostor(yardstick.impostor(OAK))}
     with open_page(PAGE, routes) as page:
         stage = Stage(page, SIZE, antialias=False)
         stage.run("await stage.addScatter('impostor.glb', { quality: 'fast' })")
@@ -88,7 +88,9 @@ def _forest_row(stage: Stage, routes: Routes, trees: Forest, view: View, ring: f
     routes |= {f"/{name}.bin": values.astype("<f4").tobytes() for name, values in columns.items()}
     placing = stage.run(
         """const placements = {};
-        for (const name of names) placements[name] = new Float32Array(await (await fetch(`${name}.bin`)).arrayBuffer());
+        for (const name of names) {
+          placements[name] = new Float32Array(await (await fetch(`${name}.bin`)).arrayBuffer());
+        }
         const began = performance.now();
         scatter.place(placements);
         return performance.now() - began;""",
@@ -110,10 +112,17 @@ def _forest_row(stage: Stage, routes: Routes, trees: Forest, view: View, ring: f
 
 
 def report_web_downloads() -> None:
-    pass
-
-
-def _file_of(impostor: tp.Impostor) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        impostor.save(path := Path(folder, "impostor.glb"))
-        return path.read_bytes()
+    oak = yardstick.model(OAK)
+    impostors = {
+        "The oak, at the defaults": yardstick.impostor(OAK),
+        "As a ring": tp.bake(oak, layout="ring"),
+        "As a ring, with baked lighting": tp.bake(oak, layout="ring", bake_lighting=True),
+    }
+    downloads = {name: [encode_impostor(slimmed(impostor))] for name, impostor in impostors.items()}
+    downloads["The runtime"] = [file.read_bytes() for file in RUNTIME.rglob("*.js")]
+    downloads["three.js and its add-ons"] = [(THREE / name).read_bytes() for name in dependency.FILES]
+    rows = (
+        [name, *(f"{sum(map(len, each)) / 1e3:,.0f}" for each in (files, map(gzip.compress, files)))]
+        for name, files in downloads.items()
+    )
+    print_table("Downloads of an exported site", ["Part", "kB", "kB with gzip"], rows)

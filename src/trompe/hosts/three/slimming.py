@@ -8,10 +8,11 @@ from trompe.geometry.arrays import Bytes
 from trompe.impostors.baking.rounding import STEPS, round_busy_texels
 from trompe.impostors.impostor import Impostor
 
-# Each is a multiple of the bake's own step, since rounding twice to other steps would add a cast.
+# A multiple of the bake's own step, since rounding twice to unrelated steps would add a cast.
 COARSE_STEPS = STEPS | {"albedo": (15, 15, 15, 1)}
-# A ring's sides are 45 degrees apart, so its lighting is never exact enough to show their finest detail.
-HALVED_MAPS = ("normal", "material")
+# The side of the blocks that each map is averaged in. A ring's sides are so far apart that its lighting is
+# never exact enough to show finer detail.
+BLOCKS = {"albedo": 1, "normal": 2, "material": 4, "emission": 1}
 
 
 def slimmed(impostor: Impostor) -> Impostor:
@@ -19,18 +20,18 @@ def slimmed(impostor: Impostor) -> Impostor:
     if impostor.layout != "ring" or "normal" not in impostor.maps:
         return impostor
     coverage = impostor.maps["albedo"][..., 3:]
-    maps = {
-        name: _in_blocks(atlas, coverage) if name in HALVED_MAPS else atlas.copy()
-        for name, atlas in impostor.maps.items()
-    }
-    round_busy_texels(maps, COARSE_STEPS)
+    small = {name: _block_means(atlas, coverage, BLOCKS[name]) for name, atlas in impostor.maps.items()}
+    round_busy_texels(small, COARSE_STEPS)
+    # The file's maps are all of one size. PNG packs the repeats.
+    maps = {name: atlas.repeat(BLOCKS[name], 0).repeat(BLOCKS[name], 1) for name, atlas in small.items()}
     return replace(impostor, maps=maps)
 
 
-def _in_blocks(atlas: Bytes, coverage: Bytes) -> Bytes:
-    """Each 2x2 block becomes its mean, weighted by coverage. It keeps its size, and PNG packs the repeats."""
-    height, width, _ = atlas.shape
-    weights = coverage.reshape(height // 2, 2, width // 2, 2, 1) + 1e-6
-    sums = (atlas.reshape(height // 2, 2, width // 2, 2, 4) * weights).sum(axis=(1, 3))
-    means: Bytes = np.rint(sums / weights.sum(axis=(1, 3))).astype(np.uint8)
-    return means.repeat(2, axis=0).repeat(2, axis=1)
+def _block_means(atlas: Bytes, coverage: Bytes, side: int) -> Bytes:
+    """Weighted by coverage."""
+    blocks = (atlas.shape[0] // side, side, atlas.shape[1] // side, side, -1)
+    weights = coverage.reshape(blocks) + 1e-6
+    means: Bytes = np.rint((atlas.reshape(blocks) * weights).sum((1, 3)) / weights.sum((1, 3))).astype(
+        np.uint8
+    )
+    return means

@@ -5,12 +5,12 @@ import { SunLight } from "three/addons/lights/SunLight.js";
 
 const HAZE = "#d3e5ef";
 const ZENITH = "#5d9be0";
-const GRASS = ["#587a30", "#8aa245"];
+const GRASS = ["#4d6c2e", "#7d9245"];
 const WORLD_RADIUS = 20_000;
 const MEADOW_TILE = 160;
 
 export class Landscape extends THREE.Scene {
-  #sun = new SunLight("#fff0d8", 3.4);
+  #sun = new SunLight("#fff0d8", 4);
   #fog = new THREE.Fog(HAZE);
 
   constructor() {
@@ -19,7 +19,7 @@ export class Landscape extends THREE.Scene {
     this.background = new THREE.Color(HAZE);
     this.#sun.position.set(7, 7, 5);
     Object.assign(this.#sun.shadow, { normalBias: 0.08, intensity: 0.85, radius: 1.5 });
-    this.add(this.#sun, new THREE.HemisphereLight("#e8f4ff", "#5a7040", 1.7), meadow(), dome());
+    this.add(this.#sun, new THREE.HemisphereLight("#e8f4ff", "#5a7040", 1.9), meadow(), dome());
   }
 
   /**

@@ -27,9 +27,9 @@ export async function show(fail) {
   scene.add(trees);
 
   const camera = new PerspectiveCamera(FOV, 1, 0.5, 30_000);
-  camera.position.set(0, 11, 24);
+  camera.position.set(0, 10, 21);
   const controls = new OrbitControls(camera, canvas);
-  controls.target.set(0, 4, 0);
+  controls.target.set(0, 5.5, 0);
   Object.assign(controls, { enableDamping: true, screenSpacePanning: false, minDistance: 3 });
 
   const fixed = SETTINGS.find((setting) => setting.quality === wishes.get("quality"));

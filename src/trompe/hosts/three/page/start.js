@@ -11,7 +11,9 @@ function fail(error) {
 }
 
 try {
-  const { show } = await import("./main.js");
+  const { show } = await import("./main.js").catch((cause) => {
+    throw new Error(`A script did not load (${cause.message}); upload the whole folder, or export it again.`);
+  });
   await show(fail);
   message.hidden = true;
 } catch (error) {

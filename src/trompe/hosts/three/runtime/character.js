@@ -10,6 +10,8 @@ const PROBES = 1 << 16;
 const VEIL_SHARES = [0.3, 0.6];
 // Where this share of the normals face away from the view, they count as reversed at random.
 const REVERSED_SHARE = 0.3;
+// A material's channel that strays less than this from its mean is as good as constant.
+const EVEN_DEVIATION = 0.03;
 // Roberts's R2 sequence spreads the probes evenly.
 const STRIDES = [0.7548776662466927, 0.5698402909980532];
 
@@ -55,4 +57,27 @@ export function characterOf({ width, height, cellSize, columns, maps: { albedo, 
     reversal: Math.min(sum.away / sum.facing / REVERSED_SHARE, 1),
     area: (sum.area * width * height) / PROBES / views.length,
   };
+}
+
+/**
+ * The model's one material if nothing but roughness varies, which "fast" ignores; or else null.
+ * @param {ImpostorFile} file
+ */
+export function evenMaterialOf({ material, maps }) {
+  if (!maps.material) return material;
+  const sums = [0, 0, 0, 0];
+  const squares = [0, 0, 0, 0];
+  let covered = 1e-9;
+  for (let at = 0; at < maps.material.length; at += 4) {
+    const coverage = maps.albedo[at + 3];
+    covered += coverage;
+    for (let channel = 0; coverage && channel < 4; channel++) {
+      const value = maps.material[at + channel] / 255;
+      sums[channel] += value * coverage;
+      squares[channel] += value * value * coverage;
+    }
+  }
+  const means = sums.map((sum) => sum / covered);
+  const variances = squares.map((sum, channel) => sum / covered - means[channel] ** 2);
+  return Math.max(...variances.slice(1)) < EVEN_DEVIATION ** 2 ? means : null;
 }

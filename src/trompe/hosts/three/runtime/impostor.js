@@ -1,7 +1,7 @@
 // A baked impostor, ready to draw.
 
 import { Box3, Vector3 } from "three";
-import { characterOf } from "./character.js";
+import { characterOf, evenMaterialOf } from "./character.js";
 import { TrompeError } from "./errors.js";
 import { readFile } from "./file.js";
 import { atlasTextures, levelCount } from "./mips.js";
@@ -48,6 +48,7 @@ export class Impostor {
     const views = viewsOf(file);
     const atlases = Object.entries(atlasTextures(file));
     const { area, ...character } = characterOf(file, views);
+    const evenMaterial = evenMaterialOf(file);
     this.area = area;
     this.#textures = {
       bakedViews: viewTable(file, views),
@@ -57,6 +58,7 @@ export class Impostor {
     /** What the shaders need to read it. */
     this.defines = {
       RING: file.layout === "ring",
+      EVEN_MATERIAL: evenMaterial !== null,
       ...Object.fromEntries(atlases.map(([name]) => [`WITH_${name.toUpperCase()}`, true])),
     };
     this.uniforms = {
@@ -70,7 +72,7 @@ export class Impostor {
         radius: file.radius,
         base: this.bounds.min.y - this.centre.y,
         bakedSize: file.switchSize,
-        material: file.material,
+        material: evenMaterial ?? file.material,
         emissionScale: file.emissionScale,
       },
     };

@@ -23,7 +23,8 @@ class Column {
 }
 
 /** @param {Placements} placements */
-export function checkedPlacements({ positions = [], yaw, rotation, scale = 1, tint = 1 }) {
+export function checkedPlacements({ positions = [], yaw, rotation, scale = 1, tint = 1, ...unknown }) {
+  for (const name in unknown) throw new TrompeError(`there is no option "${name}"; check its spelling`);
   const coordinates = flattened("positions", positions);
   const count = coordinates.length / 3;
   if (count % 1)

@@ -13,8 +13,8 @@ import { Selection } from "./selection.js";
 
 /** See `Rules` in selection.js. */
 const SHORTCUTS = {
-  high: { pointSize: 14, layers: 12 },
-  fast: { pointSize: 24, layers: 3 },
+  high: { pointSize: 14, thinSize: 6, layers: 12 },
+  fast: { pointSize: 24, thinSize: 12, layers: 3 },
 };
 
 const viewport = new Vector4();
@@ -50,14 +50,15 @@ export class Scatter extends Object3D {
     super();
     if (!(impostor instanceof Impostor))
       throw new TrompeError("impostor must be what `await loadImpostor(url)` gives");
+    const { near, quality, switchSize, blend, showCards, ...placements } = options;
     this.impostor = impostor;
-    this.#instances = new Instances(impostor, options);
-    this.#showCards = options.showCards ?? false;
+    this.#instances = new Instances(impostor, placements);
+    this.#showCards = showCards ?? false;
     this.add(this.#anchor);
-    this.blend = options.blend ?? true;
-    this.switchSize = options.switchSize ?? impostor.switchSize;
-    this.near = options.near ?? null;
-    this.quality = options.quality ?? "high";
+    this.blend = blend ?? true;
+    this.switchSize = switchSize ?? impostor.switchSize;
+    this.near = near ?? null;
+    this.quality = quality ?? "high";
   }
 
   get instanceCount() {
@@ -155,6 +156,7 @@ export class Scatter extends Object3D {
       ...SHORTCUTS[this.#quality],
       instances: this.#instances,
       areaPerSquare: this.impostor.area / this.impostor.radius ** 2,
+      bakedSize: this.impostor.switchSize,
       switchSize: this.#near ? this.#switchSize : Infinity,
     };
     const selection = this.#selections[light ? "shadow" : "picture"];

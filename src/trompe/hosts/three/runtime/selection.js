@@ -13,13 +13,19 @@ import { Viewpoint } from "./viewpoint.js";
 
 /** A mesh fades in between 1 and this many times the switch size. */
 export const FADE_END = 1.15;
+/** The points that thinning keeps have their coverage raised to stand for the rest. It is listed above the slot. */
+export const SLOT_BITS = Math.ceil(Math.log2(MAX_INSTANCES));
+export const GAIN_STEPS = 16;
+const MAX_GAIN = 2;
 
 /**
  * @typedef {object} Rules
  * @property {Instances} instances
  * @property {number} pointSize Instances that are fewer pixels across are points.
- * @property {number} layers Points are thinned where more than this many cover each pixel.
+ * @property {number} thinSize Smaller points may be thinned,
+ * @property {number} layers where more than this many cover each pixel.
  * @property {number} areaPerSquare What an instance covers, over the square of its radius.
+ * @property {number} bakedSize The impostor's own switch size.
  * @property {number} switchSize Infinite if there are no meshes.
  */
 
@@ -53,7 +59,12 @@ export class Selection {
     )
       return;
     this.#rules = rules;
-    this.meshReach = Math.min((2 * this.audience.focal) / rules.switchSize, 1e30);
+    // In a sun's coarse shadow map, the impostor's shadow is as good as the mesh's.
+    const isCoarse =
+      drawing.camera !== watching.camera &&
+      !this.viewpoint.eye.w &&
+      2 * rules.instances.root.largest * this.viewpoint.focal < rules.bakedSize;
+    this.meshReach = isCoarse ? 0 : Math.min((2 * this.audience.focal) / rules.switchSize, 1e30);
 
     for (const list of Object.values(this.lists)) list.length = 0;
     if (rules.instances.count) this.#visit(rules.instances.root, rules, 1);
@@ -73,9 +84,8 @@ export class Selection {
     const { viewpoint, audience } = this;
     const { box, largest, halves } = chunk;
     if (!viewpoint.frustum.intersectsBox(box)) return;
-    const isSmall =
-      2 * largest * viewpoint.focal < rules.pointSize * viewpoint.distanceToBox(box) &&
-      largest * this.meshReach <= audience.distanceToBox(box);
+    const size = (2 * largest * viewpoint.focal) / viewpoint.distanceToBox(box);
+    const isSmall = size < rules.pointSize && largest * this.meshReach <= audience.distanceToBox(box);
     const layers = isSmall ? this.#layersIn(chunk, rules) : 0;
     const needed = Math.min(share, rules.layers / layers);
     if (halves.length) {
@@ -85,9 +95,10 @@ export class Selection {
       this.#visit(halves[nearer], rules, needed);
       this.#visit(halves[1 - nearer], rules, needed);
     } else if (isSmall) {
-      // However crowded its surroundings, a chunk keeps its instances unless they hide each other too.
-      const kept = Math.min(Math.max(needed, layers ** -3), 1);
-      this.lists.points.add(chunk.first, Math.ceil(kept * (chunk.end - chunk.first)));
+      // However crowded its surroundings, it keeps its instances unless they are tiny and hide each other too.
+      const kept = Math.min(Math.max(needed, layers ** -3, (size / rules.thinSize) ** 2), 1);
+      const gain = Math.round(GAIN_STEPS * (Math.min(1 / kept, MAX_GAIN) - 1));
+      this.lists.points.add(chunk.first + (gain << SLOT_BITS), Math.ceil(kept * (chunk.end - chunk.first)));
     } else {
       this.#pick(chunk, rules);
     }

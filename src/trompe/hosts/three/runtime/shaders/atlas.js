@@ -15,6 +15,9 @@ uniform sampler2D normalAtlas;
 uniform sampler2D materialAtlas;
 uniform sampler2D emissionAtlas;
 
+// How far apart two views may have the same surface, in depths of a view's box.
+const float DOUBT = 0.02;
+
 // In a view's box. It points at the eye.
 struct Ray {
   vec3 origin;
@@ -119,7 +122,7 @@ void look(inout Seen seen, Ray ray, float reach, Lens lens, float weight) {
 
 // Materials change slowly, so one view serves for them.
 vec4 materialAt(Ray ray, float reach, Lens lens) {
-#ifdef WITH_MATERIAL
+#if defined(WITH_MATERIAL) && (defined(HIGH) || !defined(EVEN_MATERIAL))
   Lens halved = lensAt(max(lens.level, 1.0));
   return textureLod(materialAtlas, atlasUv(ray, reach, halved), halved.level - 1.0);
 #else

@@ -222,7 +222,7 @@ void main() {
   float stretch = sqrt(length(card.viewFromModel * card.axes[0]) * length(card.viewFromModel * card.axes[1]));
   float pixelsPerUnit = stretch * abs(projectionMatrix[1][1]) * viewport.w / (2.0 * away);
   float level = -log2(card.baked.texelSize * pixelsPerUnit);
-  vLevelSeedFirming = vec4(level + LEVEL_BIAS, pose.seed, firming(level));
+  vLevelSeedFirming = vec4(level + LEVEL_BIAS, pose.seed, firming(level) * pose.gain);
   vTintPresence = vec4(pose.tint, meshPresence(pose, species.radius));
   vViewFromNormal = normalMatrix * matrixCompMult(pose.rotation, outerProduct(vec3(1.0), pose.scale.x / pose.scale));
   vCorners.xy = card.baked.corner;

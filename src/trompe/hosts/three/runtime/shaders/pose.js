@@ -1,6 +1,6 @@
 // Reading the instance that a vertex belongs to, and the cross-fade between its card and its mesh.
 
-import { FADE_END } from "../selection.js";
+import { FADE_END, GAIN_STEPS, SLOT_BITS } from "../selection.js";
 import { TABLE_WIDTH } from "../tables.js";
 
 export const pose = /* glsl */ `
@@ -17,6 +17,8 @@ struct Pose {
   vec3 tint;
   // From 0 to 1. It gives each instance a dither pattern of its own.
   float seed;
+  // Multiplies its coverage.
+  float gain;
 };
 
 ivec2 tableTexel(uint index) {
@@ -31,7 +33,8 @@ mat3 rotationOf(vec4 q) {
 }
 
 Pose poseAt(int turn) {
-  uint slot = texelFetch(drawList, tableTexel(uint(turn) / 4u), 0)[turn & 3];
+  uint entry = texelFetch(drawList, tableTexel(uint(turn) / 4u), 0)[turn & 3];
+  uint slot = entry % (1u << ${SLOT_BITS});
   uvec4 place = texelFetch(instances, tableTexel(2u * slot), 0);
   uvec4 shape = texelFetch(instances, tableTexel(2u * slot + 1u), 0);
   return Pose(
@@ -39,7 +42,8 @@ Pose poseAt(int turn) {
     rotationOf(normalize(vec4(unpackSnorm2x16(shape.x), unpackSnorm2x16(shape.y)))),
     uintBitsToFloat(shape.z) * vec3(1.0, unpackHalf2x16(shape.w)),
     vec3((uvec3(place.w) >> uvec3(0, 10, 20)) & 1023u) / 1023.0,
-    float((slot * 2654435761u) >> 16) / 65536.0
+    float((slot * 2654435761u) >> 16) / 65536.0,
+    1.0 + float(entry >> ${SLOT_BITS}) / ${GAIN_STEPS}.0
   );
 }
 

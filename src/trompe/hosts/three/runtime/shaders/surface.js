@@ -6,9 +6,6 @@ import { rewritten } from "./rewriting.js";
 
 export const casterFragment = /* glsl */ `
 ${atlas}
-// How far a point may be from where the light's view of it has the same surface, in depths of the view's box.
-const float DOUBT = 0.02;
-
 void main() {
   Seen seen = lookAtViews();
   float reach = seen.reach / max(seen.albedo.a, 1e-9);
@@ -67,7 +64,9 @@ const FIND_SURFACE = /* glsl */ `
   vec3 meanNormal = transformedNormal * clamp(length(seen.normal) * perCover, 1e-3, 1.0);
 
   vec4 mvPosition = vec4(pointAt(seen.reach * perCover), 1.0);
-  vec4 worldPosition = vec4((mvPosition.xyz - viewMatrix[3].xyz) * mat3(viewMatrix), 1.0);
+  // Shadows are looked up a little off the surface, since the light's view has it in not quite the same place.
+  vec3 offSurface = mvPosition.xyz + meanNormal * (DOUBT * length(vStride) / max(vDirection0.z, 1e-20));
+  vec4 worldPosition = vec4((offSurface - viewMatrix[3].xyz) * mat3(viewMatrix), 1.0);
   vViewPosition = -mvPosition.xyz;
   #include <shadowmap_vertex>
   #include <fog_vertex>

@@ -1,0 +1,67 @@
+import os
+import sys
+import tarfile
+
+import pytest
+from app.conftest import trompe  # noqa: F401 (the fixture)
+from web.theatre import Theatre
+
+from benchmarks.browser import THREE, open_page
+from benchmarks.stage import PAGE, runtime_routes
+from trompe.hosts.three import dependency
+
+FAKE_NPM = """#!{python}
+import shutil, sys
+print(*sys.argv[1:], file=open({log!r}, "a"))
+shutil.copy({archive!r}, ".")
+"""
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    routes = runtime_routes()
+    with open_page(PAGE, routes) as page:
+        yield page, routes
+
+
+@pytest.fixture(scope="module")
+def theatres(chromium):
+    """A theatre for each release of three.js, opened when it is first asked for."""
+    opened = {}
+
+    def theatre_for(release):
+        if release not in opened:
+            opened[release] = Theatre(*chromium, THREE.with_name(release))
+        return opened[release]
+
+    return theatre_for
+
+
+@pytest.fixture
+def theatre(theatres, request):
+    """On the pinned three.js, unless the test is marked `both_releases`. Any console message fails it."""
+    theatre = theatres(getattr(request, "param", "three"))
+    yield theatre
+    assert theatre.clear() == []
+
+
+@pytest.fixture(scope="session")
+def three_archive(tmp_path_factory):
+    archive = tmp_path_factory.mktemp("registry") / f"three-{dependency.VERSION}.tgz"
+    with tarfile.open(archive, "w:gz", compresslevel=1) as package:
+        for name in dependency.FILES:
+            package.add(THREE / name, f"package/{name}")
+    return archive
+
+
+@pytest.fixture
+def npm(tmp_path, monkeypatch, three_archive):
+    """An empty cache, and an npm that hands over the installed three.js. Gives its script; `.log` is beside it."""
+    script = tmp_path / "bin" / "npm"
+    script.parent.mkdir()
+    log = str(script.with_suffix(".log"))
+    script.write_text(FAKE_NPM.format(python=sys.executable, log=log, archive=str(three_archive)))
+    script.chmod(0o755)
+    monkeypatch.setenv("PATH", os.fspath(script.parent))
+    monkeypatch.setattr(dependency, "user_cache_path", lambda name: tmp_path / "cache" / name)
+    return script

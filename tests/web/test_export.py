@@ -1,0 +1,168 @@
+"""`trompe export`, and the files that it writes."""
+
+import json
+import shutil
+import signal
+import socket
+import subprocess
+import tomllib
+from pathlib import Path
+from urllib.request import urlopen
+
+import numpy as np
+import pytest
+from app.command_line import TROMPE, octahedron
+from pictures import brightness, difference, draw
+from shapes import baked, disc, panel, tree
+from web.test_refusals import with_parameters
+
+import trompe as tp
+from trompe.hosts.three import dependency
+from trompe.hosts.three.padding import padded
+from trompe.hosts.three.site import RUNTIME
+from trompe.hosts.three.slimming import slimmed
+from trompe.impostors.file import encode_impostor
+
+ROOT = Path(__file__).parents[2]
+NPM = shutil.which("npm")
+EXPORT = ("export", "tree.impostor.glb", "-o", "site")
+
+
+@pytest.fixture
+def export(trompe, npm):
+    baked(tree()).save("tree.impostor.glb")
+    tree().save("tree.glb")
+    return lambda *options: trompe(*EXPORT, *options)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_three_is_fetched_once_and_the_site_is_the_same_each_time(export, npm):
+    outcome = export("--to", "three", "--model", "tree.glb")
+    assert outcome.code == 0
+    assert "site/index.html" in outcome.out
+    first = contents("site")
+    assert first[Path("site/impostor.glb")] == Path("tree.impostor.glb").read_bytes()
+    assert tp.load_model("site/model.glb").triangle_count == tree().triangle_count
+    assert b"http" not in first[Path("site/index.html")]
+
+    assert export("--model", "tree.glb").code == 0
+    assert contents("site") == first
+    (call,) = npm.with_suffix(".log").read_text().splitlines()
+    assert call.startswith(f"pack three@{dependency.VERSION}")
+
+
+def test_to_atlas_writes_pictures_and_a_description(export):
+    outcome = export("--to", "atlas")
+    assert {path.suffix for path in contents("site")} == {".png", ".json"}
+    assert all(str(path) in outcome.out for path in contents("site"))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (("--to", "atlas", "--serve"), "--serve only goes with --to three"),
+        (("--to", "atlas", "--model", "tree.glb"), "--model only goes with --to three"),
+        (("--port", "0"), "--port only goes with --serve"),
+        (("--scale", "2"), "--scale only goes with --model"),
+        (("--model", "gone.glb"), "gone.glb: no such file"),
+        (("--model", "tree.impostor.glb"), "already an impostor"),
+        (("--model", "gem.glb"), "does not stand where the impostor does"),
+        (("--model", "tree.glb", "--scale", "100"), "the same --up and --scale"),
+        (("-o", "tree.glb"), "cannot write it"),
+    ],
+)
+def test_bad_options_write_nothing(export, options, words):
+    export(*options).assert_refused(words)
+    assert not Path("site").exists()
+
+
+@pytest.mark.parametrize("to", ["three", "atlas"])
+def test_a_model_or_a_newer_file_is_refused(export, to):
+    octahedron().save("tree.impostor.glb")
+    export("--to", to).assert_refused("tree.impostor.glb", "not an impostor")
+    Path("tree.impostor.glb").write_bytes(with_parameters(version=2))
+    export("--to", to).assert_refused("version 2", "upgrade trompe")
+    assert not Path("site").exists()
+
+
+def test_neither_an_input_nor_another_s_page_is_replaced(export):
+    tree().save("site/model.glb")
+    export("--model", "site/model.glb").assert_refused("site/model.glb", "this is an input")
+    Path("site/index.html").write_text("<h1>Mine</h1>")
+    export().assert_refused("site/index.html", "trompe did not write this page")
+    assert len(contents("site")) == 2
+
+
+def test_trouble_with_npm_names_the_way_out(export, npm, tmp_path):
+    working = npm.read_text()
+    npm.write_text("#!/bin/sh\necho 'npm error code ENOTFOUND' >&2; exit 1")
+    export().assert_refused("ENOTFOUND", "--cdn")
+    npm.chmod(0o644)
+    export().assert_refused("npm is needed once", "--cdn")
+    assert not Path("site").exists()
+
+    npm.write_text(working)
+    npm.chmod(0o755)
+    assert export().code == 0
+    (archive,) = contents(tmp_path / "cache")
+    archive.write_bytes(archive.read_bytes()[:5000])
+    export().assert_refused(archive.name, "delete it")
+
+
+def test_serve_shows_the_site_until_interrupted(export):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        export("--serve", "--port", taken.getsockname()[1]).assert_refused("--port", "choose another")
+    assert not Path("site").exists()
+
+    with subprocess.Popen(
+        [*TROMPE, *EXPORT, "--cdn", "--serve"], stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            process.stdout.readline()
+            (url,) = (
+                word for word in process.stdout.readline().split() if word.startswith("http://127.0.0.1:")
+            )
+            with urlopen(url + "trompe/index.js") as response:
+                assert response.headers["Content-Type"] == "text/javascript"
+                assert response.read() == (RUNTIME / "index.js").read_bytes()
+            process.send_signal(signal.SIGINT)
+            assert process.wait(20) == 0
+        finally:
+            process.kill()
+
+
+def test_a_slimmed_ring_is_smaller_and_looks_the_same():
+    ring = baked(tree(), layout="ring", views=8)
+    camera = tp.Camera((3, 2, 9), (0, 2, 0), fov=30)
+    whole, slim = (draw(tp.Scatter(each, [(0, 0, 0)]), camera) for each in (ring, slimmed(ring)))
+    assert len(encode_impostor(slimmed(ring))) < 0.7 * len(encode_impostor(ring))
+    assert difference(slim, whole, blur=4) < 0.01
+    assert brightness(slim) == pytest.approx(brightness(whole), rel=0.03)
+
+
+def test_padding_colours_only_what_is_transparent():
+    (mesh,) = padded(panel(texture=disc())).meshes
+    pixels = mesh.material.base_color_texture.pixels
+    np.testing.assert_array_equal(pixels[..., 3], disc()[..., 3])
+    assert disc()[0, 0, 0] == 0
+    assert pixels[..., :3].min() > 245
+
+
+def test_npm_installs_the_runtime_from_its_folder(tmp_path):
+    (tmp_path / "package.json").write_text("{}")
+    options = ["--install-links", "--legacy-peer-deps", "--offline", "--no-audit", "--no-fund"]
+    subprocess.run([NPM, "install", RUNTIME, *options], cwd=tmp_path, check=True, capture_output=True)
+    (tmp_path / "node_modules" / "three").symlink_to(ROOT / "node_modules" / "three")
+    script = "import('trompe').then((module) => console.log(...Object.keys(module)))"
+    exported = subprocess.check_output(["node", "-e", script], cwd=tmp_path, text=True).split()
+    assert exported == ["Impostor", "Scatter", "TrompeError", "loadImpostor", "parseImpostor"]
+    assert (tmp_path / "node_modules" / "trompe" / "index.d.ts").is_file()
+
+
+def test_the_versions_agree():
+    assert json.loads((ROOT / "package.json").read_text())["devDependencies"]["three"] == dependency.VERSION
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert json.loads((RUNTIME / "package.json").read_text())["version"] == project["version"]

@@ -1,0 +1,250 @@
+"""The exported page in Chromium. Its frames are stepped by the tests, on a clock of theirs."""
+
+import base64
+import io
+import re
+import shutil
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+from shapes import baked, tree
+from web.test_refusals import a_model, with_parameters
+from web.theatre import listen
+
+from benchmarks.browser import THREE
+from trompe.hosts.three import dependency
+from trompe.hosts.three.preview import HOST, preview_server
+from trompe.hosts.three.site import export_site
+
+STEPPED_FRAMES = """
+    const real = requestAnimationFrame.bind(window);
+    let waiting, now;
+    // Until the page shows, time runs at 60 frames a second.
+    window.requestAnimationFrame = (callback) => {
+      if (document.querySelector('fieldset').disabled) return real(() => callback(now = (now ?? 0) + 1000 / 60));
+      waiting = callback;
+      return 1;
+    };
+    performance.now = () => now ?? 0;
+    window.step = (frames, each) => { while (frames--) waiting(now += each) };
+"""
+SMALL = (200, 150)
+
+
+class Visit:
+    def __init__(self, page, url):
+        self.page, self.complaints, self.requests = page, listen(page), []
+        page.on("request", lambda request: self.requests.append(request.url))
+        page.add_init_script(STEPPED_FRAMES)
+        page.goto(url, wait_until="networkidle")
+        while page.is_visible("#message:not(.failed)"):
+            page.wait_for_timeout(50)
+
+    def picture(self):
+        data = self.page.evaluate("step(1, 16), document.querySelector('canvas').toDataURL()")
+        png = base64.b64decode(data.partition(",")[2])
+        return np.asarray(Image.open(io.BytesIO(png)).convert("RGB")).astype(int)
+
+    def set(self, control, **properties):
+        """As a user would, were the window large enough to show it."""
+        script = "(input, changes) => Object.assign(input, changes).dispatchEvent(new Event('input'))"
+        self.page.locator(control).evaluate(script, properties)
+
+    def triangles(self):
+        self.page.evaluate("step(1, 600)")
+        return int(re.sub(r"\D", "", self.page.text_content("#triangles")))
+
+
+@pytest.fixture
+def site(tmp_path):
+    """Not at the server's root."""
+    return tmp_path / "served" / "my site"
+
+
+@pytest.fixture
+def visit(chromium, site, npm):
+    pages = []
+
+    def open_site(query="quality=fast&trees=100", size=SMALL, prepare=lambda page: None, **options):
+        viewport = {"width": size[0], "height": size[1]}
+        pages.append(page := chromium[0].context.browser.new_page(viewport=viewport, **options))
+        prepare(page)
+        return Visit(page, f"http://{HOST}:{server.server_port}/{site.name}/?{query}")
+
+    with preview_server(site.parent, 0) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield open_site
+        for page in pages:
+            page.close()
+        server.shutdown()
+
+
+def pink_share(picture):
+    red, green, blue = picture.transpose(2, 0, 1)
+    return np.mean((red > green + 30) & (blue > green))
+
+
+def changed_share(first, second):
+    return np.mean(np.abs(first - second).max(axis=-1) > 8)
+
+
+def test_it_shows_a_forest_whose_controls_do_as_they_say(visit, site):
+    export_site(baked(tree()), site)
+    shown = visit()
+    first, few = shown.picture(), shown.triangles()
+    assert first[0, :, 2].min() > 200  # Sky.
+    assert (first[..., 1] > first[..., 2] + 20).mean() > 0.5  # Grass and leaves.
+    assert shown.page.text_content("#frame-time").endswith("ms a frame")
+
+    shown.set("#show-cards", checked=True)
+    assert pink_share(first) == 0 < 0.03 < pink_share(shown.picture())
+    shown.set("#show-cards", checked=False)
+    assert changed_share(shown.picture(), first) == 0
+
+    shown.set("#blend-views", checked=False)
+    assert changed_share(shown.picture(), first) > 0.005
+    shown.set("#blend-views", checked=True)
+
+    shown.set("#trees", value=13)
+    assert shown.page.text_content("#tree-count") == "1,400 trees"
+    assert changed_share(shown.picture(), first) > 0.03
+    assert shown.triangles() > 1.2 * few
+    assert shown.complaints == []
+    assert {url.split("/")[2] for url in shown.requests} == {shown.page.url.split("/")[2]}
+
+
+def test_the_slider_runs_from_a_hundred_to_a_million(visit, site):
+    export_site(baked(tree()), site)
+    shown = visit("quality=fast", size=(96, 64))
+    assert shown.page.text_content("#tree-count") == "1,400 trees"
+    first = shown.picture()
+    for key, label in [("Home", "100 trees"), ("End", "1,000,000 trees")]:
+        shown.page.press("#trees", key)
+        assert shown.page.text_content("#tree-count") == label
+    assert changed_share(shown.picture(), first) > 0.005
+    assert shown.complaints == []
+
+
+def test_it_fits_each_screen_and_follows_a_mouse_and_fingers(visit, site):
+    export_site(replace(baked(tree()), name="a very long name " * 20), site)
+    shown = visit(size=(240, 400), has_touch=True, is_mobile=True)
+    page, pictures = shown.page, [shown.picture()]
+    page.mouse.move(100, 150)
+    page.mouse.down()
+    page.mouse.move(200, 150)
+    page.mouse.up()
+    pictures.append(shown.picture())
+    touch = page.context.new_cdp_session(page)
+    for kind, xs in [("touchStart", (110, 130)), ("touchMove", (40, 200)), ("touchEnd", ())]:
+        points = [{"x": x, "y": 150, "id": finger} for finger, x in enumerate(xs)]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    pictures.append(shown.picture())
+    assert changed_share(*pictures[:2]) > 0.05
+    # Spreading two fingers comes so near that the tree hides much of the sky.
+    assert (pictures[2][..., 2] > 200).mean() < 0.8 * (pictures[1][..., 2] > 200).mean()
+
+    shown.triangles()
+    for width, height in [(1280, 720), (844, 390), (390, 844)]:
+        page.set_viewport_size({"width": width, "height": height})
+        canvas, header, panel = (
+            page.locator(part).bounding_box() for part in ("canvas", "header", "fieldset")
+        )
+        assert (canvas["width"], canvas["height"]) == (width, height)
+        for box in [header, panel, *(label.bounding_box() for label in page.locator("label").all())]:
+            assert 0 <= box["x"] < box["x"] + box["width"] <= width
+            assert 0 <= box["y"] <= box["y"] + box["height"] <= height
+            assert box["height"] >= 44
+        assert header["height"] + panel["height"] < 0.3 * height
+    assert shown.complaints == []
+
+
+def test_long_frames_lower_the_quality_and_then_the_pixel_ratio(visit, site):
+    export_site(baked(tree()), site)
+    shown = visit("trees=100", size=(64, 48), device_scale_factor=2)
+
+    def setting_after(frames, milliseconds):
+        shown.page.evaluate("([frames, each]) => step(frames, each)", [frames, milliseconds])
+        return shown.page.text_content("#setting")
+
+    assert setting_after(1, 5000) == "high, 128×96"  # noqa: RUF001
+    assert setting_after(4, 17) == "high, 128×96"  # noqa: RUF001 (one stall is forgiven)
+    assert setting_after(12, 600) == "fast, 64×48"  # noqa: RUF001
+    assert shown.complaints == []
+
+
+def test_the_governor_climbs_back_ever_more_warily(visit, site):
+    export_site(baked(tree()), site)
+    steps = visit(size=(32, 32)).page.evaluate(
+        """async () => {
+          const { Governor } = await import('./page/governor.js');
+          const run = (displayFrame, costs) => {
+            const governor = new Governor([0, 1, 2, 3], displayFrame);
+            const changes = [0];
+            for (let time = 0; time < 60000; time += costs[governor.setting]) {
+              governor.tick(time);
+              if (governor.setting !== changes.at(-1)) changes.push(governor.setting);
+            }
+            return changes;
+          };
+          return [run(16.7, [16.7]), run(16.7, [50, 25, 16.7, 16.7]), run(33.3, [33.3])];
+        }"""
+    )
+    assert steps == [[0], [0, 1, 2, 1, 2, 1, 2, 1, 2], [0]]
+
+
+def test_with_a_model_the_nearest_trees_are_real(visit, site):
+    impostor = replace(baked(tree()), switch_size=30)
+    pink, triangles = [], []
+    for model in (None, tree()):
+        export_site(impostor, site, model=model)
+        shown = visit()
+        shown.set("#show-cards", checked=True)
+        pink.append(pink_share(shown.picture()[:, 85:115]))
+        triangles.append(shown.triangles())
+        assert shown.complaints == []
+    assert pink[1] < 0.8 * pink[0]
+    assert triangles[1] >= triangles[0] + tree().triangle_count
+
+
+def test_a_name_stays_text(visit, site):
+    name = '</title><img src=x onerror="window.ran=1">$model ${three} &amp; 참나무'
+    export_site(replace(baked(tree()), name=name), site)
+    shown = visit(size=(32, 32))
+    assert shown.page.title() == shown.page.text_content("h1") == name
+    assert shown.page.locator("img").count() == 0
+    assert shown.complaints == []
+
+
+def test_with_cdn_three_comes_from_there_alone(visit, site, npm):
+    export_site(baked(tree()), site, model=tree(), cdn=True)
+    assert not (site / "three").exists()
+    assert not npm.with_suffix(".log").exists()
+
+    def stand_in(route):
+        route.fulfill(path=THREE / route.request.url.removeprefix(dependency.CDN))
+
+    shown = visit(size=(64, 48), prepare=lambda page: page.route("https://**/*", stand_in))
+    assert f"{dependency.CDN}build/three.module.js" in shown.requests
+    assert shown.picture().std() > 20
+    assert shown.complaints == []
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [(a_model, "a model, not an impostor"), (lambda: with_parameters(version=7), "version 7")],
+)
+def test_the_page_says_what_is_wrong_with_its_file(visit, site, content, words):
+    export_site(baked(tree()), site)
+    (site / "impostor.glb").write_bytes(content())
+    message = visit().page.inner_text("#message")
+    assert message.startswith("impostor.glb: ")
+    assert words in message
+
+
+def test_the_page_says_when_a_script_is_missing(visit, site):
+    export_site(baked(tree()), site)
+    shutil.rmtree(site / "three")
+    assert "upload the whole folder" in visit().page.inner_text("#message")

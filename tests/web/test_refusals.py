@@ -1,0 +1,82 @@
+"""What the runtime says to files and arguments that are wrong."""
+
+import json
+
+import pytest
+from app.command_line import octahedron
+from shapes import baked, toy
+
+from trompe.impostors.file import encode_impostor
+from trompe.models.glb import GlbWriter, join_glb, split_glb
+
+REFUSAL = """
+    try { %s } catch (error) { if (error instanceof trompe.TrompeError) return error.message; throw error }
+    throw new Error('it was accepted');
+"""
+
+
+def whole():
+    return encode_impostor(baked(toy(), views=13, resolution=16))
+
+
+def with_parameters(**changes):
+    text, binary = split_glb(whole(), "")
+    document = json.loads(text)
+    document["extensions"]["TROMPE_impostor"] |= changes
+    return join_glb(json.dumps(document).encode(), binary)
+
+
+def a_model():
+    writer = GlbWriter()
+    writer.add_model(octahedron())
+    return writer.to_bytes()
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (lambda: b"", "not an impostor"),
+        (lambda: b"<!doctype html><title>A server's page for all it lacks</title>", "not an impostor"),
+        (a_model, "a model, not an impostor"),
+        (lambda: with_parameters(version=2, rows="new"), "version 2, and this runtime reads up to 1"),
+        (lambda: whole()[:-100], "cut short"),
+        (lambda: with_parameters(radius=None), "radius is missing or out of range"),
+        (lambda: with_parameters(rows=[1, 5, 7]), "make no hemisphere"),
+        (lambda: with_parameters(cellSize=[8, 8]), "where its cells need"),
+        (lambda: with_parameters(frames=99), "no frames"),
+        (lambda: whole().replace(b"IHDR", b"oops"), "damaged"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_fault(theatre, content, words):
+    theatre.routes["/bad.glb"] = content()
+    message = theatre.stage().run(REFUSAL % "await trompe.loadImpostor('bad.glb')")
+    assert message.startswith("bad.glb: ")
+    assert words in message
+
+
+def test_a_missing_file_is_named(theatre):
+    message = theatre.stage().run(REFUSAL % "await trompe.loadImpostor('gone.glb')")
+    assert message == "gone.glb: cannot load it: the server answered 404; check the path"
+    assert "404" in theatre.clear()[0]
+
+
+def test_bad_arguments_are_named_and_change_nothing(theatre):
+    stage = theatre.stage(baked(toy(), views=13, resolution=16))
+    for statement, words in {
+        "new trompe.Scatter(trompe.loadImpostor('impostor.glb'))": "await loadImpostor",
+        "scatter.place({ positions: [1, 2] })": "positions must be x, y and z",
+        "scatter.place({ positions: [[0, 0, 0], [0, NaN, 0]] })": "positions must be finite; item 1 has NaN",
+        "scatter.place({ positions: new Float32Array(3 * 8000001) })": "past the limit of 8000000",
+        "scatter.place({ positions: [0, 0, 0], yaw: [1, 2] })": "yaw must have 1 numbers",
+        "scatter.place({ positions: [0, 0, 0], yaw: 1, rotation: [0, 0, 0, 1] })": "not both",
+        "scatter.place({ positions: [0, 0, 0], scale: 0 })": "scale must be positive",
+        "scatter.place({ positions: [0, 0, 0], tint: [255, 0, 0] })": "tint must be from 0 to 1",
+        "scatter.place({ positions: [0, 0, 0], tint: 'red' })": "tint must be a number or a list",
+        "scatter.place({ position: [0, 0, 0] })": 'no option "position"',
+        "scatter.quality = 'best'": '"high" or "fast"',
+        "scatter.switchSize = -1": "switchSize",
+        "scatter.near = { scene }": "near must be an Object3D",
+        "scatter.near = new THREE.Group()": "no visible meshes",
+    }.items():
+        assert words in stage.run(REFUSAL % statement)
+    assert stage.run("return [scatter.instanceCount, scatter.quality, scatter.near]") == [1, "high", None]

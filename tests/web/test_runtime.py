@@ -1,0 +1,337 @@
+"""The three.js runtime in Chromium, against trompe's own renderer and three.js's own meshes."""
+
+import numpy as np
+import pytest
+from pictures import both_qualities, brightness, coverage, difference, draw, linear, overlap, towards
+from shapes import baked, box, globe, toy, tree
+from web.theatre import both_releases, lens, seen
+
+import trompe as tp
+
+FLOOR = """
+    renderer.shadowMap.enabled = true;
+    const floor = new THREE.Mesh(new THREE.PlaneGeometry(40, 40), new THREE.MeshLambertMaterial());
+    floor.rotation.x = -Math.PI / 2;
+    floor.receiveShadow = scatter.castShadow = true;
+    scene.add(floor);
+"""
+LIGHTS = {
+    "sun": "sun.position.set(-6, 6, 0); sun.castShadow = true",
+    "spot": "sun.intensity = 0; scene.add(Object.assign(new THREE.SpotLight(0xffffff, 300), shadowing))",
+    "bulb": "sun.intensity = 0; scene.add(Object.assign(new THREE.PointLight(0xffffff, 300), shadowing))",
+}
+
+
+def assert_alike(picture, expected, quality="high", most=0.03):
+    """At "fast" there is only an even sheen in place of highlights, so its brightness may stray further."""
+    assert coverage(picture) == pytest.approx(coverage(expected), rel=0.05)
+    assert brightness(picture) == pytest.approx(brightness(expected), rel=0.12 if quality == "fast" else 0.05)
+    assert difference(picture, expected, blur=4) < most
+
+
+def with_mesh_instead(stage):
+    """The picture with three.js drawing model.glb in the scatter's place."""
+    stage.run(
+        """const model = await stage.loadModel('model.glb');
+        model.traverse((part) => { part.castShadow = scatter.castShadow });
+        scene.remove(scatter).add(model)"""
+    )
+    return seen(stage)
+
+
+def forest(count, spacing=4.0):
+    random = np.random.default_rng(0)
+    positions = random.uniform(-0.5, 0.5, (count, 3)) * (1, 0, 1) * spacing * count**0.5
+    return positions, random.uniform(0, 360, count), random.uniform(0.8, 1.3, count)
+
+
+@both_qualities
+@pytest.mark.parametrize(
+    ("theatre", "layout"),
+    [("three", "hemisphere"), ("three-newest", "hemisphere"), ("three", "sphere"), ("three", "ring")],
+    indirect=["theatre"],
+)
+def test_it_matches_the_python_renderer(theatre, layout, quality):
+    impostor = baked(tree(), layout=layout, **({"views": 8} if layout == "ring" else {}))
+    stage = theatre.stage(impostor, quality=quality, renderer={"antialias": quality == "high"})
+    for direction in [(20, 5), (200, {"hemisphere": 70, "sphere": -50, "ring": 15}[layout])]:
+        view = lens(towards(*direction) * 10 + (0, 2, 0))
+        stage.run("stage.aim(view)", view=view)
+        assert_alike(
+            seen(stage), draw(tp.Scatter(impostor, [(0, 0, 0)]), tp.Camera(**view), quality), quality
+        )
+
+
+def test_placements_match_python_s_at_map_coordinates_under_a_parent(theatre):
+    origin = np.array([500_000.3, 20, 4_100_000.7])
+    positions = np.array([(-1.2, 0, 0), (1.2, 0.5, 0)])
+    traits = {"rotation": [(0, 0.6, 0, 0.8), (0.3, 0.1, 0.3, 0.9)], "scale": [(1, 1.4, 0.7), (0.8, 0.8, 0.8)]}
+    view = lens(origin + (0, 4, 8), origin + (0, 1.4, 0))
+    stage = theatre.stage(
+        baked(toy()), view, positions=positions + origin, tint=[(1, 1, 1), (1, 0, 1)], **traits
+    )
+    scatter = tp.Scatter(baked(toy()), positions + origin, tint=["#ffffff", "#ff00ff"], **traits)
+    picture = seen(stage)
+    assert_alike(picture, draw(scatter, tp.Camera(**view)))
+
+    stage.run(
+        """const parent = new THREE.Group().add(scatter, camera, sun, sun.target, sky);
+        scene.add(parent);
+        parent.rotation.y = 1;"""
+    )
+    assert difference(seen(stage), picture) < 0.005
+
+
+def test_materials_and_emission_match_python_s(theatre):
+    parts = [
+        box(centre=(-1, 2, 0), color="#d0a040", metallic=1, roughness=0.6),
+        box(centre=(0, 2, 0), color="#202020", emissive="#ff4000"),
+        box(centre=(1, 2, 0), color="#4080ff", unlit=True),
+    ]
+    impostor, view = baked(tp.Model.merged(parts), views=25, resolution=32), lens((1, 5, 7))
+    assert {"material", "emission"} <= set(impostor.maps)
+    stage = theatre.stage(impostor, view)
+    expected = draw(tp.Scatter(impostor, [(0, 0, 0)]), tp.Camera(**view))
+    assert_alike(seen(stage), expected)
+    stage.run("scatter.quality = 'fast'")
+    assert_alike(seen(stage), expected, "fast", most=0.08)
+
+
+def test_baked_lighting_ignores_the_lights(theatre):
+    impostor, view = baked(tree(), layout="ring", views=8, bake_lighting=True), lens((3, 2, 9))
+    stage = theatre.stage(impostor, view, quality="fast")
+    stage.run("sun.intensity = sky.intensity = 0")
+    assert_alike(seen(stage), draw(tp.Scatter(impostor, [(0, 0, 0)]), tp.Camera(**view), "fast"))
+
+
+@both_qualities
+def test_a_far_forest_keeps_its_coverage_and_colour(theatre, quality):
+    positions, yaw, scale = forest(60_000)
+    size = (192, 128)
+    options = {"positions": positions.ravel(), "yaw": np.radians(yaw), "scale": scale}
+    stage = theatre.stage(baked(tree()), size=size, quality=quality, **options)
+    scatter = tp.Scatter(baked(tree()), positions, yaw=yaw, scale=scale)
+    for height in (150, 2):
+        stage.run("stage.aim(view)", view=(view := lens((0, height, 700), (0, 0, 0), fov=40)))
+        picture, expected = seen(stage), draw(scatter, tp.Camera(**view), size=size, shortcuts=False)
+        assert coverage(picture) == pytest.approx(coverage(expected), rel=0.05)
+        assert brightness(picture) == pytest.approx(brightness(expected), rel=0.1)
+    assert 0 < stage.run("return scatter.drawn.points") < 45_000
+
+
+def test_only_what_is_in_view_is_drawn_whatever_came_before(theatre):
+    positions, _, _ = forest(3000)
+    view = lens((0, 100, 0.001), (0, 0, 0), height=40)
+    stage = theatre.stage(baked(tree()), view, (256, 256), positions=positions, quality="fast")
+    first = stage.picture()
+    centres = np.abs(positions + baked(tree()).centre)[:, ::2].max(axis=1)
+    assert stage.run("return scatter.drawn.cards") == (centres < 20 + baked(tree()).radius).sum()
+
+    stage.run("stage.aim(view); stage.picture()", view=lens((0, 2, 300)))
+    stage.run("stage.aim(view)", view=view)
+    np.testing.assert_array_equal(stage.picture(), first)
+    stage.run("scatter.place({})")
+    assert coverage(seen(stage)) == 0
+
+
+def test_points_stand_where_cards_do_even_off_the_edge(theatre):
+    view = lens((0, 6, 40), (0, 1, 0), height=14)
+    positions = [(0, 0, 0), (-7.3, 0, 0), (3, 2, 0)]
+    stage = theatre.stage(baked(toy()), view, positions=positions, rotation=(0, 0, 0.38, 0.92))
+    points = seen(stage)
+    assert stage.run("return scatter.drawn") == {"meshes": 0, "cards": 0, "points": 3}
+    stage.run("renderer.setSize(256, 256, false)")
+    cards = seen(stage).reshape(64, 4, 64, 4, 4).mean(axis=(1, 3))
+    assert stage.run("return scatter.drawn.cards") == 3
+    assert overlap(points, cards) > 0.7
+    assert coverage(points[:, :8]) == pytest.approx(coverage(cards[:, :8]), rel=0.25)
+
+
+@both_releases
+@pytest.mark.parametrize("light", LIGHTS)
+def test_it_casts_the_mesh_s_shadow(theatre, light):
+    stage = theatre.stage(baked(toy()), lens((2, 12, 0.01), (2, 0, 0), height=6), model=toy(), quality="fast")
+    stage.run(
+        f"""const shadowing = {{ castShadow: true }}; {FLOOR} {LIGHTS[light]};
+        scene.children.at(-1).isLight && scene.children.at(-1).position.set(-6, 6, 0);"""
+    )
+    shadowed = seen(stage)
+    stage.run("scatter.near = await stage.loadModel('model.glb'); scatter.switchSize = 0")
+    near = seen(stage)
+    stage.run("scatter.castShadow = false")
+    bare = seen(stage)
+    stage.run("scatter.castShadow = true")
+    # Beside the toy, where only the floor shows.
+    ours, nears, meshes = (
+        (bare - each)[:, 24:, :3].mean(axis=-1) > 0.05 for each in (shadowed, near, with_mesh_instead(stage))
+    )
+    assert meshes.sum() > 60
+    for shadow in (ours, nears):
+        assert (shadow & meshes).sum() / (shadow | meshes).sum() > 0.7
+
+
+@both_releases
+@both_qualities
+def test_it_receives_shadows_but_not_a_line_from_its_own_card(theatre, quality):
+    stage = theatre.stage(baked(globe()), lens((0, 0, 6), (0, 0, 0)), quality=quality)
+    stage.run("renderer.shadowMap.enabled = sun.castShadow = true; sun.position.set(8, 0, 1)")
+    unshadowed = seen(stage)
+    stage.run("scatter.castShadow = scatter.receiveShadow = true")
+    assert brightness(seen(stage)) == pytest.approx(brightness(unshadowed), rel=0.04)
+
+    stage.run(
+        """const wall = new THREE.Mesh(new THREE.BoxGeometry(0.2, 2, 4));
+        wall.position.set(3, 1, 0);
+        scene.add(Object.assign(wall, { castShadow: true }));"""
+    )
+    picture = seen(stage)
+    assert brightness(picture[:30]) < 0.7 * brightness(unshadowed[:30])
+    assert brightness(picture[36:]) > 0.95 * brightness(unshadowed[36:])
+
+
+@both_releases
+def test_it_takes_fog_an_environment_and_other_lights_as_a_mesh_does(theatre):
+    stage = theatre.stage(
+        baked(globe()), lens((0, 2, 6), (0, 0, 0)), model=globe(), renderer={"antialias": True}
+    )
+    plain = seen(stage)
+    stage.run(
+        """scene.fog = new THREE.FogExp2('#ff8040', 0.12);
+        const bulb = new THREE.PointLight('#0040ff', 40);
+        bulb.position.set(-2, 0, 2);
+        const green = new THREE.DataTexture(new Uint8Array(64 * 32 * 4).map((_, at) => at % 2 * 120), 64, 32);
+        Object.assign(green, { mapping: THREE.EquirectangularReflectionMapping, needsUpdate: true });
+        scene.add(bulb).environment = green;
+        renderer.toneMapping = THREE.ACESFilmicToneMapping;"""
+    )
+    picture = seen(stage)
+    assert difference(picture, plain) > 0.08
+    assert_alike(picture, with_mesh_instead(stage), most=0.02)
+
+
+@pytest.mark.parametrize("buffer", ["standard", "logarithmicDepthBuffer", "reversedDepthBuffer"])
+def test_it_meets_a_wall_where_the_mesh_does(theatre, buffer):
+    stage = theatre.stage(baked(globe()), lens((0, 0, 6), (0, 0, 0)), model=globe(), renderer={buffer: True})
+    stage.run(
+        """const wall = new THREE.Mesh(new THREE.PlaneGeometry(9, 9), new THREE.MeshBasicMaterial({ color: 0 }));
+        wall.position.z = 0.7;
+        scene.add(wall);"""
+    )
+    ours, meshes = (picture[..., 0] > 0.02 for picture in (seen(stage), with_mesh_instead(stage)))
+    assert meshes.sum() > 500
+    assert (ours & meshes).sum() / (ours | meshes).sum() > 0.9
+
+
+def test_two_scatters_mingle_as_one_does(theatre):
+    positions, _, _ = forest(60, spacing=2)
+    tint = np.array([(1, 0.1, 0.1), (0.1, 1, 1)] * 30)
+    stage = theatre.stage(baked(tree()), lens((0, 5, 25)), (96, 96), positions=positions, tint=tint)
+    together = seen(stage)
+    stage.run(
+        "scatter.place(halves[0]); scene.add(new trompe.Scatter(scatter.impostor, halves[1]))",
+        halves=[{"positions": positions[half::2].tolist(), "tint": tint[half].tolist()} for half in (0, 1)],
+    )
+    assert_alike(seen(stage), together, most=0.01)
+
+
+@both_releases
+def test_near_instances_are_real_meshes_and_the_fade_leaves_no_holes(theatre):
+    stage = theatre.stage(baked(toy()), lens((3, 2, 5), (0, 1, 0)), model=toy(), quality="fast")
+    stage.run("scatter.near = await stage.loadModel('model.glb')")
+    size = (
+        2
+        * baked(toy()).radius
+        * 32
+        / np.tan(np.radians(15))
+        / np.linalg.norm((3, 2, 5) - baked(toy()).centre)
+    )
+    pictures = []
+    for switch, kinds in [(1.02, (0, 1)), (1 / 1.07, (1, 1)), (1 / 1.17, (1, 0))]:
+        stage.run("scatter.switchSize = pixels", pixels=size * switch)
+        pictures.append(seen(stage))
+        assert stage.run("return [scatter.drawn.meshes, scatter.drawn.cards]") == list(kinds)
+    card, fading, mesh = (picture[..., 3] > 0 for picture in pictures)
+    assert fading[card & mesh].all()
+    assert (fading != card).any()
+    assert (fading != mesh).any()
+    assert difference(pictures[2], with_mesh_instead(stage), blur=1) < 0.004
+
+
+def test_a_mirrored_part_of_the_near_model_is_not_inside_out(theatre):
+    stage = theatre.stage(baked(toy()), lens((3, 2, 5), (0, 1, 0)), model=toy(), switchSize=0, quality="fast")
+    stage.run("stage.model = await stage.loadModel('model.glb'); stage.model.scale.z = -1")
+    stage.run("scatter.near = stage.model")
+    ours = seen(stage)
+    stage.run("scene.remove(scatter).add(stage.model)")
+    assert difference(ours, seen(stage), blur=1) < 0.004
+
+
+@both_qualities
+def test_the_switches_do_as_they_say(theatre, quality):
+    # Half way between two sides.
+    impostor = baked(toy(), layout="ring", views=8)
+    stage = theatre.stage(impostor, lens(towards(21, 0) * 6 + (0, 1, 0), (0, 1, 0)), quality=quality)
+    blended = seen(stage)
+    stage.run("scatter.blend = false")
+    snapped = seen(stage)
+    front = draw(
+        tp.Scatter(impostor, [(0, 0, 0)], blend=False),
+        tp.Camera(**lens(towards(21, 0) * 6 + (0, 1, 0), (0, 1, 0))),
+        quality,
+    )
+    assert difference(snapped, front) < 0.5 * difference(blended, front)
+
+    stage.run("scatter.showCards = true")
+    card = seen(stage)[linear(snapped)[..., 3] == 0].sum(axis=0)
+    assert card[3] > 30
+    np.testing.assert_allclose(card[:3] / card[3], (1, 0.14, 0.45), atol=0.03)
+
+
+@both_releases
+def test_it_leaves_the_renderer_as_it_was_and_frees_what_it_made(theatre):
+    stage = theatre.stage(baked(toy()), lens((3, 2, 5), (0, 1, 0)), model=toy())
+    before, during, after = stage.run(
+        """const gl = renderer.getContext();
+        const model = await stage.loadModel('model.glb');
+        const target = new THREE.WebGLRenderTarget(32, 32);
+        renderer.shadowMap.enabled = sun.castShadow = scatter.castShadow = model.children[0].castShadow = true;
+        renderer.setRenderTarget(target);
+        renderer.setClearColor('#123456', 0.5);
+        function state() {
+          renderer.render(scene, camera);
+          const settings = [
+            renderer.getRenderTarget() === target, renderer.getClearColor(new THREE.Color()).getHex(),
+            renderer.getClearAlpha(), renderer.autoClear, renderer.toneMapping, renderer.getScissorTest(),
+            ...renderer.getCurrentViewport(new THREE.Vector4()), ...gl.getParameter(gl.VIEWPORT), gl.getError(),
+          ];
+          return { settings, ...renderer.info.memory, programs: renderer.info.programs.length };
+        }
+        scene.remove(scatter).add(model);
+        const before = state();
+        scene.add(Object.assign(scatter, { near: model }));
+        state();
+        scatter.place({ positions: [1, 0, 0] });
+        scatter.quality = 'fast';
+        const during = state();
+        scatter.dispose();
+        scatter.impostor.dispose();
+        return [before, during, state()];"""
+    )
+    assert during["settings"] == before["settings"]
+    assert all(during[kind] > before[kind] for kind in ("geometries", "textures", "programs"))
+    assert after == before
+
+
+def test_it_draws_again_after_a_lost_context(theatre):
+    stage = theatre.stage(baked(toy()), lens((3, 2, 5), (0, 1, 0)), quality="fast")
+    first = stage.picture()
+    stage.run(
+        """const told = (event) => new Promise((done) => renderer.domElement.addEventListener(event, done));
+        const context = renderer.getContext().getExtension('WEBGL_lose_context');
+        context.loseContext();
+        await told('webglcontextlost');
+        setTimeout(() => context.restoreContext());
+        await told('webglcontextrestored');"""
+    )
+    assert first.any()
+    np.testing.assert_array_equal(stage.picture(), first)

@@ -1,0 +1,170 @@
+"""One set of vectors for the maths that is written in both WGSL and GLSL.
+
+The inputs are seeded. The answers come from the formulas of docs/format.md, or from averaging real normals.
+"""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from gpu_kernels import kernel_of
+from numpy.testing import assert_allclose
+
+from trompe.geometry.transforms import normalize
+from trompe.gpu.buffers import create_buffer, read_buffer, upload_buffer
+from trompe.gpu.recorder import Recorder
+from trompe.gpu.shaders import flags_of
+from trompe.impostors.drawing.atlas import grid_record
+from trompe.impostors.grid import ViewGrid
+from trompe.render.lighting import LIGHT
+from trompe.render.view import VIEW
+
+both_languages = pytest.mark.parametrize("language", ["wgsl", "glsl"])
+
+KERNEL = """
+%s
+@group(1) @binding(0) var<storage> inputs: array<vec4f>;
+@group(1) @binding(1) var<storage, read_write> outputs: array<vec4f>;
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    if thread.x < arrayLength(&outputs) { outputs[thread.x] = answer(inputs[thread.x]); }
+}
+"""
+IN_WEBGL = """
+    const imported = await import(`./trompe/shaders/${module}.js`);
+    const { gridOf } = await import('./trompe/views.js');
+    const count = inputs.length / 4;
+    const texture = new THREE.DataTexture(new Float32Array(inputs), count, 1, THREE.RGBAFormat, THREE.FloatType);
+    texture.needsUpdate = true;
+    const material = new THREE.ShaderMaterial({
+      defines: { RING: file.rows.length === 1 },
+      uniforms: { inputs: { value: texture }, grid: { value: gridOf(file) } },
+      vertexShader: 'void main() { gl_Position = vec4(position, 1.0); }',
+      fragmentShader: `${imported[chunk]} ${source} uniform sampler2D inputs;
+        void main() { gl_FragColor = answer(texelFetch(inputs, ivec2(gl_FragCoord.xy), 0)); }`,
+    });
+    const target = new THREE.WebGLRenderTarget(count, 1, { type: THREE.FloatType });
+    renderer.setRenderTarget(target);
+    renderer.render(new THREE.Mesh(new THREE.PlaneGeometry(2, 2), material), new THREE.OrthographicCamera(-1, 1, 1, -1, -1));
+    const outputs = new Float32Array(inputs.length);
+    renderer.readRenderTargetPixels(target, 0, 0, count, 1, outputs);
+    return [...outputs];
+"""
+# The views if the input's w is 0, or else their weights.
+VIEWS_AROUND = {
+    "wgsl": """#include "impostors/drawing/grid.wgsl"
+        @group(0) @binding(0) var<uniform> grid: Grid;
+        fn answer(given: vec4f) -> vec4f {
+            let blend = views_around(grid, given.xyz);
+            return vec4f(select(blend.weights, vec3f(blend.views), given.w == 0.0), 0.0);
+        }""",
+    "glsl": """uniform Grid grid;
+        vec4 answer(vec4 given) {
+            ViewBlend blend = viewsAround(grid, given.xyz);
+            return vec4(given.w == 0.0 ? vec3(blend.views) : blend.weights, 0.0);
+        }""",
+}
+
+
+@pytest.fixture
+def answers(theatre, tmp_path):
+    """Runs a function `answer` from four floats to four, for each row of `inputs`."""
+
+    def in_wgsl(source, inputs, resources):
+        recorder, outputs = Recorder(), create_buffer(inputs.nbytes)
+        bound = {name: recorder.put(record) for name, record in resources.items()}
+        kernel = replace(kernel_of(KERNEL % source, tmp_path), flags=flags_of(AVERAGED=True))
+        recorder.dispatch(kernel, bound | {"inputs": upload_buffer(inputs), "outputs": outputs}, len(inputs))
+        recorder.submit()
+        return read_buffer(outputs, np.float32)
+
+    def run(language, sources, inputs, *, module, chunk, grid=None, **resources):
+        inputs = np.ascontiguousarray(inputs, np.float32)
+        if grid:
+            resources["grid"] = grid_record(SimpleNamespace(grid=grid))
+        if language == "wgsl":
+            return in_wgsl(sources[language], inputs, resources).reshape(-1, 4)
+        file = {
+            "rows": list(grid.counts) if grid else [1],
+            "elevation": [grid.low, grid.high] if grid else [0, 0],
+        }
+        values = {"module": module, "chunk": chunk, "source": sources[language], "file": file}
+        return np.reshape(theatre.stage().run(IN_WEBGL, inputs=inputs.ravel().tolist(), **values), (-1, 4))
+
+    return run
+
+
+def specified_weights(grid, direction):
+    """Each view's weight, by "Choosing views" in docs/format.md."""
+    rows, weights = grid.counts, np.zeros(len(grid))
+    turn = np.arctan2(direction[0], direction[2]) / (2 * np.pi) % 1
+    if grid.layout == "ring":
+        side, past = divmod(turn * rows[0], 1)
+        np.add.at(weights, [int(side), (int(side) + 1) % rows[0]], [1 - past, past])
+        return weights
+    elevation = np.degrees(np.arcsin(direction[1]))
+    down = np.clip((grid.high - elevation) / (grid.high - grid.low), 0, 1) * (len(rows) - 1)
+    upper = min(int(down), len(rows) - 2)
+    narrow, wide = sorted([upper, upper + 1], key=rows.__getitem__)
+    w = down - upper if wide > narrow else 1 - (down - upper)
+    face = min(int(4 * turn), 3)
+    along = (4 * turn - face) * (rows[narrow] // 4 + w)
+    step = min(int(along), rows[narrow] // 4)
+    past = along - step
+    corners = [(narrow, step), (wide, step + 1), (wide, step), (narrow, step + 1)]
+    views = [sum(rows[:row]) + (face * (rows[row] // 4) + k) % rows[row] for row, k in corners]
+    np.add.at(weights, views, [1 - w, past, w - past, 0] if past <= w else [1 - past, w, 0, past - w])
+    return weights
+
+
+@both_languages
+@pytest.mark.parametrize(
+    "wish", [("hemisphere", 181), ("sphere", 258), ("ring", 5), ("hemisphere", 100, (-40, 60))], ids=str
+)
+def test_the_views_around_a_direction(answers, language, wish):
+    grid = ViewGrid.densest(*wish)
+    directions = normalize(np.random.default_rng(0).normal(size=(300, 3)))
+    directions = np.vstack([directions, np.eye(3), -np.eye(3)]) + 0.0
+    inputs = np.vstack([np.pad(directions, [(0, 0), (0, 1)], constant_values=w) for w in (0, 1)])
+    found = answers(language, VIEWS_AROUND, inputs, module="grid", chunk="grid", grid=grid)
+    views, weights = found[:, :3].reshape(2, -1, 3)
+    assert (np.diff(weights) <= 0).all()
+    spread = np.zeros((len(directions), len(grid)))
+    np.add.at(spread, (np.arange(len(directions))[:, None], views.astype(int)), weights)
+    assert_allclose(spread, [specified_weights(grid, direction) for direction in directions], atol=0.01)
+
+
+# The input is a mean normal and its reversal. The eye is along +Z, and the light at (0.6, 0, 0.8).
+MEAN_LIGHTING = {
+    "wgsl": """#include "render/lighting.wgsl"
+        fn answer(given: vec4f) -> vec4f {
+            var surface: Surface;
+            surface.normal = given.xyz;
+            surface.reversal = given.w;
+            let facing = mean_facing(surface, vec3f(0.0, 0.0, 1.0), normalize(vec3f(0.6, 0.0, 1.8)));
+            return vec4f(facing.irradiance, ggx(0.1, facing), facing.eye, facing.widening);
+        }""",
+    "glsl": """vec4 answer(vec4 given) {
+            vec3 halfway = normalize(vec3(0.6, 0.0, 1.8));
+            Facing facing = meanFacing(given.xyz, given.w, vec3(0.0, 0.0, 1.0), vec3(0.6, 0.0, 0.8), halfway);
+            return vec4(facing.irradiance, specularLobe(0.1, facing), facing.eye, facing.widening);
+        }""",
+}
+TO_LIGHT = (0.6, 0, 0.8)
+
+
+def test_the_light_on_a_mean_normal(answers):
+    random = np.random.default_rng(0)
+    axes = normalize(random.normal(size=(200, 1, 3)))
+    fanned = normalize(axes + random.normal(size=(200, 2000, 3)) * random.uniform(0, 1.5, (200, 1, 1)))
+    flipped = axes * np.where(random.random((200, 2000, 1)) < random.uniform(0, 0.4, (200, 1, 1)), -1, 1)
+    normals = np.vstack([fanned, flipped])
+    inputs = np.column_stack([normals.mean(axis=1), np.repeat([0, 1], 200)])
+    records = {"light": LIGHT.pack(to_sun=TO_LIGHT), "view": VIEW.pack()}
+    wgsl, glsl = (
+        answers(language, MEAN_LIGHTING, inputs, module="lighting", chunk="meanLighting", **records)
+        for language in ("wgsl", "glsl")
+    )
+    assert_allclose(glsl, wgsl, rtol=1e-3, atol=1e-4)
+    assert_allclose(glsl[:, 0], np.maximum(normals @ TO_LIGHT, 0).mean(axis=1), atol=0.06)
