@@ -20,22 +20,14 @@ EXTENT = (150, 84, 10)
 PIXELS, IMAGE_SIDE = 8, 32
 # The count, the peer's method, and the ratio to aim for.
 CASES = ((5_000, "Sprite", "0.5"), (100_000, "Points", "1, aim 0.5"))
-WARMUP, FRAMES = 3, 15
+# The two take turns for some rounds, so that a busy moment of the machine weighs on both.
+ROUNDS, WARMUP, FRAMES = 5, 2, 7
 SHIFTS = np.sin(np.arange(WARMUP + FRAMES) / 3)
 
 
 def report_billboards() -> None:
-    header = [
-        "Discs",
-        "peer",
-        "peer, ms",
-        "fast, ms",
-        "ratio",
-        "target",
-        "Python, ms",
-        "coverage",
-        "high, ms",
-    ]
+    header = ["Discs", "peer", "peer, ms", "fast, ms", "ratio", "target", "Python, ms", "coverage"]
+    header += ["fast without shortcuts, ms", "high, ms"]
     print_table("Moving, blended billboards", header, _rows())
 
 
@@ -49,16 +41,20 @@ def _rows() -> Iterator[list[str]]:
             positions = cloud(count)
             routes["/positions.bin"] = positions.astype("<f4").tobytes()
             peer.evaluate("(peer, method) => peer.place(method)", method)
-            times = peer.evaluate("(peer, shifts) => peer.frameTimes(shifts)", SHIFTS.tolist())
-            theirs = median(times[WARMUP:])
+            rounds, renderer = [], tp.Renderer(SIZE, "fast")
+            for _ in range(ROUNDS):
+                times = peer.evaluate("(peer, shifts) => peer.frameTimes(shifts)", SHIFTS.tolist())
+                fast, python, frame = time_frames(renderer, positions)
+                rounds.append((median(times[WARMUP:]), fast, python))
+            theirs, fast, python = np.median(rounds, axis=0)
             picture = base64.b64decode(peer.evaluate("peer => peer.screenshot()").partition(",")[2])
             their_alpha = np.asarray(Image.open(io.BytesIO(picture)))[..., 3]
 
-            fast, python, frame = time_frames(positions, "fast")
-            high, _, _ = time_frames(positions, "high", SHIFTS[: WARMUP + 3])
+            slower = (tp.Renderer(SIZE, "fast", shortcuts=False), tp.Renderer(SIZE, "high"))
+            others = [f"{time_frames(each, positions, frames=3)[0]:.0f}" for each in slower]
             timings = [f"{theirs:.1f}", f"{fast:.1f}", f"{fast / theirs:.2f}", target, f"{python:.1f}"]
             coverage = frame.rgba[..., 3].sum() / their_alpha.sum()
-            yield [f"{count:,}", method, *timings, f"{coverage:.3f}", f"{high:.0f}"]
+            yield [f"{count:,}", method, *timings, f"{coverage:.3f}", *others]
 
 
 def cloud(count: int) -> np.ndarray:
@@ -73,14 +69,14 @@ def soft_disc() -> np.ndarray:
 
 
 def time_frames(
-    positions: np.ndarray, quality: str, shifts: np.ndarray = SHIFTS
+    renderer: tp.Renderer, positions: np.ndarray, frames: int = FRAMES
 ) -> tuple[float, float, tp.Frame]:
     """Median milliseconds to move, render and wait, and of those in Python; and the last frame."""
-    scene, renderer = tp.Scene(), tp.Renderer(SIZE, quality)
+    scene = tp.Scene()
     discs = scene.add(tp.Billboards(soft_disc(), positions, size=PIXELS, units="px", alpha="blend"))
     camera = tp.Camera((0, 0, DISTANCE), (0, 0, 0), fov=FOV, near=0.1, far=1000)
     moved, whole, python = positions.copy(), [], []
-    for shift in shifts:
+    for shift in SHIFTS[: WARMUP + frames]:
         started = perf_counter()
         np.add(positions[:, 0], shift, out=moved[:, 0])
         discs.update(positions=moved)
@@ -89,7 +85,3 @@ def time_frames(
         whole.append(1000 * (perf_counter() - started))
         python.append(1000 * (updated - started) + frame.stats.python_ms)
     return median(whole[WARMUP:]), median(python[WARMUP:]), frame
-
-
-if __name__ == "__main__":
-    report_billboards()

@@ -184,3 +184,14 @@ def test_every_one_of_a_great_heap_of_stamps_counts():
     assert linear(draw(heap, front(), "fast"))[32, 32, 3] == pytest.approx(
         1 - (1 - opacity) ** count, abs=0.01
     )
+
+
+def test_labels_and_snow_before_a_lake_are_drawn_once():
+    """They lie within the lake's depth, so they are split round it; above the horizon, it hides nothing."""
+    camera = tp.Camera((0, 2, 5), (0, 2, 0))
+    things = [tp.Labels(["Mm"], [(0, 3, 0)], opacity=0.5), tp.Snow(), veils([(0, 3, 1)], "red")]
+    with_lake, without = (
+        linear(draw(it, camera, "fast")) for it in ([*things, tp.Actor(glass(floor))], things)
+    )
+    assert without[:30, :, 1].sum() > 20
+    np.testing.assert_allclose(with_lake[:30], without[:30], atol=0.02)

@@ -18,6 +18,7 @@ from pictures import (
 from shapes import disc, fence, panel
 
 import trompe as tp
+from trompe.billboards.quads import QUADS_PER_DRAW
 
 WHITE = np.full((4, 4, 3), 255, np.uint8)
 RED, GREEN, BLUE, YELLOW = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)
@@ -287,3 +288,13 @@ def test_nothing_is_drawn_of_what_is_empty_hidden_or_on_another_layer(quality, a
     frame = draw([tp.Billboards(WHITE, alpha=alpha), emptied, *others], camera, quality)
     assert coverage(frame) == 0
     assert (frame.ids == -1).all()
+
+
+@each_alpha
+def test_the_last_of_more_than_one_draw_holds_is_drawn(alpha):
+    positions = np.vstack([np.full((QUADS_PER_DRAW + 5, 3), -50.0), ORIGIN])
+    frame = draw(
+        tp.Billboards(WHITE, positions, alpha=alpha), front(), "fast", culling=False, shortcuts=False
+    )
+    assert coverage(frame) == 32**2
+    assert frame.ids[32, 32, 1] == len(positions) - 1

@@ -74,6 +74,9 @@ class Renderer:
         """Start drawing, and return at once. The same arguments give the same picture."""
         started = perf_counter()
         view = View.of_camera(instance_of("camera", camera, Camera), self.size)
+        if self._last is None:
+            # The last frame was cut short, so what painters keep between frames may never have been drawn.
+            self._painters, self._assigned = {}, None
         painters = self._painters_for(instance_of("scene", scene, Scene))
         if (self._workspace.size, self._workspace.quality.name) != (self.size, self.quality):
             self._workspace = Workspace(self.size, QUALITIES[self.quality])

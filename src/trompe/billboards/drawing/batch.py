@@ -1,49 +1,40 @@
 """Collections of billboards that are drawn as one: their pictures on one sheet, their items in one store."""
 
-import math
 from collections.abc import Mapping
-from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trompe.billboards.drawing.records import GUST_PERIOD, STAGE, STYLE, flags_for, flipbook_clock, style_of
+from trompe.billboards.drawing.sheet import Sheet
 from trompe.billboards.drawing.store import Member, Store
 from trompe.billboards.quads import sorted_far_to_near
-from trompe.geometry.arrays import Bytes
 from trompe.geometry.transforms import project
-from trompe.gpu.buffers import upload_buffer
-from trompe.gpu.device import max_texture_side
-from trompe.gpu.recorder import Recorder, Resources
+from trompe.gpu.recorder import Resources
 from trompe.gpu.shaders import flags_of
-from trompe.gpu.textures import sampler
-from trompe.models.image_atlas import pack
-from trompe.render.image_cells import image_cells
 from trompe.render.painter import FrameJob
-from trompe.render.textures import upload_with_mips
 from trompe.render.view import View
 
 if TYPE_CHECKING:
     from trompe.billboards.billboards import Billboards
 
-MAX_SHEET_SIDE = 8192
+
+class _Styled(NamedTuple):
+    """What follows from a collection's settings, as they were at a revision."""
+
+    revision: int
+    style: bytes
+    flags: frozenset[str]
 
 
 class Batch:
-    """threshold: at which the pictures are cut out, or None if they are blended.
+    """After `upload`, `shown` are the members to draw, and `flags` and `resources` what the shaders need."""
 
-    After `upload`, `shown` are the members to draw, and `flags` and `resources` what pose.wgsl needs.
-    """
-
-    def __init__(self, collections: Mapping["Billboards", int], threshold: float | None) -> None:
-        self.collections, self.threshold = collections, threshold
+    def __init__(self, collections: Mapping["Billboards", int], sheet: Sheet) -> None:
+        self.collections, self.sheet = collections, sheet
         self.store = Store(list(collections))
-        distinct = list(dict.fromkeys(billboards.pictures for billboards in collections))
-        self._first_pictures = dict(zip(distinct, accumulate(map(len, distinct), initial=0), strict=False))
-        self.picture_count = sum(map(len, distinct))
-        self._sheet = _upload_sheet([array for pictures in distinct for array in pictures.arrays], threshold)
-        self._styled: dict[Billboards, tuple[int, bytes, frozenset[str]]] = {}
+        self._styled: dict[Billboards, _Styled] = {}
 
     def upload(self, job: FrameJob) -> None:
         store = self.store
@@ -52,10 +43,10 @@ class Batch:
         stage = STAGE.pack(anchor=store.anchor - job.view.origin, gust_phase=job.time / GUST_PERIOD % 1)
         self._arrays = {"styles": self._styles(job), "stage": stage, "camera": job.view.record()}
         self.flags = flags_of(SEVERAL=len(store.members) > 1).union(
-            *(self._styled[member.billboards][2] for member in self.shown)
+            *(self._styled[member.billboards].flags for member in self.shown)
         )
         self.resources: Resources = {
-            **self._sheet,
+            **self.sheet.resources,
             **{name: job.recorder.put(array) for name, array in self._arrays.items()},
             "positions": store.positions.buffer,
             "looks": store.looks.buffer,
@@ -64,7 +55,7 @@ class Batch:
     def snapshot(self) -> tuple[Resources, dict[str, NDArray[np.generic]]]:
         """`resources` for use after later uploads: those that last, and arrays for the rest."""
         store = self.store
-        return self._sheet, {
+        return self.sheet.resources, {
             **self._arrays,
             "positions": store.positions.snapshot(),
             "looks": store.looks.snapshot(),
@@ -85,14 +76,11 @@ class Batch:
 
     def _styles(self, job: FrameJob) -> NDArray[np.void]:
         for billboards in self.collections:
-            if self._styled.get(billboards, (None,))[0] != billboards.settings_revision:
-                style = style_of(billboards, self._first_pictures[billboards.pictures])
-                self._styled[billboards] = (
-                    billboards.settings_revision,
-                    style.tobytes(),
-                    flags_for(billboards),
-                )
-        styles = np.frombuffer(bytearray().join(style for _, style, _ in self._styled.values()), STYLE.dtype)
+            revision, styled = billboards.settings_revision, self._styled.get(billboards)
+            if styled is None or styled.revision != revision:
+                style = style_of(billboards, self.sheet.firsts[billboards.pictures])
+                self._styled[billboards] = _Styled(revision, style.tobytes(), flags_for(billboards))
+        styles = np.frombuffer(bytearray().join(each.style for each in self._styled.values()), STYLE.dtype)
         styles["pixels_per_unit"] *= job.pixel_ratio
         styles["shown"] = [_is_shown(billboards, job.view) for billboards in self.collections]
         styles["first_hit"] = [
@@ -111,34 +99,3 @@ def _is_shown(billboards: "Billboards", view: View) -> bool:
 
 def _slots_of(member: Member) -> NDArray[np.uint32]:
     return (member.first + np.flatnonzero(member.billboards.items.alive)).astype(np.uint32)
-
-
-def _centred_on(threshold: float) -> Bytes:
-    """A table that moves this alpha to one half.
-
-    Filtering then puts a hard edge midway between its texels, so a thin line covers as much close up as its
-    mips do from afar. Cut at 0.3, it would be 40% wider.
-    """
-    first = math.ceil(255 * threshold)
-    return (
-        np.append(np.linspace(0, 127, first), np.linspace(255, 128, 256 - first)[::-1])
-        .round()
-        .astype(np.uint8)
-    )
-
-
-def _upload_sheet(pictures: list[Bytes], threshold: float | None) -> Resources:
-    packing, recorder = pack(pictures, min(MAX_SHEET_SIDE, max_texture_side())), Recorder()
-    pixels = packing.sheet(pictures)
-    if threshold is not None:
-        pixels[..., 3] = _centred_on(threshold)[pixels[..., 3]]
-    cutoff = None if threshold is None else 0.5
-    sheet = upload_with_mips(recorder, pixels, srgb=True, has_alpha=True, cutoff=cutoff)
-    recorder.submit()
-    scale = upload_buffer(1 / np.array(packing.size, np.float32), "UNIFORM")
-    return {
-        "sheet": sheet,
-        "sheet_sampler": sampler(),
-        "sheet_scale": scale,
-        "cells": upload_buffer(image_cells(packing)),
-    }

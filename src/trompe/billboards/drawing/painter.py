@@ -13,6 +13,7 @@ import numpy as np
 from trompe.billboards.drawing.batch import Batch
 from trompe.billboards.drawing.blended import Blended
 from trompe.billboards.drawing.records import FRAME_FLAGS, SHADER
+from trompe.billboards.drawing.sheet import Sheet
 from trompe.billboards.drawing.stamps import Stamper
 from trompe.billboards.quads import draw_quads, quad_indices
 from trompe.gpu.buffers import Scratch
@@ -69,7 +70,7 @@ class BillboardPainter(Painter["Billboards"]):
     def draw_meshes(self, job: FrameJob) -> None:
         canvas = job.canvas
         for batch in self._batches.values():
-            if batch.threshold is not None and batch.shown:
+            if batch.sheet.threshold is not None and batch.shown:
                 flags = batch.flags | job.flags & FRAME_FLAGS
                 self._draw_unblended(
                     job, batch, flags, job.resources, [canvas.color, canvas.hits], canvas.depth
@@ -87,8 +88,11 @@ class BillboardPainter(Painter["Billboards"]):
 
     def _batch_of(self, collections: dict["Billboards", int], threshold: float | None) -> Batch:
         last = self._batches.get(threshold)
-        is_same = last is not None and list(last.collections.items()) == list(collections.items())
-        return last if last and is_same else Batch(collections, threshold)
+        if last and list(last.collections.items()) == list(collections.items()):
+            return last
+        distinct = list(dict.fromkeys(billboards.pictures for billboards in collections))
+        is_packed = last is not None and list(last.sheet.firsts) == distinct
+        return Batch(collections, last.sheet if last and is_packed else Sheet(distinct, threshold))
 
     def _draw_unblended(
         self,

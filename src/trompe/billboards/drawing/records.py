@@ -101,11 +101,11 @@ def looks_of(billboards: "Billboards", rows: Ints | slice, style: int) -> NDArra
 
 def spans_of(billboards: "Billboards", looks: NDArray[np.void]) -> Floats:
     """The most that each may cover across or down, if it faces the view. In pixels, it is negated."""
-    widths, heights = looks["size"].T
+    widths, heights = np.asarray(looks["size"], np.float32).T
     widths = np.where(widths < 0, heights * billboards.pictures.widest, widths)
     spans = np.where(looks["roll"] == 0, np.maximum(widths, heights), np.hypot(widths, heights))
     scale = max(scale for _, scale in billboards.scale_by_distance or [(0, 1)])
-    return spans * (-scale if billboards.units == "px" else scale)
+    return np.asarray(np.multiply(spans, -scale if billboards.units == "px" else scale))
 
 
 def flipbook_clock(billboards: "Billboards", seconds: ArrayLike) -> Floats:

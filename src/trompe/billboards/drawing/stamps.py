@@ -12,6 +12,7 @@ Such an adapter takes longer to set up two triangles than to fill 8 x 8 pixels. 
 import wgpu
 
 from trompe.billboards.drawing.batch import Batch
+from trompe.billboards.drawing.sheet import Sheet
 from trompe.billboards.traits import MAX_BILLBOARDS
 from trompe.gpu.adapters import is_software
 from trompe.gpu.buffers import Scratch, create_buffer
@@ -70,7 +71,7 @@ def fewest_worth_stamping(job: FrameJob, batch: Batch) -> int | None:
     """How many small billboards must follow each other to be stamped, or None if these cannot be."""
     pixels = job.view.size[0] * job.view.size[1]
     is_fogged = job.scene.fog and any(member.billboards.fog for member in batch.shown)
-    is_plain = not (is_fogged or batch.flags & _BEYOND_STAMPS) and batch.picture_count <= MAX_PICTURES
+    is_plain = not (is_fogged or batch.flags & _BEYOND_STAMPS) and batch.sheet.picture_count <= MAX_PICTURES
     is_wanted = job.shortcuts and not job.quality.supersampled and is_software(device().adapter)
     if is_plain and is_wanted and pixels <= MAX_PIXELS:
         return max(int(pixels * STAMPS_PER_PIXEL), MIN_STAMPS)
@@ -83,7 +84,7 @@ class Stamper:
         self._entries_used, self._crowded = create_buffer(4), create_buffer(4 * (1 + MAX_CROWDED))
         self._results: list[Scratch] = []
         self._results_used = 0
-        self._dies: tuple[Batch, wgpu.GPUTextureView] | None = None
+        self._dies: tuple[Sheet, wgpu.GPUTextureView] | None = None
         self._last_target: Attachment | None = None
 
     def begin_frame(self) -> None:
@@ -102,7 +103,7 @@ class Stamper:
             **job.resources,
             **own,
             "job": recorder.put(settings),
-            "dies": self._dies_of(batch),
+            "dies": self._dies_of(batch.sheet),
             "stamps": self._stamps.of(count * STAMP.size),
             "boxes": self._boxes.of(count * 8),
             "counts": self._counts.of(4 * tiles * BLOCKS),
@@ -136,14 +137,14 @@ class Stamper:
         self._results_used += 1
         return self._results[self._results_used - 1]
 
-    def _dies_of(self, batch: Batch) -> wgpu.GPUTextureView:
-        if self._dies is None or self._dies[0] is not batch:
+    def _dies_of(self, sheet: Sheet) -> wgpu.GPUTextureView:
+        if self._dies is None or self._dies[0] is not sheet:
             # In a submit of their own, so that they are there even if this frame fails.
-            dies = attachment((DIES_PER_PICTURE * DIE_SIDE, batch.picture_count * DIE_SIDE), DIE_FORMAT)
+            dies = attachment((DIES_PER_PICTURE * DIE_SIDE, sheet.picture_count * DIE_SIDE), DIE_FORMAT)
             recorder = Recorder()
-            recorder.fill(_CUT_DIES, batch.resources, [dies.cleared()])
+            recorder.fill(_CUT_DIES, sheet.resources, [dies.cleared()])
             recorder.submit()
-            self._dies = batch, dies.view
+            self._dies = sheet, dies.view
         return self._dies[1]
 
 

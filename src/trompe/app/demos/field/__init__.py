@@ -19,8 +19,8 @@ _WIND = np.array([1.0, 0, -0.25])
 
 def build() -> Demo:
     rng = np.random.default_rng(3)
-    sun = Sun((-8, 4.2, 4.5), "#ffdcae", 4.6, shadows=True, shadow_distance=45)
-    sky = Sky("#bcd4ff", "#9a9058", 1.5)
+    sun = Sun((-8, 5, 2.2), "#ffdcae", 4.6, shadows=True, shadow_distance=45)
+    sky = Sky("#bcd4ff", "#b0a068", 1.3)
     scene = Scene(sun=sun, sky=sky, fog=Fog(_HAZE, near=-15, far=420), background=Gradient("#2f7ad0", _HAZE))
     land = rolling_land(rng)
     scene.add(Actor(land.model, casts_shadow=False))

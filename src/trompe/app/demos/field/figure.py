@@ -1,4 +1,4 @@
-"""A small hooded figure, turned as on a lathe, with limbs that swing."""
+"""A small figure in a hat, turned as on a lathe, with limbs that swing."""
 
 import math
 from collections.abc import Sequence
@@ -20,9 +20,9 @@ Point = tuple[float, float, float]
 class Figure:
     """It faces +Z. Move it by its `feet`."""
 
-    def __init__(self, scene: Scene, tunic: str, hood: str) -> None:
+    def __init__(self, scene: Scene, tunic: str, hat_color: str) -> None:
         self.feet = Actor(None)
-        self._body = scene.add(Actor(_body(tunic, hood), parent=self.feet))
+        self._body = scene.add(Actor(_body(tunic, hat_color), parent=self.feet))
         leg, arm = _leg(), _arm(tunic)
         self._legs = [scene.add(Actor(leg, (x, _HIP, 0), parent=self._body)) for x in (-0.1, 0.1)]
         self._arms = [scene.add(Actor(arm, (x, _SHOULDER, 0), parent=self._body)) for x in (-0.21, 0.21)]
@@ -43,7 +43,7 @@ def rounded_bar(width: float, height: float, color: str) -> Model:
     return Model.from_arrays(outline, fan, color=color, unlit=True)
 
 
-def _body(tunic: str, hood: str) -> Model:
+def _body(tunic: str, hat_color: str) -> Model:
     skirt = [
         (0, 0.6),
         (0.27, 0.56),
@@ -59,8 +59,8 @@ def _body(tunic: str, hood: str) -> Model:
     return Model.merged(
         [
             _turned(skirt, tunic),
-            _turned(cape, hood),
-            _turned(hat, hood),
+            _turned(cape, hat_color),
+            _turned(hat, hat_color),
             _turned([(0.19, 0.92), (0.212, 0.93), (0.206, 0.99), (0.18, 1.0)], _LEATHER),
             _egg((0, _HEAD, 0.01), (0.15, 0.155, 0.15), _SKIN),
             _egg((0, _HEAD + 0.01, -0.035), (0.158, 0.15, 0.15), _LEATHER),

@@ -26,8 +26,7 @@ class Campfire:
         self._puff_drifts, self._spark_drifts = rng.normal(size=(_PUFFS, 3)), rng.normal(size=(_SPARKS, 3))
         scene.add(Actor(_hearth(rng)))
         scene.add(_flames(rng))
-        halo = {"size": 3.4, "color": "#ff7420", "opacity": 0.4, "softness": 0.8, "threshold": 1}
-        scene.add(Billboards(puffs.glow(), (0, 0.55, 0), alpha="add", **halo))
+        scene.add(_halo())
         self._smoke = scene.add(
             Billboards(
                 [puffs.smoke(rng) for _ in range(4)],
@@ -79,7 +78,7 @@ def _flames(rng: np.random.Generator) -> Billboards:
     return Billboards(
         puffs.flames(rng),
         np.column_stack([0.17 * np.sin(angles), np.full(count, 0.05), 0.17 * np.cos(angles)]),
-        size=rng.uniform(1.0, 1.55, count),
+        size=np.outer(rng.uniform(1.2, 1.8, count), (0.62, 1)),
         pivot=(0.5, 0),
         born=rng.random(count),
         opacity=0.75,
@@ -88,6 +87,12 @@ def _flames(rng: np.random.Generator) -> Billboards:
         facing="upright",
         alpha="blend",
         softness=0.08,
+    )
+
+
+def _halo() -> Billboards:
+    return Billboards(
+        puffs.glow(), (0, 0.55, 0), size=3.4, color="#ff7420", opacity=0.4, alpha="add", softness=0.8
     )
 
 

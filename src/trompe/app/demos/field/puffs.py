@@ -27,7 +27,7 @@ def flames(rng: np.random.Generator) -> list[Bytes]:
     for shift in np.arange(FLAME_PICTURES) * side // FLAME_PICTURES:
         lick, bend = (np.roll(noise, -shift, axis=0) for noise in (licks, bends))
         heat = 1.05 - 1.15 * up - 2.6 * (across + 0.16 * up * bend) ** 2 + 0.24 * up**0.5 * lick
-        heat *= rise(up, 0, 0.14) * rise(1 - up, 0, 0.15)
+        heat *= rise(up, 0, 0.14) * rise(1 - up, 0, 0.15) * rise(1 - np.abs(across), 0.1, 0.5)
         pictures.append(_with_alpha(ramp(_FLAME_COLORS, 0.25 + heat), rise(heat, 0, 0.3)))
     return pictures
 
@@ -36,10 +36,11 @@ def cloud(rng: np.random.Generator) -> Bytes:
     """A heap with a flat base, lit from the upper left."""
     billows = _billows(rng, 384, 7)[:160]
     up, across = np.linspace(1, 0, 160)[:, None], np.linspace(-1, 1, 384)
-    heaps = rng.uniform((-0.55, 0.2), (0.55, 0.36), (7, 2))
-    body = np.max(
-        [1 - np.hypot((across - x) / wide, (up - 0.25) / (1.9 * wide * (1 - abs(x)))) for x, wide in heaps], 0
+    heaps = np.column_stack(
+        [np.linspace(-0.62, 0.62, 7) + rng.normal(0, 0.05, 7), rng.uniform(0.22, 0.37, 7)]
     )
+    humps = [np.hypot(across - x, (up - 0.25) / (1.9 - 2.2 * abs(x))) / wide for x, wide in heaps]
+    body = 1 - np.min(humps, axis=0)
     depth = np.minimum(body + 0.085 * billows, 2.2 * (up - 0.1) + 0.04 * billows)
     shading = depth - np.roll(depth, (7, 7), axis=(0, 1))
     tones = 0.25 + 1.1 * up + 1.1 * shading
@@ -51,9 +52,8 @@ def glow() -> Bytes:
 
 
 def _billows(rng: np.random.Generator, side: int, features: float) -> Floats:
-    return np.sum(
-        [tileable_noise(rng, side, (features * 2**octave,) * 2) / 1.9**octave for octave in range(4)], 0
-    )
+    octaves = [tileable_noise(rng, side, (features * 2**step,) * 2) / 1.9**step for step in range(4)]
+    return np.asarray(np.sum(octaves, axis=0))
 
 
 def _with_alpha(rgb: Floats, alpha: Floats) -> Bytes:

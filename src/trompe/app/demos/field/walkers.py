@@ -20,7 +20,7 @@ class _Walker(NamedTuple):
 
     name: str
     tunic: str
-    hood: str
+    hat: str
     radius: float
     speed: float
     start: float
@@ -38,11 +38,20 @@ _WALKERS = (
 
 class Walkers:
     def __init__(self, scene: Scene) -> None:
-        self._figures = [Figure(scene, walker.tunic, walker.hood) for walker in _WALKERS]
+        self._figures = [Figure(scene, walker.tunic, walker.hat) for walker in _WALKERS]
         self._bars = [_HealthBar(scene, figure.feet) for figure in self._figures]
         names = [walker.name for walker in _WALKERS]
-        style = {"size": 0.21, "units": "m", "pivot": (0.5, -0.2), "bold": True, "outline_color": "#201810"}
-        self._plates = scene.add(Labels(names, np.zeros((len(names), 3)), **style))
+        self._plates = scene.add(
+            Labels(
+                names,
+                np.zeros((len(names), 3)),
+                size=0.21,
+                units="m",
+                pivot=(0.5, -0.2),
+                bold=True,
+                outline_color="#201810",
+            )
+        )
 
     def __len__(self) -> int:
         return len(_WALKERS)
