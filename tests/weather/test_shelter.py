@@ -1,11 +1,14 @@
 """What keeps the weather off, and what the weather does where it lands."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from pictures import both_qualities, changed_pixels, coverage, linear, scene_of
 from shapes import baked, box, floor, globe
 
 import trompe as tp
+from trompe.gpu.recorder import Recorder
 from trompe.render.painter import FrameJob
 
 MAP_PLACE = np.array([500_000.0, 300.0, 4_100_000.0])
@@ -249,3 +252,12 @@ def test_maps_are_drawn_again_only_when_what_shelters_changes(monkeypatch):
     shed.rotation = 10
     renderer.render(scene, camera)
     assert len(drawn) == 6
+
+
+def test_a_frame_that_is_cut_short_leaves_no_stale_maps(monkeypatch):
+    things = [ground(), roof(), tp.Snow(0, cover=1)]
+    scene, renderer = scene_of(*things, **OVERCAST), tp.Renderer((64, 64), "fast")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Recorder, "submit", Mock(side_effect=KeyboardInterrupt))
+        renderer.render(scene, from_above())
+    assert changed_pixels(renderer.render(scene, from_above()), shot(things, from_above())) == 0
