@@ -257,7 +257,8 @@ def test_maps_are_drawn_again_only_when_what_shelters_changes(monkeypatch):
 def test_a_frame_that_is_cut_short_leaves_no_stale_maps(monkeypatch):
     things = [ground(), roof(), tp.Snow(0, cover=1)]
     scene, renderer = scene_of(*things, **OVERCAST), tp.Renderer((64, 64), "fast")
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Recorder, "submit", Mock(side_effect=KeyboardInterrupt))
+    monkeypatch.setattr(Recorder, "submit", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
         renderer.render(scene, from_above())
+    monkeypatch.undo()
     assert changed_pixels(renderer.render(scene, from_above()), shot(things, from_above())) == 0
