@@ -1,5 +1,6 @@
 """The three.js runtime in Chromium: its error, its speed beside the ring peer, and what it downloads."""
 
+import gzip
 import json
 from collections.abc import Iterator
 

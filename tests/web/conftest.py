@@ -56,7 +56,7 @@ def three_archive(tmp_path_factory):
 
 @pytest.fixture
 def npm(tmp_path, monkeypatch, three_archive):
-    """An empty cache, and an npm that hands over the installed three.js. Gives its script; `.log` is beside it."""
+    """An empty cache, and a script for npm that hands over the installed three.js and keeps npm.log."""
     script = tmp_path / "bin" / "npm"
     script.parent.mkdir()
     log = str(script.with_suffix(".log"))

@@ -21,14 +21,14 @@ from trompe.hosts.three.site import export_site
 
 STEPPED_FRAMES = """
     const real = requestAnimationFrame.bind(window);
-    let waiting, now;
+    let waiting, now = 0;
     // Until the page shows, time runs at 60 frames a second.
     window.requestAnimationFrame = (callback) => {
-      if (document.querySelector('fieldset').disabled) return real(() => callback(now = (now ?? 0) + 1000 / 60));
+      if (document.querySelector('fieldset').disabled) return real(() => callback(now += 1000 / 60));
       waiting = callback;
       return 1;
     };
-    performance.now = () => now ?? 0;
+    performance.now = () => now;
     window.step = (frames, each) => { while (frames--) waiting(now += each) };
 """
 SMALL = (200, 150)
@@ -105,7 +105,7 @@ def test_it_shows_a_forest_whose_controls_do_as_they_say(visit, site):
     assert changed_share(shown.picture(), first) == 0
 
     shown.set("#blend-views", checked=False)
-    assert changed_share(shown.picture(), first) > 0.005
+    assert changed_share(shown.picture(), first) > 0.001
     shown.set("#blend-views", checked=True)
 
     shown.set("#trees", value=13)

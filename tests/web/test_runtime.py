@@ -66,7 +66,7 @@ def test_placements_match_python_s_at_map_coordinates_under_a_parent(theatre):
     origin = np.array([500_000.3, 20, 4_100_000.7])
     positions = np.array([(-1.2, 0, 0), (1.2, 0.5, 0)])
     traits = {"rotation": [(0, 0.6, 0, 0.8), (0.3, 0.1, 0.3, 0.9)], "scale": [(1, 1.4, 0.7), (0.8, 0.8, 0.8)]}
-    view = lens(origin + (0, 4, 8), origin + (0, 1.4, 0))
+    view = lens(np.add(origin, (0, 4, 8)), np.add(origin, (0, 1.4, 0)))
     stage = theatre.stage(
         baked(toy()), view, positions=positions + origin, tint=[(1, 1, 1), (1, 0, 1)], **traits
     )
@@ -199,7 +199,8 @@ def test_it_takes_fog_an_environment_and_other_lights_as_a_mesh_does(theatre):
         """scene.fog = new THREE.FogExp2('#ff8040', 0.12);
         const bulb = new THREE.PointLight('#0040ff', 40);
         bulb.position.set(-2, 0, 2);
-        const green = new THREE.DataTexture(new Uint8Array(64 * 32 * 4).map((_, at) => at % 2 * 120), 64, 32);
+        const texels = new Uint8Array(64 * 32 * 4).map((_, at) => at % 2 * 120);
+        const green = new THREE.DataTexture(texels, 64, 32);
         Object.assign(green, { mapping: THREE.EquirectangularReflectionMapping, needsUpdate: true });
         scene.add(bulb).environment = green;
         renderer.toneMapping = THREE.ACESFilmicToneMapping;"""
@@ -294,7 +295,7 @@ def test_it_leaves_the_renderer_as_it_was_and_frees_what_it_made(theatre):
         """const gl = renderer.getContext();
         const model = await stage.loadModel('model.glb');
         const target = new THREE.WebGLRenderTarget(32, 32);
-        renderer.shadowMap.enabled = sun.castShadow = scatter.castShadow = model.children[0].castShadow = true;
+        renderer.shadowMap.enabled = sun.castShadow = scatter.castShadow = true;
         renderer.setRenderTarget(target);
         renderer.setClearColor('#123456', 0.5);
         function state() {
@@ -302,7 +303,7 @@ def test_it_leaves_the_renderer_as_it_was_and_frees_what_it_made(theatre):
           const settings = [
             renderer.getRenderTarget() === target, renderer.getClearColor(new THREE.Color()).getHex(),
             renderer.getClearAlpha(), renderer.autoClear, renderer.toneMapping, renderer.getScissorTest(),
-            ...renderer.getCurrentViewport(new THREE.Vector4()), ...gl.getParameter(gl.VIEWPORT), gl.getError(),
+            ...renderer.getViewport(new THREE.Vector4()), ...gl.getParameter(gl.VIEWPORT), gl.getError(),
           ];
           return { settings, ...renderer.info.memory, programs: renderer.info.programs.length };
         }

@@ -35,7 +35,8 @@ IN_WEBGL = """
     const imported = await import(`./trompe/shaders/${module}.js`);
     const { gridOf } = await import('./trompe/views.js');
     const count = inputs.length / 4;
-    const texture = new THREE.DataTexture(new Float32Array(inputs), count, 1, THREE.RGBAFormat, THREE.FloatType);
+    const floats = new Float32Array(inputs);
+    const texture = new THREE.DataTexture(floats, count, 1, THREE.RGBAFormat, THREE.FloatType);
     texture.needsUpdate = true;
     const material = new THREE.ShaderMaterial({
       defines: { RING: file.rows.length === 1 },
@@ -46,7 +47,8 @@ IN_WEBGL = """
     });
     const target = new THREE.WebGLRenderTarget(count, 1, { type: THREE.FloatType });
     renderer.setRenderTarget(target);
-    renderer.render(new THREE.Mesh(new THREE.PlaneGeometry(2, 2), material), new THREE.OrthographicCamera(-1, 1, 1, -1, -1));
+    const screen = new THREE.Mesh(new THREE.PlaneGeometry(2, 2), material);
+    renderer.render(screen, new THREE.OrthographicCamera(-1, 1, 1, -1, -1));
     const outputs = new Float32Array(inputs.length);
     renderer.readRenderTargetPixels(target, 0, 0, count, 1, outputs);
     return [...outputs];

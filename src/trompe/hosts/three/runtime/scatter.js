@@ -13,8 +13,8 @@ import { Selection } from "./selection.js";
 
 /** See `Rules` in selection.js. */
 const SHORTCUTS = {
-  high: { pointSize: 14, thinSize: 6, layers: 12 },
-  fast: { pointSize: 24, thinSize: 12, layers: 3 },
+  high: { pointSize: 14, thinSize: 6, layers: 12, maxGain: 1 },
+  fast: { pointSize: 24, thinSize: 12, layers: 3, maxGain: 2 },
 };
 
 const viewport = new Vector4();

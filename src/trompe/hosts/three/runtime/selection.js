@@ -16,7 +16,6 @@ export const FADE_END = 1.15;
 /** The points that thinning keeps have their coverage raised to stand for the rest. It is listed above the slot. */
 export const SLOT_BITS = Math.ceil(Math.log2(MAX_INSTANCES));
 export const GAIN_STEPS = 16;
-const MAX_GAIN = 2;
 
 /**
  * @typedef {object} Rules
@@ -24,6 +23,7 @@ const MAX_GAIN = 2;
  * @property {number} pointSize Instances that are fewer pixels across are points.
  * @property {number} thinSize Smaller points may be thinned,
  * @property {number} layers where more than this many cover each pixel.
+ * @property {number} maxGain The most that the coverage of those that are kept is multiplied by.
  * @property {number} areaPerSquare What an instance covers, over the square of its radius.
  * @property {number} bakedSize The impostor's own switch size.
  * @property {number} switchSize Infinite if there are no meshes.
@@ -97,7 +97,7 @@ export class Selection {
     } else if (isSmall) {
       // However crowded its surroundings, it keeps its instances unless they are tiny and hide each other too.
       const kept = Math.min(Math.max(needed, layers ** -3, (size / rules.thinSize) ** 2), 1);
-      const gain = Math.round(GAIN_STEPS * (Math.min(1 / kept, MAX_GAIN) - 1));
+      const gain = Math.round(GAIN_STEPS * (Math.min(1 / kept, rules.maxGain) - 1));
       this.lists.points.add(chunk.first + (gain << SLOT_BITS), Math.ceil(kept * (chunk.end - chunk.first)));
     } else {
       this.#pick(chunk, rules);

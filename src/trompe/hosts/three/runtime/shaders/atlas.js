@@ -40,7 +40,7 @@ struct Seen {
 Ray firstRay() {
   Ray ray = Ray(vOrigin0, vDirection0, vCorners.xy);
 #ifdef POINTS
-  ray.origin.xy += vOriginSteps * (gl_PointCoord - 0.5);
+  ray.origin.xy += mat2(vOriginSteps.xy, vOriginSteps.zw) * (gl_PointCoord - 0.5);
 #endif
   return ray;
 }
@@ -48,7 +48,7 @@ Ray firstRay() {
 // In view space.
 vec3 pointAt(float reach) {
 #ifdef POINTS
-  return vOnCard + vOnCardSteps * (gl_PointCoord - 0.5) + vStride * reach;
+  return vOnCard + mat2x3(vOnCardAcross, vOnCardDown) * (gl_PointCoord - 0.5) + vStride * reach;
 #else
   return vOnCard + vStride * reach;
 #endif
@@ -133,27 +133,26 @@ vec4 materialAt(Ray ray, float reach, Lens lens) {
 Seen lookAtViews() {
   Seen seen = Seen(vec4(0.0), vec3(0.0), 0.0, vec3(0.0), 0.0, vec4(0.0));
   Ray ray = firstRay();
-  float level = vLevelSeedFirming.x;
   // A first, blurred step gets every view near the surface.
-  float start = towardsSurface(ray, 0.0, lensAt(max(level, 0.0) + 2.0));
+  float start = towardsSurface(ray, 0.0, lensAt(max(vLevel, 0.0) + 2.0));
 #if defined(PARALLAX) && !defined(CASTER)
   // Dithering between two mip levels blends them, for the price of one.
-  Lens lens = lensAt(level + ditherAt(gl_FragCoord.xy, 0.0) - 0.5);
+  Lens lens = lensAt(vLevel + ditherAt(gl_FragCoord.xy, 0.0) - 0.5);
   seen.material = materialAt(ray, start, lens);
-  vec3 weights = vec3(1.0 - vCornerWeights.z - vCornerWeights.w, vCornerWeights.zw);
+  vec3 weights = vec3(1.0 - vWeight1 - vWeight2, vWeight1, vWeight2);
   Ray next = Ray(vOrigin1, vDirection1, vCorners.zw);
   for (int view = 0; view < 3 && weights.x > 0.0; view++) {
     look(seen, ray, towardsSurface(ray, start, lens), lens, weights.x);
     ray = next;
-    next = Ray(vOrigin2, vDirection2, vCornerWeights.xy);
+    next = Ray(vOrigin2, vDirection2, vCorner2);
     weights = vec3(weights.yz, 0.0);
   }
 #else
   #if !defined(POINTS) && !defined(CASTER)
     // Likewise between two views.
-    if (fadeThreshold() < vCornerWeights.z) ray = Ray(vOrigin1, vDirection1, vCorners.zw);
+    if (fadeThreshold() < vWeight1) ray = Ray(vOrigin1, vDirection1, vCorners.zw);
   #endif
-  Lens lens = lensAt(level);
+  Lens lens = lensAt(vLevel);
   seen.material = materialAt(ray, start, lens);
   look(seen, ray, towardsSurface(ray, start, lens), lens, 1.0);
 #endif
@@ -161,7 +160,7 @@ Seen lookAtViews() {
 }
 
 float coverageOf(Seen seen) {
-  float coverage = clamp(seen.albedo.a / seen.trust * vLevelSeedFirming.z + vLevelSeedFirming.w, 0.0, 1.0);
-  return vTintPresence.w > fadeThreshold() ? 0.0 : coverage;
+  float coverage = clamp(seen.albedo.a / seen.trust * vCoverageGain + vCoverageOffset, 0.0, 1.0);
+  return vPresence > fadeThreshold() ? 0.0 : coverage;
 }
 `;

@@ -25,6 +25,7 @@ uniform float blending;
 #endif
 // A smaller point would fall between pixels, so it is spread this wide and made fainter.
 const float LEAST_POINT = 1.5;
+const vec4 NOWHERE = vec4(2.0, 2.0, 2.0, 1.0);
 
 struct BakedView {
   // Takes a point about the model's centre into the view's box.
@@ -121,7 +122,7 @@ void liftFromGround(Card card, vec3 corner, float sunk) {
   float most = min(species.radius / length(along), 0.5);
   float strides = along.y > 0.0 ? clamp(sunk / along.y, 0.0, most) : 0.0;
   vec4 lifted = projected(placed(card, corner + along * strides));
-  if (min(lifted.w, gl_Position.w) > 0.0 && abs(lifted.z) < lifted.w) gl_Position.z = lifted.z / lifted.w * gl_Position.w;
+  if (gl_Position.w > 0.0 && abs(lifted.z) < lifted.w) gl_Position.z = lifted.z / lifted.w * gl_Position.w;
 }
 
 #ifdef POINTS
@@ -144,14 +145,16 @@ vec3 shapePoint(Card card) {
   ) / clip.w;
   vec2 extent = abs(pixelsFromBox[0]) + abs(pixelsFromBox[1]);
   float spread = max(LEAST_POINT / max(extent.x, extent.y), 1.0);
-  vLevelSeedFirming.zw /= spread * spread;
+  vCoverageGain /= spread * spread;
+  vCoverageOffset /= spread * spread;
   gl_PointSize = max(extent.x, extent.y) * spread + 1.0;
 
   // A point whose middle is off the screen would be clipped whole, so it is moved in and its picture moved out.
   vec2 inside = clamp(onScreen, -0.9999, 0.9999);
   mat2 boxFromPixels = inverse(pixelsFromBox * spread);
-  vOriginSteps = boxFromPixels * gl_PointSize;
-  vOnCardSteps = sidesInView * vOriginSteps;
+  vOriginSteps = vec4(boxFromPixels[0], boxFromPixels[1]) * gl_PointSize;
+  vOnCardAcross = sidesInView * vOriginSteps.xy;
+  vOnCardDown = sidesInView * vOriginSteps.zw;
   vec2 shift = boxFromPixels * ((inside - onScreen) * pixels);
   vOnCard += sidesInView * shift;
   gl_Position = clip;
@@ -160,7 +163,8 @@ vec3 shapePoint(Card card) {
 #endif
   gl_Position.xy = inside * clip.w;
   vec2 overhang = abs((inside - onScreen) * pixels);
-  if (max(overhang.x, overhang.y) > gl_PointSize / 2.0 || abs(determinant(pixelsFromBox)) < 1e-12) gl_Position.z = 2.0 * clip.w;
+  bool isEdgeOn = abs(determinant(pixelsFromBox)) < 1e-12;
+  if (isEdgeOn || max(overhang.x, overhang.y) > gl_PointSize / 2.0) gl_Position = NOWHERE;
   return middle + sides * shift;
 }
 #else
@@ -174,7 +178,7 @@ vec3 outlineEdge(Card card, int number, float margin) {
   vec2 moved = (edge.x * from.z - shifts) / max(from.z - edge.yz * card.looking.w, 0.25 * from.z);
 #else
   // A flat view never leaves its own outline; only the one that is blended in can.
-  vec2 moved = edge.x - shifts / max(from.z, 1e-20) * 2.0 * vCornerWeights.z;
+  vec2 moved = edge.x - shifts / max(from.z, 1e-20) * 2.0 * vWeight1;
 #endif
   return vec3(normal, max(edge.x, max(moved.x, moved.y)) + margin);
 }
@@ -208,7 +212,8 @@ void main() {
 
   Card card;
   vec3 toEye = eye.xyz - pose.centre * eye.w;
-  card.eye = vec4((toEye == vec3(0.0) ? vec3(0.0, 0.0, 1e-6) : toEye) * pose.rotation / pose.scale, eye.w);
+  if (toEye == vec3(0.0)) toEye.z = 1e-6;
+  card.eye = vec4(toEye * pose.rotation / pose.scale, eye.w);
   card.looking = lookingEye(card.eye);
   ViewBlend blend = viewsAround(grid, normalize(card.eye.xyz));
   card.view = blend.views.x;
@@ -216,17 +221,24 @@ void main() {
   mat3 scaledAxes = mat3(card.baked.box);
   card.axes = mat3(normalize(scaledAxes[0]), -normalize(scaledAxes[1]), normalize(scaledAxes[2]));
   card.centre = (modelViewMatrix * vec4(pose.centre, 1.0)).xyz;
-  card.viewFromModel = mat3(modelViewMatrix) * matrixCompMult(pose.rotation, outerProduct(vec3(1.0), pose.scale));
+  card.viewFromModel = mat3(modelViewMatrix) * scaled(pose.rotation, pose.scale);
 
   float away = eye.w > 0.0 ? max(-card.centre.z, 0.25 * length(card.centre)) : 1.0;
   float stretch = sqrt(length(card.viewFromModel * card.axes[0]) * length(card.viewFromModel * card.axes[1]));
   float pixelsPerUnit = stretch * abs(projectionMatrix[1][1]) * viewport.w / (2.0 * away);
   float level = -log2(card.baked.texelSize * pixelsPerUnit);
-  vLevelSeedFirming = vec4(level + LEVEL_BIAS, pose.seed, firming(level) * pose.gain);
-  vTintPresence = vec4(pose.tint, meshPresence(pose, species.radius));
-  vViewFromNormal = normalMatrix * matrixCompMult(pose.rotation, outerProduct(vec3(1.0), pose.scale.x / pose.scale));
+  vec2 firm = firming(level) * pose.gain;
+  vec3 weights = sharpened(blend.weights, 2.0 * species.radius * pixelsPerUnit) * blending;
+  vLevel = level + LEVEL_BIAS;
+  vCoverageGain = firm.x;
+  vCoverageOffset = firm.y;
+  vWeight1 = weights.y;
+  vWeight2 = weights.z;
+  vSeed = pose.seed;
+  vTint = pose.tint;
+  vPresence = meshPresence(pose, species.radius);
+  vViewFromNormal = normalMatrix * scaled(pose.rotation, pose.scale.x / pose.scale);
   vCorners.xy = card.baked.corner;
-  vCornerWeights.zw = sharpened(blend.weights, 2.0 * species.radius * pixelsPerUnit).yz * blending;
 
 #ifdef POINTS
   vec4 origin = vec4(shapePoint(card), 1.0);
@@ -244,11 +256,11 @@ void main() {
   vDirection1 = direction * second.box;
   #ifdef PARALLAX
     BakedView third = bakedView(blend.views.z);
-    vCornerWeights.xy = third.corner;
+    vCorner2 = third.corner;
     vOrigin2 = origin * third.box;
     vDirection2 = direction * third.box;
   #endif
 #endif
-  if (turn >= drawLength) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
+  if (turn >= drawLength) gl_Position = NOWHERE;
 }
 `;

@@ -16,10 +16,9 @@ export function nearVertex(source) {
 
     void placeInstance() {
       Pose pose = poseAt(gl_InstanceID);
-      vec3 mirrored = vec3(mirror, 1.0, 1.0);
-      mat4 placement = mat4(matrixCompMult(pose.rotation, outerProduct(mirrored, pose.scale)));
-      placement[3].xyz = pose.centre * mirrored;
-      instanceMatrix = placement * centredFromPart;
+      mat4 placement = mat4(scaled(pose.rotation, pose.scale));
+      placement[3].xyz = pose.centre;
+      instanceMatrix = mat4(scaled(mat3(1.0), vec3(mirror, 1.0, 1.0))) * placement * centredFromPart;
       vTintPresence = vec4(pose.tint, meshPresence(pose, modelRadius));
     }
   `;

@@ -32,6 +32,10 @@ mat3 rotationOf(vec4 q) {
     + mat3(0.0, spin.z, -spin.y, -spin.z, 0.0, spin.x, spin.y, -spin.x, 0.0);
 }
 
+mat3 scaled(mat3 axes, vec3 scale) {
+  return mat3(axes[0] * scale.x, axes[1] * scale.y, axes[2] * scale.z);
+}
+
 Pose poseAt(int turn) {
   uint entry = texelFetch(drawList, tableTexel(uint(turn) / 4u), 0)[turn & 3];
   uint slot = entry % (1u << ${SLOT_BITS});

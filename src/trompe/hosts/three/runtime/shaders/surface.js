@@ -10,8 +10,8 @@ void main() {
   Seen seen = lookAtViews();
   float reach = seen.reach / max(seen.albedo.a, 1e-9);
   // Dithered by texel of the impostor, since the map's own texels move with the camera.
-  vec2 texel = inCell(firstRay(), reach) * species.cellSize * exp2(-vLevelSeedFirming.x);
-  if (coverageOf(seen) <= ditherAt(texel, vLevelSeedFirming.y)) discard;
+  vec2 texel = inCell(firstRay(), reach) * species.cellSize * exp2(-vLevel);
+  if (coverageOf(seen) <= ditherAt(texel, vSeed)) discard;
   gl_FragDepth = depthAt(pointAt(reach - DOUBT / max(vDirection0.z, 1e-20)));
   gl_FragColor = vec4(1.0);
 }
@@ -50,7 +50,7 @@ const FIND_SURFACE = /* glsl */ `
 #ifdef SHOW_CARDS
   opacityHere += 0.5 * (1.0 - coverage);
 #endif
-  bool isSolid = opacityHere > mix(MOST_SOFT, 0.9999, ditherAt(gl_FragCoord.xy, vLevelSeedFirming.y));
+  bool isSolid = opacityHere > mix(MOST_SOFT, 0.9999, ditherAt(gl_FragCoord.xy, vSeed));
 #ifdef SOFT
   if (isSolid || opacityHere < 0.004) discard;
 #else
@@ -58,7 +58,7 @@ const FIND_SURFACE = /* glsl */ `
 #endif
 
   float perCover = 1.0 / max(seen.albedo.a, 1e-9);
-  vec3 albedo = pow2(min(seen.albedo.rgb * perCover, 1.0)) * vTintPresence.rgb;
+  vec3 albedo = pow2(min(seen.albedo.rgb * perCover, 1.0)) * vTint;
   vec3 transformedNormal = normalize(vViewFromNormal * (seen.normal + 1e-6));
   // An uneven scale turns normals, but must not change how much they agree.
   vec3 meanNormal = transformedNormal * clamp(length(seen.normal) * perCover, 1e-3, 1.0);
@@ -75,7 +75,8 @@ const FIND_SURFACE = /* glsl */ `
 
 const WRITE_DEPTH = /* glsl */ `
 #if defined(USE_LOGARITHMIC_DEPTH_BUFFER)
-  gl_FragDepth = isOrthographic ? depthAt(mvPosition.xyz) : log2(1.0 + max(-mvPosition.z, 0.0)) * logDepthBufFC * 0.5;
+  float logDepth = log2(1.0 + max(-mvPosition.z, 0.0)) * logDepthBufFC * 0.5;
+  gl_FragDepth = isOrthographic ? depthAt(mvPosition.xyz) : logDepth;
 #elif defined(PARALLAX)
   gl_FragDepth = depthAt(mvPosition.xyz);
 #endif

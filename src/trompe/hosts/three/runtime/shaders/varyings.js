@@ -20,30 +20,26 @@ struct Species {
 uniform Species species;
 
 // In view space: the point on the card, and one step along its ray towards the eye.
-${way} vec3 vOnCard;
-${way} vec3 vStride;
+${way} vec3 vOnCard, vStride;
 // That ray in the box of each view, which runs from 0 to 1 each way.
-${way} vec3 vOrigin0;
-${way} vec3 vDirection0;
+${way} vec3 vOrigin0, vDirection0;
 #ifdef POINTS
   // How the origin and the place in view space change over the point's square.
-  flat ${way} mat2 vOriginSteps;
-  flat ${way} mat2x3 vOnCardSteps;
+  flat ${way} vec4 vOriginSteps;
+  flat ${way} vec3 vOnCardAcross, vOnCardDown;
 #else
-  ${way} vec3 vOrigin1;
-  ${way} vec3 vDirection1;
-  #ifdef PARALLAX
-    ${way} vec3 vOrigin2;
-    ${way} vec3 vDirection2;
-  #endif
+  ${way} vec3 vOrigin1, vDirection1;
 #endif
-// The corners of the first two views' cells; then of the third's, and the weights of the second and the third.
+#ifdef PARALLAX
+  ${way} vec3 vOrigin2, vDirection2;
+  flat ${way} vec2 vCorner2;
+#endif
+// Of the first two views' cells.
 flat ${way} vec4 vCorners;
-flat ${way} vec4 vCornerWeights;
-// The mip level before rounding, the seed, and the gain and the offset that firm up coverage.
-flat ${way} vec4 vLevelSeedFirming;
-flat ${way} vec4 vTintPresence;
 flat ${way} mat3 vViewFromNormal;
+flat ${way} vec3 vTint;
+// Single numbers pack in beside the vectors, which keeps within the 15 rows that WebGL promises.
+flat ${way} float vWeight1, vWeight2, vLevel, vSeed, vPresence, vCoverageGain, vCoverageOffset;
 
 // How cells are read: a mip level, and a cell's size in its texels.
 struct Lens {
