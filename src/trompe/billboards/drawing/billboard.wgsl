@@ -29,13 +29,18 @@ fn fragment(in: QuadPoint) -> @location(0) vec2u {
 @fragment
 fn fragment(in: QuadPoint) -> @location(0) vec4f {
     let texel = picture_at(in);
-    let opacity = in.color.a * share_showing(in.pixel.xy, in.place.z, in.treatment.y);
+#if ADDITIVE || SOFT
+    let treatment = in.treatment;
+#else
+    let treatment = vec4f(0.0);
+#endif
+    let opacity = in.color.a * share_showing(in.pixel.xy, in.place.z, treatment.y);
 #if LIT || FOG
     let color = shown_color(in, texel) * texel.a;
 #else
     let color = texel.rgb * in.color.rgb;
 #endif
-    return vec4f(color, texel.a * (1.0 - in.treatment.x)) * opacity;
+    return vec4f(color, texel.a * (1.0 - treatment.x)) * opacity;
 }
 #else
 @fragment

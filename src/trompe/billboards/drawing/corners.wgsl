@@ -22,8 +22,10 @@ struct QuadPoint {
     @location(1) @interpolate(flat) color: vec4f,
     // See `packed_cell`. It has a seed above the level, and ends with the hit's id.
     @location(2) @interpolate(flat) cell: vec4u,
+#if ADDITIVE || SOFT || FOG || HITS
     // The style's, but for the threshold in place of the light.
     @location(3) @interpolate(flat) treatment: vec4f,
+#endif
 #if CROSSFADE
     // As `cell`, with the progress in place of the id.
     @location(4) @interpolate(flat) next_cell: vec4u,
@@ -71,7 +73,9 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     out.place = vec3f(cell.corner + cell.size * out.place.xy, out.place.z);
 #endif
     out.cell.z |= hash(look.id) << 12u;
+#if ADDITIVE || SOFT || FOG || HITS
     out.treatment = vec4f(style.treatment.xyz, style.threshold);
+#endif
 #if CROSSFADE
     out.next_cell = packed_cell(pose.playing.next, bitcast<u32>(pose.playing.progress));
 #endif

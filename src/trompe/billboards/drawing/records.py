@@ -143,6 +143,7 @@ def flags_for(billboards: "Billboards") -> frozenset[str]:
     is_cut_out = billboards.alpha == "cutout"
     return flags_of(
         CUT_OUT=is_cut_out,
+        ADDITIVE=billboards.alpha == "add",
         TURNING=billboards.facing != "view",
         VARYING_LEVEL=billboards.facing != "view" or (billboards.fps and billboards.crossfade),
         FLIPBOOK=billboards.fps,
