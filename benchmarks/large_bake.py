@@ -17,7 +17,7 @@ from trompe.models.glb import GlbWriter
 
 RINGS, TEXTURE_SIDE = 1000, 8192
 TARGET_BYTES = 4e9
-# The views stand for all the directions that a default bake has, and take the same memory in less time.
+# Fewer views take much less time, and nearly the same memory. Run as a script, it bakes the default ones.
 QUICK = ("--views", "41")
 
 

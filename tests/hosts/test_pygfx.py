@@ -93,6 +93,15 @@ def test_our_glass_tints_only_what_is_behind_it():
     assert drawn[32, 64] == pytest.approx(encoded([0.5, 0.5, 0]), abs=2)
 
 
+def test_blended_billboards_are_hidden_too():
+    white = np.full((4, 4, 4), 255, np.uint8)
+    signs = tp.Billboards(white, [(-1, 0, 0), (1, 0, 0)], size=1, alpha="blend", color="#00ff00", opacity=0.3)
+    front, behind = (their_box((0.4, 0.4, 0.1), (x, 0, -x), "#ff0000") for x in (-1, 1))
+    drawn = picture([front, behind], [signs], aimed(gfx.OrthographicCamera(6, 4), (0, 0, 5)))
+    assert drawn[30, 32].tolist() == [255, 0, 0]
+    assert drawn[30, 64, 0] == pytest.approx(encoded(0.7), abs=2)
+
+
 def test_follows_changes_and_leaves_the_scene_as_it_was():
     canvas = RenderCanvas(size=SIZE, pixel_ratio=1)
     renderer, camera = gfx.WgpuRenderer(canvas), aimed(gfx.PerspectiveCamera(40))

@@ -109,7 +109,8 @@ def _material(theirs: Any) -> Material:
         # As for an OBJ, a texture replaces the colour.
         if theirs.image is not None:
             return chosen_material(None, {"texture": theirs.image})
-        return Material(base_color=(*_unit(theirs.diffuse[:3]).tolist(), 1))
+        red, green, blue = _unit(theirs.diffuse[:3]).tolist()
+        return Material(base_color=(red, green, blue, 1))
     if not isinstance(theirs, PBRMaterial):
         raise TrompeError(f"a {type(theirs).__name__} cannot be converted; split the mesh by material")
     stated: dict[str, Any] = {ours: getattr(theirs, name) for ours, name in FACTORS.items()}

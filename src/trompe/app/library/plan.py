@@ -34,7 +34,7 @@ def plan(inputs: Sequence[Path], output: str | None) -> list[Task]:
             f"{output}: impostors are binary glTF; end the name with .glb, or with / for a folder"
         )
 
-    tasks = []
+    tasks: list[Task] = []
     for path in inputs:
         if path in folders:
             root = path if output is None else Path(output, path.resolve().name if folders[1:] else "")
