@@ -195,3 +195,12 @@ def test_labels_and_snow_before_a_lake_are_drawn_once():
     )
     assert without[:30, :, 1].sum() > 20
     np.testing.assert_allclose(with_lake[:30], without[:30], atol=0.02)
+
+
+@only_in_software
+def test_stamps_may_stop_where_the_nearest_are_opaque():
+    random = np.random.default_rng(0)
+    positions = np.column_stack([random.integers(-24, 24, (4000, 2)) / 32, random.random(4000)])
+    crowd = veils(positions, random.random((4000, 3)), 1, size=6, units="px")
+    quick, plain = (linear(draw(crowd, front(), "fast", shortcuts=it)) for it in (True, False))
+    np.testing.assert_allclose(quick, plain, atol=0.01)

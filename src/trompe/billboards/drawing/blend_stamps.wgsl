@@ -41,7 +41,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     var rows = array(row_at(pixel, 0u), row_at(pixel, 1u), row_at(pixel, 2u), row_at(pixel, 3u));
 
     // Finding its own among 32 entries at a time keeps threads that run in step from waiting on each other.
-    for (var first = start; first < end; first += 32u) {
+    var is_open = true;
+    for (var first = start; first < end && is_open; first += 32u) {
         var own = 0u;
         for (var entry = 0u; entry < min(end - first, 32u); entry++) {
             own |= u32((entries[first + entry] & own_bits) == own_bits) << entry;
@@ -57,7 +58,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
             rows[3].colors += added_by(stamp, color, at + 3.0 * stamp.steps.zw, rows[3]);
         }
         let upper = min(rows[0].colors[3], rows[1].colors[3]);
-        if all(min(upper, min(rows[2].colors[3], rows[3].colors[3])) > vec4f(OPAQUE)) { break; }
+        is_open = any(min(upper, min(rows[2].colors[3], rows[3].colors[3])) < vec4f(OPAQUE));
     }
     keep(pixel, 0u, rows[0]);
     keep(pixel, 1u, rows[1]);
