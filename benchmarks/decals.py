@@ -14,8 +14,9 @@ from benchmarks.clipping import PAGE
 from benchmarks.decal_scenes import DECAL_SIZE, EYE, knot, knot_spots
 from benchmarks.forest_scene import SIZE
 from benchmarks.tables import print_table
-from trompe.decals.receivers import find_receivers, receivers_among
+from trompe.decals.receivers import Seekers, find_receivers, receivers_among, touch
 from trompe.models.images import encode_png
+from trompe.render.actor_table import ActorTable
 
 WARMUP, FRAMES = 3, 15
 MANY = 100_000
@@ -26,7 +27,9 @@ def report_decals() -> None:
     print_table("Decals at “fast”, in ms", ["Scene", "bare", "with decals", "added", "ratio"], _frame_rows())
     print_table("Editing the wall's 100,000, the next frame's update included", ["", "ms"], _edit_rows())
     print_table(
-        "Finding receivers among 100,000 actors", ["Decals", "ms", "testing all, ms", "ratio"], _search_rows()
+        "Finding receivers among 100,000 actors",
+        ["Decals", "ms", "all by 15 axes, ms", "ratio", "all by boxes first, ms", "ratio"],
+        _search_rows(),
     )
 
 
@@ -122,7 +125,7 @@ def _edit_rows() -> Iterator[list[str]]:
 
 
 def _search_rows() -> Iterator[list[str]]:
-    """Testing them all is vectorised too, and also has the cheap second phase before the third."""
+    """Both ways of testing them all are vectorised too."""
     rng, scene = np.random.default_rng(0), tp.Scene()
     crate = tp.Model.from_arrays([(-1, 0, -1), (1, 0, -1), (0, 2, 1)])
     for position, yaw in zip(
@@ -132,17 +135,17 @@ def _search_rows() -> Iterator[list[str]]:
     table = scene.actors.refreshed()
     for count in (1, 100):
         decals = tp.Decals(disc(), rng.uniform(0, 1, (count, 3)) * (1500, 10, 1500), size=(8, 8, 8))
-        seekers = decals.seekers(slice(None), scene)
+        yield [f"{count}", *_search_times(table, decals.seekers(slice(None), scene))]
 
-        def test_all(seekers=seekers, count=count) -> None:
-            for decal in range(count):
-                receivers_among(table, seekers, np.full(MANY, decal), np.arange(MANY))
 
-        ours, all_of_them = (
-            _median(lambda seekers=seekers: find_receivers(table, seekers)),
-            _milliseconds(test_all),
-        )
-        yield [f"{count}", f"{ours:.2f}", f"{all_of_them:.0f}", f"{all_of_them / ours:.0f}"]
+def _search_times(table: ActorTable, seekers: Seekers) -> Iterator[str]:
+    ours, everyone = _median(lambda: find_receivers(table, seekers)), np.arange(MANY)
+    yield f"{ours:.2f}"
+    each = [np.full(MANY, decal) for decal in range(len(seekers.masks))]
+    by_axes = _milliseconds(lambda: [touch(table, seekers.volumes, decal, everyone) for decal in each])
+    by_boxes = _milliseconds(lambda: [receivers_among(table, seekers, decal, everyone) for decal in each])
+    for theirs in (by_axes, by_boxes):
+        yield from (f"{theirs:.0f}", f"{theirs / ours:.0f}")
 
 
 def _median(task: Callable[[], object]) -> float:

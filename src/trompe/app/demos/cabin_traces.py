@@ -6,10 +6,10 @@ import numpy as np
 
 from trompe.app.demos.cabin_house import CHIMNEY_TOP, FLOOR, FRONT, LANTERN, WINDOWS
 from trompe.app.demos.cabin_timber import radii_of
-from trompe.app.demos.trees.painting import opaque, ramp, tileable_noise
+from trompe.app.demos.trees.painting import normal_map, opaque, ramp, tileable_noise, white
 from trompe.billboards.billboards import Billboards
 from trompe.decals.decals import Decals
-from trompe.geometry.arrays import Bytes, Floats
+from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import normalize
 from trompe.models.terrain import Terrain
 
@@ -34,7 +34,7 @@ def footprints(trail: Floats, ground: Terrain, *, in_mud: bool) -> Decals:
     return Decals(
         image,
         np.column_stack([x, ground.height_at(x, z), z]),
-        normal_map=_normal_map(-9 * depths),
+        normal_map=normal_map(-9 * depths),
         size=(0.25, 0.48, 0.25),
         up=ahead,
         roll=-8 * sides + rng.normal(0, 4, len(x)),
@@ -74,8 +74,7 @@ def smoke(wind: Floats, color: str) -> tuple[Billboards, Callable[[float], None]
     """A plume from the chimney, and the function that puts it in its state for a time."""
     rng = np.random.default_rng(3)
     radii = radii_of(64)
-    image = np.full((64, 64, 4), 255, np.uint8)
-    image[..., 3] = 255 * np.clip((1 - radii).clip(0) * (0.9 + 0.25 * tileable_noise(rng, 64, (5, 5))), 0, 1)
+    image = white((1 - radii).clip(0) * (0.9 + 0.25 * tileable_noise(rng, 64, (5, 5))))
     strays, rolls = rng.normal(0, 0.35, (_PUFFS, 3)), rng.uniform(0, 360, _PUFFS)
     puffs = Billboards(image, np.zeros((_PUFFS, 3)), alpha="blend", color=color, threshold=1)
 
@@ -104,8 +103,3 @@ def _boot_depths() -> Floats:
     return np.asarray(
         np.clip((1.1 - outside) / 0.35, 0, 1) * tread - 0.15 * np.exp(-(((outside - 1.22) / 0.12) ** 2))
     )
-
-
-def _normal_map(heights: Floats) -> Bytes:
-    down, across = np.gradient(heights)
-    return opaque(127.5 * (normalize(np.stack([-across, down, np.ones_like(heights)], axis=-1)) + 1))

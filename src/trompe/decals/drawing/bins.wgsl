@@ -33,6 +33,7 @@ fn start_walk(position: vec3f, receiver: u32, grid: u32) -> BinWalk {
 // On to the next decal whose upright box holds the point. Looking one ahead tells the caller when to stop.
 //
 // Loops here test at their ends, because a software rasterizer runs a whole body even if no lane needs it.
+// Mesa's OpenGL loses entries if that test is a plain `if` and `break`.
 fn walk_on(start: BinWalk) -> BinWalk {
     var walk = BinWalk(start.steps, start.key, start.next, start.ahead, NO_DECAL);
     loop {
@@ -45,7 +46,7 @@ fn walk_on(start: BinWalk) -> BinWalk {
         walk.ahead = select(found, NO_DECAL, walk.slot == NO_DECAL);
         walk.slot = select(walk.slot, found, walk.slot == NO_DECAL);
         walk.next = select(entry.w, NO_DECAL, (entry.w == 0u) | has_ended);
-        if (walk.ahead != NO_DECAL) | (walk.next == NO_DECAL) { break; }
+        continuing { break if (walk.ahead != NO_DECAL) | (walk.next == NO_DECAL); }
     }
     return walk;
 }

@@ -13,16 +13,6 @@
 @group(0) @binding(15) var decal_normals: texture_2d<f32>;
 #endif
 
-#if DECAL_GRIDS_4
-const DECAL_GRIDS = 4u;
-#else
-#if DECAL_GRIDS_2
-const DECAL_GRIDS = 2u;
-#else
-const DECAL_GRIDS = 1u;
-#endif
-#endif
-
 // Each quantity is premultiplied, and has beside it the share that still shows through.
 struct Coats {
     color: vec4f,
@@ -36,24 +26,25 @@ fn paint_decals(surface: ptr<function, Surface>, spot: Spot) {
     let clear = vec4f(0.0, 0.0, 0.0, 1.0);
     var coats = Coats(clear, vec3f(0.0), vec2f(0.0), vec2f(1.0), clear);
 #if DECAL_GRIDS_2 || DECAL_GRIDS_4
-    var walks: array<BinWalk, DECAL_GRIDS>;
-    var orders: array<i32, DECAL_GRIDS>;
-    for (var grid = 0u; grid < DECAL_GRIDS; grid++) {
-        walks[grid] = walk_on(start_walk(spot.position, spot.object_id, grid));
-        orders[grid] = order_at(walks[grid].slot);
-    }
+    // Named rather than in an array, which software rasterizers index slowly.
+    var top = ranked(start_walk(spot.position, spot.object_id, 0u));
+    var second = ranked(start_walk(spot.position, spot.object_id, 1u));
+#if DECAL_GRIDS_4
+    var third = ranked(start_walk(spot.position, spot.object_id, 2u));
+    var fourth = ranked(start_walk(spot.position, spot.object_id, 3u));
+    raise(&third, &fourth);
+    raise(&second, &third);
+    raise(&third, &fourth);
+#endif
     loop {
-        var top = 0u;
-        for (var grid = 1u; grid < DECAL_GRIDS; grid++) {
-            let is_later = (orders[grid] == orders[top]) & (walks[grid].slot > walks[top].slot);
-            top = select(top, grid, (orders[grid] > orders[top]) | is_later);
-        }
-        lay_under(&coats, walks[top].slot, spot);
-        walks[top] = walk_on(walks[top]);
-        orders[top] = order_at(walks[top].slot);
-        var next = NO_DECAL;
-        for (var grid = 0u; grid < DECAL_GRIDS; grid++) { next = min(next, walks[grid].slot); }
-        if is_covered(coats) | (next == NO_DECAL) { break; }
+        raise(&top, &second);
+#if DECAL_GRIDS_4
+        raise(&second, &third);
+        raise(&third, &fourth);
+#endif
+        lay_under(&coats, top.walk.slot, spot);
+        top = ranked(top.walk);
+        if is_covered(coats) | ((top.walk.slot & second.walk.slot) == NO_DECAL) { break; }
     }
 #else
     var walk = start_walk(spot.position, spot.object_id, 0u);
@@ -80,8 +71,26 @@ fn paint_decals(surface: ptr<function, Surface>, spot: Spot) {
 #endif
 }
 
-fn order_at(slot: u32) -> i32 {
-    return select(decal_material_at(select(slot, 0u, slot == NO_DECAL)).order, -0x7FFFFFFF, slot == NO_DECAL);
+struct RankedWalk {
+    walk: BinWalk,
+    order: i32,
+}
+
+// Walks on, and notes the order of the decal that it comes to.
+fn ranked(start: BinWalk) -> RankedWalk {
+    let walk = walk_on(start);
+    let order = decal_material_at(select(walk.slot, 0u, walk.slot == NO_DECAL)).order;
+    return RankedWalk(walk, select(order, -0x7FFFFFFF, walk.slot == NO_DECAL));
+}
+
+// Swaps them if `lower` has come to a decal that lies above the other's.
+fn raise(upper: ptr<function, RankedWalk>, lower: ptr<function, RankedWalk>) {
+    let a = *upper;
+    let b = *lower;
+    if (b.order > a.order) | ((b.order == a.order) & (b.walk.slot > a.walk.slot)) {
+        *upper = b;
+        *lower = a;
+    }
 }
 
 // Whether no decal further down could show.

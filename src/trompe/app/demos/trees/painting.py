@@ -6,6 +6,7 @@ import numpy as np
 from PIL import ImageColor
 
 from trompe.geometry.arrays import Bytes, Floats
+from trompe.geometry.transforms import normalize
 
 
 def tileable_noise(rng: np.random.Generator, size: int, features: tuple[float, float]) -> Floats:
@@ -30,3 +31,16 @@ def opaque(rgb: Floats) -> Bytes:
     pixels = np.full((*rgb.shape[:2], 4), 255, np.uint8)
     pixels[..., :3] = np.clip(rgb + 0.5, 0, 255)
     return pixels
+
+
+def white(alpha: Floats) -> Bytes:
+    """(h, w) from 0 to 1, as the alpha of white pixels."""
+    pixels = np.full((*alpha.shape, 4), 255, np.uint8)
+    pixels[..., 3] = 255 * np.clip(alpha, 0, 1)
+    return pixels
+
+
+def normal_map(heights: Floats) -> Bytes:
+    """For (h, w) heights, in texels."""
+    down, across = np.gradient(heights)
+    return opaque(127.5 * (normalize(np.stack([-across, down, np.ones_like(heights)], axis=-1)) + 1))
