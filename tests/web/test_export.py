@@ -92,7 +92,9 @@ def test_neither_an_input_nor_another_s_page_is_replaced(export):
     tree().save("site/model.glb")
     export("--model", "site/model.glb").assert_refused("site/model.glb", "this is an input")
     Path("site/index.html").write_text("<h1>Mine</h1>")
-    export().assert_refused("site/index.html", "trompe did not write this page")
+    export().assert_refused("site/index.html", "this file of yours")
+    octahedron().save("site/model.glb")
+    export("--model", "tree.glb").assert_refused("site/model.glb", "this file of yours")
     assert len(contents("site")) == 2
 
 

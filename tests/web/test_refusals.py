@@ -67,7 +67,7 @@ def test_bad_arguments_are_named_and_change_nothing(theatre):
         "scatter.place({ positions: [1, 2] })": "positions must be x, y and z",
         "scatter.place({ positions: [[0, 0, 0], [0, NaN, 0]] })": "positions must be finite; item 1 has NaN",
         "scatter.place({ positions: new Float32Array(3 * 8000001) })": "past the limit of 8000000",
-        "scatter.place({ positions: [0, 0, 0], yaw: [1, 2] })": "yaw must have 1 numbers",
+        "scatter.place({ positions: [0, 0, 0], yaw: [1, 2] })": "yaw must be rows of 1",
         "scatter.place({ positions: [0, 0, 0], yaw: 1, rotation: [0, 0, 0, 1] })": "not both",
         "scatter.place({ positions: [0, 0, 0], scale: 0 })": "scale must be positive",
         "scatter.place({ positions: [0, 0, 0], tint: [255, 0, 0] })": "tint must be from 0 to 1",

@@ -1,5 +1,8 @@
 """The three.js runtime in Chromium, against trompe's own renderer and three.js's own meshes."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from pictures import both_qualities, brightness, coverage, difference, draw, linear, overlap, towards
@@ -7,6 +10,7 @@ from shapes import baked, box, globe, toy, tree
 from web.theatre import both_releases, lens, seen
 
 import trompe as tp
+from trompe.impostors.file import encode_impostor
 
 FLOOR = """
     renderer.shadowMap.enabled = true;
@@ -201,7 +205,8 @@ def test_it_takes_fog_an_environment_and_other_lights_as_a_mesh_does(theatre):
         bulb.position.set(-2, 0, 2);
         const texels = new Uint8Array(64 * 32 * 4).map((_, at) => at % 2 * 120);
         const green = new THREE.DataTexture(texels, 64, 32);
-        Object.assign(green, { mapping: THREE.EquirectangularReflectionMapping, needsUpdate: true });
+        green.mapping = THREE.EquirectangularReflectionMapping;
+        green.needsUpdate = true;
         scene.add(bulb).environment = green;
         renderer.toneMapping = THREE.ACESFilmicToneMapping;"""
     )
@@ -214,7 +219,8 @@ def test_it_takes_fog_an_environment_and_other_lights_as_a_mesh_does(theatre):
 def test_it_meets_a_wall_where_the_mesh_does(theatre, buffer):
     stage = theatre.stage(baked(globe()), lens((0, 0, 6), (0, 0, 0)), model=globe(), renderer={buffer: True})
     stage.run(
-        """const wall = new THREE.Mesh(new THREE.PlaneGeometry(9, 9), new THREE.MeshBasicMaterial({ color: 0 }));
+        """const black = new THREE.MeshBasicMaterial({ color: 0 });
+        const wall = new THREE.Mesh(new THREE.PlaneGeometry(9, 9), black);
         wall.position.z = 0.7;
         scene.add(wall);"""
     )
@@ -336,3 +342,15 @@ def test_it_draws_again_after_a_lost_context(theatre):
     )
     assert first.any()
     np.testing.assert_array_equal(stage.picture(), first)
+
+
+@both_releases
+def test_the_manual_s_ten_lines_put_a_forest_in_a_scene(theatre):
+    manual = (Path(__file__).parents[2] / "docs" / "web.md").read_text("utf-8")
+    (lines,) = re.findall(r"```js\n(.*?)```", manual, re.DOTALL)
+    assert lines.count("\n") <= 10
+    theatre.routes["/manual.js"] = lines.encode()
+    theatre.routes["/oak.impostor.glb"] = encode_impostor(baked(tree()))
+    stage = theatre.stage(lens=lens((0, 60, 250)))
+    stage.run("window.scene = scene; await import('./manual.js')")
+    assert coverage(seen(stage)) > 500

@@ -31,7 +31,6 @@ def export_site(
     model: drawn in the impostor's place near the camera.
     cdn: the page gets three.js from a CDN, and npm is not needed.
     """
-    _refuse_other_site(folder)
     files = {IMPOSTOR: encode_impostor(slimmed(impostor))}
     if model is not None:
         _refuse_other_model(impostor, model)
@@ -44,12 +43,13 @@ def export_site(
     # Last, so that a first export that is cut short leaves no page.
     files[INDEX] = _index(impostor.name, has_model=model is not None, cdn=cdn)
 
-    paths = [folder / name for name in files]
-    for path in paths:
+    contents = {folder / name: data for name, data in files.items()}
+    for path in contents:
         refuse_to_overwrite(path, [*impostor.sources, *(model.sources if model else ())])
-    for path, data in zip(paths, files.values(), strict=True):
+    _refuse_foreign_files(folder, contents)
+    for path, data in contents.items():
         write_file(path, data)
-    return paths
+    return list(contents)
 
 
 def _index(name: str, *, has_model: bool, cdn: bool) -> bytes:
@@ -70,12 +70,14 @@ def _copies(source: Path, name: str) -> dict[str, bytes]:
     }
 
 
-def _refuse_other_site(folder: Path) -> None:
-    index = folder / INDEX
-    if index.is_file() and SIGNATURE not in index.read_bytes():
-        raise TrompeError(
-            f"{index}: trompe did not write this page, and would replace it; choose another folder"
-        )
+def _refuse_foreign_files(folder: Path, contents: dict[Path, bytes]) -> None:
+    """Only an earlier export may be replaced."""
+    present = {path: path.read_bytes() for path in contents if path.is_file()}
+    if SIGNATURE in present.get(folder / INDEX, b""):
+        return
+    for path, data in present.items():
+        if data != contents[path]:
+            raise TrompeError(f"{path}: export would replace this file of yours; choose another folder")
 
 
 def _refuse_other_model(impostor: Impostor, model: Model) -> None:

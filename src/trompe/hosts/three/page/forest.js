@@ -1,4 +1,4 @@
-// Where the trees stand: a disc round a clearing. More trees widen it, and move none of those that were there.
+// Where the trees stand: a disc round a clearing. More trees widen it, and move none that were there.
 
 import { MathUtils, Vector3 } from "three";
 
@@ -32,7 +32,7 @@ export function forestOf({ bounds, radius }, count) {
     scale[tree] = (TREE_RADIUS / radius) * (tree ? 0.75 + 0.55 * random() : 1.3);
     offset.copy(foot).multiplyScalar(-scale[tree]).applyAxisAngle(up, yaw[tree]);
     offset.set(offset.x + x, offset.y, offset.z + z).toArray(positions, 3 * tree);
-    tint[3 * tree] = tree ? 0.72 + 0.28 * random() : 1;
+    tint[3 * tree] = tree ? 0.8 + 0.2 * random() : 1;
     tint[3 * tree + 1] = tree ? 0.85 + 0.15 * random() : 1;
     tint[3 * tree + 2] = tree ? 0.75 + 0.2 * random() : 1;
   }

@@ -1,4 +1,4 @@
-// Keeps the page at 60 frames a second: it steps down while frames run long, and tries a step up when they do not.
+// Aims at 60 frames a second: it steps down while frames run long, and tries a step up when they do not.
 
 /**
  * @typedef {object} Setting
@@ -39,7 +39,10 @@ export class Governor {
   #calm = 0;
   #patience = FIRST_PATIENCE;
 
-  /** @param {Setting[]} settings @param {number} displayFrame A phone that saves power gives 30 a second at best. */
+  /**
+   * @param {Setting[]} settings
+   * @param {number} displayFrame A phone that saves power gives 30 frames a second at best.
+   */
   constructor(settings, displayFrame) {
     this.#settings = settings;
     this.#aim = Math.min(Math.max(AIM, displayFrame), SLOWEST_DISPLAY);
@@ -78,7 +81,10 @@ export async function idleFrameTime() {
   return Math.min(...intervals(times));
 }
 
-/** The mean of all but the longest. A median would miss a frame dropped in every three. @param {number[]} times */
+/**
+ * The mean of all but the longest. A median would miss a frame dropped in every three.
+ * @param {number[]} times
+ */
 function typicalInterval(times) {
   const kept = intervals(times)
     .sort((one, other) => one - other)

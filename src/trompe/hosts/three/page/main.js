@@ -1,4 +1,4 @@
-// A sunny forest of one impostor. The address may fix `?quality=high` or `fast`, and start with `?trees=5000`.
+// A sunny forest of one impostor. The address may have `?quality=high` or `fast`, and `?trees=5000`.
 
 import { PerspectiveCamera, WebGLRenderer } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";

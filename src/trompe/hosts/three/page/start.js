@@ -1,4 +1,4 @@
-// Starts the page, and says in it why if it cannot. Nothing is imported up here, so that a missing file is told too.
+// Starts the page, or says in it why not. Nothing is imported up here, so that a missing script is told too.
 
 const message = /** @type {HTMLElement} */ (document.getElementById("message"));
 message.textContent = "Loading…";

@@ -1,4 +1,4 @@
-// One draw of a scatter: a three.js object that asks, just before each camera draws it, which instances to take.
+// One draw of a scatter: an object that asks which instances to take, just before each camera draws it.
 //
 // The answer goes up as a texture, since three.js has uploaded the attributes before it says who is drawing.
 

@@ -1,7 +1,7 @@
 // The draws of cards and points, with materials that are three.js's own but for where the surface comes from.
 //
-// At "fast" each is one opaque draw, cut out by a dither. At "high" the solid parts are drawn first, near to far,
-// and the soft parts are then blended far to near. Solid parts settle depth, so scatters can mingle.
+// At "fast" each is one opaque draw, cut out by a dither. At "high" solid parts are drawn first, near to far,
+// and soft parts are then blended far to near. Solid parts settle depth, so scatters can mingle.
 
 import {
   BufferGeometry,

@@ -81,7 +81,7 @@ function swap(spheres, ids, one, other) {
 }
 
 /**
- * A thinned chunk draws its first slots, which then make its skyline. Equals are shuffled, so as to be spread out.
+ * A thinned chunk draws its first slots, which make its skyline. Equals are shuffled, to spread them out.
  * @param {Float32Array} spheres @param {Uint32Array} ids @param {number} first @param {number} end
  */
 function putLargestFirst(spheres, ids, first, end) {

@@ -153,7 +153,7 @@ function isGrid({ layout, rows, elevation: [low, high] }) {
 }
 
 /**
- * Alpha is data in these images, and a 2D canvas would premultiply by it. A WebGL context of our own does not.
+ * Alpha is data in these images, and a 2D canvas would premultiply by it. WebGL does not.
  * @param {ArrayBuffer[]} images @param {number} width @param {number} height
  */
 async function texelsOf(images, width, height) {
@@ -168,7 +168,7 @@ async function texelsOf(images, width, height) {
     const limit = gl.getParameter(gl.MAX_TEXTURE_SIZE);
     if (Math.max(width, height) > limit) {
       throw new TrompeError(
-        `its ${width}x${height} atlas is past this device's limit of ${limit} a side; bake it with a smaller budget`,
+        `its ${width}x${height} atlas is past this device's ${limit} a side; bake it with a smaller budget`,
       );
     }
     const texture = gl.createTexture();

@@ -74,7 +74,7 @@ export class Scatter extends Object3D {
   near: Object3D | null;
   /** By default, the impostor's own. */
   switchSize: number;
-  /** "high", the default, has soft edges, parallax, true depth and highlights. "fast" trades those for speed. */
+  /** "high", the default, has soft edges, parallax, true depth and highlights. "fast" has none. */
   quality: Quality;
   /** False snaps to the nearest baked view. */
   blend: boolean;

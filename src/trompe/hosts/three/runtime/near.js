@@ -1,4 +1,4 @@
-// The real model's draws: copies of its meshes and materials that take their places from the scatter's tables.
+// The real model's draws: copies of its meshes and materials that are placed by the scatter's tables.
 
 import { InstancedBufferGeometry, Matrix4, Mesh, MeshDepthMaterial, MeshDistanceMaterial } from "three";
 import { Batch } from "./batch.js";
@@ -12,7 +12,7 @@ import { nearFragment, nearVertex } from "./shaders/near.js";
 export function nearBatches(source, impostor, model) {
   return partsOf(model).map(({ mesh, modelFromPart }) => {
     const { x, y, z } = impostor.centre;
-    // three.js turns faces round for a mirrored object, so a mirrored part's batch is mirrored, and undoes that.
+    // three.js turns faces round for a mirrored object, so a mirrored part gets one. The shader undoes it.
     const mirror = Math.sign(modelFromPart.determinant()) || 1;
     const constants = {
       centredFromPart: { value: new Matrix4().makeTranslation(-x, -y, -z).multiply(modelFromPart) },

@@ -45,9 +45,8 @@ export function checkedPlacements({ positions = [], yaw, rotation, scale = 1, ti
     const each = widths.find((width) => values.length === width * count);
     const width = each ?? widths.find((width) => values.length === width);
     if (!width) {
-      throw new TrompeError(
-        `${name} must have ${widths.join(" or ")} numbers, once or for each of ${count} instances, not ${values.length}`,
-      );
+      const wanted = `rows of ${widths.join(" or ")}, one for all or one for each of ${count} instances`;
+      throw new TrompeError(`${name} must be ${wanted}, not ${values.length} numbers`);
     }
     for (let index = 0; index < values.length; index++) {
       if (!Number.isFinite(values[index]) || !obeys(values[index])) {

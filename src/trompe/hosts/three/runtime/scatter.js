@@ -9,12 +9,13 @@ import { nearBatches } from "./near.js";
 import { Selection } from "./selection.js";
 
 /** @import { Camera, WebGLRenderer } from "three" @import { Batch, Source } from "./batch.js" */
-/** @import { Placements, Quality, ScatterOptions } from "./index.js" @import { Rules } from "./selection.js" */
+/** @import { Placements, Quality, ScatterOptions } from "./index.js" */
+/** @import { Rules } from "./selection.js" */
 
 /** See `Rules` in selection.js. */
 const SHORTCUTS = {
   high: { pointSize: 14, thinSize: 6, layers: 12, maxGain: 1 },
-  fast: { pointSize: 24, thinSize: 12, layers: 3, maxGain: 2 },
+  fast: { pointSize: 24, thinSize: 18, layers: 3, maxGain: 2 },
 };
 
 const viewport = new Vector4();

@@ -13,7 +13,7 @@ import { Viewpoint } from "./viewpoint.js";
 
 /** A mesh fades in between 1 and this many times the switch size. */
 export const FADE_END = 1.15;
-/** The points that thinning keeps have their coverage raised to stand for the rest. It is listed above the slot. */
+/** Points that outlast thinning gain coverage, to stand for the rest. The gain is listed above the slot. */
 export const SLOT_BITS = Math.ceil(Math.log2(MAX_INSTANCES));
 export const GAIN_STEPS = 16;
 
@@ -79,7 +79,7 @@ export class Selection {
     for (const list of Object.values(this.lists)) list.dispose();
   }
 
-  /** @param {Chunk} chunk @param {Rules} rules @param {number} share Of its instances, how many its ancestors need. */
+  /** @param {Chunk} chunk @param {Rules} rules @param {number} share How much of it its ancestors need. */
   #visit(chunk, rules, share) {
     const { viewpoint, audience } = this;
     const { box, largest, halves } = chunk;
@@ -95,7 +95,7 @@ export class Selection {
       this.#visit(halves[nearer], rules, needed);
       this.#visit(halves[1 - nearer], rules, needed);
     } else if (isSmall) {
-      // However crowded its surroundings, it keeps its instances unless they are tiny and hide each other too.
+      // However crowded it is round about, instances stay unless they are tiny and hide each other too.
       const kept = Math.min(Math.max(needed, layers ** -3, (size / rules.thinSize) ** 2), 1);
       const gain = Math.round(GAIN_STEPS * (Math.min(1 / kept, rules.maxGain) - 1));
       this.lists.points.add(chunk.first + (gain << SLOT_BITS), Math.ceil(kept * (chunk.end - chunk.first)));
@@ -104,7 +104,10 @@ export class Selection {
     }
   }
 
-  /** How many times over its instances would cover its box on screen. @param {Chunk} chunk @param {Rules} rules */
+  /**
+   * How many times over its instances would cover its box on screen.
+   * @param {Chunk} chunk @param {Rules} rules
+   */
   #layersIn({ box, squares }, { areaPerSquare }) {
     const { x, y, z } = this.viewpoint.towardsEye(box.getCenter(point), direction).normalize();
     box.getSize(sides);

@@ -39,7 +39,10 @@ export function gridOf({ rows, elevation }) {
   return { rows: rows.length, widestRow: rows.indexOf(widest), widest, low, high };
 }
 
-/** A row for each view: the `BakedView` of shaders/card.js, then its outline. @param {ImpostorFile} file @param {View[]} views */
+/**
+ * A row for each view: the `BakedView` of shaders/card.js, then its outline.
+ * @param {ImpostorFile} file @param {View[]} views
+ */
 export function viewTable({ columns, cellSize, width, height, outlines }, views) {
   const table = new Float32Array(4 * TEXELS_PER_VIEW * views.length);
   views.forEach(({ right, up, back, low, high, texelSize }, view) => {

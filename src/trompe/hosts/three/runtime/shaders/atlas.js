@@ -1,7 +1,7 @@
 // Reading an impostor along a fragment's ray, as atlas.wgsl does.
 //
-// Without PARALLAX a view is read where the ray crosses the card. With it, the depth found there moves the point
-// along the ray, and the view is read again.
+// Without PARALLAX a view is read where the ray crosses the card. With it, the depth found there moves the
+// point along the ray, and the view is read again.
 
 import { dither } from "./pose.js";
 import { varyings } from "./varyings.js";

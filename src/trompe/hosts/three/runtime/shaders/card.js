@@ -102,7 +102,7 @@ vec3 ontoCard(Card card, vec2 inPlane) {
 // A point of the card, in view space.
 vec3 placed(Card card, vec3 point) {
 #if defined(RING) && defined(CASTER)
-  // An upright card would cast no shadow under a high sun. It leans back until it looks as tall as it is deep.
+  // An upright card would cast no shadow under a high sun. It leans until it looks as tall as it is deep.
   vec3 sun = normalize(card.eye.xyz);
   float depthOverHeight = length(card.baked.box[1].xyz) / length(card.baked.box[2].xyz);
   float lean = min(max(depthOverHeight - length(sun.xz), 0.0) / max(abs(sun.y), 1e-3), depthOverHeight);
@@ -149,7 +149,7 @@ vec3 shapePoint(Card card) {
   vCoverageOffset /= spread * spread;
   gl_PointSize = max(extent.x, extent.y) * spread + 1.0;
 
-  // A point whose middle is off the screen would be clipped whole, so it is moved in and its picture moved out.
+  // A point whose middle is off the screen would be clipped whole, so it moves in and its picture moves out.
   vec2 inside = clamp(onScreen, -0.9999, 0.9999);
   mat2 boxFromPixels = inverse(pixelsFromBox * spread);
   vOriginSteps = vec4(boxFromPixels[0], boxFromPixels[1]) * gl_PointSize;

@@ -29,7 +29,8 @@ Row rowAt(Grid grid, int row) {
   int widest = grid.widest / 4;
   int quarter = widest - abs(row - grid.widestRow);
   int skipped = viewsInNarrowerRows(widest - grid.widestRow);
-  int narrowing = viewsInNarrowerRows(widest + 1) + viewsInNarrowerRows(widest) - viewsInNarrowerRows(quarter + 1);
+  int belowWidest = viewsInNarrowerRows(widest) - viewsInNarrowerRows(quarter + 1);
+  int narrowing = viewsInNarrowerRows(widest + 1) + belowWidest;
   return Row((row <= grid.widestRow ? viewsInNarrowerRows(quarter) : narrowing) - skipped, quarter);
 }
 
@@ -55,7 +56,8 @@ ViewBlend viewsAround(Grid grid, vec3 direction) {
   float turn = fract(atan(direction.x, isVertical ? 1.0 : direction.z) / radians(360.0));
 #ifdef RING
   float along = turn * float(grid.widest);
-  return heaviestFirst((int(along) + ivec3(0, 1, 0)) % grid.widest, vec3(1.0 - fract(along), fract(along), 0.0));
+  ivec3 sides = (int(along) + ivec3(0, 1, 0)) % grid.widest;
+  return heaviestFirst(sides, vec3(1.0 - fract(along), fract(along), 0.0));
 #else
   float elevation = asin(clamp(direction.y, -1.0, 1.0));
   float rowsDown = clamp((grid.high - elevation) / (grid.high - grid.low), 0.0, 1.0) * float(grid.rows - 1);

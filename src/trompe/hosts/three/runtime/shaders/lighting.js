@@ -66,10 +66,10 @@ void addMeanLight(
   float lobe = specularLobe(min(width * width + facing.widening * saturate(12.0 * width), 1.0), facing);
   float slant = saturate(dot(toEye, halfway));
   vec3 received = light.color * facing.irradiance;
-  reflected.directSpecular +=
-    received * F_Schlick(material.specularColorBlended, 1.0, slant) * lobe * material.multiScatteringCompensation;
-  reflected.directDiffuse +=
-    received * BRDF_Lambert(material.diffuseContribution) * (1.0 - F_Schlick(material.specularColor, 1.0, slant));
+  vec3 mirrored = F_Schlick(material.specularColorBlended, 1.0, slant) * material.multiScatteringCompensation;
+  vec3 entering = 1.0 - F_Schlick(material.specularColor, 1.0, slant);
+  reflected.directSpecular += received * mirrored * lobe;
+  reflected.directDiffuse += received * entering * BRDF_Lambert(material.diffuseContribution);
 }
 #else
 // What a rough highlight adds on average, as if it were albedo.

@@ -31,5 +31,6 @@ export function nearFragment(source) {
     if (vTintPresence.w <= fadeThreshold()) discard;
     diffuseColor.rgb *= vTintPresence.rgb;
   `;
-  return `flat in vec4 vTintPresence; ${dither} ${rewritten(source, { "#include <clipping_planes_fragment>": faded })}`;
+  const before = `flat in vec4 vTintPresence; ${dither}`;
+  return before + rewritten(source, { "#include <clipping_planes_fragment>": faded });
 }

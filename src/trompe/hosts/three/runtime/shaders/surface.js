@@ -64,7 +64,7 @@ const FIND_SURFACE = /* glsl */ `
   vec3 meanNormal = transformedNormal * clamp(length(seen.normal) * perCover, 1e-3, 1.0);
 
   vec4 mvPosition = vec4(pointAt(seen.reach * perCover), 1.0);
-  // Shadows are looked up a little off the surface, since the light's view has it in not quite the same place.
+  // Shadows are looked up a little off the surface, which the light's view has in not quite the same place.
   vec3 offSurface = mvPosition.xyz + meanNormal * (DOUBT * length(vStride) / max(vDirection0.z, 1e-20));
   vec4 worldPosition = vec4((offSurface - viewMatrix[3].xyz) * mat3(viewMatrix), 1.0);
   vViewPosition = -mvPosition.xyz;
