@@ -23,7 +23,7 @@ class SprayCan:
 
     def __init__(self, scene: Scene, *, is_on: bool) -> None:
         self._scene, self.is_on = scene, is_on
-        self.color, self.width = [0.95, 0.15, 0.45], 70.0
+        self.color, self.width = [0.95, 0.15, 0.45], 100.0
         self.decals: Decals | None = None
         self._rng = np.random.default_rng(0)
 
