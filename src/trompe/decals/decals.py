@@ -103,7 +103,8 @@ class Decals(Collection):
         lenses = pinhole_lenses(
             intrinsics, poses, np.array([each.shape[1::-1] for each in images]), convention
         )
-        return cls(images, **lenses | {"image_index": np.arange(len(images))} | options)
+        lenses["image_index"] = np.arange(len(images))
+        return cls(images, **lenses | options)
 
     @property
     def images(self) -> tuple[Bytes, ...]:

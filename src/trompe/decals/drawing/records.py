@@ -54,7 +54,7 @@ def only_image(packing: Packing) -> NDArray[np.uint32]:
     """The fifth texel of a box with the first image and no occlusion."""
     record = np.zeros(1, DECAL)
     _set_images(record, packing, np.zeros(1, np.int64))
-    return record.view(np.uint32).reshape(-1, 4)[4]
+    return record.view(np.uint32)[16:20]
 
 
 def decal_records(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from trompe.decals.drawing.records import only_image
 from trompe.gpu.device import max_texture_side
 from trompe.gpu.recorder import Recorder, Resource
 from trompe.models.image_atlas import pack
@@ -24,6 +25,7 @@ class Sheets:
         firsts = np.cumsum([0] + [len(decals.images) for decals in collections]).tolist()
         self.first_images = dict(zip(collections, firsts, strict=False))
         self.packing = pack(images, max_texture_side())
+        self.only_image = only_image(self.packing)
         self.has_bumps = any(decals.normal_maps for decals in collections)
 
         recorder = Recorder()

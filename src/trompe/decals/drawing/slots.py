@@ -42,7 +42,8 @@ class Slots:
 
     def take_changes(self) -> tuple[Bools, Ints]:
         """A mask of the slots whose decals have changed or gone, and those of them that hold one now."""
-        stale, alive = np.zeros(self.count, bool), [np.zeros(0, np.int64)]
+        stale = np.zeros(self.count, bool)
+        alive: list[Ints] = [np.zeros(0, np.int64)]
         for decals, slots in self.ranges.items():
             items, seen = decals.items, self._revisions[decals]
             rows = items.changed_since(seen)
