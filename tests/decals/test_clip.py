@@ -28,7 +28,7 @@ def samples(mesh, count=2000):
 def test_size_two_covers_two_metres_unmirrored_and_lifted():
     mesh = tp.clip_decals(tp.Decals(WHITE, (1, 0, 0), AWAY, size=2, color="#804020", opacity=0.5), panel(5))
     assert areas(mesh).sum() == pytest.approx(4)
-    np.testing.assert_allclose(mesh.uvs, (mesh.positions[:, :2] - (0, 1)) / (2, -2), atol=1e-12)
+    np.testing.assert_allclose(mesh.uvs, (mesh.positions[:, :2] - (0, 1)) / (2, -2), atol=1e-6)
     np.testing.assert_allclose(mesh.positions[:, 2], 0.002)
     np.testing.assert_allclose(mesh.normals - (0, 0, 1), 0)
     np.testing.assert_allclose(mesh.colors - np.divide((128, 64, 32, 127.5), 255), 0, atol=1e-6)
@@ -124,6 +124,20 @@ def test_what_is_painted_is_what_rays_from_the_projector_meet(lens):
     # The lit sides' pictures fit together into one whole for each projector.
     (ax, ay), (bx, by) = (mesh.uvs[mesh.indices[:, 1:]] - mesh.uvs[mesh.indices[:, :1]]).transpose(1, 2, 0)
     np.testing.assert_allclose(np.bincount(mesh.ids, np.abs(ax * by - ay * bx) / 2 * lit), 1, atol=5e-3)
+
+
+def test_shadows_too_many_to_cut_exactly_are_sampled(monkeypatch):
+    scene = scene_of(tp.Actor(leaves(40, 0.2)), tp.Actor(panel(9), (0, 0, -2)))
+    decals = tp.Decals(WHITE, (0, 0, 4), AWAY, fov=30)
+    exact = tp.clip_decals(decals, scene)
+    monkeypatch.setattr("trompe.geometry.shadowing.MAX_GRAINS", 10_000)
+    for pairs in (0, 500):
+        monkeypatch.setattr("trompe.geometry.shadowing.MAX_EXACT_PAIRS", pairs)
+        sampled = tp.clip_decals(decals, scene)
+        assert len(sampled.indices) > 2 * len(exact.indices)
+        np.testing.assert_allclose(
+            *(np.bincount(each.objects, areas(each)) for each in (sampled, exact)), 0.01
+        )
 
 
 def test_a_cut_outs_holes_take_no_paint_and_let_it_through():

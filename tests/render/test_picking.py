@@ -58,6 +58,17 @@ def test_an_impostor_gives_its_instance():
     assert pick.normal[2] > 0.9
 
 
+def test_a_billboard_and_a_label_give_their_items():
+    signs = tp.Billboards(np.ones((4, 4)), [(-1, 0, 0), (0, 0, 1)], size=0.5, alpha="blend")
+    labels = tp.Labels(["A", "█"], [(9, 0, 0), (1, 0, 2)], size=24)
+    renderer, frame = rendered([signs, labels], front())
+    for drawable, id, z in ((signs, 0, 1), (labels, 1, 2)):
+        pixels = np.argwhere((frame.ids == (id, 1)).all(axis=-1))
+        pick = renderer.pick(*pixels[len(pixels) // 2, ::-1])
+        assert (pick.object, pick.item) == (drawable, 1)
+        np.testing.assert_allclose([pick.point[2], *pick.normal], (z, 0, 0, 1), atol=1e-3)
+
+
 def test_there_is_nothing_in_the_sky_outside_the_picture_or_once_removed():
     scene, renderer = scene_of(actor := tp.Actor(panel(0.5))), tp.Renderer((64, 48), "fast")
     renderer.render(scene, front())

@@ -1,4 +1,4 @@
-"""Where a decal goes, from what someone who is looking at the model would say: which side, and how far along."""
+"""Where a decal goes, from what someone looking at the model would say: which side, and how far along."""
 
 import math
 from dataclasses import dataclass
@@ -48,7 +48,8 @@ class Length(NamedTuple):
 
 @dataclass(frozen=True)
 class Aim:
-    """direction: the way that the picture is thrown. at: shares of the model's width and height, from its top left.
+    """direction: the way that the picture is thrown.
+    at: shares of the model's width and height, from its top left.
     size: a width and maybe a height. position, depth, fov, roll: as on the command line.
     """
 
@@ -113,7 +114,7 @@ class Sights:
         }
 
     def _direction(self, aim: Aim) -> Floats:
-        """Unless it is given: into the surface beside a position, or else from there to the model's middle."""
+        """By default, into the surface beside a position, or else from there to the model's middle."""
         if aim.direction is not None:
             return normalize(aim.direction)
         if aim.position is None:

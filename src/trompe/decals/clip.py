@@ -24,9 +24,9 @@ class DecalMesh:
     """Triangles to draw with alpha blending, in the order given: later ones lie on top.
 
     positions: (n, 3) float64, in the world.
-    normals: (n, 3) unit, of the surface beneath.
-    uvs: (n, 2), in the decal's image, with v running down.
-    colors: (n, 4) from 0 to 1, which multiply the image: the sRGB tint, and the opacity after every fade.
+    normals: (n, 3) float32 and unit, of the surface beneath.
+    uvs: (n, 2) float32, in the decal's image, with v running down.
+    colors: (n, 4) float32, which multiply the image: the sRGB tint, and the opacity after every fade.
     indices: (m, 3), anticlockwise from the painted side.
     ids, image_indices: (m,), each triangle's decal, and which of the collection's images that has.
     objects: (m,), what it lies on, as `Scene.id_of` numbers it; 0 outside a scene.
@@ -57,7 +57,7 @@ def clip_decals(
     time: give the decals as they are at that moment. By default lifetimes are ignored.
     """
     rows, opacities = showing(instance_of("decals", decals, Decals), time)
-    colors = np.column_stack([to_srgb(decals.items["color"]), opacities])
+    colors = np.column_stack([to_srgb(decals.items["color"]), opacities]).astype(np.float32)
     lift = None if lift is None else number("lift", lift, 0)
     parts = [
         _meshed(decals, beams, refined(beams, pieces), colors, lift)
@@ -71,7 +71,10 @@ def clip_decals(
 
 _PER_TRIANGLE = ("indices", "ids", "image_indices", "objects")
 _NOTHING = DecalMesh(
-    *(np.zeros((0, width)) for width in (3, 3, 2, 4)), np.zeros((0, 3), np.int64), *np.zeros((3, 0), np.int64)
+    np.zeros((0, 3)),
+    *(np.zeros((0, width), np.float32) for width in (3, 2, 4)),
+    np.zeros((0, 3), np.int64),
+    *np.zeros((3, 0), np.int64),
 )
 
 
@@ -95,8 +98,8 @@ def _meshed(decals: Decals, beams: Beams, pieces: Pieces, colors: Floats, lift: 
     offsets = beams.offsets(points, which) + beams.lifts(points, which, lift)
     return DecalMesh(
         positions=beams.volumes.origins.take(which, axis=0) + offsets,
-        normals=normalize(points[:, NORMAL]),
-        uvs=beams.uvs(points, which),
+        normals=normalize(points[:, NORMAL].astype(np.float32)),
+        uvs=beams.uvs(points, which).astype(np.float32),
         colors=colors,
         indices=indices,
         ids=decals.items["id"][rows],

@@ -39,6 +39,11 @@ class Polygons(NamedTuple):
     def point_labels(self) -> Ints:
         return np.repeat(self.labels, self.sizes)
 
+    @property
+    def middles(self) -> Floats:
+        """(m, k), the mean of each one's corners."""
+        return np.asarray(np.add.reduceat(self.points, self.starts) / self.sizes[:, None])
+
     def take(self, which: Ints) -> "Polygons":
         sizes = self.sizes[which]
         shifts = np.repeat(self.starts[which] - (np.cumsum(sizes) - sizes), sizes)
@@ -70,24 +75,29 @@ class Polygons(NamedTuple):
         heights = heights + np.repeat(~np.logical_or.reduceat(heights != 0, self.starts), self.sizes)
         return Polygons.joined([self.cut(heights), self.cut(-heights)])
 
-    def bisected(self, urgency: Callable[[Floats, Ints], Floats]) -> "Polygons":
-        """As triangles, each halved across its most urgent edge until none has one.
+    def bisected(self, urgency: Callable[[Floats, Ints], Floats], most: float = np.inf) -> "Polygons":
+        """As triangles, each halved across its most urgent edge until none has one, or there are `most`.
 
         urgency: given (t, 3, k) corners and their labels, a number for the edge that starts at each corner,
             which is 0 to leave it. If that depends on the edge alone, no cracks open.
         """
         fans, polygons = self.fans()
         corners, labels = self.points.take(fans, axis=0), self.labels[polygons]
-        done = []
-        while len(labels) and len(done) < MAX_HALVINGS:
-            edges = urgency(corners, labels)
-            urgent = edges.any(axis=1)
-            done.append(Polygons.of_triangles(corners[~urgent], labels[~urgent]))
-            turns = (edges[urgent].argmax(axis=1) + np.arange(3)[:, None]) % 3
-            a, b, c = corners[np.flatnonzero(urgent), turns]
-            middles = (a + b) / 2
-            corners = np.concatenate([np.stack([a, middles, c], axis=1), np.stack([middles, b, c], axis=1)])
-            labels = np.tile(labels[urgent], 2)
+        if not len(labels):
+            return self
+        done, count, edges = [], len(labels), urgency(corners, labels)
+        while edges.any() and len(done) < MAX_HALVINGS and count < most:
+            # The most urgent go first, so that stopping early leaves even triangles.
+            needs = np.maximum.reduce(edges.T)
+            now = needs > (needs.max() / 2 if most < np.inf else 0)
+            later, is_done = (needs > 0) & ~now, needs == 0
+            done.append(Polygons.of_triangles(corners[is_done], labels[is_done]))
+            a, b, c = corners[np.flatnonzero(now), (edges[now].argmax(axis=1) + np.arange(3)[:, None]) % 3]
+            middles, halved = (a + b) / 2, np.tile(labels[now], 2)
+            halves = np.concatenate([np.stack([a, middles, c], axis=1), np.stack([middles, b, c], axis=1)])
+            edges = np.concatenate([edges[later], urgency(halves, halved)])
+            corners, labels = np.concatenate([corners[later], halves]), np.append(labels[later], halved)
+            count += len(middles)
         return Polygons.joined([*done, Polygons.of_triangles(corners, labels)])
 
     def areas(self) -> Floats:

@@ -7,7 +7,8 @@ Light travels along +z. A triangle's shadow is bounded by four planes: one along
 3. Hand the other triangles on to the pieces that they still shade, and repeat until none is left.
 
 With a random choice in step 2 this builds a random BSP tree, so the rounds are few however many triangles
-shade one polygon.
+shade one polygon. But where they lie many deep, as leaves do, the pieces are countless. Past a limit, what is
+left is diced, and each bit is lit or shaded as its middle is.
 """
 
 import numpy as np
@@ -21,6 +22,10 @@ from trompe.geometry.runs import unroll
 LEAST_AREA = 1e-11
 # To bound memory, and stay in the cache.
 PAIRS_AT_ONCE = 16_384
+# Pairs of a piece and a shadow that are worked out exactly: a few seconds' worth.
+MAX_EXACT_PAIRS = 3_000_000
+# Past that, edges are halved down to this length, or until there are this many triangles.
+GRAIN, MAX_GRAINS = 0.01, 100_000
 
 
 def unshaded(polygons: Polygons, triangles: Floats) -> Polygons:
@@ -32,9 +37,14 @@ def unshaded(polygons: Polygons, triangles: Floats) -> Polygons:
     triangles, planes = _shadows(triangles)
     if not (len(polygons.sizes) and len(triangles)):
         return polygons
-    pieces, shadows = _nearby(polygons, triangles)
-    random, lit = np.random.default_rng(0), []
+    bvh, random, lit = Bvh(triangles.min(axis=1), triangles.max(axis=1)), np.random.default_rng(0), []
+    some = random.integers(len(polygons.sizes), size=min(len(polygons.sizes), 256))
+    if len(_nearby(polygons.take(some), bvh)[0]) / len(some) * len(polygons.sizes) > MAX_EXACT_PAIRS:
+        return _lit_grains(polygons, bvh, planes)
+    (pieces, shadows), work = _nearby(polygons, bvh), 0
     while len(polygons.sizes):
+        if (work := work + len(pieces)) > MAX_EXACT_PAIRS:
+            return Polygons.joined([*lit, _lit_grains(polygons, bvh, planes)])
         areas = _shaded_areas(polygons, pieces, shadows, planes)
         falling = np.flatnonzero(areas > LEAST_AREA)
         # Large shadows go first, since they spare the most work.
@@ -65,13 +75,30 @@ def _shadows(triangles: Floats) -> tuple[Floats, Floats]:
     return triangles, np.dstack([inwards, -np.vecdot(inwards, triangles[:, [0, 0, 1, 2]])])
 
 
-def _nearby(polygons: Polygons, triangles: Floats) -> tuple[Ints, Ints]:
+def _nearby(polygons: Polygons, bvh: Bvh) -> tuple[Ints, Ints]:
     """Every (polygon, triangle) where the triangle's box shades the polygon's."""
     lows, highs = (
         reduce.reduceat(polygons.points[:, :3], polygons.starts) for reduce in (np.minimum, np.maximum)
     )
     lows[:, 2] = -np.inf
-    return Bvh(triangles.min(axis=1), triangles.max(axis=1)).overlaps(lows, highs)
+    return bvh.overlaps(lows, highs)
+
+
+def _lit_grains(polygons: Polygons, bvh: Bvh, planes: Floats) -> Polygons:
+    def too_long(corners: Floats, _: Ints) -> Floats:
+        lengths = np.linalg.norm(corners[..., :2] - np.roll(corners[..., :2], -1, axis=1), axis=2)
+        return np.where(lengths > GRAIN, lengths, 0)
+
+    grains = polygons.bisected(too_long, MAX_GRAINS)
+    middles, is_lit = grains.middles[:, :3], np.ones(len(grains.sizes), bool)
+    for start in range(0, len(middles), PAIRS_AT_ONCE):
+        points = middles[start : start + PAIRS_AT_ONCE]
+        which, shadows = bvh.overlaps(points - (0, 0, np.inf), points)
+        for side in planes.swapaxes(0, 1):
+            inside = np.vecdot(side[shadows, :3], points[which]) + side[shadows, 3] >= 0
+            which, shadows = which[inside], shadows[inside]
+        is_lit[start + which] = False
+    return grains.take(np.flatnonzero(is_lit))
 
 
 def _shaded_areas(polygons: Polygons, pieces: Ints, shadows: Ints, planes: Floats) -> Floats:

@@ -88,6 +88,8 @@ class GlbWriter:
         self._binary = bytearray(binary)
         self._materials: dict[Material, int] = {}
         self._images: dict[int, tuple[Bytes, int]] = {}  # By id; holding the pixels keeps the id theirs.
+        # By the id of some pixels, a file and its type to store in the place of their PNG.
+        self.encodings: dict[int, tuple[bytes, str]] = {}
 
     def add(self, collection: str, item: Json) -> int:
         """Append to one of the document's lists, such as "nodes"."""
@@ -203,7 +205,8 @@ class GlbWriter:
         if texture is None:
             return {}
         if id(texture.pixels) not in self._images:
-            self._images[id(texture.pixels)] = texture.pixels, self.add_image(encode_png(texture.pixels))
+            encoded = self.encodings.get(id(texture.pixels)) or (encode_png(texture.pixels), "image/png")
+            self._images[id(texture.pixels)] = texture.pixels, self.add_image(*encoded)
         sampler = {
             "magFilter": NEAREST if texture.nearest else LINEAR,
             "minFilter": LINEAR_MIPMAP_LINEAR,

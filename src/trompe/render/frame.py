@@ -12,7 +12,7 @@ from PIL import Image
 from trompe.errors import TrompeError
 from trompe.files import PathLike, write_file
 from trompe.geometry.arrays import Bytes
-from trompe.gpu.device import device, wait_until_idle
+from trompe.gpu.device import allocating, device, wait_until_idle
 from trompe.gpu.recorder import Area
 from trompe.gpu.textures import read_texture
 from trompe.models.color import LINEAR_FROM_BYTE, to_srgb
@@ -73,7 +73,8 @@ class Frame:
         """`ids` and `depth` within `area`, without reading back the rest."""
         left, top, width, height = area
         corner = {"texture": self._canvas.finished_hits(), "origin": (left, top, 0)}
-        data = device().queue.read_texture(corner, {"bytes_per_row": 8 * width}, (width, height, 1))
+        with allocating("a picture to read back"):
+            data = device().queue.read_texture(corner, {"bytes_per_row": 8 * width}, (width, height, 1))
         hits = np.frombuffer(data, np.uint32).reshape(height, width, 2)
         return self._hit_ids.decode(hits[..., 0]), _depth_of(hits)
 

@@ -101,8 +101,8 @@ def decal(
 ) -> None:
     """Put pictures on a model, and save it as glTF.
 
-    For several decals, name several images, or repeat the options from --from to --emission. An option that is
-    given once holds for all; otherwise give it once for each decal, with - for its default.
+    For several decals, name several images, or repeat the options from --from to --emission. An option
+    that is given once holds for all; otherwise give it once for each decal, with - for its default.
     """
     from trompe.app.commands.decal import Request, put_decals
 

@@ -16,6 +16,7 @@ from trompe.arguments import number, positive
 from trompe.decals.decals import Decals
 from trompe.decals.export.export import GLTF_SUFFIXES, ModelFile, Outcome, check_output
 from trompe.errors import TrompeError
+from trompe.files import read_file
 from trompe.geometry.arrays import Floats
 from trompe.models.images import load_image
 from trompe.models.load import load_model
@@ -77,6 +78,8 @@ def put_decals(
             finish = {name[2:]: _numbers(name, texts[name], 1)[0] for name in PLAIN_NUMBERS if name in texts}
             decals.add(**place, **finish, image_index=image, color=texts.get("--color"))
 
+    for pixels, path in zip(decals.images, request.images, strict=True):
+        source.keep_encoding(pixels, read_file(path))
     outcome = source.add(decals, **writing)
     for index in outcome.missed[:1]:
         raise TrompeError(f"{names[index]}: it meets no surface that faces it; {OTHER_AIM}, or more --depth")

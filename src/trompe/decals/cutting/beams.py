@@ -48,7 +48,8 @@ class Beams:
         return np.asarray(self._full_widths[beams] * self.spreads(points, beams))
 
     def uvs(self, points: Floats, beams: Ints) -> Floats:
-        return np.asarray(0.5 + points[:, :2] * (0.5, -0.5) / self.spreads(points, beams)[:, None])
+        halves = 0.5 / self.spreads(points, beams)
+        return np.column_stack([0.5 + points[:, 0] * halves, 0.5 - points[:, 1] * halves])
 
     def offsets(self, points: Floats, beams: Ints) -> Floats:
         """(n, 3) in the world, from the origins of the volumes."""
@@ -70,7 +71,8 @@ class Beams:
 
     def cosines(self, points: Floats, beams: Ints) -> Floats:
         """Of the angle from face on."""
-        return np.asarray(-np.einsum("nk,nk->n", normalize(points[:, NORMAL]), self.throws(points, beams)))
+        (x, y, z), (a, b, c) = points[:, NORMAL].T, self.throws(points, beams).T
+        return np.asarray((x * a + y * b + z * c) / -np.sqrt(x * x + y * y + z * z + 1e-30))
 
     def fades(self, points: Floats, beams: Ints) -> Floats:
         depths = np.clip(points[:, 2], END_MARGIN, 1 - END_MARGIN)
@@ -78,7 +80,7 @@ class Beams:
         return fade(ramps, self.ends[beams], self.perspective[beams], cosines, depths)
 
     def lifts(self, points: Floats, beams: Ints, lift: float | None) -> Floats:
-        """(n, 3) steps off the surface. Back along the throw, they keep the picture whole over sharp edges."""
+        """(n, 3) steps off the surface. Going back along the throw leaves no crack at a sharp edge."""
         steps, normals = -self.throws(points, beams), points[:, NORMAL]
         clearances = np.einsum("nk,nk->n", steps, normals)
         slanted = np.flatnonzero(clearances < LEAST_CLEARANCE)

@@ -17,7 +17,9 @@ from trompe.models.model import Model
 from trompe.render.scene import Scene
 
 # Enough to make Python's share small, and few enough for their pieces to stay in the cache.
-DECALS_AT_ONCE = 128
+DECALS_AT_ONCE, OCCLUDED_AT_ONCE = 128, 16
+# How many triangles may stand for the shadow of a cut-out.
+SHADOW_DETAIL = 10_000
 
 
 def showing(decals: Decals, time: float | None) -> tuple[Ints, Floats]:
@@ -31,8 +33,9 @@ def showing(decals: Decals, time: float | None) -> tuple[Ints, Floats]:
 
 def cut(decals: Decals, rows: Ints, onto: Scene | Model) -> Iterator[tuple[Beams, list[Pieces]]]:
     """Batches of those rows in turn, with what they paint."""
-    for start in range(0, len(rows), DECALS_AT_ONCE):
-        places = np.arange(start, min(start + DECALS_AT_ONCE, len(rows)))
+    at_once = OCCLUDED_AT_ONCE if decals.occludes(rows).any() else DECALS_AT_ONCE
+    for start in range(0, len(rows), at_once):
+        places = np.arange(start, min(start + at_once, len(rows)))
         beams = Beams(decals, rows[places], places / len(rows))
         painted = [
             _facing(beams, pieces_inside(beams, target, two_sided=target.mesh.material.double_sided))
@@ -40,7 +43,7 @@ def cut(decals: Decals, rows: Ints, onto: Scene | Model) -> Iterator[tuple[Beams
         ]
         if painted and beams.occludes.any():
             inside = (pieces_inside(beams, target, two_sided=False) for target in occluders(onto, beams))
-            painted = seen(beams, painted, [without_holes(beams, pieces) for pieces in inside])
+            painted = seen(beams, painted, [without_holes(beams, pieces, SHADOW_DETAIL) for pieces in inside])
         yield beams, [pieces for pieces in painted if len(pieces.polygons.sizes)]
 
 

@@ -15,7 +15,8 @@ from trompe.models.triangles import interpolated, is_solid, least_solid_alpha
 SHORTEST_EDGE, FEWEST_TEXELS = 1 / 200, 1.0
 
 
-def without_holes(beams: Beams, pieces: Pieces) -> Pieces:
+def without_holes(beams: Beams, pieces: Pieces, detail: int) -> Pieces:
+    """detail: outlines are followed no further once each decal has about this many triangles."""
     material = pieces.mesh.material
     if material.alpha_mode == "opaque" or not len(pieces.polygons.sizes):
         return pieces
@@ -23,9 +24,9 @@ def without_holes(beams: Beams, pieces: Pieces) -> Pieces:
     if texture is not None:
         solid = texture.pixels[..., 3] * material.base_color[3] >= 255 * least_solid_alpha(material)
         sums = np.pad(solid.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32), (1, 0))
-        polygons = polygons.bisected(partial(_on_an_outline, beams, pieces, texture, sums))
-    middles = np.add.reduceat(polygons.points, polygons.starts) / polygons.sizes[:, None]
-    kept = is_solid(pieces.mesh, pieces.triangles[polygons.labels], corner_weights(middles))
+        most = detail * len(np.unique(pieces.beams))
+        polygons = polygons.bisected(partial(_on_an_outline, beams, pieces, texture, sums), most)
+    kept = is_solid(pieces.mesh, pieces.triangles[polygons.labels], corner_weights(polygons.middles))
     return pieces._replace(polygons=polygons.take(np.flatnonzero(kept)))
 
 

@@ -15,7 +15,7 @@ from trompe.models.triangles import triangle_bvh
 
 class Pieces(NamedTuple):
     """polygons: anticlockwise from their painted side. Each one's label is a row of the other arrays.
-    beams, objects, triangles: which beam meets which of `mesh`'s triangles, in the copy that which object has.
+    beams, objects, triangles: which beam meets which triangle of `mesh`, and in which object.
     backs: whether it is the triangle's back that is painted.
     """
 

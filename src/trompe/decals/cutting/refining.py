@@ -19,11 +19,13 @@ FADE_TOLERANCE = 0.04
 UV_TOLERANCE = 5e-4
 # A sudden fade would have edges halved for ever. This is in pictures too.
 SHORTEST_EDGE = 1 / 100
+# How many triangles a decal may spend on the outlines of a cut-out.
+CUT_OUT_DETAIL = 60_000
 
 
 def refined(beams: Beams, pieces: Pieces) -> Pieces:
     """Without the holes of cut-outs, and the parts where the decal has faded away."""
-    pieces = without_holes(beams, pieces)
+    pieces = without_holes(beams, pieces, CUT_OUT_DETAIL)
     polygons, which = pieces.polygons, pieces.point_beams
     # A box's picture is linear, and does not fade between corners where it is whole.
     doubtful = (beams.fades(polygons.points, which) < 1) | beams.perspective[which]

@@ -5,12 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trompe.decals.cutting.beams import corner_weights
+from trompe.decals.cutting.pieces import Pieces
 from trompe.decals.export.gutters import gutters
-from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.rasterizing import grid_points, signed_areas
 from trompe.geometry.runs import unroll
 from trompe.models.material import Texture
+from trompe.models.mesh import Mesh
 from trompe.models.texels import texel_indices, texture_uvs
+from trompe.models.triangles import interpolated
 
 # Where in a texel it is tested: a rotated grid, a little off so as to miss the edges that tidy UVs have.
 SAMPLES = np.array([(3, 1), (7, 3), (1, 5), (5, 7)]) / 8 + (1.3e-4, 2.9e-4)
@@ -31,9 +35,23 @@ class Marks(NamedTuple):
     centres: Floats
 
 
-def in_texels(texture: Texture, uvs: Floats) -> Floats:
-    """A mesh's (..., 2) UVs, as columns and rows of `texture`."""
-    return np.asarray(texture_uvs(texture, uvs) * texture.pixels.shape[1::-1])
+def mesh_in_texture(mesh: Mesh, texture: Texture) -> Floats:
+    """Its (n, 3, 2) triangles, in columns and rows of `texture`."""
+    return _in_texels(texture, mesh.uvs[texture.uv_set])[mesh.indices]
+
+
+def in_texture(pieces: Pieces, texture: Texture) -> tuple[Ints, Floats]:
+    """Triangles that cover the pieces: (n, 3) of their points, and (n, 3, 2) in texels."""
+    mesh, polygons = pieces.mesh, pieces.polygons
+    corners = mesh.indices[pieces.triangles[polygons.point_labels]]
+    uvs = interpolated(mesh.uvs[texture.uv_set], corners, corner_weights(polygons.points))
+    fans, _ = polygons.fans()
+    return fans, _in_texels(texture, uvs)[fans]
+
+
+def is_collapsed(triangles: Floats) -> Bools:
+    """Which of (n, 3, 2) in texels have shrunk to a line or a point."""
+    return np.abs(signed_areas(triangles)) < 1e-6
 
 
 def repeats(texture: Texture, triangles: Floats) -> float:
@@ -59,6 +77,10 @@ class Coverage:
                     self._shown[texels] |= bit
                     if bit == 1:
                         np.add.at(counts, texels, np.int32(1))
+                # A collapsed triangle covers no sample, and yet shows its texel.
+                spots = np.floor(triangles[is_collapsed(triangles)].mean(axis=1)).astype(np.int64)
+                self._shown[texels := texel_indices(texture, *spots.T)] |= 1
+                counts[texels] += 1
         self.is_shared = counts > 1
         texels, sources = gutters(uses[0][0], self._shown.reshape(shape) > 0)
         order = np.argsort(sources)
@@ -77,7 +99,7 @@ class Coverage:
         return Marks(texels, shares, owners, centres)
 
     def with_gutters(self, texels: Ints) -> tuple[Ints, Ints]:
-        """Those texels and the unseen ones that are nearest to them; and for each, which of `texels` it copies."""
+        """Those texels and the unseen ones nearest to them; and which of `texels` each one copies."""
         firsts, ends = (np.searchsorted(self._gutter_sources, texels + step) for step in (0, 1))
         owners, places = unroll(ends - firsts)
         return np.append(texels, self._gutters[firsts[owners] + places]), np.append(
@@ -90,3 +112,7 @@ def _samples(texture: Texture, triangles: Floats) -> Iterator[tuple[int, Ints, I
     for index, offset in enumerate(SAMPLES):
         for owners, columns, rows in grid_points(triangles - offset):
             yield 1 << index, owners, texel_indices(texture, columns, rows), (columns, rows)
+
+
+def _in_texels(texture: Texture, uvs: Floats) -> Floats:
+    return np.asarray(texture_uvs(texture, uvs) * texture.pixels.shape[1::-1])

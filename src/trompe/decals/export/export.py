@@ -10,15 +10,17 @@ import numpy as np
 from trompe.arguments import instance_of, number, whole_number
 from trompe.decals.cutting.cut import cut, showing
 from trompe.decals.decals import Decals
+from trompe.decals.export.obstacles import obstacle
 from trompe.decals.export.overlay import Corners, corners_over
 from trompe.decals.export.overlay_meshes import OverlayMeshes
-from trompe.decals.export.painting import Landings, TexturePainter, obstacle
+from trompe.decals.export.painting import Landings, TexturePainter
 from trompe.decals.export.parts import read_parts
-from trompe.decals.export.patch import Patch
+from trompe.decals.export.patch import JPEG, Patch
 from trompe.errors import TrompeError
 from trompe.files import PathLike, as_path, parsing, read_file, refuse_to_overwrite, write_file
-from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.arrays import Bytes, Floats, Ints
 from trompe.models.glb import GlbWriter
+from trompe.models.images import open_image
 from trompe.models.load import load_model
 from trompe.models.model import Model
 from trompe.models.sources import Sources
@@ -74,7 +76,7 @@ def check_output(path: Path, sources: list[Path]) -> None:
 
 
 class ModelFile:
-    """A model on its way to a .glb. `model` is what it shows, and `sources` are the files that it came from."""
+    """A model on its way to a .glb. `model` is what it shows, and `sources` the files that it came from."""
 
     def __init__(self, source: Model | PathLike) -> None:
         if not isinstance(source, Model) and as_path(source).suffix.lower() not in GLTF_SUFFIXES:
@@ -125,11 +127,19 @@ class ModelFile:
         missed = np.setdiff1d(rows, np.concatenate([overlaid, np.array(list(painter.landed), int)]))
         return Outcome(len(overlaid), textures, decals.items["id"][missed].tolist(), painter.notes)
 
+    def keep_encoding(self, pixels: Bytes, file: bytes) -> None:
+        """Store one of the decals' images as `file`, if that is a JPEG of it, which a PNG would dwarf."""
+        if file.startswith(JPEG) and np.array_equal(open_image(file, "image").decode(), pixels):
+            self._patch.encodings[id(pixels)] = file, "image/jpeg"
+
     def save(self, path: Path) -> None:
         write_file(path, self._patch.to_bytes())
 
     def _paintable(self, landings: Landings, side: int | None, notes: list[str]) -> Landings:
-        obstacles = {part: obstacle(part, batches, side) for part, batches in landings.items()}
+        obstacles = {
+            part: obstacle(part, [pieces for _, pieces in batches], side)
+            for part, batches in landings.items()
+        }
         reasons = list(dict.fromkeys(f"{part.name} {reason}" for part, reason in obstacles.items() if reason))
         if reasons and all(obstacles.values()):
             raise TrompeError(

@@ -121,7 +121,9 @@ class OverlayMaterials:
         size = np.array(picture.shape[1::-1])
 
         def framed(pixels: Bytes) -> Bytes:
-            x, y = np.rint(_borders(size) * bordered * pixels.shape[1::-1] / size).astype(int)
+            if not bordered:
+                return pixels
+            x, y = np.rint(_borders(size) * pixels.shape[1::-1] / size).astype(int)
             frame = np.pad(pixels, [(y, y), (x, x), (0, 0)], "edge")
             frame[..., 3] = np.pad(pixels[..., 3], [(y, y), (x, x)])
             return frame

@@ -11,55 +11,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trompe.decals.cutting.beams import Beams, corner_weights
+from trompe.decals.cutting.beams import Beams
 from trompe.decals.cutting.pieces import Pieces
 from trompe.decals.decals import Decals
 from trompe.decals.export.coats import Stroke
-from trompe.decals.export.coverage import MAX_REPEATS, in_texels, repeats
+from trompe.decals.export.coverage import in_texture
 from trompe.decals.export.mips import Mips
 from trompe.decals.export.parts import Part
-from trompe.decals.export.sheets import Sheet, sheet_key, texture_for
+from trompe.decals.export.sheets import Sheet, sheet_key
 from trompe.decals.export.slots import COLOR, slots_changed
-from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.rasterizing import signed_areas
+from trompe.geometry.arrays import Floats
 from trompe.models.material import Texture
-from trompe.models.triangles import interpolated
 
 # For each part, the batches of decals that land on it, in order.
 Landings = dict[Part, list[tuple[Beams, Pieces]]]
 
 TEXELS_AT_ONCE = 1 << 16
-# Less overlap than this is the odd texel where islands touch.
-NOTABLE_OVERLAP = 0.01
+# A fault in less of the paint than this is the odd texel.
+NOTABLE = 0.01
 # A picture that gets fewer texels across than this, and than half its own, looks blurred.
 FEW_TEXELS = 64
-# Paint cannot make up for vertex colours that are darker than this.
-DARK_TINT = 0.9
+# Paint that would have to be this much brighter than white, to make up for vertex colours, looks dim.
+DIMMED = 1.2
 
 
 class Tally(NamedTuple):
-    """Paint, in texels: all of it, what is on texels that show elsewhere too, and what is on too few."""
+    """Paint, in texels: all of it; what shows elsewhere too; what is blurred; what vertex colours dim."""
 
     painted: float
     shared: float
     coarse: float
-
-
-def obstacle(part: Part, landings: list[tuple[Beams, Pieces]], side: int | None) -> str | None:
-    """Why decals cannot be painted into the textures of `part`, if they cannot."""
-    texture = texture_for(part, COLOR, side)
-    if part.is_glossy:
-        return "has a specular-glossiness material"
-    if not part.vertices.has(part.drawn.uv_sets[texture.uv_set]):
-        return "has no UVs"
-    triangles = np.concatenate([_in_texture(pieces, texture)[1] for _, pieces in landings])
-    if np.abs(signed_areas(triangles)).sum() < 1:
-        return "has UVs that give the decal less than a texel"
-    if (times := repeats(texture, triangles)) > MAX_REPEATS * sum(
-        len(np.unique(each.beams)) for _, each in landings
-    ):
-        return f"has UVs that overlap, repeating its texture {times:,.0f} times under the decal"
-    return None
+    dimmed: float
 
 
 class TexturePainter:
@@ -74,6 +56,7 @@ class TexturePainter:
         self._bumps = [Mips(image, is_color=False) for image in decals.normal_maps or ()]
         self.notes: list[str] = []
         self.landed: set[int] = set()
+        self._overlapping: set[str] = set()
 
     def sheets(self, parts: list[Part], landings: Landings) -> Iterator[Sheet]:
         """Each image that changes, painted. `parts` are all the model's, since others may show it too."""
@@ -94,14 +77,13 @@ class TexturePainter:
                 self._paint(sheet, sheet.textures[part], beams, beam, own)
                 for part, beams, beam, own in _in_turn({part: landings.get(part, []) for part in sheet.parts})
             ]
-            if slot is COLOR:
-                self._review(sheet, Tally(*np.sum(tallies, axis=0)))
+            self._review(sheet, Tally(*np.sum(tallies, axis=0)))
             yield sheet
 
     def _paint(self, sheet: Sheet, texture: Texture, beams: Beams, beam: int, pieces: Pieces) -> Tally:
         items, row = self._decals.items, int(beams.rows[beam])
         image, tint = items["image_index"][row], np.append(items["color"][row], 1) * self._opacities[row]
-        fans, triangles = _in_texture(pieces, texture)
+        fans, triangles = in_texture(pieces, texture)
         marks, labels = sheet.coverage.marks(texture, triangles), pieces.polygons.point_labels[fans[:, 0]]
         # How each triangle's points change from one texel to the next, across and down.
         corners = pieces.polygons.points[fans]
@@ -118,13 +100,15 @@ class TexturePainter:
             colors *= (beams.fades(points, which) * shares)[:, None]
             bumps = partial(self._read_bumps, image, uvs, across, down)
             stroke = Stroke(beams, beam, items, row, pieces, texture, points, labels[owners], colors, bumps)
-            sheet.lay(texels, sheet.slot.coat(stroke))
+            sheet.lay(texels, coat := sheet.slot.coat(stroke))
 
             spans = np.sqrt(np.abs(across[:, 0] * down[:, 1] - across[:, 1] * down[:, 0]))
             is_coarse = spans * min(FEW_TEXELS, min(self._decals.images[image].shape[:2]) / 2) > 1
+            is_dimmed = (coat.added.max(axis=1) > DIMMED * colors[:, 3]) & (sheet.slot is COLOR)
+            is_shared = sheet.coverage.is_shared[texels]
             tally += [
-                colors[:, 3] @ each
-                for each in (np.ones(len(texels)), sheet.coverage.is_shared[texels], is_coarse)
+                colors[:, 3].sum(),
+                *(colors[each, 3].sum() for each in (is_shared, is_coarse, is_dimmed)),
             ]
         self.landed |= {row} if tally.any() else set()
         return Tally(*tally)
@@ -134,20 +118,21 @@ class TexturePainter:
 
     def _review(self, sheet: Sheet, tally: Tally) -> None:
         name, (height, width, _) = sheet.parts[0].name, sheet.pixels.shape
-        if tally.shared > NOTABLE_OVERLAP * tally.painted:
+        if tally.shared > NOTABLE * tally.painted and name not in self._overlapping:
+            self._overlapping.add(name)
             self.notes.append(
-                f"the UVs of {name} overlap, so {tally.shared / tally.painted:.0%} of the paint shows in other "
-                "places too; unwrap it without overlaps, or lay the decals over it as triangles"
+                f"the UVs of {name} overlap, so {tally.shared / tally.painted:.0%} of the paint shows in "
+                "other places too; unwrap it without overlaps, or lay the decals over it as triangles"
             )
-        if tally.coarse > tally.painted / 2:
+        if tally.coarse > tally.painted / 2 and sheet.slot is COLOR:
             self.notes.append(
                 f"the {width}x{height} texture of {name} gives the picture under {FEW_TEXELS} texels across; "
                 "ask for a larger texture size"
             )
-        if any(
-            part.mesh.colors is not None and part.mesh.colors[:, :3].min() < DARK_TINT for part in sheet.parts
-        ):
-            self.notes.append(f"{name} has vertex colours, which may darken the paint")
+        if tally.dimmed > NOTABLE * tally.painted:
+            self.notes.append(
+                f"the vertex colours of {name} darken the paint; lay it over as triangles instead"
+            )
 
 
 def _in_turn(landings: Landings) -> Iterator[tuple[Part, Beams, int, Pieces]]:
@@ -166,12 +151,3 @@ def _in_turn(landings: Landings) -> Iterator[tuple[Part, Beams, int, Pieces]]:
             beam,
             pieces._replace(polygons=pieces.polygons.take(np.flatnonzero(owners == beam))),
         )
-
-
-def _in_texture(pieces: Pieces, texture: Texture) -> tuple[Ints, Floats]:
-    """Triangles that cover the pieces: (n, 3) of their points, and (n, 3, 2) in texels."""
-    mesh, polygons = pieces.mesh, pieces.polygons
-    corners = mesh.indices[pieces.triangles[polygons.point_labels]]
-    uvs = interpolated(mesh.uvs[texture.uv_set], corners, corner_weights(polygons.points))
-    fans, _ = polygons.fans()
-    return fans, in_texels(texture, uvs)[fans]

@@ -19,14 +19,16 @@ from trompe.models.gltf.reader import split_gltf
 from trompe.models.images import KTX2_MAGIC, encode_png, open_image
 from trompe.models.sources import Sources
 
+JPEG = b"\xff\xd8"
 MIME_TYPES = {
     b"\x89PNG": "image/png",
-    b"\xff\xd8": "image/jpeg",
+    JPEG: "image/jpeg",
     b"RIFF": "image/webp",
     KTX2_MAGIC: "image/ktx2",
 }
 MESHOPT = ("EXT_meshopt_compression", "KHR_meshopt_compression")
-TEXTURE_SOURCES = ("EXT_texture_webp", "KHR_texture_basisu")
+WEBP = "EXT_texture_webp"
+TEXTURE_SOURCES = (WEBP, "KHR_texture_basisu")
 
 
 class Patch(GlbWriter):
@@ -67,7 +69,7 @@ class Patch(GlbWriter):
         return super().to_bytes()
 
     def _gather_views(self, has_binary: bool) -> None:
-        """Buffers with no bytes are meshopt's room to unpack into. They stay, after the one that holds the rest."""
+        """All go in the first buffer. Those with no bytes, meshopt's room to unpack into, come after it."""
         typed, old = self.buffers.document, self.document.get("buffers", [])
         self.document["buffers"], rooms = [{}], dict[int, int]()
         for spec, view in zip(typed.buffer_views, self.document.get("bufferViews", []), strict=True):
@@ -92,7 +94,10 @@ class Patch(GlbWriter):
         data = sources.read(sources.require(name, "texture"))
         # Even an image that nothing shows must be one, or a model could have any file copied into it.
         image = open_image(data, f"texture '{name}'")
-        return data if data.startswith(tuple(MIME_TYPES)) else encode_png(image.decode())
+        is_undeclared = data.startswith(b"RIFF") and WEBP not in self.document.get("extensionsUsed", ())
+        return (
+            data if data.startswith(tuple(MIME_TYPES)) and not is_undeclared else encode_png(image.decode())
+        )
 
     def _store_image(self, image: Json, encoded: bytes) -> None:
         image.pop("uri", None)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from trompe.decals.export.coats import Coat
-from trompe.decals.export.coverage import Coverage, in_texels
+from trompe.decals.export.coverage import Coverage, mesh_in_texture
 from trompe.decals.export.parts import Part
 from trompe.decals.export.patch import Patch
 from trompe.decals.export.slots import COLOR, GLOW, Slot
@@ -21,13 +21,12 @@ NEW_SIDE = 2048
 
 
 def texture_for(part: Part, slot: Slot, side: int | None) -> Texture:
-    """What `part` has there, or else a blank laid as its colours are. `side` is the least that it may have."""
+    """A blank of the shape to paint, at least `side` long, laid as the part's own or its colours are."""
     material = part.mesh.material
     own: Texture | None = getattr(material, slot.field)
     model = own or material.base_color_texture
     shape = np.array(model.pixels.shape[:2] if model else [side or NEW_SIDE] * 2)
     shape = np.rint(shape * max((side or 0) / shape.max(), 1)).astype(int)
-    # Only the shape is needed until it is painted.
     blank = np.broadcast_to(np.array(slot.blank, np.uint8), (*shape, 4))
     return replace(model or Texture(blank), pixels=blank)
 
@@ -66,11 +65,9 @@ class Sheet:
             self._decoded(every_byte) / self._scales * (*old[:3], old[3] if self._is_blended else 1)
         )
         self.pixels = np.dstack([folded[pixels[..., channel], channel] for channel in range(4)])
-        uses = [
-            (texture, in_texels(texture, part.mesh.uvs[texture.uv_set])[part.mesh.indices])
-            for part, texture in self.textures.items()
-        ]
-        self.coverage = Coverage(uses)
+        self.coverage = Coverage(
+            [(each, mesh_in_texture(part.mesh, each)) for part, each in self.textures.items()]
+        )
 
     def lay(self, texels: Ints, coat: Coat) -> None:
         """On those texels, and on the unseen ones beside them, so that no seam shows where UVs are cut."""
