@@ -17,7 +17,7 @@ from web.theatre import listen
 from benchmarks.browser import THREE
 from trompe.hosts.three import dependency
 from trompe.hosts.three.preview import HOST, preview_server
-from trompe.hosts.three.site import export_site
+from trompe.hosts.three.site import PAGE, export_site
 
 STEPPED_FRAMES = """
     const real = requestAnimationFrame.bind(window);
@@ -39,9 +39,9 @@ class Visit:
         self.page, self.complaints, self.requests = page, listen(page), []
         page.on("request", lambda request: self.requests.append(request.url))
         page.add_init_script(STEPPED_FRAMES)
-        page.goto(url, wait_until="networkidle")
-        while page.is_visible("#message:not(.failed)"):
-            page.wait_for_timeout(50)
+        page.goto(url)
+        for waiting in ("#message:not(.failed)", "[aria-busy]"):
+            page.wait_for_selector(waiting, state="hidden", timeout=120_000)
 
     def picture(self):
         data = self.page.evaluate("step(1, 16), document.querySelector('canvas').toDataURL()")
@@ -113,6 +113,7 @@ def test_it_shows_a_forest_whose_controls_do_as_they_say(visit, site):
     assert changed_share(shown.picture(), first) > 0.03
     assert shown.triangles() > 1.2 * few
     assert shown.complaints == []
+    assert len(shown.requests) == len(set(shown.requests))
     assert {url.split("/")[2] for url in shown.requests} == {shown.page.url.split("/")[2]}
 
 
@@ -175,11 +176,11 @@ def test_long_frames_lower_the_quality_and_then_the_pixel_ratio(visit, site):
     assert shown.complaints == []
 
 
-def test_the_governor_climbs_back_ever_more_warily(visit, site):
-    export_site(baked(tree()), site)
-    steps = visit(size=(32, 32)).page.evaluate(
+def test_the_governor_climbs_back_ever_more_warily(theatre):
+    theatre.routes["/governor.js"] = PAGE / "governor.js"
+    steps = theatre.page.evaluate(
         """async () => {
-          const { Governor } = await import('./page/governor.js');
+          const { Governor } = await import('./governor.js');
           const run = (displayFrame, costs) => {
             const governor = new Governor([0, 1, 2, 3], displayFrame);
             const changes = [0];

@@ -354,3 +354,16 @@ def test_the_manual_s_ten_lines_put_a_forest_in_a_scene(theatre):
     stage = theatre.stage(lens=lens((0, 60, 250)))
     stage.run("window.scene = scene; await import('./manual.js')")
     assert coverage(seen(stage)) > 500
+
+
+def test_it_obeys_layers_and_clipping_and_keeps_out_of_override_passes(theatre):
+    stage = theatre.stage(baked(globe()), lens((0, 0, 6), (0, 0, 0)), quality="fast")
+    whole = coverage(seen(stage))
+    stage.run("renderer.clippingPlanes = [new THREE.Plane(new THREE.Vector3(1, 0, 0))]")
+    assert coverage(seen(stage)) == pytest.approx(whole / 2, rel=0.05)
+    stage.run("scatter.layers.set(3)")
+    assert coverage(seen(stage)) == 0
+    stage.run("camera.layers.enable(3)")
+    assert coverage(seen(stage)) > 0
+    stage.run("scene.overrideMaterial = new THREE.MeshNormalMaterial()")
+    assert coverage(seen(stage)) == 0

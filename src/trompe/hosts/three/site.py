@@ -1,6 +1,7 @@
 """A static site that shows a forest of one impostor."""
 
 import html
+from collections.abc import Iterable
 from pathlib import Path
 from string import Template
 
@@ -39,9 +40,10 @@ def export_site(
         files[MODEL] = writer.to_bytes()
     if not cdn:
         files |= {f"three/{name}": data for name, data in dependency.three_files().items()}
-    files |= _copies(RUNTIME, "trompe") | _copies(PAGE, "page")
+    sources = _copies(RUNTIME, "trompe") | _copies(PAGE, "page")
+    files |= sources
     # Last, so that a first export that is cut short leaves no page.
-    files[INDEX] = _index(impostor.name, has_model=model is not None, cdn=cdn)
+    files[INDEX] = _index(impostor.name, sources, has_model=model is not None, cdn=cdn)
 
     contents = {folder / name: data for name, data in files.items()}
     for path in contents:
@@ -52,10 +54,15 @@ def export_site(
     return list(contents)
 
 
-def _index(name: str, *, has_model: bool, cdn: bool) -> bytes:
+def _index(name: str, sources: Iterable[str], *, has_model: bool, cdn: bool) -> bytes:
+    three = dependency.CDN if cdn else "./three/"
+    # Naming every module at the start spares a round trip for each level of imports.
+    modules = [f"{three}{file}" for file in dependency.FILES if file.startswith("build/")]
+    modules += [file for file in sources if file.endswith(".js")]
     page = Template((PAGE / INDEX).read_text("utf-8")).substitute(
         title=html.escape(printable(name) or "Impostor"),
-        three=dependency.CDN if cdn else "./three/",
+        three=three,
+        preloads="\n    ".join(f'<link rel="modulepreload" href="{module}">' for module in modules),
         impostor=IMPOSTOR,
         model=MODEL if has_model else "",
     )

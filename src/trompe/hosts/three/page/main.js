@@ -82,9 +82,11 @@ export async function show(fail) {
   });
   // The forest does not wait for the model, which is often the larger download.
   if (modelUrl) {
+    canvas.ariaBusy = "true";
     loadModel(modelUrl)
       .then((model) => Object.assign(trees, { near: model }))
-      .catch((error) => fail(`${modelUrl}: cannot load it: ${error.message}; export the site again`));
+      .catch((error) => fail(`${modelUrl}: cannot load it: ${error.message}; export the site again`))
+      .finally(() => canvas.removeAttribute("aria-busy"));
   }
 }
 

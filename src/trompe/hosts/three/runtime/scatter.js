@@ -88,8 +88,8 @@ export class Scatter extends Object3D {
     if (!(typeof pixels === "number" && pixels >= 0)) {
       throw new TrompeError(`switchSize must be 0 or more pixels, not ${pixels}`);
     }
+    if (pixels !== this.#switchSize) this.#rules = null;
     this.#switchSize = pixels;
-    this.#rules = null;
   }
 
   get quality() {
