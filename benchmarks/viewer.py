@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from statistics import median
 from time import perf_counter
 
 import numpy as np
@@ -25,7 +24,7 @@ def report_viewer() -> None:
         done = subprocess.run(
             command, env=os.environ | {"DISPLAY": display}, stdout=subprocess.PIPE, check=True
         )
-    header = ["Window", "`render`", "`render` and `.rgba`", "Viewer", "Viewer adds", "With the panel, adds"]
+    header = ["Window", "`render`", "`.rgba` adds", "The viewer adds", "With its panel"]
     print_table('The viewer, in ms a frame at "fast"', header, json.loads(done.stdout))
 
 
@@ -45,44 +44,41 @@ def _rows() -> Iterator[list[str]]:
 
     assert why_no_window() is None
     from trompe.app.viewer import window
-    from trompe.app.viewer.panel import room_beside
 
     window.MAX_FPS = 10_000
     scene = tp.Scene(background="#c6e0f6")
     scene.add(tp.Actor(tp.Terrain(np.random.default_rng(0).random((16, 16)), 30).model))
     camera = tp.Camera((0, 12, 30))
-    for width, height in SIZES:
-        bare, read = (_bare(scene, camera, (width, height), read_back) for read_back in (False, True))
-        plain, with_panel = (_in_window(scene, camera, (width, height), panel) for panel in (False, True))
-        narrower = _bare(scene, camera, (room_beside(width, True), height), read_back=False)
+    for size in SIZES:
+        added = (_added_by_viewer(scene, camera, size, panel) for panel in (False, True))
         yield [
-            f"{width}x{height}",
-            *(f"{ms:.1f}" for ms in (bare, read, plain, plain - bare, with_panel - narrower)),
+            f"{size[0]}x{size[1]}",
+            *(f"{ms:.1f}" for ms in (*_render_and_read(scene, camera, size), *added)),
         ]
 
 
-def _bare(scene: tp.Scene, camera: tp.Camera, size: tuple[int, int], read_back: bool) -> float:
-    renderer, starts = tp.Renderer(size, "fast"), []
+def _render_and_read(scene: tp.Scene, camera: tp.Camera, size: tuple[int, int]) -> np.ndarray:
+    renderer, moments = tp.Renderer(size, "fast"), []
     for _ in range(WARMUP + FRAMES):
-        starts.append(perf_counter())
-        frame = renderer.render(scene, camera)
-        _ = frame.rgba if read_back else frame.wait()
-    return _milliseconds_between(starts)
+        started = perf_counter()
+        frame = renderer.render(scene, camera).wait()
+        drawn = perf_counter()
+        _ = frame.rgba
+        moments.append((started, drawn, perf_counter()))
+    return 1000 * np.median(np.diff(moments[WARMUP:]), axis=0)
 
 
-def _in_window(scene: tp.Scene, camera: tp.Camera, size: tuple[int, int], panel: bool) -> float:
+def _added_by_viewer(scene: tp.Scene, camera: tp.Camera, size: tuple[int, int], panel: bool) -> float:
+    """Each frame's whole turn of the loop, less its own render. A mean, as the panel skips frames."""
     starts = []
 
     def note(camera: tp.Camera, time: float) -> bool:
         starts.append(perf_counter())
-        return len(starts) < WARMUP + FRAMES
+        return len(starts) <= WARMUP + FRAMES
 
-    tp.show(scene, camera, size=size, quality="fast", panel=panel, on_frame=note)
-    return _milliseconds_between(starts)
-
-
-def _milliseconds_between(starts: list[float]) -> float:
-    return 1000 * median(np.diff(starts[WARMUP:]))
+    viewer = tp.show(scene, camera, size=size, quality="fast", panel=panel, on_frame=note)
+    renders = np.array(viewer.stage.pictures[0].milliseconds)
+    return float(np.mean((1000 * np.diff(starts) - renders)[WARMUP:]))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Putting frames and the panel on a canvas, without their leaving the GPU.
 
 They are gathered on a sheet that outlasts the frame, so the panel is drawn only when it has news. Pictures
-are copied wherever formats allow: on a software adapter, a shader takes ten times as long.
+are copied wherever formats allow: on a software adapter, a shader takes several times as long.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,10 +10,13 @@ from typing import Any
 import wgpu
 
 from trompe.app.viewer.stage import Picture
+from trompe.gpu.buffers import Scratch
 from trompe.gpu.device import device
 from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Area, Attachment, Recorder
 from trompe.render.targets import COLOR_FORMAT, attachment
+
+_ROW_ALIGNMENT = 256
 
 
 class Presenter:
@@ -24,7 +27,7 @@ class Presenter:
         self._copies = self._format == COLOR_FORMAT and "screen" not in self._context.present_methods
         usage = "COPY_DST" if self._copies else "RENDER_ATTACHMENT"
         self._context.configure(device=device(), format=self._format, usage=usage)
-        self._recorder = Recorder()
+        self._recorder, self._staging = Recorder(), Scratch()
         self._sheet = attachment((1, 1), COLOR_FORMAT)
 
     def present(
@@ -49,7 +52,9 @@ class Presenter:
         recorder.submit()
 
     def _copy(self, source: wgpu.GPUTexture, target: wgpu.GPUTexture, area: Area) -> None:
-        place = {"texture": target, "origin": (area.x, area.y, 0)}
-        self._recorder.encoder.copy_texture_to_texture(
-            {"texture": source}, place, (area.width, area.height, 1)
-        )
+        """By way of a buffer, which Mesa's OpenGL does six times as fast as the direct way."""
+        row_bytes = -(-4 * area.width // _ROW_ALIGNMENT) * _ROW_ALIGNMENT
+        rows = {"buffer": self._staging.of(row_bytes * area.height), "bytes_per_row": row_bytes}
+        encoder, size = self._recorder.encoder, (area.width, area.height, 1)
+        encoder.copy_texture_to_buffer({"texture": source}, rows, size)
+        encoder.copy_buffer_to_texture(rows, {"texture": target, "origin": (area.x, area.y, 0)}, size)
