@@ -10,8 +10,9 @@ from trompe.render.scene import Scene
 
 @dataclass
 class Demo:
-    """animate: puts the scene in its state for a time in seconds, whatever came before.
+    """title: a phrase, such as "a cabin in the snow".
 
+    animate: puts the scene in its state for a time in seconds, whatever came before.
     still_time: the moment that a single picture shows.
     ground: a terrain that the window's camera stays above.
     """
