@@ -4,8 +4,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # Elsewhere than on Linux there is no software pair to compare, so any adapter will do.
 ADAPTERS ?= $(if $(filter Linux,$(shell uname)),vulkan opengl,"")
-# Tests that draw nothing, and so run once rather than on each adapter.
-WITHOUT_ADAPTER := tests/geometry tests/models
+# Tests that do not depend on the adapter, and so run once.
+ONCE := tests/geometry tests/models tests/scene_files tests/web
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 .PHONY: demo test lint bench
@@ -17,11 +17,10 @@ demo: $(VENV)/.installed
 
 test: lint
 	@sh scripts/system-packages.sh test $(BIN)/python
-	@$(MAKE) --no-print-directory --silent node_modules/.package-lock.json
-	$(PYTEST) $(WITHOUT_ADAPTER)
+	$(PYTEST) $(ONCE)
 	@for adapter in $(ADAPTERS); do \
 		echo "Testing on $${adapter:-the default adapter}"; \
-		TROMPE_ADAPTER=$$adapter $(PYTEST) $(addprefix --ignore=,$(WITHOUT_ADAPTER)) || exit; \
+		TROMPE_ADAPTER=$$adapter $(PYTEST) $(addprefix --ignore=,$(ONCE)) || exit; \
 	done
 
 lint: $(VENV)/.installed-dev
@@ -29,6 +28,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@sh scripts/system-packages.sh lint $(BIN)/python
+	@$(MAKE) --no-print-directory --silent node_modules/.package-lock.json
+	npm run --silent lint
 
 bench: $(VENV)/.installed-bench
 	@sh scripts/system-packages.sh bench $(BIN)/python

@@ -6,9 +6,18 @@ import sys
 
 from benchmarks import yardstick
 from benchmarks.baking import report_baking
+from benchmarks.billboards import report_billboards
+from benchmarks.clipping import report_clipping
+from benchmarks.decals import report_decals
 from benchmarks.error import report_error, report_flicker
 from benchmarks.forests import OAK, report_forests, report_other_scenes, report_ten_million
+from benchmarks.labels import report_labels
+from benchmarks.large_bake import report_large_bake
 from benchmarks.ring_peer import RingPeer
+from benchmarks.scene_files import report_scene_files
+from benchmarks.viewer import report_viewer
+from benchmarks.weather import report_weather
+from benchmarks.web import report_web
 from trompe.gpu.adapters import describe
 from trompe.gpu.device import device
 
@@ -18,6 +27,15 @@ ALONE = {
     "other-scenes": report_other_scenes,
     "error": report_error,
     "flicker": report_flicker,
+    "decals": report_decals,
+    "clipping": report_clipping,
+    "billboards": report_billboards,
+    "labels": report_labels,
+    "weather": report_weather,
+    "web": report_web,
+    "viewer": report_viewer,
+    "scene-files": report_scene_files,
+    "large-bake": report_large_bake,
 }
 
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: system-packages.sh demo|test|bench PYTHON. Installs only what that job needs and the machine lacks.
+# Usage: system-packages.sh demo|lint|test|bench PYTHON. Installs only what that job needs and the machine lacks.
 set -eu
 . "$(dirname "$0")/apt.sh"
 
@@ -21,6 +21,11 @@ need_adapter() {
         missing="$missing $2"
 }
 
+# Without it some tests skip, so systems that are not Debian's go on.
+want_package() {
+    ! command -v dpkg >/dev/null || dpkg --status "$1" >/dev/null 2>&1 || missing="$missing $1"
+}
+
 need_node() {
     need_command node nodejs
     need_command npm npm
@@ -30,24 +35,24 @@ case $job in
 demo)
     need_adapter "" "$VULKAN"
     ;;
-test)
+lint)
+    need_node
+    ;;
+test | bench)
     need_adapter vulkan "$VULKAN"
+    # The browser draws with this one too.
     need_adapter opengl "$OPENGL"
     need_node
+    command -v chromium-browser >/dev/null || need_command chromium chromium
     if [ "$(uname)" = Linux ]; then
         need_command Xvfb xvfb
         need_command xdotool xdotool
     fi
-    ;;
-bench)
-    need_adapter vulkan "$VULKAN"
-    # The browser draws the peer with this one.
-    need_adapter opengl "$OPENGL"
-    need_node
-    command -v chromium-browser >/dev/null || need_command chromium chromium
+    want_package fonts-dejavu-core
+    want_package fonts-wqy-microhei
     ;;
 *)
-    echo "usage: $0 demo|test|bench PYTHON" >&2
+    echo "usage: $0 demo|lint|test|bench PYTHON" >&2
     exit 2
     ;;
 esac

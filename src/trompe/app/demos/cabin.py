@@ -71,7 +71,7 @@ def build(rain: bool = False) -> Demo:
     scene.add(plume)
 
     camera = Camera((8.6, 2.3, 15.2), (0.2, 2.5, 1.5), fov=40, near=0.3, far=400)
-    return Demo(scene, camera, f"trompe: a cabin in the {'rain' if rain else 'snow'}", animate, 4.0, ground)
+    return Demo(scene, camera, f"a cabin in the {'rain' if rain else 'snow'}", animate, 4.0, ground)
 
 
 def _wintry_air() -> Scene:

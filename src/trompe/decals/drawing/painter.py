@@ -45,12 +45,12 @@ EDGE_VERTICES = 24
 class DecalPainter(Painter["Decals"]):
     def __init__(self) -> None:
         self._sheets: Sheets | None = None
-        self._kept: Upkeep | None = None
+        self._upkeep: Upkeep | None = None
 
     def assign(self, drawables: dict["Decals", int]) -> None:
         self._collections = list(drawables)
         if self._sheets is None or list(self._sheets.first_images) != self._collections:
-            self._sheets = self._kept = None  # Frees the old ones first.
+            self._sheets = self._upkeep = None  # Frees the old ones first.
             self._sheets = Sheets(self._collections)
 
     def upload(self, job: FrameJob) -> None:
@@ -59,8 +59,7 @@ class DecalPainter(Painter["Decals"]):
         job.scene.actors.refreshed(job.view)
         for decals in shown:
             decals.attachments.follow(job.view)
-        # An error would leave it half done, so it is kept for the next frame only once all has gone well.
-        upkeep, self._kept = self._kept, None
+        upkeep = self._upkeep
         if upkeep is None or not upkeep.follow(job, shown):
             upkeep = Upkeep(job, shown, self._sheets, is_restless=bool(upkeep and upkeep.binning.is_restless))
         self._upkeep = upkeep
@@ -68,6 +67,7 @@ class DecalPainter(Painter["Decals"]):
 
     def prepare_surfaces(self, job: FrameJob) -> None:
         upkeep = self._upkeep
+        assert upkeep
         upkeep.update_sight(job)
         self._resources: Resources = {
             "decal_settings": job.recorder.put(_settings(upkeep, job.view.origin)),
@@ -79,15 +79,16 @@ class DecalPainter(Painter["Decals"]):
         }
         if len(upkeep.receivers):
             job.modify_surfaces("decals/drawing/paint_decals.wgsl", upkeep.flags, self._resources, turn=0)
-        self._kept = upkeep
 
     def transparent_draws(self, job: FrameJob) -> list[TransparentDraw]:
+        assert self._upkeep
         outlined = [decals for decals in self._upkeep.slots.ranges if decals.show_volumes and len(decals)]
         return [TransparentDraw(-np.inf, partial(self._draw_volumes, decals)) for decals in outlined]
 
     def _draw_volumes(
         self, decals: "Decals", drawing: Pass, flags: frozenset[str], resources: Resources
     ) -> None:
+        assert self._upkeep
         pipeline = Pipeline(
             "decals/drawing/volumes.wgsl", BLENDED_OUTPUTS, self._upkeep.flags, "test", lines=True
         )

@@ -36,4 +36,4 @@ def build() -> Demo:
 
     animate(0)
     camera = Camera((2.4, 2.4, 9.4), (0, 1.1, 0), fov=36, near=0.2, far=200)
-    return Demo(scene, camera, "trompe: decals in a yard", animate, still_time=7.0)
+    return Demo(scene, camera, "decals in a yard", animate, still_time=7.0)
