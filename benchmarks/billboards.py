@@ -18,11 +18,11 @@ PAGE = Path(__file__).parent / "billboard_page"
 SIZE, FOV, DISTANCE = (1280, 720), 50, 100
 EXTENT = (150, 84, 10)
 PIXELS, IMAGE_SIDE = 8, 32
-# The count, the peer's method, and the ratio to aim for.
-CASES = ((5_000, "Sprite", "0.5"), (100_000, "Points", "1, aim 0.5"))
-# The two take turns for some rounds, so that a busy moment of the machine weighs on both.
-ROUNDS, WARMUP, FRAMES = 5, 2, 7
-SHIFTS = np.sin(np.arange(WARMUP + FRAMES) / 3)
+# The count, the peer's method, the ratio to aim for, and the frames in a round. The first half of those are
+# a warm-up: long enough for the browser to optimise, and for the system to spread threads over its cores.
+CASES = ((5_000, "Sprite", "0.5", 100), (100_000, "Points", "1, aim 0.5", 14))
+# The two take turns, so that a busy moment of the machine weighs on both.
+ROUNDS = 3
 
 
 def report_billboards() -> None:
@@ -37,24 +37,33 @@ def _rows() -> Iterator[list[str]]:
     settings = {"size": SIZE, "fov": FOV, "distance": DISTANCE, "pixels": PIXELS, "imageSide": IMAGE_SIDE}
     with open_page(PAGE, routes) as page:
         peer = page.evaluate_handle("async it => (await import('./peer.js')).start(it)", settings)
-        for count, method, target in CASES:
+        for count, method, target, frames in CASES:
             positions = cloud(count)
             routes["/positions.bin"] = positions.astype("<f4").tobytes()
             peer.evaluate("(peer, method) => peer.place(method)", method)
             rounds, renderer = [], tp.Renderer(SIZE, "fast")
             for _ in range(ROUNDS):
-                times = peer.evaluate("(peer, shifts) => peer.frameTimes(shifts)", SHIFTS.tolist())
-                fast, python, frame = time_frames(renderer, positions)
-                rounds.append((median(times[WARMUP:]), fast, python))
+                times = peer.evaluate("(peer, shifts) => peer.frameTimes(shifts)", shifts(frames))
+                fast, python, frame = time_frames(renderer, positions, frames)
+                rounds.append((warmed(times), fast, python))
             theirs, fast, python = np.median(rounds, axis=0)
             picture = base64.b64decode(peer.evaluate("peer => peer.screenshot()").partition(",")[2])
             their_alpha = np.asarray(Image.open(io.BytesIO(picture)))[..., 3]
 
             slower = (tp.Renderer(SIZE, "fast", shortcuts=False), tp.Renderer(SIZE, "high"))
-            others = [f"{time_frames(each, positions, frames=3)[0]:.0f}" for each in slower]
+            others = [f"{time_frames(each, positions, frames=4)[0]:.0f}" for each in slower]
             timings = [f"{theirs:.1f}", f"{fast:.1f}", f"{fast / theirs:.2f}", target, f"{python:.1f}"]
             coverage = frame.rgba[..., 3].sum() / their_alpha.sum()
             yield [f"{count:,}", method, *timings, f"{coverage:.3f}", *others]
+
+
+def shifts(frames: int) -> list[float]:
+    """How far along X every disc is moved in each frame."""
+    return np.sin(np.arange(frames) / 3).tolist()
+
+
+def warmed(times: list[float]) -> float:
+    return median(times[len(times) // 2 :])
 
 
 def cloud(count: int) -> np.ndarray:
@@ -68,15 +77,13 @@ def soft_disc() -> np.ndarray:
     return disc
 
 
-def time_frames(
-    renderer: tp.Renderer, positions: np.ndarray, frames: int = FRAMES
-) -> tuple[float, float, tp.Frame]:
+def time_frames(renderer: tp.Renderer, positions: np.ndarray, frames: int) -> tuple[float, float, tp.Frame]:
     """Median milliseconds to move, render and wait, and of those in Python; and the last frame."""
     scene = tp.Scene()
     discs = scene.add(tp.Billboards(soft_disc(), positions, size=PIXELS, units="px", alpha="blend"))
     camera = tp.Camera((0, 0, DISTANCE), (0, 0, 0), fov=FOV, near=0.1, far=1000)
     moved, whole, python = positions.copy(), [], []
-    for shift in SHIFTS[: WARMUP + frames]:
+    for shift in shifts(frames):
         started = perf_counter()
         np.add(positions[:, 0], shift, out=moved[:, 0])
         discs.update(positions=moved)
@@ -84,4 +91,4 @@ def time_frames(
         frame = renderer.render(scene, camera).wait()
         whole.append(1000 * (perf_counter() - started))
         python.append(1000 * (updated - started) + frame.stats.python_ms)
-    return median(whole[WARMUP:]), median(python[WARMUP:]), frame
+    return warmed(whole), warmed(python), frame
