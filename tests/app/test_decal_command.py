@@ -95,6 +95,7 @@ def test_painting_warns_of_overlap_and_adds_no_triangle(trompe):
     [
         ("van.glb logo.png --at 500%,50%", "decal 1 (logo.png): it misses the model"),
         ("van.glb logo.png --position 0,1,3 --direction 0,0,-1 --depth 1", "meets no surface"),
+        ("van.glb logo.png --from 30,0 --fade-angles 10,20", "wider --fade-angles"),
         ("van.glb logo.png --at 0.3,0.4", "--at must be two percentages"),
         ("van.glb logo.png --from north", "--from must be front, right"),
         ("van.glb logo.png --size 0", "--size must be more than 0"),

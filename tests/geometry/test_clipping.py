@@ -58,10 +58,15 @@ def test_triangles_that_pass_through_each_other_are_lit_where_they_are_nearest(s
     )
 
 
-def test_a_fine_grid_casts_one_whole_shadow():
+def test_two_fine_sheets_cast_one_shadow_with_just_the_pinhole_that_they_share():
     cells = np.stack(np.meshgrid(np.arange(30), np.arange(30), 0), axis=-1).reshape(-1, 1, 1, 3)
     halves = np.array([[(0, 0, 0), (1, 0, 0), (1, 1, 0)], [(0, 0, 0), (0, 1, 0), (1, 1, 0)]])
-    lit = unshaded(SQUARE, (cells + halves).reshape(-1, 3, 3) / 60 + 0.25)
-    assert lit.areas().sum() == pytest.approx(0.75)
+    sheet = (cells + halves).reshape(-1, 3, 3) / 60 + 0.25
+    sheets = [
+        np.delete(sheet, [500, 1200], axis=0),
+        np.delete(np.add(sheet, (0, 0, 0.1)), [500, 700], axis=0),
+    ]
+    lit = unshaded(SQUARE, np.concatenate(sheets))
+    assert lit.areas().sum() == pytest.approx(0.75 + 0.5 / 60**2, abs=1e-9)
     assert set(lit.labels) == {7}
-    assert len(lit.sizes) < 200
+    assert len(lit.sizes) < 400

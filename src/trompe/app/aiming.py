@@ -86,8 +86,9 @@ class Sights:
         width, height = _size(aim, high - low, aspect)
         options = {"directions": direction, "up": axes[1], "roll": aim.roll}
 
+        depths: Floats = np.zeros(1)
         if aim.position is not None and (aim.fov or aim.depth):
-            centre, depths = aim.position, np.zeros(1)
+            centre = aim.position
         elif aim.position is not None:
             centre, depths = self._feel(aim, aim.position - direction * width / 2, axes, width, height)
         else:

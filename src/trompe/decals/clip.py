@@ -71,10 +71,14 @@ def clip_decals(
 
 _PER_TRIANGLE = ("indices", "ids", "image_indices", "objects")
 _NOTHING = DecalMesh(
-    np.zeros((0, 3)),
-    *(np.zeros((0, width), np.float32) for width in (3, 2, 4)),
-    np.zeros((0, 3), np.int64),
-    *np.zeros((3, 0), np.int64),
+    positions=np.zeros((0, 3)),
+    normals=np.zeros((0, 3), np.float32),
+    uvs=np.zeros((0, 2), np.float32),
+    colors=np.zeros((0, 4), np.float32),
+    indices=np.zeros((0, 3), np.int64),
+    ids=np.zeros(0, np.int64),
+    image_indices=np.zeros(0, np.int64),
+    objects=np.zeros(0, np.int64),
 )
 
 

@@ -85,7 +85,8 @@ class Polygons(NamedTuple):
         corners, labels = self.points.take(fans, axis=0), self.labels[polygons]
         if not len(labels):
             return self
-        done, count, edges = [], len(labels), urgency(corners, labels)
+        done: list[Polygons] = []
+        count, edges = len(labels), urgency(corners, labels)
         while edges.any() and len(done) < MAX_HALVINGS and count < most:
             # The most urgent go first, so that stopping early leaves even triangles.
             needs = np.maximum.reduce(edges.T)

@@ -3,17 +3,17 @@
 Light travels along +z. A triangle's shadow is bounded by four planes: one along each edge, and its own.
 
 1. Pair each polygon with the triangles whose shadows fall on it.
-2. Take one of those shadows out of each polygon, which leaves up to four convex pieces.
-3. Hand the other triangles on to the pieces that they still shade, and repeat until none is left.
+2. Take one of those shadows out of each polygon, which leaves up to four convex pieces. Under a crowd of
+   small shadows, just halve it, and drop the halves that are wholly dark.
+3. Hand the triangles on to the pieces that they still shade, and repeat until none is left.
 
-With a random choice in step 2 this builds a random BSP tree, so the rounds are few however many triangles
-shade one polygon. But where they lie many deep, as leaves do, the pieces are countless. Past a limit, what is
-left is diced, and each bit is lit or shaded as its middle is.
+Where shadows lie many deep, as those of leaves do, the pieces are countless. So past a limit, what is left is
+diced, and each bit is lit or dark as its middle is.
 """
 
 import numpy as np
 
-from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.bvh import Bvh
 from trompe.geometry.clipping import Polygons
 from trompe.geometry.runs import unroll
@@ -22,10 +22,13 @@ from trompe.geometry.runs import unroll
 LEAST_AREA = 1e-11
 # To bound memory, and stay in the cache.
 PAIRS_AT_ONCE = 16_384
+# A piece under more shadows than this, all of them small, is halved rather than whittled away.
+CROWD = 16
 # Pairs of a piece and a shadow that are worked out exactly: a few seconds' worth.
-MAX_EXACT_PAIRS = 3_000_000
-# Past that, edges are halved down to this length, or until there are this many triangles.
-GRAIN, MAX_GRAINS = 0.01, 100_000
+MAX_EXACT_PAIRS = 8_000_000
+# Past that, edges are halved to the first length, and across a shadow's outline to the second.
+COARSE_GRAIN, FINE_GRAIN = 0.04, 0.002
+MAX_GRAINS = 100_000
 
 
 def unshaded(polygons: Polygons, triangles: Floats) -> Polygons:
@@ -37,27 +40,33 @@ def unshaded(polygons: Polygons, triangles: Floats) -> Polygons:
     triangles, planes = _shadows(triangles)
     if not (len(polygons.sizes) and len(triangles)):
         return polygons
-    bvh, random, lit = Bvh(triangles.min(axis=1), triangles.max(axis=1)), np.random.default_rng(0), []
+    bvh, random = Bvh(triangles.min(axis=1), triangles.max(axis=1)), np.random.default_rng(0)
     some = random.integers(len(polygons.sizes), size=min(len(polygons.sizes), 256))
     if len(_nearby(polygons.take(some), bvh)[0]) / len(some) * len(polygons.sizes) > MAX_EXACT_PAIRS:
         return _lit_grains(polygons, bvh, planes)
     (pieces, shadows), work = _nearby(polygons, bvh), 0
+    lit: list[Polygons] = []
     while len(polygons.sizes):
         if (work := work + len(pieces)) > MAX_EXACT_PAIRS:
             return Polygons.joined([*lit, _lit_grains(polygons, bvh, planes)])
-        areas = _shaded_areas(polygons, pieces, shadows, planes)
-        falling = np.flatnonzero(areas > LEAST_AREA)
+        sizes, areas = np.abs(polygons.areas()), _shaded_areas(polygons, pieces, shadows, planes)
+        is_buried = _is_buried(sizes, pieces, areas) & (len(lit) > 1)
+        falling = np.flatnonzero((areas > LEAST_AREA) & ~is_buried[pieces])
         # Large shadows go first, since they spare the most work.
         order = falling[np.lexsort((-areas[falling] * random.uniform(1, 2, len(falling)), pieces[falling]))]
         counts, shadows = np.bincount(pieces[order], minlength=len(polygons.sizes)), shadows[order]
         firsts, shaded = np.cumsum(counts) - counts, np.flatnonzero(counts)
-        lit.append(polygons.take(np.flatnonzero(counts == 0)))
+        lit.append(polygons.take(np.flatnonzero((counts == 0) & ~is_buried)))
 
-        rest = _outside(polygons.take(shaded), planes[shadows[firsts[shaded]]])
-        parents = shaded[rest.labels]
-        polygons = rest._replace(labels=polygons.labels[parents])
-        pieces, places = unroll(counts[parents] - 1)
-        shadows = shadows[firsts[parents][pieces] + 1 + places]
+        is_crowded = (counts[shaded] > CROWD) & (areas[order[firsts[shaded]]] * CROWD < sizes[shaded])
+        crowded, plain = shaded[is_crowded], shaded[~is_crowded]
+        halves = _halves(polygons.take(crowded), random)
+        rest = _outside(polygons.take(plain), planes[shadows[firsts[plain]]])
+        parents = np.append(crowded[halves.labels], plain[rest.labels])
+        polygons = Polygons.joined([halves, rest])._replace(labels=polygons.labels[parents])
+        firsts[plain], counts[plain] = firsts[plain] + 1, counts[plain] - 1
+        pieces, places = unroll(counts[parents])
+        shadows = shadows[firsts[parents][pieces] + places]
     return Polygons.joined(lit)
 
 
@@ -75,11 +84,14 @@ def _shadows(triangles: Floats) -> tuple[Floats, Floats]:
     return triangles, np.dstack([inwards, -np.vecdot(inwards, triangles[:, [0, 0, 1, 2]])])
 
 
+def _boxes(polygons: Polygons) -> tuple[Floats, Floats]:
+    points, starts = polygons.points[:, :3], polygons.starts
+    return np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
+
+
 def _nearby(polygons: Polygons, bvh: Bvh) -> tuple[Ints, Ints]:
     """Every (polygon, triangle) where the triangle's box shades the polygon's."""
-    lows, highs = (
-        reduce.reduceat(polygons.points[:, :3], polygons.starts) for reduce in (np.minimum, np.maximum)
-    )
+    lows, highs = _boxes(polygons)
     lows[:, 2] = -np.inf
     return bvh.overlaps(lows, highs)
 
@@ -87,18 +99,26 @@ def _nearby(polygons: Polygons, bvh: Bvh) -> tuple[Ints, Ints]:
 def _lit_grains(polygons: Polygons, bvh: Bvh, planes: Floats) -> Polygons:
     def too_long(corners: Floats, _: Ints) -> Floats:
         lengths = np.linalg.norm(corners[..., :2] - np.roll(corners[..., :2], -1, axis=1), axis=2)
-        return np.where(lengths > GRAIN, lengths, 0)
+        middling = np.flatnonzero(((lengths > FINE_GRAIN) & (lengths <= COARSE_GRAIN)).any(axis=1))
+        is_lit = np.ones(lengths.shape, bool)
+        is_lit[middling] = _is_lit(corners[middling, :, :3].reshape(-1, 3), bvh, planes).reshape(-1, 3)
+        is_mixed = (is_lit != is_lit[:, :1]).any(axis=1, keepdims=True)
+        return np.where(lengths > np.where(is_mixed, FINE_GRAIN, COARSE_GRAIN), lengths, 0)
 
     grains = polygons.bisected(too_long, MAX_GRAINS)
-    middles, is_lit = grains.middles[:, :3], np.ones(len(grains.sizes), bool)
-    for start in range(0, len(middles), PAIRS_AT_ONCE):
-        points = middles[start : start + PAIRS_AT_ONCE]
-        which, shadows = bvh.overlaps(points - (0, 0, np.inf), points)
+    return grains.take(np.flatnonzero(_is_lit(grains.middles[:, :3], bvh, planes)))
+
+
+def _is_lit(points: Floats, bvh: Bvh, planes: Floats) -> Bools:
+    is_lit = np.ones(len(points), bool)
+    for start in range(0, len(points), PAIRS_AT_ONCE):
+        some = points[start : start + PAIRS_AT_ONCE]
+        which, shadows = bvh.overlaps(some - (0, 0, np.inf), some)
         for side in planes.swapaxes(0, 1):
-            inside = np.vecdot(side[shadows, :3], points[which]) + side[shadows, 3] >= 0
+            inside = np.vecdot(side[shadows, :3], some[which]) + side[shadows, 3] >= 0
             which, shadows = which[inside], shadows[inside]
         is_lit[start + which] = False
-    return grains.take(np.flatnonzero(is_lit))
+    return is_lit
 
 
 def _shaded_areas(polygons: Polygons, pieces: Ints, shadows: Ints, planes: Floats) -> Floats:
@@ -112,6 +132,26 @@ def _shaded_areas(polygons: Polygons, pieces: Ints, shadows: Ints, planes: Float
             inside = inside.cut(_heights(inside, side))
         areas[start + inside.labels] = np.abs(inside.areas())
     return areas
+
+
+def _is_buried(sizes: Floats, pieces: Ints, areas: Floats) -> Bools:
+    """Which pieces, of those areas, lie wholly under sheets of many triangles.
+
+    The shadows on those add up to a whole number of times their area. Once a few random cuts have made the
+    pieces irregular, that does not happen by chance.
+    """
+    layers, counts = np.bincount(pieces, areas, len(sizes)) / sizes, np.bincount(pieces, None, len(sizes))
+    return np.asarray((np.abs(layers - np.rint(layers)) < 1e-7) & (layers > 0.5) & (counts > CROWD))
+
+
+def _halves(polygons: Polygons, random: np.random.Generator) -> Polygons:
+    """Each cut across, somewhere near its middle, and labelled with its index."""
+    lows, highs = _boxes(polygons)
+    indices = np.arange(len(lows))
+    axes = np.argmax((highs - lows)[:, :2], axis=1)
+    cuts = (lows + (highs - lows) * random.uniform(0.4, 0.6, lows.shape))[indices, axes]
+    polygons = polygons._replace(labels=indices)
+    return _without_slivers(polygons.split(_heights(polygons, np.column_stack([np.eye(3)[axes], -cuts]))))
 
 
 def _outside(polygons: Polygons, planes: Floats) -> Polygons:

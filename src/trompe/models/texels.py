@@ -15,7 +15,8 @@ def texture_uvs(texture: Texture, uvs: Floats) -> Floats:
 def texel_indices(texture: Texture, columns: Ints, rows: Ints) -> Ints:
     """Places in `texture.pixels.reshape(-1, 4)`, for columns and rows that may lie beyond its edges."""
     height, width, _ = texture.pixels.shape
-    return _wrapped(rows, height, texture.wrap[1]) * width + _wrapped(columns, width, texture.wrap[0])
+    across, down = texture.wrap
+    return np.asarray(_wrapped(rows, height, down) * width + _wrapped(columns, width, across))
 
 
 def _wrapped(places: Ints, size: int, wrap: Wrap) -> Ints:

@@ -14,8 +14,9 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import normalize
 from trompe.gpu.recorder import Area
+from trompe.render.drawable import Drawable
 from trompe.render.frame import Frame
-from trompe.render.scene import Drawable, Scene
+from trompe.render.scene import Scene
 from trompe.render.view import View
 
 # How many pixels are read on each side of the picked one.

@@ -96,14 +96,14 @@ def _checked_rays(origins: ArrayLike, directions: ArrayLike, max_distance: Array
     starts, ways = rows("origins", origins, 3), rows("directions", directions, 3)
     require("directions", ways, ways.any(axis=1), "not be zero")
     count = len(ways) if len(starts) == 1 else len(starts)
-    ways = normalize(per_item("directions", ways, count, 3) / np.abs(ways).max(axis=1, keepdims=True))
+    units = normalize(per_item("directions", ways, count, 3) / np.abs(ways).max(axis=1, keepdims=True))
     try:
         limits = np.asarray(np.inf if max_distance is None else max_distance, np.float64)
     except (TypeError, ValueError) as error:
         raise TrompeError(f"max_distance must be numbers: {error}") from error
-    require("max_distance", limits, limits >= 0, "be at least 0")
+    require("max_distance", limits, np.asarray(limits >= 0, bool), "be at least 0")
     limits = np.broadcast_to(per_item("max_distance", limits, count), count).copy()
-    return Rays(np.broadcast_to(starts, (count, 3)), np.broadcast_to(ways, (count, 3)), limits)
+    return Rays(np.broadcast_to(starts, (count, 3)), np.broadcast_to(units, (count, 3)), limits)
 
 
 def _waves(rays: Rays, found: Found) -> list[Ints]:
@@ -123,10 +123,8 @@ def _first_hits(
     origins, directions, limits = rays.take(found.queries[wave])
     matrices = found.world_from_model[wave]
     model_from_world = np.linalg.inv(matrices[..., :3])
-    local = (
-        np.einsum("nij,nj->ni", model_from_world, each) for each in (origins - matrices[..., 3], directions)
-    )
-    rays = Rays(*local, limits=limits)
+    origins = np.einsum("nij,nj->ni", model_from_world, origins - matrices[..., 3])
+    rays = Rays(origins, np.einsum("nij,nj->ni", model_from_world, directions), limits)
 
     pairs, triangles = through_boxes(rays, triangle_bvh(mesh))
     corners = mesh.positions.take(mesh.indices[triangles], axis=0)

@@ -65,6 +65,12 @@ def decal(
         Each,
         Option("--fov", metavar="DEGREES", help="Throw it from a point, with this vertical field of view."),
     ] = None,
+    fade_angles: Annotated[
+        Each,
+        Option(
+            "--fade-angles", metavar="FROM,TO", help="Degrees from face on. Default: 65,85; with --fov 86,90."
+        ),
+    ] = None,
     color: Annotated[
         Each, Option("--color", metavar="COLOR", help="A tint, such as red or '#ff8000'.")
     ] = None,
@@ -115,6 +121,7 @@ def decal(
         "--direction": direction,
         "--depth": depth,
         "--fov": fov,
+        "--fade-angles": fade_angles,
         "--color": color,
         "--opacity": opacity,
         "--roughness": roughness,

@@ -1,18 +1,15 @@
 """`trompe decal`: read what is asked of each decal, aim it at the model, and write them both."""
 
-import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from trompe.app.aiming import OTHER_AIM, SIDES, Aim, Length, Sights, direction_from
+from trompe.app.aiming import OTHER_AIM, Sights
+from trompe.app.decal_wishes import read_wishes
 from trompe.app.inputs import refuse_impostor
 from trompe.app.outputs import require_writable
 from trompe.app.terminal import byte_size, complain, say
-from trompe.arguments import number, positive
 from trompe.decals.decals import Decals
 from trompe.decals.export.export import GLTF_SUFFIXES, ModelFile, Outcome, check_output
 from trompe.errors import TrompeError
@@ -26,14 +23,11 @@ from trompe.render.frame import picture_format
 from trompe.render.renderer import Renderer
 from trompe.render.scene import Scene
 
-# Pairs of options that say the same thing in two ways.
-RIVALS = (("--at", "--position"), ("--from", "--direction"))
-PLAIN_NUMBERS = ("--opacity", "--roughness", "--metalness", "--emission")
 PREVIEW_SIZE = (1024, 768)
 
 
 class Request(NamedTuple):
-    """each: the texts of the options that are given once for all the decals, or once for each."""
+    """each: as `read_wishes` takes it."""
 
     model: Path
     images: list[Path]
@@ -61,8 +55,7 @@ def put_decals(
         raise TrompeError(
             "--texture-size is the size that --into-texture paints at; add that, or leave it out"
         )
-    wishes = _wishes(request)
-    aims = [_aim(texts) for texts in wishes]
+    wishes = read_wishes(request.images, request.each)
     images = [load_image(path) for path in request.images]
     decals = Decals(images, normal_map=request.normal_maps or None, occlusion=not request.through)
 
@@ -70,103 +63,24 @@ def put_decals(
     for path in filter(None, (output, preview)):
         require_writable(path, source.sources)
     sights, names = Sights(source.model), []
-    for index, (texts, aim) in enumerate(zip(wishes, aims, strict=True)):
-        image = index % len(images)
+    for index, (image, aim, look) in enumerate(wishes):
         names.append(f"decal {index + 1} ({request.images[image]})")
         with _blaming(names[-1]):
-            place = sights.options(aim, images[image].shape[1] / images[image].shape[0])
-            finish = {name[2:]: _numbers(name, texts[name], 1)[0] for name in PLAIN_NUMBERS if name in texts}
-            decals.add(**place, **finish, image_index=image, color=texts.get("--color"))
+            height, width, _ = images[image].shape
+            decals.add(**sights.options(aim, width / height), **look, image_index=image)
 
     for pixels, path in zip(decals.images, request.images, strict=True):
         source.keep_encoding(pixels, read_file(path))
     outcome = source.add(decals, **writing)
     for index in outcome.missed[:1]:
-        raise TrompeError(f"{names[index]}: it meets no surface that faces it; {OTHER_AIM}, or more --depth")
+        raise TrompeError(
+            f"{names[index]}: it meets no surface that faces it; "
+            f"{OTHER_AIM}, more --depth or wider --fade-angles"
+        )
     source.save(output)
     _summarise(request.model, output, len(decals), outcome)
     if preview:
         _draw(output, preview, -decals.items["directions"][0])
-
-
-def _wishes(request: Request) -> list[dict[str, str]]:
-    """For each decal, the options that it has."""
-    given = {"IMAGE": list(map(str, request.images)), **request.each}
-    most = max(given, key=lambda name: len(given[name]))
-    count = len(given[most])
-    for name, texts in given.items():
-        if len(texts) not in (1, count):
-            raise TrompeError(
-                f"{name} is given {len(texts)} times, and {most} {count} times; "
-                "give it once for all the decals, or once for each"
-            )
-    wishes = (
-        {name: texts[index % len(texts)].strip() for name, texts in request.each.items()}
-        for index in range(count)
-    )
-    return [{name: text for name, text in texts.items() if text != "-"} for texts in wishes]
-
-
-def _aim(texts: Mapping[str, str]) -> Aim:
-    for pair in RIVALS:
-        if texts.keys() >= set(pair):
-            raise TrompeError(
-                f"{' and '.join(pair)} both aim one decal; give one of them, and - for the other"
-            )
-    if texts.keys() >= {"--position", "--fov", "--size"}:
-        raise TrompeError("--position and --fov settle a projected picture's size; leave out --size")
-    aim: dict[str, Any] = {}
-    for name, text in texts.items():
-        if name == "--from":
-            aim["direction"] = _side(text)
-        elif name == "--at":
-            aim["at"] = _shares(text)
-        elif name == "--size":
-            aim["size"] = _lengths(text)
-        elif name in ("--position", "--direction"):
-            aim[name[2:]] = np.array(_numbers(name, text, 3))
-        elif name in ("--roll", "--depth", "--fov"):
-            (aim[name[2:]],) = _numbers(name, text, 1)
-    if "direction" in aim and not aim["direction"].any():
-        raise TrompeError("--direction must not be zero; 0,0,-1 throws the picture at the model's front")
-    positive("--depth", aim.get("depth", 1))
-    number("--fov", aim.get("fov", 1), 0.001, 179)
-    return Aim(**aim)
-
-
-def _numbers(name: str, text: str, count: int, example: str = "") -> list[float]:
-    try:
-        values = [float(word) for word in text.split(",")]
-    except ValueError:
-        values = []
-    if len(values) != count or not all(map(math.isfinite, values)):
-        wanted = example or ("a number" if count == 1 else f"{count} numbers with commas between")
-        raise TrompeError(f"{name} must be {wanted}, not {text!r}")
-    return values
-
-
-def _side(text: str) -> Floats:
-    example = f"{', '.join(SIDES)}, or degrees round and up such as 30,15"
-    return direction_from(*SIDES.get(text.lower()) or _numbers("--from", text, 2, example))
-
-
-def _shares(text: str) -> tuple[float, float]:
-    if text.count("%") != 2:
-        raise TrompeError(
-            f"--at must be two percentages such as 30%,60%, not {text!r}; --position takes metres"
-        )
-    across, down = _numbers("--at", text.replace("%", ""), 2)
-    return across / 100, down / 100
-
-
-def _lengths(text: str) -> tuple[Length, ...]:
-    words = [word.strip() for word in text.split(",")]
-    example = "a width, or a width and a height, such as 0.5 or 30% or 2,1"
-    values = _numbers("--size", text.replace("%", ""), min(len(words), 2), example)
-    return tuple(
-        Length(positive("--size", value) / (100 if "%" in word else 1), "%" in word)
-        for word, value in zip(words, values, strict=True)
-    )
 
 
 def _open(path: Path, reading: Mapping[str, Any]) -> ModelFile:

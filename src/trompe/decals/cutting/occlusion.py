@@ -19,6 +19,8 @@ from trompe.geometry.shadowing import unshaded
 BIAS = 1e-4
 # From the middle of one beam's square to the next. Each is 2 wide.
 PITCH = 3
+# How deep a beam is made. Shadows are sought along the depth, so a BVH had better not group by it.
+THICKNESS = 1e-4
 
 
 def seen(beams: Beams, painted: list[Pieces], in_the_way: list[Pieces]) -> list[Pieces]:
@@ -58,5 +60,7 @@ def _flattened(beams: Beams, points: Floats, which: Ints) -> Floats:
     """x, y and depth with parallel rays; then 1 and the points' own columns, divided so as to stay linear."""
     scales = 1 / beams.spreads(points, which)[:, None]
     squares = np.column_stack(np.divmod(which, math.isqrt(len(beams.rows)))) * PITCH
-    depths = np.where(beams.perspective[which, None], -scales, points[:, 2:3])
-    return np.hstack([points[:, :2] * scales + squares, depths, scales, points * scales])
+    depths = np.where(
+        beams.perspective[which, None], -scales * beams.volumes.starts[which, None], points[:, 2:3]
+    )
+    return np.hstack([points[:, :2] * scales + squares, depths * THICKNESS, scales, points * scales])

@@ -75,8 +75,6 @@ def pieces_inside(beams: Beams, target: Target, *, two_sided: bool) -> Pieces:
 
 def _near_triangles(target: Target, lows: Floats, highs: Floats) -> tuple[Ints, Ints]:
     """Every (pair, triangle) where the triangle's box meets the pair's box in the world."""
-    if not len(lows):
-        return np.zeros((2, 0), np.int64)
     linear, places = target.world_from_model[..., :3], target.world_from_model[:, None, :, 3]
     model_from_world = np.pad(np.linalg.inv(linear), [(0, 0), (0, 0), (0, 1)])
     centres, half_sizes = transform_boxes(model_from_world, np.stack([lows, highs], axis=1) - places)

@@ -69,5 +69,5 @@ def _of_model(model: Model, beams: Ints) -> Iterator[Target]:
 
 
 def _of_found(found: Found, pairs: Ints) -> Iterator[Target]:
-    for mesh in found.model.meshes:
+    for mesh in found.model.meshes if len(pairs) else ():
         yield Target(mesh, found.queries[pairs], found.objects[pairs], found.world_from_model[pairs])

@@ -34,6 +34,9 @@ class Marks(NamedTuple):
     triangles: Ints
     centres: Floats
 
+    def take(self, some: slice) -> "Marks":
+        return Marks(self.texels[some], self.shares[some], self.triangles[some], self.centres[some])
+
 
 def mesh_in_texture(mesh: Mesh, texture: Texture) -> Floats:
     """Its (n, 3, 2) triangles, in columns and rows of `texture`."""
@@ -87,7 +90,8 @@ class Coverage:
         self._gutters, self._gutter_sources = texels[order], sources[order]
 
     def marks(self, texture: Texture, triangles: Floats) -> Marks:
-        masks, found = self._scratch, [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, 2)))]
+        masks, nothing = self._scratch, np.zeros(0, np.int64)
+        found: list[tuple[Ints, Ints, Floats]] = [(nothing, nothing, np.zeros((0, 2)))]
         for bit, owners, texels, places in _samples(texture, triangles):
             new = np.flatnonzero(masks[texels] == 0)
             new = new[np.unique(texels[new], return_index=True)[1]]

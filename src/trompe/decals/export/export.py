@@ -151,7 +151,8 @@ class ModelFile:
 
     def _overlay(self, decals: Decals, opacities: Floats, landings: Landings, lift: float | None) -> Ints:
         """Returns the row of the decal of each triangle that it adds."""
-        meshes, rows = OverlayMeshes(self._patch, decals, opacities), [np.zeros(0, np.int64)]
+        meshes = OverlayMeshes(self._patch, decals, opacities)
+        rows: list[Ints] = [np.zeros(0, np.int64)]
         for part, batches in landings.items():
             with parsing(self._path, if_too_large="use fewer decals"):
                 corners = Corners(

@@ -16,7 +16,8 @@ def gutters(texture: Texture, seen: Bools) -> tuple[Ints, Ints]:
     padded = np.pad(seen, 1)
     inner = padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
     front = sources = np.flatnonzero(seen & ~inner)
-    reached, found = seen.ravel().copy(), [(front[:0], front[:0])]
+    reached = seen.ravel().copy()
+    found: list[tuple[Ints, Ints]] = []
     for _ in range(WIDTH):
         rows, columns = np.divmod(front, width)
         first = len(found)

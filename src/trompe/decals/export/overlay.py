@@ -106,9 +106,9 @@ def surface_attributes(part: Part, corners: Corners, uv_set: str | None, *, bump
         attributes["TEXCOORD_1"] = mixed(vertices.read(uv_set, 2))
     attributes |= {name: values[nearest] for name, values in _skin(part).items()}
 
-    targets = []
+    targets: list[Attributes] = []
     for target in part.primitive.targets:
-        names = [name for name in ("NORMAL", "TANGENT") if name in target and name in attributes]
+        names: list[str] = [name for name in ("NORMAL", "TANGENT") if name in target and name in attributes]
         offsets = {name: mixed(part.buffers.floats(target[name], 3)) * sides for name in names}
         moves = (
             mixed(part.buffers.floats(target["POSITION"], 3)) if "POSITION" in target else 0 * corners.lifts

@@ -12,10 +12,11 @@ from trompe.decals.export.gutters import bled
 from trompe.decals.export.parts import Part
 from trompe.decals.export.patch import Patch
 from trompe.geometry.arrays import Bytes, Floats, Ints
-from trompe.models.material import Material, Texture
+from trompe.models.material import Material, Texture, Wrap
 
 # A clear border is this share of the picture, which keeps it clear for five mip levels.
 BORDER = 1 / 32
+CLAMP: tuple[Wrap, Wrap] = ("clamp", "clamp")
 # The textures that show through a decal: their names in `Material`, and in glTF.
 INHERITED = {
     "normal_texture": "normalTexture",
@@ -48,7 +49,7 @@ class OverlayMaterials:
         # Blending dims the glow by `paint` too, which the live picture does not.
         glows = items["color"][rows] * (items["emission"][rows] / items["paint"][rows])[:, None]
         columns = [items[name][rows] for name in ("image_index", "roughness", "metalness", "bump")]
-        return np.nan_to_num(np.column_stack([*columns, glows]), nan=-1)
+        return np.asarray(np.nan_to_num(np.column_stack([*columns, glows]), nan=-1))
 
     def uvs(self, part: Part, rows: Ints, uvs: Floats) -> Floats:
         """Places in the decals' pictures, as places in the textures that `part` gets."""
@@ -128,8 +129,7 @@ class OverlayMaterials:
             frame[..., 3] = np.pad(pixels[..., 3], [(y, y), (x, x)])
             return frame
 
-        clamp = ("clamp", "clamp")
-        return Texture(framed(bled(picture)), clamp), Texture(framed(maps[image]), clamp) if maps else None
+        return Texture(framed(bled(picture)), CLAMP), Texture(framed(maps[image]), CLAMP) if maps else None
 
 
 def _is_bordered(part: Part) -> bool:
@@ -137,4 +137,4 @@ def _is_bordered(part: Part) -> bool:
 
 
 def _borders(sizes: Ints) -> Ints:
-    return np.ceil(sizes * BORDER).astype(np.int64)
+    return np.asarray(np.ceil(sizes * BORDER), np.int64)

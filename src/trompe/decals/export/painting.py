@@ -19,7 +19,7 @@ from trompe.decals.export.coverage import in_texture
 from trompe.decals.export.mips import Mips
 from trompe.decals.export.parts import Part
 from trompe.decals.export.sheets import Sheet, sheet_key
-from trompe.decals.export.slots import COLOR, slots_changed
+from trompe.decals.export.slots import COLOR, Slot, slots_changed
 from trompe.geometry.arrays import Floats
 from trompe.models.material import Texture
 
@@ -60,7 +60,7 @@ class TexturePainter:
 
     def sheets(self, parts: list[Part], landings: Landings) -> Iterator[Sheet]:
         """Each image that changes, painted. `parts` are all the model's, since others may show it too."""
-        wanted = {}
+        wanted: dict[object, Slot] = {}
         for part, batches in landings.items():
             rows = np.concatenate(
                 [beams.rows[pieces.beams[pieces.polygons.labels]] for beams, pieces in batches]
@@ -91,7 +91,7 @@ class TexturePainter:
 
         tally = np.zeros(len(Tally._fields))
         for start in range(0, len(marks.texels), TEXELS_AT_ONCE):
-            texels, shares, owners, centres = (each[start : start + TEXELS_AT_ONCE] for each in marks)
+            texels, shares, owners, centres = marks.take(slice(start, start + TEXELS_AT_ONCE))
             own_steps, which = steps.take(owners, axis=0), np.full(len(texels), beam)
             points = corners[owners, 0] + np.einsum("nk,nkc->nc", centres - triangles[owners, 0], own_steps)
             uvs = beams.uvs(points, which)

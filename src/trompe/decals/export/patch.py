@@ -42,7 +42,7 @@ class Patch(GlbWriter):
         self._contents: dict[int, tuple[Json, bytes | memoryview]] = {}
         self._gather_views(has_binary=bool(binary))
         for image in self.document.get("images", []):
-            if "uri" in image:
+            if image.get("uri"):
                 self._store_image(image, self._named_image(image["uri"]))
 
     def repaint(self, slots: list[Json], pixels: Bytes) -> None:
@@ -50,7 +50,7 @@ class Patch(GlbWriter):
         textures = self.document["textures"]
         image = _image_of(textures[slots[0]["index"]])
         others = [slot for slot in _slots(self.document["materials"]) if id(slot) not in map(id, slots)]
-        if any(_image_of(textures[slot["index"]]) == image for slot in others):
+        if any(_image_of(schema.item(textures, slot["index"], "texture")) == image for slot in others):
             image = self.add("images", {})
             for slot in slots:
                 slot["index"] = self.add("textures", dict(textures[slot["index"]]))
@@ -81,6 +81,8 @@ class Patch(GlbWriter):
             for span, place in stored:
                 if schema.item(typed.buffers, span.buffer, "buffer").uri or (span.buffer == 0 and has_binary):
                     content = self.buffers.buffer(span.buffer)[span.byte_offset :][: span.byte_length]
+                    if len(content) < span.byte_length:
+                        raise schema.invalid("a buffer view runs past the end of its buffer")
                     self._contents[id(place)] = place, content
                 else:
                     if span.buffer not in rooms:
@@ -126,7 +128,7 @@ def _slots(value: Any) -> Iterator[Json]:
             yield from _slots(each)
     elif isinstance(value, dict):
         for name, each in value.items():
-            if name.endswith("Texture") and isinstance(each, dict) and "index" in each:
+            if name.endswith("Texture") and isinstance(each, dict) and isinstance(each.get("index"), int):
                 yield each
             elif name != "extras":
                 yield from _slots(each)

@@ -79,8 +79,8 @@ class Sheet:
         values = values * coat.through.take(sources, axis=0) + coat.added.take(sources, axis=0)
         if self._is_blended:
             values[:, :3] /= np.maximum(values[:, 3:], 1e-6)
-        touched = (coat.through < 1).any(axis=1) | coat.added.any(axis=1)
-        pixels[texels[touched[sources]]] = self._encoded(values[touched[sources]])
+        touched = np.asarray(((coat.through < 1) | (coat.added != 0)).any(axis=1))[sources]
+        pixels[texels[touched]] = self._encoded(values[touched])
 
     def store(self, patch: Patch) -> None:
         """Have the parts' materials show it."""
@@ -104,7 +104,7 @@ class Sheet:
         values = np.clip(values / self._scales, 0, 1).astype(np.float32)
         if self.slot.is_srgb:
             values[:, :3] = to_srgb(values[:, :3])
-        return np.rint(values * 255).astype(np.uint8)
+        return np.asarray(np.rint(values * 255), np.uint8)
 
 
 def _own_material(patch: Patch, part: Part) -> int:
