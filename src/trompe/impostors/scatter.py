@@ -26,8 +26,8 @@ from trompe.impostors.instances import Instances, Traits
 from trompe.impostors.near_copies import near_copies
 from trompe.models.color import linear_colors
 from trompe.models.model import Model
+from trompe.render.drawable import Drawable
 from trompe.render.rotations import as_quaternions
-from trompe.render.scene import Drawable
 from trompe.render.settings import Setting, optional_model, switch
 from trompe.render.view import View
 

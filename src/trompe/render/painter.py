@@ -7,10 +7,11 @@ from typing import Any, Generic, TypeVar
 from trompe.gpu.recorder import Attachment, Recorder, Resources
 from trompe.gpu.shaders import plug
 from trompe.render.blending import Draw, TransparentDraw, TransparentRun
+from trompe.render.drawable import Drawable
 from trompe.render.hit_ids import HitIds
 from trompe.render.occlusion import DepthPyramid
 from trompe.render.quality import Quality
-from trompe.render.scene import Drawable, Scene
+from trompe.render.scene import Scene
 from trompe.render.stats import Tally
 from trompe.render.targets import Canvas
 from trompe.render.view import View

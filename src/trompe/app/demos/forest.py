@@ -7,8 +7,8 @@ import numpy as np
 
 from trompe.app.demos.demo import Demo
 from trompe.app.demos.landscape import Landscape
+from trompe.app.demos.painting import ramp
 from trompe.app.demos.trees import broadleaf, conifer
-from trompe.app.demos.trees.painting import ramp
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.impostors.impostor import Impostor

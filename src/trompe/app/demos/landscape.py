@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from trompe.app.demos.meadow import TILE_METRES, meadow_material
-from trompe.app.demos.trees.painting import opaque, ramp, tileable_noise
+from trompe.app.demos.painting import opaque, ramp, tileable_noise
 from trompe.geometry.arrays import Floats
 from trompe.models.terrain import Terrain
 

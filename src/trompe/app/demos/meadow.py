@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from trompe.app.demos.trees.painting import opaque, ramp, tileable_noise
+from trompe.app.demos.painting import opaque, ramp, tileable_noise
 from trompe.geometry.arrays import Floats, Ints
 from trompe.models.material import Material, Texture
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from trompe.app.demos.cabin_timber import sheet
+from trompe.app.demos.timber import sheet
 from trompe.models.from_arrays import chosen_material
 from trompe.models.model import Model
 from trompe.render.actor import Actor

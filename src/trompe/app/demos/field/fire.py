@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from trompe.app.demos.cabin_timber import boulder, log
 from trompe.app.demos.field import puffs
 from trompe.app.demos.field.land import rise
-from trompe.app.demos.trees.painting import ramp
+from trompe.app.demos.painting import ramp
+from trompe.app.demos.timber import boulder, log
 from trompe.billboards.billboards import Billboards
 from trompe.geometry.arrays import Floats
 from trompe.models.model import Model

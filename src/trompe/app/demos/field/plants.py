@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from trompe.app.demos.field.land import CAMP_RADIUS, patches, rise, spread
-from trompe.app.demos.trees.painting import ramp
+from trompe.app.demos.painting import ramp
 from trompe.billboards.billboards import Billboards
 from trompe.geometry.arrays import Floats
 from trompe.models.terrain import Terrain

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from trompe.app.demos.cabin_timber import radii_of
 from trompe.app.demos.field.land import rise
-from trompe.app.demos.trees.painting import opaque, ramp, tileable_noise
+from trompe.app.demos.painting import opaque, radii_of, ramp, tileable_noise
 from trompe.geometry.arrays import Bytes, Floats
 
 FLAME_PICTURES = 16

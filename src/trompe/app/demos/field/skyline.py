@@ -4,8 +4,8 @@ import numpy as np
 
 from trompe.app.demos.field.land import REACH, patches, spread
 from trompe.app.demos.field.puffs import cloud
+from trompe.app.demos.painting import ramp
 from trompe.app.demos.trees import broadleaf, conifer
-from trompe.app.demos.trees.painting import ramp
 from trompe.billboards.billboards import Billboards
 from trompe.geometry.arrays import Bytes
 from trompe.models.model import Model

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
+from trompe.app.demos.painting import opaque, ramp, tileable_noise
 from trompe.app.demos.trees.curves import unit
-from trompe.app.demos.trees.painting import opaque, ramp, tileable_noise
 from trompe.geometry.arrays import Floats
 from trompe.models.material import Material, Texture
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from trompe.app.demos.trees.painting import ramp
+from trompe.app.demos.painting import ramp
 from trompe.geometry.arrays import Floats
 from trompe.models.material import Material, Texture
 

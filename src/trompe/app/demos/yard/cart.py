@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from trompe.app.demos.cabin_timber import log, plank
+from trompe.app.demos.timber import log, plank
 from trompe.app.demos.yard import pictures
 from trompe.decals.decals import Decals
 from trompe.models.model import Model

@@ -3,8 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from trompe.app.demos.cabin_timber import radii_of
-from trompe.app.demos.trees.painting import normal_map, opaque, ramp, tileable_noise, white
+from trompe.app.demos.painting import normal_map, opaque, radii_of, ramp, tileable_noise, white
 from trompe.geometry.arrays import Bytes, Floats
 
 _SIDE = 256

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trompe.app.demos.cabin_timber import log, plank
+from trompe.app.demos.timber import log, plank
 from trompe.app.demos.yard import pictures
 from trompe.decals.decals import Decals
 from trompe.models.material import Material

@@ -4,8 +4,8 @@ from itertools import product
 
 import numpy as np
 
-from trompe.app.demos.cabin_timber import plank, stone
-from trompe.app.demos.trees.painting import normal_map, opaque, ramp, tileable_noise
+from trompe.app.demos.painting import normal_map, opaque, ramp, tileable_noise
+from trompe.app.demos.timber import plank, stone
 from trompe.geometry.arrays import Floats
 from trompe.models.material import Material, Texture
 from trompe.models.model import Model

@@ -1,11 +1,11 @@
-"""What the cabin is built from: logs, planks and stones, each laid from one point to another."""
+"""What the demos are built from: logs, planks and stones, each laid from one point to another."""
 
 from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.app.demos.trees.painting import opaque, ramp, tileable_noise
+from trompe.app.demos.painting import opaque, radii_of, ramp, tileable_noise
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import look_along, normalize
 from trompe.models.material import Material, Texture
@@ -77,12 +77,6 @@ def sheet(points: Floats, material: Material) -> Model:
         uvs=uvs,
         material=material,
     )
-
-
-def radii_of(side: int) -> Floats:
-    """(side, side): 0 in the middle of a picture, and 1 in the middle of each edge."""
-    steps = np.linspace(-1, 1, side)
-    return np.hypot(steps, steps[:, None])
 
 
 @cache

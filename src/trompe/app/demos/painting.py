@@ -44,3 +44,9 @@ def normal_map(heights: Floats) -> Bytes:
     """For (h, w) heights, in texels."""
     down, across = np.gradient(heights)
     return opaque(127.5 * (normalize(np.stack([-across, down, np.ones_like(heights)], axis=-1)) + 1))
+
+
+def radii_of(side: int) -> Floats:
+    """(side, side): 0 in the middle of a picture, and 1 in the middle of each edge."""
+    steps = np.linspace(-1, 1, side)
+    return np.hypot(steps, steps[:, None])

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.app.demos.cabin_timber import log, plank, radii_of, sheet, stone
-from trompe.app.demos.trees.painting import opaque, ramp
+from trompe.app.demos.painting import opaque, radii_of, ramp
+from trompe.app.demos.timber import log, plank, sheet, stone
 from trompe.geometry.arrays import Floats
 from trompe.models.material import Material, Texture
 from trompe.models.model import Model

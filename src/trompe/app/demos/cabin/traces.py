@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from trompe.app.demos.cabin_house import CHIMNEY_TOP, FLOOR, FRONT, LANTERN, WINDOWS
-from trompe.app.demos.cabin_timber import radii_of
-from trompe.app.demos.trees.painting import normal_map, opaque, ramp, tileable_noise, white
+from trompe.app.demos.cabin.house import CHIMNEY_TOP, FLOOR, FRONT, LANTERN, WINDOWS
+from trompe.app.demos.painting import normal_map, opaque, radii_of, ramp, tileable_noise, white
 from trompe.billboards.billboards import Billboards
 from trompe.decals.decals import Decals
 from trompe.geometry.arrays import Floats

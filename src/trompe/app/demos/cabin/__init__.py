@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from trompe.app.demos.cabin_house import PORCH, log_cabin, snow_on_roof
-from trompe.app.demos.cabin_timber import boulder, log
-from trompe.app.demos.cabin_traces import footprints, lamplight, mud, smoke
+from trompe.app.demos.cabin.house import PORCH, log_cabin, snow_on_roof
+from trompe.app.demos.cabin.traces import footprints, lamplight, mud, smoke
 from trompe.app.demos.demo import Demo
 from trompe.app.demos.meadow import TILE_METRES, meadow_material
+from trompe.app.demos.painting import opaque, ramp, tileable_noise
+from trompe.app.demos.timber import boulder, log
 from trompe.app.demos.trees import conifer
-from trompe.app.demos.trees.painting import opaque, ramp, tileable_noise
 from trompe.geometry.arrays import Floats
 from trompe.impostors.bake import bake
 from trompe.impostors.scatter import Scatter
