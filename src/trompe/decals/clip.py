@@ -60,7 +60,7 @@ def clip_decals(
     colors = np.column_stack([to_srgb(decals.items["color"]), opacities]).astype(np.float32)
     lift = None if lift is None else number("lift", lift, 0)
     parts = [
-        _meshed(decals, beams, refined(beams, pieces), colors, lift)
+        _meshed(decals, beams, pieces, colors, lift)
         for beams, painted in cut(decals, rows, _surface(onto))
         for pieces in painted
     ]
@@ -93,12 +93,13 @@ def _surface(onto: Any) -> Scene | Model:
 
 
 def _meshed(decals: Decals, beams: Beams, pieces: Pieces, colors: Floats, lift: float | None) -> DecalMesh:
+    pieces, fades = refined(beams, pieces)
     points, which = pieces.polygons.points, pieces.point_beams
     indices, polygons = pieces.polygons.fans()
     labels = pieces.polygons.labels[polygons]
     rows = beams.rows[pieces.beams[labels]]
     colors = colors[beams.rows].take(which, axis=0)
-    colors[:, 3] *= beams.fades(points, which)
+    colors[:, 3] *= fades
     offsets = beams.offsets(points, which) + beams.lifts(points, which, lift)
     return DecalMesh(
         positions=beams.volumes.origins.take(which, axis=0) + offsets,

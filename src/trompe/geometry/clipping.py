@@ -49,6 +49,17 @@ class Polygons(NamedTuple):
         shifts = np.repeat(self.starts[which] - (np.cumsum(sizes) - sizes), sizes)
         return Polygons(self.points.take(np.arange(len(shifts)) + shifts, axis=0), sizes, self.labels[which])
 
+    def parted(self, count: int) -> tuple["Polygons", "Polygons"]:
+        """The first so many, and the rest."""
+        end = int(self.sizes[:count].sum())
+        first = Polygons(self.points[:end], self.sizes[:count], self.labels[:count])
+        return first, Polygons(self.points[end:], self.sizes[count:], self.labels[count:])
+
+    def heights(self, planes: Floats) -> Floats:
+        """Of each point's first three columns, over its polygon's own of (m, 4) planes."""
+        (x, y, z), (a, b, c, d) = self.points.T[:3], np.repeat(planes, self.sizes, axis=0).T
+        return np.asarray(a * x + b * y + c * z + d)
+
     def cut(self, heights: Floats) -> "Polygons":
         """The parts above a plane, given each point's height over it. What only touches it is dropped."""
         is_above = heights > 0

@@ -129,7 +129,7 @@ def _shaded_areas(polygons: Polygons, pieces: Ints, shadows: Ints, planes: Float
         pairs = np.arange(start, min(start + PAIRS_AT_ONCE, len(pieces)))
         inside = bare.take(pieces[pairs])._replace(labels=pairs - start)
         for side in planes[shadows[pairs]].swapaxes(0, 1):
-            inside = inside.cut(_heights(inside, side))
+            inside = inside.cut(inside.heights(side[inside.labels]))
         areas[start + inside.labels] = np.abs(inside.areas())
     return areas
 
@@ -151,23 +151,14 @@ def _halves(polygons: Polygons, random: np.random.Generator) -> Polygons:
     axes = np.argmax((highs - lows)[:, :2], axis=1)
     cuts = (lows + (highs - lows) * random.uniform(0.4, 0.6, lows.shape))[indices, axes]
     polygons = polygons._replace(labels=indices)
-    return _without_slivers(polygons.split(_heights(polygons, np.column_stack([np.eye(3)[axes], -cuts]))))
+    return _without_slivers(polygons.split(polygons.heights(np.column_stack([np.eye(3)[axes], -cuts]))))
 
 
 def _outside(polygons: Polygons, planes: Floats) -> Polygons:
     """What each polygon's own shadow leaves of it, labelled with that polygon's index."""
     inside, parts = polygons._replace(labels=np.arange(len(planes))), []
     for side in planes.swapaxes(0, 1):
-        heights = _heights(inside, side)
+        heights = inside.heights(side[inside.labels])
         parts.append(inside.cut(-heights))
         inside = inside.cut(heights)
     return _without_slivers(Polygons.joined(parts))
-
-
-def _heights(polygons: Polygons, planes: Floats) -> Floats:
-    """Of each point over the one of (n, 4) planes that its label names."""
-    (x, y, z), (a, b, c, d) = (
-        polygons.points.T[:3],
-        np.repeat(planes[polygons.labels], polygons.sizes, axis=0).T,
-    )
-    return np.asarray(a * x + b * y + c * z + d)

@@ -94,14 +94,14 @@ def raycast(
 
 def _checked_rays(origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike | None) -> Rays:
     starts, ways = rows("origins", origins, 3), rows("directions", directions, 3)
-    require("directions", ways, ways.any(axis=1), "not be zero")
+    require("directions", ways, np.asarray(ways.any(axis=1)), "not be zero")
     count = len(ways) if len(starts) == 1 else len(starts)
     units = normalize(per_item("directions", ways, count, 3) / np.abs(ways).max(axis=1, keepdims=True))
     try:
         limits = np.asarray(np.inf if max_distance is None else max_distance, np.float64)
     except (TypeError, ValueError) as error:
         raise TrompeError(f"max_distance must be numbers: {error}") from error
-    require("max_distance", limits, np.asarray(limits >= 0, bool), "be at least 0")
+    require("max_distance", limits, limits >= 0, "be at least 0")
     limits = np.broadcast_to(per_item("max_distance", limits, count), count).copy()
     return Rays(np.broadcast_to(starts, (count, 3)), np.broadcast_to(units, (count, 3)), limits)
 

@@ -8,6 +8,7 @@ import numpy as np
 from trompe.decals.decals import Decals
 from trompe.decals.fading import facing_ramps, fade
 from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.batching import each_times
 from trompe.geometry.transforms import normalize
 
 # Where it lies in its decal's space, its normal in the world, and the weights of its triangle's last corners.
@@ -53,7 +54,7 @@ class Beams:
 
     def offsets(self, points: Floats, beams: Ints) -> Floats:
         """(n, 3) in the world, from the origins of the volumes."""
-        return np.asarray(np.einsum("nij,nj->ni", self.volumes.axes.take(beams, axis=0), points[:, LOCAL]))
+        return each_times(self.volumes.axes, beams, points[:, LOCAL])
 
     def edge_lengths(self, corners: Floats, beams: Ints) -> Floats:
         """(n, 3) in widths of the picture, for the edge that starts at each corner of (n, 3, COLUMNS)."""

@@ -32,24 +32,20 @@ def showing(decals: Decals, time: float | None) -> tuple[Ints, Floats]:
 
 
 def cut(decals: Decals, rows: Ints, onto: Scene | Model) -> Iterator[tuple[Beams, list[Pieces]]]:
-    """Batches of those rows in turn, with what they paint."""
+    """Batches of those rows in turn, with what they reach. Some of that may face away."""
     at_once = OCCLUDED_AT_ONCE if decals.occludes(rows).any() else DECALS_AT_ONCE
     for start in range(0, len(rows), at_once):
         places = np.arange(start, min(start + at_once, len(rows)))
         beams = Beams(decals, rows[places], places / len(rows))
         painted = [
-            _facing(beams, pieces_inside(beams, target, two_sided=target.mesh.material.double_sided))
+            pieces_inside(beams, target, two_sided=target.mesh.material.double_sided)
             for target in receivers(onto, decals, beams)
         ]
         if painted and beams.occludes.any():
             inside = (pieces_inside(beams, target, two_sided=False) for target in occluders(onto, beams))
-            painted = seen(beams, painted, [without_holes(beams, pieces, SHADOW_DETAIL) for pieces in inside])
+            painted = seen(
+                beams,
+                [pieces.facing(beams) for pieces in painted],
+                [without_holes(beams, pieces, SHADOW_DETAIL) for pieces in inside],
+            )
         yield beams, [pieces for pieces in painted if len(pieces.polygons.sizes)]
-
-
-def _facing(beams: Beams, pieces: Pieces) -> Pieces:
-    """Without those that are turned too far away for any paint to land between their corners."""
-    which = pieces.point_beams
-    return pieces.keeping(
-        beams.cosines(pieces.polygons.points, which) > np.minimum(beams.ramps[:, 0], 0)[which]
-    )

@@ -7,10 +7,24 @@ import numpy as np
 from trompe.decals.cutting.beams import COLUMNS, LOCAL, NORMAL, WEIGHTS, Beams
 from trompe.decals.cutting.targets import Target
 from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.batching import each_times
 from trompe.geometry.clipping import Polygons
 from trompe.geometry.transforms import mirrors, normal_matrix, normalize, transform_boxes
 from trompe.models.mesh import Mesh
 from trompe.models.triangles import triangle_bvh
+
+# Round a decal's volume, facing in. Each has factors of x, y, z, the spread, the start and 1.
+PLANES = np.array(
+    [
+        (1, 0, 0, 1, 0, 0),
+        (-1, 0, 0, 1, 0, 0),
+        (0, 1, 0, 1, 0, 0),
+        (0, -1, 0, 1, 0, 0),
+        (0, 0, 1, 0, -1, 0),
+        (0, 0, -1, 0, 0, 1),
+    ],
+    np.float64,
+)
 
 
 class Pieces(NamedTuple):
@@ -30,6 +44,11 @@ class Pieces(NamedTuple):
     def point_beams(self) -> Ints:
         return np.repeat(self.beams[self.polygons.labels], self.polygons.sizes)
 
+    def facing(self, beams: Beams) -> "Pieces":
+        """Without those that are turned too far away for any paint to land between their corners."""
+        which = self.point_beams
+        return self.keeping(beams.cosines(self.polygons.points, which) > np.minimum(beams.ramps[which, 0], 0))
+
     def keeping(self, kept: Bools) -> "Pieces":
         """Without the polygons none of whose points is `kept`."""
         if kept.all():
@@ -43,34 +62,41 @@ def pieces_inside(beams: Beams, target: Target, *, two_sided: bool) -> Pieces:
     mesh, matrices, volumes = target.mesh, target.world_from_model, beams.volumes[target.beams]
     pairs, triangles = _near_triangles(target, *volumes.bounds)
     # Both origins may be map coordinates, so they meet before anything is multiplied.
-    model_from_world = np.linalg.inv(matrices[..., :3])
-    origins = np.einsum("nij,nj->ni", model_from_world, volumes.origins - matrices[..., 3])
+    origins = np.linalg.solve(matrices[..., :3], volumes.origins[..., None] - matrices[..., 3:])
     corners = mesh.positions.take(mesh.indices.take(triangles, axis=0), axis=0)
-    corners -= origins.take(pairs, axis=0)[:, None]
-    local = corners @ (volumes.inverses @ matrices[..., :3]).mT.take(pairs, axis=0)
+    corners -= np.repeat(origins.mT, 3, axis=1).take(pairs, axis=0)
+    local = each_times(volumes.inverses @ matrices[..., :3], pairs, corners)
 
-    outside = _outside_planes(local, volumes.starts[pairs])
-    touching = np.flatnonzero(outside[0] & outside[1] & outside[2] == 0)
-    if two_sided:
-        touching = np.repeat(touching, 2)
-    backs = np.arange(len(touching)) % 2 == 1 if two_sided else np.zeros(len(touching), bool)
+    first, second, third = _outside_planes(local, volumes.starts[pairs])
+    touching = np.flatnonzero(first & second & third == 0)
+    crossed = (first | second | third)[touching]
+    # Those that need the most cuts go last, and each side has its own row.
+    order = np.repeat(np.argsort(np.bitwise_count(crossed), kind="stable"), 1 + two_sided)
+    touching, crossed, backs = touching[order], crossed[order], np.arange(len(order)) % (1 + two_sided) == 1
     pairs, triangles = pairs[touching], triangles[touching]
 
-    points = np.empty((len(touching), 3, COLUMNS))
-    points[..., LOCAL], points[..., WEIGHTS] = local.take(touching, axis=0), np.eye(3)[:, 1:]
-    normals = corner_normals(mesh, triangles) @ normal_matrix(matrices).mT.take(pairs, axis=0)
-    points[..., NORMAL] = normalize(normals)
-    points[backs, :, NORMAL] *= -1
-    turned = backs != mirrors(matrices)[pairs]
-    points[turned] = points[turned, ::-1]
-
-    crossing = (outside[0] | outside[1] | outside[2])[touching] > 0
-    whole, cut = (
-        Polygons.of_triangles(points.take(each, axis=0), each)
-        for each in map(np.flatnonzero, (~crossing, crossing))
-    )
-    polygons = Polygons.joined([whole, _clipped(cut, volumes.starts[pairs])])
+    normals = normalize(each_times(normal_matrix(matrices), pairs, corner_normals(mesh, triangles)))
+    points = corner_points(local.take(touching, axis=0), normals, backs, mirrors(matrices)[pairs])
+    whole = Polygons.of_triangles(points, np.arange(len(points)))
+    polygons = _clipped(whole, crossed, volumes.starts[pairs])
     return Pieces(mesh, polygons, target.beams[pairs], target.objects[pairs], triangles, backs)
+
+
+def corner_points(local: Floats, normals: Floats, backs: Bools, mirrored: Bools | bool) -> Floats:
+    """(n, 3, COLUMNS), anticlockwise from the side that is painted."""
+    points = np.empty((len(local), 3, COLUMNS))
+    points[..., LOCAL], points[..., NORMAL], points[..., WEIGHTS] = local, normals, np.eye(3)[:, 1:]
+    points[backs, :, NORMAL] *= -1
+    points[backs != mirrored] = points[backs != mirrored, ::-1]
+    return points
+
+
+def corner_normals(mesh: Mesh, triangles: Ints) -> Floats:
+    """(n, 3, 3), or (n, 1, 3) for a mesh that is shaded flat."""
+    if mesh.normals is not None:
+        return mesh.normals.take(mesh.indices.take(triangles, axis=0), axis=0).astype(np.float64)
+    a, b, c = mesh.positions.take(mesh.indices[triangles].T, axis=0)
+    return np.cross(b - a, c - a)[:, None]
 
 
 def _near_triangles(target: Target, lows: Floats, highs: Floats) -> tuple[Ints, Ints]:
@@ -81,33 +107,28 @@ def _near_triangles(target: Target, lows: Floats, highs: Floats) -> tuple[Ints, 
     return triangle_bvh(target.mesh).overlaps(centres - half_sizes, centres + half_sizes)
 
 
-def _heights(x: Floats, y: Floats, z: Floats, starts: Floats, plane: int) -> Floats:
-    """How far points of decals' spaces are inside one of the six planes round them."""
-    if plane >= 4:
-        return z - starts if plane == 4 else 1 - z
-    return np.asarray(np.where(starts > 0, z, 1) + (x, y)[plane // 2] * (1, -1)[plane % 2])
-
-
 def _outside_planes(local: Floats, starts: Floats) -> Ints:
-    """(3, n): for each corner of (n, 3, 3) triangles, a bit for each plane that it lies beyond."""
+    """(3, n): for each corner of (n, 3, 3) triangles, a bit for each of `PLANES` that it lies beyond."""
     x, y, z = np.ascontiguousarray(local.T)
+    spreads = np.where(starts > 0, z, 1)
     bits = np.zeros(x.shape, np.uint8)
-    for plane in range(6):
-        bits |= (_heights(x, y, z, starts, plane) < 0).view(np.uint8) << plane
+    for bit, beyond in enumerate((-x > spreads, x > spreads, -y > spreads, y > spreads, z < starts, z > 1)):
+        bits |= beyond.view(np.uint8) << bit
     return bits
 
 
-def _clipped(polygons: Polygons, starts: Floats) -> Polygons:
-    for plane in range(6):
-        x, y, z = polygons.points[:, LOCAL].T
-        heights = _heights(x, y, z, np.repeat(starts[polygons.labels], polygons.sizes), plane)
-        polygons = polygons.cut(heights)
-    return polygons
-
-
-def corner_normals(mesh: Mesh, triangles: Ints) -> Floats:
-    """(n, 3, 3), or (n, 1, 3) for a mesh that is shaded flat."""
-    if mesh.normals is not None:
-        return mesh.normals.take(mesh.indices.take(triangles, axis=0), axis=0)
-    a, b, c = mesh.positions.take(mesh.indices[triangles].T, axis=0)
-    return np.cross(b - a, c - a)[:, None]
+def _clipped(polygons: Polygons, crossed: Ints, starts: Floats) -> Polygons:
+    """Each cut by just the planes that it crosses. They are in order of how many those are."""
+    done = []
+    while True:
+        finished, polygons = polygons.parted(int(np.sum(crossed[polygons.labels] == 0)))
+        done.append(finished)
+        if not len(polygons.labels):
+            return Polygons.joined(done)
+        bits, near = crossed[polygons.labels], starts[polygons.labels]
+        a, b, c, per_spread, per_start, d = PLANES[np.bitwise_count(bits ^ (bits - 1)) - 1].T
+        planes = np.column_stack(
+            [a, b, c + per_spread * (near > 0), d + per_spread * (near == 0) + per_start * near]
+        )
+        crossed[polygons.labels] = bits & (bits - 1)
+        polygons = polygons.cut(polygons.heights(planes))

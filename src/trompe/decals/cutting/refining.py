@@ -23,21 +23,24 @@ SHORTEST_EDGE = 1 / 100
 CUT_OUT_DETAIL = 60_000
 
 
-def refined(beams: Beams, pieces: Pieces) -> Pieces:
-    """Without the holes of cut-outs, and the parts where the decal has faded away."""
+def refined(beams: Beams, pieces: Pieces) -> tuple[Pieces, Floats]:
+    """Without the holes of cut-outs and the parts where the decal has faded away; and each point's fade."""
     pieces = without_holes(beams, pieces, CUT_OUT_DETAIL)
     polygons, which = pieces.polygons, pieces.point_beams
+    fades = beams.fades(polygons.points, which)
     # A box's picture is linear, and does not fade between corners where it is whole.
-    doubtful = (beams.fades(polygons.points, which) < 1) | beams.perspective[which]
+    doubtful = (fades < 1) | beams.perspective[which]
     if not doubtful.any():
-        return pieces
-    rough = np.logical_or.reduceat(doubtful, polygons.starts)
-    parts = polygons.take(np.flatnonzero(rough))
+        return pieces, fades
+    is_plain = ~np.logical_or.reduceat(doubtful, polygons.starts)
+    parts = pieces.keeping(doubtful).facing(beams).polygons
     for depths in (np.where(beams.perspective, 0, beams.ends), 1 - beams.ends):
         parts = parts.split(parts.points[:, 2] - depths[pieces.beams[parts.point_labels]])
     fine = pieces._replace(polygons=parts.bisected(partial(_straying, beams, pieces.beams)))
     fine = fine.keeping(beams.fades(fine.polygons.points, fine.point_beams) > 0)
-    return pieces._replace(polygons=Polygons.joined([polygons.take(np.flatnonzero(~rough)), fine.polygons]))
+    plain = polygons.take(np.flatnonzero(is_plain))
+    fades = np.append(np.ones(len(plain.points)), beams.fades(fine.polygons.points, fine.point_beams))
+    return pieces._replace(polygons=Polygons.joined([plain, fine.polygons])), fades
 
 
 def _straying(beams: Beams, beam_of: Ints, corners: Floats, labels: Ints) -> Floats:

@@ -113,8 +113,9 @@ class ModelFile:
         lift = None if lift is None else number("lift", lift, 0)
         landings: Landings = defaultdict(list)
         for beams, painted in cut(decals, rows, self.model):
-            for pieces in painted:
-                landings[self._parts[pieces.mesh]].append((beams, pieces))
+            for pieces in (each.facing(beams) for each in painted):
+                if len(pieces.polygons.sizes):
+                    landings[self._parts[pieces.mesh]].append((beams, pieces))
 
         painter, textures = TexturePainter(decals, opacities, side), 0
         if into_texture:

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.decals.cutting.beams import COLUMNS, LOCAL, NORMAL, WEIGHTS, Beams, corner_weights
-from trompe.decals.cutting.pieces import Pieces, corner_normals
+from trompe.decals.cutting.beams import COLUMNS, NORMAL, Beams, corner_weights
+from trompe.decals.cutting.pieces import Pieces, corner_normals, corner_points
 from trompe.decals.cutting.refining import refined
 from trompe.decals.export.parts import Part
 from trompe.geometry.arrays import Bools, Floats, Ints
@@ -51,10 +51,10 @@ def corners_over(part: Part, beams: Beams, pieces: Pieces, lift: float | None) -
     rigid, bending = (
         pieces._replace(polygons=pieces.polygons.take(np.flatnonzero(each))) for each in (~bends, bends)
     )
-    rigid = refined(beams, rigid)
+    rigid, fades = refined(beams, rigid)
     whole, faded_as = _whole_triangles(beams, bending)
     pieces = pieces._replace(polygons=Polygons.joined([rigid.polygons, whole]))
-    fades = beams.fades(np.concatenate([rigid.polygons.points, faded_as]), pieces.point_beams)
+    fades = np.append(fades, beams.fades(faded_as, pieces.beams[whole.point_labels]))
 
     corners = pieces.polygons.fans()[0].ravel()
     points, labels = pieces.polygons.points[corners], pieces.polygons.point_labels[corners]
@@ -156,13 +156,9 @@ def _whole_triangles(beams: Beams, pieces: Pieces) -> tuple[Polygons, Floats]:
     labels, owners = np.unique(pieces.polygons.point_labels, return_inverse=True)
     triangles, volumes = pieces.triangles[labels], beams.volumes[pieces.beams[labels]]
     offsets = pieces.mesh.positions[pieces.mesh.indices[triangles]] - volumes.origins[:, None]
-    points = np.empty((len(labels), 3, COLUMNS))
-    points[..., LOCAL], points[..., WEIGHTS] = offsets @ volumes.inverses.mT, np.eye(3)[:, 1:]
+    normals = normalize(corner_normals(pieces.mesh, triangles))
+    points = corner_points(offsets @ volumes.inverses.mT, normals, pieces.backs[labels], mirrored=False)
     points[..., 2] = np.maximum(points[..., 2], volumes.starts[:, None])
-    points[..., NORMAL] = normalize(corner_normals(pieces.mesh, triangles))
-    backs = pieces.backs[labels]
-    points[backs] = points[backs, ::-1]
-    points[backs, :, NORMAL] *= -1
 
     shallowest, deepest = np.ones(len(labels)), np.zeros(len(labels))
     np.minimum.at(shallowest, owners, pieces.polygons.points[:, 2])
