@@ -70,6 +70,10 @@ SAVED = {
     "empty rows": saved(lineterminator="\n,,,\n\n"),
     "notes and totals": saved()
     + "# checked, twice\nx,y,height,species\nTotal,8200033,47.75,\nSource: survey\n",
+    "a total in Korean": saved() + "합계,,47.75,\n",
+    "a total with more words": saved() + ",,47.75,Total (3 trees)\n",
+    "a mean in German": "".join(f",{line}\n" for line in saved().splitlines()).replace(",", ";")
+    + ";Mittelwert;2733344;15.9;\n",
     "capitals": saved([" X", "Y ", "HEIGHT", "Species"]),
     "units": saved(["x (m)", "y [m]", "Height_m", "species"]),
     "other words": saved(["Easting (UTM 33N)", "Northing", "Tree height in m", "Species (Latin)"]),
@@ -126,6 +130,8 @@ def test_an_optional_cell_may_be_empty_in_any_usual_way():
         ('x,y\n"41,00,250",2\n', 4100250),
         ("x;y\n1,5;2\n2.5;2\n", 1.5),
         ("x;y\n1,25E+3;2\n", 1250),
+        ("x\ty\theight\n1.250\t2\t18,5\n", 1250),
+        ("x\ty\n1.250\t0.125\n", 1.25),
     ],
 )
 def test_the_rest_of_the_table_settles_a_mark(text, x):
@@ -133,7 +139,15 @@ def test_the_rest_of_the_table_settles_a_mark(text, x):
 
 
 @pytest.mark.parametrize(
-    ("text", "mark"), [("x;y\n1.250;2\n", "."), ('x,y\n"1,250",2\n', ","), ("x\ty\n1,250\t2\n", ",")]
+    ("text", "mark"),
+    [
+        ("x;y\n1.250;2\n", "."),
+        ('x,y\n"1,250",2\n', ","),
+        ("x\ty\n1,250\t2\n", ","),
+        ("x\ty\n1.250\t2\n", "."),
+        (workbook(Trees=[["x", "y"], ["1.250", 2]]), "."),
+    ],
+    ids=lambda value: str(value)[:24],
 )
 def test_a_mark_that_nothing_settles_is_asked_about(text, mark):
     assert f"row 2: x is 1{mark}250, which may be 1.250 or 1250" in refusal(read, text)
@@ -143,6 +157,30 @@ def test_a_mark_that_nothing_settles_is_asked_about(text, mark):
 
 def test_a_workbook_s_true_number_is_never_in_doubt():
     assert read(workbook(Trees=[["x", "y"], [1.125, "2,5"]])).numbers["x"][0] == 1.125
+
+
+@pytest.mark.parametrize(
+    "last", [",,1500060,12300060,400", "Σ,,1500060,12300060,", ",Mean,500020,4100020,133"]
+)
+def test_a_last_row_that_sums_up_is_no_tree(last):
+    rows = [
+        f"{n},oak,{500000 + 10 * n},{4100000 + 10 * n},{height}"
+        for n, height in ((1, 90), (2, 110), (3, 200))
+    ]
+    table = read("\n".join(["id,species,x,y,height", *rows, last]))
+    assert (table.rows.tolist(), table.passed, table.texts["species"]) == ([2, 3, 4], [5], ["oak"] * 3)
+
+
+@pytest.mark.parametrize("rows", ["0,0", "5,5", "0,0 10,0 0,10 10,10", "1,1 2,2 3,3", "1,0 1,1 1,2 3,4"])
+def test_a_tree_that_looks_like_a_sum_is_kept(rows):
+    assert len(read("x,y\n" + rows.replace(" ", "\n")).rows) == len(rows.split())
+
+
+def test_korean_excel_s_code_page_is_recognised():
+    names = ["소나무", "신갈나무", "낙엽송"]
+    table = read("".join(["x,y,species\r\n", *(f"1,2,{name}\r\n" for name in names)]).encode("cp949"))
+    assert table.texts["species"] == names
+    assert "read as CP949" in table.notes()[1]
 
 
 def test_columns_sheets_and_code_pages_can_be_named():
@@ -159,7 +197,7 @@ def test_columns_sheets_and_code_pages_can_be_named():
 
 
 def test_its_notes_tell_what_was_not_read_and_what_looks_wrong():
-    assert read("x,y,heigth\n1,2,3\n").notes() == ["t.csv: 1 rows of x, y; not read: heigth"]
+    assert read("x,y,heigth\n1,2,3\n").notes() == ["t.csv: 1 row of x, y; not read: heigth"]
     assert read("id,x,y\n1,2,3\n\n2,,\nTotal,2,3\n").notes()[1].endswith("notes or totals: row 4, 5")
     assert "look like degrees" in read("x,y\n127.0012,37.5003\n127.0019,37.5011\n").notes()[1]
 

@@ -7,6 +7,7 @@ import numpy as np
 from trompe.app.scene_files.placement import Placement
 from trompe.app.scene_files.section import Section
 from trompe.app.scene_files.spelling import folded, listed, nearest, quoted
+from trompe.app.scene_files.tables.sheets import IF_GARBLED
 from trompe.app.scene_files.tables.table import Table
 from trompe.app.scene_files.variation import random_for
 from trompe.arguments import number
@@ -47,18 +48,22 @@ def _looked_up(table: Table, places: dict[str, int], section: Section, notes: li
             f"model is by species, but {table.path} has no species column; name it, as in "
             'columns = { species = "Kind" }, or give one model',
         )
-    known: dict[str, int] = {}
-    others = []
-    for cell in dict.fromkeys(cells):
-        if (spelling := _spelling(cell)) not in places:
-            if ANY_OTHER not in places:
-                raise table.error(
-                    cells.index(cell), _fault(cell.strip(), list(section.child("model").values))
-                )
-            others.append(quoted(cell.strip()))
-        known[cell] = places[spelling if spelling in places else ANY_OTHER]
+    spellings = {cell: _spelling(cell) for cell in dict.fromkeys(cells)}
+    others = [cell for cell, spelling in spellings.items() if spelling not in places]
+    # Under a wrong code page no name with other letters than ASCII's matches, and "*" would hide that.
+    foreign = {name for name in places if not name.isascii()}
+    if table.code_page and foreign and foreign.isdisjoint(spellings.values()):
+        for cell in others:
+            if not cell.isascii():
+                fault = f"read as {table.code_page}, the species {quoted(cell.strip())} has no model"
+                raise table.error(cells.index(cell), f"{fault}; {IF_GARBLED}")
+    if others and ANY_OTHER not in places:
+        names = list(section.child("model").values)
+        raise table.error(cells.index(others[0]), _fault(others[0].strip(), names))
     if others:
-        notes.append(f'{table.path}: drawn with the model for "{ANY_OTHER}": {listed(others)}')
+        shown = listed(quoted(cell.strip()) for cell in others)
+        notes.append(f'{table.path}: drawn with the model for "{ANY_OTHER}": {shown}')
+    known = {cell: places[name if name in places else ANY_OTHER] for cell, name in spellings.items()}
     return np.fromiter(map(known.__getitem__, cells), np.int64, len(cells))
 
 
@@ -73,6 +78,6 @@ def _fault(cell: str, names: list[str]) -> str:
         return f'species is empty; fill it in, or add "{ANY_OTHER}" = "tree.glb" to model for all others'
     way_out = f'add it to model, or "{ANY_OTHER}" for all others'
     if not cell.isascii():
-        way_out += '; if it is garbled, save the table as UTF-8 or give its code page, as encoding = "cp949"'
+        way_out += f"; {IF_GARBLED}"
     guess = f" (did you mean {near!r}?)" if (near := nearest(cell, names)) else ""
     return f"the species {quoted(cell)} has no model{guess}; {way_out}"

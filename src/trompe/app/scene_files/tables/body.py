@@ -16,8 +16,16 @@ MAX_ROWS = 20_000_000
 # Rows at a time. Few enough to stay in the cache, and to leave the garbage collector little to walk.
 _BATCH = 512
 
-_SUMMARIES = {"total", "totals", "grand total", "subtotal", "sum", "mean", "average", "count", "min", "max"}
-_SUMMARIES |= {f"{word}:" for word in _SUMMARIES}
+# What spreadsheets and people call a row that sums the others up.
+_SUMMARY_WORDS = (
+    "total, totals, grand total, subtotal, sum, mean, average, avg, median, count, min, max, "
+    "summe, gesamt, ergebnis, gesamtergebnis, mittelwert, somme, total général, moyenne, suma, soma, "
+    "promedio, media, média, totale, totaal, gemiddelde, summa, medel, yhteensä, keskiarvo, razem, celkem, "
+    "итого, всего, среднее, "
+    "계, 합계, 합 계, 총계, 소계, 총합계, 요약, 평균, 合計, 合计, 総計, 总计, 集計, 平均"
+)
+_SUMMARIES = {word + end for word in _SUMMARY_WORDS.split(", ") for end in ("", ":", " :")}
+_DOUBTFUL_STARTS = {"", *_SUMMARIES}
 _UNITS = {"", "-", *METRES_IN, *DEGREES_IN}
 
 
@@ -45,7 +53,7 @@ def read_body(header: Header) -> Body:
                 len(cells) == width
                 and cells[x][-1:].isdigit()
                 and cells[y][-1:].isdigit()
-                and cells[0].lower() not in _SUMMARIES
+                and cells[0].strip().lower() not in _DOUBTFUL_STARTS
             )
             or (cells and _is_item(cells, first + index, header))
         ]
@@ -90,6 +98,8 @@ def _is_item(cells: list[str], row: int, header: Header) -> bool:
     x, y = (_cell(cells, header.columns[name].place) for name in "xy")
     if not (x.lstrip("-+.,")[:1].isdigit() or y.lstrip("-+.,")[:1].isdigit()):
         if len(filled) == 1 or filled[0].startswith("#") or not "".join(filled).strip("-=_+:| "):
+            return False
+        if any(cell.split()[0].lower() in _SUMMARIES for cell in filled):
             return False
         if x and {cell.strip("()[]").lower() for cell in filled} <= _UNITS:
             raise TrompeError(f'row {row} holds units; put them in the headings, as in "height (m)"')

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from trompe.app.scene_files.spelling import folded, listed, quoted
-from trompe.app.scene_files.tables.sheets import Sheet
+from trompe.app.scene_files.tables.sheets import IF_GARBLED, Sheet
 from trompe.errors import TrompeError
 
 # Titles and notes may fill this many rows above it.
@@ -72,7 +72,7 @@ def find_header(sheets: Sequence[Sheet], wanted: Sequence[str], renamed: Mapping
                 if len(cells) > MAX_COLUMNS:
                     raise TrompeError(f"row {row} is past the limit of {MAX_COLUMNS:,} columns; keep fewer")
                 if _matches(cells, "x", renamed) and _matches(cells, "y", renamed):
-                    headers.append(Header(sheet, row, cells, _columns(cells, wanted, renamed)))
+                    headers.append(Header(sheet, row, cells, _columns(sheet, cells, wanted, renamed)))
                     break
                 if sheet.separator != " " and len(words := _words(cells)) > len(widest):
                     widest = words
@@ -86,15 +86,22 @@ def find_header(sheets: Sequence[Sheet], wanted: Sequence[str], renamed: Mapping
         raise TrompeError(
             f"no row has the headings {x} and {y}{f' (found: {listed(widest)})' if widest else ''}; "
             'head the columns of metres east and north so, or name them: columns = { x = "E", y = "N" }'
+            + _garbling(sheets[0] if sheets else None)
         )
     return headers[0]
+
+
+def _garbling(sheet: Sheet | None) -> str:
+    return f"; {IF_GARBLED}" if sheet and sheet.code_page else ""
 
 
 def _words(cells: list[str]) -> list[str]:
     return [cell.strip() for cell in cells if cell.strip()[:1].isalpha()]
 
 
-def _columns(cells: list[str], wanted: Sequence[str], renamed: Mapping[str, str]) -> dict[str, Column]:
+def _columns(
+    sheet: Sheet, cells: list[str], wanted: Sequence[str], renamed: Mapping[str, str]
+) -> dict[str, Column]:
     columns = {}
     for name in wanted:
         matches = _matches(cells, name, renamed)
@@ -106,7 +113,9 @@ def _columns(cells: list[str], wanted: Sequence[str], renamed: Mapping[str, str]
         if matches:
             columns[name] = matches[0]
         elif renamed.get(name):
-            raise TrompeError(f"no column is headed {quoted(renamed[name])}; it has {listed(cells)}")
+            raise TrompeError(
+                f"no column is headed {quoted(renamed[name])}; it has {listed(cells)}{_garbling(sheet)}"
+            )
     return columns
 
 

@@ -24,7 +24,9 @@ MAX_TABLE_BYTES = 2**30
 SEPARATORS = (",", ";", "\t", "|", " ")
 
 # A table of numbers has too few letters to tell more code pages apart.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp949")
+
+IF_GARBLED = 'if names are garbled, save it as UTF-8 or give its code page, as encoding = "cp949"'
 
 # As many as Excel has.
 _WORKSHEET_ROWS = 2**20
@@ -34,11 +36,15 @@ _SAVE_AGAIN = "save it as CSV or .xlsx"
 
 
 class Sheet(NamedTuple):
-    """One way to read a file: a worksheet, or text cut at `separator`. `rows` starts at the top each time."""
+    """One way to read a file: a worksheet, or text cut at `separator`. `rows` starts at the top each time.
+
+    code_page: that in which its letters were read, if that was a guess.
+    """
 
     rows: Callable[[], Iterator[list[str]]]
     name: str | None = None
     separator: str | None = None
+    code_page: str | None = None
 
 
 def sheets_of(path: Path, encoding: str | None) -> list[Sheet]:
@@ -46,24 +52,31 @@ def sheets_of(path: Path, encoding: str | None) -> list[Sheet]:
     data = read_within(path, MAX_TABLE_BYTES, "split it into several tables")
     if data.startswith(_OLD_EXCEL):
         raise TrompeError(f"this is an old or a locked Excel workbook; {_SAVE_AGAIN}")
-    return _worksheets(data) if data.startswith(_ZIP) else _cuts(_text(data, encoding))
-
-
-def _text(data: bytes, encoding: str | None) -> str:
-    encoding = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
+    if data.startswith(_ZIP):
+        return _worksheets(data)
+    if encoding:
+        return _cuts(_text(data, encoding), None)
+    guess = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    if guess is None:
         raise TrompeError(f"it is not text; {_SAVE_AGAIN}")
+    return _cuts(_text(data, guess), None if data.isascii() or guess.lower().startswith("utf") else guess)
+
+
+def _text(data: bytes, encoding: str) -> str:
     try:
         return data.decode(encoding, "replace").lstrip("\ufeff")
     except (LookupError, ValueError) as error:
         raise TrompeError(f'{encoding!r} is no encoding; give one such as "utf-8" or "cp949"') from error
 
 
-def _cuts(text: str) -> list[Sheet]:
+def _cuts(text: str, code_page: str | None) -> list[Sheet]:
     declared = re.match(r'"?sep=([^"\r\n])', text, re.IGNORECASE)
     separators = dict.fromkeys([*(declared.groups() if declared else ()), *SEPARATORS])
     lines = io.StringIO(text.rstrip("\x1a"), newline="")  # DOS ends a file with that mark.
-    return [Sheet(partial(_text_rows, lines, separator), separator=separator) for separator in separators]
+    return [
+        Sheet(partial(_text_rows, lines, separator), separator=separator, code_page=code_page)
+        for separator in separators
+    ]
 
 
 def _text_rows(lines: io.StringIO, separator: str) -> Iterator[list[str]]:

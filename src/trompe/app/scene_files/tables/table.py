@@ -1,7 +1,7 @@
 """`read_table`: find the header, gather the columns under it, and turn them into metres and degrees."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ from trompe.app.scene_files.spelling import folded, listed, quoted, suggestion
 from trompe.app.scene_files.tables.body import read_body
 from trompe.app.scene_files.tables.header import DEGREES_IN, METRES_IN, Column, Header, find_header
 from trompe.app.scene_files.tables.numbers import decimal_marks, is_ambiguous, parse_numbers, tidied
-from trompe.app.scene_files.tables.sheets import Sheet, sheets_of
+from trompe.app.scene_files.tables.sheets import IF_GARBLED, Sheet, sheets_of
 from trompe.errors import TrompeError, printable
 from trompe.files import parsing
 from trompe.geometry.arrays import Bools, Floats, Ints
@@ -24,8 +24,8 @@ MAX_DISTANCE = 1e9
 
 _PROJECT = "give metres, in a map projection such as UTM"
 
-# No locale that separates cells with one of these groups digits with its mark.
-_DECIMAL_BY_SEPARATOR = {";": ","}
+# Programs, which group no digits, write the bars and spaces. Spreadsheets of every country write tabs.
+_DECIMAL_BY_SEPARATOR = {",": ".", ";": ",", "|": ".", " ": "."}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,7 @@ class Table:
     """rows: (n,), each item's row as a spreadsheet numbers it. `passed` has those of notes and totals.
     numbers: (n,) metres or degrees for each column that it has, with NaN where a cell is empty.
     headings: of the columns that were read. `unread` has the others.
+    code_page: that in which its letters were read, if that was a guess.
     """
 
     path: Path
@@ -40,6 +41,7 @@ class Table:
     passed: list[int]
     headings: dict[str, str]
     unread: list[str]
+    code_page: str | None
     numbers: dict[str, Floats] = field(default_factory=dict)
     texts: dict[str, list[str]] = field(default_factory=dict)
 
@@ -55,7 +57,10 @@ class Table:
     def notes(self) -> list[str]:
         """What its author should check: a misspelt heading is just a column that is not read."""
         unread = f"; not read: {listed(self.unread)}" if self.unread else ""
-        notes = [f"{self.path}: {len(self.rows):,} rows of {listed(self.headings.values())}{unread}"]
+        count = "1 row" if len(self.rows) == 1 else f"{len(self.rows):,} rows"
+        notes = [f"{self.path}: {count} of {listed(self.headings.values())}{unread}"]
+        if self.code_page and not all("".join(texts).isascii() for texts in self.texts.values()):
+            notes.append(f"{self.path}: read as {self.code_page}; {IF_GARBLED}")
         if self.passed:
             notes.append(f"{self.path}: taken for notes or totals: row {listed(map(str, self.passed))}")
         x, y = self.numbers["x"], self.numbers["y"]
@@ -91,9 +96,11 @@ def read_table(
         unread=[
             cell.strip() for place, cell in enumerate(header.cells) if cell.strip() and place not in read
         ],
+        code_page=header.sheet.code_page,
         texts={name: texts.pop(name).split("\n") for name in TEXT_COLUMNS if name in texts},
     )
     _read_numbers(table, header, texts, decimal)
+    table = _without_sums(table)
     _check_ranges(table)
     return table
 
@@ -116,10 +123,11 @@ def _read_numbers(table: Table, header: Header, texts: dict[str, str], decimal: 
         is_small = name in ("height", "yaw") and factors[name] >= METRES_IN["ft"]
         marks[name] = decimal_marks(texts[name], is_small=is_small)
     proven = set().union(*marks.values())
-    usual = _DECIMAL_BY_SEPARATOR.get(header.sheet.separator or "", ".")
+    usual = set(_DECIMAL_BY_SEPARATOR.get(header.sheet.separator or "", ""))
     for name, text in texts.items():
         # Where nothing says otherwise, the usual mark is a decimal one, but the other may be either.
-        possible = marks[name] or ({decimal} if decimal else proven or ({usual} if usual in text else set()))
+        unproven = {mark for mark in usual if mark in text}
+        possible = marks[name] or ({decimal} if decimal else proven or unproven)
         values = parse_numbers(text, min(possible) if len(possible) == 1 else None)
         wrong = ~np.isfinite(values) if name in ("x", "y") else np.isinf(values)
         if wrong.any():
@@ -150,6 +158,27 @@ def _fault(heading: str, cell: str) -> str:
     has_unit = cell[0].isdigit() and cell[-1].isalpha()
     way_out = 'put any unit in the heading, as in "height (ft)"' if has_unit else "write one such as -12.5"
     return f"{heading} is {quoted(cell)}, which is no number; {way_out}"
+
+
+def _without_sums(table: Table) -> Table:
+    """A last row that adds up the others is no item, whatever it is called."""
+    columns = [values for values in table.numbers.values() if not np.isnan(values[-1])]
+    with np.errstate(all="ignore"):
+        # A spreadsheet rounds what it shows, and adds up what it does not.
+        adds_up = all(np.isclose(values[-1], np.nansum(values[:-1]), 1e-3, 0.01) for values in columns)
+        # The far corner of a square is the sum of the other three.
+        stands_out = any(
+            abs(values[-1]) > 2.5 * np.fmax.reduce(abs(values[:-1]), initial=0.1) for values in columns
+        )
+    if not (adds_up and stands_out):
+        return table
+    return replace(
+        table,
+        rows=table.rows[:-1],
+        passed=sorted([*table.passed, int(table.rows[-1])]),
+        numbers={name: values[:-1] for name, values in table.numbers.items()},
+        texts={name: texts[:-1] for name, texts in table.texts.items()},
+    )
 
 
 def _check_ranges(table: Table) -> None:
