@@ -1,5 +1,6 @@
 """`trompe bake FOLDER`: structure, skipping, failures, the report, kills and clusters."""
 
+import errno
 import os
 import shutil
 import socket
@@ -71,7 +72,7 @@ def test_what_a_folder_holds_and_where_it_goes(trompe):
     Path("a/b/loop").symlink_to("..")
 
     def outputs(inputs, output):
-        return [task.output.as_posix().removesuffix(".impostor.glb") for task in plan(inputs, output)]
+        return [task.output.as_posix().removesuffix(".impostor.glb") for task in plan(inputs, output).tasks]
 
     inside = ["b/Oak.stl", "b/oak.obj", "linked/fir", "oak"]
     assert outputs([Path("a")], "out") == [f"out/{name}" for name in inside]
@@ -143,6 +144,32 @@ def test_failures_are_listed_and_the_report_has_the_worst_first(trompe, crashing
     assert trompe("bake", "assets", "-o", "out", *QUICK_BAKE)[::2] == (0, "")
     assert "Baked 0 of 2 models; 2 up to date." in Page("out/bake-report.html").texts
     assert f"{error:.3f}" in Page("out/bake-report.html").texts
+
+
+@on_posix
+def test_a_crash_costs_one_file_among_named_models_too(trompe, crashing_model):
+    write(Path("a.glb"), crashing_model)
+    code, out, _ = trompe("bake", "a.glb", "gem.glb", "-o", "out", *QUICK)
+    assert (code, impostors()) == (1, ["gem.impostor.glb"])
+    assert "a.glb   its process crashed" in out
+
+
+def test_a_subfolder_that_cannot_be_read_is_one_failure(trompe, monkeypatch):
+    # Permissions would not stop root.
+    def scandir(folder, listing=os.scandir):
+        if Path(folder).name == "locked":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return listing(folder)
+
+    for name in ("locked/a", "open/b"):
+        octahedron().save(f"assets/{name}.glb")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", scandir)
+        code, out, _ = trompe("bake", "assets", "-o", "out", *QUICK)
+        trompe("bake", "assets/locked", *QUICK).assert_refused("locked", "Permission denied")
+    assert (code, impostors()) == (1, ["open/b.impostor.glb"])
+    assert f"{Path('assets/locked')}  cannot look in this folder: Permission denied" in out
+    assert str(Path("assets/locked")) in Page("out/bake-report.html").texts
 
 
 @on_posix

@@ -15,7 +15,7 @@ from trompe.app.library.batch import Outcome, bake_all, cause_of, totals
 from trompe.app.library.dispatch import Submit, here
 from trompe.app.library.job import Order, Summary, bake_model, find_sources
 from trompe.app.library.ledger import Ledger
-from trompe.app.library.plan import Task, plan
+from trompe.app.library.plan import Plan, Task, plan
 from trompe.app.library.report import PAGE, write_report
 from trompe.app.library.worker import Crew
 from trompe.app.outputs import require_writable
@@ -30,13 +30,14 @@ def bake_files(
     inputs: Sequence[Path], output: str | None, order: Order, *, force: bool, jobs: int, scheduler: str | None
 ) -> ExitCode:
     order.check()
-    tasks = plan(inputs, output)
+    tasks, closed = plan(inputs, output)
     for task in tasks:
         require_writable(task.output)
     _protect_sources(tasks, order)
 
     if folder := next(filter(os.path.isdir, inputs), None):
-        outcomes = _bake_library(tasks, order, Ledger(Path(output or folder)), force, jobs, scheduler)
+        library, ledger = Plan(tasks, closed), Ledger(Path(output or folder))
+        outcomes = _bake_library(library, order, ledger, force, jobs, scheduler)
     elif len(tasks) > 1 or scheduler:
         outcomes = _bake_batch(tasks, replace(order, checked=False), _workers(jobs, scheduler), None)
         _sum_up(outcomes)
@@ -66,8 +67,6 @@ def _workers(jobs: int, scheduler: str | None) -> AbstractContextManager[Submit]
         from trompe.app.library.cluster import on_cluster
 
         return on_cluster(scheduler)
-    # No adapter is one error, not one for each model.
-    device()
     return here(jobs)
 
 
@@ -84,11 +83,12 @@ def _bake_one(task: Task, order: Order) -> None:
 
 
 def _bake_library(
-    tasks: Sequence[Task], order: Order, ledger: Ledger, force: bool, jobs: int, scheduler: str | None
+    library: Plan, order: Order, ledger: Ledger, force: bool, jobs: int, scheduler: str | None
 ) -> list[Outcome]:
     started = time.time()
     require_writable(ledger.root / PAGE)
-    outcomes, stale = [], []
+    tasks, stale = library.tasks, []
+    outcomes = [Outcome(Task(folder, folder), cause=cause) for folder, cause in library.closed.items()]
     with progress_bar("Looking for changes") as progress:
         for done, task in enumerate(tasks):
             if progress:

@@ -20,7 +20,14 @@ class Task(NamedTuple):
     output: Path
 
 
-def plan(inputs: Sequence[Path], output: str | None) -> list[Task]:
+class Plan(NamedTuple):
+    """closed: the folders within that cannot be looked in, and why."""
+
+    tasks: list[Task]
+    closed: dict[Path, str]
+
+
+def plan(inputs: Sequence[Path], output: str | None) -> Plan:
     """Each impostor goes beside its model, into the folder `output`, or to the file `output`.
 
     One folder's structure is kept in `output`. Of several, each gets a folder there with its own name.
@@ -35,22 +42,25 @@ def plan(inputs: Sequence[Path], output: str | None) -> list[Task]:
         )
 
     tasks: list[Task] = []
+    closed: dict[Path, str] = {}
     for path in inputs:
         if path in folders:
             root = path if output is None else Path(output, path.resolve().name if folders[1:] else "")
-            tasks += _tasks_in(path, root)
+            tasks += _tasks_in(path, root, closed)
         else:
             refuse_impostor(path)
             place = Path(output or path.parent)
             tasks.append(Task(path, place if to_file else place / (path.stem + IMPOSTOR_SUFFIX)))
     _refuse_shared_outputs(tasks)
-    return tasks
+    return Plan(tasks, closed)
 
 
-def _tasks_in(folder: Path, root: Path) -> Iterator[Task]:
+def _tasks_in(folder: Path, root: Path, closed: dict[Path, str]) -> Iterator[Task]:
     """Packs often have oak.fbx beside oak.obj. Such models keep their suffixes: oak.fbx.impostor.glb."""
-    models = list(_models_in(folder))
-    if not models:
+    models = list(_models_in(folder, closed))
+    if folder in closed:
+        raise TrompeError(f"{folder}: {closed[folder]}")
+    if not models and not closed:
         raise TrompeError(f"{folder}: it holds no models; trompe looks for {', '.join(READERS)}")
     namesakes = Counter(str(model.with_suffix("")).casefold() for model in models)
     for model in models:
@@ -58,17 +68,23 @@ def _tasks_in(folder: Path, root: Path) -> Iterator[Task]:
         yield Task(model, root / model.parent.relative_to(folder) / (name + IMPOSTOR_SUFFIX))
 
 
-def _models_in(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+def _models_in(folder: Path, closed: dict[Path, str], above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """In order of name. Links are followed, unless they lead back to one of the folders `above`."""
     if (real := folder.resolve()) in above:
         return
     try:
-        paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
     except OSError as error:
-        raise TrompeError(f"{folder}: cannot look in it: {error.strerror}; move it, or allow that") from error
-    for path in paths:
-        if os.path.isdir(path):  # noqa: PTH112
-            yield from _models_in(path, above | {real})
+        closed[folder] = f"cannot look in this folder: {error.strerror}; move it, or allow that"
+        return
+    for entry in entries:
+        path = folder / entry.name
+        if entry.name.startswith("."):
+            continue
+        # The listing knows a plain folder even where it may not be looked at.
+        if entry.is_dir(follow_symlinks=False) or os.path.isdir(path):  # noqa: PTH112
+            yield from _models_in(path, closed, above | {real})
         elif path.suffix.lower() in READERS and not _is_impostor(path):
             yield path
 
