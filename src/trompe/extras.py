@@ -2,8 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 from trompe.errors import TrompeError
+
+# The module that each extra brings.
+EXTRAS = {
+    "dask": "distributed",
+    "mp4": "imageio_ffmpeg",
+    "notebook": "anywidget",
+    "pygfx": "pygfx",
+    "trimesh": "trimesh",
+}
+
+
+def missing_extras() -> list[str]:
+    return [extra for extra, module in EXTRAS.items() if find_spec(module) is None]
 
 
 @contextmanager

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from trompe.errors import TrompeError, printable
 
 PathLike = str | os.PathLike[str]
@@ -21,6 +23,11 @@ def as_path(path: PathLike) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise TrompeError(f"path must be the name of a file, not {type(path).__name__}")
     return Path(path)
+
+
+def cache_folder() -> Path:
+    """Where things that can be made or fetched again are kept."""
+    return Path(os.environ.get("TROMPE_CACHE") or user_cache_path("trompe", appauthor=False))
 
 
 def read_file(path: Path) -> bytes:

@@ -1,8 +1,10 @@
 """`trompe check`, `view` and `doctor`, and the command as a whole."""
 
 import json
+import re
 import subprocess
 import sys
+import tomllib
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,7 +12,9 @@ import pytest
 from app.command_line import QUICK_BAKE, in_new_process, octahedron
 from PIL import Image
 
-from trompe.app import cli
+from trompe.app.cli.bake import Layout
+from trompe.app.cli.options import Quality
+from trompe.extras import EXTRAS
 from trompe.gpu.adapters import describe
 from trompe.gpu.device import device
 from trompe.impostors.grid import LAYOUTS
@@ -40,7 +44,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_choices_are_the_librarys():
-    assert (set(cli.Layout), set(cli.Quality)) == (set(LAYOUTS), set(QUALITIES))
+    assert (set(Layout), set(Quality)) == (set(LAYOUTS), set(QUALITIES))
 
 
 def test_version(trompe):
@@ -93,6 +97,25 @@ def test_doctor_names_the_adapter_in_use_and_draws(trompe):
     assert code == 0
     assert f"Chosen:    {describe(device().adapter)}" in out
     assert "Test draw: correct" in out
+
+
+def test_doctor_says_what_is_lacking_without_failing(trompe, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("TROMPE_FONTS", "")
+    monkeypatch.setitem(EXTRAS, "mp4", "no_such_module")
+    code, out, _ = trompe("doctor")
+    lines = {name: text.strip() for name, _, text in (line.partition(":") for line in out.splitlines())}
+    assert code == 0
+    assert re.match("none for .*Korean; .*fonts-noto-cjk", lines["Fonts"])
+    assert lines["npm"].startswith("not on PATH")
+    assert (
+        lines["Extras"] == "dask, notebook, pygfx, trimesh; to add the rest, run `pip install 'trompe[mp4]'`"
+    )
+
+
+def test_doctor_knows_every_extra():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"]
+    assert set(EXTRAS) == set(project["optional-dependencies"]) - {"dev", "bench"}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux's drivers can be hidden")
