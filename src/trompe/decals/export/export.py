@@ -26,7 +26,7 @@ from trompe.models.model import Model
 from trompe.models.sources import Sources
 
 GLTF_SUFFIXES = (".glb", ".gltf")
-# Painting takes about 20 bytes a texel, and the PNG a minute.
+# Painting all of a texture this large takes several gigabytes.
 MAX_TEXTURE_SIDE = 8192
 
 
