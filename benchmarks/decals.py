@@ -1,16 +1,13 @@
 """What decals add to a frame, beside three.js's merged meshes; editing them; and finding their receivers."""
 
-import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from statistics import median
 from time import perf_counter
 
 import numpy as np
 
 import trompe as tp
-from benchmarks.browser import THREE, Routes, open_page
-from benchmarks.clipping import PAGE
+from benchmarks.browser import encode_model, open_page, start
 from benchmarks.decal_scenes import DECAL_SIZE, EYE, knot, knot_spots
 from benchmarks.forest_scene import SIZE
 from benchmarks.tables import print_table
@@ -82,22 +79,12 @@ def _times(model: tp.Model, decals: tp.Decals, camera: tp.Camera) -> tuple[float
 
 def _peer_times(model: tp.Model, positions: np.ndarray, directions: np.ndarray) -> list[float]:
     job = {"positions": positions.tolist(), "directions": directions.tolist(), "size": DECAL_SIZE}
-    with tempfile.TemporaryDirectory() as folder:
-        model.save(path := Path(folder, "knot.glb"))
-        routes: Routes = {
-            "/knot.glb": path,
-            "/disc.png": encode_png(disc()),
-            "/three-mesh-bvh.js": THREE.with_name("three-mesh-bvh") / "build" / "index.module.js",
-        }
-        with open_page(PAGE, routes) as page:
-            peer = page.evaluate_handle(
-                "async job => (await import('./draw.js')).start(job)", {**job, "picture": SIZE, "eye": EYE}
-            )
-            runs = (
-                peer.evaluate("(time, how) => time(...how)", [shown, WARMUP + FRAMES])
-                for shown in (False, True)
-            )
-            return [median(times[WARMUP:]) for times in runs]
+    with open_page({"/knot.glb": encode_model(model), "/disc.png": encode_png(disc())}) as page:
+        peer = start(page, "decals.js", {**job, "picture": SIZE, "eye": EYE})
+        runs = (
+            peer.evaluate("(time, how) => time(...how)", [shown, WARMUP + FRAMES]) for shown in (False, True)
+        )
+        return [median(times[WARMUP:]) for times in runs]
 
 
 def _edit_rows() -> Iterator[list[str]]:

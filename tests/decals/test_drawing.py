@@ -269,6 +269,20 @@ def test_a_sticker_on_glass_is_opaque(quality):
     assert frame.rgba[4, 4].tolist() == pytest.approx([0, 0, 255, 64], abs=2)
 
 
+def test_paint_does_not_hang_in_the_holes_of_a_blended_leaf():
+    leaf = tp.Actor(panel(texture=disc(), alpha_mode="blend", opacity=0.5, unlit=True))
+    frame = draw([leaf, tp.Decals(WHITE, HERE, AWAY, size=3, color="red")], front(), "fast")
+    assert middle(frame).tolist() == [255, 0, 0, 255]
+    assert frame.rgba[2, 2, 3] == 0
+
+
+def test_a_normal_map_keeps_its_detail_beside_a_tiny_image():
+    ridges = np.tile([flat_map((0.6, 0, 0.8))[0, 0], flat_map((-0.6, 0, 0.8))[0, 0]], (16, 8, 1))
+    decals = tp.Decals(WHITE[:1, :1], HERE, AWAY, size=2, normal_map=ridges)
+    row = paint(draw([tp.Actor(panel()), decals], front(), "fast", (16, 16), sun=tp.Sun((1, 0, 1))))[8]
+    assert (row[::2] > row[1::2] + 0.2).all()
+
+
 def test_a_scatters_near_meshes_are_painted_and_block_a_projector():
     model = box(**BLACK)
     scatter = tp.Scatter(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from trompe.gpu.shaders import Binding, assemble, find_bindings, flags_of
+from trompe.gpu.shaders import Binding, assemble, find_bindings, flags_of, plug
 
 NESTED = """
 #if A
@@ -35,6 +35,17 @@ always
 def test_conditions_nest(flags, kept, tmp_path):
     (path := tmp_path / "nested.wgsl").write_text(NESTED)
     assert assemble(str(path), frozenset(flags)).split() == kept.split()
+
+
+def test_plugs_are_called_by_rising_turn_and_only_from_their_own_hook(tmp_path):
+    for name in ("early", "late", "other"):
+        (tmp_path / f"{name}.wgsl").write_text(f"fn {name}")
+    (path := tmp_path / "main.wgsl").write_text("#call HOOK(x);")
+    plugs = [("HOOK", "late", 10), ("HOOK", "early", -1), ("HOOKED", "other", 0)]
+    flags = frozenset().union(
+        *(plug(hook, str(tmp_path / f"{name}.wgsl"), turn) for hook, name, turn in plugs)
+    )
+    assert assemble(str(path), flags).splitlines() == ["early(x);", "late(x);", "fn early", "fn late"]
 
 
 def test_a_file_is_included_once_and_a_skipped_include_does_not_count(tmp_path):

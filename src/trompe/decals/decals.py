@@ -24,7 +24,7 @@ from trompe.render.items import Collection, Items
 from trompe.render.scene import Scene
 from trompe.render.settings import Setting, switch
 
-# About 3 GB on the host. A scene may hold several collections.
+# Binning takes nearly 2 kB of the host's memory for each.
 MAX_DECALS = 4_000_000
 
 

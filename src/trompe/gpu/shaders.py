@@ -55,7 +55,7 @@ def flags_of(**switches: object) -> frozenset[str]:
 
 def plug(hook: str, path: str, turn: int) -> frozenset[str]:
     """Flags that make `#call hook` run the function that `path` is named after. Low turns go first."""
-    return frozenset({hook, f"{hook} {turn:02} {path}"})
+    return frozenset({f"{hook} {turn:02} {path}"})
 
 
 def assemble(path: str, flags: frozenset[str]) -> str:

@@ -26,7 +26,7 @@ from trompe.render.painter import FrameJob, Painter
 from trompe.render.view import View
 
 if TYPE_CHECKING:
-    pass
+    from trompe.render.actor import Actor  # noqa: F401 (named in a string)
 
 # A mesh whose box spans this share of the picture's height is drawn first, as an occluder.
 OCCLUDER_SIZE = 0.35
@@ -49,10 +49,14 @@ MESH_DRAW = Record(
 
 
 class _Batch(NamedTuple):
-    """Copies of one mesh: a run of the parts that are being drawn."""
+    """Copies of one mesh: a run of the parts that are being drawn.
+
+    needless: the flags of modifiers that reach none of them.
+    """
 
     mesh: GpuMesh
     mirrored: bool
+    needless: frozenset[str]
     first: int
     length: int
 
@@ -63,7 +67,7 @@ class ActorPainter(Painter["Actor"]):
 
     def upload(self, job: FrameJob) -> None:
         table = job.scene.actors.refreshed(job.view)
-        self._rows, self._parts = table.rows, table.parts
+        self._rows, self._parts, self._reaches = table.rows, table.parts, job.reaches
         self._first_hit_id = job.hit_ids.claim(self._rows["object_id"], items_each=1)
         self._half_sizes = self._parts["half_size"].T
         self._centres = self._centres_from(job.view)
@@ -127,8 +131,8 @@ class ActorPainter(Painter["Actor"]):
         """Returns the number of draws."""
         parts, batches = self._batch(parts)
         resources = {**resources, "placements": drawing.recorder.put(self._placements(view, parts))}
-        for mesh, mirrored, first, length in batches:
-            encoder = use_mesh(drawing, mesh, _opaque(mesh, flags), resources, mirrored=mirrored)
+        for mesh, mirrored, needless, first, length in batches:
+            encoder = use_mesh(drawing, mesh, _opaque(mesh, flags - needless), resources, mirrored=mirrored)
             encoder.draw_indexed(mesh.index_count, length, first_instance=first)
         return len(batches)
 
@@ -162,10 +166,12 @@ class ActorPainter(Painter["Actor"]):
 
         job.tally.counts["draws"] += len(batches)
         with job.recorder.render_pass([job.canvas.color, job.canvas.hits], job.canvas.depth) as drawing:
-            for index, (mesh, mirrored, _, length) in enumerate(batches):
+            for index, (mesh, mirrored, needless, _, length) in enumerate(batches):
                 start = int(draws["first_survivor"][index]) * PLACEMENT.size
                 resources = {**job.resources, "placements": Span(survivors, start, length * PLACEMENT.size)}
-                encoder = use_mesh(drawing, mesh, _opaque(mesh, job.flags), resources, mirrored=mirrored)
+                encoder = use_mesh(
+                    drawing, mesh, _opaque(mesh, job.flags - needless), resources, mirrored=mirrored
+                )
                 encoder.draw_indexed_indirect(arguments.buffer, index * MESH_DRAW.size)
 
     def _blend(
@@ -180,7 +186,7 @@ class ActorPainter(Painter["Actor"]):
         use_mesh(
             drawing,
             mesh,
-            flags | {"CLEAR_PART"},
+            flags - self._needless(np.array([part]), np.zeros(1, np.int64))[0] | {"CLEAR_PART"},
             resources,
             mirrored=bool(self._rows["mirrored"][row]),
             first_toward=away @ self._rows["world_from_model"][row, :, :3],
@@ -191,16 +197,30 @@ class ActorPainter(Painter["Actor"]):
         mirrored = self._rows["mirrored"][self._parts["row"][parts]]
         kinds = 2 * self._parts["kind"][parts] + mirrored
         order = np.argsort(kinds, kind="stable")
-        groups = np.column_stack(np.unique(kinds[order], return_index=True, return_counts=True))
-        groups = groups[np.argsort(order[groups[:, 1]])].tolist()
+        kinds, firsts, lengths = np.unique(kinds[order], return_index=True, return_counts=True)
         parts = parts[order]
-        return parts, [_Batch(self._mesh(parts[run[0]]), kind % 2 == 1, *run) for kind, *run in groups]
+        batches = [
+            _Batch(self._mesh(parts[first]), kind % 2 == 1, needless, first, length)
+            for kind, needless, first, length in zip(
+                kinds.tolist(), self._needless(parts, firsts), firsts.tolist(), lengths.tolist(), strict=True
+            )
+        ]
+        return parts, sorted(batches, key=lambda batch: order[batch.first])
+
+    def _needless(self, parts: Ints, firsts: Ints) -> list[frozenset[str]]:
+        """For each run of those parts, the flags of the modifiers that do not reach it."""
+        needless = [frozenset[str]()] * len(firsts)
+        for flags, (object_ids, (low, high)) in self._reaches.items():
+            centres, half_sizes = self._parts["centre"][parts], self._parts["half_size"][parts]
+            is_reached = ((centres - half_sizes <= high) & (centres + half_sizes >= low)).all(axis=1)
+            is_reached &= np.isin(self._rows["object_id"][self._parts["row"][parts]], object_ids)
+            for run in np.flatnonzero(~np.logical_or.reduceat(is_reached, firsts)):
+                needless[run] |= flags
+        return needless
 
     def _mesh(self, part: int) -> GpuMesh:
-        mesh: GpuMesh = on_gpu(self._rows["model"][self._parts["row"][part]]).meshes[
-            self._parts["index"][part]
-        ]
-        return mesh
+        meshes = on_gpu(self._rows["model"][self._parts["row"][part]]).meshes
+        return meshes[int(self._parts["index"][part])]
 
     def _placements(self, view: View, parts: Ints) -> NDArray[np.void]:
         rows = self._parts["row"][parts]

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
+from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.recorder import Attachment, Recorder, Resources
 from trompe.gpu.shaders import plug
 from trompe.render.blending import Draw, TransparentDraw, TransparentRun
@@ -19,6 +20,13 @@ from trompe.render.view import View
 D = TypeVar("D", bound=Drawable)
 
 
+class Reach(NamedTuple):
+    """All that a modifier can change: some objects, by rising id, within a (2, 3) box of the world."""
+
+    object_ids: Ints
+    bounds: Floats
+
+
 @dataclass
 class FrameJob:
     """What the passes of one frame share.
@@ -29,6 +37,7 @@ class FrameJob:
         front of or behind each of the canvas's samples by its distance.
     late_hits: draws that give blended things their pixels in `Frame.ids`, with the flag HITS. They run only
         when ids or depth are asked for, maybe many frames later, so they must hold on to what they draw.
+    reaches: flags that a draw may leave out if it lies beyond their reach, which makes its shader quicker.
     """
 
     scene: Scene
@@ -48,16 +57,27 @@ class FrameJob:
     hit_ids: HitIds = field(default_factory=HitIds)
     layer: Canvas | None = None
     late_hits: list[Draw] = field(default_factory=list)
+    reaches: dict[frozenset[str], Reach] = field(default_factory=dict)
 
     def modify_surfaces(
-        self, shader: str, flags: frozenset[str], resources: Resources, *, turn: int, impostors: bool = False
+        self,
+        shader: str,
+        flags: frozenset[str],
+        resources: Resources,
+        *,
+        turn: int,
+        impostors: bool = False,
+        reach: Reach | None = None,
     ) -> None:
         """Have a shader change this frame's meshes, and `impostors` too, between material and lighting.
 
         The file holds `fn its_stem(surface: ptr<function, Surface>, spot: Spot)`, and binds in group 0 from
         10 * (turn + 1) on. Modifiers run by rising turn.
         """
-        self.flags |= flags | plug("MODIFY_MESH", shader, turn)
+        flags |= plug("MODIFY_MESH", shader, turn)
+        self.flags |= flags
+        if reach:
+            self.reaches[flags] = reach
         if impostors:
             self.flags |= plug("MODIFY_IMPOSTOR", shader, turn)
         self.resources = {**self.resources, **resources}

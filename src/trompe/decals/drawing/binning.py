@@ -30,6 +30,7 @@ BUSY_PAIRS, RESTLESS_FRAMES = 8, 3
 
 class Binning:
     """bounds: (slots, 2, 3), the upright box round each decal.
+    extent: (2, 3), round all that have been binned.
     grids: the exponent of each.
     is_restless: whether so much moves that cells must be coarse, which makes binning quick.
     """
@@ -39,6 +40,7 @@ class Binning:
         self._work = self._busy_frames = 0
         self.bins, self.grids = Bins(slots.count), list[int]()
         self.bounds = np.tile(NOWHERE, (slots.count, 1, 1))
+        self.extent = NOWHERE
         self._slots, self._scene, self._others = slots, scene, _other_receivers(scene)
         self._actors_revision, self._actor_bounds = (
             scene.actors.rows.revision,
@@ -68,6 +70,8 @@ class Binning:
         fresh = [_NO_PAIRS]
         if seekers:
             self.bounds[slots, 0], self.bounds[slots, 1] = seekers.volumes.bounds
+            boxes = np.concatenate([self.bounds[slots], self.extent[None]])
+            self.extent = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
             self.bins.orders[slots] = self._slots.records.host["order"][slots]
             self.grids = with_grids_for(self.grids, self._exponents(seekers))
             fresh.append(

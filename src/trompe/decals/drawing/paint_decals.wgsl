@@ -57,9 +57,11 @@ fn paint_decals(surface: ptr<function, Surface>, spot: Spot) {
 
     let through = coats.color.a;
 #if CLEAR_PART
-    let glass = through * (*surface).alpha;
-    (*surface).alpha = glass + 1.0 - through;
-    (*surface).albedo = (coats.color.rgb + (*surface).albedo * glass) / max((*surface).alpha, 1e-6);
+    // Paint makes glass opaque, but does not hang in the holes of a texture.
+    let glass = through * material.base_color.a;
+    let opacity = glass + 1.0 - through;
+    (*surface).alpha *= opacity / max(material.base_color.a, 1e-6);
+    (*surface).albedo = (coats.color.rgb + (*surface).albedo * glass) / max(opacity, 1e-6);
 #else
     (*surface).albedo = coats.color.rgb + (*surface).albedo * through;
 #endif
@@ -67,7 +69,8 @@ fn paint_decals(surface: ptr<function, Surface>, spot: Spot) {
     (*surface).roughness = coats.finish.x + (*surface).roughness * coats.finish_through.x;
     (*surface).metalness = coats.finish.y + (*surface).metalness * coats.finish_through.y;
 #if DECAL_BUMPS
-    (*surface).normal = unit(coats.normal.xyz + (*surface).normal * coats.normal.a);
+    let bumped = unit(coats.normal.xyz + (*surface).normal * coats.normal.a);
+    (*surface).normal = select((*surface).normal, bumped, coats.normal.a < 1.0);
 #endif
 }
 

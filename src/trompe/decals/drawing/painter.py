@@ -77,8 +77,10 @@ class DecalPainter(Painter["Decals"]):
             **upkeep.sheets.resources,
             **({"decal_sight": upkeep.sight.maps.view} if upkeep.sight else {}),
         }
-        if len(upkeep.receivers):
-            job.modify_surfaces("decals/drawing/paint_decals.wgsl", upkeep.flags, self._resources, turn=0)
+        if len(upkeep.reach.object_ids):
+            job.modify_surfaces(
+                "decals/drawing/paint_decals.wgsl", upkeep.flags, self._resources, turn=0, reach=upkeep.reach
+            )
 
     def transparent_draws(self, job: FrameJob) -> list[TransparentDraw]:
         assert self._upkeep

@@ -24,7 +24,10 @@ class Sheets:
         images = [image for decals in collections for image in decals.images]
         firsts = np.cumsum([0] + [len(decals.images) for decals in collections]).tolist()
         self.first_images = dict(zip(collections, firsts, strict=False))
-        self.packing = pack(images, max_texture_side())
+        maps = [each for decals in collections for each in decals.normal_maps or [FLAT] * len(decals.images)]
+        self.packing = pack(
+            [max(pair, key=np.size) for pair in zip(images, maps, strict=True)], max_texture_side()
+        )
         self.only_image = only_image(self.packing)
         self.has_bumps = any(decals.normal_maps for decals in collections)
 
@@ -34,9 +37,6 @@ class Sheets:
         )
         self.resources: dict[str, Resource] = {"decal_images": colors}
         if self.has_bumps:
-            maps = [
-                each for decals in collections for each in decals.normal_maps or [FLAT] * len(decals.images)
-            ]
             self.resources["decal_normals"] = upload_with_mips(
                 recorder, self.packing.sheet(maps), srgb=False, has_alpha=False, cutoff=None
             )

@@ -11,7 +11,8 @@ from trompe.decals.drawing.sight import SightMaps, tile_layout
 from trompe.decals.drawing.slots import FEATURES, Slots
 from trompe.geometry.arrays import Bools, Ints
 from trompe.gpu.shaders import flags_of
-from trompe.render.painter import FrameJob
+from trompe.render.actor_table import NOWHERE
+from trompe.render.painter import FrameJob, Reach
 
 if TYPE_CHECKING:
     from trompe.decals.decals import Decals
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 class Upkeep:
     """flags: what the shader must be able to do.
     survivors: the counts of each phase, as `Stats` names them.
-    receivers: the object ids of whatever is painted.
+    reach: whatever is painted.
     """
 
     def __init__(
@@ -31,7 +32,7 @@ class Upkeep:
         self.sight: SightMaps | None = None
         self.flags: frozenset[str] = frozenset()
         self.survivors: dict[str, int] = {}
-        self.receivers: Ints = np.zeros(0, np.int64)
+        self.reach = Reach(np.zeros(0, np.int64), NOWHERE)
         self._depth_state: object = None
         self.follow(job, collections)
 
@@ -86,7 +87,7 @@ class Upkeep:
             "decal_meshes": int(meshes.sum()),
             "decal_receivers": int(touched.sum()),
         }
-        self.receivers = np.unique(pairs["receiver"][touched > 0])
+        self.reach = Reach(np.unique(pairs["receiver"][touched > 0]), self.binning.extent)
 
     def _seat(self, job: FrameJob, stale: Bools, disturbed: Ints) -> None:
         """Keep a tile for each decal with occlusion, and note which are out of date."""
