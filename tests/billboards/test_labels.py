@@ -26,7 +26,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 ORIGIN = (0, 0, 0)
 # The block "S" is 0.7 em square. This pivot is its middle.
 ON_THE_BLOCK = (0.45, 0.59 / 1.2)
-both_ways = pytest.mark.parametrize("units", ["px", "m"], ids=["stamps", "glyphs"])
+both_ways = pytest.mark.parametrize("units", ["px", "m"], ids=["plates", "glyphs"])
 
 
 @pytest.fixture(scope="module")
@@ -222,14 +222,14 @@ def test_map_coordinates_cost_no_precision(blocks):
     assert changed_pixels(frame(ORIGIN), frame((500_000.3, 77.7, 4_100_000.6)), by=3) == 0
 
 
-def test_stamps_are_the_same_as_glyphs():
+def test_plates_are_the_same_as_glyphs():
     random = np.random.default_rng(0)
     texts = ["Ágj\nÅ_y", "fjord", "سمك باب", "(f)\nW\nij"] * 3
     style = {"size": random.uniform(8, 30, 12), "outline": random.choice([0, 0.1, 0.25], 12)}
     labels = tp.Labels(texts, random.uniform(-60, 60, (12, 3)) * (1, 1, 0.1), font=dejavu(), **style)
-    stamped, lettered = (in_pixels(labels, (128, 128), shortcuts=on) for on in (True, False))
-    assert alpha(stamped).sum() > 3000
-    assert np.abs(alpha(stamped) - alpha(lettered)).max() < 0.02
+    plated, lettered = (in_pixels(labels, (128, 128), shortcuts=on) for on in (True, False))
+    assert alpha(plated).sum() > 3000
+    assert np.abs(alpha(plated) - alpha(lettered)).max() < 0.02
 
 
 @both_ways
@@ -391,7 +391,7 @@ def test_bad_settings_are_refused(name, value, message):
 
 
 def test_unknown_traits_and_too_much_text_are_refused():
-    with pytest.raises(tp.TrompeError, match="a label has no text of its own; give any of texts"):
+    with pytest.raises(tp.TrompeError, match="a label has no option 'text'; choose from positions"):
         tp.Labels("Oak", ORIGIN).update(text="Elm")
     with pytest.raises(tp.TrompeError, match="5,000,000 characters in all"):
         tp.Labels("a" * 5000, np.zeros((1000, 3)))

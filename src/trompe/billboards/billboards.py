@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from trompe.arguments import number, one_of, rows
 from trompe.billboards.drawing.painter import BillboardPainter
-from trompe.billboards.options import ALPHAS, FACINGS, NORMALS, UNITS, distance_span, lean, scale_curve
+from trompe.billboards.options import MAX_BILLBOARDS, OPTIONS
 from trompe.billboards.pictures import Pictures
-from trompe.billboards.traits import COLUMNS, MAX_BILLBOARDS, checked_traits
+from trompe.billboards.settings import ALPHAS, FACINGS, NORMALS, UNITS, distance_span, lean, scale_curve
 from trompe.geometry.arrays import Ints
 from trompe.render.items import Collection, Items
+from trompe.render.options import Columns, given_to_all, require_images
 from trompe.render.settings import Setting, switch
 
 
@@ -23,8 +24,8 @@ class Billboards(Collection):
     grid: (columns, rows), to cut each image into pictures, row by row.
 
     For each item, or one value for all. `add` takes them too, and `update` changes them:
-    size: the height, with the width that the picture's shape gives; or (width, height).
-    pivot: the point of the picture that lies at the position. (0, 0) is its bottom left, (1, 1) top right.
+    size: the height, 1 by default, with the width that the picture's shape gives; or (width, height).
+    pivot: the point of the picture that lies at the position, by default its middle. (0, 0) is bottom left.
     roll: degrees anticlockwise about the pivot.
     color, opacity: multiply the picture's.
     image_index: which picture is shown, or which a flipbook starts from.
@@ -78,15 +79,15 @@ class Billboards(Collection):
         positions: ArrayLike = (),
         *,
         grid: tuple[int, int] | None = None,
-        size: ArrayLike = 1.0,
-        pivot: ArrayLike = (0.5, 0.5),
-        roll: ArrayLike = 0.0,
-        color: ArrayLike = "#ffffff",
-        opacity: ArrayLike = 1.0,
-        image_index: ArrayLike = 0,
-        born: ArrayLike = 0.0,
-        axis: ArrayLike = (0, 1, 0),
-        velocity: ArrayLike = (0, 0, 0),
+        size: ArrayLike | None = None,
+        pivot: ArrayLike | None = None,
+        roll: ArrayLike | None = None,
+        color: ArrayLike | None = None,
+        opacity: ArrayLike | None = None,
+        image_index: ArrayLike | None = None,
+        born: ArrayLike | None = None,
+        axis: ArrayLike | None = None,
+        velocity: ArrayLike | None = None,
         units: str = "m",
         facing: str = "view",
         stretch: float = 0.0,
@@ -108,7 +109,7 @@ class Billboards(Collection):
         visible: bool = True,
         layers: int = 1,
     ) -> None:
-        super().__init__(Items(MAX_BILLBOARDS, **COLUMNS), visible, layers)
+        super().__init__(Items(MAX_BILLBOARDS, **OPTIONS.dtypes), visible, layers)
         self.units, self.facing, self.stretch = units, facing, stretch
         self.alpha, self.threshold, self.softness = alpha, threshold, softness
         self.fps, self.loop, self.crossfade = fps, loop, crossfade
@@ -120,14 +121,9 @@ class Billboards(Collection):
         points = rows("positions", positions, 3)
         given = {"size": size, "pivot": pivot, "roll": roll, "color": color, "opacity": opacity}
         given |= {"image_index": image_index, "born": born, "axis": axis, "velocity": velocity}
-        traits = self._checked(len(points), given)
-        # What was given once for all serves later items too.
-        self._defaults = self._checked(1, _DEFAULTS) | {
-            name: value.copy() for name, value in traits.items() if len(value) == 1
-        }
-        self.items.add(
-            len(points), self._defaults | traits | self._checked(len(points), {"positions": points})
-        )
+        values = self._checked({"positions": points, **given}, len(points))
+        self._defaults = OPTIONS.defaults | given_to_all(values)
+        self.items.add(len(points), values)
 
     @property
     def pictures(self) -> Pictures:
@@ -137,21 +133,21 @@ class Billboards(Collection):
     def is_animated(self) -> bool:
         return len(self) > 0 and bool(self.fps or np.any(self.wind))
 
-    def add(self, positions: ArrayLike, **traits: ArrayLike | None) -> Ints:
-        """Add items, and return their ids. Traits left out are as the constructor gave them to all."""
+    def add(self, positions: ArrayLike, **options: ArrayLike | None) -> Ints:
+        """Add items, and return their ids. Single values given to the constructor are the defaults."""
         points = rows("positions", positions, 3)
-        given = self._checked(len(points), {"positions": points, **traits})
-        return self.items.add(len(points), self._defaults | given)
+        values = self._checked({"positions": points, **options}, len(points))
+        return self.items.add(len(points), self._defaults | values)
 
-    def update(self, ids: ArrayLike | None = None, **traits: ArrayLike | None) -> None:
-        """Change `positions` or any other trait of these items, or of all in the order of `ids`."""
-        changed = self.items.rows_of(ids)
-        self.items.update(changed, self._checked(self.items.count_of(changed), traits))
+    def update(
+        self, ids: ArrayLike | None = None, *, positions: ArrayLike | None = None, **options: ArrayLike | None
+    ) -> None:
+        """Change what is given, for some items or for all. After an error, nothing has changed."""
+        chosen = self.items.rows_of(ids)
+        given = options if positions is None else {"positions": positions, **options}
+        self.items.update(chosen, self._checked(given, self.items.count_of(chosen)))
 
-    def _checked(self, count: int, given: dict[str, Any]) -> dict[str, Any]:
-        return checked_traits(given, count, len(self._pictures))
-
-
-_DEFAULTS = {
-    name: value for name, value in (Billboards.__init__.__kwdefaults__ or {}).items() if name in COLUMNS
-}
+    def _checked(self, given: dict[str, Any], count: int) -> Columns:
+        values = OPTIONS.checked(given, count)
+        require_images(values, len(self._pictures))
+        return values

@@ -2,7 +2,7 @@
 
 A text is shaped once, when it is given (text/layout.py). Each glyph is then a quad, drawn from a distance
 field while it is small and from its curves once it is large (text/glyph.wgsl). Labels that look the same
-wherever they stand are lettered only once (text/stamps.py).
+wherever they stand are lettered only once (text/plates.py).
 """
 
 from collections.abc import Iterable
@@ -13,14 +13,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trompe.arguments import number, one_of, rows
-from trompe.billboards.options import HUGE, UNITS, distance_span
-from trompe.billboards.text.columns import DEFAULTS, checked, checked_texts, new_items
+from trompe.billboards.settings import UNITS, distance_span
+from trompe.billboards.text.columns import DEFAULT_SIZES, OPTIONS, checked_texts, new_items
 from trompe.billboards.text.fallback import Fonts
 from trompe.billboards.text.layout import ALIGNMENTS
 from trompe.billboards.text.painter import LabelPainter
 from trompe.billboards.text.typesetter import Typesetter
-from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.arrays import Ints
 from trompe.render.items import Collection
+from trompe.render.options import HUGE, Columns, given_to_all
 from trompe.render.settings import Setting, switch
 
 Texts = str | Iterable[str]
@@ -31,8 +32,8 @@ class Labels(Collection):
 
     Each of these takes one value or one for each label, and is changed with `update`:
     size: of the font's em, in `units`. By default 16 pixels, or 1 metre.
-    outline: its width as a share of `size`, up to 0.25.
-    pivot: the point of the text's box that stands on the position; (0, 0) is its bottom left.
+    outline: its width as a share of `size`, up to 0.25. By default 0.1, in black round white.
+    pivot: the point of the text's box at the position, by default its middle. (0, 0) is bottom left.
     offset: right and up from there, in `units`.
     roll: degrees anticlockwise.
     priority: of two labels that `declutter` finds overlapping, the higher stays; if equal, the nearer.
@@ -63,19 +64,19 @@ class Labels(Collection):
 
     def __init__(
         self,
-        texts: Texts,
-        positions: ArrayLike,
+        texts: Texts = (),
+        positions: ArrayLike = (),
         *,
         size: ArrayLike | None = None,
         units: str = "px",
-        color: ArrayLike = DEFAULTS["color"],
-        opacity: ArrayLike = DEFAULTS["opacity"],
-        outline: ArrayLike = DEFAULTS["outline"],
-        outline_color: ArrayLike = DEFAULTS["outline_color"],
-        pivot: ArrayLike = DEFAULTS["pivot"],
-        offset: ArrayLike = DEFAULTS["offset"],
-        roll: ArrayLike = DEFAULTS["roll"],
-        priority: ArrayLike = DEFAULTS["priority"],
+        color: ArrayLike | None = None,
+        opacity: ArrayLike | None = None,
+        outline: ArrayLike | None = None,
+        outline_color: ArrayLike | None = None,
+        pivot: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        roll: ArrayLike | None = None,
+        priority: ArrayLike | None = None,
         font: Fonts = None,
         bold: bool = False,
         language: str | None = None,
@@ -98,26 +99,31 @@ class Labels(Collection):
         self.declutter, self.spacing = declutter, spacing
         self.fade_near, self.fade_far, self.fog = fade_near, fade_far, fog
         self._typesetter = Typesetter(font, bold, language)
-        self._defaults = checked(DEFAULTS | {"size": 16 if self.units == "px" else 1}, 1)
         given = {"size": size, "color": color, "opacity": opacity, "outline": outline}
         given |= {"outline_color": outline_color, "pivot": pivot, "offset": offset}
         given |= {"roll": roll, "priority": priority}
         points = rows("positions", positions, 3)
-        style = checked(given, len(points))
-        self._defaults |= {name: values.copy() for name, values in style.items() if len(values) == 1}
-        self._add(points, texts, style)
+        values = self._checked({"positions": points, **given}, len(points))
+        self._defaults = self._checked(dict.fromkeys(given), 1) | given_to_all(values)
+        self._add(len(points), texts, values)
 
-    def add(self, positions: ArrayLike, texts: Texts, **style: ArrayLike) -> Ints:
-        """Returns the new ids. What is not given is as the constructor gave it to all."""
+    def add(self, positions: ArrayLike, texts: Texts, **options: ArrayLike | None) -> Ints:
+        """Add labels, and return their ids. Single values given to the constructor are the defaults."""
         points = rows("positions", positions, 3)
-        return self._add(points, texts, checked(style, len(points)))
+        return self._add(len(points), texts, self._checked({"positions": points, **options}, len(points)))
 
     def update(
-        self, ids: ArrayLike | None = None, *, texts: Texts | None = None, **changes: ArrayLike
+        self,
+        ids: ArrayLike | None = None,
+        *,
+        texts: Texts | None = None,
+        positions: ArrayLike | None = None,
+        **options: ArrayLike | None,
     ) -> None:
-        """Change the texts, positions or style of these labels, or of all."""
+        """Change what is given, for some labels or for all. After an error, nothing has changed."""
         chosen = self.items.rows_of(ids)
-        values = checked(changes, self.items.count_of(chosen))
+        given = options if positions is None else {"positions": positions, **options}
+        values = self._checked(given, self.items.count_of(chosen))
         if texts is not None:
             values |= self._rewritten(chosen, texts)
         self.items.update(chosen, values)
@@ -160,11 +166,14 @@ class Labels(Collection):
     def language(self, language: str | None) -> None:
         self._set_again(Typesetter(self.font, self.bold, language))
 
-    def _add(self, points: Floats, texts: Texts, style: dict[str, Any]) -> Ints:
-        count = len(points)
-        values = self._defaults | style | checked({"positions": points}, count)
+    def _checked(self, given: dict[str, Any], count: int) -> Columns:
+        if "size" in given and given["size"] is None:
+            given = given | {"size": DEFAULT_SIZES[self.units]}
+        return OPTIONS.checked(given, count)
+
+    def _add(self, count: int, texts: Texts, values: Columns) -> Ints:
         shaped = self._typesetter.set(checked_texts(texts, count), count, self._characters)
-        return self.items.add(count, values | shaped)
+        return self.items.add(count, self._defaults | values | shaped)
 
     def _rewritten(self, chosen: Ints | slice, texts: Texts) -> dict[str, Any]:
         count, others = self.items.count_of(chosen), self._characters - self.items["characters"][chosen].sum()

@@ -1,53 +1,49 @@
-"""The settings that a whole collection of billboards shares: their choices, and checks of them."""
+"""What each billboard has of its own."""
 
 from typing import Any
 
 import numpy as np
 
-from trompe.arguments import finite_array, vector
-from trompe.errors import TrompeError
+from trompe.arguments import require
 from trompe.geometry.arrays import Floats
+from trompe.render.options import (
+    COLOR,
+    HUGE,
+    IMAGE_INDEX,
+    OPACITY,
+    POSITIONS,
+    ROLL,
+    Option,
+    Options,
+    directions,
+    sides,
+    within,
+)
 
-UNITS = ("m", "px")
-FACINGS = ("view", "eye", "upright", "axis", "velocity")
-ALPHAS = ("cutout", "blend", "add")
-NORMALS = ("flat", "round", "up")
+# As many as one dispatch has threads for.
+MAX_BILLBOARDS = 4_000_000
+# In place of a width: the one that keeps the picture's shape.
+NATURAL_WIDTH = -1.0
 
-# Far beyond any camera, and small enough for a shader to multiply.
-HUGE = 1e12
-# Flat on the ground, or as good as.
-MAX_LEAN = 100
-
-Pair = tuple[float, float]
-
-
-def lean(name: str, value: Any) -> Floats:
-    wind = vector(name, value)
-    if np.abs(wind).max() > MAX_LEAN:
-        raise TrompeError(
-            f"{name} must be from {-MAX_LEAN} to {MAX_LEAN} along each axis, not {wind.tolist()}; "
-            "it is a slope, and (0.3, 0, 0) is a breeze"
-        )
-    return wind
+PIVOT = Option("(2,)f4", (0.5, 0.5), within(-HUGE, HUGE, 2))
 
 
-def distance_span(name: str, value: Any) -> Pair | None:
-    if value is None:
-        return None
-    start, end = vector(name, value, 2).tolist()
-    if not 0 <= start <= end <= HUGE:
-        raise TrompeError(f"{name} must be two distances from 0 up, the nearer first, not {(start, end)}")
-    return start, end
+def _sizes(name: str, value: Any, count: int) -> Floats:
+    sizes = sides(name, value, count, most=2)
+    require(name, sizes, (sizes >= 0) & (sizes <= HUGE), f"be from 0 to {HUGE:g}")
+    return sizes if sizes.shape[1] == 2 else np.column_stack([np.full(len(sizes), NATURAL_WIDTH), sizes])
 
 
-def scale_curve(name: str, value: Any) -> tuple[Pair, Pair] | None:
-    if value is None:
-        return None
-    points = finite_array(name, value)
-    if points.shape != (2, 2) or points.min() < 0 or points.max() > HUGE or points[0, 0] > points[1, 0]:
-        raise TrompeError(
-            f"{name} must be ((distance, scale), (distance, scale)), the nearer first and none below 0, "
-            f"not {value!r}"
-        )
-    near, near_scale, far, far_scale = points.ravel().tolist()
-    return (near, near_scale), (far, far_scale)
+OPTIONS = Options(
+    "billboard",
+    positions=POSITIONS,
+    size=Option("(2,)f4", (NATURAL_WIDTH, 1), _sizes),
+    pivot=PIVOT,
+    roll=ROLL,
+    color=COLOR,
+    opacity=OPACITY,
+    image_index=IMAGE_INDEX,
+    born=Option("f8", 0, within(-HUGE, HUGE)),
+    axis=Option("(3,)f4", (0, 1, 0), directions),
+    velocity=Option("(3,)f4", (0, 0, 0), within(-HUGE, HUGE, 3)),
+)

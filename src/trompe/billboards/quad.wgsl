@@ -1,5 +1,6 @@
 // Quads that turn to the view, and fade with distance: see quads.py.
 
+#include "billboards/colors.wgsl"
 #include "render/surface.wgsl"
 #include "render/view.wgsl"
 #include <Facings>
@@ -30,6 +31,11 @@ fn rolled(axes: mat2x3f, turn: vec2f) -> mat2x3f {
 // What to multiply a size in pixels by.
 fn metres_per_pixel(centre: vec3f) -> f32 {
     return 1.0 / pixels_per_metre(view_distance(centre));
+}
+
+// How far a point is from the eye, so that what depends on it stays the same as the camera turns.
+fn range_of(point: vec3f, eye: View) -> f32 {
+    return select(max(dot(-point, eye.back), 0.0), length(point), eye.perspective > 0.0);
 }
 
 // Rises from 0 to 1 between the first two limits, and falls to 0 between the last two.

@@ -1,19 +1,22 @@
 """Drawing quads whose corners the vertex shader makes, with quad.wgsl, and putting them in order."""
 
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 import wgpu
 from numpy.typing import NDArray
 
+from trompe.geometry.arrays import Floats
 from trompe.gpu.buffers import upload_buffer
 from trompe.gpu.records import share_constants
 
+if TYPE_CHECKING:
+    from trompe.billboards.billboards import Billboards
+    from trompe.billboards.labels import Labels
+
 FACE_VIEW, FACE_EYE, FACE_AXIS = range(3)
 share_constants("Facings", FACE_VIEW=FACE_VIEW, FACE_EYE=FACE_EYE, FACE_AXIS=FACE_AXIS)
-
-# Limits for `distance_fade` that never fade.
-NO_FADE = (-1.0, -1.0, 1e30, 1e30)
 
 QUADS_PER_DRAW = 1 << 16
 
@@ -29,6 +32,16 @@ def draw_quads(encoder: wgpu.GPURenderPassEncoder, start: int, stop: int) -> Non
 def quad_indices() -> wgpu.GPUBuffer:
     corners = 4 * np.arange(QUADS_PER_DRAW)[:, None] + (0, 1, 2, 2, 1, 3)
     return upload_buffer(corners.astype(np.uint32), "INDEX")
+
+
+def fade_limits(collection: "Billboards | Labels") -> tuple[float, ...]:
+    """As `distance_fade` takes them."""
+    return *(collection.fade_near or (-1, -1)), *(collection.fade_far or (1e30, 1e30))
+
+
+def packed_colors(colors: Floats, opacities: Floats) -> NDArray[np.uint32]:
+    """(n, 2), with 16 bits to a channel, as `unpacked_color` takes them."""
+    return (np.column_stack([colors, opacities]) * 65535 + 0.5).astype(np.uint16).view(np.uint32)
 
 
 def sorted_far_to_near(distances: NDArray[np.floating]) -> tuple[NDArray[np.uint32], NDArray[np.float32]]:

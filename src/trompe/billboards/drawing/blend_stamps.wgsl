@@ -1,5 +1,6 @@
 // Blends a round of each tile's stamps, near to far, on a patch of 4 x 4 pixels a thread: see stamps.py.
 
+#include "billboards/colors.wgsl"
 #include "render/hits.wgsl"
 #include <Stamp>
 #include <StampConstants>
@@ -49,7 +50,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         }
         for (; own > 0u; own &= own - 1u) {
             let stamp = stamps[entries[first + firstTrailingBit(own)] >> 8u];
-            let color = vec4f(unpack2x16unorm(stamp.color.x), unpack2x16unorm(stamp.color.y));
+            let color = unpacked_color(stamp.color);
             let offset = vec2f(pixel) + 0.5 - stamp.origin;
             let at = stamp.steps.xy * offset.x + stamp.steps.zw * offset.y;
             rows[0].colors += added_by(stamp, color, at, rows[0]);
@@ -114,20 +115,16 @@ fn opaque_distance(pixel: vec2u) -> f32 {
 fn keep(corner: vec2u, down: u32, row: Row) {
     let at = index_of(corner, down);
     let pixels = transpose(row.colors);
-    stamped[at] = packed(pixels[0]);
-    stamped[at + 1u] = packed(pixels[1]);
-    stamped[at + 2u] = packed(pixels[2]);
-    stamped[at + 3u] = packed(pixels[3]);
+    stamped[at] = packed_color(pixels[0]);
+    stamped[at + 1u] = packed_color(pixels[1]);
+    stamped[at + 2u] = packed_color(pixels[2]);
+    stamped[at + 3u] = packed_color(pixels[3]);
+}
+
+fn kept(index: u32) -> vec4f {
+    return unpacked_color(stamped[index]);
 }
 
 fn index_of(corner: vec2u, down: u32) -> u32 {
     return (corner.y + down) * job.tiles.x * STAMP_TILE + corner.x;
-}
-
-fn packed(color: vec4f) -> vec2u {
-    return vec2u(pack2x16unorm(color.xy), pack2x16unorm(color.zw));
-}
-
-fn kept(index: u32) -> vec4f {
-    return vec4f(unpack2x16unorm(stamped[index].x), unpack2x16unorm(stamped[index].y));
 }

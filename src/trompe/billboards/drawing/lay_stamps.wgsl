@@ -1,5 +1,6 @@
 // Lays blended stamps over the picture: see stamps.py.
 
+#include "billboards/colors.wgsl"
 #include "render/view.wgsl"
 #include <StampConstants>
 
@@ -15,6 +16,5 @@ fn vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
 fn fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
     let pixel = vec2u(position.xy);
     let width = (u32(view.size.x) + STAMP_TILE - 1u) / STAMP_TILE * STAMP_TILE;
-    let color = stamped[pixel.y * width + pixel.x];
-    return vec4f(unpack2x16unorm(color.x), unpack2x16unorm(color.y));
+    return unpacked_color(stamped[pixel.y * width + pixel.x]);
 }

@@ -49,17 +49,16 @@ fn pose_of(slot: u32, look: Look, style: Style) -> Pose {
     var pose: Pose;
     pose.centre = anchored + stage.anchor;
     pose.playing = playing_now(look, style);
-    pose.color = vec4f(unpack2x16unorm(look.color.x), unpack2x16unorm(look.color.y));
+    pose.color = unpacked_color(look.color);
 
     // Sizes follow the camera, even in a shadow map.
     let ahead = dot(-pose.centre, camera.back);
     let pixel = select(1.0, max(ahead, 0.0), camera.perspective > 0.0) / camera.focal_length;
     var scale = select(1.0, style.pixels_per_unit * pixel, style.pixels_per_unit > 0.0);
 #if BY_DISTANCE
-    // Measured from the eye, so that nothing changes as the camera turns.
-    let range = select(ahead, length(pose.centre), camera.perspective > 0.0);
+    let range = range_of(pose.centre, camera);
     scale *= mix(style.scaling.z, style.scaling.w, ramp(range, style.scaling.xy));
-    pose.color.a *= distance_fade(max(range, 0.0), style.fade);
+    pose.color.a *= distance_fade(range, style.fade);
 #endif
     let shape = cells[pose.playing.picture].size;
     let width = select(look.size.x, look.size.y * shape.x / shape.y, look.size.x < 0.0);

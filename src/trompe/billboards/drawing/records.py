@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trompe.billboards.options import NORMALS
-from trompe.billboards.quads import FACE_AXIS, FACE_EYE, FACE_VIEW, NO_FADE
+from trompe.billboards.quads import FACE_AXIS, FACE_EYE, FACE_VIEW, fade_limits, packed_colors
+from trompe.billboards.settings import NORMALS
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.shaders import flags_of
@@ -77,13 +77,12 @@ def looks_of(billboards: "Billboards", rows: Ints | slice, style: int) -> NDArra
     """A removed item has no size."""
     items = billboards.items
     ids = items["id"][rows]
-    colors = np.column_stack([items["color"][rows], items["opacity"][rows]])
     looks = LOOK.pack(
         len(ids),
         size=items["size"][rows] * items.alive[rows, None],
         pivot=items["pivot"][rows],
         axis=items["axis"][rows] if billboards.facing in ("eye", "axis") else (0, 1, 0),
-        color=(colors * 65535 + 0.5).astype(np.uint16).view(np.uint32),
+        color=packed_colors(items["color"][rows], items["opacity"][rows]),
         roll=np.radians(items["roll"][rows]),
         picture=items["image_index"][rows],
         id=ids,
@@ -122,7 +121,7 @@ def style_of(billboards: "Billboards", first_picture: int) -> NDArray[np.void]:
     (near, near_scale), (far, far_scale) = billboards.scale_by_distance or ((0, 1), (0, 1))
     light = billboards.lit * (1 + billboards.receives_shadow)
     return STYLE.pack(
-        fade=(*(billboards.fade_near or NO_FADE[:2]), *(billboards.fade_far or NO_FADE[2:])),
+        fade=fade_limits(billboards),
         scaling=(near, far, near_scale, far_scale),
         wind=billboards.wind,
         facing=_FACINGS.get(billboards.facing, FACE_AXIS),

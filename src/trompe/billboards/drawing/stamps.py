@@ -13,7 +13,7 @@ import wgpu
 
 from trompe.billboards.drawing.batch import Batch
 from trompe.billboards.drawing.sheet import Sheet
-from trompe.billboards.traits import MAX_BILLBOARDS
+from trompe.billboards.options import MAX_BILLBOARDS
 from trompe.gpu.adapters import is_software
 from trompe.gpu.buffers import Scratch, create_buffer
 from trompe.gpu.device import device

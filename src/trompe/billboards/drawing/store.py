@@ -11,7 +11,7 @@ import numpy as np
 
 from trompe.billboards.drawing.mirror import Mirror
 from trompe.billboards.drawing.records import ANCHOR_SPACING, LOOK, look_settings, looks_of, spans_of
-from trompe.billboards.traits import COLUMNS, MAX_BILLBOARDS
+from trompe.billboards.options import MAX_BILLBOARDS, OPTIONS
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.device import device
@@ -19,7 +19,7 @@ from trompe.gpu.device import device
 if TYPE_CHECKING:
     from trompe.billboards.billboards import Billboards
 
-_LOOK_COLUMNS = [*(name for name in COLUMNS if name != "positions"), "alive"]
+_LOOK_COLUMNS = [*(name for name in OPTIONS.dtypes if name != "positions"), "alive"]
 
 
 @dataclass(eq=False)

@@ -50,7 +50,7 @@ fn vertex(@builtin(vertex_index) index: u32) -> GlyphPoint {
 
     var out: GlyphPoint;
     out.sample = clip_position(quad.corner + mirrored_turn(quad.step, texel), quad.distance);
-    out.color = vec4f(unpack2x16unorm(quad.color.x), unpack2x16unorm(quad.color.y)) * ink;
+    out.color = unpacked_color(quad.color) * ink;
     out.mapping = vec4f(quad.corner * f32(SAMPLES_A_SIDE), step / dot(step, step));
     out.cell_corner = cell.corner;
     out.widening = widening;

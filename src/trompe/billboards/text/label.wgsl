@@ -35,8 +35,8 @@ fn stand_of(label: Label) -> Stand {
         snapped(anchor + pixels_from_ems * (vec2f(0.0, box.y - ASCENT) - label.pivot * box)),
         pixels_from_ems,
         max(distance - style.depth_bias, view.near),
-        shown(label.color, distance),
-        shown(label.outline_color, distance),
+        shown(label.color, centre),
+        shown(label.outline_color, centre),
     );
 }
 
@@ -45,12 +45,12 @@ fn snapped(pixel: vec2f) -> vec2f {
     return select(pixel, floor(pixel + 0.505), bool(style.snap));
 }
 
-fn shown(packed: vec2u, distance: f32) -> vec4f {
-    var color = vec4f(unpack2x16unorm(packed.x), unpack2x16unorm(packed.y));
+fn shown(packed: vec2u, centre: vec3f) -> vec4f {
+    var color = unpacked_color(packed);
 #if FOG
-    color = vec4f(fogged(color.rgb, distance), color.a);
+    color = vec4f(fogged(color.rgb, view_distance(centre)), color.a);
 #endif
-    return vec4f(color.rgb, 1.0) * color.a * distance_fade(distance, style.fade);
+    return vec4f(color.rgb, 1.0) * color.a * distance_fade(range_of(centre, view), style.fade);
 }
 
 fn clip_position(pixel: vec2f, distance: f32) -> vec4f {

@@ -1,4 +1,4 @@
-// Lays out the quads of each label in `order`, in the picture or else on a sheet of stamps: see lettering.py.
+// Lays out the quads of each label in `order`, in the picture or else on a sheet of plates: see lettering.py.
 
 #include "billboards/text/label.wgsl"
 #include <GlyphCell>
@@ -16,9 +16,9 @@ struct Blocks {
 @group(2) @binding(1) var<storage> cells: array<GlyphCell>;
 @group(2) @binding(2) var<storage> blocks: Blocks;
 @group(2) @binding(3) var<storage, read_write> quads: array<GlyphQuad>;
-#if STAMPING
-#include <LabelStamp>
-@group(2) @binding(4) var<storage> stamps: array<LabelStamp>;
+#if ON_PLATES
+#include <LabelPlate>
+@group(2) @binding(4) var<storage> plates: array<LabelPlate>;
 #endif
 
 // Under this many pixels to the em, a glyph has too little ink to give any up to glare.
@@ -32,14 +32,14 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let row = order[thread.x];
     let label = labels[row];
     var stand = stand_of(label);
-#if STAMPING
-    stand = Stand(stamps[row].origin, stand.pixels_from_ems, 0.5, vec4f(1.0), vec4f(0.0, 1.0, 0.0, 1.0));
+#if ON_PLATES
+    stand = Stand(plates[row].origin, stand.pixels_from_ems, 0.5, vec4f(1.0), vec4f(0.0, 1.0, 0.0, 1.0));
 #endif
     let glare = GLARE / max(length(stand.pixels_from_ems[0]), LEAST_EM_FOR_GLARE);
     let widening = (vec2f(0.0, label.outline) + label.darkness * glare) * TEXELS_PER_EM;
     let step = stand.pixels_from_ems[0] / TEXELS_PER_EM;
-    let fill = packed(stand.fill);
-    let outline = packed(stand.outline);
+    let fill = packed_color(stand.fill);
+    let outline = packed_color(stand.outline);
     let first = first_quad(thread.x);
     let outlines = quads_of(row) - label.letters;
 
@@ -48,7 +48,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let line = vec2f((label.width - letter.line_width) * style.align, -letter.line * style.line_spacing);
         let along = vec2f(letter.x, letter.y) + cells[letter.cell].bearing / TEXELS_PER_EM;
         let from_origin = snapped(stand.pixels_from_ems * line) + stand.pixels_from_ems * along;
-        // In steps that add up exactly, so that a stamp is the same wherever on its sheet it lies.
+        // In steps that add up exactly, so that a plate is the same wherever on its sheet it lies.
         let corner = stand.origin + round(from_origin * 256.0) / 256.0;
         var quad = GlyphQuad(corner, step, outline, widening.yx, stand.distance, letter.cell, label.id);
         // If there is no outline, the fill takes its place.
@@ -69,8 +69,4 @@ fn first_quad(turn: u32) -> u32 {
 
 fn quads_of(row: u32) -> u32 {
     return labels[row].letters * select(1u, 2u, labels[row].outline > 0.0);
-}
-
-fn packed(color: vec4f) -> vec2u {
-    return vec2u(pack2x16unorm(color.xy), pack2x16unorm(color.zw));
 }

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from trompe.billboards.quads import fade_limits
 from trompe.billboards.text.layout import ASCENT, DESCENT
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.transforms import project
@@ -58,8 +59,11 @@ def place(labels: "Labels", view: View, pixel_ratio: float) -> Placement:
     half_picture = np.array(view.size)[:, None] / 2
     shows = (np.abs(centres) < half_picture + reaches + SLACK).all(axis=0)
     shows &= items.alive & (items["letters"] > 0) & (ems > 0) & (items["opacity"] > 0)
-    shows &= distances >= max(view.near, labels.fade_near[0] if labels.fade_near else -np.inf)
-    shows &= distances <= min(view.far, labels.fade_far[1] if labels.fade_far else np.inf)
+    shows &= (distances >= view.near) & (distances <= view.far)
+    if labels.fade_near or labels.fade_far:
+        ranges = np.sqrt(x * x + y * y + back * back) if view.perspective else distances
+        nearest, _, _, farthest = fade_limits(labels)
+        shows &= (ranges >= nearest) & (ranges <= farthest)
     centres += half_picture
     boxes = np.concatenate([centres - reaches, centres + reaches])
     return Placement(np.arange(len(ems)), distances, ems, boxes).only(np.flatnonzero(shows))

@@ -9,10 +9,10 @@ from trompe.billboards.drawing.mirror import Mirror
 from trompe.billboards.quads import draw_quads, sorted_far_to_near
 from trompe.billboards.text.lettering import GLYPH_SHADER, Lettering
 from trompe.billboards.text.placement import Placement
+from trompe.billboards.text.plates import PLATE_SHADER, Plates
 from trompe.billboards.text.records import style_record
 from trompe.billboards.text.resident import Resident
 from trompe.billboards.text.sheet import GlyphSheet
-from trompe.billboards.text.stamps import STAMP_SHADER, Stamps
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.buffers import Scratch
 from trompe.gpu.pipelines import Pipeline
@@ -84,14 +84,14 @@ class Press:
 
         own = {**resident.resources, "order": self._order.buffer, "style": job.recorder.put(style)}
         fog = flags_of(FOG=labels.fog and job.scene.fog)
-        if job.shortcuts and (stamps := self._stamps.prepare(placement, style)):
-            return Proof(distances, np.arange(len(rows) + 1), STAMP_SHADER, fog, {**own, **stamps}, hits)
+        if job.shortcuts and (plates := self._plates.prepare(placement, style)):
+            return Proof(distances, np.arange(len(rows) + 1), PLATE_SHADER, fog, {**own, **plates}, hits)
         laid_out = lettering.lay_out(job.recorder, fog, {**job.resources, **own}, self._quads)
         return Proof(distances, lettering.starts, GLYPH_SHADER, lettering.flags, laid_out, hits)
 
     def _start_over(self) -> None:
         self._resident = Resident(self._labels.items, self._sheet)
-        self._stamps = Stamps(self._labels, self._resident)
+        self._plates = Plates(self._labels, self._resident)
         self._order = Mirror(len(self._resident.labels.array), np.uint32)
 
     def _send_order(self, rows: Ints) -> None:

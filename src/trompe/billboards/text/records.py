@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.billboards.quads import NO_FADE
+from trompe.billboards.quads import fade_limits, packed_colors
 from trompe.billboards.text.layout import ALIGNMENTS, ASCENT, DESCENT
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.records import Record, share_constants
@@ -70,8 +70,8 @@ def label_records(items: Items, rows: Ints | slice, first_letters: Ints) -> NDAr
         len(roll),
         coarse=coarse,
         fine=fine,
-        color=_packed(color, opacity),
-        outline_color=_packed(outline_color, opacity),
+        color=packed_colors(color, opacity),
+        outline_color=packed_colors(outline_color, opacity),
         darkness=darkness,
         turn=np.column_stack([np.cos(roll), np.sin(roll)]),
         first_letter=first_letters,
@@ -86,7 +86,7 @@ def style_record(labels: "Labels", job: FrameJob, first_hit: int) -> NDArray[np.
         eye_fine=eye_fine,
         pixel_ratio=job.pixel_ratio if labels.units == "px" else 0,
         first_hit=first_hit,
-        fade=(*(labels.fade_near or NO_FADE[:2]), *(labels.fade_far or NO_FADE[2:])),
+        fade=fade_limits(labels),
         align=ALIGNMENTS[labels.align],
         line_spacing=labels.line_spacing,
         depth_bias=labels.depth_bias,
@@ -99,7 +99,3 @@ def _split(positions: Floats) -> tuple[NDArray[np.float32], Floats]:
     """Two parts that float32 can hold. Subtracted part by part, map coordinates keep their precision."""
     coarse = positions.astype(np.float32)
     return coarse, positions - coarse
-
-
-def _packed(colors: Floats, opacities: Floats) -> NDArray[np.uint32]:
-    return (np.column_stack([colors, opacities]) * 65535 + 0.5).astype(np.uint16).view(np.uint32)

@@ -1,7 +1,7 @@
 """Labels that look the same wherever they stand, each lettered once on a sheet and then drawn as one quad.
 
-That holds for upright text that is sized in pixels and set on whole ones. A stamp has no colour: red is the
-share of a pixel that the fill covers, and green the share that fill or outline does.
+That holds for upright text that is sized in pixels and set on whole ones. Such a *plate* has no colour: red
+is the share of a pixel that the fill covers, and green the share that fill or outline does.
 """
 
 import math
@@ -30,30 +30,30 @@ if TYPE_CHECKING:
     from trompe.billboards.labels import Labels
 
 # Both are in the sheet. origin: where the text's box meets its first baseline.
-STAMP = Record("LabelStamp", origin="vec2f", corner="vec2f", size="vec2f")
-STAMP_SHADER = "billboards/text/stamp.wgsl"
+PLATE = Record("LabelPlate", origin="vec2f", corner="vec2f", size="vec2f")
+PLATE_SHADER = "billboards/text/plate.wgsl"
 FORMAT = "rg8unorm"
 _LOOK_FIELDS = ("first_letter", "outline", "darkness")
 
 MIN_SIDE, MAX_SIDE = 256, 8192
 MAX_WIDTH, MAX_HEIGHT, MAX_AREA = 2048, 128, 1 << 25
-# However they are mixed, stamps within those limits fit on a fresh sheet.
+# However they are mixed, plates within those limits fit on a fresh sheet.
 _PART_FILLED = sum(range(HEIGHT_STEP, MAX_HEIGHT + 1, HEIGHT_STEP))
 assert (MAX_SIDE - _PART_FILLED) * (MAX_SIDE - MAX_WIDTH) >= MAX_AREA
 
 
-class Stamps:
-    """A collection's stamps, by row. When the sheet is full, it gives way to one with only those in view."""
+class Plates:
+    """A collection's plates, by row. When the sheet is full, it gives way to one with only those in view."""
 
     def __init__(self, labels: "Labels", resident: Resident) -> None:
         self._labels, self._resident = labels, resident
         room = len(resident.labels.array)
-        self._records = Mirror(room, STAMP.dtype)
+        self._records = Mirror(room, PLATE.dtype)
         self._looks = np.full((room, 7), np.nan)  # all that each was lettered from
         self._shelves = Shelves(0, 0)
 
     def prepare(self, placement: Placement, style: NDArray[np.void]) -> Resources | None:
-        """Letter what is not on the sheet, and return what stamp.wgsl needs; None if stamps will not do."""
+        """Letter what is not on the sheet, and return what plate.wgsl needs; None if plates will not do."""
         labels, rows = self._labels, placement.rows
         if not labels.is_snapped or labels.items["roll"][rows].any():
             return None
@@ -74,11 +74,11 @@ class Stamps:
                 corners = self._shelves.place(sizes[new])
             except SheetFull:
                 new, corners = np.arange(len(rows)), self._start_over(sizes, area)
-            stamps = STAMP.pack(len(new), origin=corners - boxes[new, :2], corner=corners, size=sizes[new])
-            self._records.write(0, rows[new], stamps)
+            plates = PLATE.pack(len(new), origin=corners - boxes[new, :2], corner=corners, size=sizes[new])
+            self._records.write(0, rows[new], plates)
             self._letter(placement.only(new), style)
             self._looks[rows[new]] = looks[new]
-        return {"stamps": self._records.buffer, "stamp_sheet": self._sheet.view}
+        return {"plates": self._records.buffer, "plate_sheet": self._sheet.view}
 
     def _boxes(self, placement: Placement) -> Floats:
         """(n, 4): the left, top, right and bottom of every pixel that the ink touches, from the origin."""
@@ -104,9 +104,9 @@ class Stamps:
             "style": recorder.put(style),
             "view": recorder.put(VIEW.pack(size=self._shelves.side, far=1)),
             "order": recorder.put(placement.rows.astype(np.uint32)),
-            "stamps": self._records.buffer,
+            "plates": self._records.buffer,
         }
-        laid_out = lettering.lay_out(recorder, frozenset({"STAMPING"}), resources, Scratch())
+        laid_out = lettering.lay_out(recorder, frozenset({"ON_PLATES"}), resources, Scratch())
         pipeline = Pipeline(GLYPH_SHADER, (Output(FORMAT, "over"),), lettering.flags - {"TRANSLUCENT"})
         with recorder.render_pass([self._sheet]) as drawing:
             draw_quads(drawing.use(pipeline, laid_out), 0, lettering.quads)
