@@ -1,6 +1,6 @@
 """A long array that shaders read at random, kept in a texture and mirrored on the host.
 
-A texture holds eight times what a storage buffer may bind, and software rasterizers read it faster.
+A texture holds eight times what a storage buffer may bind on Mesa, and is read about as quickly.
 """
 
 from typing import Any
