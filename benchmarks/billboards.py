@@ -1,20 +1,15 @@
 """Frame times of moving, blended discs, beside three.js's Sprite and Points in Chromium."""
 
-import base64
-import io
 from collections.abc import Iterator
-from pathlib import Path
 from statistics import median
 from time import perf_counter
 
 import numpy as np
-from PIL import Image
 
 import trompe as tp
-from benchmarks.browser import Routes, open_page
+from benchmarks.browser import Routes, decode_picture, open_page, start
 from benchmarks.tables import print_table
 
-PAGE = Path(__file__).parent / "billboard_page"
 SIZE, FOV, DISTANCE = (1280, 720), 50, 100
 EXTENT = (150, 84, 10)
 PIXELS, IMAGE_SIDE = 8, 32
@@ -35,8 +30,8 @@ def _rows() -> Iterator[list[str]]:
     """Coverage is the sum of alpha as a ratio to the peer's, which shows that both draw the same discs."""
     routes: Routes = {"/disc.bin": soft_disc().tobytes()}
     settings = {"size": SIZE, "fov": FOV, "distance": DISTANCE, "pixels": PIXELS, "imageSide": IMAGE_SIDE}
-    with open_page(PAGE, routes) as page:
-        peer = page.evaluate_handle("async it => (await import('./peer.js')).start(it)", settings)
+    with open_page(routes) as page:
+        peer = start(page, "billboards.js", settings)
         for count, method, target, frames in CASES:
             positions = cloud(count)
             routes["/positions.bin"] = positions.astype("<f4").tobytes()
@@ -47,8 +42,7 @@ def _rows() -> Iterator[list[str]]:
                 fast, python, frame = time_frames(renderer, positions, frames)
                 rounds.append((warmed(times), fast, python))
             theirs, fast, python = np.median(rounds, axis=0)
-            picture = base64.b64decode(peer.evaluate("peer => peer.screenshot()").partition(",")[2])
-            their_alpha = np.asarray(Image.open(io.BytesIO(picture)))[..., 3]
+            their_alpha = decode_picture(peer.evaluate("peer => peer.picture()"))[..., 3]
 
             slower = (tp.Renderer(SIZE, "fast", shortcuts=False), tp.Renderer(SIZE, "high"))
             others = [f"{time_frames(each, positions, frames=4)[0]:.0f}" for each in slower]

@@ -1,5 +1,7 @@
-"""Chromium on the driver that wgpu uses, showing a page that has three.js."""
+"""Chromium on the driver that wgpu uses, showing a page that has three.js and `pages/`."""
 
+import base64
+import io
 import mimetypes
 import shutil
 import threading
@@ -8,9 +10,17 @@ from contextlib import contextmanager
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
-from playwright.sync_api import Page, sync_playwright
+import numpy as np
+from PIL import Image
+from playwright.sync_api import JSHandle, Page, sync_playwright
 
+from trompe.hosts.three.bundle import joined_runtime
+from trompe.models.glb import GlbWriter
+from trompe.models.model import Model
+
+PAGES = Path(__file__).parent / "pages"
 THREE = Path(__file__).parents[1] / "node_modules" / "three"
 
 # Without these, headless Chromium draws on its own SwiftShader and not on the driver that wgpu uses.
@@ -27,15 +37,16 @@ Routes = dict[str, Path | bytes]
 
 
 @contextmanager
-def open_page(folder: Path, routes: Routes) -> Iterator[Page]:
-    """The folder's index.html. `routes` gains its files and three.js, and may change while it is open."""
+def open_page(routes: Routes) -> Iterator[Page]:
+    """`routes` gains the page and all that it can import, and may change while it is open."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         raise RuntimeError("the peers need chromium on PATH; on Debian, `apt install chromium`")
     if not THREE.is_dir():
         raise RuntimeError("the peers need three.js; run `npm ci` in the repository's root")
-    routes |= {f"/{file.name}": file for file in folder.iterdir()}
-    routes |= {f"/three/{file.relative_to(THREE).as_posix()}": file for file in THREE.rglob("*.js")}
+    routes |= files_in(PAGES, "") | files_in(THREE, "/three")
+    routes["/three-mesh-bvh.js"] = THREE.with_name("three-mesh-bvh") / "build" / "index.module.js"
+    routes["/trompe.js"] = joined_runtime()
     flags = SYSTEM_DRIVER_FLAGS + QUIET_NETWORK_FLAGS
     with (
         _serve(routes) as origin,
@@ -45,6 +56,29 @@ def open_page(folder: Path, routes: Routes) -> Iterator[Page]:
         page = browser.new_page()
         page.goto(f"{origin}/index.html")
         yield page
+
+
+def start(page: Page, module: str, settings: dict[str, Any]) -> JSHandle:
+    """What the `start` function of a module in `pages/` returns."""
+    script = "async ([module, settings]) => (await import(`./${module}`)).start(settings)"
+    return page.evaluate_handle(script, [module, settings])
+
+
+def files_in(folder: Path, prefix: str) -> Routes:
+    files = (file for file in folder.rglob("*") if file.suffix in (".js", ".html"))
+    return {f"{prefix}/{file.relative_to(folder).as_posix()}": file for file in files}
+
+
+def encode_model(model: Model) -> bytes:
+    writer = GlbWriter()
+    writer.add_model(model)
+    return writer.to_bytes()
+
+
+def decode_picture(data_url: str) -> np.ndarray:
+    """A canvas as (h, w, 4) uint8, sRGB with straight alpha."""
+    png = base64.b64decode(data_url.partition(",")[2])
+    return np.asarray(Image.open(io.BytesIO(png)).convert("RGBA"))
 
 
 @contextmanager

@@ -1,8 +1,6 @@
 """Clipping decals on the knot beside three.js with three-mesh-bvh, and casting rays at it."""
 
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from statistics import median
 from time import perf_counter
 from typing import TypeVar
@@ -10,12 +8,11 @@ from typing import TypeVar
 import numpy as np
 
 import trompe as tp
-from benchmarks.browser import THREE, Routes, open_page
+from benchmarks.browser import encode_model, open_page, start
 from benchmarks.decal_scenes import DECAL_SIZE, EYE, Spots, knot, knot_spots
 from benchmarks.tables import print_table
 from trompe.models.triangles import triangle_bvh
 
-PAGE = Path(__file__).parent / "clipping_page"
 IMAGE = np.full((8, 8, 4), 255, np.uint8)
 RUNS = 5
 RAYS = 100_000
@@ -58,22 +55,10 @@ def _own_run(spots: Spots) -> tuple[float, float, int]:
 
 
 def _peer_runs(spots: Spots) -> list[tuple[float, float, int]]:
-    with tempfile.TemporaryDirectory() as folder:
-        knot().save(path := Path(folder, "knot.glb"))
-        routes: Routes = {
-            "/knot.glb": path,
-            "/three-mesh-bvh.js": THREE.with_name("three-mesh-bvh") / "build" / "index.module.js",
-        }
-        job = {
-            "positions": spots.positions.tolist(),
-            "directions": spots.directions.tolist(),
-            "size": DECAL_SIZE,
-        }
-        with open_page(PAGE, routes) as page:
-            runs = [
-                page.evaluate("async job => (await import('./clip.js')).clipAll(job)", job)
-                for _ in range(RUNS)
-            ]
+    job = {"positions": spots.positions.tolist(), "directions": spots.directions.tolist(), "size": DECAL_SIZE}
+    with open_page({"/knot.glb": encode_model(knot())}) as page:
+        peer = start(page, "clipping.js", job)
+        runs = [peer.evaluate("clipAll => clipAll()") for _ in range(RUNS)]
     return [(run["build"], run["clip"], run["triangles"]) for run in runs]
 
 

@@ -1,20 +1,17 @@
 """The peer that forest speed is measured against: three.js in Chromium, drawing the cheapest impostors.
 
 They are unlit, upright, instanced cards from 8 baked sides, two blended, alpha-tested at 0.5 and sorted
-near to far once. The drawing is in `ring_page/`; this module serves that page and drives it.
+near to far once. The drawing is in `pages/ring/`; this module drives it.
 """
 
-import base64
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from benchmarks.browser import Routes, open_page
+from benchmarks.browser import Routes, open_page, start
 from benchmarks.forest_scene import FAR, FOV, NEAR, SIZE, TREE_HEIGHT, Forest, View, camera_pose
-
-PAGE = Path(__file__).parent / "ring_page"
 
 
 class RingPeer:
@@ -32,11 +29,9 @@ class RingPeer:
     def __enter__(self) -> Self:
         self._routes: Routes = {"/model.glb": self._model_path.read_bytes()}
         with ExitStack() as stack:
-            page = stack.enter_context(open_page(PAGE, self._routes))
-            self._peer = page.evaluate_handle(
-                "async settings => (await import('./peer.js')).start(settings)",
-                {"size": list(SIZE), "fov": FOV, "near": NEAR, "far": FAR, "treeHeight": TREE_HEIGHT},
-            )
+            page = stack.enter_context(open_page(self._routes))
+            settings = {"size": list(SIZE), "fov": FOV, "near": NEAR, "far": FAR, "treeHeight": TREE_HEIGHT}
+            self._peer = start(page, "ring/peer.js", settings)
             self.adapter = self._peer.evaluate("peer => peer.adapter")
             self._cleanup = stack.pop_all()
         return self
@@ -56,11 +51,6 @@ class RingPeer:
         poses = [camera_pose(view, forest.side, frame) for frame in range(warmup + frames)]
         times = self._peer.evaluate("(peer, poses) => peer.frameTimes(poses)", np.array(poses).tolist())
         return [float(time) for time in times[warmup:]]
-
-    def screenshot(self, path: str | Path) -> None:
-        """Save the last timed frame as a PNG with a transparent background."""
-        data_url = self._peer.evaluate("peer => peer.screenshot()")
-        Path(path).write_bytes(base64.b64decode(data_url.partition(",")[2]))
 
 
 def _near_to_far_records(forest: Forest, view: View) -> bytes:

@@ -13,10 +13,10 @@ from benchmarks.browser import THREE, Routes, open_page
 from benchmarks.forest_scene import FAR, FOV, NEAR, SIZE, TREE_HEIGHT, Forest, View, camera_pose, forest
 from benchmarks.forests import CASES, FRAMES, OAK, WARMUP
 from benchmarks.ring_peer import RingPeer
-from benchmarks.stage import PAGE, Stage, runtime_routes
+from benchmarks.stage import Stage
 from benchmarks.tables import print_table
 from trompe.hosts.three import dependency
-from trompe.hosts.three.site import RUNTIME
+from trompe.hosts.three.bundle import joined_runtime
 from trompe.hosts.three.slimming import slimmed
 from trompe.impostors.file import encode_impostor
 
@@ -31,8 +31,8 @@ def report_web() -> None:
 
 def report_web_error() -> None:
     header = ["Model", *(f"{quality} {side}" for quality in QUALITIES for side in yardstick.SIDES)]
-    routes = runtime_routes()
-    with open_page(PAGE, routes) as page:
+    routes: Routes = {}
+    with open_page(routes) as page:
         print_table("FLIP in three.js", [*header, "coverage", "brightness"], _error_rows(page, routes))
 
 
@@ -71,8 +71,8 @@ def report_web_forests() -> None:
     # Playwright drives one browser at a time.
     with RingPeer(yardstick.model_path(OAK)) as peer:
         ring = {name: np.median(peer.frame_times(*case, FRAMES, WARMUP)) for name, case in forests.items()}
-    routes = runtime_routes() | {"/impostor.glb": encode_impostor(yardstick.impostor(OAK))}
-    with open_page(PAGE, routes) as page:
+    routes: Routes = {"/impostor.glb": encode_impostor(yardstick.impostor(OAK))}
+    with open_page(routes) as page:
         stage = Stage(page, SIZE, antialias=False)
         stage.run("await stage.addScatter('impostor.glb', { quality: 'fast' })")
         print_table(
@@ -89,9 +89,7 @@ def _forest_row(stage: Stage, routes: Routes, trees: Forest, view: View, ring: f
     routes |= {f"/{name}.bin": values.astype("<f4").tobytes() for name, values in columns.items()}
     placing = stage.run(
         """const placements = {};
-        for (const name of names) {
-          placements[name] = new Float32Array(await (await fetch(`${name}.bin`)).arrayBuffer());
-        }
+        for (const name of names) placements[name] = new Float32Array(await stage.loadBytes(`${name}.bin`));
         const began = performance.now();
         scatter.place(placements);
         return performance.now() - began;""",
@@ -99,8 +97,8 @@ def _forest_row(stage: Stage, routes: Routes, trees: Forest, view: View, ring: f
     )
     poses = np.array([camera_pose(view, trees.side, frame) for frame in range(WARMUP + FRAMES)]).tolist()
     lens = {"position": poses[-1][0], "target": poses[-1][1], "fov": FOV, "near": NEAR, "far": FAR}
-    times = stage.run("stage.aim(lens); return poses.map(stage.timeFrame)", lens=lens, poses=poses)
-    whole, javascript = np.median(times[WARMUP:], axis=0)
+    times = stage.run("stage.aim(lens); return stage.frameTimes(poses)", lens=lens, poses=poses)
+    whole, javascript = np.median([(time["whole"], time["javascript"]) for time in times[WARMUP:]], axis=0)
 
     scene = tp.Scene()
     scene.add(tp.Scatter(impostor, trees.positions, yaw=trees.yaw, scale=scale))
@@ -120,7 +118,7 @@ def report_web_downloads() -> None:
         "As a ring, with baked lighting": tp.bake(oak, layout="ring", bake_lighting=True),
     }
     downloads = {name: [encode_impostor(slimmed(impostor))] for name, impostor in impostors.items()}
-    downloads["The runtime"] = [file.read_bytes() for file in RUNTIME.rglob("*.js")]
+    downloads["The runtime"] = [joined_runtime()]
     downloads["three.js and its add-ons"] = [(THREE / name).read_bytes() for name in dependency.FILES]
     rows = (
         [name, *(f"{sum(map(len, each)) / 1e3:,.0f}" for each in (files, map(gzip.compress, files)))]

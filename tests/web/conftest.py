@@ -4,11 +4,10 @@ import tarfile
 
 import pytest
 from app.conftest import trompe  # noqa: F401 (the fixture)
-from web.theatre import Theatre
 
 from benchmarks.browser import THREE, open_page
-from benchmarks.stage import PAGE, runtime_routes
 from trompe.hosts.three import dependency
+from web.theatre import Theatre
 
 FAKE_NPM = """#!{python}
 import shutil, sys
@@ -17,14 +16,14 @@ shutil.copy({archive!r}, ".")
 """
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def chromium():
-    routes = runtime_routes()
-    with open_page(PAGE, routes) as page:
+    routes = {}
+    with open_page(routes) as page:
         yield page, routes
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def theatres(chromium):
     """A theatre for each release of three.js, opened when it is first asked for."""
     opened = {}

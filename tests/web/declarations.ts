@@ -1,11 +1,18 @@
-// Checked by `npm run lint`, and never run: the code must have all that index.d.ts declares.
+// Checked by `npm run lint`, and never run: the code must have all that trompe.d.ts declares.
 
+import { Color, Quaternion, Vector3 } from "three";
 import type * as declared from "trompe";
 import { TrompeError } from "../../src/trompe/hosts/three/runtime/errors.js";
 import { loadImpostor, parseImpostor } from "../../src/trompe/hosts/three/runtime/impostor.js";
 import { Scatter } from "../../src/trompe/hosts/three/runtime/scatter.js";
 
-const options: declared.ScatterOptions = { positions: [[0, 0, 0]], yaw: 1, quality: "fast" };
+const options: declared.ScatterOptions = {
+  positions: [[0, 0, 0], new Vector3()],
+  rotation: new Quaternion(),
+  scale: new Float32Array([1, 2]),
+  tint: new Color("green"),
+  quality: "fast",
+};
 
 new Scatter(await loadImpostor("oak.impostor.glb"), options) satisfies declared.Scatter;
 new TrompeError("") satisfies declared.TrompeError;

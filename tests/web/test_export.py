@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -14,14 +15,15 @@ import pytest
 from app.command_line import TROMPE, octahedron
 from pictures import brightness, difference, draw
 from shapes import baked, disc, panel, tree
-from web.test_refusals import with_parameters
 
 import trompe as tp
 from trompe.hosts.three import dependency
+from trompe.hosts.three.bundle import RUNTIME, joined_runtime
 from trompe.hosts.three.padding import padded
-from trompe.hosts.three.site import RUNTIME
-from trompe.hosts.three.slimming import slimmed
+from trompe.hosts.three.site import export_site
+from trompe.hosts.three.slimming import RING_BYTES, slimmed
 from trompe.impostors.file import encode_impostor
+from web.test_refusals import with_parameters
 
 ROOT = Path(__file__).parents[2]
 NPM = shutil.which("npm")
@@ -92,10 +94,35 @@ def test_neither_an_input_nor_another_s_page_is_replaced(export):
     tree().save("site/model.glb")
     export("--model", "site/model.glb").assert_refused("site/model.glb", "this is an input")
     Path("site/index.html").write_text("<h1>Mine</h1>")
-    export().assert_refused("site/index.html", "this file of yours")
+    export().assert_refused("site/index.html", "you made or changed it")
     octahedron().save("site/model.glb")
-    export("--model", "tree.glb").assert_refused("site/model.glb", "this file of yours")
+    export("--model", "tree.glb").assert_refused("site/model.glb", "you made or changed it")
     assert len(contents("site")) == 2
+
+
+@pytest.mark.parametrize("name", ["index.html", "page/main.js", "model.glb"])
+def test_what_was_changed_or_added_since_an_export_is_kept(export, name):
+    export("--cdn")
+    with Path("site", name).open("ab") as file:
+        file.write(b"mine")
+    before = contents("site")
+    export("--model", "tree.glb").assert_refused(f"site/{name}", "move it away")
+    assert contents("site") == before
+
+
+def test_an_export_replaces_an_earlier_one_among_other_files(export):
+    tree().save("site/page/mine.glb")
+    for options in [("--model", "tree.glb"), ("--cdn",), ("--model", "tree.glb", "--scale", "1.01")]:
+        assert export(*options).code == 0
+    assert tp.load_model("site/model.glb").bounds == pytest.approx(1.01 * tree().bounds)
+    assert Path("site/page/mine.glb").read_bytes() == Path("tree.glb").read_bytes()
+
+
+def test_a_file_where_a_folder_must_go_is_refused_at_once(export):
+    Path("site").mkdir()
+    Path("site/page").write_text("Mine")
+    export().assert_refused("site/page:", "move it away")
+    assert len(contents("site")) == 1
 
 
 def test_trouble_with_npm_names_the_way_out(export, npm, tmp_path):
@@ -127,9 +154,9 @@ def test_serve_shows_the_site_until_interrupted(export):
             (url,) = (
                 word for word in process.stdout.readline().split() if word.startswith("http://127.0.0.1:")
             )
-            with urlopen(url + "trompe/index.js") as response:
+            with urlopen(url + "trompe/trompe.js") as response:
                 assert response.headers["Content-Type"] == "text/javascript"
-                assert response.read() == (RUNTIME / "index.js").read_bytes()
+                assert response.read() == joined_runtime()
             process.send_signal(signal.SIGINT)
             assert process.wait(20) == 0
         finally:
@@ -139,10 +166,26 @@ def test_serve_shows_the_site_until_interrupted(export):
 def test_a_slimmed_ring_is_smaller_and_looks_the_same():
     ring = baked(tree(), layout="ring", views=8)
     camera = tp.Camera((3, 2, 9), (0, 2, 0), fov=30)
-    whole, slim = (draw(tp.Scatter(each, [(0, 0, 0)]), camera) for each in (ring, slimmed(ring)))
-    assert len(encode_impostor(slimmed(ring))) < 0.7 * len(encode_impostor(ring))
+    whole, slim = (draw(tp.Scatter(each, [(0, 0, 0)]), camera) for each in (ring, slimmed(ring, over=0)))
+    assert len(encode_impostor(slimmed(ring, over=0))) < 0.7 * len(encode_impostor(ring))
     assert difference(slim, whole, blur=4) < 0.01
     assert brightness(slim) == pytest.approx(brightness(whole), rel=0.03)
+
+
+def test_only_a_large_ring_is_slimmed_and_the_user_is_told(export):
+    ring = baked(tree(), layout="ring", views=8, resolution=96)
+    ring.save("tree.impostor.glb")
+    assert "coarser" not in export().out
+    assert Path("site/impostor.glb").read_bytes() == encode_impostor(ring)
+
+    noisy = {name: atlas.copy() for name, atlas in ring.maps.items()}
+    for atlas in noisy.values():
+        atlas[..., :3] = np.random.default_rng(0).integers(256, size=atlas[..., :3].shape)
+    replace(ring, maps=noisy).save("tree.impostor.glb")
+    whole = Path("tree.impostor.glb").read_bytes()
+    assert "coarser normals and colours" in export().out
+    assert Path("site/impostor.glb").stat().st_size < RING_BYTES < len(whole)
+    assert Path("tree.impostor.glb").read_bytes() == whole
 
 
 def test_padding_colours_only_what_is_transparent():
@@ -153,15 +196,20 @@ def test_padding_colours_only_what_is_transparent():
     assert pixels[..., :3].min() > 245
 
 
-def test_npm_installs_the_runtime_from_its_folder(tmp_path):
+@pytest.mark.parametrize("exported", [False, True], ids=["the wheel's", "a site's"])
+def test_npm_installs_the_runtime_from_its_folder(tmp_path, exported):
+    if exported:
+        export_site(baked(tree()), tmp_path / "site", cdn=True)
+        assert len(list(tmp_path.glob("site/trompe/**/*.js"))) == 1
+    folder = tmp_path / "site" / "trompe" if exported else RUNTIME
     (tmp_path / "package.json").write_text("{}")
     options = ["--install-links", "--legacy-peer-deps", "--offline", "--no-audit", "--no-fund"]
-    subprocess.run([NPM, "install", RUNTIME, *options], cwd=tmp_path, check=True, capture_output=True)
+    subprocess.run([NPM, "install", folder, *options], cwd=tmp_path, check=True, capture_output=True)
     (tmp_path / "node_modules" / "three").symlink_to(ROOT / "node_modules" / "three")
     script = "import('trompe').then((module) => console.log(...Object.keys(module)))"
-    exported = subprocess.check_output(["node", "-e", script], cwd=tmp_path, text=True).split()
-    assert exported == ["Impostor", "Scatter", "TrompeError", "loadImpostor", "parseImpostor"]
-    assert (tmp_path / "node_modules" / "trompe" / "index.d.ts").is_file()
+    names = subprocess.check_output(["node", "-e", script], cwd=tmp_path, text=True).split()
+    assert names == ["Impostor", "Scatter", "TrompeError", "loadImpostor", "parseImpostor"]
+    assert (tmp_path / "node_modules" / "trompe" / "trompe.d.ts").is_file()
 
 
 def test_the_versions_agree():

@@ -1,7 +1,5 @@
 """The exported page in Chromium. Its frames are stepped by the tests, on a clock of theirs."""
 
-import base64
-import io
 import re
 import shutil
 import threading
@@ -9,15 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image
 from shapes import baked, tree
-from web.test_refusals import a_model, with_parameters
-from web.theatre import listen
 
-from benchmarks.browser import THREE
+from benchmarks.browser import THREE, decode_picture
 from trompe.hosts.three import dependency
 from trompe.hosts.three.preview import HOST, preview_server
 from trompe.hosts.three.site import PAGE, export_site
+from web.test_refusals import a_model, with_parameters
+from web.theatre import listen
 
 STEPPED_FRAMES = """
     const real = requestAnimationFrame.bind(window);
@@ -31,6 +28,7 @@ STEPPED_FRAMES = """
     performance.now = () => now;
     window.step = (frames, each) => { while (frames--) waiting(now += each) };
 """
+BUSY = "#message:not(.failed, [hidden]), [aria-busy]"
 SMALL = (200, 150)
 
 
@@ -40,13 +38,11 @@ class Visit:
         page.on("request", lambda request: self.requests.append(request.url))
         page.add_init_script(STEPPED_FRAMES)
         page.goto(url)
-        for waiting in ("#message:not(.failed)", "[aria-busy]"):
-            page.wait_for_selector(waiting, state="hidden", timeout=120_000)
+        page.wait_for_function(f"!document.querySelector('{BUSY}')", polling=20, timeout=120_000)
 
     def picture(self):
         data = self.page.evaluate("step(1, 16), document.querySelector('canvas').toDataURL()")
-        png = base64.b64decode(data.partition(",")[2])
-        return np.asarray(Image.open(io.BytesIO(png)).convert("RGB")).astype(int)
+        return decode_picture(data)[..., :3].astype(int)
 
     def set(self, control, **properties):
         """As a user would, were the window large enough to show it."""

@@ -6,8 +6,9 @@ import pytest
 from app.command_line import octahedron
 from shapes import baked, toy
 
+from benchmarks.browser import encode_model
 from trompe.impostors.file import encode_impostor
-from trompe.models.glb import GlbWriter, join_glb, split_glb
+from trompe.models.glb import join_glb, split_glb
 
 REFUSAL = """
     try { %s } catch (error) { if (error instanceof trompe.TrompeError) return error.message; throw error }
@@ -27,9 +28,7 @@ def with_parameters(**changes):
 
 
 def a_model():
-    writer = GlbWriter()
-    writer.add_model(octahedron())
-    return writer.to_bytes()
+    return encode_model(octahedron())
 
 
 @pytest.mark.parametrize(
@@ -65,6 +64,8 @@ def test_bad_arguments_are_named_and_change_nothing(theatre):
     for statement, words in {
         "new trompe.Scatter(trompe.loadImpostor('impostor.glb'))": "await loadImpostor",
         "scatter.place({ positions: [1, 2] })": "positions must be x, y and z",
+        "scatter.place({ positions: [[1, 2], [3, 4], [5, 6]] })": "rows of 3, all alike; item 0 has 2",
+        "scatter.place({ positions: [[1, 2, 3], [4, 5], [6, 7, 8, 9]] })": "item 1 has 2 numbers",
         "scatter.place({ positions: [[0, 0, 0], [0, NaN, 0]] })": "positions must be finite; item 1 has NaN",
         "scatter.place({ positions: new Float32Array(3 * 8000001) })": "past the limit of 8000000",
         "scatter.place({ positions: [0, 0, 0], yaw: [1, 2] })": "yaw must be rows of 1",
@@ -77,6 +78,8 @@ def test_bad_arguments_are_named_and_change_nothing(theatre):
         "scatter.switchSize = -1": "switchSize",
         "scatter.near = { scene }": "near must be an Object3D",
         "scatter.near = new THREE.Group()": "no visible meshes",
+        "scatter.near = new THREE.Mesh(undefined, new THREE.ShaderMaterial())": "has a ShaderMaterial",
+        "scene.clone()": "cannot be cloned",
     }.items():
         assert words in stage.run(REFUSAL % statement)
     assert stage.run("return [scatter.instanceCount, scatter.quality, scatter.near]") == [1, "high", None]

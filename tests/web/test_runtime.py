@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pictures import both_qualities, brightness, coverage, difference, draw, linear, overlap, towards
-from shapes import baked, box, globe, toy, tree
-from web.theatre import both_releases, lens, seen
+from shapes import baked, box, floor, globe, lattice, toy, tree
 
 import trompe as tp
 from trompe.impostors.file import encode_impostor
+from web.theatre import both_releases, lens, seen
 
 FLOOR = """
     renderer.shadowMap.enabled = true;
@@ -84,6 +84,39 @@ def test_placements_match_python_s_at_map_coordinates_under_a_parent(theatre):
         parent.rotation.y = 1;"""
     )
     assert difference(seen(stage), picture) < 0.005
+
+
+def test_a_row_of_scale_is_never_taken_for_three_instances_scales(theatre):
+    positions = [(-2, 0, 0), (0, 0, 0), (2, 0, 0)]
+    stage = theatre.stage(baked(toy()), lens((0, 2, 14)), positions=positions, scale=[(1, 2, 1)] * 3)
+    expected = stage.picture()
+    for scale in ("new THREE.Vector3(1, 2, 1)", "[[1, 2, 1]]"):
+        stage.run(f"scatter.place({{ positions, scale: {scale} }})", positions=np.ravel(positions).tolist())
+        np.testing.assert_array_equal(stage.picture(), expected)
+
+
+@pytest.mark.parametrize("layout", ["hemisphere", "sphere", "ring"])
+def test_a_glade_with_shadows_fog_and_near_meshes_matches_python_s(theatre, layout):
+    positions, view, size = lattice(3)[:, [0, 2, 1]] * 4, lens((2, 3, 13), (0, 1.5, 0), fov=40), (96, 64)
+    impostor = baked(tree(), layout=layout, **({"views": 8} if layout == "ring" else {}))
+    stage = theatre.stage(impostor, view, size, model=tree(), positions=positions, switchSize=36)
+    stage.run(
+        f"""{FLOOR} sun.castShadow = scatter.receiveShadow = true;
+        Object.assign(sun.shadow.camera, {{ left: -9, right: 9, top: 9, bottom: -9 }});
+        floor.material = new THREE.MeshStandardMaterial();
+        scene.fog = new THREE.Fog('#8090ff', 5, 40);
+        scatter.near = await stage.loadModel('model.glb');"""
+    )
+    picture, drawn = seen(stage), stage.run("return scatter.drawn")
+    assert drawn["meshes"] > 0 < drawn["cards"]
+
+    def in_python(shadows):
+        trees = tp.Scatter(impostor, positions, near=tree(), switch_size=36)
+        light = {"sun": tp.Sun(shadows=shadows, shadow_distance=40), "fog": tp.Fog("#8090ff", near=5, far=40)}
+        return draw([trees, tp.Actor(floor(20, roughness=1))], tp.Camera(**view), size=size, **light)
+
+    assert_alike(picture, expected := in_python(shadows=True))
+    assert difference(picture, expected, blur=4) < 0.5 * difference(picture, in_python(False), blur=4)
 
 
 def test_materials_and_emission_match_python_s(theatre):

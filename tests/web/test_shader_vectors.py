@@ -11,10 +11,12 @@ import pytest
 from gpu_kernels import kernel_of
 from numpy.testing import assert_allclose
 
+from benchmarks.browser import files_in
 from trompe.geometry.transforms import normalize
 from trompe.gpu.buffers import create_buffer, read_buffer, upload_buffer
 from trompe.gpu.recorder import Recorder
 from trompe.gpu.shaders import flags_of
+from trompe.hosts.three.bundle import RUNTIME
 from trompe.impostors.drawing.atlas import grid_record
 from trompe.impostors.grid import ViewGrid
 from trompe.render.lighting import LIGHT
@@ -72,6 +74,7 @@ VIEWS_AROUND = {
 @pytest.fixture
 def answers(theatre, tmp_path):
     """Runs a function `answer` from four floats to four, for each row of `inputs`."""
+    theatre.routes |= files_in(RUNTIME, "/trompe")
 
     def in_wgsl(source, inputs, resources):
         recorder, outputs = Recorder(), create_buffer(inputs.nbytes)

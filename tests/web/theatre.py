@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from pictures import linear
 
+from benchmarks.browser import encode_model, files_in
 from benchmarks.stage import Stage
 from trompe.impostors.file import encode_impostor
-from trompe.models.glb import GlbWriter
 
 both_releases = pytest.mark.parametrize("theatre", ["three", "three-newest"], indirect=True)
 SIZE = (64, 64)
@@ -31,7 +31,7 @@ def listen(page):
 class Theatre:
     def __init__(self, first_page, routes, three):
         self.routes, self._stages = routes, []
-        routes |= {f"/three/{file.relative_to(three).as_posix()}": file for file in three.rglob("*.js")}
+        routes |= files_in(three, "/three")
         self.page = first_page.context.browser.new_page()
         self._complaints = listen(self.page)
         self.page.goto(first_page.url)
@@ -43,9 +43,7 @@ class Theatre:
         stage = Stage(self.page, size, **dict(renderer))
         self._stages.append(stage)
         if model:
-            writer = GlbWriter()
-            writer.add_model(model)
-            self.routes["/model.glb"] = writer.to_bytes()
+            self.routes["/model.glb"] = encode_model(model)
         if impostor:
             self.routes["/impostor.glb"] = encode_impostor(impostor)
             text = json.dumps({"positions": [0, 0, 0]} | options, default=np.ndarray.tolist)

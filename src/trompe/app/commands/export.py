@@ -8,7 +8,8 @@ from trompe.app.outputs import require_writable
 from trompe.app.terminal import byte_size, say
 from trompe.hosts.atlas import export_atlas
 from trompe.hosts.three.preview import HOST, preview_server
-from trompe.hosts.three.site import INDEX, export_site
+from trompe.hosts.three.site import IMPOSTOR, INDEX, export_site
+from trompe.hosts.three.slimming import slimmed
 from trompe.impostors.file import load_impostor
 from trompe.models.load import load_model
 
@@ -34,11 +35,18 @@ def to_three(
         refuse_impostor(model_path)
         model = load_model(model_path, up=up, scale=scale)
     require_writable(folder / INDEX)
+    download = slimmed(impostor)
     # The port is taken first, so that a busy one changes nothing.
     with nullcontext() if port is None else preview_server(folder, port) as server:
-        paths = export_site(impostor, folder, model=model, cdn=cdn)
+        paths = export_site(download, folder, model=model, cdn=cdn)
         size = byte_size(sum(path.stat().st_size for path in paths))
         say(f"Wrote {folder / INDEX}: {len(paths)} files, {size}.")
+        if download is not impostor:
+            before, after = (byte_size(path.stat().st_size) for path in (impostor_path, folder / IMPOSTOR))
+            say(
+                f"Its copy of the ring has coarser normals and colours, for {after} in place of {before}. "
+                f"{impostor_path} is unchanged."
+            )
         if server is None:
             say("Put the folder on any file server, or add --serve to see it now.")
             return

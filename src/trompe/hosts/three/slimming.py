@@ -6,8 +6,10 @@ import numpy as np
 
 from trompe.geometry.arrays import Bytes
 from trompe.impostors.baking.rounding import STEPS, round_busy_texels
+from trompe.impostors.file import encode_impostor
 from trompe.impostors.impostor import Impostor
 
+RING_BYTES = 300_000
 # A multiple of the bake's own step, since rounding twice to unrelated steps would add a cast.
 COARSE_STEPS = STEPS | {"albedo": (15, 15, 15, 1)}
 # The side of the blocks that each map is averaged in. A ring's sides are so far apart that its lighting is
@@ -15,9 +17,9 @@ COARSE_STEPS = STEPS | {"albedo": (15, 15, 15, 1)}
 BLOCKS = {"albedo": 1, "normal": 2, "material": 4, "emission": 1}
 
 
-def slimmed(impostor: Impostor) -> Impostor:
-    """A lit ring at about half the size of file. Anything else is returned as it is."""
-    if impostor.layout != "ring" or "normal" not in impostor.maps:
+def slimmed(impostor: Impostor, over: int = RING_BYTES) -> Impostor:
+    """A lit ring whose file is `over` that many bytes, at about half its size. Anything else is itself."""
+    if impostor.layout != "ring" or "normal" not in impostor.maps or len(encode_impostor(impostor)) <= over:
         return impostor
     coverage = impostor.maps["albedo"][..., 3:]
     small = {name: _block_means(atlas, coverage, BLOCKS[name]) for name, atlas in impostor.maps.items()}
@@ -31,7 +33,5 @@ def _block_means(atlas: Bytes, coverage: Bytes, side: int) -> Bytes:
     """Weighted by coverage."""
     blocks = (atlas.shape[0] // side, side, atlas.shape[1] // side, side, -1)
     weights = coverage.reshape(blocks) + 1e-6
-    means: Bytes = np.rint((atlas.reshape(blocks) * weights).sum((1, 3)) / weights.sum((1, 3))).astype(
-        np.uint8
-    )
-    return means
+    means = (atlas.reshape(blocks) * weights).sum((1, 3)) / weights.sum((1, 3))
+    return np.asarray(np.rint(means), np.uint8)

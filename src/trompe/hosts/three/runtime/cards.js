@@ -16,7 +16,7 @@ import { cardVertex } from "./shaders/card.js";
 import { casterFragment, litFragment } from "./shaders/surface.js";
 
 /** @import { Source, Uniforms } from "./batch.js" @import { Impostor } from "./impostor.js" */
-/** @import { Quality } from "./index.js" */
+/** @import { Quality } from "./trompe.js" */
 
 const CORNERS = 8;
 // Drivers are slow to start each copy of a tiny geometry, so a copy holds many cards.

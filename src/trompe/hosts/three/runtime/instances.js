@@ -5,7 +5,7 @@ import { buildChunks } from "./chunks.js";
 import { checkedPlacements } from "./placements.js";
 import { createTable } from "./tables.js";
 
-/** @import { Impostor } from "./impostor.js" @import { Placements } from "./index.js" */
+/** @import { Impostor } from "./impostor.js" @import { Placements } from "./trompe.js" */
 
 const WORDS_EACH = 8;
 

@@ -50,8 +50,11 @@ function partsOf(model) {
         `near: "${mesh.name}" has instances of its own; merge them, as \`trompe export --model\` does`,
       );
     }
-    if (mesh instanceof Mesh)
-      parts.push({ mesh, modelFromPart: parentFromWorld.clone().multiply(mesh.matrixWorld) });
+    if (!(mesh instanceof Mesh)) return;
+    if ([mesh.material].flat().some((material) => material.isShaderMaterial)) {
+      throw new TrompeError(`near: "${mesh.name}" has a ShaderMaterial; use three.js's built-in materials`);
+    }
+    parts.push({ mesh, modelFromPart: parentFromWorld.clone().multiply(mesh.matrixWorld) });
   });
   if (!parts.length) throw new TrompeError("near has no visible meshes; give the model that was baked");
   return parts;

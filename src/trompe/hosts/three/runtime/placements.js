@@ -2,7 +2,7 @@
 
 import { TrompeError } from "./errors.js";
 
-/** @import { Numbers, Placements } from "./index.js" */
+/** @import { Placements } from "./trompe.js" */
 
 // Their table then fits the 4096 texels a side that every device has.
 export const MAX_INSTANCES = 8_000_000;
@@ -25,7 +25,7 @@ class Column {
 /** @param {Placements} placements */
 export function checkedPlacements({ positions = [], yaw, rotation, scale = 1, tint = 1, ...unknown }) {
   for (const name in unknown) throw new TrompeError(`there is no option "${name}"; check its spelling`);
-  const coordinates = flattened("positions", positions);
+  const coordinates = flattened("positions", positions, [3]).values;
   const count = coordinates.length / 3;
   if (count % 1)
     throw new TrompeError(`positions must be x, y and z for each, not ${coordinates.length} numbers`);
@@ -37,13 +37,13 @@ export function checkedPlacements({ positions = [], yaw, rotation, scale = 1, ti
   if (yaw !== undefined && rotation !== undefined) throw new TrompeError("give yaw or rotation, not both");
 
   /**
-   * @param {string} name @param {Numbers} given @param {number[]} widths How many numbers a row may have.
+   * @param {string} name @param {unknown} given @param {number[]} widths How many numbers a row may have.
    * @param {string} rule @param {(value: number) => boolean} obeys
    */
   function column(name, given, widths, rule = "finite", obeys = Number.isFinite) {
-    const values = flattened(name, given);
-    const each = widths.find((width) => values.length === width * count);
-    const width = each ?? widths.find((width) => values.length === width);
+    const { values, possible } = flattened(name, given, widths);
+    const each = possible.find((width) => values.length === width * count);
+    const width = each ?? possible.find((width) => values.length === width);
     if (!width) {
       const wanted = `rows of ${widths.join(" or ")}, one for all or one for each of ${count} instances`;
       throw new TrompeError(`${name} must be ${wanted}, not ${values.length} numbers`);
@@ -74,12 +74,26 @@ export function checkedPlacements({ positions = [], yaw, rotation, scale = 1, ti
   };
 }
 
-/** @param {string} name @param {any} given @returns {ArrayLike<number>} */
-function flattened(name, given) {
-  if (typeof given === "number") return [given];
-  if (ArrayBuffer.isView(given)) return /** @type {Float32Array} */ (given);
+/**
+ * The numbers in one list, and those of `widths` that its rows may have.
+ * @param {string} name @param {any} given @param {number[]} widths
+ * @returns {{values: ArrayLike<number>, possible: number[]}}
+ */
+function flattened(name, given, widths) {
+  if (typeof given === "number") return { values: [given], possible: widths };
+  if (ArrayBuffer.isView(given)) return { values: /** @type {Float32Array} */ (given), possible: widths };
   if (!isRow(given)) throw new TrompeError(`${name} must be a number or a list, not ${given}`);
-  return [...given].flatMap((row) => (isRow(row) ? [...row] : [row]));
+  const items = given.isVector3 ? [given] : [...given];
+  if (!items.some(isRow)) return { values: items, possible: widths };
+
+  const rows = items.map((item) => (isRow(item) ? [...item] : [item]));
+  const possible = widths.filter((width) => width === rows[0].length);
+  const odd = rows.findIndex((row) => !possible.includes(row.length));
+  if (odd >= 0) {
+    const wanted = `rows of ${widths.join(" or ")}, all alike`;
+    throw new TrompeError(`${name} must be ${wanted}; item ${odd} has ${rows[odd].length} numbers`);
+  }
+  return { values: rows.flat(), possible };
 }
 
 /** @param {any} value */

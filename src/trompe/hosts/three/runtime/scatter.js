@@ -1,4 +1,4 @@
-// The object that users add to a scene. index.d.ts describes it.
+// The object that users add to a scene. trompe.d.ts describes it.
 
 import { Object3D, Vector4 } from "three";
 import { cardBatches } from "./cards.js";
@@ -9,7 +9,7 @@ import { nearBatches } from "./near.js";
 import { Selection } from "./selection.js";
 
 /** @import { Camera, WebGLRenderer } from "three" @import { Batch, Source } from "./batch.js" */
-/** @import { Placements, Quality, ScatterOptions } from "./index.js" */
+/** @import { Placements, Quality, ScatterOptions } from "./trompe.js" */
 /** @import { Rules } from "./selection.js" */
 
 /** See `Rules` in selection.js. */
@@ -116,6 +116,11 @@ export class Scatter extends Object3D {
     this.#instances.dispose();
     this.#instances = instances;
     this.#refit();
+  }
+
+  /** @override @returns {never} */
+  clone() {
+    throw new TrompeError("a Scatter cannot be cloned; make another, which can share its impostor");
   }
 
   /** @override */

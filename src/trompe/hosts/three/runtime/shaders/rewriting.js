@@ -8,9 +8,7 @@ import { TrompeError } from "../errors.js";
 export function rewritten(source, changes) {
   return Object.entries(changes).reduce((text, [line, replacement]) => {
     if (!text.includes(line)) {
-      throw new TrompeError(
-        `a shader has no "${line}"; use three.js's built-in materials, or a trompe made for r${REVISION}`,
-      );
+      throw new TrompeError(`a shader of three.js r${REVISION} has no "${line}"; upgrade trompe`);
     }
     return text.replace(line, replacement);
   }, source);

@@ -26,8 +26,8 @@ export class Impostor {
   dispose(): void;
 }
 
-/** One number, a flat list such as a `Float32Array`, or a list of rows such as `Vector3`s. */
-export type Numbers = number | ArrayLike<number> | readonly Iterable<number>[];
+/** One number, a flat list such as a `Float32Array`, one row such as a `Color`, or a list of rows. */
+export type Numbers = number | Iterable<number> | Iterable<Iterable<number>>;
 
 /** Each field but `positions` takes one value for all instances, or one for each. */
 export interface Placements {
@@ -37,7 +37,7 @@ export interface Placements {
   yaw?: Numbers;
   /** Quaternions, in place of `yaw`. */
   rotation?: Numbers;
-  /** One number each, or x, y and z. Three bare numbers are x, y and z, unless there are three instances. */
+  /** One number each, or x, y and z. For exactly three instances, `[1, 2, 3]` is one number each. */
   scale?: Numbers;
   /** Linear red, green and blue from 0 to 1, as a `Color` holds them. They multiply the albedo. */
   tint?: Numbers;

@@ -1,6 +1,7 @@
 // Photographs a model from eight sides into one strip, with the light baked in.
 
 import * as THREE from "three";
+import { createLights } from "../harness.js";
 
 export const SIDES = 8;
 const SIDE_WIDTH = 128;
@@ -15,7 +16,14 @@ export async function bakeRing(renderer, model) {
   });
   const card = tightestCard(model, rights);
   const reach = 2 * card.halfWidth;
-  const camera = new THREE.OrthographicCamera(-card.halfWidth, card.halfWidth, card.top, card.bottom, -reach, reach);
+  const camera = new THREE.OrthographicCamera(
+    -card.halfWidth,
+    card.halfWidth,
+    card.top,
+    card.bottom,
+    -reach,
+    reach,
+  );
   const scene = litScene(model);
 
   const [width, height] = [SIDE_WIDTH * SUPERSAMPLING, SIDE_HEIGHT * SUPERSAMPLING];
@@ -65,7 +73,5 @@ function litScene(model) {
   model.traverse((mesh) => {
     if (mesh.material?.map) mesh.material.map.minFilter = THREE.LinearFilter;
   });
-  const sun = new THREE.DirectionalLight("#fff0d8", 2.4);
-  sun.position.set(4, 8, 6);
-  return new THREE.Scene().add(model, sun, new THREE.HemisphereLight("#e8f4ff", "#5a7040", 1.3));
+  return new THREE.Scene().add(model, ...createLights());
 }

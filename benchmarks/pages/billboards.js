@@ -1,8 +1,7 @@
 // What billboards.py calls: three.js's two ways to draw the same moving discs.
 
 import * as THREE from "three";
-
-const bytesOf = async (path) => (await fetch(path)).arrayBuffer();
+import { createRenderer, loadBytes, picture, timeFrame } from "./harness.js";
 
 // Each gives the object to draw, and a function that sets the x of one disc.
 const METHODS = {
@@ -36,13 +35,11 @@ const METHODS = {
 
 export async function start(settings) {
   const { size, fov, distance, imageSide } = settings;
-  const renderer = new THREE.WebGLRenderer({ alpha: true, antialias: false });
-  renderer.setSize(...size, false);
-  const gl = renderer.getContext();
+  const renderer = createRenderer(size);
   const camera = new THREE.PerspectiveCamera(fov, size[0] / size[1], 0.1, 1000);
   camera.position.z = distance;
 
-  const map = new THREE.DataTexture(new Uint8Array(await bytesOf("disc.bin")), imageSide, imageSide);
+  const map = new THREE.DataTexture(new Uint8Array(await loadBytes("disc.bin")), imageSide, imageSide);
   Object.assign(map, {
     colorSpace: THREE.SRGBColorSpace,
     magFilter: THREE.LinearFilter,
@@ -50,28 +47,21 @@ export async function start(settings) {
     generateMipmaps: true,
     needsUpdate: true,
   });
-  const pixel = new Uint8Array(4);
   let positions, object, setX;
+
+  function move(shift) {
+    for (let index = 0; 3 * index < positions.length; index++) setX(index, positions[3 * index] + shift);
+  }
 
   return {
     async place(method) {
-      positions = new Float32Array(await bytesOf("positions.bin"));
+      positions = new Float32Array(await loadBytes("positions.bin"));
       [object, setX] = METHODS[method](positions, map, settings);
     },
 
     frameTimes: (shifts) =>
-      shifts.map((shift) => {
-        const began = performance.now();
-        for (let index = 0; 3 * index < positions.length; index++) setX(index, positions[3 * index] + shift);
-        renderer.render(object, camera);
-        // Chromium's gl.finish() returns at once; reading a pixel really waits for the GPU.
-        gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, pixel);
-        return performance.now() - began;
-      }),
+      shifts.map((shift) => timeFrame(renderer, object, camera, () => move(shift)).whole),
 
-    screenshot() {
-      renderer.render(object, camera);
-      return renderer.domElement.toDataURL("image/png");
-    },
+    picture: () => picture(renderer, object, camera),
   };
 }

@@ -3,20 +3,22 @@
 
 import * as THREE from "three";
 import { DecalGeometry } from "three/addons/geometries/DecalGeometry.js";
-import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import { MeshBVH } from "three-mesh-bvh";
+import { loadModel } from "./harness.js";
 
 export async function loadKnot() {
-  return (await new GLTFLoader().loadAsync("knot.glb")).scene.children[0];
+  return (await loadModel("knot.glb")).children[0];
 }
 
-export async function clipAll(job) {
-  const { geometry } = await loadKnot();
-  const began = performance.now();
-  const bvh = new MeshBVH(geometry);
-  const built = performance.now();
-  const corners = clip(bvh, job).reduce((sum, decal) => sum + decal.attributes.position.count, 0);
-  return { build: built - began, clip: performance.now() - built, triangles: corners / 3 };
+export async function start(job) {
+  return async () => {
+    const { geometry } = await loadKnot();
+    const began = performance.now();
+    const bvh = new MeshBVH(geometry);
+    const built = performance.now();
+    const corners = clip(bvh, job).reduce((sum, decal) => sum + decal.attributes.position.count, 0);
+    return { build: built - began, clip: performance.now() - built, triangles: corners / 3 };
+  };
 }
 
 export function clip(bvh, { positions, directions, size }) {

@@ -1,4 +1,5 @@
-// Draws trompe's impostors in three.js. index.d.ts describes the interface.
+// Draws trompe's impostors in three.js. trompe.d.ts describes the interface.
+// SPDX-License-Identifier: MIT
 
 export { TrompeError } from "./errors.js";
 export { Impostor, loadImpostor, parseImpostor } from "./impostor.js";
