@@ -13,7 +13,9 @@ from benchmarks.error import report_error, report_flicker
 from benchmarks.forests import OAK, report_forests, report_other_scenes, report_ten_million
 from benchmarks.labels import report_labels
 from benchmarks.large_bake import report_large_bake
+from benchmarks.leaks import report_leaks
 from benchmarks.ring_peer import RingPeer
+from benchmarks.scaling import report_scaling
 from benchmarks.scene_files import report_scene_files
 from benchmarks.viewer import report_viewer
 from benchmarks.weather import report_weather
@@ -36,6 +38,8 @@ ALONE = {
     "viewer": report_viewer,
     "scene-files": report_scene_files,
     "large-bake": report_large_bake,
+    "scaling": report_scaling,
+    "leaks": report_leaks,
 }
 
 
