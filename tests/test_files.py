@@ -38,14 +38,20 @@ def test_an_impossible_output_is_named(name, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("missing", "no such file"), ("", "not a file"), ("empty", "is empty"), ("large", "limit")],
+    [
+        ("missing", "no such file"),
+        ("", "not a file"),
+        ("empty", "is empty"),
+        ("large", "limit"),
+        ("pointer", "git lfs pull"),
+    ],
 )
-def test_an_unreadable_input_says_why(name, cause, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_FILE_BYTES", 4)
+def test_an_unreadable_input_says_why(name, cause, tmp_path):
     (tmp_path / "empty").touch()
-    (tmp_path / "large").write_bytes(b"12345")
+    (tmp_path / "large").write_bytes(bytes(101))
+    (tmp_path / "pointer").write_bytes(files.GIT_LFS_POINTER + b"\noid sha256:0123\nsize 9\n")
     with pytest.raises(TrompeError, match=f"{name}: .*{cause}"):
-        files.read_file(tmp_path / name)
+        files.read_file(tmp_path / name, limit=100)
 
 
 def test_an_input_is_not_overwritten_under_another_name(tmp_path):

@@ -30,8 +30,8 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TROMPE_CACHE") or user_cache_path("trompe", appauthor=False))
 
 
-def read_file(path: Path) -> bytes:
-    """The bytes of a regular, non-empty file."""
+def read_file(path: Path, *, limit: int = MAX_FILE_BYTES, if_too_large: str = "simplify it") -> bytes:
+    """The bytes of a regular, non-empty file. One of more than `limit` bytes is refused unread."""
     try:
         if not path.exists():
             raise TrompeError(f"{path}: no such file; check the path")
@@ -40,11 +40,18 @@ def read_file(path: Path) -> bytes:
         size = path.stat().st_size
         if size == 0:
             raise TrompeError(f"{path}: the file is empty; export or copy it again")
-        if size > MAX_FILE_BYTES:
-            raise TrompeError(f"{path}: {size / 2**30:.1f} GiB is past the limit of 4 GiB; simplify it")
-        return path.read_bytes()
+        if size > limit:
+            raise TrompeError(f"{path}: {_size(size)} is past the limit of {_size(limit)}; {if_too_large}")
+        data = path.read_bytes()
     except OSError as error:
         raise TrompeError(f"{path}: cannot read it: {error.strerror}") from error
+    if data.startswith(GIT_LFS_POINTER):
+        raise TrompeError(f"{path}: this is a Git LFS pointer, not the file; run `git lfs pull`")
+    return data
+
+
+def _size(count: int) -> str:
+    return f"{count / 2**30:.4g} GiB" if count >= 2**30 else f"{count / 2**20:.4g} MiB"
 
 
 @contextmanager

@@ -109,6 +109,11 @@ def encode_png(pixels: Bytes) -> bytes:
     return file.getvalue()
 
 
+def over_white(image: Image.Image) -> Image.Image:
+    """For formats that have no alpha."""
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+
+
 def resized(pixels: Bytes, shape: tuple[int, ...]) -> Bytes:
     """(h, w) or (h, w, c) stretched to the height and width that `shape` starts with, channel by channel."""
     if pixels.shape[:2] == shape[:2]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from trompe.arguments import one_of, positive
 from trompe.errors import TrompeError
-from trompe.files import GIT_LFS_POINTER, PathLike, as_path, parsing, read_file
+from trompe.files import PathLike, as_path, parsing, read_file
 from trompe.models.axes import Y_UP_FROM, Reading
 from trompe.models.mesh import merged
 from trompe.models.model import Model
@@ -43,17 +43,14 @@ def load_model(path: PathLike, *, up: str | None = None, scale: float = 1.0) -> 
 
 
 def checked_placing(up: str | None, scale: float) -> tuple[str | None, float]:
-    return None if up is None else one_of("up", str(up).removeprefix("+"), Y_UP_FROM), positive(
-        "scale", scale
-    )
+    axis = None if up is None else one_of("up", str(up).removeprefix("+"), Y_UP_FROM)
+    return axis, positive("scale", scale)
 
 
 def _read(data: bytes, sources: Sources) -> Reading:
     reader = READERS.get(sources.path.suffix.lower())
     if reader is None:
         raise TrompeError(f"not a kind of model that trompe reads; export it as one of {', '.join(READERS)}")
-    if data.startswith(GIT_LFS_POINTER):
-        raise TrompeError("this is a Git LFS pointer, not the model; run `git lfs pull`")
     reading: Reading = pkgutil.resolve_name(reader)(data, sources)
     if not reading.meshes:
         raise TrompeError("it has no triangles, and points and lines are not drawn; export it with faces")

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from trompe.app.scene_files.key_lines import KeyPath, key_lines
-from trompe.app.scene_files.reading import read_within
 from trompe.app.scene_files.spelling import quoted
 from trompe.errors import TrompeError
-from trompe.files import parsing
+from trompe.files import parsing, read_file
 
 # It rises only if a key changes its meaning. Files of every earlier version must still give their scene.
 FORMAT_VERSION = 1
@@ -36,8 +35,9 @@ class Document:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.sources = {path.absolute(): None}
-        with parsing(path, if_too_large="move long lists to a table"):
-            self._text = _text(read_within(path, MAX_SCENE_BYTES, "move long lists to a table"))
+        way_out = "move long lists to a table"
+        with parsing(path, if_too_large=way_out):
+            self._text = _text(read_file(path, limit=MAX_SCENE_BYTES, if_too_large=way_out))
             self.values = _parse(self._text)
 
     def line_of(self, keys: KeyPath) -> int:

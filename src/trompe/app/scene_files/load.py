@@ -68,7 +68,8 @@ def load_scene(
     top.allow(("version", "terrain", "model", "scatter", *READERS, *LIGHT_KEYS, "camera", "output"))
     output = top.child("output")
     output.allow(("size", "quality", "time", "duration", "fps"))
-    size = output.get("size", _size) or DEFAULT_SIZE if size is None else _size("size", size)
+    own_size = output.get("size", _size) or DEFAULT_SIZE
+    size = own_size if size is None else _size("size", size)
     quality, fps = output.get("quality", one_of, QUALITIES), output.get("fps", number, LEAST_FPS, MOST_FPS)
     time, duration = output.get("time", number) or 0.0, output.get("duration", number, 0, MAX_TIME)
     scene, shot = empty_scene(top), read_camera(top.child("camera"))

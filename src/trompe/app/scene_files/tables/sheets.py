@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 import chardet
 
-from trompe.app.scene_files.reading import read_within
 from trompe.app.scene_files.tables.numbers import is_ambiguous
 from trompe.errors import TrompeError
+from trompe.files import read_file
 
 # Some 25 million rows of five columns. A workbook counts as it is when unpacked.
 MAX_TABLE_BYTES = 2**30
@@ -49,7 +49,7 @@ class Sheet(NamedTuple):
 
 def sheets_of(path: Path, encoding: str | None) -> list[Sheet]:
     """Whichever of them has the header is the table."""
-    data = read_within(path, MAX_TABLE_BYTES, "split it into several tables")
+    data = read_file(path, limit=MAX_TABLE_BYTES, if_too_large="split it into several tables")
     if data.startswith(_OLD_EXCEL):
         raise TrompeError(f"this is an old or a locked Excel workbook; {_SAVE_AGAIN}")
     if data.startswith(_ZIP):

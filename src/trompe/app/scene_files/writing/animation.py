@@ -12,6 +12,7 @@ from trompe.errors import TrompeError
 from trompe.extras import needing
 from trompe.files import write_file
 from trompe.geometry.arrays import Bytes
+from trompe.models.images import over_white
 
 ANIMATION_SUFFIXES = (".webp", ".gif", ".mp4")
 
@@ -47,16 +48,12 @@ def write_animation(path: Path, frames: Iterable[Bytes], size: tuple[int, int], 
     images = (Image.fromarray(frame) for frame in frames)
     match path.suffix.lower():
         case ".mp4":
-            data = _mp4(map(_over_white, images), size, fps)
+            data = _mp4(map(over_white, images), size, fps)
         case ".gif":
-            data = _looping(_on_one_palette([*map(_over_white, images)]), fps, tick=10, format="GIF")
+            data = _looping(_on_one_palette([*map(over_white, images)]), fps, tick=10, format="GIF")
         case _:
             data = _looping([*images], fps, tick=1, format="WEBP", quality=90, method=2)
     write_file(path, data)
-
-
-def _over_white(image: Image.Image) -> Image.Image:
-    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
 
 
 def _looping(images: list[Image.Image], fps: float, tick: int, format: str, **options: int) -> bytes:
