@@ -45,7 +45,7 @@ def test_elevation_takes_negative_angles(trompe):
     assert np.allclose(tp.load_impostor("gem.impostor.glb").grid.axes, expected.grid.axes, atol=1e-6)
 
 
-def test_budget_is_kept(trompe):
+def test_budget_is_kept(trompe, few_directions):
     assert trompe("bake", "gem.glb", "--budget", "40kB", "--layout", "ring", "--samples", 1).code == 0
     assert tp.load_impostor("gem.impostor.glb").nbytes <= 40_000
 
@@ -56,7 +56,7 @@ def test_output_may_be_a_new_folder(trompe, folder):
     assert Path(folder, "gem.impostor.glb").is_file()
 
 
-def test_carries_on_past_a_bad_model(trompe):
+def test_carries_on_past_a_bad_model(trompe, no_workers):
     write(Path("bad.glb"), b"rubbish")
     outcome = trompe("bake", "bad.glb", "gem.glb", "-o", "out", *QUICK_BAKE)
     outcome.assert_refused("bad.glb")

@@ -55,7 +55,7 @@ def test_unknown_option_is_a_usage_error(trompe):
     assert trompe("bake", "gem.glb", "--colour").code == 2
 
 
-def test_check_over_its_limit_still_gives_json_and_sheet(trompe, card):
+def test_check_over_its_limit_still_gives_json_and_sheet(trompe, card, few_directions):
     code, out, err = trompe(
         "check", card, "gem.glb", "--scale", 2, "--json", "-o", "sheet.png", "--max-error", 0
     )
@@ -65,7 +65,7 @@ def test_check_over_its_limit_still_gives_json_and_sheet(trompe, card):
     assert Image.open("sheet.png").width > 192
 
 
-def test_check_within_its_limit_prints_a_table(trompe, card):
+def test_check_within_its_limit_prints_a_table(trompe, card, few_directions):
     code, out, err = trompe("check", card, "gem.glb", "--scale", 2, "--max-error", 0.9)
     assert (code, err) == (0, "")
     assert any(line.split()[:2] == ["192", "px"] for line in out.splitlines())

@@ -19,7 +19,7 @@ from shapes import leaves
 
 import trompe as tp
 from trompe.app.library import worker
-from trompe.app.library.digest import bake_digest
+from trompe.app.library.digest import bake_digest, file_digest
 from trompe.app.library.plan import plan
 
 QUICK = (*QUICK_BAKE, "--no-check")
@@ -80,7 +80,7 @@ def test_what_a_folder_holds_and_where_it_goes(trompe):
     assert outputs([Path("a"), Path("elsewhere")], "out")[-2:] == ["out/a/oak", "out/elsewhere/fir"]
 
 
-def test_only_what_has_changed_is_baked_again(trompe):
+def test_only_what_has_changed_is_baked_again(trompe, no_workers):
     def bake(*options, folder="assets"):
         return baked_models(trompe("bake", folder, "-o", "out", *QUICK, *options))
 
@@ -101,12 +101,14 @@ def test_only_what_has_changed_is_baked_again(trompe):
     Path("out/gem.impostor.glb").unlink()
     write(Path("out/spoilt.impostor.glb"), Path("out/spoilt.impostor.glb").read_bytes()[:-9])
     assert bake(folder="moved") == ["moved/gem.glb", "moved/plants/fern.glb", "moved/spoilt.glb"]
-    assert len(bake("--scale", 2, "--jobs", 2, folder="moved")) == 4
+    assert len(bake("--scale", 2, folder="moved")) == 4
     assert len(bake("--scale", 2, "--force", folder="moved")) == 4
 
 
 def test_the_digest_is_of_content_and_options(tmp_path):
-    first, same, other = (write(tmp_path / name, text) for name, text in zip("abc", "xxy", strict=True))
+    first, same, other = (
+        file_digest(write(tmp_path / name, text)) for name, text in zip("abc", "xxy", strict=True)
+    )
     digest = bake_digest([first], {"views": 13, "scale": 2})
     assert digest == bake_digest([same], {"scale": 2, "views": 13, "layout": None})
     assert digest != bake_digest([other], {"views": 13, "scale": 2})
@@ -114,16 +116,16 @@ def test_the_digest_is_of_content_and_options(tmp_path):
 
 
 @on_posix
-def test_failures_are_listed_and_the_report_has_the_worst_first(trompe, crashing_model):
+def test_failures_are_listed_and_the_report_has_the_worst_first(trompe, no_workers, few_directions):
     odd = '<img src=x onerror="alert(1)"> & $totals #%41'
-    write(Path(f"assets/a{odd}.glb"), crashing_model)
+    write(Path(f"assets/a{odd}.glb"), b"")
     write(Path("assets/b.glb"), b"rubbish")
     octahedron().save(f"assets/c{odd}.glb")
     leaves(60, 0.1).save(os.fsdecode(b"assets/d\xff.glb"))
     code, out, _ = trompe("bake", "assets", "-o", "out", *QUICK_BAKE)
     table = out[out.index("Failed") :].splitlines()
     assert (code, len(impostors())) == (1, 2)
-    assert table[1].startswith(f"assets/a{odd}.glb  its process crashed")
+    assert table[1].startswith(f"assets/a{odd}.glb  the file is empty")
     assert table[2].index("not ") == table[0].index("Cause")
     assert "Baked 2 of 4 models; 2 failed." in table
 
@@ -149,12 +151,14 @@ def test_failures_are_listed_and_the_report_has_the_worst_first(trompe, crashing
 @on_posix
 def test_a_crash_costs_one_file_among_named_models_too(trompe, crashing_model):
     write(Path("a.glb"), crashing_model)
-    code, out, _ = trompe("bake", "a.glb", "gem.glb", "-o", "out", *QUICK)
-    assert (code, impostors()) == (1, ["gem.impostor.glb"])
+    shutil.copy("gem.glb", "b.glb")
+    code, out, err = trompe("bake", "a.glb", "b.glb", "gem.glb", "-o", "out", "--jobs", 2, *QUICK)
+    assert (code, impostors()) == (1, ["b.impostor.glb", "gem.impostor.glb"])
+    assert err.startswith("trompe: a.glb: its process crashed")
     assert "a.glb   its process crashed" in out
 
 
-def test_a_subfolder_that_cannot_be_read_is_one_failure(trompe, monkeypatch):
+def test_a_subfolder_that_cannot_be_read_is_one_failure(trompe, no_workers, monkeypatch):
     # Permissions would not stop root.
     def scandir(folder, listing=os.scandir):
         if Path(folder).name == "locked":
@@ -173,7 +177,7 @@ def test_a_subfolder_that_cannot_be_read_is_one_failure(trompe, monkeypatch):
 
 
 @on_posix
-def test_killed_halfway_it_resumes(trompe):
+def test_killed_halfway_it_resumes(trompe, no_workers):
     for index in range(12):
         write(Path(f"assets/{index}.stl"), TEXT_STL)
     command = [*TROMPE, "bake", "assets", "-o", "out", *QUICK]

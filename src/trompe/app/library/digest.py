@@ -9,15 +9,17 @@ from typing import Any
 
 from trompe.errors import TrompeError
 
+_VERSION = version("trompe")
 
-def bake_digest(sources: Iterable[Path], options: Mapping[str, Any]) -> str:
+
+def bake_digest(sources: Iterable[str], options: Mapping[str, Any]) -> str:
     """64 hex digits, which change with a byte of any source, with an option, or with trompe's version.
 
-    sources: `Model.sources`. Their names and dates do not count.
+    sources: the `file_digest` of each of `Model.sources`. Their names and dates do not count.
     options: those of `load_model` and `bake`, as plain values. One that is None is as good as left out.
     """
     given = {name: value for name, value in options.items() if value is not None}
-    causes = [version("trompe"), given, [file_digest(path) for path in sources]]
+    causes = [_VERSION, given, list(sources)]
     return hashlib.sha256(json.dumps(causes, sort_keys=True).encode()).hexdigest()
 
 

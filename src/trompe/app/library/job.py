@@ -1,7 +1,7 @@
 """One model's share of a batch, as a worker does it. A worker only reads; the files go back as bytes."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
-from trompe.app.library.digest import bake_digest
+from trompe.app.library.digest import bake_digest, file_digest
 from trompe.app.library.worker import Progress
 from trompe.geometry.arrays import Bytes
 from trompe.impostors.bake import bake, checked_wishes
@@ -39,7 +39,8 @@ class Order:
     def load(self, path: Path) -> Model:
         return load_model(path, up=self.up, scale=self.scale)
 
-    def digest(self, sources: tuple[Path, ...]) -> str:
+    def digest(self, sources: Iterable[str]) -> str:
+        """`sources` are the digests of a model's files."""
         return bake_digest(sources, {"up": self.up, "scale": self.scale, **self.options})
 
 
@@ -82,7 +83,7 @@ def bake_model(path: Path, order: Order, progress: Progress | None) -> Baked:
     started = perf_counter()
     model = order.load(path)
     # Now, and not after the bake, by when the files may have been saved again.
-    digest = order.digest(model.sources)
+    digest = order.digest(map(file_digest, model.sources))
     impostor = bake(model, **order.options, progress=part(0, BAKE_SHARE if order.checked else 100))
     file = encode_impostor(impostor)
     scores, pictures = {}, {}

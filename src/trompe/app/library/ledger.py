@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -35,6 +36,8 @@ class Entry:
 class Ledger:
     def __init__(self, root: Path) -> None:
         self.root, self.folder = root, root / FOLDER
+        # A pack's models often share a few large textures.
+        self._digest_of = cache(file_digest)
 
     def recall(self, task: Task, order: Order) -> Summary | None:
         """The earlier bake, if doing it again would give the same and all its files are there."""
@@ -44,7 +47,8 @@ class Ledger:
             is_current = (
                 (entry.summary.scores or not order.checked)
                 and all(self.picture(task, name).is_file() for name in entry.pictures)
-                and entry.digest == order.digest(sources)
+                and entry.digest
+                == order.digest(self._digest_of(Path(os.path.realpath(path))) for path in sources)
                 and entry.impostor_digest == file_digest(task.output)
             )
         except (TrompeError, ValueError, OSError):

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from trompe.app.library.digest import bake_digest
+from trompe.app.library.digest import bake_digest, file_digest
 from trompe.app.scene_files.cache import cached_impostor, keep_impostor
 from trompe.app.scene_files.section import Section, parameters_of
 from trompe.errors import TrompeError
@@ -64,7 +64,7 @@ class Assets:
         """`options` are those of `bake`."""
         if isinstance(asset.content, Impostor):
             return asset.content
-        digest = bake_digest(asset.content.sources, asset.options | options)
+        digest = bake_digest(map(file_digest, asset.content.sources), asset.options | options)
         if digest not in self._baked:
             self._baked[digest] = cached_impostor(digest) or self._bake(asset.content, options, digest)
         return self._baked[digest]
