@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from pictures import both_qualities, coverage, decoded, draw, front, linear, middle, scene_of
-from shapes import baked, disc, floor, globe, panel
+from pictures import both_qualities, changed_pixels, coverage, decoded, draw, front, linear, middle, scene_of
+from shapes import baked, disc, floor, globe, panel, tree
 
 import trompe as tp
 from trompe.billboards.drawing import stamps
@@ -148,20 +148,21 @@ def test_a_frame_keeps_its_ids_however_late_they_are_asked_for():
 
 
 @only_in_software
-@pytest.mark.parametrize("has_wall", [False, True])
-def test_stamps_draw_what_triangles_do(has_wall, monkeypatch):
+@pytest.mark.parametrize(("alpha", "has_wall"), [("blend", False), ("blend", True), ("add", True)])
+def test_stamps_draw_what_triangles_do(alpha, has_wall, monkeypatch):
     random, count = np.random.default_rng(1), 2500
     blob = np.dstack([*np.indices((32, 32)) * 8, np.full((32, 32), 200), disc()[..., 3]]).astype(np.uint8)
 
     def crowd(images, **options):
-        traits = {"color": random.random((count, 3)), "roll": random.uniform(0, 360, count), "opacity": 0.4}
+        traits = {"color": random.random((count, 3)), "roll": random.uniform(0, 360, count)}
+        traits["opacity"] = 0.4 if alpha == "blend" else 0.2
         return tp.Billboards(images, random.uniform(-3, 3, (count, 3)), **traits | options)
 
     sizes, which = random.uniform(0.3, 11, (count, 2)), random.integers(0, 2, count)
     things = [
-        crowd([blob, WHITE], size=sizes, image_index=which, units="px", alpha="blend", softness=0.5),
-        crowd(blob, size=0.15, alpha="add", pivot=(0, 1)),
-        veils([(0, 0, 0.2)], "white", size=2),
+        crowd([blob, WHITE], size=sizes, image_index=which, units="px", alpha=alpha, softness=0.5),
+        crowd(blob, size=0.15, alpha=alpha, pivot=(0, 1)),
+        veils([(0, 0, 0.2)], "white", size=2, alpha=alpha),
         *[tp.Actor(panel(color="#804020", unlit=True), (1, 1, -1))] * has_wall,
     ]
     stamped, stamp = [], stamps.Stamper.stamp
@@ -175,6 +176,24 @@ def test_stamps_draw_what_triangles_do(has_wall, monkeypatch):
     errors = np.abs(linear(quick) - linear(plain))
     assert errors.mean() < 0.004
     assert np.quantile(errors, 0.999) < 0.05
+
+
+@only_in_software
+@pytest.mark.parametrize("among", ["impostors", "added light"])
+def test_no_pixel_changes_much_once_a_crowd_is_enough_to_stamp(among, monkeypatch):
+    random = np.random.default_rng(0)
+    radii = np.hypot(*np.indices((32, 32)) - 15.5) / 16
+    puff = np.dstack([np.ones((32, 32, 3)), np.clip(1 - radii**2, 0, 1) ** 2])
+
+    def crowd(alpha):
+        options = {"size": 8, "units": "px", "color": random.random((1500, 3)), "alpha": alpha}
+        return tp.Billboards(puff, random.uniform(-1.5, 1.5, (1500, 3)), **options)
+
+    other = tp.Scatter(baked(tree()), [(0, -2.5, 0)]) if among == "impostors" else crowd("add")
+    things, camera = [crowd("blend"), other], tp.Camera((0, 3, 6), (0, 0, 0))
+    stamped = draw(things, camera, "fast", (99, 67), background="black")
+    monkeypatch.setattr(stamps, "MIN_STAMPS", 10_000)
+    assert changed_pixels(stamped, draw(things, camera, "fast", (99, 67), background="black"), by=12) == 0
 
 
 @only_in_software

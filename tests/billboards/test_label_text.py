@@ -3,6 +3,7 @@
 import unicodedata
 import warnings
 
+import bidi
 import numpy as np
 import pytest
 from fontTools.fontBuilder import FontBuilder
@@ -12,6 +13,7 @@ from lettering import BLOCKS, SQUARE, cjk, dejavu, drawn, freetype, likeness, sa
 
 import trompe as tp
 from trompe.billboards.text import system_fonts
+from trompe.billboards.text.bidirectional import left_to_right
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -62,9 +64,16 @@ def test_right_to_left_text_is_joined_and_ordered(typed, seen):
     assert likeness(drawn(typed, 20, size, font=dejavu()), freetype(seen, dejavu(), 20, size)) > 0.85
 
 
-def test_a_text_cannot_pass_for_the_listing_of_its_levels():
-    glyphs = layout("Level(1, ب x", font=dejavu()).glyphs
-    assert glyphs[:8] == layout("Level(1,", font=dejavu()).glyphs
+def test_characters_are_ordered_as_the_library_displays_them():
+    random = np.random.default_rng(0)
+    for _ in range(300):
+        line = "".join(random.choice([*"abאבبس12٣ ,.:+-%$!"], random.integers(1, 30)))
+        assert "".join(line[index] for index, _ in left_to_right(line)) == bidi.get_display(line)
+
+
+def test_brackets_take_the_direction_round_them_and_tags_in_a_text_are_kept_apart():
+    assert left_to_right("א(a)") == [(3, True), (2, False), (1, True), (0, True)]
+    assert left_to_right("א\U000e003c\U000e0037\U000e003e") == [(index, True) for index in (3, 2, 1, 0)]
 
 
 @pytest.mark.parametrize("text", ["참나무", "橡树林", "かしの木"])

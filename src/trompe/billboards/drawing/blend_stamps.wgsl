@@ -16,7 +16,11 @@
 // Rounds after the first are only for these tiles, after their number.
 @group(0) @binding(6) var<storage> crowded: array<u32>;
 #if CANVAS
-@group(0) @binding(7) var opaque_hits: texture_2d<u32>;
+alias Depths = texture_2d<f32>;
+@group(0) @binding(7) var depths: Depths;
+#endif
+#if SOFT
+@group(0) @binding(8) var opaque_hits: texture_2d<u32>;
 #endif
 
 const ACROSS = vec4f(0.0, 1.0, 2.0, 3.0);
@@ -25,6 +29,7 @@ const OPAQUE = 0.999;
 // Four pixels side by side. A column of `colors` is one channel of all four.
 struct Row {
     colors: mat4x4f,
+    depths: vec4f,
     opaque_distances: vec4f,
 }
 
@@ -82,6 +87,9 @@ fn added_by(stamp: Stamp, color: vec4f, at: vec2f, row: Row) -> mat4x4f {
 
     var share = select(vec4f(0.0), 1.0 - row.colors[3], is_inside);
 #if CANVAS
+    share *= step(row.depths, vec4f(stamp.depth));
+#endif
+#if SOFT
     let softness = max(stamp.softness, 1e-6);
     share *= clamp(row.opaque_distances - stamp.distance + 1e-6, vec4f(0.0), vec4f(softness)) / softness;
 #endif
@@ -98,19 +106,16 @@ fn row_at(corner: vec2u, down: u32) -> Row {
         row.colors = transpose(mat4x4f(kept(at), kept(at + 1u), kept(at + 2u), kept(at + 3u)));
     }
 #if CANVAS
-    row.opaque_distances = vec4f(
-        opaque_distance(corner + vec2u(0u, down)), opaque_distance(corner + vec2u(1u, down)),
-        opaque_distance(corner + vec2u(2u, down)), opaque_distance(corner + vec2u(3u, down)),
-    );
+    for (var across = 0u; across < 4u; across++) {
+        let pixel = min(corner + vec2u(across, down), textureDimensions(depths) - 1u);
+        row.depths[across] = textureLoad(depths, pixel, 0).r;
+#if SOFT
+        row.opaque_distances[across] = hit_distance(textureLoad(opaque_hits, pixel, 0).xy);
+#endif
+    }
 #endif
     return row;
 }
-
-#if CANVAS
-fn opaque_distance(pixel: vec2u) -> f32 {
-    return hit_distance(textureLoad(opaque_hits, min(pixel, textureDimensions(opaque_hits) - 1u), 0).xy);
-}
-#endif
 
 fn keep(corner: vec2u, down: u32, row: Row) {
     let at = index_of(corner, down);

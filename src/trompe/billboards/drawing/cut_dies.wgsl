@@ -9,7 +9,7 @@
 fn fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
     let place = position.xy / f32(DIE_SIDE);
     let cell = cells[u32(place.y)];
-    let level = level_to_read(level_of_die(cell, u32(place.x)));
+    let level = level_of_die(cell, u32(place.x));
     let texel = sheet_color(cell_texel(cell, fract(place), level), level);
     // Square roots spend the 8 bits evenly to the eye.
     return vec4f(sqrt(texel.rgb), texel.a);

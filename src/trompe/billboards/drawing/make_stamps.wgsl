@@ -30,7 +30,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let die = (die_for(cell, level) | (pose.playing.picture << 16u)) * DIE_SIDE;
     let color = vec4f(pose.color.rgb, 1.0 - style.treatment.x) * pose.color.a;
     let die_steps = vec4f(steps[0], steps[1]) * f32(DIE_SIDE);
-    stamps[turn] = Stamp(die_steps, origin, packed_color(color), die, distance, style.treatment.y);
+    stamps[turn] = Stamp(die_steps, origin, packed_color(color), die, depth_at(distance), distance, style.treatment.y);
 
     let low = origin + min(sides[0], vec2f(0.0)) + min(sides[1], vec2f(0.0));
     let first = max(ceil(low - 0.5), vec2f(0.0));

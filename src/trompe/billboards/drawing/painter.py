@@ -6,7 +6,7 @@ renderer cuts it wherever something else that is blended comes between.
 """
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -37,25 +37,35 @@ BUNDLE = 256
 share_constants("BillboardBundle", BUNDLE=BUNDLE)
 
 
+class _Kind(NamedTuple):
+    """What the collections of a batch share. Cut-outs that are not lit are spared the shader that is."""
+
+    threshold: float | None
+    is_lit: bool = False
+
+
+_BLENDED = _Kind(threshold=None)
+
+
+def _kind_of(billboards: "Billboards") -> _Kind:
+    return _Kind(billboards.threshold, billboards.lit) if billboards.alpha == "cutout" else _BLENDED
+
+
 class BillboardPainter(Painter["Billboards"]):
     turn = 1
 
     def __init__(self) -> None:
-        self._batches: dict[float | None, Batch] = {}
+        self._batches: dict[_Kind, Batch] = {}
         self._sorter, self._order, self._stamper = Sorter(), Scratch(), Stamper()
 
     def assign(self, drawables: dict["Billboards", int]) -> None:
         self._collections = drawables
 
     def upload(self, job: FrameJob) -> None:
-        by_threshold: dict[float | None, dict[Billboards, int]] = defaultdict(dict)
+        by_kind: dict[_Kind, dict[Billboards, int]] = defaultdict(dict)
         for billboards, object_id in self._collections.items():
-            by_threshold[billboards.threshold if billboards.alpha == "cutout" else None][billboards] = (
-                object_id
-            )
-        self._batches = {
-            threshold: self._batch_of(members, threshold) for threshold, members in by_threshold.items()
-        }
+            by_kind[_kind_of(billboards)][billboards] = object_id
+        self._batches = {kind: self._batch_of(members, kind) for kind, members in by_kind.items()}
         for batch in self._batches.values():
             batch.upload(job)
             job.tally.counts["billboards"] += sum(len(member.billboards) for member in batch.shown)
@@ -78,7 +88,7 @@ class BillboardPainter(Painter["Billboards"]):
                 job.tally.counts["draws"] += 1
 
     def transparent_draws(self, job: FrameJob) -> list[TransparentRun]:
-        batch = self._batches.get(None)
+        batch = self._batches.get(_BLENDED)
         if batch is None or not batch.shown:
             return []
         self._stamper.begin_frame()
@@ -86,13 +96,13 @@ class BillboardPainter(Painter["Billboards"]):
         job.late_hits.append(blended.late_hits())
         return [TransparentRun(blended.distances, blended.draw, blended.prepare)]
 
-    def _batch_of(self, collections: dict["Billboards", int], threshold: float | None) -> Batch:
-        last = self._batches.get(threshold)
+    def _batch_of(self, collections: dict["Billboards", int], kind: _Kind) -> Batch:
+        last = self._batches.get(kind)
         if last and list(last.collections.items()) == list(collections.items()):
             return last
         distinct = list(dict.fromkeys(billboards.pictures for billboards in collections))
         is_packed = last is not None and list(last.sheet.firsts) == distinct
-        return Batch(collections, last.sheet if last and is_packed else Sheet(distinct, threshold))
+        return Batch(collections, last.sheet if last and is_packed else Sheet(distinct, kind.threshold))
 
     def _draw_unblended(
         self,

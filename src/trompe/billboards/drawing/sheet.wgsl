@@ -7,8 +7,13 @@
 // One over its width and its height.
 @group(1) @binding(8) var<uniform> sheet_scale: vec4f;
 
+#if CUT_OUT && !SUPERSAMPLED && !CASTER
+// What is blurred is then dithered, which at one sample a pixel frays every edge.
+const MIP_BIAS = -1.75;
+#else
 // Trilinear filtering blurs more than a pixel's own box does; this takes most of that back.
 const MIP_BIAS = -0.75;
+#endif
 
 // The level to read where `cell_level` gives this one.
 fn level_to_read(level: f32) -> f32 {

@@ -20,7 +20,6 @@ from trompe.gpu.device import device
 from trompe.gpu.pipelines import Kernel, Output, Pipeline
 from trompe.gpu.recorder import Attachment, Pass, Recorder, Resources
 from trompe.gpu.records import Record, share_constants
-from trompe.gpu.shaders import flags_of
 from trompe.render.blending import BLENDED_OUTPUTS
 from trompe.render.painter import FrameJob
 from trompe.render.targets import attachment
@@ -28,8 +27,8 @@ from trompe.render.targets import attachment
 # In pixels. No stamp is wider than a tile, so none touches more than four.
 TILE = 16
 PATCHES_PER_TILE = 16
-# A picture has a die for each half of a mip level from a tile's size down to one pixel.
-DIE_SIDE, DIES_PER_PICTURE = 64, 10
+# A picture has a die for each quarter of a mip level from a tile's size down to one pixel.
+DIE_SIDE, DIES_PER_LEVEL, DIES_PER_PICTURE = 64, 4.0, 21
 DIE_FORMAT = "rgba8unorm"
 MAX_PICTURES = 128
 # The sort takes the stamps in this many blocks.
@@ -46,6 +45,7 @@ share_constants(
     "StampConstants",
     STAMP_TILE=TILE,
     DIE_SIDE=DIE_SIDE,
+    DIES_PER_LEVEL=DIES_PER_LEVEL,
     DIES_PER_PICTURE=DIES_PER_PICTURE,
     BLOCKS=BLOCKS,
     ROUND=ROUND,
@@ -56,6 +56,7 @@ STAMP = Record(
     origin="vec2f",  # the pixel of the die's corner
     color="vec2u",  # premultiplied, in 16 bits each
     die="u32",  # its corner, in 16 bits a coordinate
+    depth="f32",
     distance="f32",
     softness="f32",
 )
@@ -71,9 +72,11 @@ def fewest_worth_stamping(job: FrameJob, batch: Batch) -> int | None:
     """How many small billboards must follow each other to be stamped, or None if these cannot be."""
     pixels = job.view.size[0] * job.view.size[1]
     is_fogged = job.scene.fog and any(member.billboards.fog for member in batch.shown)
-    is_plain = not (is_fogged or batch.flags & _BEYOND_STAMPS) and batch.sheet.picture_count <= MAX_PICTURES
+    # Added light is clipped to white before what is in front dims it, which near to far cannot imitate.
+    is_mixed = len({member.billboards.alpha for member in batch.shown}) > 1
+    is_plain = not (is_fogged or is_mixed or batch.flags & _BEYOND_STAMPS)
     is_wanted = job.shortcuts and not job.quality.supersampled and is_software(device().adapter)
-    if is_plain and is_wanted and pixels <= MAX_PIXELS:
+    if is_plain and is_wanted and pixels <= MAX_PIXELS and batch.sheet.picture_count <= MAX_PICTURES:
         return max(int(pixels * STAMPS_PER_PIXEL), MIN_STAMPS)
     return None
 
@@ -112,6 +115,7 @@ class Stamper:
             "lists": self._lists.of(8 * tiles),
             "entries": self._entries.of(16 * count),
             "stamped": result,
+            "depths": job.canvas.depth.view,
             "opaque_hits": job.canvas.hits.view,
         }
         recorder.encoder.clear_buffer(resources["counts"], 0, 4 * tiles * BLOCKS)
@@ -120,7 +124,8 @@ class Stamper:
         recorder.dispatch(Kernel("billboards/drawing/make_stamps.wgsl", flags=batch.flags), resources, count)
         for entry_point, threads in (("count", BLOCKS), ("allot", tiles), ("place", BLOCKS)):
             recorder.dispatch(Kernel("billboards/drawing/list_stamps.wgsl", entry_point), resources, threads)
-        blend = Kernel("billboards/drawing/blend_stamps.wgsl", flags=flags_of(CANVAS=not job.canvas.is_blank))
+        flags = frozenset() if job.canvas.is_blank else batch.flags & {"SOFT"} | {"CANVAS"}
+        blend = Kernel("billboards/drawing/blend_stamps.wgsl", flags=flags)
         for skipped in range(0, count, ROUND):
             settings["skipped"] = skipped
             threads = PATCHES_PER_TILE * (4 * count // ROUND if skipped else tiles)

@@ -73,7 +73,7 @@ def _shape(line: str, run: Run, language: str) -> hb.Buffer:
     buffer = hb.Buffer()
     buffer.add_str(line, run.start, run.stop - run.start)
     buffer.cluster_level = hb.BufferClusterLevel.CHARACTERS
-    buffer.direction = "rtl" if run.level % 2 else "ltr"
+    buffer.direction = "rtl" if run.is_right_to_left else "ltr"
     buffer.script, buffer.language = run.script, language or "und"
     hb.shape(run.typeface.font, buffer)
     return buffer

@@ -1,15 +1,14 @@
 """Cutting a line into runs of one direction, script and typeface, in the order that they stand in."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-import bidi
 import uharfbuzz as hb
 
+from trompe.billboards.text.bidirectional import left_to_right
 from trompe.billboards.text.fallback import FontStack
 from trompe.billboards.text.typeface import Typeface
 
@@ -17,15 +16,12 @@ LATIN, HAN = "Latn", "Hani"
 # The language whose fonts suit a script. For Han, that depends on the rest of the text.
 _LANGUAGES = {"Arab": "ar", "Hebr": "he", "Hang": "ko", "Hira": "ja", "Kana": "ja"}
 _CJK_LANGUAGES = ("zh", "ja", "ko")
-_RIGHT_TO_LEFT_CLASSES = {"R", "AL", "AN", "RLE", "RLO", "RLI"}
 
 
 class Run(NamedTuple):
-    """level: Unicode's embedding level, which is odd for right to left."""
-
     start: int
     stop: int
-    level: int
+    is_right_to_left: bool
     script: str
     typeface: Typeface
 
@@ -43,17 +39,29 @@ def split_runs(line: str, fonts: FontStack, han: str) -> list[Run]:
     if not line:
         return []
     if line.isascii() and fonts.for_ascii:
-        return [Run(0, len(line), 0, LATIN, fonts.for_ascii)]
+        return [Run(0, len(line), False, LATIN, fonts.for_ascii)]
     scripts = _scripts(line)
     typefaces: list[Typeface] = []
     for cluster in _clusters(line):
         script = LATIN if cluster.isascii() else scripts[len(typefaces)]
         typefaces += _typefaces_for(cluster, fonts, han if script == HAN else _LANGUAGES.get(script, ""))
-    runs: list[Run] = []
-    for traits, characters in groupby(zip(_levels(line), scripts, typefaces, strict=True)):
-        start = runs[-1].stop if runs else 0
-        runs.append(Run(start, start + len([*characters]), *traits))
-    return _left_to_right(runs)
+    return [*_runs(left_to_right(line), scripts, typefaces)]
+
+
+def _runs(order: list[tuple[int, bool]], scripts: list[str], typefaces: list[Typeface]) -> Iterator[Run]:
+    # Along a run, an index and its place in the order keep their difference, or backwards their sum.
+    traits = {
+        index: (
+            index + place if is_backwards else index - place,
+            is_backwards,
+            scripts[index],
+            typefaces[index],
+        )
+        for place, (index, is_backwards) in enumerate(order)
+    }
+    for (_, is_backwards, script, typeface), group in groupby(traits, traits.__getitem__):
+        indices = [*group]
+        yield Run(min(indices), max(indices) + 1, is_backwards, script, typeface)
 
 
 def _clusters(line: str) -> Iterator[str]:
@@ -79,25 +87,6 @@ def _scripts(line: str) -> list[str]:
     own = [_script_of(character) for character in line]
     first = next(filter(None, own), LATIN)
     return [*accumulate(own, lambda before, script: script or before, initial=first)][1:]
-
-
-def _levels(line: str) -> list[int]:
-    """Each character's embedding level, by Unicode's bidirectional algorithm."""
-    if _RIGHT_TO_LEFT_CLASSES.isdisjoint(map(unicodedata.bidirectional, line)):
-        return [0] * len(line)
-    # The library gives levels only in this listing, one for each byte of UTF-8.
-    listing = str(bidi.get_display(line, debug=True))
-    by_byte = re.findall(r"Level\(\n\s*(\d+)", listing)
-    starts = accumulate((len(character.encode()) for character in line[:-1]), initial=0)
-    return [int(by_byte[start]) for start in starts]
-
-
-def _left_to_right(runs: list[Run]) -> list[Run]:
-    """From the highest level down to 1, each stretch at that level or above is reversed."""
-    for level in range(max(run.level for run in runs), 0, -1):
-        stretches = groupby(runs, lambda run: run.level >= level)  # noqa: B023
-        runs = [run for is_high, stretch in stretches for run in [*stretch][:: -1 if is_high else 1]]
-    return runs
 
 
 @cache
