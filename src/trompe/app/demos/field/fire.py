@@ -12,7 +12,7 @@ from trompe.models.model import Model
 from trompe.render.actor import Actor
 from trompe.render.scene import Scene
 
-_PUFFS, _PUFF_SECONDS = 80, 13.0
+_PUFFS, _PUFF_SECONDS = 44, 13.0
 _SPARKS, _SPARK_SECONDS = 50, 2.4
 _SMOKE_COLORS = ("#77685e", "#b4b0b4", "#dcdce4", "#f0f0f4", "#f8f8fc")
 _UP = np.array([0.0, 1, 0])
@@ -50,10 +50,10 @@ class Campfire:
         plume = _UP * (0.9 + 7.5 * along**0.9) + self._wind * 8.5 * along**1.7
         self._smoke.update(
             positions=plume + along**0.8 * (0.45 * drifts + 0.35 * curl),
-            size=0.55 + 4.2 * age,
+            size=0.7 + 3.9 * age,
             roll=360 * drifts[:, 0] + 110 * drifts[:, 1] * age,
             color=ramp(_SMOKE_COLORS, age**0.7) / 255,
-            opacity=0.62 * rise(age, 0, 0.05) * (1 - age) ** 1.6,
+            opacity=0.85 * rise(age, 0, 0.05) * (1 - age) ** 1.6,
         )
 
         age, drifts = _ages(time, _SPARKS, _SPARK_SECONDS), self._spark_drifts

@@ -12,7 +12,7 @@ REACH = 330.0
 CAMP_RADIUS = 5.2
 _SAMPLES = 132
 # From under the grass to ripe on the hills. They multiply the meadow's own greens.
-_TINTS = ("#f8ecb8", "#f4e8b0", "#fff0b0", "#ffe090")
+_TINTS = ("#d8cca8", "#ece0b0", "#fff0b0", "#ffe090")
 
 
 def rolling_land(rng: np.random.Generator) -> Terrain:
