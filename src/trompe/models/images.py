@@ -167,7 +167,7 @@ def _from_pillow(image: Image.Image) -> Bytes:
     step = BAND_PIXELS // image.width
     for top in range(0, image.height, step):
         band = image.crop((0, top, image.width, min(top + step, image.height)))
-        pixels[top : top + step] = band.convert("RGBA")
+        pixels[top : top + step] = np.asarray(band.convert("RGBA"))
     return pixels
 
 
