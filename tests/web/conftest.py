@@ -62,5 +62,5 @@ def npm(tmp_path, monkeypatch, three_archive):
     script.write_text(FAKE_NPM.format(python=sys.executable, log=log, archive=str(three_archive)))
     script.chmod(0o755)
     monkeypatch.setenv("PATH", os.fspath(script.parent))
-    monkeypatch.setattr(dependency, "user_cache_path", lambda name: tmp_path / "cache" / name)
+    monkeypatch.setenv("TROMPE_CACHE", os.fspath(tmp_path / "cache"))
     return script

@@ -19,10 +19,11 @@ from shapes import baked, disc, panel, tree
 import trompe as tp
 from trompe.hosts.three import dependency
 from trompe.hosts.three.bundle import RUNTIME, joined_runtime
-from trompe.hosts.three.padding import padded
+from trompe.hosts.three.near_model import encode_near_model, padded
 from trompe.hosts.three.site import export_site
 from trompe.hosts.three.slimming import RING_BYTES, slimmed
 from trompe.impostors.file import encode_impostor
+from trompe.models.images import encode_png
 from web.test_refusals import with_parameters
 
 ROOT = Path(__file__).parents[2]
@@ -194,6 +195,19 @@ def test_padding_colours_only_what_is_transparent():
     np.testing.assert_array_equal(pixels[..., 3], disc()[..., 3])
     assert disc()[0, 0, 0] == 0
     assert pixels[..., :3].min() > 245
+
+
+@pytest.mark.parametrize(
+    ("alpha", "side", "is_exact"), [(255, 512, False), (200, 512, True), (255, 64, True)]
+)
+def test_only_a_large_opaque_texture_becomes_a_jpeg(tmp_path, alpha, side, is_exact):
+    pixels = np.random.default_rng(0).integers(100, 112, (side, side, 4), np.uint8)
+    pixels[..., 3] = alpha
+    (path := tmp_path / "model.glb").write_bytes(encode_near_model(panel(texture=pixels)))
+    errors = np.abs(tp.load_model(path).meshes[0].material.base_color_texture.pixels - pixels.astype(int))
+    assert errors.any() != is_exact
+    assert errors.mean() < 3
+    assert is_exact or path.stat().st_size < len(encode_png(pixels)) / 3
 
 
 @pytest.mark.parametrize("exported", [False, True], ids=["the wheel's", "a site's"])

@@ -7,10 +7,8 @@ import tempfile
 import zlib
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from trompe.errors import TrompeError, printable
-from trompe.files import write_file
+from trompe.files import cache_folder, write_file
 
 VERSION = "0.186.1"
 CDN = f"https://cdn.jsdelivr.net/npm/three@{VERSION}/"
@@ -31,7 +29,7 @@ NPM_SECONDS = 180
 
 def three_files() -> dict[str, bytes]:
     """The contents of `FILES`."""
-    archive = user_cache_path("trompe") / f"three-{VERSION}.tgz"
+    archive = cache_folder() / f"three-{VERSION}.tgz"
     if not archive.is_file():
         write_file(archive, _fetch(archive.name))
     try:

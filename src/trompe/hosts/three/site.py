@@ -9,10 +9,9 @@ from trompe.errors import TrompeError, printable
 from trompe.hosts.three import dependency
 from trompe.hosts.three.bundle import runtime_package
 from trompe.hosts.three.folder import write_folder
-from trompe.hosts.three.padding import padded
+from trompe.hosts.three.near_model import encode_near_model
 from trompe.impostors.file import encode_impostor
 from trompe.impostors.impostor import Impostor
-from trompe.models.glb import GlbWriter
 from trompe.models.model import Model
 
 PAGE = Path(__file__).parent / "page"
@@ -33,9 +32,7 @@ def export_site(
     files = {IMPOSTOR: encode_impostor(impostor)}
     if model is not None:
         _refuse_other_model(impostor, model)
-        writer = GlbWriter()
-        writer.add_model(padded(model))
-        files[MODEL] = writer.to_bytes()
+        files[MODEL] = encode_near_model(model)
     if not cdn:
         files |= {f"three/{name}": data for name, data in dependency.three_files().items()}
     sources = {f"trompe/{name}": data for name, data in runtime_package().items()}

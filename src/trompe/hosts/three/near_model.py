@@ -1,8 +1,6 @@
-"""Readying a model's cut-outs for three.js, whose mips mix in the colour of transparent texels.
+"""The real model, as a site downloads it."""
 
-That colour is often black, which would make the real trees darker than their impostors.
-"""
-
+import io
 from dataclasses import replace
 from functools import cache
 
@@ -10,15 +8,42 @@ import numpy as np
 from PIL import Image
 
 from trompe.geometry.arrays import Bytes
+from trompe.models.glb import GlbWriter
+from trompe.models.images import encode_png
 from trompe.models.material import Material
 from trompe.models.model import Model
 
 # The sides of the blocks that are tried in turn, each for the texels that the last left without a colour.
 BLOCKS = (4, 16, 64, 256, 1024)
+# An opaque texture whose PNG is larger is like a photograph. Palettes and flat colours pack far smaller.
+PHOTO_BYTES = 250_000
+
+
+def encode_near_model(model: Model) -> bytes:
+    model, writer = padded(model), GlbWriter()
+    images = {
+        id(texture.pixels): texture.pixels for mesh in model.meshes for texture in mesh.material.textures
+    }
+    writer.encodings = {key: _encoded(pixels) for key, pixels in images.items()}
+    writer.add_model(model)
+    return writer.to_bytes()
+
+
+def _encoded(pixels: Bytes) -> tuple[bytes, str]:
+    png = encode_png(pixels)
+    if len(png) <= PHOTO_BYTES or pixels[..., 3].min() < 255:
+        return png, "image/png"
+    jpeg = io.BytesIO()
+    # Subsampling would blur the channels of normals and roughness together.
+    Image.fromarray(pixels[..., :3]).save(jpeg, "JPEG", quality=90, subsampling=0)
+    return jpeg.getvalue(), "image/jpeg"
 
 
 def padded(model: Model) -> Model:
-    """The same model, with the transparent texels of its base colours given the colour around them."""
+    """The same model, with the transparent texels of its base colours given the colour around them.
+
+    three.js's mips mix in their colour, which is often black, and would darken the real trees.
+    """
 
     @cache
     def padded_material(material: Material) -> Material:
