@@ -248,9 +248,7 @@ def test_a_photograph_thrown_back_from_its_camera_is_itself(quality, make):
     things = [tp.Actor(floor(**BLACK)), tp.Actor(box(**BLACK), (0, 0.5, 0))]
     frame = draw([*things, tp.Decals.from_camera(photograph, camera, fade_ends=0)], camera, quality, (72, 48))
     away_from_edges = np.ix_(np.arange(48) % 12 % 11 > 0, np.arange(72) % 12 % 11 > 0)
-    errors = np.abs(frame.rgba[..., :3] - photograph * 255)[away_from_edges].max(axis=-1)
-    # A sample within a texel of the box's outline may be taken for hidden.
-    assert (errors > 2).sum() <= 3
+    assert np.abs(frame.rgba[..., :3] - photograph * 255)[away_from_edges].max() < 2
 
 
 def test_an_off_centre_projector_casts_its_shadow_in_the_right_place():

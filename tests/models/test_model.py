@@ -125,3 +125,9 @@ def test_the_writer_can_add_to_a_file(tmp_path):
     assert_array_equal(
         load_model(write(tmp_path / "a.glb", writer.to_bytes())).bounds, [(0, 0, 0), (3, 3, 2)]
     )
+
+
+def test_a_texture_takes_any_image_and_names_what_is_none():
+    assert tp.Texture(np.full((2, 3, 3), 9, np.uint8)).pixels.tolist() == [[[9, 9, 9, 255]] * 3] * 2
+    with pytest.raises(tp.TrompeError, match="pixels must be"):
+        tp.Texture(np.zeros(5))

@@ -9,7 +9,6 @@ import numpy as np
 
 from trompe.errors import TrompeError
 from trompe.files import (
-    GIT_LFS_POINTER,
     PathLike,
     as_path,
     parsing,
@@ -112,8 +111,6 @@ def encode_impostor(impostor: Impostor) -> bytes:
 
 
 def _decode(data: bytes, path: Path) -> Impostor:
-    if data.startswith(GIT_LFS_POINTER):
-        raise TrompeError("this is a Git LFS pointer, not the impostor; run `git lfs pull`")
     if not MAGIC.startswith(data[: len(MAGIC)]):
         raise TrompeError("not an impostor, nor any binary glTF file; make one with `trompe bake`")
     json_bytes, binary = split_glb(data, str(path))

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from trompe.geometry.arrays import Bytes
+from trompe.models.images import load_image
 
 Wrap = Literal["repeat", "clamp", "mirror"]
 AlphaMode = Literal["opaque", "mask", "blend"]
@@ -14,7 +17,7 @@ UvTransform = tuple[tuple[float, float, float], tuple[float, float, float]]
 class Texture:
     """An image and how a mesh samples it. Textures that share `pixels` share GPU memory.
 
-    pixels: (h, w, 4) uint8 with straight alpha. Row 0 is the top, at v = 0.
+    pixels: (h, w, 4) uint8 with straight alpha. Row 0 is the top, at v = 0. Any other image is converted.
     uv_set: which of the mesh's `uvs` to use, 0 or 1.
     transform: the two rows of the matrix applied to (u, v, 1).
     nearest: magnify as blocks, for pixel art and palettes.
@@ -25,6 +28,16 @@ class Texture:
     nearest: bool = False
     uv_set: int = 0
     transform: UvTransform = ((1, 0, 0), (0, 1, 0))
+
+    def __post_init__(self) -> None:
+        pixels = self.pixels
+        if not (
+            isinstance(pixels, np.ndarray)
+            and pixels.dtype == np.uint8
+            and pixels.shape[2:] == (4,)
+            and pixels.size
+        ):
+            object.__setattr__(self, "pixels", load_image(pixels, "pixels"))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -7,11 +7,10 @@
 // `half_width` is the picture's there, in metres.
 fn share_in_sight(decal: Decal, spot: Spot, toward: vec3f, half_width: f32) -> f32 {
     let side = f32(decal_settings.tile_side);
-    // Lifting the point by the filter's width keeps a surface from hiding itself.
-    let texel = 2.0 * half_width / side;
-    let facing = dot(spot.normal, toward);
-    let lift = spot.normal * sign(facing) * 2.0 * sqrt(saturate(1.0 - facing * facing)) + toward;
-    let local = (spot.position + lift * texel - decal.origin) * decal.decal_from_world;
+    // Drawn in along its ray by the depth that the filter spans, a surface does not hide itself.
+    let facing = max(abs(dot(spot.normal, toward)), 0.015);
+    let lift = (1.0 + 2.5 * sqrt(saturate(1.0 - facing * facing)) / facing) * 2.0 * half_width / side;
+    let local = (spot.position + toward * lift - decal.origin) * decal.decal_from_world;
     let at = (0.5 + local.xy * vec2f(0.5, -0.5) / select(1.0, local.z, decal.start > 0.0)) * side - 0.5;
 
     let across = decal_settings.tiles_across;
@@ -21,7 +20,8 @@ fn share_in_sight(decal: Decal, spot: Spot, toward: vec3f, half_width: f32) -> f
     let reaches = vec4f(reach_at(near), reach_at(vec2u(far.x, near.y)), reach_at(vec2u(near.x, far.y)), reach_at(far));
     let seen = step(vec4f(local.z), reaches);
     let rows = mix(seen.xz, seen.yw, fract(at.x));
-    return select(mix(rows.x, rows.y, fract(at.y)), 1.0, decal.tile == NO_TILE);
+    // Doubt goes to sight, so that a photograph has no bare fringes when seen from where it was taken.
+    return saturate(4.0 * mix(rows.x, rows.y, fract(at.y)) + f32(decal.tile == NO_TILE));
 }
 
 fn reach_at(texel: vec2u) -> f32 {
