@@ -18,6 +18,7 @@ class RingPeer:
     """Bakes a self-contained .glb in the browser on entry, then times forests of it.
 
     adapter: WebGL's name for what it draws on. A ratio means something only if wgpu draws there too.
+    page, routes: its browser tab and what that is served, for others that draw in turn with it.
     """
 
     adapter: str
@@ -27,11 +28,11 @@ class RingPeer:
         self._planted: tuple[Forest, View] | None = None
 
     def __enter__(self) -> Self:
-        self._routes: Routes = {"/model.glb": self._model_path.read_bytes()}
+        self.routes: Routes = {"/model.glb": self._model_path.read_bytes()}
         with ExitStack() as stack:
-            page = stack.enter_context(open_page(self._routes))
+            self.page = stack.enter_context(open_page(self.routes))
             settings = {"size": list(SIZE), "fov": FOV, "near": NEAR, "far": FAR, "treeHeight": TREE_HEIGHT}
-            self._peer = start(page, "ring/peer.js", settings)
+            self._peer = start(self.page, "ring/peer.js", settings)
             self.adapter = self._peer.evaluate("peer => peer.adapter")
             self._cleanup = stack.pop_all()
         return self
@@ -45,7 +46,7 @@ class RingPeer:
         A new forest or view is uploaded during its first frame, so give that a warm-up of at least 1.
         """
         if self._planted != (forest, view):
-            self._routes["/trees.bin"] = _near_to_far_records(forest, view)
+            self.routes["/trees.bin"] = _near_to_far_records(forest, view)
             self._peer.evaluate("peer => peer.plant()")
             self._planted = (forest, view)
         poses = [camera_pose(view, forest.side, frame) for frame in range(warmup + frames)]

@@ -21,6 +21,8 @@ from trompe.hosts.three.slimming import slimmed
 from trompe.impostors.file import encode_impostor
 
 QUALITIES = ("high", "fast")
+# A round of few trees is over within one busy moment of the machine, so there the two take several turns.
+FEW, ROUNDS = 10_000, 7
 
 
 def report_web() -> None:
@@ -67,26 +69,22 @@ def _strips(stage: Stage, name: str, quality: str) -> Iterator[np.ndarray]:
 
 
 def report_web_forests() -> None:
-    forests = {name: (forest(count), view) for name, (count, view) in CASES.items()}
-    # Playwright drives one browser at a time.
     with RingPeer(yardstick.model_path(OAK)) as peer:
-        ring = {name: np.median(peer.frame_times(*case, FRAMES, WARMUP)) for name, case in forests.items()}
-    routes: Routes = {"/impostor.glb": encode_impostor(yardstick.impostor(OAK))}
-    with open_page(routes) as page:
-        stage = Stage(page, SIZE, antialias=False)
+        peer.routes["/impostor.glb"] = encode_impostor(yardstick.impostor(OAK))
+        stage = Stage(peer.page, SIZE)
         stage.run("await stage.addScatter('impostor.glb', { quality: 'fast' })")
         print_table(
             'Forests in three.js, at "fast"',
             ["Trees", "ring peer, ms", "ms", "ratio", "JavaScript, ms", "coverage", "horizon", "placing, ms"],
-            ([name, *_forest_row(stage, routes, *case, ring[name])] for name, case in forests.items()),
+            ([name, *_forest_row(stage, peer, forest(count), view)] for name, (count, view) in CASES.items()),
         )
 
 
-def _forest_row(stage: Stage, routes: Routes, trees: Forest, view: View, ring: float) -> list[str]:
+def _forest_row(stage: Stage, peer: RingPeer, trees: Forest, view: View) -> list[str]:
     impostor = yardstick.impostor(OAK)
     scale = trees.scale * TREE_HEIGHT / np.ptp(impostor.bounds[:, 1])
     columns = {"positions": trees.positions, "yaw": np.radians(trees.yaw), "scale": scale}
-    routes |= {f"/{name}.bin": values.astype("<f4").tobytes() for name, values in columns.items()}
+    peer.routes |= {f"/{name}.bin": values.astype("<f4").tobytes() for name, values in columns.items()}
     placing = stage.run(
         """const placements = {};
         for (const name of names) placements[name] = new Float32Array(await stage.loadBytes(`${name}.bin`));
@@ -97,8 +95,12 @@ def _forest_row(stage: Stage, routes: Routes, trees: Forest, view: View, ring: f
     )
     poses = np.array([camera_pose(view, trees.side, frame) for frame in range(WARMUP + FRAMES)]).tolist()
     lens = {"position": poses[-1][0], "target": poses[-1][1], "fov": FOV, "near": NEAR, "far": FAR}
-    times = stage.run("stage.aim(lens); return stage.frameTimes(poses)", lens=lens, poses=poses)
-    whole, javascript = np.median([(time["whole"], time["javascript"]) for time in times[WARMUP:]], axis=0)
+    rounds = []
+    for _ in range(ROUNDS if len(trees.positions) < FEW else 1):
+        theirs = peer.frame_times(trees, view, FRAMES, WARMUP)
+        ours = stage.run("stage.aim(lens); return stage.frameTimes(poses)", lens=lens, poses=poses)[WARMUP:]
+        rounds += [(ring, our["whole"], our["javascript"]) for ring, our in zip(theirs, ours, strict=True)]
+    ring, whole, javascript = np.median(rounds, axis=0)
 
     scene = tp.Scene()
     scene.add(tp.Scatter(impostor, trees.positions, yaw=trees.yaw, scale=scale))

@@ -24,7 +24,7 @@ from trompe.hosts.three.site import export_site
 from trompe.hosts.three.slimming import RING_BYTES, slimmed
 from trompe.impostors.file import encode_impostor
 from trompe.models.images import encode_png
-from web.test_refusals import with_parameters
+from web.bad_files import with_parameters
 
 ROOT = Path(__file__).parents[2]
 NPM = shutil.which("npm")

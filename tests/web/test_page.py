@@ -13,7 +13,7 @@ from benchmarks.browser import THREE, decode_picture
 from trompe.hosts.three import dependency
 from trompe.hosts.three.preview import HOST, preview_server
 from trompe.hosts.three.site import PAGE, export_site
-from web.test_refusals import a_model, with_parameters
+from web.bad_files import a_model, with_parameters
 from web.theatre import listen
 
 STEPPED_FRAMES = """

@@ -1,34 +1,14 @@
 """What the runtime says to files and arguments that are wrong."""
 
-import json
-
 import pytest
-from app.command_line import octahedron
 from shapes import baked, toy
 
-from benchmarks.browser import encode_model
-from trompe.impostors.file import encode_impostor
-from trompe.models.glb import join_glb, split_glb
+from web.bad_files import a_model, whole, with_parameters
 
 REFUSAL = """
     try { %s } catch (error) { if (error instanceof trompe.TrompeError) return error.message; throw error }
     throw new Error('it was accepted');
 """
-
-
-def whole():
-    return encode_impostor(baked(toy(), views=13, resolution=16))
-
-
-def with_parameters(**changes):
-    text, binary = split_glb(whole(), "")
-    document = json.loads(text)
-    document["extensions"]["TROMPE_impostor"] |= changes
-    return join_glb(json.dumps(document).encode(), binary)
-
-
-def a_model():
-    return encode_model(octahedron())
 
 
 @pytest.mark.parametrize(
