@@ -25,6 +25,9 @@ class Attachments:
     def __init__(self, items: Items) -> None:
         self._items = items
         self._changes = Changes()
+        # A copy of a collection comes with its actors, or with copies of those.
+        rows = np.flatnonzero(items["anchors"])
+        items["anchors"][rows] = self._watch(items["attach_to"][rows])
 
     def attach(self, rows: Ints, actors: NDArray[Any]) -> None:
         """Attach those rows, where they are now, to one actor or one each. None lets them go."""
@@ -38,10 +41,8 @@ class Attachments:
             [_inverted(Actor.world_matrices(distinct)[:, :3]) if distinct else STILL, STILL]
         )
         places = {actor: place for place, actor in enumerate(distinct)}
-        for actor in distinct:
-            self._changes.watch(actor)
         values = {
-            "anchors": np.array([0 if actor is None else id(actor) for actor in actors]),
+            "anchors": self._watch(actors),
             "rests": rests[[places.get(actor, -1) for actor in actors]],
             "moves": STILL,
             "hidden": np.array([False]),
@@ -70,6 +71,12 @@ class Attachments:
 
     def positions(self) -> Floats:
         return _carried(self._items.live("moves"), {"positions": self._items.live("positions")})["positions"]
+
+    def _watch(self, actors: NDArray[Any]) -> Ints:
+        """Returns their anchors."""
+        for actor in set(actors) - {None}:
+            self._changes.watch(actor)
+        return np.array([0 if actor is None else id(actor) for actor in actors], np.int64)
 
 
 _PLACE = {"positions", "directions", "up"}

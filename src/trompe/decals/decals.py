@@ -1,18 +1,18 @@
 """Pictures thrown onto whatever lies in their way."""
 
-from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any, Unpack
 from weakref import WeakSet
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from trompe.arguments import instance_of, number, require, rows, whole_number
 from trompe.decals import attachments
 from trompe.decals.drawing.painter import DecalPainter
 from trompe.decals.fading import births
 from trompe.decals.lenses import camera_lens, pinhole_lenses
-from trompe.decals.options import OPTIONS, DecalOptions, checked
+from trompe.decals.options import OPTIONS, DecalOptions
 from trompe.decals.receivers import ANY_ACTOR, NO_ACTOR, Seekers, find_receivers
 from trompe.decals.volumes import Volumes, described
 from trompe.errors import TrompeError
@@ -21,6 +21,7 @@ from trompe.models.image_atlas import load_images
 from trompe.render.actor import Actor
 from trompe.render.camera import Camera
 from trompe.render.items import Collection, Items
+from trompe.render.options import Columns, given_to_all, require_images
 from trompe.render.scene import Scene
 from trompe.render.settings import Setting, switch
 
@@ -60,8 +61,7 @@ class Decals(Collection):
         layers: int = 1,
         **options: Unpack[DecalOptions],
     ) -> None:
-        columns = {name: option.dtype for name, option in OPTIONS.items()}
-        super().__init__(Items(MAX_DECALS, **columns, **attachments.COLUMNS), visible, layers)
+        super().__init__(Items(MAX_DECALS, **OPTIONS.dtypes, **attachments.COLUMNS), visible, layers)
         self._images = tuple(load_images(image))
         self._normal_maps = None if normal_map is None else tuple(load_images(normal_map, "normal_map"))
         if self._normal_maps and len(self._normal_maps) != len(self._images):
@@ -71,10 +71,9 @@ class Decals(Collection):
         self.attachments = attachments.Attachments(self.items)
         self.capacity, self.show_volumes = capacity, show_volumes
         # Whatever is said once here holds for decals that are added later, too.
-        self._defaults: dict[str, Any] = {}
+        self._defaults: Columns = {}
         count = len(self.add(positions, directions, **options))
-        given = checked({"directions": directions, **options}, count)
-        self._defaults = {name: values for name, values in given.items() if len(values) == 1}
+        self._defaults = given_to_all(OPTIONS.checked({"directions": directions, **options}, count))
 
     @classmethod
     def from_camera(cls, image: Any, camera: Camera, **options: Any) -> "Decals":
@@ -143,7 +142,7 @@ class Decals(Collection):
             **options,
             **({} if directions is None else {"directions": directions}),
         }
-        values = _DEFAULTS | self._defaults | checked(given, count)
+        values = OPTIONS.defaults | self._defaults | OPTIONS.checked(given, count)
         self._check_together(values)
         ids = self.items.add(count, {**values, "moves": attachments.STILL})
         if count and values["attach_to"].any():
@@ -168,7 +167,7 @@ class Decals(Collection):
             for name, value in (("positions", positions), ("directions", directions))
             if value is not None
         }
-        values = checked({**place, **options}, self.items.count_of(chosen))
+        values = OPTIONS.checked({**place, **options}, self.items.count_of(chosen))
         self._check_together({name: values.get(name, self.items[name][chosen]) for name in _INTERDEPENDENT})
         self.attachments.follow()
         self.items.update(chosen, self.attachments.at_rest(chosen, values))
@@ -183,12 +182,14 @@ class Decals(Collection):
         self.remove(expired)
         return expired
 
-    def receivers(self, id: int, scene: Scene | None = None) -> list[Actor]:
+    def receivers(self, id: ArrayLike, scene: Scene | None = None) -> list[Actor]:
         """The actors that a decal may paint, in the order of adding. `scene` is the one that holds these."""
         if scene is None and len(self._scenes) != 1:
             raise TrompeError(f"these decals are in {len(self._scenes)} scenes; add them to one, or name it")
         scene = next(iter(self._scenes)) if scene is None else instance_of("scene", scene, Scene)
-        row, table = self.items.rows_of([number("id", id)]), scene.actors.refreshed()
+        row, table = self.items.rows_of(id), scene.actors.refreshed()
+        if (count := self.items.count_of(row)) != 1:
+            raise TrompeError(f"receivers takes the id of one decal, not of {count:,}")
         self.attachments.follow()
         parts = find_receivers(table, self.seekers(row, scene)).parts
         return list(table.rows["actor"][np.unique(table.parts["row"][parts])])
@@ -222,9 +223,19 @@ class Decals(Collection):
     def left(self, scene: Scene) -> None:
         self._scenes.discard(scene)
 
-    def _check_together(self, values: Mapping[str, NDArray[Any]]) -> None:
-        indices, count = values["image_index"], len(self._images)
-        require("image_index", indices, indices < count, f"be below {count}, the number of images")
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_scenes", "attachments")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _scenes=WeakSet(), attachments=attachments.Attachments(state["items"]))
+
+    def __copy__(self) -> "Decals":
+        """Decals of its own, with the same ids and images, on the same actors, but in no scene."""
+        actors = {*self.items["attach_to"], *self._defaults.get("attach_to", ())}
+        return deepcopy(self, {id(each): each for each in (*actors, self._images, self._normal_maps)})
+
+    def _check_together(self, values: Columns) -> None:
+        require_images(values, len(self._images))
         ranges = np.column_stack(np.broadcast_arrays(values["near"], values["far"]))
         require("near and far", ranges, ranges[:, 0] < ranges[:, 1], "have far beyond near")
 
@@ -233,7 +244,6 @@ class Decals(Collection):
             self.items.remove(np.flatnonzero(self.items.alive)[: len(self) - self._capacity])
 
 
-_DEFAULTS = checked(dict.fromkeys(OPTIONS), 1)
 _INTERDEPENDENT = ("image_index", "near", "far")
 
 

@@ -1,18 +1,27 @@
 """What can be said of each decal: its name, how it is checked, how it is stored and its default."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trompe.arguments import finite_array, instance_of, per_item, require, rows
-from trompe.errors import TrompeError
-from trompe.geometry.transforms import normalize
-from trompe.models.color import linear_colors
-from trompe.models.limits import MAX_COORDINATE
+from trompe.arguments import instance_of, per_item, require
 from trompe.render.actor import Actor
 from trompe.render.camera import ALL_LAYERS
+from trompe.render.options import (
+    COLOR,
+    HUGE,
+    IMAGE_INDEX,
+    OPACITY,
+    POSITIONS,
+    ROLL,
+    UNSET,
+    Option,
+    Options,
+    directions,
+    sides,
+    within,
+)
 
 
 class DecalOptions(TypedDict, total=False):
@@ -68,59 +77,17 @@ class DecalOptions(TypedDict, total=False):
     paints_others: ArrayLike | None
 
 
-# Stands for a default that depends on something else.
-UNSET = np.nan
 SMALLEST, LARGEST = 1e-9, 1e9
-
-# Given the option's name, its value and the number of decals.
-Check = Callable[[str, Any, int], NDArray[Any]]
-
-
-def _within(low: float, high: float, *width: int, whole: bool = False) -> Check:
-    def check(name: str, value: Any, count: int) -> NDArray[Any]:
-        values = finite_array(name, value)
-        shaped = per_item(name, values, count, *width)
-        blamed = shaped if width else values
-        require(name, blamed, (blamed >= low) & (blamed <= high), f"be from {low:.12g} to {high:.12g}")
-        if whole:
-            require(name, blamed, blamed % 1 == 0, "be whole numbers")
-        return shaped
-
-    return check
-
-
-def _points(name: str, value: Any, count: int) -> NDArray[Any]:
-    return _within(-MAX_COORDINATE, MAX_COORDINATE, 3)(name, rows(name, value, 3), count)
-
-
-def _directions(name: str, value: Any, count: int) -> NDArray[Any]:
-    vectors = _points(name, value, count)
-    units = normalize(vectors)
-    require(name, vectors, np.einsum("nk,nk->n", units, units) > 0.5, "not be zero")
-    return units
 
 
 def _sizes(name: str, value: Any, count: int) -> NDArray[Any]:
-    sizes = finite_array(name, value)
-    if sizes.shape == (count,) and count in (2, 3) and isinstance(value, np.ndarray):
-        raise TrompeError(
-            f"{name} has {count} numbers for {count} decals; give one box's sides as a tuple, "
-            f"or a width for each in shape ({count}, 1)"
-        )
-    sizes = (
-        sizes.reshape(1, -1) if sizes.shape in ((2,), (3,)) else sizes[..., None] if sizes.ndim < 2 else sizes
-    )
-    sizes = per_item(name, sizes, count, min(max(sizes.shape[-1], 1), 3))
+    sizes = sides(name, value, count, most=3)
     require(name, sizes, (sizes >= SMALLEST) & (sizes <= LARGEST), "be positive, from 1e-9 to 1e9")
     return np.pad(sizes, [(0, 0), (0, 3 - sizes.shape[1])], constant_values=UNSET)
 
 
-def _colors(name: str, value: Any, count: int) -> NDArray[Any]:
-    return per_item(name, linear_colors(name, value), count, 3)
-
-
 def _angles(name: str, value: Any, count: int) -> NDArray[Any]:
-    angles = _within(0, 180, 2)(name, value, count)
+    angles = within(0, 180, 2)(name, value, count)
     require(name, angles, angles[:, 0] <= angles[:, 1], "start before they end")
     return angles
 
@@ -131,53 +98,38 @@ def _actors(name: str, value: Any, count: int) -> NDArray[Any]:
     return per_item(name, np.fromiter(checked, object), count)
 
 
-class Option(NamedTuple):
-    dtype: str
-    default: Any
-    check: Check
+_SHARE, _SWITCH = within(0, 1), within(0, 1, whole=True)
+_LENGTH, _SECONDS = within(SMALLEST, LARGEST), within(0, HUGE)
 
-
-_SHARE, _SWITCH = _within(0, 1), _within(0, 1, whole=True)
-_LENGTH, _SECONDS = _within(SMALLEST, LARGEST), _within(0, 1e12)
-
-OPTIONS = {
-    "positions": Option("(3,)f8", (0, 0, 0), _points),
-    "directions": Option("(3,)f8", (0, -1, 0), _directions),
-    "size": Option("(3,)f8", (1, UNSET, UNSET), _sizes),
-    "up": Option("(3,)f8", (0, 0, 0), _directions),
-    "roll": Option("f4", 0, _within(-LARGEST, LARGEST)),
-    "fov": Option("f8", 0, _within(0.001, 179)),
-    "aspect": Option("f8", UNSET, _within(1e-4, 1e4)),
-    "near": Option("f8", 0.1, _LENGTH),
-    "far": Option("f8", 100, _LENGTH),
-    "shift": Option("(2,)f8", (0, 0), _within(-100, 100, 2)),
-    "occlusion": Option("f2", UNSET, _SWITCH),
-    "image_index": Option("u2", 0, _within(0, 2**16 - 1, whole=True)),
-    "color": Option("(3,)f4", (1, 1, 1), _colors),
-    "opacity": Option("f4", 1, _SHARE),
-    "order": Option("i4", 0, _within(-LARGEST, LARGEST, whole=True)),
-    "paint": Option("f4", 1, _SHARE),
-    "roughness": Option("f4", UNSET, _SHARE),
-    "metalness": Option("f4", UNSET, _SHARE),
-    "emission": Option("f4", 0, _within(0, 10_000)),
-    "bump": Option("f4", 1, _within(-100, 100)),
-    "fade_angles": Option("(2,)f4", (UNSET, UNSET), _angles),
-    "fade_ends": Option("f4", 0.15, _within(0, 0.5)),
-    "receiver_layers": Option("i8", ALL_LAYERS, _within(0, ALL_LAYERS, whole=True)),
-    "born": Option("f8", UNSET, _within(-1e12, 1e12)),
-    "lifetime": Option("f8", np.inf, _within(SMALLEST, 1e12)),
-    "fade_in": Option("f4", 0, _SECONDS),
-    "fade_out": Option("f4", 0, _SECONDS),
-    "attach_to": Option("O", None, _actors),
-    "paints_others": Option("f2", UNSET, _SWITCH),
-}
-
-
-def checked(given: Mapping[str, Any], count: int) -> dict[str, NDArray[Any]]:
-    """Users' options as columns for `count` decals."""
-    for name in given.keys() - OPTIONS.keys():
-        raise TrompeError(f"a decal has no option {name!r}; choose from {', '.join(OPTIONS)}")
-    return {
-        name: np.array([OPTIONS[name].default]) if value is None else OPTIONS[name].check(name, value, count)
-        for name, value in given.items()
-    }
+OPTIONS = Options(
+    "decal",
+    positions=POSITIONS,
+    directions=Option("(3,)f8", (0, -1, 0), directions),
+    size=Option("(3,)f8", (1, UNSET, UNSET), _sizes),
+    up=Option("(3,)f8", (0, 0, 0), directions),
+    roll=ROLL,
+    fov=Option("f8", 0, within(0.001, 179)),
+    aspect=Option("f8", UNSET, within(1e-4, 1e4)),
+    near=Option("f8", 0.1, _LENGTH),
+    far=Option("f8", 100, _LENGTH),
+    shift=Option("(2,)f8", (0, 0), within(-100, 100, 2)),
+    occlusion=Option("f2", UNSET, _SWITCH),
+    image_index=IMAGE_INDEX,
+    color=COLOR,
+    opacity=OPACITY,
+    order=Option("i4", 0, within(-LARGEST, LARGEST, whole=True)),
+    paint=Option("f4", 1, _SHARE),
+    roughness=Option("f4", UNSET, _SHARE),
+    metalness=Option("f4", UNSET, _SHARE),
+    emission=Option("f4", 0, within(0, 10_000)),
+    bump=Option("f4", 1, within(-100, 100)),
+    fade_angles=Option("(2,)f4", (UNSET, UNSET), _angles),
+    fade_ends=Option("f4", 0.15, within(0, 0.5)),
+    receiver_layers=Option("i8", ALL_LAYERS, within(0, ALL_LAYERS, whole=True)),
+    born=Option("f8", UNSET, within(-HUGE, HUGE)),
+    lifetime=Option("f8", np.inf, within(SMALLEST, HUGE)),
+    fade_in=Option("f4", 0, _SECONDS),
+    fade_out=Option("f4", 0, _SECONDS),
+    attach_to=Option("O", None, _actors),
+    paints_others=Option("f2", UNSET, _SWITCH),
+)

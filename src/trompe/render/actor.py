@@ -1,7 +1,7 @@
 """One model, placed in a scene."""
 
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakSet, ref
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,15 +25,20 @@ def _rotation(name: str, value: Any) -> Floats:
     rotation = finite_array(name, value)
     if rotation.shape not in ((), (3,), (4,)):
         raise TrompeError(f"{name} must be a yaw, 3 angles or a quaternion, not of shape {rotation.shape}")
-    rotation = np.array([0, rotation, 0]) if rotation.ndim == 0 else rotation
-    as_quaternions(name, rotation)
-    return vector(name, rotation, len(rotation))
+    if rotation.size == 4:
+        as_quaternions(name, rotation)
+        return vector(name, rotation, 4)
+    return vector(name, (0, float(rotation), 0) if rotation.ndim == 0 else rotation)
 
 
 def _scale(name: str, value: Any) -> Floats:
     scale = finite_array(name, value)
     require(name, scale, scale != 0, "not be zero")
-    return vector(name, np.full(3, scale) if scale.ndim == 0 else scale)
+    return vector(name, scale.repeat(3) if scale.ndim == 0 else scale)
+
+
+# Checking is most of the cost of making an actor, and these need none.
+_UNTURNED, _UNSCALED = _rotation("rotation", 0), _scale("scale", 1)
 
 
 class Actor(Drawable):
@@ -51,10 +56,15 @@ class Actor(Drawable):
 
     painter = ActorPainter
 
+    # Most actors have no children and one watcher, so they are spared the making of two sets.
+    watchers: tuple[ref[Changes], ...] = ()
+    _children: "WeakSet[Actor] | None" = None
+    _parent: "Actor | None" = None
+
     model = Setting(optional_model)
     position = Setting(vector)
-    rotation = Setting(_rotation)
-    scale = Setting(_scale)
+    rotation = Setting(lambda name, value: _UNTURNED if value is _UNTURNED else _rotation(name, value))
+    scale = Setting(lambda name, value: _UNSCALED if value is _UNSCALED else _scale(name, value))
     casts_shadow = Setting(switch)
     facing = Setting(lambda name, value: None if value is None else one_of(name, value, FACINGS))
 
@@ -63,17 +73,14 @@ class Actor(Drawable):
         model: Model | None,
         position: ArrayLike = (0, 0, 0),
         *,
-        rotation: ArrayLike = (0, 0, 0),
-        scale: ArrayLike = 1.0,
+        rotation: ArrayLike = _UNTURNED,
+        scale: ArrayLike = _UNSCALED,
         parent: "Actor | None" = None,
         facing: str | None = None,
         visible: bool = True,
         layers: int = 1,
         casts_shadow: bool = True,
     ) -> None:
-        self.watchers: WeakSet[Changes] = WeakSet()
-        self._children: WeakSet[Actor] = WeakSet()
-        self._parent: Actor | None = None
         super().__init__(visible, layers)
         self.model, self.position, self.rotation, self.scale = model, position, rotation, scale
         self.casts_shadow, self.facing = casts_shadow, facing
@@ -88,8 +95,9 @@ class Actor(Drawable):
         if parent is not None:
             if self in instance_of("parent", parent, Actor).lineage():
                 raise TrompeError("an actor cannot be its own ancestor; choose another parent")
+            parent._children = parent._children or WeakSet()
             parent._children.add(self)
-        if self._parent is not None and self._parent is not parent:
+        if self._parent and self._parent._children and self._parent is not parent:
             self._parent._children.discard(self)
         self._parent = parent
         self._changed()
@@ -97,10 +105,13 @@ class Actor(Drawable):
     def __repr__(self) -> str:
         return f"Actor({self.model and self.model.name!r}, position={self.position.tolist()})"
 
-    def __copy__(self) -> "Actor":
-        """Placed and set like this one, but in no scene and with no children."""
-        settings = ("rotation", "scale", "parent", "facing", "visible", "layers", "casts_shadow")
-        return Actor(self.model, self.position, **{name: getattr(self, name) for name in settings})
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy is placed and set like this one, but is in no scene and has no children."""
+        return {name: value for name, value in vars(self).items() if name not in ("watchers", "_children")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            setattr(self, "parent" if name == "_parent" else name, value)
 
     def lineage(self) -> list["Actor"]:
         """This actor, its parent, and so on up."""
@@ -151,11 +162,12 @@ class Actor(Drawable):
         scene.actors.remove(self)
 
     def _changed(self) -> None:
-        pending = [self]
+        pending = [self] if self.watchers or self._children else None
         while pending:
             actor = pending.pop()
-            for changes in actor.watchers or ():
-                changes.actors.add(actor)
+            for watcher in actor.watchers:
+                if changes := watcher():
+                    changes.actors.add(actor)
             if actor._children:
                 pending += actor._children
 

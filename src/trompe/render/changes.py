@@ -1,7 +1,7 @@
 """Hearing which actors have moved, so that nobody has to look at them all."""
 
 from typing import TYPE_CHECKING
-from weakref import WeakSet
+from weakref import WeakSet, ref
 
 if TYPE_CHECKING:
     from trompe.render.actor import Actor
@@ -14,16 +14,16 @@ class Changes:
     def __init__(self) -> None:
         self.actors: set[Actor] = set()
         self._turning: WeakSet[Actor] = WeakSet()
-        self._eye: bytes | None = None
+        self._eye: object = None
 
     def watch(self, actor: "Actor") -> None:
-        actor.watchers.add(self)
+        actor.watchers = (*self._other_watchers(actor), ref(self))
         self.actors.add(actor)
 
     def forget(self, actor: "Actor") -> None:
         for holder in (self.actors, self._turning):
             holder.discard(actor)
-        actor.watchers.discard(self)
+        actor.watchers = self._other_watchers(actor)
 
     def take(self, view: "View | None") -> list["Actor"]:
         """Those that have changed since the last call, or that face a camera which has."""
@@ -33,8 +33,11 @@ class Changes:
                 self._turning.add(actor)
             elif self._turning:
                 self._turning.discard(actor)
-        eye = view and b"".join((view.origin.tobytes(), view.axes.tobytes(), bytes([view.perspective])))
+        eye = (view.origin.tobytes(), view.axes.tobytes(), view.perspective) if view else None
         if eye != self._eye:
             self._eye = eye
             taken.update(self._turning)
         return list(taken)
+
+    def _other_watchers(self, actor: "Actor") -> tuple[ref["Changes"], ...]:
+        return actor.watchers and tuple(each for each in actor.watchers if each() not in (self, None))

@@ -16,7 +16,7 @@ from trompe.gpu.device import allocating, device, wait_until_idle
 from trompe.gpu.recorder import Area
 from trompe.gpu.textures import read_texture
 from trompe.models.color import LINEAR_FROM_BYTE, to_srgb
-from trompe.models.images import encode_png
+from trompe.models.images import encode_png, over_white
 from trompe.render.hit_ids import HitIds
 from trompe.render.stats import Stats, Tally
 from trompe.render.targets import Canvas
@@ -113,7 +113,7 @@ def save_picture(rgba: Bytes, path: Path) -> None:
     """Write (h, w, 4) atomically. JPEG has no alpha, so there it is laid over white."""
     image, format = Image.fromarray(rgba), picture_format(path)
     if format == "JPEG":
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+        image = over_white(image)
     encoded = io.BytesIO()
     image.save(encoded, format, **({"quality": 92} if format in ("JPEG", "WEBP") else {}))
     write_file(path, encoded.getvalue())

@@ -20,11 +20,9 @@ if TYPE_CHECKING:
     from trompe.render.view import View
 
 T = TypeVar("T")
+D = TypeVar("D", bound=Drawable)
 
 DEFAULT_SUN, DEFAULT_SKY = Sun(), Sky()
-
-
-D = TypeVar("D", bound=Drawable)
 
 
 def _optional(kind: type[T]) -> Setting[T | None]:
@@ -112,6 +110,19 @@ class Scene:
         if drawable not in self._ids:
             raise TrompeError(f"this {type(drawable).__name__} is not in the scene")
         return self._ids[drawable]
+
+    def __getstate__(self) -> tuple[dict[str, Any], dict[int, Drawable], int]:
+        """A copy keeps the ids, and makes its own tables."""
+        settings = {name: getattr(self, name) for name in ("sun", "sky", "fog", "background")}
+        return settings, self._drawables, self._next_id
+
+    def __setstate__(self, state: tuple[dict[str, Any], dict[int, Drawable], int]) -> None:
+        settings, drawables, next_id = state
+        Scene.__init__(self, **settings)
+        for id, drawable in drawables.items():
+            self._next_id = id
+            self.add(drawable)
+        self._next_id = next_id
 
     def __getitem__(self, id: int) -> Drawable:
         if whole_number("id", id, -1) not in self._drawables:

@@ -1,7 +1,7 @@
 """Attributes that are checked whenever they are set."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from trompe.arguments import instance_of
 from trompe.errors import TrompeError
@@ -19,9 +19,10 @@ class Setting(Generic[T]):
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, instance: object, owner: type | None = None) -> T:
-        value: T = self if instance is None else instance.__dict__[self._name]  # type: ignore[assignment]
-        return value
+    # With no `__get__`, Python reads the instance's dictionary itself, which is several times quicker.
+    if TYPE_CHECKING:
+
+        def __get__(self, instance: object, owner: type | None = None) -> T: ...
 
     def __set__(self, instance: object, value: Any) -> None:
         instance.__dict__[self._name] = self._check(self._name, value)
