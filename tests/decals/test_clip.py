@@ -190,3 +190,14 @@ def test_lifetimes_count_only_at_a_time():
 def test_bad_arguments_are_refused(arguments, message):
     with pytest.raises(tp.TrompeError, match=message):
         tp.clip_decals(**{"decals": tp.Decals(WHITE), "onto": panel()} | arguments)
+
+
+def test_what_faces_the_camera_casts_no_shadow_and_the_arrays_are_stored_by_row():
+    card = tp.Actor(panel(0.5), (0, 0, 1), facing="eye", layers=2)
+    decals = tp.Decals(WHITE, (0, 0, 0), AWAY, size=(2, 2, 4), occlusion=True, receiver_layers=1)
+    scene = scene_of(tp.Actor(panel(5)), card)
+    mesh = tp.clip_decals(decals, scene)
+    assert areas(mesh).sum() == pytest.approx(4)
+    assert all(values.flags.c_contiguous for values in vars(mesh).values())
+    card.facing = None
+    assert areas(tp.clip_decals(decals, scene)).sum() == pytest.approx(3)

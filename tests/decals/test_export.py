@@ -300,3 +300,42 @@ def test_compressed_quantized_and_instanced_files_come_through(tmp_path):
                 [added.min(0), added.max(0)], [expected.min(0), expected.max(0)], atol=1e-4
             )
     assert faults_of(*paths) == [set()] * len(names)
+
+
+@both_ways
+def test_clear_glass_stops_a_picture_as_it_does_live(out, into_texture):
+    glass = tp.Material(base_color=(0.2, 0.4, 0.2, 0.1), alpha_mode="blend")
+    pane = panel(0.4, material=glass).transformed(tp.Actor(None, (0, 0, 1.2)).world_from_model)
+    model = tp.Model.merged([panel(), pane])
+    decals = tp.Decals(flag(), (0, 0, 0.6), AWAY, size=(1.2, 1.2, 2), occlusion=True)
+    tp.export_decals(decals, model, out, into_texture=into_texture, texture_size=128)
+    assert_like_live(out, model, decals)
+
+
+@both_ways
+def test_paint_thins_out_where_a_blended_texture_does(out, into_texture):
+    pixels = np.full((48, 48, 4), 255, np.uint8)
+    pixels[:16, :, 3], pixels[16:32, :, 3] = 0, 60
+    leaf = tp.Material(base_color_texture=tp.Texture(pixels, ("clamp", "clamp")), alpha_mode="blend")
+    model, decals = panel(material=leaf), tp.Decals(flag()[:16], (0, 0, 0), AWAY, size=(1.6, 1.6))
+    tp.export_decals(decals, model, out, into_texture=into_texture, texture_size=192)
+    assert_like_live(out, model, decals)
+
+
+def test_a_second_export_lays_its_decals_over_those_of_the_first(out, tmp_path):
+    speckles = np.full((32, 32, 4), 255, np.uint8)
+    speckles[..., 3] *= np.random.default_rng(0).random((32, 32)) < 0.7
+    tp.export_decals(tp.Decals(speckles, (0, 0, 0), AWAY, size=2), panel(), once := tmp_path / "once.glb")
+    tp.export_decals(
+        tp.Decals(flag(), (0, 0, 0), (0.9, 0, -1), size=(0.2, 0.2, 1), occlusion=True), once, out
+    )
+    _, earlier, later = tp.load_model(out).meshes
+    assert len(later.indices) < 10
+    assert later.positions[:, 2].min() > earlier.positions[:, 2].max()
+    with pytest.warns(UserWarning, match="earlier decals"):
+        tp.export_decals(tp.Decals(flag(), (0, 0, 0), AWAY), once, out, into_texture=True, texture_size=64)
+
+
+def test_a_decal_with_no_paint_is_sent_to_the_texture(out):
+    with pytest.raises(tp.TrompeError, match="into_texture"):
+        tp.export_decals(tp.Decals(flag(), (0, 0, 0), AWAY, paint=0, roughness=0.1), panel(), out)

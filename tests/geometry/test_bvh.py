@@ -46,7 +46,7 @@ def test_a_small_query_visits_few_nodes_even_after_everything_has_moved():
 
     def holds_the_middle(queries, lows, highs):
         visited.append(len(queries))
-        return ((lows <= 0.5) & (highs >= 0.5)).all(axis=1)
+        return ((lows <= 0.5) & (highs >= 0.5)).all(axis=0)
 
     bvh.pairs(1, holds_the_middle)
     assert sum(visited) < 100

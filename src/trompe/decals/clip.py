@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trompe.arguments import instance_of, number
 from trompe.decals.cutting.beams import NORMAL, Beams
@@ -13,6 +14,7 @@ from trompe.decals.cutting.refining import refined
 from trompe.decals.decals import Decals
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.batching import take_rows
 from trompe.geometry.transforms import normalize
 from trompe.models.color import to_srgb
 from trompe.models.model import Model
@@ -102,7 +104,7 @@ def _meshed(decals: Decals, beams: Beams, pieces: Pieces, colors: Floats, lift: 
     colors[:, 3] *= fades
     offsets = beams.offsets(points, which) + beams.lifts(points, which, lift)
     return DecalMesh(
-        positions=beams.volumes.origins.take(which, axis=0) + offsets,
+        positions=take_rows(beams.volumes.origins, which) + offsets,
         normals=normalize(points[:, NORMAL].astype(np.float32)),
         uvs=beams.uvs(points, which).astype(np.float32),
         colors=colors,
@@ -119,6 +121,10 @@ def _joined(meshes: list[DecalMesh]) -> DecalMesh:
         _NOTHING,
         *(replace(mesh, indices=mesh.indices + first) for mesh, first in zip(meshes, firsts, strict=False)),
     ]
-    return DecalMesh(
-        *(np.concatenate([getattr(mesh, field.name) for mesh in moved]) for field in fields(DecalMesh))
-    )
+    return DecalMesh(*(_stacked([getattr(mesh, each.name) for mesh in moved]) for each in fields(DecalMesh)))
+
+
+def _stacked(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    """Stored by row, as a GPU takes them."""
+    shape = sum(map(len, arrays)), *arrays[0].shape[1:]
+    return np.concatenate(arrays, out=np.empty(shape, arrays[0].dtype))

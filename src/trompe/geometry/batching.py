@@ -1,6 +1,14 @@
-"""Many vectors through a few matrices."""
+"""Long arrays of short vectors.
+
+NumPy is several times quicker along a long axis than a short one. So what is made here is stored a column at
+a time, though its shape is the usual (n, k). Arithmetic keeps that order, and no result depends on it.
+"""
+
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Floats, Ints
 
@@ -8,14 +16,20 @@ from trompe.geometry.arrays import Floats, Ints
 LONG_RUN = 48
 
 
+def take_rows(values: NDArray[Any], which: Ints) -> NDArray[Any]:
+    """`values[which]`, for (n, k) values that are few or are already stored by column."""
+    return values.T.take(which, axis=1).T
+
+
 def each_times(matrices: Floats, which: Ints, vectors: Floats) -> Floats:
-    """(n, ..., 3) vectors, each row of them multiplied by the one of (k, 3, 3) `matrices` that it names."""
-    starts = np.flatnonzero(np.diff(which, prepend=-1))
-    if len(starts) * LONG_RUN >= vectors.size // 3:
-        return np.asarray(np.einsum("nij,n...j->n...i", matrices.take(which, axis=0), vectors))
-    products = np.empty(vectors.shape)
-    for start, stop, matrix in zip(
-        starts, [*starts[1:], len(which)], matrices.mT[which[starts]], strict=True
-    ):
-        np.matmul(vectors[start:stop].reshape(-1, 3), matrix, out=products[start:stop].reshape(-1, 3))
-    return products
+    """(n, 3) vectors, each multiplied by the one of (k, 3, 3) `matrices` that it names."""
+    if (matrices == matrices[:1]).all():
+        starts = [0][: len(which)]
+    else:
+        starts = [0, *(np.flatnonzero(which[1:] != which[:-1]) + 1).tolist()]
+    if len(starts) * LONG_RUN >= len(vectors):
+        return np.asarray(np.einsum("nij,nj->ni", matrices.take(which, axis=0), vectors, order="F"))
+    columns, products = vectors.T, np.empty((3, len(vectors)))
+    for (start, stop), matrix in zip(pairwise([*starts, len(which)]), matrices[which[starts]], strict=True):
+        np.matmul(matrix, columns[:, start:stop], products[:, start:stop])
+    return products.T

@@ -18,8 +18,8 @@ PAIRS_AT_ONCE = 4096
 # Rebuild when refitting has left the leaves this many times their fresh size.
 MAX_LOOSENESS = 2.0
 
-# Given m queries' indices, and the lows and highs of a node's children for each as (m, 3, FAN): which
-# children may hold an answer, as (m, FAN). An empty box has infinite lows, and highs of minus infinity.
+# Given m queries' indices, and the lows and highs of a node's children for each as (3, FAN, m), which it may
+# overwrite: which children may hold an answer, as (FAN, m). An empty box has infinite lows.
 NodeTest = Callable[[Ints, Floats, Floats], Bools]
 
 
@@ -39,6 +39,11 @@ class Bvh:
 
     def __init__(self, lows: Floats, highs: Floats) -> None:
         self._build(np.hstack([lows, -highs], dtype=np.float64))
+
+    @classmethod
+    def of_triangles(cls, a: Floats, b: Floats, c: Floats) -> "Bvh":
+        """Given their (n, 3) corners."""
+        return cls(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c))
 
     def __len__(self) -> int:
         return len(self._levels[0].seats)
@@ -68,7 +73,7 @@ class Bvh:
 
         def touching(queries: Ints, boxes: Floats) -> Bools:
             # A node's eight answers fill one word, and so are combined in one step.
-            words = (boxes <= limits[queries]).view(np.uint64)[..., 0].T
+            words = (boxes <= limits.take(queries, axis=0)).view(np.uint64)[..., 0].T
             return np.asarray(words[0] & words[1] & words[2] & words[3] & words[4] & words[5]).view(bool)
 
         return self._descend(len(lows), touching)
@@ -77,19 +82,23 @@ class Bvh:
         """Every (query, item) that passes `test` all the way down, for `count` queries of any shape."""
 
         def passing(queries: Ints, boxes: Floats) -> Bools:
-            return test(queries, boxes[:, :3], -boxes[:, 3:]) & (boxes[:, 0] < np.inf)
+            sides = np.moveaxis(boxes, 0, -1).copy()
+            is_solid = sides[0] < np.inf
+            return np.asarray(is_solid & test(queries, sides[:3], np.negative(sides[3:], out=sides[3:]))).T
 
         return self._descend(count, passing)
 
     def _descend(self, count: int, test: Callable[[Ints, Floats], Bools]) -> tuple[Ints, Ints]:
-        queries, nodes = np.arange(count if len(self) else 0), np.zeros(count, np.int64)
+        queries: Ints = np.arange(count if len(self) else 0)
+        nodes: Ints = np.zeros_like(queries)
         for level in reversed(self._levels):
             passed = [np.zeros(0, np.int64)]
             for start in range(0, len(queries), PAIRS_AT_ONCE):
                 some = slice(start, start + PAIRS_AT_ONCE)
-                passed.append(np.flatnonzero(test(queries[some], level.boxes[nodes[some]])) + start * FAN)
-            pairs, places = np.divmod(np.concatenate(passed), FAN)
-            queries, nodes = queries[pairs], level.children[nodes[pairs], places]
+                boxes = level.boxes.take(nodes[some], axis=0)
+                passed.append(np.flatnonzero(test(queries[some], boxes)) + start * FAN)
+            seats = np.concatenate(passed)
+            queries, nodes = queries[seats // FAN], level.children.take(nodes, axis=0).take(seats)
         return queries, nodes
 
     def _leaves(self) -> Floats:
@@ -102,9 +111,9 @@ class Bvh:
             children = _grouped(boxes)
             seats = np.zeros(len(boxes) + 1, np.int64)
             seats[children.ravel()] = np.arange(children.size)
-            padded = np.vstack([boxes, np.full(6, np.inf)])
-            self._levels.append(_Level(children, padded[children].swapaxes(1, 2).copy(), seats[:-1]))
-            boxes = np.minimum.reduce(padded[children.T])
+            by_place = np.vstack([boxes, np.full(6, np.inf)]).take(children.T, axis=0)
+            self._levels.append(_Level(children, np.moveaxis(by_place, 0, -1).copy(), seats[:-1]))
+            boxes = np.minimum.reduce(by_place)
             if len(self._levels) == 1:
                 self._size = self._fresh_size = _total_size(boxes)
 
@@ -113,7 +122,8 @@ def _grouped(boxes: Floats) -> Ints:
     """(nodes, FAN) indices of neighbouring boxes, with the empty ones last."""
     is_empty = boxes[:, 0] == np.inf
     solid = np.flatnonzero(~is_empty)
-    order = compact_groups(boxes[solid, :3] - boxes[solid, 3:], FAN).ravel()[: len(solid)]
+    kept = boxes.take(solid, axis=0)
+    order = compact_groups(np.subtract(kept[:, :3], kept[:, 3:], order="F"), FAN).ravel()[: len(solid)]
     padding = np.full(-len(boxes) % FAN, -1)
     return np.concatenate([solid[order], np.flatnonzero(is_empty), padding]).reshape(-1, FAN)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.batching import take_rows
 from trompe.geometry.runs import unroll
 
 # Enough to bring a triangle down to a millionth of its width.
@@ -14,6 +15,7 @@ MAX_HALVINGS = 40
 
 class Polygons(NamedTuple):
     """points: (n, k), the corners of each polygon in turn. Every column varies linearly across a polygon.
+        They are quickest when stored by column, as `batching` explains.
     sizes: (m,), how many corners each has.
     labels: (m,), a number that each hands on to what is cut from it.
     """
@@ -25,7 +27,7 @@ class Polygons(NamedTuple):
     @classmethod
     def of_triangles(cls, corners: Floats, labels: Ints) -> "Polygons":
         """corners: (m, 3, k)."""
-        return cls(corners.reshape(-1, corners.shape[2]), np.full(len(corners), 3), labels)
+        return cls(np.asfortranarray(corners.reshape(-1, corners.shape[2])), np.full(len(corners), 3), labels)
 
     @classmethod
     def joined(cls, parts: list["Polygons"]) -> "Polygons":
@@ -47,7 +49,7 @@ class Polygons(NamedTuple):
     def take(self, which: Ints) -> "Polygons":
         sizes = self.sizes[which]
         shifts = np.repeat(self.starts[which] - (np.cumsum(sizes) - sizes), sizes)
-        return Polygons(self.points.take(np.arange(len(shifts)) + shifts, axis=0), sizes, self.labels[which])
+        return Polygons(take_rows(self.points, np.arange(len(shifts)) + shifts), sizes, self.labels[which])
 
     def parted(self, count: int) -> tuple["Polygons", "Polygons"]:
         """The first so many, and the rest."""
@@ -57,7 +59,8 @@ class Polygons(NamedTuple):
 
     def heights(self, planes: Floats) -> Floats:
         """Of each point's first three columns, over its polygon's own of (m, 4) planes."""
-        (x, y, z), (a, b, c, d) = self.points.T[:3], np.repeat(planes, self.sizes, axis=0).T
+        owners = np.repeat(np.arange(len(planes)), self.sizes)
+        (x, y, z), (a, b, c, d) = self.points.T[:3], take_rows(planes, owners).T
         return np.asarray(a * x + b * y + c * z + d)
 
     def cut(self, heights: Floats) -> "Polygons":
@@ -72,12 +75,13 @@ class Polygons(NamedTuple):
             crosses &= ~(is_on | is_on[following])
         # Each corner gives itself if it is kept, then the point where the next edge crosses, if it does.
         gifts = is_kept.view(np.int8) + crosses.view(np.int8)
-        ends = np.cumsum(gifts)
-        points = np.repeat(self.points, gifts, axis=0)
-        edges = np.flatnonzero(crosses)
-        here, there = self.points.take(edges, axis=0), self.points.take(following[edges], axis=0)
-        shares = heights[edges] / (heights[edges] - heights[following[edges]])
-        points[ends[edges] - 1] = here + shares[:, None] * (there - here)
+        ends, edges = np.cumsum(gifts), np.flatnonzero(crosses)
+        nexts = following[edges]
+        here, there = take_rows(self.points, edges), take_rows(self.points, nexts)
+        shares = heights[edges] / (heights[edges] - heights[nexts])
+        points, places = take_rows(self.points, np.repeat(np.arange(len(gifts)), gifts)), ends[edges] - 1
+        for column, crossings in zip(points.T, (here + shares[:, None] * (there - here)).T, strict=True):
+            column[places] = crossings
         sizes = np.diff(ends[starts + self.sizes - 1], prepend=0)
         return Polygons(points, sizes[sizes > 0], self.labels[sizes > 0])
 
@@ -93,7 +97,7 @@ class Polygons(NamedTuple):
             which is 0 to leave it. If that depends on the edge alone, no cracks open.
         """
         fans, polygons = self.fans()
-        corners, labels = self.points.take(fans, axis=0), self.labels[polygons]
+        corners, labels = np.ascontiguousarray(self.points).take(fans, axis=0), self.labels[polygons]
         if not len(labels):
             return self
         done: list[Polygons] = []

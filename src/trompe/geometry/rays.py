@@ -24,19 +24,22 @@ class Rays(NamedTuple):
 
 def through_boxes(rays: Rays, bvh: Bvh) -> tuple[Ints, Ints]:
     """Every (ray, item) where the ray meets the item's box, by rising ray."""
-    origins, limits = rays.origins[..., None], rays.limits[:, None]
+    origins, directions = np.ascontiguousarray(rays.origins.T), np.ascontiguousarray(rays.directions.T)
     slack = TOLERANCE * (1 + np.abs(origins))
-    before, after = origins - slack, origins + slack
-    paces = 1 / np.where(np.abs(rays.directions) < 1e-100, 1e-100, rays.directions)[..., None]
+    paces = 1 / np.where(np.abs(directions) < 1e-100, 1e-100, directions)
+    columns = np.array([origins + slack, origins - slack, paces])
 
     def meet(which: Ints, lows: Floats, highs: Floats) -> Bools:
-        to_lows, to_highs = (lows - after[which]) * paces[which], (highs - before[which]) * paces[which]
-        ins, outs = np.minimum(to_lows, to_highs), np.maximum(to_lows, to_highs)
-        enters = np.maximum(np.maximum(ins[:, 0], ins[:, 1]), np.maximum(ins[:, 2], 0))
-        leaves = np.minimum(np.minimum(outs[:, 0], outs[:, 1]), np.minimum(outs[:, 2], limits[which]))
-        return np.asarray(enters <= leaves)
+        after, before, pace = columns.take(which, axis=2)[:, :, None]
+        lows -= after
+        lows *= pace
+        highs -= before
+        highs *= pace
+        enters = np.minimum(lows, highs).max(axis=0, initial=0)
+        leaves = np.maximum(lows, highs, out=highs).min(axis=0)
+        return np.asarray((enters <= leaves) & (enters <= rays.limits[which]))
 
-    return bvh.pairs(len(origins), meet)
+    return bvh.pairs(len(rays.limits), meet)
 
 
 def through_triangles(rays: Rays, corners: Floats) -> tuple[Ints, Floats, Floats]:

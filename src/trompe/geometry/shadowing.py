@@ -14,6 +14,7 @@ diced, and each bit is lit or dark as its middle is.
 import numpy as np
 
 from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.batching import take_rows
 from trompe.geometry.bvh import Bvh
 from trompe.geometry.clipping import Polygons
 from trompe.geometry.runs import unroll
@@ -21,7 +22,7 @@ from trompe.geometry.runs import unroll
 # Less than this is a sliver that rounding left, for x and y of the order of 1.
 LEAST_AREA = 1e-11
 # To bound memory, and stay in the cache.
-PAIRS_AT_ONCE = 16_384
+PAIRS_AT_ONCE, TESTS_AT_ONCE = 16_384, 4096
 # A piece under more shadows than this, all of them small, is halved rather than whittled away.
 CROWD = 16
 # Pairs of a piece and a shadow that are worked out exactly: a few seconds' worth.
@@ -40,7 +41,7 @@ def unshaded(polygons: Polygons, triangles: Floats) -> Polygons:
     triangles, planes = _shadows(triangles)
     if not (len(polygons.sizes) and len(triangles)):
         return polygons
-    bvh, random = Bvh(triangles.min(axis=1), triangles.max(axis=1)), np.random.default_rng(0)
+    bvh, random = Bvh.of_triangles(*triangles.swapaxes(0, 1)), np.random.default_rng(0)
     some = random.integers(len(polygons.sizes), size=min(len(polygons.sizes), 256))
     if len(_nearby(polygons.take(some), bvh)[0]) / len(some) * len(polygons.sizes) > MAX_EXACT_PAIRS:
         return _lit_grains(polygons, bvh, planes)
@@ -53,7 +54,8 @@ def unshaded(polygons: Polygons, triangles: Floats) -> Polygons:
         is_buried = _is_buried(sizes, pieces, areas) & (len(lit) > 1)
         falling = np.flatnonzero((areas > LEAST_AREA) & ~is_buried[pieces])
         # Large shadows go first, since they spare the most work.
-        order = falling[np.lexsort((-areas[falling] * random.uniform(1, 2, len(falling)), pieces[falling]))]
+        urgencies = areas[falling] / sizes[pieces[falling]] * random.uniform(0.25, 0.5, len(falling))
+        order = falling[np.argsort(pieces[falling] - urgencies, kind="stable")]
         counts, shadows = np.bincount(pieces[order], minlength=len(polygons.sizes)), shadows[order]
         firsts, shaded = np.cumsum(counts) - counts, np.flatnonzero(counts)
         lit.append(polygons.take(np.flatnonzero((counts == 0) & ~is_buried)))
@@ -124,14 +126,32 @@ def _is_lit(points: Floats, bvh: Bvh, planes: Floats) -> Bools:
 def _shaded_areas(polygons: Polygons, pieces: Ints, shadows: Ints, planes: Floats) -> Floats:
     """How much of each piece its shadow covers."""
     areas = np.zeros(len(pieces))
-    bare = polygons._replace(points=np.ascontiguousarray(polygons.points[:, :3]))
-    for start in range(0, len(pieces), PAIRS_AT_ONCE):
-        pairs = np.arange(start, min(start + PAIRS_AT_ONCE, len(pieces)))
-        inside = bare.take(pieces[pairs])._replace(labels=pairs - start)
-        for side in planes[shadows[pairs]].swapaxes(0, 1):
-            inside = inside.cut(inside.heights(side[inside.labels]))
-        areas[start + inside.labels] = np.abs(inside.areas())
+    bare = polygons._replace(points=np.asfortranarray(polygons.points[:, :3]))
+    close = np.flatnonzero(~_are_apart(bare, pieces, shadows, planes))
+    for start in range(0, len(close), PAIRS_AT_ONCE):
+        pairs = close[start : start + PAIRS_AT_ONCE]
+        inside = bare.take(pieces[pairs])._replace(labels=np.arange(len(pairs)))
+        for side in planes.take(shadows[pairs], axis=0).T.copy().transpose(1, 2, 0):
+            inside = inside.cut(inside.heights(take_rows(side, inside.labels)))
+        areas[pairs[inside.labels]] = np.abs(inside.areas())
     return areas
+
+
+def _are_apart(polygons: Polygons, pieces: Ints, shadows: Ints, planes: Floats) -> Bools:
+    """Which pieces lie beyond one plane of their shadow. Most do, and this is quicker than cutting them."""
+    apart, starts = np.empty(len(pieces), bool), polygons.starts
+    for start in range(0, len(pieces), TESTS_AT_ONCE):
+        some = slice(start, start + TESTS_AT_ONCE)
+        a, b, c, d = planes.take(shadows[some], axis=0).T.copy()
+        firsts, lasts = starts[pieces[some]], polygons.sizes[pieces[some]] - 1
+        highest = np.full(d.shape, -np.inf)
+        for corner in range(lasts.max() + 1):
+            x, y, z = take_rows(polygons.points, firsts + np.minimum(corner, lasts)).T
+            np.maximum(highest, a * x + b * y + c * z, out=highest)
+        highest += d
+        # Over a side's plane, a height is twice an area.
+        apart[some] = (highest[0] <= 0) | (highest[1:] < LEAST_AREA / 100).any(axis=0)
+    return apart
 
 
 def _is_buried(sizes: Floats, pieces: Ints, areas: Floats) -> Bools:

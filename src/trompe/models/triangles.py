@@ -12,8 +12,8 @@ from trompe.models.material import Material
 from trompe.models.mesh import Mesh
 from trompe.models.texels import texel_indices, texture_uvs
 
-# A blended surface is there, as glass is, unless it is clearer than this.
-FAINTEST_ALPHA = 0.05
+# A blended surface is there, as glass is, unless it is clearer than this. render/mesh.wgsl agrees.
+FAINTEST_ALPHA = 0.02
 
 _trees: WeakKeyDictionary[Mesh, Bvh] = WeakKeyDictionary()
 
@@ -21,8 +21,7 @@ _trees: WeakKeyDictionary[Mesh, Bvh] = WeakKeyDictionary()
 def triangle_bvh(mesh: Mesh) -> Bvh:
     """Built on first use, and kept for as long as the mesh is."""
     if mesh not in _trees:
-        a, b, c = mesh.positions.take(mesh.indices.T, axis=0)
-        _trees[mesh] = Bvh(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c))
+        _trees[mesh] = Bvh.of_triangles(*mesh.positions.take(mesh.indices.T, axis=0))
     return _trees[mesh]
 
 
@@ -33,17 +32,22 @@ def interpolated(values: NDArray[Any], corners: Ints, weights: Floats) -> Floats
 
 def is_solid(mesh: Mesh, triangles: Ints, weights: Floats) -> Bools:
     """Whether there is a surface at points of those triangles, rather than a hole in a cut-out."""
-    material, corners = mesh.material, mesh.indices[triangles]
+    material = mesh.material
     if material.alpha_mode == "opaque":
         return np.ones(len(triangles), bool)
-    alphas = np.full(len(triangles), material.base_color[3], np.float64)
+    return own_alphas(mesh, triangles, weights) * material.base_color[3] >= least_solid_alpha(material)
+
+
+def own_alphas(mesh: Mesh, triangles: Ints, weights: Floats) -> Floats:
+    """What the texture and the vertex colours make of the material's alpha at those points."""
+    material, corners, alphas = mesh.material, mesh.indices[triangles], np.ones(len(triangles))
     if mesh.colors is not None:
         alphas *= interpolated(mesh.colors, corners, weights)[:, 3]
     if texture := material.base_color_texture:
         uvs = texture_uvs(texture, interpolated(mesh.uvs[texture.uv_set], corners, weights))
         columns, rows = np.floor(uvs * texture.pixels.shape[1::-1]).astype(np.int64).T
         alphas *= texture.pixels.reshape(-1, 4)[texel_indices(texture, columns, rows), 3] / 255
-    return np.asarray(alphas >= least_solid_alpha(material))
+    return alphas
 
 
 def least_solid_alpha(material: Material) -> float:

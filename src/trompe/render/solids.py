@@ -39,13 +39,14 @@ def find_solids(scene: "Scene", search: Search, layers: int) -> Iterator[Found]:
     """What `search` finds among all that is shown on `layers`."""
     table = scene.actors.refreshed()
     queries, rows = search(table.bvh)
-    by_model: dict[Model, list[int]] = {}
     shown = np.flatnonzero(table.rows["layers"][rows] & layers)
-    for pair, model in zip(shown.tolist(), table.rows["model"][rows[shown]], strict=True):
-        by_model.setdefault(model, []).append(pair)
-    for model, pairs in by_model.items():
-        objects, matrices = table.rows["object_id"][rows[pairs]], table.rows["world_from_model"][rows[pairs]]
-        yield Found(model, queries[pairs], objects, np.zeros_like(objects), matrices)
+    # No two models share a kind of mesh.
+    kinds = table.parts["kind"][table.rows["first_part"][rows[shown]]]
+    order = np.argsort(kinds, kind="stable")
+    for pairs in np.split(shown[order], np.flatnonzero(np.diff(kinds[order], prepend=-1)))[1:]:
+        alike = rows[pairs]
+        objects, matrices = table.rows["object_id"][alike], table.rows["world_from_model"].take(alike, axis=0)
+        yield Found(table.rows["model"][alike[0]], queries[pairs], objects, np.zeros_like(objects), matrices)
     yield from find_others(scene, search, layers)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from trompe.decals.decals import Decals
 from trompe.decals.fading import facing_ramps, fade
 from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.batching import each_times
+from trompe.geometry.batching import each_times, take_rows
 from trompe.geometry.transforms import normalize
 
 # Where it lies in its decal's space, its normal in the world, and the weights of its triangle's last corners.
@@ -42,6 +42,8 @@ class Beams:
 
     def spreads(self, points: Floats, beams: Ints) -> Floats:
         """What x and y are at the picture's top right corner, at each point's depth."""
+        if not self.perspective.any():
+            return np.broadcast_to(1.0, len(points))
         return np.where(self.perspective[beams], points[:, 2], 1)
 
     def widths(self, points: Floats, beams: Ints) -> Floats:
@@ -50,7 +52,7 @@ class Beams:
 
     def uvs(self, points: Floats, beams: Ints) -> Floats:
         halves = 0.5 / self.spreads(points, beams)
-        return np.column_stack([0.5 + points[:, 0] * halves, 0.5 - points[:, 1] * halves])
+        return np.array([0.5 + points[:, 0] * halves, 0.5 - points[:, 1] * halves]).T
 
     def offsets(self, points: Floats, beams: Ints) -> Floats:
         """(n, 3) in the world, from the origins of the volumes."""
@@ -65,10 +67,10 @@ class Beams:
 
     def throws(self, points: Floats, beams: Ints) -> Floats:
         """(n, 3) unit vectors, the way that the picture travels."""
-        throws = self._forwards.take(beams, axis=0)
-        spreading = np.flatnonzero(self.perspective[beams])
-        throws[spreading] = normalize(self.offsets(points[spreading], beams[spreading]))
-        return throws
+        forwards = take_rows(self._forwards, beams)
+        if not self.perspective.any():
+            return forwards
+        return np.where(self.perspective[beams, None], normalize(self.offsets(points, beams)), forwards)
 
     def cosines(self, points: Floats, beams: Ints) -> Floats:
         """Of the angle from face on."""
@@ -77,14 +79,19 @@ class Beams:
 
     def fades(self, points: Floats, beams: Ints) -> Floats:
         depths = np.clip(points[:, 2], END_MARGIN, 1 - END_MARGIN)
-        ramps, cosines = self.ramps.take(beams, axis=0), self.cosines(points, beams)
+        ramps, cosines = take_rows(self.ramps, beams), self.cosines(points, beams)
         return fade(ramps, self.ends[beams], self.perspective[beams], cosines, depths)
 
-    def lifts(self, points: Floats, beams: Ints, lift: float | None) -> Floats:
-        """(n, 3) steps off the surface. Going back along the throw leaves no crack at a sharp edge."""
+    def lifts(self, points: Floats, beams: Ints, lift: float | None, floors: Floats | None = None) -> Floats:
+        """(n, 3) steps off the surface. Going back along the throw leaves no crack at a sharp edge.
+
+        floors: for each beam, the height of what lies there already.
+        """
         steps, normals = -self.throws(points, beams), points[:, NORMAL]
         clearances = np.einsum("nk,nk->n", steps, normals)
         slanted = np.flatnonzero(clearances < LEAST_CLEARANCE)
         steps[slanted] += normals[slanted] * (LEAST_CLEARANCE - clearances[slanted, None])
         heights = (1 + self.ranks[beams]) * (LIFT * self.widths(points, beams) if lift is None else lift)
+        if floors is not None:
+            heights += floors[beams] / np.maximum(clearances, LEAST_CLEARANCE)
         return np.asarray(steps * heights[:, None])

@@ -15,15 +15,20 @@ from trompe.models.triangles import interpolated, is_solid, least_solid_alpha
 SHORTEST_EDGE, FEWEST_TEXELS = 1 / 200, 1.0
 
 
-def without_holes(beams: Beams, pieces: Pieces, detail: int) -> Pieces:
-    """detail: outlines are followed no further once each decal has about this many triangles."""
+def without_holes(beams: Beams, pieces: Pieces, detail: int, shades: int = 1) -> Pieces:
+    """detail: outlines are followed no further once each decal has about this many triangles.
+    shades: how many steps of a blended texture's alpha have outlines too.
+    """
     material = pieces.mesh.material
     if material.alpha_mode == "opaque" or not len(pieces.polygons.sizes):
         return pieces
     polygons, texture = pieces.polygons, material.base_color_texture
     if texture is not None:
-        solid = texture.pixels[..., 3] * material.base_color[3] >= 255 * least_solid_alpha(material)
-        sums = np.pad(solid.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32), (1, 0))
+        alphas = np.arange(256) / 255
+        steps = np.ceil(alphas * shades) if material.alpha_mode == "blend" else 1
+        steps = steps * (alphas * material.base_color[3] >= least_solid_alpha(material))
+        levels = steps.astype(np.uint8)[texture.pixels[..., 3]]
+        sums = np.pad(levels.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32), (1, 0))
         most = detail * len(np.unique(pieces.beams))
         polygons = polygons.bisected(partial(_on_an_outline, beams, pieces, texture, sums), most)
     kept = is_solid(pieces.mesh, pieces.triangles[polygons.labels], corner_weights(polygons.middles))
@@ -33,9 +38,9 @@ def without_holes(beams: Beams, pieces: Pieces, detail: int) -> Pieces:
 def _on_an_outline(
     beams: Beams, pieces: Pieces, texture: Texture, sums: Ints, corners: Floats, labels: Ints
 ) -> Floats:
-    """(n, 3): the lengths of the edges that are worth halving, of triangles that may be solid only in part.
+    """(n, 3): the lengths of the edges that are worth halving, of triangles that an outline may cross.
 
-    sums: how many texels are solid, above and to the left of each.
+    sums: of the texels' steps of alpha, above and to the left of each.
     """
     mesh, size = pieces.mesh, np.array(texture.pixels.shape[1::-1])
     points, point_labels = corners.reshape(3 * len(labels), -1), np.repeat(labels, 3)
@@ -50,9 +55,13 @@ def _on_an_outline(
     # Along an axis where a triangle leaves its tile, any texel may be under it.
     leaves = (lows < 0) | (highs > size)
     (left, top), (right, bottom) = np.where(leaves, 0, lows).T, np.where(leaves, size, highs).T
-    solid = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
-    is_mixed = (solid > 0) & (solid < (right - left) * (bottom - top))
+    first = _sum_within(sums, left, top, np.minimum(left + 1, right), np.minimum(top + 1, bottom))
+    is_mixed = _sum_within(sums, left, top, right, bottom) != first * (right - left) * (bottom - top)
 
     lengths = beams.edge_lengths(corners, pieces.beams[labels])
     spans = np.linalg.norm(texels - np.roll(texels, -1, axis=1), axis=2)
     return np.where(is_mixed[:, None] & (lengths > SHORTEST_EDGE) & (spans > FEWEST_TEXELS), lengths, 0)
+
+
+def _sum_within(sums: Ints, left: Ints, top: Ints, right: Ints, bottom: Ints) -> Ints:
+    return np.asarray(sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left])

@@ -63,4 +63,5 @@ def _flattened(beams: Beams, points: Floats, which: Ints) -> Floats:
     depths = np.where(
         beams.perspective[which, None], -scales * beams.volumes.starts[which, None], points[:, 2:3]
     )
-    return np.hstack([points[:, :2] * scales + squares, depths * THICKNESS, scales, points * scales])
+    columns = points[:, :2] * scales + squares, depths * THICKNESS, scales, points * scales
+    return np.vstack([each.T for each in columns]).T

@@ -7,7 +7,7 @@ import numpy as np
 from trompe.decals.cutting.beams import COLUMNS, LOCAL, NORMAL, WEIGHTS, Beams
 from trompe.decals.cutting.targets import Target
 from trompe.geometry.arrays import Bools, Floats, Ints
-from trompe.geometry.batching import each_times
+from trompe.geometry.batching import each_times, take_rows
 from trompe.geometry.clipping import Polygons
 from trompe.geometry.transforms import mirrors, normal_matrix, normalize, transform_boxes
 from trompe.models.mesh import Mesh
@@ -65,7 +65,8 @@ def pieces_inside(beams: Beams, target: Target, *, two_sided: bool) -> Pieces:
     origins = np.linalg.solve(matrices[..., :3], volumes.origins[..., None] - matrices[..., 3:])
     corners = mesh.positions.take(mesh.indices.take(triangles, axis=0), axis=0)
     corners -= np.repeat(origins.mT, 3, axis=1).take(pairs, axis=0)
-    local = each_times(volumes.inverses @ matrices[..., :3], pairs, corners)
+    local = each_times(volumes.inverses @ matrices[..., :3], np.repeat(pairs, 3), corners.reshape(-1, 3))
+    local = local.T.reshape(3, -1, 3)
 
     first, second, third = _outside_planes(local, volumes.starts[pairs])
     touching = np.flatnonzero(first & second & third == 0)
@@ -75,8 +76,10 @@ def pieces_inside(beams: Beams, target: Target, *, two_sided: bool) -> Pieces:
     touching, crossed, backs = touching[order], crossed[order], np.arange(len(order)) % (1 + two_sided) == 1
     pairs, triangles = pairs[touching], triangles[touching]
 
-    normals = normalize(each_times(normal_matrix(matrices), pairs, corner_normals(mesh, triangles)))
-    points = corner_points(local.take(touching, axis=0), normals, backs, mirrors(matrices)[pairs])
+    normals = corner_normals(mesh, triangles).reshape(-1, 3)
+    normals = normalize(each_times(normal_matrix(matrices), np.repeat(pairs, 3), normals))
+    local = np.moveaxis(local.take(touching, axis=1), 0, -1)
+    points = corner_points(local, normals.reshape(-1, 3, 3), backs, mirrors(matrices)[pairs])
     whole = Polygons.of_triangles(points, np.arange(len(points)))
     polygons = _clipped(whole, crossed, volumes.starts[pairs])
     return Pieces(mesh, polygons, target.beams[pairs], target.objects[pairs], triangles, backs)
@@ -84,19 +87,21 @@ def pieces_inside(beams: Beams, target: Target, *, two_sided: bool) -> Pieces:
 
 def corner_points(local: Floats, normals: Floats, backs: Bools, mirrored: Bools | bool) -> Floats:
     """(n, 3, COLUMNS), anticlockwise from the side that is painted."""
-    points = np.empty((len(local), 3, COLUMNS))
-    points[..., LOCAL], points[..., NORMAL], points[..., WEIGHTS] = local, normals, np.eye(3)[:, 1:]
-    points[backs, :, NORMAL] *= -1
-    points[backs != mirrored] = points[backs != mirrored, ::-1]
+    points = np.moveaxis(np.zeros((COLUMNS, len(local), 3)), 0, -1)
+    points[..., LOCAL], points[..., NORMAL] = local, normals
+    points[:, 1, WEIGHTS.start] = points[:, 2, WEIGHTS.start + 1] = 1
+    points[np.flatnonzero(backs), :, NORMAL] *= -1
+    reversed_ones = np.flatnonzero(backs != mirrored)
+    points[reversed_ones] = points[reversed_ones, ::-1]
     return points
 
 
 def corner_normals(mesh: Mesh, triangles: Ints) -> Floats:
-    """(n, 3, 3), or (n, 1, 3) for a mesh that is shaded flat."""
+    """(n, 3, 3), not of unit length."""
     if mesh.normals is not None:
         return mesh.normals.take(mesh.indices.take(triangles, axis=0), axis=0).astype(np.float64)
     a, b, c = mesh.positions.take(mesh.indices[triangles].T, axis=0)
-    return np.cross(b - a, c - a)[:, None]
+    return np.repeat(np.cross(b - a, c - a)[:, None], 3, axis=1)
 
 
 def _near_triangles(target: Target, lows: Floats, highs: Floats) -> tuple[Ints, Ints]:
@@ -108,13 +113,14 @@ def _near_triangles(target: Target, lows: Floats, highs: Floats) -> tuple[Ints, 
 
 
 def _outside_planes(local: Floats, starts: Floats) -> Ints:
-    """(3, n): for each corner of (n, 3, 3) triangles, a bit for each of `PLANES` that it lies beyond."""
-    x, y, z = np.ascontiguousarray(local.T)
+    """(3, n): for each corner, a bit for each of `PLANES` that it lies beyond. local: (xyz, n, corner)."""
+    x, y, z = local
+    starts = np.repeat(starts, 3).reshape(-1, 3)
     spreads = np.where(starts > 0, z, 1)
     bits = np.zeros(x.shape, np.uint8)
     for bit, beyond in enumerate((-x > spreads, x > spreads, -y > spreads, y > spreads, z < starts, z > 1)):
         bits |= beyond.view(np.uint8) << bit
-    return bits
+    return bits.T
 
 
 def _clipped(polygons: Polygons, crossed: Ints, starts: Floats) -> Polygons:
@@ -126,9 +132,7 @@ def _clipped(polygons: Polygons, crossed: Ints, starts: Floats) -> Polygons:
         if not len(polygons.labels):
             return Polygons.joined(done)
         bits, near = crossed[polygons.labels], starts[polygons.labels]
-        a, b, c, per_spread, per_start, d = PLANES[np.bitwise_count(bits ^ (bits - 1)) - 1].T
-        planes = np.column_stack(
-            [a, b, c + per_spread * (near > 0), d + per_spread * (near == 0) + per_start * near]
-        )
+        a, b, c, per_spread, per_start, d = take_rows(PLANES, np.bitwise_count(bits ^ (bits - 1)) - 1).T
+        c, d = c + per_spread * (near > 0), d + per_spread * (near == 0) + per_start * near
         crossed[polygons.labels] = bits & (bits - 1)
-        polygons = polygons.cut(polygons.heights(planes))
+        polygons = polygons.cut(polygons.heights(np.array([a, b, c, d]).T))

@@ -8,11 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from trompe.decals.cutting.beams import Beams
+from trompe.decals.cutting.beams import Beams, corner_weights
 from trompe.decals.cutting.holes import without_holes
 from trompe.decals.cutting.pieces import Pieces
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.clipping import Polygons
+from trompe.models.triangles import own_alphas
 
 FADE_TOLERANCE = 0.04
 # In pictures: half a texel of 1024.
@@ -21,11 +22,22 @@ UV_TOLERANCE = 5e-4
 SHORTEST_EDGE = 1 / 100
 # How many triangles a decal may spend on the outlines of a cut-out.
 CUT_OUT_DETAIL = 60_000
+# How many steps of a blended texture's alpha it follows.
+SHADES = 4
 
 
 def refined(beams: Beams, pieces: Pieces) -> tuple[Pieces, Floats]:
     """Without the holes of cut-outs and the parts where the decal has faded away; and each point's fade."""
-    pieces = without_holes(beams, pieces, CUT_OUT_DETAIL)
+    pieces, fades = _faded(beams, without_holes(beams, pieces, CUT_OUT_DETAIL, SHADES))
+    if pieces.mesh.material.alpha_mode == "blend":
+        # Paint is opaque on glass, but thins out where a texture does.
+        polygons = pieces.polygons
+        alphas = own_alphas(pieces.mesh, pieces.triangles[polygons.labels], corner_weights(polygons.middles))
+        fades = fades * np.repeat(alphas, polygons.sizes)
+    return pieces, fades
+
+
+def _faded(beams: Beams, pieces: Pieces) -> tuple[Pieces, Floats]:
     polygons, which = pieces.polygons, pieces.point_beams
     fades = beams.fades(polygons.points, which)
     # A box's picture is linear, and does not fade between corners where it is whole.
@@ -46,7 +58,9 @@ def refined(beams: Beams, pieces: Pieces) -> tuple[Pieces, Floats]:
 def _straying(beams: Beams, beam_of: Ints, corners: Floats, labels: Ints) -> Floats:
     """(n, 3): the length of each edge that should be halved, or 0. Neighbours agree on the edge between."""
     which = np.repeat(beam_of[labels], 3)
-    starts, ends = (each.reshape(len(which), -1) for each in (corners, np.roll(corners, -1, axis=1)))
+    starts, ends = (
+        np.asfortranarray(each.reshape(len(which), -1)) for each in (corners, np.roll(corners, -1, axis=1))
+    )
     middles, lengths = (starts + ends) / 2, beams.edge_lengths(corners, beam_of[labels]).ravel()
     uv_errors = (beams.uvs(starts, which) + beams.uvs(ends, which)) / 2 - beams.uvs(middles, which)
 

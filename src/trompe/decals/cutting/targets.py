@@ -15,9 +15,6 @@ from trompe.render.camera import ALL_LAYERS
 from trompe.render.scene import Scene
 from trompe.render.solids import Found, find_others, find_solids
 
-# A blended material that is clearer than this, as glass is, lets a picture through.
-OCCLUDING_ALPHA = 0.5
-
 
 class Target(NamedTuple):
     """Pairs of a beam and a copy of `mesh`. Each array has a row for each pair."""
@@ -47,20 +44,15 @@ def receivers(onto: Scene | Model, decals: Decals, beams: Beams) -> Iterator[Tar
 
 
 def occluders(onto: Scene | Model, beams: Beams) -> Iterator[Target]:
-    """Whatever is shown stands in the way, whether or not it is painted."""
+    """Whatever is shown stands in the way, painted or not, unless it turns to face the camera."""
     if isinstance(onto, Model):
-        targets = list(_of_model(onto, np.flatnonzero(beams.occludes)))
-    else:
-        founds = find_solids(onto, lambda bvh: bvh.overlaps(*beams.volumes.bounds), ALL_LAYERS)
-        targets = [
-            each
-            for found in founds
-            for each in _of_found(found, np.flatnonzero(beams.occludes[found.queries]))
-        ]
-    for target in targets:
-        material = target.mesh.material
-        if material.alpha_mode != "blend" or material.base_color[3] >= OCCLUDING_ALPHA:
-            yield target
+        yield from _of_model(onto, np.flatnonzero(beams.occludes))
+        return
+    table = onto.actors.refreshed()
+    turning = table.rows["object_id"][table.rows["turns"]]
+    for found in find_solids(onto, lambda bvh: bvh.overlaps(*beams.volumes.bounds), ALL_LAYERS):
+        blocks = beams.occludes[found.queries] & ~np.isin(found.objects, turning)
+        yield from _of_found(found, np.flatnonzero(blocks))
 
 
 def _of_model(model: Model, beams: Ints) -> Iterator[Target]:

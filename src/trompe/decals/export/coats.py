@@ -56,7 +56,7 @@ def color_coat(stroke: Stroke) -> Coat:
     """For values that are premultiplied if the material is blended. Otherwise alpha is left alone."""
     mesh, colors = stroke.pieces.mesh, stroke.colors * stroke.items["paint"][stroke.row]
     changes = np.array([1, 1, 1, mesh.material.alpha_mode == "blend"])
-    tints = 1 if mesh.colors is None else np.maximum(stroke.at_texels(mesh.colors), 1e-3)
+    tints = 1 if mesh.colors is None else np.maximum(stroke.at_texels(mesh.colors), (1e-3, 1e-3, 1e-3, 1))
     return Coat(1 - colors[:, 3:] * changes, colors * changes / tints)
 
 

@@ -12,7 +12,7 @@ from trompe.decals.cutting.cut import cut, showing
 from trompe.decals.decals import Decals
 from trompe.decals.export.obstacles import obstacle
 from trompe.decals.export.overlay import Corners, corners_over
-from trompe.decals.export.overlay_meshes import OverlayMeshes
+from trompe.decals.export.overlay_meshes import OverlayMeshes, lift_of
 from trompe.decals.export.painting import Landings, TexturePainter
 from trompe.decals.export.parts import read_parts
 from trompe.decals.export.patch import JPEG, Patch
@@ -90,7 +90,10 @@ class ModelFile:
         sources = Sources(self._path)
         with parsing(self._path, if_too_large="simplify the model"), np.errstate(all="ignore"):
             self._patch = Patch(data, sources)
-            self._parts = {part.mesh: part for part in read_parts(self._patch.buffers)}
+            lifts = {part: lift_of(self._patch, part) for part in read_parts(self._patch.buffers)}
+            # Earlier decals are laid over, since to paint them would cut the new ones to their outlines.
+            self._earlier = {part.mesh: lift for part, lift in lifts.items() if lift is not None}
+            self._parts = {part.mesh: part for part, lift in lifts.items() if lift is None}
             if not self._parts:
                 raise TrompeError("it has no triangles for a decal to land on; export it with faces")
         self.sources = self.sources if isinstance(source, Model) else list(sources.files)
@@ -111,6 +114,8 @@ class ModelFile:
             None if texture_size is None else whole_number("texture_size", texture_size, 1, MAX_TEXTURE_SIDE)
         )
         lift = None if lift is None else number("lift", lift, 0)
+        if len(rows) and not (into_texture or decals.items["paint"][rows].any()):
+            raise TrompeError("triangles cannot show decals whose paint is 0; give into_texture=True")
         landings: Landings = defaultdict(list)
         for beams, painted in cut(decals, rows, self.model):
             for pieces in (each.facing(beams) for each in painted):
@@ -124,6 +129,8 @@ class ModelFile:
                 sheet.store(self._patch)
                 textures += 1
             landings = {part: batches for part, batches in landings.items() if part not in paintable}
+            if self._floors(decals)[list(painter.landed)].any():
+                painter.notes.append("the model's earlier decals are triangles, and may hide the new paint")
         overlaid = self._overlay(decals, opacities, landings, lift)
         missed = np.setdiff1d(rows, np.concatenate([overlaid, np.array(list(painter.landed), int)]))
         return Outcome(len(overlaid), textures, decals.items["id"][missed].tolist(), painter.notes)
@@ -152,18 +159,22 @@ class ModelFile:
 
     def _overlay(self, decals: Decals, opacities: Floats, landings: Landings, lift: float | None) -> Ints:
         """Returns the row of the decal of each triangle that it adds."""
-        meshes = OverlayMeshes(self._patch, decals, opacities)
+        meshes, floors = OverlayMeshes(self._patch, decals, opacities), self._floors(decals)
         rows: list[Ints] = [np.zeros(0, np.int64)]
         for part, batches in landings.items():
             with parsing(self._path, if_too_large="use fewer decals"):
-                corners = Corners(
-                    *map(
-                        np.concatenate,
-                        zip(*(corners_over(part, *each, lift) for each in batches), strict=True),
-                    )
-                )
+                corners = Corners.joined([corners_over(part, *each, lift, floors) for each in batches])
                 corners = corners.take(np.flatnonzero(decals.items["paint"][corners.rows[::3]] > 0))
                 if len(corners.rows):
                     meshes.add(part, corners)
             rows.append(corners.rows[::3])
         return np.concatenate(rows)
+
+    def _floors(self, decals: Decals) -> Floats:
+        """For each of their rows, the greatest lift of the earlier decals that it may meet."""
+        lows, highs = decals.volumes(slice(None)).bounds
+        floors = np.zeros(len(lows))
+        for mesh, lift in self._earlier.items():
+            meets = ((lows <= mesh.positions.max(axis=0)) & (highs >= mesh.positions.min(axis=0))).all(axis=1)
+            floors[meets] = np.maximum(floors[meets], lift)
+        return floors

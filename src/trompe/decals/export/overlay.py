@@ -42,11 +42,16 @@ class Corners(NamedTuple):
     rights: Floats
     ups: Floats
 
+    @classmethod
+    def joined(cls, parts: list["Corners"]) -> "Corners":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
     def take(self, triangles: Ints) -> "Corners":
         return Corners(*(values[(3 * triangles[:, None] + np.arange(3)).ravel()] for values in self))
 
 
-def corners_over(part: Part, beams: Beams, pieces: Pieces, lift: float | None) -> Corners:
+def corners_over(part: Part, beams: Beams, pieces: Pieces, lift: float | None, floors: Floats) -> Corners:
+    """floors: for each of the decals' rows, the height of what lies there already."""
     bends = _bends(part, pieces.triangles)[pieces.polygons.labels]
     rigid, bending = (
         pieces._replace(polygons=pieces.polygons.take(np.flatnonzero(each))) for each in (~bends, bends)
@@ -67,7 +72,7 @@ def corners_over(part: Part, beams: Beams, pieces: Pieces, lift: float | None) -
         backs=pieces.backs[labels],
         uvs=beams.uvs(points, which),
         fades=fades[corners],
-        lifts=beams.lifts(points, which, lift),
+        lifts=beams.lifts(points, which, lift, floors[beams.rows]),
         normals=points[:, NORMAL],
         rights=axes[which, :, 0],
         ups=axes[which, :, 1],

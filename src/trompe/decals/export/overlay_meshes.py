@@ -18,6 +18,17 @@ from trompe.geometry.arrays import Floats, Ints
 from trompe.models.glb import ARRAY_BUFFER, Json
 from trompe.models.gltf.nodes import instance_matrices
 
+# In the extras of each such primitive: how far it stands off the surface.
+LIFT = "trompe_decal_lift"
+
+
+def lift_of(patch: Patch, part: Part) -> float | None:
+    """None, unless the part is decals that were put on the model earlier."""
+    mesh, place = part.place
+    extras = patch.document["meshes"][mesh]["primitives"][place].get("extras")
+    lift = extras.get(LIFT) if isinstance(extras, dict) else None
+    return lift if isinstance(lift, int | float) and lift >= 0 else None
+
 
 class OverlayMeshes:
     """opacities: for each of the decals' rows."""
@@ -54,6 +65,7 @@ class OverlayMeshes:
             {name: self._patch.add_accessor(values[kept], ARRAY_BUFFER) for name, values in each.items()}
             for each in (own, *targets)
         )
+        lift = float(np.vecdot(corners.lifts, corners.normals).max(initial=0))
         looks = materials.looks(corners.rows[::3])
         starts = np.flatnonzero(np.diff(looks, axis=0, prepend=np.nan).any(axis=1))
         return [
@@ -61,6 +73,7 @@ class OverlayMeshes:
                 "attributes": attributes,
                 "indices": self._patch.add_indices(indices, len(kept)),
                 "material": materials.index(part, Look(*look)),
+                "extras": {LIFT: lift},
                 **({"targets": morphs} if morphs else {}),
             }
             for look, indices in zip(

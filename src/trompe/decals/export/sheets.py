@@ -60,6 +60,7 @@ class Sheet:
 
         blank, own = self.textures[parts[0]].pixels, getattr(material, slot.field)
         pixels = resized(own.pixels, blank.shape) if own else blank
+        self._own_alphas = pixels[..., 3].ravel()
         every_byte = np.repeat(np.arange(256, dtype=np.uint8)[:, None], 4, axis=1)
         folded = self._encoded(
             self._decoded(every_byte) / self._scales * (*old[:3], old[3] if self._is_blended else 1)
@@ -74,12 +75,16 @@ class Sheet:
         texels, sources = self.coverage.with_gutters(texels)
         pixels = self.pixels.reshape(-1, 4)
         values = self._decoded(pixels.take(texels, axis=0))
+        added = coat.added.take(sources, axis=0)
         if self._is_blended:
             values[:, :3] *= values[:, 3:]
-        values = values * coat.through.take(sources, axis=0) + coat.added.take(sources, axis=0)
+            # Paint is opaque on glass, but does not fill the holes of a texture.
+            added *= self._own_alphas[texels, None] / 255
+        values = values * coat.through.take(sources, axis=0) + added
         if self._is_blended:
             values[:, :3] /= np.maximum(values[:, 3:], 1e-6)
         touched = np.asarray(((coat.through < 1) | (coat.added != 0)).any(axis=1))[sources]
+        touched &= (values[:, 3] > 0) | (not self._is_blended)
         pixels[texels[touched]] = self._encoded(values[touched])
 
     def store(self, patch: Patch) -> None:
