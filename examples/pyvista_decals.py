@@ -23,8 +23,7 @@ ball = pv.Sphere(radius=1, theta_resolution=64, phi_resolution=32)
 places = np.array([(-0.5, -0.79, 0.35), (0.5, -0.81, 0.3), (0, -0.89, -0.45)])
 decals = tp.Decals(sticker, places, -places, size=0.9, up=(0, 0, 1), color=["#ff4030", "#ffd030", "#40c0ff"])
 surface = tp.Model.from_arrays(ball.points, ball.regular_faces, normals=ball.point_normals)
-# VTK tests what is transparent against depth from a little off each pixel's centre, so it needs more lift.
-patch = tp.clip_decals(decals, surface, lift=0.006)
+patch = tp.clip_decals(decals, surface)
 
 painted = pv.PolyData.from_regular_faces(patch.positions, patch.indices)
 painted.point_data.active_normals = patch.normals
@@ -35,6 +34,9 @@ plotter = pv.Plotter(off_screen=bool(picture), window_size=[480, 480])
 plotter.add_mesh(ball, color="#a0a0a0", smooth_shading=True)
 texture = pv.Texture(np.asarray(sticker))
 texture.interpolate, texture.repeat = True, False
-plotter.add_mesh(painted, texture=texture, scalars="tint", rgba=True, smooth_shading=True)
+mapper = plotter.add_mesh(painted, texture=texture, scalars="tint", rgba=True, smooth_shading=True).mapper
+# With multisampling, VTK tests what is transparent against depth from a little off each pixel's centre.
+mapper.SetResolveCoincidentTopologyToPolygonOffset()
+mapper.SetRelativeCoincidentTopologyPolygonOffsetParameters(-2, -2)
 plotter.camera_position = [(0, -4.4, 0), (0, 0, 0), (0, 0, 1)]
 plotter.show(screenshot=picture or False)
