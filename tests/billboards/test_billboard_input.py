@@ -6,7 +6,7 @@ from pictures import assert_same_frame, coverage, draw, front
 from PIL import Image
 
 import trompe as tp
-from trompe.billboards.drawing import mirror
+from trompe.billboards import mirror
 
 WHITE = np.full((4, 4, 3), 255, np.uint8)
 GREYS = np.array([[40, 120], [200, 250]], np.uint8).repeat(16, 0).repeat(16, 1)
@@ -91,6 +91,7 @@ def test_a_refused_edit_changes_nothing():
         (lambda: items.update([0, 1], size=2), "item 1 is 1, which was removed"),
         (lambda: items.update(colour="red"), "no option 'colour'"),
         (lambda: items.add(THREE, roll=[1, 2]), "roll has shape"),
+        (lambda: setattr(items, "image", WHITE), "image is fixed"),
         (lambda: setattr(items, "size", 2), r"update\(size="),
     ):
         with pytest.raises(tp.TrompeError, match=message):

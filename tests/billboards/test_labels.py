@@ -232,6 +232,23 @@ def test_plates_are_the_same_as_glyphs():
     assert np.abs(alpha(plated) - alpha(lettered)).max() < 0.02
 
 
+def test_a_label_that_counts_for_ever_takes_no_more_room():
+    counter, glyphs = tp.Labels("0", ORIGIN), sheet.GlyphSheet()
+    held = resident.Resident(counter.items, glyphs)
+    for number in range(100):
+        counter.update(texts=f"{number:0500}")
+        held = resident.Resident(counter.items, glyphs) if held.is_outgrown else held
+        held.refresh()
+    assert held.resources["letters"].size < 200_000
+
+
+@pytest.mark.parametrize("target", [(0, 0, -1), (0.7, 0, -1)])
+def test_a_fade_stays_the_same_as_the_camera_turns(blocks, target):
+    labels = blocks(positions=(0, 0, -10), fade_far=(9, 13))
+    frame = draw(labels, tp.Camera(ORIGIN, target, fov=120), "fast")
+    assert alpha(frame).max() == pytest.approx(0.75, abs=0.01)
+
+
 @both_ways
 def test_the_picture_does_not_depend_on_earlier_edits(monkeypatch, units):
     monkeypatch.setattr(resident, "MAX_STALE_LETTERS", 150)

@@ -11,6 +11,7 @@ from trompe.billboards.drawing.painter import BillboardPainter
 from trompe.billboards.options import MAX_BILLBOARDS, OPTIONS
 from trompe.billboards.pictures import Pictures
 from trompe.billboards.settings import ALPHAS, FACINGS, NORMALS, UNITS, distance_span, lean, scale_curve
+from trompe.errors import TrompeError
 from trompe.geometry.arrays import Ints
 from trompe.render.items import Collection, Items
 from trompe.render.options import Columns, given_to_all, require_images
@@ -146,6 +147,13 @@ class Billboards(Collection):
         chosen = self.items.rows_of(ids)
         given = options if positions is None else {"positions": positions, **options}
         self.items.update(chosen, self._checked(given, self.items.count_of(chosen)))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in ("image", "grid"):
+            raise TrompeError(
+                f"{name} is fixed; give a list of images, and choose with update(image_index=...)"
+            )
+        super().__setattr__(name, value)
 
     def _checked(self, given: dict[str, Any], count: int) -> Columns:
         values = OPTIONS.checked(given, count)

@@ -1,26 +1,11 @@
-// Quads that turn to the view, and fade with distance: see quads.py.
+// What billboards, labels and flakes share in placing and fading their quads: see quads.py.
 
 #include "billboards/colors.wgsl"
-#include "render/surface.wgsl"
 #include "render/view.wgsl"
-#include <Facings>
 
 // Which corner a vertex is, from (0, 0) at the bottom left to (1, 1). Its quad is `vertex / 4`.
 fn quad_corner(vertex: u32) -> vec2f {
     return vec2f(f32(vertex & 1u), f32((vertex >> 1u) & 1u));
-}
-
-// A quad's right and up, of unit length. `axis` is the unit vector that it turns about with FACE_AXIS, and
-// that it keeps upward with FACE_EYE. Seen along the axis, or from its own centre, it follows the view.
-fn quad_axes(facing: u32, centre: vec3f, axis: vec3f) -> mat2x3f {
-    if facing == FACE_VIEW {
-        return mat2x3f(view.right, view.up);
-    }
-    let to_eye = direction_or(eye_offset(centre), 1e-30, view.back);
-    let up = select(axis, to_eye, facing == FACE_EYE);
-    let fallback = direction_or(view.right - up * dot(view.right, up), 1e-8, view.up);
-    let right = direction_or(cross(axis, to_eye), 1e-8, fallback);
-    return mat2x3f(right, select(axis, cross(to_eye, right), facing == FACE_EYE));
 }
 
 // Turned anticlockwise, as the eye sees it, by the angle whose cosine and sine are given.
@@ -51,7 +36,3 @@ fn ramp(value: f32, limits: vec2f) -> f32 {
 
 // The position to give every corner of a quad that is not to be drawn.
 const CULLED = vec4f(2.0, 2.0, 2.0, 1.0);
-
-fn direction_or(vector: vec3f, least_squared: f32, fallback: vec3f) -> vec3f {
-    return select(fallback, unit(vector), dot(vector, vector) > least_squared);
-}

@@ -9,14 +9,10 @@ from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Floats
 from trompe.gpu.buffers import upload_buffer
-from trompe.gpu.records import share_constants
 
 if TYPE_CHECKING:
     from trompe.billboards.billboards import Billboards
     from trompe.billboards.labels import Labels
-
-FACE_VIEW, FACE_EYE, FACE_AXIS = range(3)
-share_constants("Facings", FACE_VIEW=FACE_VIEW, FACE_EYE=FACE_EYE, FACE_AXIS=FACE_AXIS)
 
 QUADS_PER_DRAW = 1 << 16
 

@@ -122,7 +122,7 @@ def _colors(name: str, value: Any, count: int) -> Floats:
 
 def _turns(name: str, value: Any, count: int) -> Floats:
     """Within one turn, since float32 would round a spin that has gone on for days."""
-    return np.fmod(per_item(name, finite_array(name, value), count), 360)
+    return per_item(name, np.fmod(finite_array(name, value), 360), count)
 
 
 POSITIONS = Option("(3,)f8", (0, 0, 0), points)

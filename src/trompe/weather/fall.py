@@ -4,7 +4,6 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING
 
-import trompe.billboards.quads  # noqa: F401 (declares what quad.wgsl includes)
 from trompe.gpu.pipelines import Pipeline
 from trompe.gpu.recorder import Pass, Resources
 from trompe.gpu.records import Record

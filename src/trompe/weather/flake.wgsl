@@ -86,7 +86,7 @@ fn streak_of(flake: Flake) -> Mark {
     let seen = vec2f(dot(flattened, view.right), dot(flattened, view.up));
     let half_length = length(seen);
     let turn = select(vec2f(1.0, 0.0), vec2f(seen.y, -seen.x) / half_length, half_length > 1e-9);
-    let axes = rolled(quad_axes(FACE_VIEW, centre, view.up), turn);
+    let axes = rolled(mat2x3f(view.right, view.up), turn);
 
     let radius = SOFTENING * fall.radius * flake.scale;
     let drawn = max(radius, LEAST_RADIUS * metres_per_pixel(centre));

@@ -17,7 +17,7 @@ fn splash_of(flake: Flake, landing: Landing) -> Mark {
     let turn = select(vec2f(1.0, 0.0), normalize(vec2f(up.y, -up.x)), dot(up, up) > 1e-6);
     let pixel = metres_per_pixel(point);
     let drawn = max(radius, 2.0 * pixel);
-    let axes = rolled(quad_axes(FACE_VIEW, point, view.up), turn) * drawn;
+    let axes = rolled(mat2x3f(view.right, view.up), turn) * drawn;
     let alpha = f32(is_seen) * (radius * radius) / (drawn * drawn) * clear_of_lens(point, 0.2 * radius);
     // Brought forward, or the ground would hide the near half of the ring.
     let centre = point + to_eye * (0.8 * drawn);

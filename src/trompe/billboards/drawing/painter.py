@@ -12,7 +12,7 @@ import numpy as np
 
 from trompe.billboards.drawing.batch import Batch
 from trompe.billboards.drawing.blended import Blended
-from trompe.billboards.drawing.records import FRAME_FLAGS, SHADER
+from trompe.billboards.drawing.records import FRAME_FLAGS, SHADER, SHADOWED, UNLIT, light_of
 from trompe.billboards.drawing.sheet import Sheet
 from trompe.billboards.drawing.stamps import Stamper
 from trompe.billboards.quads import draw_quads, quad_indices
@@ -38,17 +38,17 @@ share_constants("BillboardBundle", BUNDLE=BUNDLE)
 
 
 class _Kind(NamedTuple):
-    """What the collections of a batch share. Cut-outs that are not lit are spared the shader that is."""
+    """What the collections of a batch share. Cut-outs are parted by light, since all pay for the dearest."""
 
     threshold: float | None
-    is_lit: bool = False
+    light: int = UNLIT
 
 
 _BLENDED = _Kind(threshold=None)
 
 
 def _kind_of(billboards: "Billboards") -> _Kind:
-    return _Kind(billboards.threshold, billboards.lit) if billboards.alpha == "cutout" else _BLENDED
+    return _Kind(billboards.threshold, light_of(billboards)) if billboards.alpha == "cutout" else _BLENDED
 
 
 class BillboardPainter(Painter["Billboards"]):
@@ -79,9 +79,10 @@ class BillboardPainter(Painter["Billboards"]):
 
     def draw_meshes(self, job: FrameJob) -> None:
         canvas = job.canvas
-        for batch in self._batches.values():
-            if batch.sheet.threshold is not None and batch.shown:
+        for kind, batch in self._batches.items():
+            if kind != _BLENDED and batch.shown:
                 flags = batch.flags | job.flags & FRAME_FLAGS
+                flags = flags if kind.light == SHADOWED else flags - {"SHADOWS"}
                 self._draw_unblended(
                     job, batch, flags, job.resources, [canvas.color, canvas.hits], canvas.depth
                 )

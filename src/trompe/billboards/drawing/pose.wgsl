@@ -1,5 +1,6 @@
 // Where a billboard's quad lies and what it shows, for the camera or for the sun (CASTER).
 
+#include "billboards/drawing/facing.wgsl"
 #include "billboards/quad.wgsl"
 #include "gpu/noise.wgsl"
 #include "render/image_cells.wgsl"

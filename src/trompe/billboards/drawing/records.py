@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trompe.billboards.quads import FACE_AXIS, FACE_EYE, FACE_VIEW, fade_limits, packed_colors
+from trompe.billboards.quads import fade_limits, packed_colors
 from trompe.billboards.settings import NORMALS
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.records import Record, share_constants
@@ -23,6 +23,9 @@ FRAME_FLAGS = BLENDING_FLAGS | {"FOG", "SHADOWS"}
 ANCHOR_SPACING = 1024.0
 GUST_PERIOD = 600.0
 
+UNLIT, LIT, SHADOWED = range(3)
+FACE_VIEW, FACE_EYE, FACE_AXIS = range(3)
+share_constants("Facings", FACE_VIEW=FACE_VIEW, FACE_EYE=FACE_EYE, FACE_AXIS=FACE_AXIS)
 share_constants(
     "BillboardConstants",
     ANCHOR_SPACING=ANCHOR_SPACING,
@@ -59,7 +62,7 @@ STYLE = Record(
     casts_shadow="u32",
     normals="u32",
     threshold="f32",
-    treatment="vec4f",  # additive, softness, fog, and light: 0 for none, 1 without shadows, 2 with them
+    treatment="vec4f",  # additive, softness, fog, and light: UNLIT, LIT or SHADOWED
 )
 # anchor: relative to the camera. gust_phase: from 0 to 1.
 STAGE = Record("Stage", anchor="vec3f", gust_phase="f32")
@@ -119,7 +122,6 @@ def flipbook_clock(billboards: "Billboards", seconds: ArrayLike) -> Floats:
 def style_of(billboards: "Billboards", first_picture: int) -> NDArray[np.void]:
     """All but what changes with the frame."""
     (near, near_scale), (far, far_scale) = billboards.scale_by_distance or ((0, 1), (0, 1))
-    light = billboards.lit * (1 + billboards.receives_shadow)
     return STYLE.pack(
         fade=fade_limits(billboards),
         scaling=(near, far, near_scale, far_scale),
@@ -133,8 +135,12 @@ def style_of(billboards: "Billboards", first_picture: int) -> NDArray[np.void]:
         casts_shadow=billboards.casts_shadow,
         normals=NORMALS.index(billboards.normals),
         threshold=billboards.threshold,
-        treatment=(billboards.alpha == "add", billboards.softness, billboards.fog, light),
+        treatment=(billboards.alpha == "add", billboards.softness, billboards.fog, light_of(billboards)),
     )
+
+
+def light_of(billboards: "Billboards") -> int:
+    return (SHADOWED if billboards.receives_shadow else LIT) if billboards.lit else UNLIT
 
 
 def flags_for(billboards: "Billboards") -> frozenset[str]:

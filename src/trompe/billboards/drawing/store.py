@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trompe.billboards.drawing.mirror import Mirror
 from trompe.billboards.drawing.records import ANCHOR_SPACING, LOOK, look_settings, looks_of, spans_of
+from trompe.billboards.mirror import Mirror
 from trompe.billboards.options import MAX_BILLBOARDS, OPTIONS
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
@@ -69,7 +69,7 @@ class Store:
         counts = [member.billboards.items.rows_used for member in self.members]
         if sum(counts) > limit:
             raise TrompeError(
-                f"{sum(counts):,} billboards with one kind of alpha are past this device's limit of "
+                f"{sum(counts):,} billboards of one kind are past this device's limit of "
                 f"{limit:,}; draw fewer"
             )
         # Room is left only for those that have had to grow.

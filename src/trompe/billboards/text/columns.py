@@ -36,7 +36,7 @@ OPTIONS = Options(
 
 def new_items() -> Items:
     """Beside the users' columns are each text's `Layout`, and the numbers of it that frames need."""
-    shaped = {"layout": object, "width": "f4", "lines": "i4", "ink": "(4,)f4", "letters": "i4"}
+    shaped = {"layout": "O", "width": "f4", "lines": "i4", "ink": "(4,)f4", "letters": "i4"}
     return Items(MAX_LABELS, texts=object, characters="i4", **OPTIONS.dtypes, **shaped)
 
 

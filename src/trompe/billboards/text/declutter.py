@@ -18,7 +18,8 @@ def declutter(boxes: Floats, size: tuple[int, int]) -> Bools:
     """
     limits = np.array([*size, *size])[:, None]
     pixels = np.concatenate([np.floor(boxes[:2]), np.ceil(boxes[2:])]).clip(0, limits).astype(np.int64)
-    stays = (pixels[:2] >= pixels[2:]).any(axis=0)  # outside the picture, where they are in nobody's way
+    # Those outside the picture are in nobody's way.
+    stays: Bools = (pixels[0] >= pixels[2]) | (pixels[1] >= pixels[3])
     taken = np.zeros(size[::-1], bool)
     inside = np.flatnonzero(~stays)
     for start in range(0, len(inside), BATCH):

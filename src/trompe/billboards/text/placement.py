@@ -30,7 +30,7 @@ class Placement(NamedTuple):
     boxes: Floats
 
     def only(self, which: Ints | Bools) -> "Placement":
-        return Placement(*(values[..., which] for values in self))
+        return Placement(self.rows[which], self.distances[which], self.ems[which], self.boxes[:, which])
 
 
 def place(labels: "Labels", view: View, pixel_ratio: float) -> Placement:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.billboards.drawing.mirror import Mirror
+from trompe.billboards.mirror import Mirror
 from trompe.billboards.quads import draw_quads
 from trompe.billboards.text.layout import ALIGNMENTS
 from trompe.billboards.text.lettering import GLYPH_SHADER, Lettering
@@ -69,11 +69,11 @@ class Plates:
         looks[:, 5:] = ALIGNMENTS[labels.align], labels.line_spacing
         new = np.flatnonzero((self._looks[rows] != looks).any(axis=1))
         if len(new):
-            sizes = sizes.astype(np.int64)
+            whole = sizes.astype(np.int64)
             try:
-                corners = self._shelves.place(sizes[new])
+                corners = self._shelves.place(whole[new])
             except SheetFull:
-                new, corners = np.arange(len(rows)), self._start_over(sizes, area)
+                new, corners = np.arange(len(rows)), self._start_over(whole, area)
             plates = PLATE.pack(len(new), origin=corners - boxes[new, :2], corner=corners, size=sizes[new])
             self._records.write(0, rows[new], plates)
             self._letter(placement.only(new), style)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.billboards.drawing.mirror import Mirror
+from trompe.billboards.mirror import Mirror
 from trompe.billboards.quads import draw_quads, sorted_far_to_near
 from trompe.billboards.text.lettering import GLYPH_SHADER, Lettering
 from trompe.billboards.text.placement import Placement

@@ -4,7 +4,7 @@ from itertools import chain
 
 import numpy as np
 
-from trompe.billboards.drawing.mirror import Mirror
+from trompe.billboards.mirror import Mirror
 from trompe.billboards.text.appended import Appended
 from trompe.billboards.text.columns import MAX_TOTAL_CHARACTERS
 from trompe.billboards.text.records import LABEL, LETTER, label_records
@@ -13,8 +13,8 @@ from trompe.geometry.arrays import Ints
 from trompe.gpu.recorder import Resources
 from trompe.render.items import Items
 
-# The letters of earlier texts are left where they lie, until there are this many.
-MAX_STALE_LETTERS = 1 << 20
+# The letters of earlier texts are left where they lie until they outnumber the rest, within these bounds.
+MIN_STALE_LETTERS, MAX_STALE_LETTERS = 1 << 12, 1 << 20
 assert (MAX_TOTAL_CHARACTERS + MAX_STALE_LETTERS) * LETTER.size < 1 << 27
 
 
@@ -42,7 +42,8 @@ class Resident:
         if items.rows_used > len(self._layouts):
             return True
         kept = self._layouts[: items.rows_used] == items["layout"]
-        return bool(self._letters.length - items["letters"][kept].sum() > MAX_STALE_LETTERS)
+        stale = self._letters.length - items["letters"][kept].sum()
+        return bool(stale > min(max(items["letters"].sum(), MIN_STALE_LETTERS), MAX_STALE_LETTERS))
 
     def refresh(self) -> None:
         """Upload the labels that have changed, and the letters of those whose text has."""

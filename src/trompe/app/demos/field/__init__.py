@@ -24,7 +24,7 @@ def build() -> Demo:
     scene = Scene(sun=sun, sky=sky, fog=Fog(_HAZE, near=-15, far=420), background=Gradient("#2f7ad0", _HAZE))
     land = rolling_land(rng)
     scene.add(Actor(land.model, casts_shadow=False))
-    plants = [grass(land, _WIND, rng), flowers(land, _WIND, rng)]
+    plants = [*grass(land, _WIND, rng), flowers(land, _WIND, rng)]
     for billboards in (*plants, trees(land, sun, sky, rng), clouds(rng)):
         scene.add(billboards)
     fire, walkers = Campfire(scene, _WIND, rng), Walkers(scene)

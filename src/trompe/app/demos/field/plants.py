@@ -4,6 +4,7 @@ A cut-out costs as much where it is clear as where it is not, and what is thinne
 blades are broad, and fill their pictures.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from trompe.models.terrain import Terrain
 # Pictures are painted this large, and shrunk by half to smooth their edges.
 _SIDE = 512
 _BLADES = 22
+_SHADOWS_CENTRE, _SHADOWS_RADIUS = (1.6, 0, -0.5), 6.5
 _BLADE_GREENS = ("#44702a", "#5c8c32", "#80a842", "#b4c864")
 _SEED_GOLDS = ("#b0b058", "#d8cc80")
 _TINTS = ("#90c0a0", "#c8e4c0", "#ffffe0", "#ffe8b0", "#ffd090")
@@ -25,7 +27,7 @@ _TINTS = ("#90c0a0", "#c8e4c0", "#ffffe0", "#ffe8b0", "#ffd090")
 _FLOWERS = (("#e8301c", "#301418", 5, 24), ("#ffffff", "#f4c020", 13, 22), ("#7c84f4", "#44309c", 8, 19))
 
 
-def grass(land: Terrain, wind: Floats, rng: np.random.Generator) -> Billboards:
+def grass(land: Terrain, wind: Floats, rng: np.random.Generator) -> Iterator[Billboards]:
     """Dense near the camp and short within it; farther out, fewer and wider tufts do."""
     tufts = [_tuft(rng, seed_heads) for seed_heads in (0, 0, 2, 4)]
     camp, near = (np.sqrt(rng.uniform(0.95**2, edge**2, count)) for edge, count in ((6, 1200), (16, 2900)))
@@ -36,15 +38,18 @@ def grass(land: Terrain, wind: Floats, rng: np.random.Generator) -> Billboards:
     heights = (0.19 + 0.43 * wildness) * rng.uniform(0.7, 1.2, len(radii)) * (1 + 0.13 * ripeness)
     widths = (0.34 + 0.5 * wildness) * np.maximum(radii / 14, 1) ** 0.8
     is_seeding = wildness * (ripeness + rng.normal(0, 0.8, len(radii))) > 0.35
-    return Billboards(
-        tufts,
-        positions,
-        size=np.column_stack([widths, heights]),
-        image_index=rng.integers(0, 2, len(radii)) + 2 * is_seeding,
-        color=ramp(_TINTS, 0.5 + 0.2 * ripeness + rng.normal(0, 0.05, len(radii))) / 255,
-        roll=rng.normal(0, 4, len(radii)),
-        **_rooted(wind),
-    )
+    each = {
+        "positions": positions,
+        "size": np.column_stack([widths, heights]),
+        "image_index": rng.integers(0, 2, len(radii)) + 2 * is_seeding,
+        "color": ramp(_TINTS, 0.5 + 0.2 * ripeness + rng.normal(0, 0.05, len(radii))) / 255,
+        "roll": rng.normal(0, 4, len(radii)),
+    }
+    # Shadows are a third of a tuft's cost, so they are looked up only where the walkers' can fall.
+    may_be_shadowed = np.linalg.norm(positions - _SHADOWS_CENTRE, axis=1) < _SHADOWS_RADIUS
+    for receives_shadow in (False, True):
+        chosen = {name: values[may_be_shadowed == receives_shadow] for name, values in each.items()}
+        yield Billboards(tufts, **chosen | _rooted(wind), receives_shadow=receives_shadow)
 
 
 def flowers(land: Terrain, wind: Floats, rng: np.random.Generator) -> Billboards:
@@ -59,6 +64,7 @@ def flowers(land: Terrain, wind: Floats, rng: np.random.Generator) -> Billboards
         size=rng.uniform(0.55, 0.8, grows.sum()),
         image_index=drifts.argmax(axis=0)[grows],
         roll=rng.normal(0, 8, grows.sum()),
+        receives_shadow=False,
         **_rooted(wind),
     )
 
