@@ -1,17 +1,18 @@
 """Frame times of moving labels beside pygfx's MultiText, and the time that labels take to make."""
 
 from collections.abc import Callable, Iterator
-from statistics import median
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 import pygfx
 
 import trompe as tp
-from benchmarks.billboards import DISTANCE, FOV, SHIFTS, SIZE, WARMUP, cloud
+from benchmarks.billboards import DISTANCE, FOV, SIZE, cloud, shifts, warmed
 from benchmarks.tables import print_table
 
 PIXELS = 12
+METRES = PIXELS / SIZE[1] * 2 * DISTANCE * np.tan(np.radians(FOV / 2))
 # The count, the outline as a share of the size, and the ratio to aim for.
 CASES = ((1_000, 0, "0.5"), (1_000, 0.1, "0.5"), (10_000, 0, ""), (10_000, 0.1, ""))
 CAMERA = tp.Camera((0, 0, DISTANCE), (0, 0, 0), fov=FOV, near=0.1, far=1000)
@@ -22,7 +23,7 @@ Draw = Callable[[np.ndarray], Callable[[], np.ndarray]]
 
 def report_labels() -> None:
     header = ["Labels", "outline", "pygfx, ms", "fast, ms", "ratio", "target", "coverage"]
-    header += ["glyph by glyph, ms", "decluttered, ms", "high, ms"]
+    header += ["in metres, ms", "its ratio", "decluttered, ms", "high, ms"]
     print_table("Moving labels of 12 px", header, _moving_rows())
     print_table("Labels from strings to a first frame, in s", ["Labels", "pygfx", "trompe"], _making_rows())
 
@@ -30,18 +31,19 @@ def report_labels() -> None:
 def _moving_rows() -> Iterator[list[str]]:
     """Coverage is the sum of alpha as a ratio to the peer's, whose strokes are bolder and outlines thinner.
 
-    Glyph by glyph is how labels that are rolled or sized in metres are drawn.
+    Labels in metres, which are as large here, are drawn glyph by glyph, as rolled ones are.
     """
     for count, outline, target in CASES:
         texts, positions = _names(count), cloud(count)
-        few = SHIFTS[: WARMUP + 3]
-        shifts = SHIFTS if count <= 1000 else few
-        theirs, their_ink = _time(_pygfx(texts, outline), positions, shifts)
-        fast, ink = _time(_trompe(texts, outline), positions, shifts)
+        frames = 24 if count <= 1000 else 6
+        theirs, their_ink = _time(_pygfx(texts, outline), positions, frames)
+        fast, ink = _time(_trompe(texts, outline), positions, frames)
+        in_metres, _ = _time(_trompe(texts, outline, size=METRES, units="m"), positions, frames)
+        decluttered, _ = _time(_trompe(texts, outline, declutter=True), positions, frames=6)
+        high, _ = _time(_trompe(texts, outline, "high"), positions, frames=6)
         row = [f"{count:,}", str(outline), f"{theirs:.1f}", f"{fast:.1f}", f"{fast / theirs:.2f}", target]
-        others = ({"shortcuts": False}, {"declutter": True}, {"quality": "high"})
-        times = [_time(_trompe(texts, outline, **options), positions, few)[0] for options in others]
-        yield [*row, f"{ink / their_ink:.2f}", *(f"{time:.1f}" for time in times)]
+        row += [f"{ink / their_ink:.2f}", f"{in_metres:.1f}", f"{in_metres / theirs:.2f}"]
+        yield [*row, f"{decluttered:.1f}", f"{high:.1f}"]
 
 
 def _making_rows() -> Iterator[list[str]]:
@@ -63,21 +65,19 @@ def _names(count: int) -> list[str]:
     return [f"Label {index}" for index in range(count)]
 
 
-def _time(draw: Draw, positions: np.ndarray, shifts: np.ndarray) -> tuple[float, float]:
+def _time(draw: Draw, positions: np.ndarray, frames: int) -> tuple[float, float]:
     """The median milliseconds, and the sum of the last picture's alpha."""
     times = []
-    for shift in shifts:
+    for shift in shifts(frames):
         started = perf_counter()
         read = draw(positions + np.array([shift, 0, 0]))
         times.append(1000 * (perf_counter() - started))
-    return median(times[WARMUP:]), read()[..., 3].sum()
+    return warmed(times), read()[..., 3].sum()
 
 
-def _trompe(
-    texts: list[str], outline: float, quality: str = "fast", declutter: bool = False, shortcuts: bool = True
-) -> Draw:
-    scene, renderer = tp.Scene(), tp.Renderer(SIZE, quality, shortcuts=shortcuts)
-    labels = scene.add(tp.Labels(texts, cloud(len(texts)), size=PIXELS, outline=outline, declutter=declutter))
+def _trompe(texts: list[str], outline: float, quality: str = "fast", **options: Any) -> Draw:
+    scene, renderer = tp.Scene(), tp.Renderer(SIZE, quality)
+    labels = scene.add(tp.Labels(texts, cloud(len(texts)), outline=outline, **{"size": PIXELS} | options))
 
     def draw(positions: np.ndarray) -> Callable[[], np.ndarray]:
         labels.update(positions=positions)
