@@ -178,3 +178,12 @@ def test_white_leaves_over_transparent_black_have_no_dark_rim_and_no_bleed(dista
     true_y, true_x = np.nonzero(mesh[..., 3])
     assert np.hypot(y[:, None] - true_y, x[:, None] - true_x).min(axis=1).max() <= 3
     assert difference(frame, mesh, blur=4) < 0.35
+
+
+def test_a_solid_ring_does_not_blot_its_own_sunny_side():
+    corners = [(-1, -0.6, 1), (1, -0.6, 1), (1, -0.6, -1), (-1, -0.6, -1), (0, 0.6, 0)]
+    pyramid = tp.Model.from_arrays(corners, [(0, 1, 4), (1, 2, 4), (2, 3, 4), (3, 0, 4)])
+    ring = tp.Scatter(baked(pyramid, layout="ring", views=8), [(0, 0, 0)])
+    suns = (tp.Sun((0, 8, 6), shadows=on, shadow_distance=30) for on in (False, True))
+    lit, shadowed = (draw(ring, front(2.5), sun=sun) for sun in suns)
+    assert brightness(shadowed) > 0.97 * brightness(lit)

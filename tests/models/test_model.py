@@ -128,6 +128,6 @@ def test_the_writer_can_add_to_a_file(tmp_path):
 
 
 def test_a_texture_takes_any_image_and_names_what_is_none():
-    assert tp.Texture(np.full((2, 3, 3), 9, np.uint8)).pixels.tolist() == [[[9, 9, 9, 255]] * 3] * 2
-    with pytest.raises(tp.TrompeError, match="pixels must be"):
-        tp.Texture(np.zeros(5))
+    assert Texture(np.full((2, 3, 3), 9, np.uint8)).pixels.tolist() == [[[9, 9, 9, 255]] * 3] * 2
+    with pytest.raises(TrompeError, match="pixels must be"):
+        Texture(np.zeros(5))

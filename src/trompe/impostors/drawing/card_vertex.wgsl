@@ -60,10 +60,12 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
 
     var out: CardPoint;
     out.position = pose.centre + world_vector(pose, origin);
+    out.stride = world_vector(pose, direction);
 #if CASTER
     out.position += world_vector(pose, ring_lean(pose, baked, kind) * origin.y);
+    // A ring knows depth only from the side. That dapples leaves well enough, but would blot a solid.
+    out.stride *= select(1.0, kind.leafiness, kind.is_ring == 1u);
 #endif
-    out.stride = world_vector(pose, direction);
     out.pixel = view.clip_from_world * vec4f(out.position, 1.0);
 #if !PARALLAX
     out.pixel.z += lift_from_floor(origin, direction, pose, baked, kind);

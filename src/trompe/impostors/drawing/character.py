@@ -13,17 +13,21 @@ PROBES = 1 << 16
 VEIL_SHARES = (0.3, 0.6)
 # Where this share of the normals face away from the view, they count as reversed at random.
 REVERSED_SHARE = 0.3
+# The mean lengths of the normals of foliage, which are averaged over leaves, and of solids.
+LEAFY_LENGTHS = (0.9, 0.97)
 
 
 class Character(NamedTuple):
     """edge: the coverage at which a hard edge keeps as much covered as the soft one.
     softness: 0 if partial coverage means an edge, and 1 if it means a veil that light passes through.
     reversal: 0 if every normal faces its view, and 1 if as many face away, as on two-sided leaves.
+    leafiness: 1 for foliage, and 0 for a solid.
     """
 
     edge: float
     softness: float
     reversal: float
+    leafiness: float
 
 
 def character_of(impostor: Impostor) -> Character:
@@ -39,7 +43,13 @@ def character_of(impostor: Impostor) -> Character:
         edge=float(np.clip(np.quantile(filtered, 1 - filtered.mean()), 0.05, 0.95)),
         softness=float(np.interp(veil_share, VEIL_SHARES, (0, 1))),
         reversal=_reversal(impostor, y, x, quad[0]) if "normal" in impostor.maps else 0.0,
+        leafiness=_leafiness(impostor, y, x, quad[0]) if "normal" in impostor.maps else 0.0,
     )
+
+
+def _leafiness(impostor: Impostor, y: Ints, x: Ints, coverage: Floats) -> float:
+    lengths = np.linalg.norm(impostor.maps["normal"][y, x, :3] / 127.5 - 1, axis=1)
+    return float(np.interp(lengths @ coverage / max(coverage.sum(), 1e-9), LEAFY_LENGTHS, (1, 0)))
 
 
 def _reversal(impostor: Impostor, y: Ints, x: Ints, coverage: Floats) -> float:

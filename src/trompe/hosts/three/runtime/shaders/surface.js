@@ -12,6 +12,10 @@ void main() {
   // Dithered by texel of the impostor, since the map's own texels move with the camera.
   vec2 texel = inCell(firstRay(), reach) * species.cellSize * exp2(-vLevel);
   if (coverageOf(seen) <= ditherAt(texel, vSeed)) discard;
+#ifdef RING
+  // A ring knows depth only from the side. That dapples leaves well enough, but would blot a solid.
+  reach *= species.leafiness;
+#endif
   gl_FragDepth = depthAt(pointAt(reach - DOUBT / max(vDirection0.z, 1e-20)));
   gl_FragColor = vec4(1.0);
 }

@@ -15,6 +15,7 @@ struct Species {
   float emissionScale;
   float edge;
   float softness;
+  float leafiness;
   float reversal;
 };
 uniform Species species;
