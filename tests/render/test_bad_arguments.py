@@ -78,3 +78,19 @@ def test_lights_compare_by_value():
 def test_a_picture_of_too_many_pixels_is_refused():
     with pytest.raises(tp.TrompeError, match="past the limit of 64,000,000 pixels"):
         tp.Renderer((9000, 9000), "fast")
+
+
+def test_a_colours_alpha_is_refused_rather_than_dropped():
+    assert tp.Scene(background="#ff0000ff").plain_background.tolist() == [1, 0, 0]
+    with pytest.raises(tp.TrompeError, match="background takes no alpha"):
+        tp.Scene(background="#ff000080")
+
+
+def test_ids_that_a_frame_could_not_hold_are_refused():
+    sparks = tp.Billboards(np.ones((2, 2)))
+    sparks.items.next_id = 2**31
+    sparks.add((0, 0, 0))
+    scene = tp.Scene()
+    scene.add(sparks)
+    with pytest.raises(tp.TrompeError, match="make them anew"):
+        tp.Renderer((8, 8), "fast").render(scene, tp.Camera())

@@ -39,7 +39,7 @@ def linear_colors(name: str, value: Any) -> Floats:
         array = np.asarray(value)
         if array.dtype.kind == "U":
             names, which = np.unique(array, return_inverse=True)
-            array = np.array([ImageColor.getrgb(name.strip())[:3] for name in names], np.uint8)[which]
+            array = np.array([_opaque(name, str(text)) for text in names], np.uint8)[which]
     except ValueError as error:
         raise TrompeError(f"{name} must be a colour such as '#fff0d8' or (1, 0.9, 0.8): {error}") from error
     srgb = array / 255 if array.dtype == np.uint8 else finite_array(name, array)
@@ -55,3 +55,10 @@ def linear_colors(name: str, value: Any) -> Floats:
 def linear_color(name: str, value: Any) -> Floats:
     """One of the colours that `linear_colors` takes, as (3,)."""
     return vector(name, linear_colors(name, value))
+
+
+def _opaque(name: str, text: str) -> tuple[int, ...]:
+    channels = ImageColor.getrgb(text.strip())
+    if channels[3:] not in ((), (255,)):
+        raise TrompeError(f"{name} takes no alpha, but {text!r} has one; give an opacity beside it")
+    return channels[:3]

@@ -6,6 +6,9 @@ from numpy.typing import NDArray
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Ints
 
+# `Frame.ids` is signed.
+MAX_IDS = 2**31 - 1
+
 
 class HitIds:
     def __init__(self) -> None:
@@ -17,8 +20,11 @@ class HitIds:
         first = self._next
         self._claims.append((first, object_ids, items_each))
         self._next += len(object_ids) * items_each
-        if self._next >= 2**32:
-            raise TrompeError("the scene has used more than 4 billion instance ids; make its scatters anew")
+        if self._next > MAX_IDS:
+            raise TrompeError(
+                f"the scene's collections have given out more than {MAX_IDS:,} ids; make them anew, "
+                "and move items with update rather than removing and adding them"
+            )
         return first
 
     def decode(self, hit_ids: Ints) -> NDArray[np.int32]:
