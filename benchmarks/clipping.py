@@ -43,7 +43,7 @@ def report_clipping() -> None:
     print_table(
         "The knot without a GPU",
         ["", "ms"],
-        ([name, f"{_timed(task)[0]:.1f}"] for name, task in tasks.items()),
+        ([name, f"{median(_timed(task)[0] for _ in range(3)):.1f}"] for name, task in tasks.items()),
     )
 
 

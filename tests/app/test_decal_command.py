@@ -104,6 +104,7 @@ def test_painting_warns_of_overlap_and_adds_no_triangle(trompe):
         ("van.glb logo.png --position 1,nan,0", "--position must be 3 numbers"),
         ("van.glb logo.png --fov 180", "--fov must be from"),
         ("van.glb logo.png --opacity 50", "opacity must be from 0 to 1"),
+        ("van.glb logo.png --opacity 0", "nothing would show"),
         ("van.glb logo.png --at 5%,5% --position 0,0,0", "both aim one decal"),
         ("van.glb logo.png logo.png --roll 1 --roll 2 --roll 3", "IMAGE is given 2 times, and --roll 3"),
         ("van.glb logo.png --texture-size 512", "--into-texture"),

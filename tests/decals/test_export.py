@@ -339,3 +339,11 @@ def test_a_second_export_lays_its_decals_over_those_of_the_first(out, tmp_path):
 def test_a_decal_with_no_paint_is_sent_to_the_texture(out):
     with pytest.raises(tp.TrompeError, match="into_texture"):
         tp.export_decals(tp.Decals(flag(), (0, 0, 0), AWAY, paint=0, roughness=0.1), panel(), out)
+
+
+def test_normals_that_stray_are_warned_of_unless_nothing_fades(out):
+    model = quads(SQUARE, normals=[(0, 0.95, 0.31)] * 4)
+    with pytest.warns(UserWarning, match="normals of mesh 0"):
+        tp.export_decals(tp.Decals(flag(), (0, 0, 0), AWAY), model, out)
+    with warnings.catch_warnings(action="error"):
+        tp.export_decals(tp.Decals(flag(), (0, 0, 0), AWAY, fade_angles=(180, 180)), model, out)

@@ -77,6 +77,8 @@ def put_decals(
             f"{names[index]}: it meets no surface that faces it; "
             f"{OTHER_AIM}, more --depth or wider --fade-angles"
         )
+    if not (outcome.triangles or outcome.textures):
+        raise TrompeError("nothing would show at an --opacity of 0; give more")
     source.save(output)
     _summarise(request.model, output, len(decals), outcome)
     if preview:
