@@ -112,10 +112,10 @@ class ActorPainter(Painter["Actor"]):
 
     def _centres_from(self, view: View) -> Floats:
         """(3, parts), relative to the view's origin."""
-        return np.subtract(self._parts["centre"].T, view.origin[:, None], order="C")
+        return np.asarray(np.subtract(self._parts["centre"].T, view.origin[:, None], order="C"))
 
     def _seen_by(self, view: View) -> Bools:
-        return np.asarray(self._rows["layers"] & view.layers != 0)[self._parts["row"]]
+        return np.asarray(self._rows["layers"][self._parts["row"]] & view.layers != 0)
 
     def _cull(self, job: FrameJob, view: View, wanted: Bools) -> Ints:
         """The wanted parts that are in view, near to far."""

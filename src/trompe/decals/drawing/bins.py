@@ -167,6 +167,5 @@ def _meets_cells(pairs: Values, which: Ints, offsets: Floats) -> Bools:
     reach = np.abs(edges).sum(axis=1) * np.float32(0.52) + np.float32(1e-4)
     width = np.where(spreads[which], z, np.float32(1))
     across, up = (reach[:2] + reach[2] * spreads).take(which, axis=1)
-    return (
-        (np.abs(x) <= width + across) & (np.abs(y) <= width + up) & (np.abs(z - 0.5) <= 0.5 + reach[2][which])
-    )
+    is_in_picture = (np.abs(x) <= width + across) & (np.abs(y) <= width + up)
+    return np.asarray(is_in_picture & (np.abs(z - 0.5) <= 0.5 + reach[2][which]))

@@ -16,9 +16,9 @@ def stencil(text: str, rng: np.random.Generator) -> Bytes:
 def graffiti(text: str, rng: np.random.Generator) -> Bytes:
     """Fat letters with a dark outline, overspray and runs."""
     fill, outline, mist = _lettering(text, 5), _lettering(text, 11), _lettering(text, 12, blur=7)
-    rows, columns = np.indices(fill.shape)
+    rows, columns = np.arange(len(fill))[:, None], np.arange(fill.shape[1])
     last = np.maximum.accumulate(np.where(outline > 0.5, rows, -1000), axis=0)
-    lengths = (rng.exponential(14, fill.shape[1]) * (rng.random(fill.shape[1]) < 0.13))[columns // 3]
+    lengths = np.where(rng.random(len(columns)) < 0.13, rng.exponential(14, len(columns)), 0)[columns // 3]
     outline = np.maximum(outline, np.clip(lengths - (rows - last), 0, 1))
     inks = ramp(("#fff06a", "#ff7a30", "#ff2d88"), rows / len(rows) * 2.2 - 0.6)
     dark = ramp(["#1c1440"], 0)
@@ -72,7 +72,7 @@ def _lettering(text: str, weight: int, blur: float = 0.6) -> Floats:
     font = ImageFont.load_default(120)
     image = Image.new("L", (int(font.getlength(text)) + 70, 200))
     ImageDraw.Draw(image).text((image.width / 2, 90), text, 255, font, "mm", stroke_width=weight)
-    return np.asarray(image.filter(ImageFilter.GaussianBlur(blur))) / 255
+    return np.asarray(np.divide(image.filter(ImageFilter.GaussianBlur(blur)), 255))
 
 
 def _worn(paint: Floats, rng: np.random.Generator) -> Bytes:
