@@ -36,16 +36,15 @@ class Binning:
     """
 
     def __init__(self, slots: Slots, scene: Scene, is_restless: bool) -> None:
-        self.is_restless, self._halvings = is_restless, 0 if is_restless else halvings_for(slots.count)
+        self._slots, self._scene, self._others = slots, scene, _other_receivers(scene)
+        self.is_restless = is_restless
+        self._halvings = 0 if is_restless else halvings_for(slots.count * (1 + len(self._others)))
         self._work = self._busy_frames = 0
         self.bins, self.grids = Bins(slots.count), list[int]()
         self.bounds = np.tile(NOWHERE, (slots.count, 1, 1))
         self.extent = NOWHERE
-        self._slots, self._scene, self._others = slots, scene, _other_receivers(scene)
-        self._actors_revision, self._actor_bounds = (
-            scene.actors.rows.revision,
-            scene.actors.rows["bounds"].copy(),
-        )
+        self._actors_revision = scene.actors.rows.revision
+        self._actor_bounds = scene.actors.rows["bounds"].copy()
         self._bvh: Bvh | None = None
         self._unfitted = np.zeros(slots.count, bool)
 

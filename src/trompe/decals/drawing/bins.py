@@ -5,6 +5,7 @@ rest lie in a pool behind the buckets. An edit writes the lists that it touches 
 that runs out, or the buckets grow crowded, the whole table is made again.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -68,20 +69,21 @@ class Bins:
         old, arrivals = {name: pairs[name][gone] for name in fresh}, len(fresh["slot"])
         pairs.remove(gone)
         pairs.add(arrivals, fresh)
-        if 3 * (arrivals + len(gone)) >= pairs.count:
-            return self._rebuild()
+        is_small = 3 * (arrivals + len(gone)) < pairs.count
+        if not (is_small and self._patch(_spread(fresh), _spread(old), is_stale)):
+            self._rebuild()
 
-        new, left = _spread(fresh), _spread(old)
+    def _patch(self, new: _Spread, left: _Spread, is_stale: Callable[[Ints, Ints], Bools]) -> bool:
+        """Write anew the lists that entries come to or leave. False if the table has no room for that."""
         self._entry_count += (growth := len(new.which)) - len(left.which)
         new_buckets = buckets_of(new.hashes, self.bits)
         buckets = np.union1d(buckets_of(left.hashes, self.bits), new_buckets)
         owners, places = unroll(self._lengths[buckets])
         kept = self._words[np.where(places, self._words[buckets, NEXT][owners] + places - 1, buckets[owners])]
         stays = np.flatnonzero(~is_stale(kept[:, SLOT], (kept[:, KEY] - 1) // MAX_GRIDS))
-        if self._pool_end + len(stays) + growth > len(self._words) or self.bits < _bits_for(
-            self._entry_count // 2
-        ):
-            return self._rebuild()
+        is_crowded = self.bits < _bits_for(self._entry_count // 2)
+        if is_crowded or self._pool_end + len(stays) + growth > len(self._words):
+            return False
         self._words[buckets], self._lengths[buckets], pool_start = 0, 0, self._pool_end
         self._fill(
             np.concatenate([new.entries, kept[stays]]),
@@ -89,17 +91,13 @@ class Bins:
             np.concatenate([new_buckets, buckets[owners[stays]]]),
         )
         self.table.upload(buckets)
-        return self.table.upload(np.arange(pool_start, self._pool_end))
+        self.table.upload(np.arange(pool_start, self._pool_end))
+        return True
 
     def _rebuild(self) -> None:
         entries, which, hashes = _spread({name: self.pairs.live(name) for name in PAIR})
         self._entry_count, self.bits = len(which), _bits_for(len(which))
         self._pool_end = 1 << self.bits
-        if self._pool_end + self._entry_count > max_texels():
-            raise TrompeError(
-                f"the decals fill {self._entry_count:,} cells, more than this device can hold; "
-                "use fewer, or keep them to fewer receivers with receiver_layers"
-            )
         length = min(self._pool_end + 3 * self._entry_count // 2 + 1024, max_texels())
         self.table = TexelArray(length, ENTRY)
         self._words, self._lengths = self.table.host["words"], np.zeros(self._pool_end, np.int32)
@@ -137,7 +135,13 @@ def _spread(pairs: Values) -> _Spread:
     boxes = (np.hstack([lows & most, np.minimum(spans, most)]) << shifts).sum(axis=1, dtype=np.uint32)
     entries = np.column_stack([pairs["slot"], keys, boxes, np.zeros_like(keys)])
 
-    which, places = unroll(_cell_counts(pairs))
+    counts = _cell_counts(pairs)
+    if (total := int(counts.sum())) > max_texels() - (1 << MOST_BUCKET_BITS):
+        raise TrompeError(
+            f"the decals span {total:,} cells of their receivers, more than this device can hold; "
+            "use fewer, or keep them to fewer receivers with receiver_layers"
+        )
+    which, places = unroll(counts)
     offsets, places = np.empty((3, len(which)), np.uint32), places.astype(np.uint32)
     for axis, across in enumerate(_cells_across(pairs).T):
         places, offsets[axis] = np.divmod(places, across[which])

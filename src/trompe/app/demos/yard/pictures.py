@@ -72,7 +72,8 @@ def _lettering(text: str, weight: int, blur: float = 0.6) -> Floats:
     font = ImageFont.load_default(120)
     image = Image.new("L", (int(font.getlength(text)) + 70, 200))
     ImageDraw.Draw(image).text((image.width / 2, 90), text, 255, font, "mm", stroke_width=weight)
-    return np.asarray(np.divide(image.filter(ImageFilter.GaussianBlur(blur)), 255))
+    coverage: Floats = np.asarray(image.filter(ImageFilter.GaussianBlur(blur))) / 255
+    return coverage
 
 
 def _worn(paint: Floats, rng: np.random.Generator) -> Bytes:
