@@ -21,9 +21,6 @@ def read_decals(section: Section, stage: Stage) -> Part:
         arguments["attach_to"] = _each(
             section.plain("attach_to"), lambda name: stage.actor(section, "attach_to", name)
         )
-    if isinstance(section.values.get("size"), dict):
-        # A row each, or three widths would be taken for the sides of one box.
-        arguments["size"] = np.atleast_2d(arguments["size"].T).T
     with section.blaming():
         return Part(tp.Decals(**arguments | _images(section)), section, **placement.origin())
 
