@@ -126,3 +126,23 @@ def test_no_adapter_says_what_to_install(tmp_path, monkeypatch, arguments):
         octahedron().save(name)
     in_new_process(*arguments, **NO_DRIVERS).assert_refused("no graphics adapter", "mesa-vulkan-drivers")
     assert sorted(path.name for path in Path().iterdir()) == ["a.glb", "b.glb"]
+
+
+LOSES_AN_INTERRUPT = """
+import signal, time, trompe.app.cli as cli
+class Interrupted:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def work(prog_name):
+    Interrupted()
+    for _ in range(500):
+        time.sleep(0.01)
+cli.app = work
+cli.main()
+"""
+
+
+def test_ctrl_c_is_not_lost_in_a_finalizer():
+    done = subprocess.run([sys.executable, "-c", LOSES_AN_INTERRUPT], capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")

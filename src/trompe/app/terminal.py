@@ -1,9 +1,11 @@
 """What the commands print. Results go to stdout; errors and progress bars go to stderr."""
 
+import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
+from threading import Timer
 from typing import TextIO
 
 from trompe.errors import printable
@@ -63,3 +65,22 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None] | None]:
 def _write(line: str, stream: TextIO) -> None:
     encoding = stream.encoding or "utf-8"
     print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+@contextmanager
+def interrupts_kept() -> Iterator[None]:
+    """Python drops a Ctrl-C that lands in a finalizer or a native callback, and wgpu runs many of both."""
+    usual = sys.unraisablehook
+
+    def interrupt_again(unraisable: "sys.UnraisableHookArgs") -> None:
+        if unraisable.exc_type is KeyboardInterrupt:
+            # A moment later, or it would land in this hook.
+            Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
+        else:
+            usual(unraisable)
+
+    sys.unraisablehook = interrupt_again
+    try:
+        yield
+    finally:
+        sys.unraisablehook = usual

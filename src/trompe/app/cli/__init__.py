@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from trompe.app.cli import bake, check, decal, demo, doctor, export, render, view
-from trompe.app.terminal import ExitCode, complain, say
+from trompe.app.terminal import ExitCode, complain, interrupts_kept, say
 from trompe.errors import TrompeError
 
 app = typer.Typer(
@@ -35,7 +35,8 @@ for command in (
 
 def main() -> None:
     try:
-        app(prog_name="trompe")
+        with interrupts_kept():
+            app(prog_name="trompe")
     except TrompeError as error:
         complain(error)
         sys.exit(ExitCode.FAILED)
