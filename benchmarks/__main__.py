@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from collections.abc import Callable, Mapping
 
 from benchmarks import yardstick
 from benchmarks.baking import report_baking
@@ -23,6 +24,8 @@ from benchmarks.web import report_web
 from trompe.gpu.adapters import describe
 from trompe.gpu.device import device
 
+# Before anything else has filled the process.
+FIRST = {"leaks": report_leaks}
 BESIDE_THE_PEER = {"forests": report_forests, "baking": report_baking}
 ALONE = {
     "ten-million": report_ten_million,
@@ -39,12 +42,11 @@ ALONE = {
     "scene-files": report_scene_files,
     "large-bake": report_large_bake,
     "scaling": report_scaling,
-    "leaks": report_leaks,
 }
 
 
 def main() -> None:
-    known = [*BESIDE_THE_PEER, *ALONE]
+    known = [*FIRST, *BESIDE_THE_PEER, *ALONE]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(known)}; all by default")
     sections = parser.parse_args().sections or known
@@ -54,14 +56,19 @@ def main() -> None:
         sys.exit(f"the benchmarks need the yardstick, and {yardstick.CORPUS} has none; set TROMPE_CORPUS")
 
     print(f"trompe draws on {describe(device().adapter)}, with {os.cpu_count()} cores.")
+    _run(FIRST, sections)
     if beside := [report for name, report in BESIDE_THE_PEER.items() if name in sections]:
         with RingPeer(yardstick.model_path(OAK)) as peer:
             print(f"The ring peer draws on {peer.adapter}.")
             for report in beside:
                 report(peer)
-    for name, report_alone in ALONE.items():
+    _run(ALONE, sections)
+
+
+def _run(reports: Mapping[str, Callable[[], None]], sections: list[str]) -> None:
+    for name, report in reports.items():
         if name in sections:
-            report_alone()
+            report()
 
 
 main()

@@ -21,6 +21,7 @@ from shapes import baked, box, floor, globe, lattice, toy, tree
 
 import trompe as tp
 from trompe.impostors.drawing import chunk_lists, easel, pages, sweep
+from trompe.impostors.drawing.slices import THRESHOLDS
 
 SIZE = (160, 90)
 EYE_LEVEL = tp.Camera((0, 1.7, 0), (3, 2, -10))
@@ -195,3 +196,10 @@ def test_splats_stay_out_of_the_pixels_of_nearer_cards(quality):
     )
     solid = alone.rgba[..., 3] == 255
     np.testing.assert_allclose(linear(both)[solid], linear(alone)[solid], atol=0.01)
+
+
+@pytest.mark.parametrize("spacing", [12, 20, 45])
+def test_the_smallest_cards_have_a_slice_without_blending_at_any_spacing(spacing):
+    for thresholds in THRESHOLDS.values():
+        scaled = thresholds.for_spacing(spacing)
+        assert scaled.cuts[-1] == scaled.blend <= thresholds.blend

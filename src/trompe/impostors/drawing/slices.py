@@ -18,8 +18,8 @@ from trompe.impostors.drawing.chunk_lists import OVERHANG, THREADS_PER_CHUNK, Ca
 from trompe.impostors.instances import CHUNK
 from trompe.render.view import View
 
-# The angle between neighbouring views, in degrees, that the thresholds are set for.
-USUAL_SPACING = 12
+# The thresholds hold while neighbouring views are within this many degrees, as a default bake's are.
+USUAL_SPACING = 13.5
 
 
 class Thresholds(NamedTuple):
@@ -38,7 +38,11 @@ class Thresholds(NamedTuple):
 
     def for_spacing(self, degrees: float) -> "Thresholds":
         """Views that are further apart than usual would jump visibly at a smaller size."""
-        return self._replace(blend=self.blend * min(USUAL_SPACING / degrees, 1))
+        blend = self.blend * min(USUAL_SPACING / degrees, 1)
+        # The last cut moves too, or every smaller card would pay for the shader that blends.
+        return self._replace(
+            blend=blend, cuts=tuple(blend if cut == self.blend else cut for cut in self.cuts)
+        )
 
 
 THRESHOLDS = {
