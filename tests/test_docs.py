@@ -73,3 +73,8 @@ def test_a_commands_section_has_exactly_its_options(name):
     options = [each for each in options if min(each).startswith("-") and not each & {"--up", "--scale"}]
     assert [each for each in options if not each & listed] == []
     assert listed <= set().union(*options)
+
+
+def test_the_reference_has_every_public_name():
+    named = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "reference.md").read_text("utf-8")))
+    assert set(tp.__all__) <= named
