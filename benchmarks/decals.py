@@ -1,6 +1,7 @@
 """What decals add to a frame, beside three.js's merged meshes; editing them; and finding their receivers."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from statistics import median
 from time import perf_counter
 
@@ -15,13 +16,13 @@ from trompe.decals.receivers import Seekers, find_receivers, receivers_among, to
 from trompe.models.images import encode_png
 from trompe.render.actor_table import ActorTable
 
-WARMUP, FRAMES = 3, 15
+WARMUP, FRAMES, ROUNDS = 3, 15, 41
 MANY = 100_000
 WALL_SIDE, DISC_SIZE = 300, (0.5, 0.5, 0.3)
 
 
 def report_decals() -> None:
-    print_table("Decals at “fast”, in ms", ["Scene", "bare", "with decals", "added", "ratio"], _frame_rows())
+    print_table('Decals at "fast", in ms', ["Scene", "bare", "with decals", "added", "ratio"], _frame_rows())
     print_table("Editing the wall's 100,000, the next frame's update included", ["", "ms"], _edit_rows())
     print_table(
         "Finding receivers among 100,000 actors",
@@ -41,12 +42,16 @@ def _frame_rows() -> Iterator[list[str]]:
 
     model = knot(color="grey")
     spots = knot_spots(model)
-    yield row("Knot, 1,000, three.js", *_peer_times(model, *spots))
-    yield row(
-        "Knot, 1,000", *_times(model, tp.Decals(disc(), *spots, size=(DECAL_SIZE,) * 3), tp.Camera(EYE))
-    )
-    yield row("Wall, 100,000", *_times(*_wall()))
-    yield row("Hills at eye level, 100,000", *_times(*_hills()))
+    ours = _timers(model, tp.Decals(disc(), *spots, size=(DECAL_SIZE,) * 3), tp.Camera(EYE))
+    job = {"positions": spots.positions.tolist(), "directions": spots.directions.tolist(), "size": DECAL_SIZE}
+    with open_page({"/knot.glb": encode_model(model), "/disc.png": encode_png(disc())}) as page:
+        peer = start(page, "decals.js", {**job, "picture": SIZE, "eye": EYE})
+        theirs = [partial(peer.evaluate, "(time, shown) => time(shown)", shown) for shown in (False, True)]
+        times = _in_turns([*theirs, *ours])
+    yield row("Knot, 1,000, three.js", *times[:2])
+    yield row("Knot, 1,000", *times[2:])
+    yield row("Wall, 100,000", *_in_turns(_timers(*_wall())))
+    yield row("Hills at eye level, 100,000", *_in_turns(_timers(*_hills())))
 
 
 def _wall() -> tuple[tp.Model, tp.Decals, tp.Camera]:
@@ -69,22 +74,23 @@ def _spread() -> np.ndarray:
     return np.random.default_rng(0).uniform(-0.5, 0.5, (MANY, 3)) * (WALL_SIDE, WALL_SIDE, 0)
 
 
-def _times(model: tp.Model, decals: tp.Decals, camera: tp.Camera) -> tuple[float, float]:
-    scene, renderer = tp.Scene(), tp.Renderer(SIZE, "fast")
-    scene.add(tp.Actor(model))
-    bare = _median(lambda: renderer.render(scene, camera).wait())
-    scene.add(decals)
-    return bare, _median(lambda: renderer.render(scene, camera).wait())
+def _timers(model: tp.Model, decals: tp.Decals, camera: tp.Camera) -> list[Callable[[], float]]:
+    """Each draws a frame and gives its time: bare, and with the decals."""
+
+    def timer(*more: tp.Decals) -> Callable[[], float]:
+        scene, renderer = tp.Scene(), tp.Renderer(SIZE, "fast")
+        for drawable in (tp.Actor(model), *more):
+            scene.add(drawable)
+        return partial(_milliseconds, lambda: renderer.render(scene, camera).wait())
+
+    return [timer(), timer(decals)]
 
 
-def _peer_times(model: tp.Model, positions: np.ndarray, directions: np.ndarray) -> list[float]:
-    job = {"positions": positions.tolist(), "directions": directions.tolist(), "size": DECAL_SIZE}
-    with open_page({"/knot.glb": encode_model(model), "/disc.png": encode_png(disc())}) as page:
-        peer = start(page, "decals.js", {**job, "picture": SIZE, "eye": EYE})
-        runs = (
-            peer.evaluate("(time, how) => time(...how)", [shown, WARMUP + FRAMES]) for shown in (False, True)
-        )
-        return [median(times[WARMUP:]) for times in runs]
+def _in_turns(timers: list[Callable[[], float]]) -> list[float]:
+    """Their medians. What is added is a small difference, so all must meet the same machine."""
+    return np.median(
+        [[timer() for timer in timers] for _ in range(WARMUP + ROUNDS)][WARMUP:], axis=0
+    ).tolist()
 
 
 def _edit_rows() -> Iterator[list[str]]:

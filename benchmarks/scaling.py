@@ -32,7 +32,7 @@ CASES: dict[str, tuple[int, Maker]] = {
 
 def report_scaling() -> None:
     header = ["", "count", "to the first frame, ms", "at 10 times", "a frame, ms", "at 10 times"]
-    print_table("Ten times the size, at “fast”", header, _rows())
+    print_table('Ten times the size, at "fast"', header, _rows())
 
 
 def _rows() -> Iterator[list[str]]:

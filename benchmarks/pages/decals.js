@@ -26,8 +26,8 @@ export async function start({ picture, eye, ...job }) {
   );
   const scene = new THREE.Scene().add(knot, decals, ...createLights());
 
-  return (withDecals, frames) => {
+  return (withDecals) => {
     decals.visible = withDecals;
-    return Array.from({ length: frames }, () => timeFrame(renderer, scene, camera).whole);
+    return timeFrame(renderer, scene, camera).whole;
   };
 }

@@ -48,7 +48,7 @@ class Pipeline:
     shader: str
     outputs: tuple[Output, ...]
     flags: frozenset[str] = frozenset()
-    depth: Literal["none", "test", "write", "equal"] = "none"
+    depth: Literal["none", "test", "write", "equal", "behind"] = "none"
     cull_back: bool = False
     clockwise: bool = False
     lines: bool = False
@@ -82,7 +82,7 @@ def compile_pipeline(pipeline: Pipeline) -> Compiled:
     module, groups, layout = _module(pipeline.shader, pipeline.flags, stages)
     depth = {
         "format": DEPTH_FORMAT,
-        "depth_compare": "equal" if pipeline.depth == "equal" else "greater-equal",
+        "depth_compare": {"equal": "equal", "behind": "less"}.get(pipeline.depth, "greater-equal"),
         "depth_write_enabled": pipeline.depth == "write",
     }
     compiled = device().create_render_pipeline(

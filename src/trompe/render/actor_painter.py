@@ -21,8 +21,9 @@ from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
 from trompe.render.blending import TransparentDraw
 from trompe.render.gpu_model import GpuMesh, on_gpu
+from trompe.render.late_shading import LateShading, worth_shading_late
 from trompe.render.meshes import PLACEMENT, placements, use_mesh
-from trompe.render.painter import FrameJob, Painter
+from trompe.render.painter import FrameJob, Painter, Reach
 from trompe.render.view import View
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ class _Batch(NamedTuple):
 class ActorPainter(Painter["Actor"]):
     def __init__(self) -> None:
         self._candidates, self._survivors, self._draws = Scratch(), Scratch(), Scratch("STORAGE|INDIRECT")
+        self._late_shading = LateShading()
 
     def upload(self, job: FrameJob) -> None:
         table = job.scene.actors.refreshed(job.view)
@@ -92,12 +94,16 @@ class ActorPainter(Painter["Actor"]):
         large = sizes > OCCLUDER_SIZE * distances
         if not (job.culling and large.any() and self._triangles(parts[~large]) > TRIANGLES_WORTH_CULLING):
             large[:] = True
-        if large.any():
-            job.tally.counts["triangles"] += self._triangles(parts[large])
-            with job.recorder.render_pass([job.canvas.color, job.canvas.hits], job.canvas.depth) as drawing:
+        job.tally.counts["triangles"] += self._triangles(parts[large])
+        late = self._to_shade_late(job, parts, large, sizes / np.maximum(distances, 1e-9))
+        if late.any():
+            with self._late_shading.drawing(job) as drawing:
                 job.tally.counts["draws"] += self._draw(
-                    drawing, job.view, parts[large], job.flags, job.resources
+                    drawing, job.view, parts[late], frozenset({"LATE"}), job.resources
                 )
+        if len(at_once := parts[large & ~late]):
+            with job.recorder.render_pass([job.canvas.color, job.canvas.hits], job.canvas.depth) as drawing:
+                job.tally.counts["draws"] += self._draw(drawing, job.view, at_once, job.flags, job.resources)
         if not large.all():
             self._draw_unoccluded(job, parts[~large])
 
@@ -109,6 +115,24 @@ class ActorPainter(Painter["Actor"]):
             TransparentDraw(distance, partial(self._blend, job, part), reach)
             for part, distance, reach in zip(parts.tolist(), distances, reaches, strict=True)
         ]
+
+    def _to_shade_late(self, job: FrameJob, parts: Ints, wanted: Bools, heights: Floats) -> Bools:
+        if not (job.shortcuts and self._reaches):
+            return np.zeros(len(parts), bool)
+        is_modified = np.any([self._are_within(reach, parts) for reach in self._reaches.values()], axis=0)
+        triangles = self._parts["triangles"][parts] * (wanted & is_modified & self._parts["opaque"][parts])
+        return worth_shading_late(job, triangles, heights)
+
+    def _are_within(self, reach: Reach, parts: Ints) -> Bools:
+        (low, high), centres, half_sizes = (
+            reach.bounds,
+            self._parts["centre"][parts],
+            self._parts["half_size"][parts],
+        )
+        is_near = ((centres - half_sizes <= high) & (centres + half_sizes >= low)).all(axis=1)
+        return np.asarray(
+            is_near & np.isin(self._rows["object_id"][self._parts["row"][parts]], reach.object_ids)
+        )
 
     def _centres_from(self, view: View) -> Floats:
         """(3, parts), relative to the view's origin."""
@@ -210,11 +234,8 @@ class ActorPainter(Painter["Actor"]):
     def _needless(self, parts: Ints, firsts: Ints) -> list[frozenset[str]]:
         """For each run of those parts, the flags of the modifiers that do not reach it."""
         needless = [frozenset[str]()] * len(firsts)
-        for flags, (object_ids, (low, high)) in self._reaches.items():
-            centres, half_sizes = self._parts["centre"][parts], self._parts["half_size"][parts]
-            is_reached = ((centres - half_sizes <= high) & (centres + half_sizes >= low)).all(axis=1)
-            is_reached &= np.isin(self._rows["object_id"][self._parts["row"][parts]], object_ids)
-            for run in np.flatnonzero(~np.logical_or.reduceat(is_reached, firsts)):
+        for flags, reach in self._reaches.items():
+            for run in np.flatnonzero(~np.logical_or.reduceat(self._are_within(reach, parts), firsts)):
                 needless[run] |= flags
         return needless
 

@@ -20,7 +20,14 @@ if TYPE_CHECKING:
     from trompe.render.view import View
 
 # What every copy of a mesh has in common. `kind` tells meshes apart, and `index` is its place in its model.
-_MESH_COLUMNS = {"kind": "i8", "index": "i8", "bounds": "(2,3)f8", "triangles": "i8", "blended": "?"}
+_MESH_COLUMNS = {
+    "kind": "i8",
+    "index": "i8",
+    "bounds": "(2,3)f8",
+    "triangles": "i8",
+    "blended": "?",
+    "opaque": "?",
+}
 _MESH = np.dtype(list(_MESH_COLUMNS.items()))
 NOWHERE = np.array([[np.inf] * 3, [-np.inf] * 3])
 MAX_ROWS = 2**31
@@ -36,7 +43,7 @@ class ActorTable:
         layers, which is 0 if it is hidden or removed; casts_shadow; turns, if it faces the camera;
         first_part and part_count, since an actor's parts are consecutive.
     parts: has row; centre and half_size, of the upright box round it in the world; and those of its mesh:
-        kind, index, bounds (in the model), triangles, blended.
+        kind, index, bounds (in the model), triangles, blended, opaque.
     """
 
     def __init__(self) -> None:
@@ -198,6 +205,7 @@ def _meshes_of(model: Model) -> NDArray[np.void]:
                 (mesh.positions.min(axis=0), mesh.positions.max(axis=0)),
                 len(mesh.indices),
                 mesh.material.alpha_mode == "blend",
+                mesh.material.alpha_mode == "opaque",
             )
             for index, mesh in enumerate(model.meshes)
         ]

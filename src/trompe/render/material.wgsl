@@ -25,9 +25,6 @@
 @group(1) @binding(10) var emissive_sampler: sampler;
 #endif
 
-// Trilinear filtering blurs more than a pixel's own box does; this takes most of that back.
-const MIP_BIAS = -0.75;
-
 // The surface's alpha is the share of the pixel that it covers, whatever the material's alpha mode.
 fn material_surface(in: MeshPoint, front_facing: bool) -> Surface {
     let base = base_color(in);

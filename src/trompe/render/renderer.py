@@ -43,7 +43,7 @@ class Renderer:
     quality: "high" has smooth edges, and impostors with parallax and true depth. "fast" trades those away.
     pixel_ratio: how many of those make one "px" of a billboard or a label: 2 on a high-density screen.
     culling: False draws what is out of view or hidden too. The picture is the same.
-    shortcuts: False draws even the tiniest instances as blended cards. Both are there to compare with.
+    shortcuts: False takes the plain, slow path for everything. Both are there to compare with.
     """
 
     size = Setting(_size)

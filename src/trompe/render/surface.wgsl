@@ -15,6 +15,9 @@ struct Surface {
     reversal: f32,
 }
 
+// Trilinear filtering blurs more than a pixel's own box does; this takes most of that back.
+const MIP_BIAS = -0.75;
+
 const LUMINANCE = vec3f(0.2126, 0.7152, 0.0722);
 
 // Normalizes, but leaves a zero vector zero.

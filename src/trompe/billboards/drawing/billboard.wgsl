@@ -90,7 +90,7 @@ fn texel_of(picture: vec4u, in: QuadPoint) -> vec4f {
     let numbers = unpacked_numbers(picture);
 #if VARYING_LEVEL
     let cell = ImageCell(numbers.xy, numbers.zw, unpacked_level(picture));
-    let level = level_to_read(cell_level(cell, dpdx(in.place.xy), dpdy(in.place.xy), MIP_BIAS));
+    let level = level_to_read(cell_level(cell, dpdx(in.place.xy), dpdy(in.place.xy), SHEET_BIAS));
     let texel = sheet_color(cell_texel(cell, in.place.xy, level), level);
 #else
     let level = unpacked_level(picture);

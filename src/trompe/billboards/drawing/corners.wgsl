@@ -102,7 +102,7 @@ fn packed_cell(picture: u32, extra: u32) -> vec4u {
 // greatest half texels that they may read, in the place of its cell.
 fn packed_lookup(cell: ImageCell, pose: Pose, extra: u32) -> vec4u {
     let steps = steps_for(sides_on_screen(pose)) * (1.0 / f32(SAMPLES_A_SIDE));
-    let level = level_to_read(cell_level(cell, steps[0], steps[1], MIP_BIAS));
+    let level = level_to_read(cell_level(cell, steps[0], steps[1], SHEET_BIAS));
     let bounds = vec4f(cell_texel(cell, vec2f(0.0), level), cell_texel(cell, vec2f(1.0), level));
     return packed(2.0 * bounds, level, extra);
 }

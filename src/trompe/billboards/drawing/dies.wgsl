@@ -11,7 +11,7 @@ fn steps_to_read(level: f32) -> f32 {
 // What a stamp as large as a tile needs.
 fn first_die(cell: ImageCell) -> f32 {
     let step = 1.0 / f32(STAMP_TILE);
-    return steps_to_read(cell_level(cell, vec2f(step, 0.0), vec2f(0.0, step), MIP_BIAS));
+    return steps_to_read(cell_level(cell, vec2f(step, 0.0), vec2f(0.0, step), SHEET_BIAS));
 }
 
 fn die_for(cell: ImageCell, level: f32) -> u32 {

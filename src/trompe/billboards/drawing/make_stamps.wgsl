@@ -26,7 +26,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let steps = steps_for(sides);
 
     let cell = cells[pose.playing.picture];
-    let level = cell_level(cell, steps[0], steps[1], MIP_BIAS);
+    let level = cell_level(cell, steps[0], steps[1], SHEET_BIAS);
     let die = (die_for(cell, level) | (pose.playing.picture << 16u)) * DIE_SIDE;
     let color = vec4f(pose.color.rgb, 1.0 - style.treatment.x) * pose.color.a;
     let die_steps = vec4f(steps[0], steps[1]) * f32(DIE_SIDE);

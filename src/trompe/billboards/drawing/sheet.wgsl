@@ -9,10 +9,10 @@
 
 #if CUT_OUT && !SUPERSAMPLED && !CASTER
 // What is blurred is then dithered, which at one sample a pixel frays every edge.
-const MIP_BIAS = -1.75;
+const SHEET_BIAS = -1.75;
 #else
 // Trilinear filtering blurs more than a pixel's own box does; this takes most of that back.
-const MIP_BIAS = -0.75;
+const SHEET_BIAS = -0.75;
 #endif
 
 // The level to read where `cell_level` gives this one.

@@ -21,7 +21,8 @@ struct BinWalk {
 
 fn start_walk(position: vec3f, receiver: u32, grid: u32) -> BinWalk {
     let within = decal_settings.eye_within_step[grid];
-    let steps = decal_settings.eye_steps[grid].xyz + bitcast<vec3u>(vec3i(floor(position * within.w + within.xyz)));
+    let from_eye = vec3i(floor(position * within.w + within.xyz));
+    let steps = decal_settings.eye_steps[grid].xyz + bitcast<vec3u>(from_eye);
     let key = 1u + receiver * MAX_GRIDS + grid;
     let cell = steps >> vec3u(STEP_BITS);
     let spread = (cell >> vec3u(2u)) * vec3u(SPREAD_X, SPREAD_Y, SPREAD_Z);

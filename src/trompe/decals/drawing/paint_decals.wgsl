@@ -117,7 +117,8 @@ fn lay_under(coats: ptr<function, Coats>, slot: u32, spot: Spot) {
     // The picture's own x and y, from -1 to 1, and how they change with position.
     let width = max(mix(1.0, local.z, spreads), 1e-30);
     let at = local.xy / width;
-    let gradients = mat2x3f(axes[0] - axes[2] * (at.x * spreads), axes[1] - axes[2] * (at.y * spreads)) * (1.0 / width);
+    let slant = at * spreads;
+    let gradients = mat2x3f(axes[0] - axes[2] * slant.x, axes[1] - axes[2] * slant.y) * (1.0 / width);
 
     // As fading.py. Along the throw, x and y stay the same.
     let along = cross(gradients[0], gradients[1]);
@@ -125,14 +126,16 @@ fn lay_under(coats: ptr<function, Coats>, slot: u32, spot: Spot) {
     let facing = saturate((dot(spot.smooth_normal, toward) - decal.facing_ramp.x) / decal.facing_ramp.y);
     let from_end = min(local.z + spreads, 1.0 - local.z);
     var strength = decal.opacity * facing * saturate(from_end / max(decal.fade_ends, 1e-6));
-    if any(abs(at) > vec2f(1.0)) | (local.z < decal.start) | (strength == 0.0) | (slot == NO_DECAL) { return; }
+    let is_outside = any(abs(at) > vec2f(1.0)) | (local.z < decal.start);
+    if is_outside | (strength == 0.0) | (slot == NO_DECAL) { return; }
 #if DECAL_SIGHT
     strength *= share_in_sight(decal, spot, toward, 1.0 / min(length(gradients[0]), length(gradients[1])));
 #endif
 
     let level = decal_level(decal.image, spot.across * gradients / 2.0, spot.down * gradients / 2.0);
     let uv = cell_texel(decal.image, 0.5 + at * vec2f(0.5, -0.5), level) / decal_settings.sheet_size;
-    let color = textureSampleLevel(decal_images, decal_sampler, uv, level) * vec4f(decal.tint, 1.0) * strength;
+    let texel = textureSampleLevel(decal_images, decal_sampler, uv, level);
+    let color = texel * vec4f(decal.tint, 1.0) * strength;
 
 #if DECAL_MATERIALS || DECAL_BUMPS
     let own = decal_material_at(slot);

@@ -59,7 +59,8 @@ fn decal_at(slot: u32) -> Decal {
 fn decal_material_at(slot: u32) -> DecalMaterial {
     let texel = texel_at(decal_records, slot * DECAL_TEXELS + 5u);
     let color = unpack2x16float(texel.y);
-    return DecalMaterial(bitcast<i32>(texel.x), color.x, color.y, unpack2x16float(texel.z), unpack2x16float(texel.w));
+    let finish = unpack2x16float(texel.z);
+    return DecalMaterial(bitcast<i32>(texel.x), color.x, color.y, finish, unpack2x16float(texel.w));
 }
 
 fn halves(word: u32) -> vec2u {

@@ -17,8 +17,8 @@ fn share_in_sight(decal: Decal, spot: Spot, toward: vec3f, half_width: f32) -> f
     let corner = vec2u(decal.tile % across, decal.tile / across) * decal_settings.tile_side;
     let near = corner + vec2u(clamp(floor(at), vec2f(0.0), vec2f(side - 1.0)));
     let far = corner + vec2u(clamp(floor(at) + 1.0, vec2f(0.0), vec2f(side - 1.0)));
-    let reaches = vec4f(reach_at(near), reach_at(vec2u(far.x, near.y)), reach_at(vec2u(near.x, far.y)), reach_at(far));
-    let seen = step(vec4f(local.z), reaches);
+    let top = vec2f(reach_at(near), reach_at(vec2u(far.x, near.y)));
+    let seen = step(vec4f(local.z), vec4f(top, reach_at(vec2u(near.x, far.y)), reach_at(far)));
     let rows = mix(seen.xz, seen.yw, fract(at.x));
     // Doubt goes to sight, so that a photograph has no bare fringes when seen from where it was taken.
     return saturate(4.0 * mix(rows.x, rows.y, fract(at.y)) + f32(decal.tile == NO_TILE));
