@@ -23,7 +23,8 @@ need_adapter() {
 
 # Without it some tests skip, so systems that are not Debian's go on.
 want_package() {
-    ! command -v dpkg >/dev/null || dpkg --status "$1" >/dev/null 2>&1 || missing="$missing $1"
+    command -v dpkg >/dev/null || return 0
+    dpkg --status "$1" 2>/dev/null | grep -q "ok installed" || missing="$missing $1"
 }
 
 need_node() {
