@@ -64,8 +64,7 @@ def receivers_among(table: ActorTable, seekers: Seekers, decals: Ints, rows: Int
 
     pairs, parts = table.parts_of(rows)
     lows, highs = (corners[decals[pairs]] for corners in seekers.volumes.bounds)
-    centres, half_sizes = table.parts["centre"][parts], table.parts["half_size"][parts]
-    near = ((centres - half_sizes <= highs) & (centres + half_sizes >= lows)).all(axis=1)
+    near = table.parts_meet(parts, lows, highs)
     pairs, parts = pairs[near], parts[near]
 
     touching = np.zeros(len(parts), bool)

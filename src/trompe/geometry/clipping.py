@@ -7,7 +7,7 @@ import numpy as np
 
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.batching import take_rows
-from trompe.geometry.runs import unroll
+from trompe.geometry.runs import starts_of, unroll
 
 # Enough to bring a triangle down to a millionth of its width.
 MAX_HALVINGS = 40
@@ -35,7 +35,7 @@ class Polygons(NamedTuple):
 
     @property
     def starts(self) -> Ints:
-        return np.asarray(np.cumsum(self.sizes) - self.sizes)
+        return starts_of(self.sizes)
 
     @property
     def point_labels(self) -> Ints:
@@ -48,7 +48,7 @@ class Polygons(NamedTuple):
 
     def take(self, which: Ints) -> "Polygons":
         sizes = self.sizes[which]
-        shifts = np.repeat(self.starts[which] - (np.cumsum(sizes) - sizes), sizes)
+        shifts = np.repeat(self.starts[which] - starts_of(sizes), sizes)
         return Polygons(take_rows(self.points, np.arange(len(shifts)) + shifts), sizes, self.labels[which])
 
     def parted(self, count: int) -> tuple["Polygons", "Polygons"]:

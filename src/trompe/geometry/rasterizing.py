@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.runs import unroll
+from trompe.geometry.runs import starts_of, unroll
 
 # To bound memory, and stay near the cache.
 AT_ONCE = 1 << 17
@@ -40,7 +40,7 @@ def _crossing(low: Floats, high: Floats, y: Ints) -> Floats:
 
 
 def _unrolled_in_batches(counts: Ints) -> Iterator[tuple[Ints, Ints]]:
-    starts = np.unique((np.cumsum(counts) - counts) // AT_ONCE, return_index=True)[1].tolist()
+    starts = np.unique(starts_of(counts) // AT_ONCE, return_index=True)[1].tolist()
     for start, stop in zip(starts, [*starts[1:], len(counts)], strict=False):
         runs, places = unroll(counts[start:stop])
         yield start + runs, places

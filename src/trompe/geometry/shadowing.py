@@ -17,7 +17,7 @@ from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.batching import take_rows
 from trompe.geometry.bvh import Bvh
 from trompe.geometry.clipping import Polygons
-from trompe.geometry.runs import unroll
+from trompe.geometry.runs import starts_of, unroll
 
 # Less than this is a sliver that rounding left, for x and y of the order of 1.
 LEAST_AREA = 1e-11
@@ -57,7 +57,7 @@ def unshaded(polygons: Polygons, triangles: Floats) -> Polygons:
         urgencies = areas[falling] / sizes[pieces[falling]] * random.uniform(0.25, 0.5, len(falling))
         order = falling[np.argsort(pieces[falling] - urgencies, kind="stable")]
         counts, shadows = np.bincount(pieces[order], minlength=len(polygons.sizes)), shadows[order]
-        firsts, shaded = np.cumsum(counts) - counts, np.flatnonzero(counts)
+        firsts, shaded = starts_of(counts), np.flatnonzero(counts)
         lit.append(polygons.take(np.flatnonzero((counts == 0) & ~is_buried)))
 
         is_crowded = (counts[shaded] > CROWD) & (areas[order[firsts[shaded]]] * CROWD < sizes[shaded])

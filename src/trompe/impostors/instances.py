@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.grouping import compact_groups
 from trompe.geometry.transforms import compose, rotate
 from trompe.gpu.records import Record, share_constants
+from trompe.render.items import find_rows
 
 CHUNK = 64
 EMPTY = 0xFFFFFFFF
@@ -135,13 +135,7 @@ class Instances:
         return positions
 
     def rows_of(self, ids: Ints) -> Ints:
-        rows = np.searchsorted(self._ids[: self._rows_used], ids)
-        known = rows < self._rows_used
-        known[known] = (self._ids[rows[known]] == ids[known]) & (self._slot_of_row[rows[known]] >= 0)
-        if not known.all():
-            index = int(np.argmin(known))
-            raise TrompeError(f"ids: item {index} is {ids[index]}, which was removed or never added")
-        return rows
+        return find_rows(self._ids[: self._rows_used], ids, lambda rows: self._slot_of_row[rows] >= 0)
 
     def records(self, chunks: Ints) -> NDArray[np.void]:
         """The INSTANCE records of those chunks."""

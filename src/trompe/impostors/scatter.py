@@ -28,7 +28,7 @@ from trompe.models.color import linear_colors
 from trompe.models.model import Model
 from trompe.render.drawable import Drawable
 from trompe.render.rotations import as_quaternions
-from trompe.render.settings import Setting, optional_model, switch
+from trompe.render.settings import Setting, optional, optional_model, switch
 from trompe.render.view import View
 
 # 4 GB on the GPU and twice that on the host. Larger worlds want streaming, with `add` and `remove`.
@@ -59,7 +59,7 @@ class Scatter(Drawable):
     copies_near = near_copies
 
     near = Setting(optional_model)
-    switch_size = Setting(lambda name, value: None if value is None else number(name, value, 0))
+    switch_size = optional(lambda name, value: number(name, value, 0))
     blend = Setting(switch)
     show_cards = Setting(switch)
     casts_shadow = Setting(switch)

@@ -17,7 +17,7 @@ from trompe.render.drawable import Drawable
 from trompe.render.facing import FACINGS, turned
 from trompe.render.rotations import as_quaternions
 from trompe.render.scene import Scene
-from trompe.render.settings import Setting, optional_model, switch
+from trompe.render.settings import Setting, optional, optional_model, switch
 from trompe.render.view import View
 
 
@@ -66,7 +66,7 @@ class Actor(Drawable):
     rotation = Setting(lambda name, value: _UNTURNED if value is _UNTURNED else _rotation(name, value))
     scale = Setting(lambda name, value: _UNSCALED if value is _UNSCALED else _scale(name, value))
     casts_shadow = Setting(switch)
-    facing = Setting(lambda name, value: None if value is None else one_of(name, value, FACINGS))
+    facing = optional(lambda name, value: one_of(name, value, FACINGS))
 
     def __init__(
         self,

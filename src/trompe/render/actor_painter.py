@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.runs import starts_of
 from trompe.geometry.transforms import project
 from trompe.gpu.arena import ALIGNMENT
 from trompe.gpu.buffers import Scratch, Span
@@ -68,7 +69,7 @@ class ActorPainter(Painter["Actor"]):
         self._late_shading = LateShading()
 
     def upload(self, job: FrameJob) -> None:
-        table = job.scene.actors.refreshed(job.view)
+        self._table = table = job.scene.actors.refreshed(job.view)
         self._rows, self._parts, self._reaches = table.rows, table.parts, job.reaches
         self._first_hit_id = job.hit_ids.claim(self._rows["object_id"], items_each=1)
         self._half_sizes = self._parts["half_size"].T
@@ -124,15 +125,8 @@ class ActorPainter(Painter["Actor"]):
         return worth_shading_late(job, triangles, heights)
 
     def _are_within(self, reach: Reach, parts: Ints) -> Bools:
-        (low, high), centres, half_sizes = (
-            reach.bounds,
-            self._parts["centre"][parts],
-            self._parts["half_size"][parts],
-        )
-        is_near = ((centres - half_sizes <= high) & (centres + half_sizes >= low)).all(axis=1)
-        return np.asarray(
-            is_near & np.isin(self._rows["object_id"][self._parts["row"][parts]], reach.object_ids)
-        )
+        object_ids = self._rows["object_id"][self._parts["row"][parts]]
+        return self._table.parts_meet(parts, *reach.bounds) & np.isin(object_ids, reach.object_ids)
 
     def _centres_from(self, view: View) -> Floats:
         """(3, parts), relative to the view's origin."""
@@ -153,7 +147,7 @@ class ActorPainter(Painter["Actor"]):
         self, drawing: Pass, view: View, parts: Ints, flags: frozenset[str], resources: Resources
     ) -> int:
         """Returns the number of draws."""
-        parts, batches = self._batch(parts)
+        parts, batches = self._batch(parts, flags)
         resources = {**resources, "placements": drawing.recorder.put(self._placements(view, parts))}
         for mesh, mirrored, needless, first, length in batches:
             encoder = use_mesh(drawing, mesh, _opaque(mesh, flags - needless), resources, mirrored=mirrored)
@@ -161,7 +155,7 @@ class ActorPainter(Painter["Actor"]):
         return len(batches)
 
     def _draw_unoccluded(self, job: FrameJob, parts: Ints) -> None:
-        parts, batches = self._batch(parts)
+        parts, batches = self._batch(parts, job.flags)
         lengths = np.array([batch.length for batch in batches])
         room = -(-lengths // PLACEMENT_ALIGNMENT) * PLACEMENT_ALIGNMENT
         draws = MESH_DRAW.pack(
@@ -169,7 +163,7 @@ class ActorPainter(Painter["Actor"]):
             index_count=[batch.mesh.index_count for batch in batches],
             first_candidate=[batch.first for batch in batches],
             candidate_count=lengths,
-            first_survivor=np.cumsum(room) - room,
+            first_survivor=starts_of(room),
         )
         candidates = CANDIDATE.pack(
             len(parts), centre=self._centres[:, parts].T, half_size=self._half_sizes[:, parts].T
@@ -210,13 +204,13 @@ class ActorPainter(Painter["Actor"]):
         use_mesh(
             drawing,
             mesh,
-            flags - self._needless(np.array([part]), np.zeros(1, np.int64))[0] | {"CLEAR_PART"},
+            flags - self._needless(np.array([part]), np.zeros(1, np.int64), flags)[0] | {"CLEAR_PART"},
             resources,
             mirrored=bool(self._rows["mirrored"][row]),
             first_toward=away @ self._rows["world_from_model"][row, :, :3],
         ).draw_indexed(mesh.index_count)
 
-    def _batch(self, parts: Ints) -> tuple[Ints, list[_Batch]]:
+    def _batch(self, parts: Ints, flags: frozenset[str]) -> tuple[Ints, list[_Batch]]:
         """`parts` regrouped by mesh, in their order otherwise, and the groups by their first part's turn."""
         mirrored = self._rows["mirrored"][self._parts["row"][parts]]
         kinds = 2 * self._parts["kind"][parts] + mirrored
@@ -226,17 +220,22 @@ class ActorPainter(Painter["Actor"]):
         batches = [
             _Batch(self._mesh(parts[first]), kind % 2 == 1, needless, first, length)
             for kind, needless, first, length in zip(
-                kinds.tolist(), self._needless(parts, firsts), firsts.tolist(), lengths.tolist(), strict=True
+                kinds.tolist(),
+                self._needless(parts, firsts, flags),
+                firsts.tolist(),
+                lengths.tolist(),
+                strict=True,
             )
         ]
         return parts, sorted(batches, key=lambda batch: order[batch.first])
 
-    def _needless(self, parts: Ints, firsts: Ints) -> list[frozenset[str]]:
-        """For each run of those parts, the flags of the modifiers that do not reach it."""
+    def _needless(self, parts: Ints, firsts: Ints, flags: frozenset[str]) -> list[frozenset[str]]:
+        """For each run of those parts, the flags among these of modifiers that do not reach it."""
         needless = [frozenset[str]()] * len(firsts)
-        for flags, reach in self._reaches.items():
-            for run in np.flatnonzero(~np.logical_or.reduceat(self._are_within(reach, parts), firsts)):
-                needless[run] |= flags
+        for own_flags, reach in self._reaches.items():
+            if own_flags <= flags:
+                for run in np.flatnonzero(~np.logical_or.reduceat(self._are_within(reach, parts), firsts)):
+                    needless[run] |= own_flags
         return needless
 
     def _mesh(self, part: int) -> GpuMesh:

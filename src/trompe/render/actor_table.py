@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.bvh import Bvh
-from trompe.geometry.runs import unroll
+from trompe.geometry.runs import starts_of, unroll
 from trompe.geometry.transforms import mirrors, transform_boxes
 from trompe.models.model import Model
 from trompe.render.changes import Changes
@@ -102,6 +102,11 @@ class ActorTable:
         owners, places = unroll(self.rows["part_count"][rows])
         return owners, self.rows["first_part"][rows][owners] + places
 
+    def parts_meet(self, parts: Ints, lows: Floats, highs: Floats) -> Bools:
+        """Whether each of those parts' upright boxes meets one box, or the one beside it."""
+        centres, half_sizes = self.parts["centre"][parts], self.parts["half_size"][parts]
+        return np.asarray(((centres - half_sizes <= highs) & (centres + half_sizes >= lows)).all(axis=1))
+
     @property
     def bvh(self) -> Bvh:
         """Over the rows' bounds, hidden actors included. It is refitted only when asked for."""
@@ -141,11 +146,9 @@ class ActorTable:
         meshes = [np.zeros(0, _MESH) if model is None else _meshes_of(model) for model in models]
         lengths = np.array([len(each) for each in meshes], np.int64)
         counts = self.rows["part_count"][rows] = lengths[which]
-        self.rows["first_part"][rows] = self.parts.rows_used + np.cumsum(counts) - counts
+        self.rows["first_part"][rows] = self.parts.rows_used + starts_of(counts)
         owners, places = unroll(counts)
-        parts = np.concatenate([np.zeros(0, _MESH), *meshes])[
-            (np.cumsum(lengths) - lengths)[which][owners] + places
-        ]
+        parts = np.concatenate([np.zeros(0, _MESH), *meshes])[starts_of(lengths)[which][owners] + places]
         self.parts.add(len(parts), {"row": rows[owners], **{name: parts[name] for name in _MESH_COLUMNS}})
 
     def _read(self, actors: list["Actor"], view: "View | None") -> None:

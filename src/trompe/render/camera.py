@@ -9,7 +9,7 @@ from trompe.arguments import number, positive, rows, vector, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import look_along, normalize
-from trompe.render.settings import Setting
+from trompe.render.settings import Setting, optional
 
 ALL_LAYERS = 0xFFFFFFFF
 
@@ -33,7 +33,7 @@ class Camera:
     near = Setting(positive)
     far = Setting(positive)
     layers = Setting(layer_mask)
-    height = Setting(lambda name, value: None if value is None else positive(name, value))
+    height = optional(positive)
 
     def __init__(
         self,

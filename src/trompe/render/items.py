@@ -1,6 +1,6 @@
 """What decals, billboards and labels share: columns of per-item values, with ids and a record of changes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,17 @@ from trompe.render.drawable import Drawable
 
 # Each value has a row for every item in question, or a single row that serves for all.
 Values = Mapping[str, NDArray[Any]]
+
+
+def find_rows(ids: Ints, wanted: Ints, are_alive: Callable[[Ints], Bools]) -> Ints:
+    """Where each wanted id is among the rising `ids`. One that is not there, or not alive, is refused."""
+    rows = np.searchsorted(ids, wanted)
+    known = rows < len(ids)
+    known[known] = (ids[rows[known]] == wanted[known]) & are_alive(rows[known])
+    if not known.all():
+        index = int(np.argmin(known))
+        raise TrompeError(f"ids: item {index} is {wanted[index]}, which was removed or never added")
+    return rows
 
 
 class Items:
@@ -55,14 +66,7 @@ class Items:
         """None is every item."""
         if ids is None:
             return slice(0, self.count) if self.count == self.rows_used else np.flatnonzero(self.alive)
-        wanted = item_ids(ids)
-        rows = np.searchsorted(self["id"], wanted)
-        known = rows < self.rows_used
-        known[known] = (self["id"][rows[known]] == wanted[known]) & self.alive[rows[known]]
-        if not known.all():
-            index = int(np.argmin(known))
-            raise TrompeError(f"ids: item {index} is {wanted[index]}, which was removed or never added")
-        return rows
+        return find_rows(self["id"], item_ids(ids), self.alive.take)
 
     def count_of(self, rows: Ints | slice) -> int:
         return self.count if isinstance(rows, slice) else len(rows)

@@ -13,7 +13,7 @@ from trompe.render.actor_table import ActorTable
 from trompe.render.drawable import Drawable
 from trompe.render.lights import Fog, Gradient, Sky, Sun
 from trompe.render.raycasting import raycast
-from trompe.render.settings import Setting
+from trompe.render.settings import Setting, optional
 
 if TYPE_CHECKING:
     from trompe.render.painter import Painter
@@ -26,7 +26,7 @@ DEFAULT_SUN, DEFAULT_SKY = Sun(), Sky()
 
 
 def _optional(kind: type[T]) -> Setting[T | None]:
-    return Setting(lambda name, value: None if value is None else instance_of(name, value, kind))
+    return optional(lambda name, value: instance_of(name, value, kind))
 
 
 class Scene:

@@ -30,6 +30,11 @@ class Setting(Generic[T]):
             changed()
 
 
+def optional(check: Callable[[str, Any], T]) -> Setting[T | None]:
+    """A setting that may also be None."""
+    return Setting(lambda name, value: None if value is None else check(name, value))
+
+
 def optional_model(name: str, value: Any) -> Model | None:
     if value is not None and not instance_of(name, value, Model).triangle_count:
         raise TrompeError(f"{name} has no triangles; give None, or a model that has some")

@@ -1,8 +1,7 @@
 """What snow and rain share: a description of what falls, and where."""
 
 import math
-from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,11 +13,9 @@ from trompe.models.color import linear_color
 from trompe.models.limits import MAX_COORDINATE
 from trompe.render.camera import layer_mask
 from trompe.render.drawable import Drawable
-from trompe.render.settings import Setting, switch
+from trompe.render.settings import Setting, optional, switch
 from trompe.weather.coats import Coat
 from trompe.weather.painter import WeatherPainter
-
-T = TypeVar("T")
 
 # Flakes take no memory, but a frame's time grows with them.
 MAX_FLAKES = 50_000_000
@@ -30,10 +27,6 @@ SHORTEST, LONGEST, FASTEST = 1e-3, 1e5, 1e3
 
 def between(low: float, high: float) -> Setting[float]:
     return Setting(lambda name, value: number(name, value, low, high))
-
-
-def _optional(check: Callable[[str, Any], T]) -> Setting[T | None]:
-    return Setting(lambda name, value: None if value is None else check(name, value))
 
 
 def _color(name: str, value: Any) -> Any:
@@ -85,9 +78,9 @@ class Precipitation(Drawable):
     spread = between(0, 0.9)
     turbulence = between(0, 100)
     shutter = between(0, 1)
-    distance = _optional(lambda name, value: number(name, value, SHORTEST, LONGEST))
-    origin = _optional(lambda name, value: _three(name, value, -MAX_COORDINATE, MAX_COORDINATE))
-    extent = _optional(_extent)
+    distance = optional(lambda name, value: number(name, value, SHORTEST, LONGEST))
+    origin = optional(lambda name, value: _three(name, value, -MAX_COORDINATE, MAX_COORDINATE))
+    extent = optional(_extent)
     lit = Setting(switch)
     shelter = Setting(switch)
     shelter_distance = between(SHORTEST, LONGEST)

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from trompe.billboards.quads import fade_limits, packed_colors
 from trompe.billboards.text.layout import ALIGNMENTS, ASCENT, DESCENT
-from trompe.geometry.arrays import Floats, Ints
-from trompe.gpu.records import Record, share_constants
+from trompe.geometry.arrays import Ints
+from trompe.gpu.records import Record, share_constants, split_floats
 from trompe.models.color import LUMINANCE
 from trompe.render.items import Items
 from trompe.render.painter import FrameJob
@@ -57,7 +57,7 @@ STYLE = Record(
 
 
 def label_records(items: Items, rows: Ints | slice, first_letters: Ints) -> NDArray[np.void]:
-    coarse, fine = _split(items["positions"][rows])
+    coarse, fine = split_floats(items["positions"][rows])
     roll = np.radians(items["roll"][rows])
     color, outline_color, opacity = (items[name][rows] for name in ("color", "outline_color", "opacity"))
     fill, outline = (np.sqrt((each * LUMINANCE).sum(axis=1)) for each in (color, outline_color))
@@ -80,7 +80,7 @@ def label_records(items: Items, rows: Ints | slice, first_letters: Ints) -> NDAr
 
 
 def style_record(labels: "Labels", job: FrameJob, first_hit: int) -> NDArray[np.void]:
-    eye_coarse, eye_fine = _split(np.asarray(job.view.origin))
+    eye_coarse, eye_fine = split_floats(np.asarray(job.view.origin))
     return STYLE.pack(
         eye_coarse=eye_coarse,
         eye_fine=eye_fine,
@@ -93,9 +93,3 @@ def style_record(labels: "Labels", job: FrameJob, first_hit: int) -> NDArray[np.
         depth_test=labels.depth_test,
         snap=labels.is_snapped,
     )
-
-
-def _split(positions: Floats) -> tuple[NDArray[np.float32], Floats]:
-    """Two parts that float32 can hold. Subtracted part by part, map coordinates keep their precision."""
-    coarse = positions.astype(np.float32)
-    return coarse, positions - coarse

@@ -10,6 +10,7 @@ from trompe.billboards.text.columns import MAX_TOTAL_CHARACTERS
 from trompe.billboards.text.records import LABEL, LETTER, label_records
 from trompe.billboards.text.sheet import GlyphSheet
 from trompe.geometry.arrays import Ints
+from trompe.geometry.runs import starts_of
 from trompe.gpu.recorder import Resources
 from trompe.render.items import Items
 
@@ -61,5 +62,5 @@ class Resident:
         places = np.frombuffer(b"".join(layout.places for layout in layouts), np.float32)
         x, y, line, line_width = places.reshape(-1, 4).T
         letters = LETTER.pack(len(cells), x=x, y=y, line=line, line_width=line_width, cell=cells)
-        self._first_letters[rows] = self._letters.append(letters) + np.cumsum(counts) - counts
+        self._first_letters[rows] = self._letters.append(letters) + starts_of(counts)
         self._layouts[rows] = layouts

@@ -12,13 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.decals.drawing.grids import MAX_GRIDS, STEP_BITS, in_steps, wrapped
-from trompe.decals.drawing.records import split
 from trompe.decals.drawing.sheets import Sheets
 from trompe.decals.drawing.upkeep import Upkeep
 from trompe.geometry.arrays import Floats
 from trompe.gpu.pipelines import Pipeline
 from trompe.gpu.recorder import Pass, Resources
-from trompe.gpu.records import Record
+from trompe.gpu.records import Record, split_floats
 from trompe.gpu.textures import sampler
 from trompe.render.blending import BLENDED_OUTPUTS, TransparentDraw
 from trompe.render.painter import FrameJob, Painter
@@ -102,7 +101,7 @@ class DecalPainter(Painter["Decals"]):
 def _settings(upkeep: Upkeep, origin: Floats) -> NDArray[np.void]:
     exponents = np.resize(upkeep.binning.grids or [0], MAX_GRIDS)
     steps = in_steps(origin[None], exponents)
-    eye, eye_rest = split(origin)
+    eye, eye_rest = split_floats(origin)
     tiles_across, tile_side = upkeep.sight.layout if upkeep.sight else (1, 1)
     settings = SETTINGS.pack(
         eye_within_step=np.column_stack([steps % 1, np.exp2(STEP_BITS - exponents)]),

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from trompe.decals.fading import facing_ramps
 from trompe.decals.volumes import Volumes
-from trompe.geometry.arrays import Floats, Ints
-from trompe.gpu.records import share_constants
+from trompe.geometry.arrays import Ints
+from trompe.gpu.records import share_constants, split_floats
 from trompe.models.image_atlas import Packing
 from trompe.render.image_cells import image_cells
 
@@ -44,12 +44,6 @@ NO_TILE = 0xFFFF
 share_constants("DecalLayout", DECAL_TEXELS=DECAL.itemsize // 16, NO_TILE=NO_TILE)
 
 
-def split(values: Floats) -> tuple[Floats, Floats]:
-    """float64 as a float32 and what that misses, so that the shader can subtract map coordinates exactly."""
-    rounded = values.astype(np.float32)
-    return rounded, values - rounded
-
-
 def only_image(packing: Packing) -> NDArray[np.uint32]:
     """The fifth texel of a box with the first image and no occlusion."""
     record = np.zeros(1, DECAL)
@@ -63,7 +57,7 @@ def decal_records(
     """All but the opacity, which depends on the time, and the tile."""
     items, records = decals.items, np.zeros(len(rows), DECAL)
     records["rows"][..., :3] = volumes.inverses
-    records["rows"][..., 3], records["origin_rest"] = split(volumes.origins)
+    records["rows"][..., 3], records["origin_rest"] = split_floats(volumes.origins)
     records["tint"] = np.rint(np.sqrt(items["color"][rows]) * 255)
     records["facing_ramp"] = facing_ramps(items, rows)
     _set_images(records, packing, first_image + items["image_index"][rows].astype(np.int64))

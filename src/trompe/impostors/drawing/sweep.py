@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from trompe.geometry.runs import starts_of
 from trompe.gpu.pipelines import Kernel
 from trompe.gpu.recorder import Recorder, Resource, Resources
 from trompe.gpu.records import Record
@@ -76,6 +77,6 @@ def _chunk_refs(candidates: Candidates) -> NDArray[np.void]:
         anchor=(candidates.centres + anchor_steps * step).T,
         step_size=step,
         anchor_steps=anchor_steps.T,
-        first_slot=np.cumsum(candidates.kept) - candidates.kept,
+        first_slot=starts_of(candidates.kept),
         count=candidates.counts,
     )

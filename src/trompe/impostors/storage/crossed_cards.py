@@ -3,6 +3,7 @@
 import numpy as np
 
 from trompe.geometry.arrays import Floats
+from trompe.geometry.runs import starts_of
 from trompe.impostors.impostor import Impostor
 from trompe.models.glb import LINEAR, LINEAR_MIPMAP_LINEAR, WRAP_CODES, GlbWriter
 from trompe.models.material import Material
@@ -56,7 +57,7 @@ def _cards(impostor: Impostor) -> Mesh:
 def _choose_cards(impostor: Impostor) -> tuple[list[int], Floats]:
     """Each card's view, and (cards, 3, 3): its right, up and back, stood upright or laid flat."""
     grid = impostor.grid
-    firsts = np.cumsum(grid.counts) - grid.counts
+    firsts = starts_of(np.array(grid.counts))
     heights = grid.axes[firsts, 2, 1]
     row = int(np.abs(heights).argmin())
     count = grid.counts[row]

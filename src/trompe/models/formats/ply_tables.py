@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Ints
+from trompe.geometry.runs import unroll
 
 BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 TYPE_CODES = {
@@ -96,8 +97,8 @@ class _Body:
         table = {}
         for (name, kind, size_type), first, size in zip(properties, starts, sizes, strict=True):
             if size_type:
-                within = np.arange(size.sum()) - np.repeat(np.cumsum(size) - size, size)
-                first = np.repeat(first, size) + within * self._stored(kind).size
+                rows, within = unroll(size)
+                first = first[rows] + within * self._stored(kind).size
             full_scale = {"f": 1, "d": 1, "H": 65535}.get(kind, 255)
             table[name] = Column(self._gather(kind, first), size if size_type else None, full_scale)
         return table

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.runs import starts_of
 from trompe.models.limits import check_geometry_size
 
 # Clipping takes quadratic time. The outline of a letter or a floor plan has a few hundred corners.
@@ -24,7 +25,7 @@ def triangulate(positions: Floats, corners: Ints, sizes: Ints) -> tuple[Ints, In
     sizes: (p,) how many corners each polygon has. Those with under three are skipped.
     """
     check_geometry_size(int(np.maximum(sizes - 2, 0).sum()), 0)
-    firsts = np.cumsum(sizes) - sizes
+    firsts = starts_of(sizes)
     triangles, owners = [np.zeros((0, 3), np.intp)], [np.zeros(0, np.intp)]
     for size in np.unique(sizes[sizes >= 3]).tolist():
         polygons = np.flatnonzero(sizes == size)
