@@ -1,15 +1,18 @@
 """`load_model`: pick the reader, then turn and scale what it gives."""
 
 import pkgutil
+import warnings
 
 import numpy as np
 
 from trompe.arguments import one_of, positive
-from trompe.errors import TrompeError
-from trompe.files import PathLike, as_path, parsing, read_file
+from trompe.errors import TrompeError, printable
+from trompe.files import PathLike, as_path, parsing
 from trompe.models.axes import Y_UP_FROM, Reading
+from trompe.models.choices import AlphaLike, NodesLike, TexturesLike, checked_choices
 from trompe.models.mesh import merged
 from trompe.models.model import Model
+from trompe.models.report import ModelWarning
 from trompe.models.sources import Sources
 
 # By name, so that only the one that is needed is imported.
@@ -24,22 +27,46 @@ READERS = {
 }
 
 
-def load_model(path: PathLike, *, up: str | None = None, scale: float = 1.0) -> Model:
+def load_model(
+    path: PathLike,
+    *,
+    up: str | None = None,
+    scale: float = 1.0,
+    nodes: NodesLike = None,
+    textures: TexturesLike = None,
+    alpha: AlphaLike = None,
+    vertex_colors: bool | None = None,
+) -> Model:
     """Read a glTF, GLB, OBJ, FBX, DAE, PLY or STL file, with the files that it names.
+
+    Whatever is left out or guessed comes as a `ModelWarning`, and is in the model's `report`. Nodes and
+    materials are given by name, or by patterns such as "Oak*".
 
     up: the axis that points up in the file: "x", "y", "z", "-x", "-y" or "-z". By default it is the one
         that the file states, or else "y".
     scale: multiplies the size, after any unit that the file states. 0.001 turns millimetres into metres.
+    nodes: the nodes to read, with all below them. "!Ground" leaves one out. By default, all are read but
+        coarser levels of detail, collision shapes and hidden nodes.
+    textures: {material: {slot: path}}, or {material: path} for the colour map, or one path for all. The
+        slots are color, opacity, normal, roughness, metallic, emissive and occlusion. "" takes a map away.
+    alpha: "opaque", "mask" or "blend", for all materials or as {material: mode}.
+    vertex_colors: whether to draw them. By default they are drawn unless they seem to be an engine's data.
     """
     path, (up, scale) = as_path(path), checked_placing(up, scale)
-    data, sources = read_file(path), Sources(path)
+    sources = Sources(path, checked_choices(nodes, textures, alpha, vertex_colors))
+    data = sources.read(path)
     # NaN is looked for where it matters.
     with parsing(path, if_too_large="simplify the model"), np.errstate(all="ignore"):
         reading = _read(data, sources)
         model_from_file = np.eye(4)
         model_from_file[:3, :3] = scale * Y_UP_FROM[up or reading.up] @ Y_UP_FROM[reading.up].T
-        model = Model(merged(reading.meshes), path.stem, tuple(sources.files), reading.undrawn)
-        return model.transformed(model_from_file)
+        model = Model(
+            merged(reading.meshes), path.stem, tuple(sources.files), reading.undrawn, sources.report
+        )
+        model = model.transformed(model_from_file)
+    for note in model.report.notes:
+        warnings.warn(printable(f"{path}: {note}"), ModelWarning, stacklevel=2)
+    return model
 
 
 def checked_placing(up: str | None, scale: float) -> tuple[str | None, float]:

@@ -16,8 +16,10 @@ from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import transform_points
 from trompe.models.from_arrays import MaterialOptions, chosen_material, mesh_from_arrays
 from trompe.models.glb import GlbWriter
+from trompe.models.limits import check_geometry_size
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh, merged, placed
+from trompe.models.report import ModelReport
 
 if TYPE_CHECKING:
     import trimesh
@@ -29,12 +31,14 @@ class Model:
 
     sources: every file that it was read from, so that none is written over.
     undrawn: (k, 3) corners round a glTF's points and lines. They count in `bounds`, as in other viewers.
+    report: what `load_model` found in the file, left out and guessed.
     """
 
     meshes: tuple[Mesh, ...]
     name: str = "model"
     sources: tuple[Path, ...] = ()
     undrawn: Floats = field(default_factory=lambda: np.zeros((0, 3)))
+    report: ModelReport = field(default_factory=ModelReport, repr=False)
 
     @classmethod
     def from_arrays(
@@ -80,6 +84,8 @@ class Model:
         parts = [instance_of(f"models[{index}]", model, Model) for index, model in enumerate(models)]
         if not parts:
             raise TrompeError("models must hold at least one model")
+        vertex_count = sum(len(mesh.positions) for part in parts for mesh in part.meshes)
+        check_geometry_size(sum(part.triangle_count for part in parts), vertex_count)
         meshes = merged(mesh for part in parts for mesh in part.meshes)
         sources = dict.fromkeys(source for part in parts for source in part.sources)
         undrawn = np.concatenate([part.undrawn for part in parts])
@@ -101,7 +107,10 @@ class Model:
 
         A mirrored model keeps its outside out.
         """
+        if isinstance(matrix, np.ndarray):  # A view can hold more copies than memory would.
+            self._check_copies(matrix.size // 16)
         matrices = finite_array("matrix", matrix)
+        self._check_copies(matrices.size // 16)
         if matrices.shape[-2:] != (4, 4) or matrices.size == 0:
             raise TrompeError(f"matrix must have shape (4, 4) or (k, 4, 4), not {matrices.shape}")
         if not np.allclose(matrices[..., 3, :], (0, 0, 0, 1)):
@@ -109,6 +118,10 @@ class Model:
         matrices = matrices.reshape(-1, 4, 4)
         meshes = tuple(placed(mesh, matrices) for mesh in self.meshes)
         return replace(self, meshes=meshes, undrawn=transform_points(matrices, self.undrawn).reshape(-1, 3))
+
+    def _check_copies(self, copies: int) -> None:
+        vertex_count = sum(len(mesh.positions) for mesh in self.meshes)
+        check_geometry_size(copies * self.triangle_count, copies * vertex_count)
 
     def to_trimesh(self) -> "trimesh.Scene":
         """A scene with a geometry for each mesh. Its `to_mesh()` joins them."""

@@ -8,17 +8,20 @@ A model comes from a stranger, and whatever it reads may end up in a bake that i
   also be exactly as long as the model says.
 """
 
+import hashlib
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
 from trompe.errors import TrompeError
 from trompe.files import read_file
 from trompe.geometry.arrays import Bytes
+from trompe.models.choices import Choices
 from trompe.models.images import OpenedImage, open_image
 from trompe.models.limits import check_texture_size
+from trompe.models.report import ModelReport, Search
 
 BUFFER_SUFFIXES = (".bin", ".glbin", ".glbuf")
 
@@ -32,15 +35,19 @@ LOCAL_FILE_URL = re.compile(r"^file:(//(localhost)?(?=/)|//(?=[a-z]:))?(/(?=[a-z
 class Sources:
     """Finds and reads files for the model at `path`. `files` is all that were read, the model first."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, choices: Choices | None = None) -> None:
         self.path = path
+        self.choices = choices or Choices()
+        self.report = ModelReport()
         self.files = {path.absolute(): None}
         self._pixel_count = 0
         self._decoded: dict[Path, Bytes] = {}
 
     def read(self, path: Path) -> bytes:
         self.files[path.absolute()] = None
-        return read_file(path)
+        data = read_file(path)
+        self.report.digests[path.absolute()] = hashlib.sha256(data).hexdigest()
+        return data
 
     def find(self, name: str, folder: Path | None = None) -> Path | None:
         """The regular file that `name` means, from `folder` or else the model's.
@@ -53,7 +60,9 @@ class Sources:
             raise TrompeError(f"it names the URL {name}, and none is fetched; download it and name the copy")
         folders = dict.fromkeys([folder or self.path.parent, self.path.parent])
         candidates = (path for start in folders for path in self._candidates(name, start))
-        return next((path for path in candidates if path and os.path.isfile(path)), None)  # noqa: PTH113
+        found = next((path for path in candidates if path and os.path.isfile(path)), None)  # noqa: PTH113
+        self._record("file", name, folder, [found] if found else [])
+        return found
 
     def require(self, name: str, kind: str, folder: Path | None = None) -> Path:
         if (path := self.find(name, folder)) is None:
@@ -89,6 +98,14 @@ class Sources:
             self._decoded[path] = self.open_image(self.read(path), f"texture '{name}'").decode()
         return self._decoded[path]
 
+    def _record(self, kind: str, name: str, folder: Path | None, found: list[Path]) -> None:
+        home = self.path.parent
+        start, *paths = (
+            (path.relative_to(home) if path.is_relative_to(home) else path).as_posix()
+            for path in (folder or home, *found)
+        )
+        self.report.searches.append(Search(kind, name, start, tuple(paths)))
+
     def _candidates(self, name: str, folder: Path) -> Iterator[Path | None]:
         if not name.startswith("//"):  # On Windows, even looking at //host/share calls the host.
             yield folder / name
@@ -97,6 +114,16 @@ class Sources:
             yield _in_any_case(folder, parts[start:])
         for textures in (*TEXTURE_FOLDERS, f"{self.path.stem}.fbm"):
             yield _in_any_case(folder, (*textures.split("/"), *parts[-1:]))
+
+
+def would_find_the_same(model: Path, searches: Iterable[Search]) -> bool:
+    """Whether reading `model` now would open the same files as when it made these `searches`."""
+    sources = Sources(model)
+    for search in searches:
+        sources.find(search.name, model.parent / search.folder)
+        if sources.report.searches[-1].found != tuple(search.found):
+            return False
+    return True
 
 
 def _in_any_case(path: Path, parts: tuple[str, ...]) -> Path | None:

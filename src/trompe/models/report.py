@@ -1,0 +1,68 @@
+"""What reading a model found, left out and guessed."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+
+class ModelWarning(UserWarning):
+    """Something that `load_model` left out or guessed, and how to choose otherwise."""
+
+
+class NodeEntry(NamedTuple):
+    """A node that has triangles. In an OBJ, it is an object or a group.
+
+    parents: the names of the nodes above it, from the top down.
+    left_out: why it is not in the model, such as "collision shape"; "" if it is.
+    """
+
+    name: str
+    parents: tuple[str, ...]
+    triangles: int
+    left_out: str = ""
+
+
+class TextureEntry(NamedTuple):
+    """name: as the model or the user gives it. path: the file that was read, if any was."""
+
+    material: str
+    slot: str
+    name: str
+    origin: str  # "file", "embedded", "chosen", "guessed" or "missing"
+    path: Path | None = None
+
+
+class Search(NamedTuple):
+    """A question that was put to the disk, and its answer. Paths are relative to the model's folder."""
+
+    kind: str
+    name: str
+    folder: str
+    found: tuple[str, ...]
+
+
+@dataclass
+class ModelReport:
+    """animations: each clip's name and seconds. They are listed, but not played.
+    notes: one line for each thing that was left out or guessed.
+    digests: the SHA-256 of each of `Model.sources`, of the very bytes that were read.
+    searches: for `sources.would_find_the_same`.
+    """
+
+    nodes: list[NodeEntry] = field(default_factory=list)
+    textures: list[TextureEntry] = field(default_factory=list)
+    animations: list[tuple[str, float]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    digests: dict[Path, str] = field(default_factory=dict)
+    searches: list[Search] = field(default_factory=list)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+def listed(names: list[str], most: int = 4) -> str:
+    """'a', 'b' and 3 more."""
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
+    return ", ".join(f"'{name}'" for name in distinct[:most]) + more
