@@ -15,8 +15,8 @@ UP, TO_EYE = np.array([0, 1, 0]), np.array([0, 0, 1])
 
 def ggx(normal, to_sun, roughness):
     """Distribution times height-correlated Smith visibility, for an eye at +Z."""
-    halfway, a2 = (to_sun + TO_EYE) / np.linalg.norm(to_sun + TO_EYE), roughness**4
-    nl, nv, nh = normal @ to_sun, normal @ TO_EYE, normal @ halfway
+    halfway, a2 = (to_sun + TO_EYE) / np.linalg.norm(to_sun + TO_EYE, axis=-1, keepdims=True), roughness**4
+    nl, nv, nh = to_sun @ normal, normal @ TO_EYE, halfway @ normal
     visibility = 0.5 / (nl * np.sqrt(a2 + (1 - a2) * nv**2) + nv * np.sqrt(a2 + (1 - a2) * nl**2))
     return a2 / (np.pi * (nh**2 * (a2 - 1) + 1) ** 2) * visibility
 
@@ -53,6 +53,36 @@ def test_the_sky_gives_way_to_the_ground_as_a_surface_tilts_down(pitch):
     frame = draw(tp.Actor(panel(), rotation=(pitch, 0, 0)), front(), sun=None, sky=tp.Sky("blue", "red", 2))
     above = 0.5 - 0.5 * np.sin(np.radians(pitch))
     assert_allclose(linear(frame)[32, 32, :3], np.array([1 - above, 0, above]) * 2 / np.pi, rtol=0.04)
+
+
+def skylit(sky, pitch=0, **material):
+    return linear(draw(tp.Actor(panel(**material), rotation=(pitch, 0, 0)), front(), sun=None, sky=sky))[
+        32, 32, :3
+    ]
+
+
+@pytest.mark.parametrize("metallic", [0, 1])
+@pytest.mark.parametrize("roughness", [0, 0.5, 1])
+@pytest.mark.parametrize("pitch", [0, 75])
+def test_a_white_surface_is_as_bright_as_an_even_sky(pitch, roughness, metallic):
+    found = skylit(tp.Sky("white", "white", np.pi / 2), pitch, metallic=metallic, roughness=roughness)
+    assert_allclose(found, 0.5, rtol=0.02)
+
+
+@pytest.mark.parametrize("roughness", [0.1, 0.4, 0.7])
+@pytest.mark.parametrize("pitch", [-35, -10, 5, 20])
+def test_a_metal_reflects_as_much_of_the_sky_as_its_lobe_covers(pitch, roughness):
+    normal = towards(0, -pitch)
+    lights = towards(*np.meshgrid(np.arange(-179.5, 180), np.arange(-89.75, 90, 0.5))).reshape(3, -1).T
+    lights = lights[lights @ normal > 0]
+    weights = ggx(normal, lights, roughness) * (lights @ normal) * np.hypot(lights[:, 0], lights[:, 2])
+    above = np.average(lights[:, 1] > 0, weights=weights)
+    found = skylit(tp.Sky("blue", "red", np.pi), pitch, metallic=1, roughness=roughness)
+    assert_allclose(found, (1 - above, 0, above), atol=0.06)
+
+
+def test_a_sky_that_does_not_reflect_leaves_metal_black():
+    assert skylit(tp.Sky(reflects=False), metallic=1).tolist() == [0, 0, 0]
 
 
 def test_emission_needs_no_light_and_adds_to_it():

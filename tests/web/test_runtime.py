@@ -1,16 +1,21 @@
 """The three.js runtime in Chromium, against trompe's own renderer and three.js's own meshes."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pictures
 import pytest
-from pictures import both_qualities, brightness, coverage, difference, draw, linear, overlap, towards
+from pictures import both_qualities, brightness, coverage, difference, linear, overlap, towards
 from shapes import baked, box, floor, globe, lattice, toy, tree
 
 import trompe as tp
 from trompe.impostors.file import encode_impostor
 from web.theatre import both_releases, lens, seen
+
+# The stage has a HemisphereLight and no environment map.
+draw = partial(pictures.draw, sky=tp.Sky(reflects=False))
 
 FLOOR = """
     renderer.shadowMap.enabled = true;

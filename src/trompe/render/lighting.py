@@ -14,6 +14,7 @@ LIGHT = Record(
     sun="vec3f",
     fog_far="f32",
     above="vec3f",
+    sky_reflects="f32",
     below="vec3f",
     fog_srgb="vec3f",
 )
@@ -24,7 +25,7 @@ def light_record(sun: Sun | None, sky: Sky | None, fog: Fog | None = None) -> ND
     if sun:
         light["to_sun"], light["sun"] = sun.unit_direction, sun.irradiance
     if sky:
-        light["above"], light["below"] = sky.above, sky.below
+        light["above"], light["below"], light["sky_reflects"] = sky.above, sky.below, sky.reflects
     if fog:
         light["fog_near"], light["fog_far"], light["fog_srgb"] = fog.near, fog.far, to_srgb(fog.linear)
     return light

@@ -27,17 +27,38 @@ fn shade(surface: Surface, position: vec3f, sunlight: f32) -> vec3f {
     let lobe = ggx(min(width * width + facing.widening * saturate(12.0 * width), 1.0), facing);
     let grazing = fifth_power(1.0 - saturate(dot(to_eye, halfway)));
     let reflectance = mix(vec3f(DIELECTRIC_REFLECTANCE), surface.albedo, surface.metalness);
-    let specular = mix(reflectance, vec3f(1.0), grazing) * lobe
-        * (1.0 + reflectance * energy_lost(width, facing.eye));
+    let lost = energy_lost(width, facing.eye);
+    let compensation = 1.0 + reflectance * lost;
+    let specular = mix(reflectance, vec3f(1.0), grazing) * lobe * compensation;
 
-    let diffuse = surface.albedo * ((1.0 - surface.metalness) / PI);
+    let diffuse = surface.albedo * (1.0 - surface.metalness);
     let sun_entering = (1.0 - DIELECTRIC_REFLECTANCE) * (1.0 - grazing);
-    let sun = (diffuse * sun_entering + specular) * facing.irradiance;
-    let sky = mix(light.below, light.above, 0.5 + 0.5 * surface.normal.y)
-        * (sky_entering(width, facing.eye) * surface.occlusion);
+    let sun = (diffuse * (sun_entering / PI) + specular) * facing.irradiance;
 
-    let reflected = sun * light.sun * sunlight + diffuse * sky;
+    // What the specular layer does not reflect of the sky gets through to the diffuse one.
+    let head_on = 1.0 / (1.0 + lost);
+    let glancing = mean_grazing(width, facing.eye);
+    let sky_entering = 1.0 - DIELECTRIC_REFLECTANCE * head_on - (1.0 - DIELECTRIC_REFLECTANCE) * glancing;
+    let sky_reflected = min(reflectance * compensation * head_on + (1.0 - reflectance) * glancing, vec3f(1.0));
+    let sky = diffuse * sky_entering * sky_radiance(surface.normal.y)
+        + sky_reflected * light.sky_reflects * mirrored_radiance(surface.normal, to_eye, width);
+
+    let reflected = sun * light.sun * sunlight + sky * surface.occlusion;
     return mix(surface.albedo, reflected, surface.lit) + surface.emission;
+}
+
+// The sky is one colour above the horizon and another below. This runs from the lower at -1 to the upper at 1.
+fn sky_radiance(upness: f32) -> vec3f {
+    return mix(light.below, light.above, 0.5 + 0.5 * upness) / PI;
+}
+
+// The sky as a GGX lobe sees it. A wider lobe leans from the mirror direction to the normal, and blurs the
+// horizon until it gathers what a diffuse surface does. Normals that disagree widen it too.
+fn mirrored_radiance(normal: vec3f, to_eye: vec3f, width: f32) -> vec3f {
+    let blur = saturate(width + max(0.985 - dot(normal, normal), 0.0));
+    let height = mix(reflect(-to_eye, unit(normal)).y, normal.y, blur);
+    let softness = 4.0 * blur * blur / (1.0 + 3.0 * blur * blur);
+    return sky_radiance(height * inverseSqrt(mix(height * height, 1.0, softness)));
 }
 
 // The share of the sun that is not in shadow: see `shadowed_sunlight`.
@@ -122,10 +143,9 @@ fn energy_lost(width: f32, facing_eye: f32) -> f32 {
     return max(width * (0.73 - 0.873 * width + facing_eye * by_angle), 0.0);
 }
 
-// The share of the sky's light that gets through the specular layer, fitted likewise.
-fn sky_entering(width: f32, facing_eye: f32) -> f32 {
-    let grazing = fifth_power(1.0 - facing_eye) / (1.0 + width * (8.0 + 24.0 * width));
-    return 1.0 - DIELECTRIC_REFLECTANCE / (1.0 + energy_lost(width, facing_eye)) - 0.96 * grazing;
+// The mean over the lobe of Schlick's grazing term, fitted likewise.
+fn mean_grazing(width: f32, facing_eye: f32) -> f32 {
+    return fifth_power(1.0 - facing_eye) / (1.0 + width * (8.0 + 24.0 * width));
 }
 
 fn fifth_power(x: f32) -> f32 {

@@ -10,6 +10,7 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import normalize
 from trompe.models.color import linear_color
+from trompe.render.settings import switch
 
 
 def _settle(value: object, **fields: object) -> None:
@@ -51,11 +52,16 @@ class Sun:
 
 @dataclass(frozen=True)
 class Sky:
-    """Light from all round: `color` from above and `ground` from below, as three.js's HemisphereLight."""
+    """Light from all round: `color` from above and `ground` from below.
+
+    reflects: whether surfaces mirror it. False is three.js's HemisphereLight, under which metal is black.
+    """
 
     color: ArrayLike = "#e8f4ff"
     ground: ArrayLike = "#5a7040"
     intensity: float = 1.3
+    _: KW_ONLY
+    reflects: bool = True
     above: Floats = field(init=False, repr=False, compare=False)
     below: Floats = field(init=False, repr=False, compare=False)
 
@@ -65,6 +71,7 @@ class Sky:
             self,
             above=linear_color("the sky's color", self.color) * intensity,
             below=linear_color("the sky's ground", self.ground) * intensity,
+            reflects=switch("reflects", self.reflects),
         )
 
 
