@@ -4,7 +4,6 @@ import json
 from dataclasses import replace
 from functools import cache
 
-import flip_evaluator
 import numpy as np
 import pytest
 from PIL import Image
@@ -12,6 +11,7 @@ from PIL import Image
 import trompe as tp
 from trompe.impostors.grid import ViewGrid
 from trompe.impostors.judging import likeness
+from trompe.impostors.judging.flip import flip
 from trompe.impostors.judging.viewpoints import band_of, unbaked_viewpoints
 from trompe.models.color import to_linear, to_srgb
 
@@ -73,8 +73,7 @@ def test_scores_follow_their_definitions():
     score = likeness.score(pairs)
     assert (score.coverage, score.brightness, score.worst_view) == pytest.approx((0.75, 5 / 6, 0.5))
     whole = [
-        flip_evaluator.evaluate(*(likeness.over(p, back) for p in pairs[0][:2]), "LDR", applyMagma=False)[0]
-        for back in (likeness.SKY, likeness.FOLIAGE)
+        flip(*(likeness.over(p, back) for p in pairs[0][:2])) for back in (likeness.SKY, likeness.FOLIAGE)
     ]
     assert score.flip == pytest.approx(np.mean(whole, axis=0)[30:50, 40:60].mean() / 2, rel=1e-4)
 

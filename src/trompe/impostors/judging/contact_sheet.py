@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.impostors.judging.likeness import SKY, Pair, Score, over
 from trompe.impostors.judging.viewpoints import Viewpoint
+from trompe.models.color import to_srgb
 
 # Of more views than this, the worst are shown.
 MAX_COLUMNS = 12
@@ -59,7 +60,7 @@ def side_by_side(pair: Pair) -> Bytes:
 
 def _pictures(pair: Pair) -> list[Bytes]:
     """One (h, w, 3) for each of `ROWS`."""
-    pictures = over(pair.mesh, SKY), over(pair.impostor, SKY), _heat(pair.errors)
+    pictures = to_srgb(over(pair.mesh, SKY)), to_srgb(over(pair.impostor, SKY)), _heat(pair.errors)
     return [np.rint(picture * 255).astype(np.uint8) for picture in pictures]
 
 

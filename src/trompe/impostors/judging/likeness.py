@@ -1,25 +1,23 @@
 """How like two pictures are. Pictures here are (h, w, 4) float32, linear and premultiplied.
 
-The error is FLIP (Andersson and others, "FLIP: a difference evaluator for alternating images", 2020): 0 for
-equal pictures, and up to 1. It models just what a viewer sees when one picture replaces the other.
+The error is FLIP: 0 for equal pictures, and up to 1. It models what a viewer sees when one picture replaces
+the other.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import flip_evaluator
 import numpy as np
 
 from trompe.geometry.arrays import Bools, Bytes, Floats
-from trompe.models.color import LINEAR_FROM_BYTE, LUMINANCE, to_srgb
+from trompe.impostors.judging.flip import REACH, flip
+from trompe.models.color import LINEAR_FROM_BYTE, LUMINANCE
 
 # A pale backdrop shows faults of outline, and a dark one shows halos.
 SKY, FOLIAGE = LINEAR_FROM_BYTE[[0xD8, 0xEC, 0xF5]], LINEAR_FROM_BYTE[[0x3C, 0x48, 0x28]]
 # The error is averaged over the box round the pixels that are covered at least this much.
 FAINTEST = 0.05
-# FLIP's filters reach this many pixels.
-FLIP_REACH = 10
 # A view that shows less than this share of the fullest is edge on, and its ratios mean nothing.
 SLIVER = 0.05
 # Below this mean luminance, two pictures are both just black.
@@ -66,8 +64,8 @@ def shrunk(picture: Floats, side: int) -> Floats:
 
 
 def over(picture: Floats, backdrop: Floats) -> Floats:
-    """(h, w, 3) sRGB."""
-    return to_srgb(picture[..., :3] + backdrop * (1 - picture[..., 3:])).clip(0, 1).astype(np.float32)
+    """(h, w, 3)."""
+    return picture[..., :3] + backdrop * (1 - picture[..., 3:])
 
 
 def compare(mesh: Floats, impostor: Floats) -> Pair:
@@ -76,10 +74,9 @@ def compare(mesh: Floats, impostor: Floats) -> Pair:
     if not either.any():
         return Pair(mesh, impostor, errors, None)
     # The error is zero further out, so FLIP is spared the empty margins.
-    drawn = _box(either > 0, FLIP_REACH)
+    drawn = _box(either > 0, REACH)
     for backdrop in (SKY, FOLIAGE):
-        pictures = over(mesh[drawn], backdrop), over(impostor[drawn], backdrop)
-        errors[drawn] += flip_evaluator.evaluate(*pictures, "LDR", applyMagma=False)[0][..., 0] / 2
+        errors[drawn] += flip(over(mesh[drawn], backdrop), over(impostor[drawn], backdrop)) / 2
     alpha = mesh[..., 3] if mesh[..., 3].any() else either
     judged = _box(alpha > min(FAINTEST, alpha.max() / 2))
     return Pair(mesh, impostor, errors, float(errors[judged].mean()))
