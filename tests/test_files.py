@@ -2,6 +2,7 @@
 
 import errno
 import os
+from types import SimpleNamespace
 
 import pytest
 
@@ -60,3 +61,27 @@ def test_an_input_is_not_overwritten_under_another_name(tmp_path):
     files.refuse_to_overwrite(tmp_path / "other", [source])
     with pytest.raises(TrompeError, match="is an input"):
         files.refuse_to_overwrite(link, [tmp_path / "gone", source])
+
+
+def test_a_write_clears_what_a_killed_one_left(tmp_path):
+    (tmp_path / files.PARTIAL_NAME.format("killed")).write_bytes(b"half")
+    files.write_file(tmp_path / "file", b"whole")
+    assert os.listdir(tmp_path) == ["file"]  # noqa: PTH208
+
+
+def test_a_write_outlives_another_run_that_clears_the_folder(tmp_path, monkeypatch):
+    clearings = [files.remove_partials]
+    monkeypatch.setattr(os, "fsync", lambda _: clearings and clearings.pop()(tmp_path))
+    files.write_file(tmp_path / "file", b"whole")
+    assert not clearings
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"whole"]
+
+
+def test_on_windows_a_file_that_is_open_elsewhere_is_to_be_closed(tmp_path, monkeypatch):
+    def deny(source, target):
+        raise PermissionError(errno.EACCES, "Access is denied", str(source), 5, str(target))
+
+    monkeypatch.setattr(files, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(os, "replace", deny)
+    with pytest.raises(TrompeError, match="open in another program"):
+        files.write_file(tmp_path / "file", b"data")

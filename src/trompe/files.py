@@ -1,9 +1,13 @@
 """Reading and writing whole files, with errors that name them. Writes are all or nothing."""
 
+import errno
+import math
 import os
 import secrets
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -17,6 +21,9 @@ MAX_FILE_BYTES = 2**32
 
 GIT_LFS_POINTER = b"version https://git-lfs"
 PARTIAL_NAME = ".trompe-{}.partial"
+
+# In the metadata of what trompe writes, so that a command can tell an earlier result from a user's file.
+SIGNATURE = "Made by trompe"
 
 
 def as_path(path: PathLike) -> Path:
@@ -44,7 +51,8 @@ def read_file(path: Path, *, limit: int = MAX_FILE_BYTES, if_too_large: str = "s
             raise TrompeError(f"{path}: {_size(size)} is past the limit of {_size(limit)}; {if_too_large}")
         data = path.read_bytes()
     except OSError as error:
-        raise TrompeError(f"{path}: cannot read it: {error.strerror}") from error
+        hint = "; if it is open in another program, close it there" if _may_be_open_elsewhere(error) else ""
+        raise TrompeError(f"{path}: cannot read it: {error.strerror}{hint}") from error
     if data.startswith(GIT_LFS_POINTER):
         raise TrompeError(f"{path}: this is a Git LFS pointer, not the file; run `git lfs pull`")
     return data
@@ -67,27 +75,64 @@ def parsing(path: Path, *, if_too_large: str) -> Iterator[None]:
 
 def write_file(path: Path, data: bytes) -> None:
     """Replace `path` in one step, so that a failure or a kill leaves the earlier file whole."""
-    partial = path.parent / PARTIAL_NAME.format(secrets.token_hex(6))
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("xb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        _remove_partials_once(path.parent.absolute())
+        while True:
+            with partial_file(path.parent) as partial:
+                with partial.open("wb") as file:
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+                try:
+                    partial.replace(path)
+                    return
+                except FileNotFoundError:
+                    # If another run has just cleared the folder of partial files, this one is written again.
+                    if partial.exists():
+                        raise
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """The system's errors within come out as one line that starts with `path`."""
+    try:
+        yield
     except OSError as error:
-        raise TrompeError(f"{path}: cannot write it: {error.strerror}; choose another path") from error
+        way_out = "choose another output"
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            way_out = "free some space, or choose another disk"
+        elif _may_be_open_elsewhere(error) and str(path) in (error.filename, error.filename2):
+            way_out = "it is open in another program, or read-only; close it there and try again"
+        raise TrompeError(f"{path}: cannot write it: {error.strerror}; {way_out}") from error
 
 
-def remove_partials(folder: Path, *, older_than: float) -> None:
-    """Delete what `write_file` left when it was killed. A newer one may be another run's, still at work."""
-    with suppress(OSError):
-        for partial in folder.glob(PARTIAL_NAME.format("*")):
+def _may_be_open_elsewhere(error: OSError) -> bool:
+    """Windows locks a file while it is open, and reports that as a lack of permission."""
+    return sys.platform == "win32" and isinstance(error, PermissionError)
+
+
+@contextmanager
+def partial_file(folder: Path) -> Iterator[Path]:
+    """A new, empty file. On Windows, `tempfile` would try an unwritable folder two billion times."""
+    partial = folder / PARTIAL_NAME.format(secrets.token_hex(6))
+    partial.touch(exist_ok=False)
+    try:
+        yield partial
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def remove_partials(folder: Path, *, older_than: float = math.inf) -> None:
+    """Delete what `write_file` left when it was killed."""
+    for partial in folder.glob(PARTIAL_NAME.format("*")):
+        with suppress(OSError):
             if partial.stat().st_mtime < older_than:
                 partial.unlink()
+
+
+# Listing a folder for each of its frames would take the square of their number.
+_remove_partials_once = cache(remove_partials)
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
