@@ -298,3 +298,10 @@ def test_the_last_of_more_than_one_draw_holds_is_drawn(alpha):
     )
     assert coverage(frame) == 32**2
     assert frame.ids[32, 32, 1] == len(positions) - 1
+
+
+def test_a_cut_out_has_a_clean_edge_at_one_sample_a_pixel():
+    picture = np.dstack([np.ones((256, 256, 3)), np.hypot(*np.indices((256, 256)) - 127.5) < 120])
+    frame = draw(tp.Billboards(picture, ORIGIN, size=48), front(64), "fast")
+    inside = np.hypot(*np.indices((64, 64)) - 31.5) < 22.5
+    assert ((frame.rgba[..., 3] > 0) != inside).sum() < 0.2 * np.pi * 45

@@ -7,12 +7,12 @@
 // One over its width and its height.
 @group(1) @binding(8) var<uniform> sheet_scale: vec4f;
 
-#if CUT_OUT && !SUPERSAMPLED && !CASTER
-// What is blurred is then dithered, which at one sample a pixel frays every edge.
-const SHEET_BIAS = -1.75;
-#else
+#if !CUT_OUT || SUPERSAMPLED || CASTER
 // Trilinear filtering blurs more than a pixel's own box does; this takes most of that back.
 const SHEET_BIAS = -0.75;
+#else
+// What is blurred is then dithered, which at one sample a pixel frays every edge.
+const SHEET_BIAS = -1.75;
 #endif
 
 // The level to read where `cell_level` gives this one.
