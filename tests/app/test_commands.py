@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -141,6 +142,21 @@ def work(prog_name):
 cli.app = work
 cli.main()
 """
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize(
+    ("ending", "code", "complaints"),
+    [("> /dev/full", 1, 1), ("> /dev/full 2>&1", 1, 0), ("| true", 0, 0), (">&- 2>&-", 0, 0)],
+)
+def test_a_batch_is_finished_when_its_lines_cannot_be_printed(trompe, ending, code, complaints):
+    octahedron().save("other.glb")
+    bake = shlex.join([*TROMPE, "bake", "gem.glb", "other.glb", *QUICK_BAKE])
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", f"{bake} {ending}"], capture_output=True, text=True
+    )
+    assert (done.returncode, len(list(Path().glob("*.impostor.glb")))) == (code, 2)
+    assert len(done.stderr.splitlines()) == done.stderr.count("cannot write to stdout") == complaints
 
 
 def test_ctrl_c_is_not_lost_in_a_finalizer():

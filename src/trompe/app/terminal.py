@@ -1,12 +1,14 @@
 """What the commands print. Results go to stdout; errors and progress bars go to stderr."""
 
+import errno
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from enum import IntEnum
 from threading import Timer
-from typing import TextIO
+from typing import Any, TextIO, cast
 
 from trompe.errors import printable
 
@@ -65,6 +67,47 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None] | None]:
 def _write(line: str, stream: TextIO) -> None:
     encoding = stream.encoding or "utf-8"
     print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+class _Stream:
+    """A standard stream that keeps a failed write as `failure`, and drops all that comes after it."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self.failure: OSError | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except OSError as error:
+            self.failure = error
+            # Python flushes the stream again as it exits.
+            with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+                os.dup2(nowhere.fileno(), self._stream.fileno())
+        return len(text)
+
+
+@contextmanager
+def lost_output_survived() -> Iterator[None]:
+    """The work goes on when its lines cannot be printed. At the end that is a failure, unless the reader
+    of a pipe chose to leave, as `head` does.
+    """
+    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+        # A stream that was closed before the program started is None.
+        out, err = (_Stream(stream or nowhere) for stream in (sys.stdout, sys.stderr))
+        with redirect_stdout(cast(TextIO, out)), redirect_stderr(cast(TextIO, err)):
+            try:
+                yield
+            except SystemExit as stop:
+                # Windows reports a closed pipe as EINVAL.
+                if out.failure is None or out.failure.errno in (errno.EPIPE, errno.EINVAL):
+                    raise
+                complain(f"cannot write to stdout: {out.failure.strerror}; only the printed lines are lost")
+                sys.exit(stop.code or ExitCode.FAILED)
 
 
 @contextmanager

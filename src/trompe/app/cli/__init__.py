@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from trompe.app.cli import bake, check, decal, demo, doctor, export, render, view
-from trompe.app.terminal import ExitCode, complain, interrupts_kept, say
+from trompe.app.terminal import ExitCode, complain, interrupts_kept, lost_output_survived, say
 from trompe.errors import TrompeError
 
 app = typer.Typer(
@@ -33,6 +33,7 @@ for command in (
     app.command()(command)
 
 
+@lost_output_survived()
 def main() -> None:
     try:
         with interrupts_kept():
