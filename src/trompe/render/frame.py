@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import wgpu
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import ExifTags, Image
 
 from trompe.errors import TrompeError
-from trompe.files import PathLike, write_file
+from trompe.files import SIGNATURE, PathLike, write_file
 from trompe.geometry.arrays import Bytes
 from trompe.gpu.device import allocating, device, wait_until_idle
 from trompe.gpu.recorder import Area
@@ -109,11 +109,18 @@ def picture_format(path: Path) -> str:
     return formats[path.suffix.lower()]
 
 
+def signed_exif() -> Image.Exif:
+    """Metadata by which a command knows its earlier picture from one of the user's."""
+    exif = Image.Exif()
+    exif[ExifTags.Base.Software] = SIGNATURE
+    return exif
+
+
 def save_picture(rgba: Bytes, path: Path) -> None:
     """Write (h, w, 4) atomically. JPEG has no alpha, so there it is laid over white."""
     image, format = Image.fromarray(rgba), picture_format(path)
     if format == "JPEG":
         image = over_white(image)
     encoded = io.BytesIO()
-    image.save(encoded, format, **({"quality": 92} if format in ("JPEG", "WEBP") else {}))
+    image.save(encoded, format, exif=signed_exif(), **({"quality": 92} if format in ("JPEG", "WEBP") else {}))
     write_file(path, encoded.getvalue())
