@@ -22,7 +22,6 @@ from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
 from trompe.render.blending import TransparentDraw
 from trompe.render.gpu_model import GpuMesh, on_gpu
-from trompe.render.late_shading import LateShading, worth_shading_late
 from trompe.render.meshes import PLACEMENT, placements, use_mesh
 from trompe.render.painter import FrameJob, Painter, Reach
 from trompe.render.view import View
@@ -66,7 +65,6 @@ class _Batch(NamedTuple):
 class ActorPainter(Painter["Actor"]):
     def __init__(self) -> None:
         self._candidates, self._survivors, self._draws = Scratch(), Scratch(), Scratch("STORAGE|INDIRECT")
-        self._late_shading = LateShading()
 
     def upload(self, job: FrameJob) -> None:
         self._table = table = job.scene.actors.refreshed(job.view)
@@ -96,15 +94,11 @@ class ActorPainter(Painter["Actor"]):
         if not (job.culling and large.any() and self._triangles(parts[~large]) > TRIANGLES_WORTH_CULLING):
             large[:] = True
         job.tally.counts["triangles"] += self._triangles(parts[large])
-        late = self._to_shade_late(job, parts, large, sizes / np.maximum(distances, 1e-9))
-        if late.any():
-            with self._late_shading.drawing(job) as drawing:
-                job.tally.counts["draws"] += self._draw(
-                    drawing, job.view, parts[late], frozenset({"LATE"}), job.resources
-                )
-        if len(at_once := parts[large & ~late]):
+        if large.any():
             with job.recorder.render_pass([job.canvas.color, job.canvas.hits], job.canvas.depth) as drawing:
-                job.tally.counts["draws"] += self._draw(drawing, job.view, at_once, job.flags, job.resources)
+                job.tally.counts["draws"] += self._draw(
+                    drawing, job.view, parts[large], job.flags, job.resources
+                )
         if not large.all():
             self._draw_unoccluded(job, parts[~large])
 
@@ -116,13 +110,6 @@ class ActorPainter(Painter["Actor"]):
             TransparentDraw(distance, partial(self._blend, job, part), reach)
             for part, distance, reach in zip(parts.tolist(), distances, reaches, strict=True)
         ]
-
-    def _to_shade_late(self, job: FrameJob, parts: Ints, wanted: Bools, heights: Floats) -> Bools:
-        if not (job.shortcuts and self._reaches):
-            return np.zeros(len(parts), bool)
-        is_modified = np.any([self._are_within(reach, parts) for reach in self._reaches.values()], axis=0)
-        triangles = self._parts["triangles"][parts] * (wanted & is_modified & self._parts["opaque"][parts])
-        return worth_shading_late(job, triangles, heights)
 
     def _are_within(self, reach: Reach, parts: Ints) -> Bools:
         object_ids = self._rows["object_id"][self._parts["row"][parts]]

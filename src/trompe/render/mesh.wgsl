@@ -3,15 +3,11 @@
 // A blended mesh is drawn twice: where it is all but opaque with the opaque things (SOLID_PART), and
 // the rest after them (CLEAR_PART). With neither flag it is dithered, but in a SHELTER's map, where
 // glass keeps rain and paint out. GLASS_HITS gives only where the clear part lies: see blending.py.
-// LATE leaves the surface for late_shading.py to light.
 
 #include "render/blending.wgsl"
 #include "render/material.wgsl"
 #if !CASTER
 #include "render/spot.wgsl"
-#endif
-#if LATE
-#include "render/kept_surface.wgsl"
 #endif
 
 const SOLID_ALPHA = 0.98;
@@ -40,13 +36,6 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @locati
 }
 #endif
 #else
-#if LATE
-@fragment
-fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> KeptSurface {
-    let hit = make_hit(in.ids.x, view_distance(in.position));
-    return keep_surface(material_surface(in, front_facing), spot_of(in, front_facing), hit);
-}
-#else
 @fragment
 fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Painted {
     let surface = material_surface(in, front_facing);
@@ -55,17 +44,12 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Painted
     return Painted(vec4f(color.rgb, 1.0), make_hit(in.ids.x, view_distance(in.position)));
 }
 #endif
-#endif
-
-fn spot_of(in: MeshPoint, front_facing: bool) -> Spot {
-    let at = in.position;
-    let normal = shape_normal(in, front_facing);
-    return Spot(at, face_normal(at), in.pixel.xy, 0.0, in.ids.y, normal, dpdx(at), dpdy(at));
-}
 
 // With straight alpha, which a modifier may have raised.
 fn lit_color(in: MeshPoint, plain: Surface, front_facing: bool) -> vec4f {
-    let spot = spot_of(in, front_facing);
+    let at = in.position;
+    let normal = shape_normal(in, front_facing);
+    let spot = Spot(at, face_normal(at), in.pixel.xy, 0.0, in.ids.y, normal, dpdx(at), dpdy(at));
     var surface = plain;
     #call MODIFY_MESH(&surface, spot);
     return vec4f(shown_color(surface, spot), surface.alpha);

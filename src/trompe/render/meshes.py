@@ -12,7 +12,6 @@ from trompe.gpu.recorder import Pass, Resources
 from trompe.gpu.records import Record
 from trompe.render.blending import BLENDED_OUTPUTS, HIT_OUTPUTS
 from trompe.render.gpu_model import GpuMesh
-from trompe.render.late_shading import LATE_OUTPUTS
 from trompe.render.targets import OPAQUE_OUTPUTS
 
 PLACEMENT = Record(
@@ -61,10 +60,9 @@ def bind_mesh(
 def _pipeline(flags: frozenset[str], layout: VertexLayout, double_sided: bool, mirrored: bool) -> Pipeline:
     casting, clear = "CASTER" in flags, "CLEAR_PART" in flags
     blending = clear and "GLASS_HITS" not in flags
-    opaque = LATE_OUTPUTS if "LATE" in flags else OPAQUE_OUTPUTS
     return Pipeline(
         "render/mesh.wgsl",
-        () if casting else BLENDED_OUTPUTS if blending else HIT_OUTPUTS if clear else opaque,
+        () if casting else BLENDED_OUTPUTS if blending else HIT_OUTPUTS if clear else OPAQUE_OUTPUTS,
         flags,
         depth="test" if blending else "write",
         # A wall or a leaf casts a shadow whichever side the sun is on.
