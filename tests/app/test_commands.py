@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from app.command_line import QUICK_BAKE, in_new_process, octahedron
+from app.command_line import QUICK_BAKE, TROMPE, in_new_process, octahedron
 from PIL import Image
 
 from trompe.app.cli.bake import Layout

@@ -156,7 +156,7 @@ def test_an_empty_view_gets_a_hint_and_empty_maps(trompe):
         ("slide.toml --size 99999x9", "from 1 to 16384"),
         ("slide.toml --time nan", "--time"),
         ("missing.toml", "no such file"),
-        ("oak.glb", "not UTF-8 text"),
+        ("oak.glb", "not text"),
     ],
 )
 def test_a_refusal_changes_nothing(trompe, arguments, words):

@@ -12,9 +12,9 @@ from typing import Any, TypeVar, get_args, get_origin
 
 from trompe.app.scene_files.document import Document
 from trompe.app.scene_files.key_lines import KeyPath
-from trompe.app.scene_files.spelling import quoted, suggestion
 from trompe.errors import TrompeError, printable
 from trompe.models.sources import URL
+from trompe.spelling import quoted, suggestion
 
 T = TypeVar("T")
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from trompe.app.scene_files.placement import Placement
 from trompe.app.scene_files.section import Section
-from trompe.app.scene_files.spelling import folded, listed, nearest, quoted
 from trompe.app.scene_files.tables.sheets import IF_GARBLED
 from trompe.app.scene_files.tables.table import Table
 from trompe.app.scene_files.variation import random_for
 from trompe.arguments import number
 from trompe.geometry.arrays import Ints
+from trompe.spelling import folded, listed, nearest, quoted
 
 # The key of the model for every species that has none of its own.
 ANY_OTHER = "*"

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from trompe.app.scene_files.assets import Assets
 from trompe.app.scene_files.section import Section
-from trompe.app.scene_files.spelling import quoted, suggestion
 from trompe.geometry.arrays import Ints
 from trompe.models.terrain import Terrain
 from trompe.render.actor import Actor
 from trompe.render.drawable import Drawable
+from trompe.spelling import quoted, suggestion
 
 # From tables and densities together. Each takes some 300 bytes while it is being placed.
 MAX_ITEMS = 20_000_000

@@ -8,9 +8,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from trompe.app.scene_files.spelling import folded, listed, quoted
 from trompe.app.scene_files.tables.sheets import IF_GARBLED, Sheet
 from trompe.errors import TrompeError
+from trompe.spelling import folded, listed, quoted
 
 # Titles and notes may fill this many rows above it.
 MAX_ROWS_ABOVE = 100

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from trompe.app.scene_files.spelling import folded, listed, quoted, suggestion
 from trompe.app.scene_files.tables.body import read_body
 from trompe.app.scene_files.tables.header import DEGREES_IN, METRES_IN, Column, Header, find_header
 from trompe.app.scene_files.tables.numbers import decimal_marks, is_ambiguous, parse_numbers, tidied
@@ -14,6 +13,7 @@ from trompe.app.scene_files.tables.sheets import IF_GARBLED, Sheet, sheets_of
 from trompe.errors import TrompeError, printable
 from trompe.files import parsing
 from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.spelling import folded, listed, quoted, suggestion
 
 TEXT_COLUMNS = ("species", "text")
 
