@@ -21,7 +21,10 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 def test_one_sorter_is_stable_and_drops_the_keyless_at_any_size(tmp_path):
     random, kernel = np.random.default_rng(0), kernel_of(SET_KEYS, tmp_path)
     sorter, recorder = Sorter(), Recorder()
-    cases = [random.uniform(-0.3, 1.2, size) for size in (70 * BLOCK + 1, BLOCK, 4, BLOCK + 1, BLOCK - 1)]
+    cases = [
+        random.uniform(-0.3, 1.2, size)
+        for size in (300 * BLOCK + 7, 70 * BLOCK + 1, BLOCK, 4, BLOCK + 1, BLOCK - 1)
+    ]
     for ranks in map(np.float32, [*cases, np.full(2000, 0.5), np.full(9, -1)]):
         resources = sorter.start(recorder, len(ranks))
         recorder.dispatch(kernel, {**resources, "ranks": upload_buffer(ranks)}, len(ranks))
