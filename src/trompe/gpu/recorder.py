@@ -63,13 +63,15 @@ class Recorder:
         self._bind_groups: dict[tuple[object, ...], tuple[wgpu.GPUBindGroup, int]] = {}
 
     def time_with(self, stopwatch: Stopwatch) -> None:
+        """Time the stages of the next submit."""
         self._stopwatch, self._stage_has_passes = stopwatch, False
-        stopwatch.start(self.encoder)
+        stopwatch.stages.clear()
 
     def end_stage(self, name: str) -> None:
         """Name the passes since the last stage, if there were any, for the stopwatch."""
         if self._stopwatch and self._stage_has_passes:
-            self._stopwatch.end_stage(self.encoder, name)
+            self._stopwatch.stages.append(name)
+            self._end_computing()
         self._stage_has_passes = False
 
     def put(self, array: NDArray[Any]) -> Span:
@@ -78,18 +80,17 @@ class Recorder:
 
     def dispatch(self, kernel: Kernel, resources: Resources, threads: int) -> None:
         """Run at least `threads` threads; the kernel must ignore the surplus."""
-        self._stage_has_passes = True
         if self._computing is None:
-            self._computing = Pass(self, self.encoder.begin_compute_pass())
+            self._computing = Pass(self, self.encoder.begin_compute_pass(timestamp_writes=self._begin_pass()))
         self._computing.bind(compile_kernel(kernel), resources)
         self._computing.encoder.dispatch_workgroups(-(-threads // WORKGROUP_SIZE))
 
     @contextmanager
     def render_pass(self, colors: Sequence[Attachment], depth: Attachment | None = None) -> Iterator["Pass"]:
-        self._stage_has_passes = True
         encoder = self.encoder.begin_render_pass(
             color_attachments=[_color_attachment(color) for color in colors],
             depth_stencil_attachment=depth and _depth_attachment(depth),
+            timestamp_writes=self._begin_pass(),
         )
         try:
             yield Pass(self, encoder)
@@ -131,14 +132,15 @@ class Recorder:
         """For copies and clears between passes."""
         if self._encoder is None:
             self._encoder = device().create_command_encoder()
-        if self._computing is not None:
-            self._computing.encoder.end()
-            self._computing = None
+        self._end_computing()
         return self._encoder
 
     @allocating("what is being drawn")
     def submit(self) -> None:
         self._arena.flush()
+        if self._stopwatch:
+            self._stopwatch.stop(self.encoder)
+            self._stopwatch = None
         commands, self._encoder = self.encoder.finish(), None
         device().queue.submit([commands])
         self._submits += 1
@@ -147,7 +149,7 @@ class Recorder:
 
     def discard(self) -> None:
         """Forget whatever an interrupted caller recorded and never submitted."""
-        self._encoder = self._computing = None
+        self._encoder = self._computing = self._stopwatch = None
         self._arena.discard()
 
     def bind_group(self, group: GroupLayout, resources: Resources) -> wgpu.GPUBindGroup:
@@ -163,6 +165,16 @@ class Recorder:
             bind_group = device().create_bind_group(layout=group.layout, entries=entries)
         self._bind_groups[key] = bind_group, self._submits
         return bind_group
+
+    def _begin_pass(self) -> dict[str, Any] | None:
+        """The timestamp that a new pass takes, if it is the first of its stage."""
+        is_first, self._stage_has_passes = not self._stage_has_passes, True
+        return self._stopwatch.timestamp_writes() if self._stopwatch and is_first else None
+
+    def _end_computing(self) -> None:
+        if self._computing is not None:
+            self._computing.encoder.end()
+            self._computing = None
 
 
 class Pass:
