@@ -69,3 +69,19 @@ def test_bindings_are_read_back():
         Binding(0, 12, "counts", "storage, read_write"),
         Binding(3, 1, "map", "texture_2d<f32>"),
     ]
+
+
+@pytest.mark.parametrize(("flags", "kept"), [("", ""), ("A", "kept"), ("AB", ""), ("BC", "kept")])
+def test_and_binds_tighter_than_or(flags, kept, tmp_path):
+    (path := tmp_path / "and.wgsl").write_text("#if C || A && !B\nkept\n#endif")
+    assert assemble(str(path), frozenset(flags)) == kept
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["#if A & B\n#endif", "#if (A)\n#endif", "#if\n#endif", "#ifdef A\n#endif", "#if A", "#else", "#endif"],
+)
+def test_a_malformed_directive_is_an_error_even_where_it_is_skipped(source, tmp_path):
+    (path := tmp_path / "bad.wgsl").write_text(f"#if OFF\n#endif\n{source}")
+    with pytest.raises(ValueError, match=r"bad\.wgsl"):
+        assemble(str(path), frozenset())

@@ -1,6 +1,6 @@
 """Descriptions of pipelines. They are plain values; equal ones are compiled once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal, NamedTuple
 
@@ -71,15 +71,26 @@ WORKGROUP_SIZE = 64
 
 @cache
 def compile_kernel(kernel: Kernel) -> Compiled:
-    module, groups, layout = _module(kernel.shader, kernel.flags, wgpu.ShaderStage.COMPUTE)
+    return _compute_pipeline(assemble(kernel.shader, kernel.flags), replace(kernel, flags=frozenset()))
+
+
+@cache
+def compile_pipeline(pipeline: Pipeline) -> Compiled:
+    return _render_pipeline(assemble(pipeline.shader, pipeline.flags), replace(pipeline, flags=frozenset()))
+
+
+# Many sets of flags give the same code, so what follows is kept by the code.
+@cache
+def _compute_pipeline(code: str, kernel: Kernel) -> Compiled:
+    module, groups, layout = _module(kernel.shader, code, wgpu.ShaderStage.COMPUTE)
     stage = {"module": module, "entry_point": kernel.entry_point}
     return Compiled(device().create_compute_pipeline(layout=layout, compute=stage), groups)
 
 
 @cache
-def compile_pipeline(pipeline: Pipeline) -> Compiled:
+def _render_pipeline(code: str, pipeline: Pipeline) -> Compiled:
     stages = wgpu.ShaderStage.VERTEX | wgpu.ShaderStage.FRAGMENT
-    module, groups, layout = _module(pipeline.shader, pipeline.flags, stages)
+    module, groups, layout = _module(pipeline.shader, code, stages)
     depth = {
         "format": DEPTH_FORMAT,
         "depth_compare": {"equal": "equal", "behind": "less"}.get(pipeline.depth, "greater-equal"),
@@ -102,9 +113,8 @@ def compile_pipeline(pipeline: Pipeline) -> Compiled:
 
 @cache
 def _module(
-    shader: str, flags: frozenset[str], stages: int
+    shader: str, code: str, stages: int
 ) -> tuple[wgpu.GPUShaderModule, tuple[GroupLayout, ...], wgpu.GPUPipelineLayout]:
-    code = assemble(shader, flags)
     bindings = find_bindings(code)
     groups = tuple(
         _group_layout(tuple(binding for binding in bindings if binding.group == group), stages)

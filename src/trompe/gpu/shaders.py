@@ -3,13 +3,14 @@
 Four directives, each on a line of its own:
     #include "render/view.wgsl"    a file under the package, once however often it is named
     #include <View>                a struct or constants from `records`
-    #if A, #if !A, #if A || B      with #else and #endif; a flag that is not given is false
+    #if A || !B && C               with #else and #endif; a flag that is not given is false
     #call HOOK(arguments);         calls every function that a `plug` flag has plugged into HOOK
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from pathlib import PurePosixPath
 from typing import Any
@@ -18,6 +19,9 @@ import wgpu
 
 from trompe.gpu.records import DECLARATIONS
 
+_DIRECTIVE = re.compile(
+    r'#if !?\w+( (&&|\|\|) !?\w+)*|#else|#endif|#include ("[^"]+"|<\w+>)|#call \w+\(.*\);'
+)
 _BINDING = re.compile(r"@group\((\d)\) @binding\((\d+)\) var(?:<([\w, ]+)>)? (\w+): ([^;]+);")
 
 _RESOURCE_LAYOUTS: dict[str, dict[str, Any]] = {
@@ -74,13 +78,34 @@ def find_bindings(code: str) -> list[Binding]:
     ]
 
 
+@cache
+def _parse(path: str) -> list[tuple[str, str, str]]:
+    """Each line's first word, the rest, and the whole line. A malformed directive is an error."""
+    parsed, depth = [], 0
+    for number, line in enumerate(files("trompe").joinpath(path).read_text("utf-8").splitlines(), 1):
+        directive, _, argument = line.strip().partition(" ")
+        is_stray = directive in ("#else", "#endif") and depth == 0
+        if is_stray or (directive.startswith("#") and not _DIRECTIVE.fullmatch(line.strip())):
+            raise ValueError(f"{path}, line {number}: malformed directive: {line.strip()}")
+        depth += (directive == "#if") - (directive == "#endif")
+        parsed.append((directive, argument, line))
+    if depth:
+        raise ValueError(f"{path}: an #if has no #endif")
+    return parsed
+
+
+def _holds(condition: str, flags: frozenset[str]) -> bool:
+    return any(
+        all((term.lstrip("!") in flags) != term.startswith("!") for term in alternative.split(" && "))
+        for alternative in condition.split(" || ")
+    )
+
+
 def _expand(path: str, flags: frozenset[str], included: set[str], plugged: list[str]) -> Iterator[str]:
     conditions: list[bool] = []
-    for line in files("trompe").joinpath(path).read_text("utf-8").splitlines():
-        directive, _, argument = line.strip().partition(" ")
+    for directive, argument, line in _parse(path):
         if directive == "#if":
-            terms = argument.split(" || ")
-            conditions.append(any((term.lstrip("!") in flags) != term.startswith("!") for term in terms))
+            conditions.append(_holds(argument, flags))
         elif directive == "#else":
             conditions[-1] = not conditions[-1]
         elif directive == "#endif":
