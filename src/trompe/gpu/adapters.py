@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+import warnings
 
 import wgpu
 
@@ -25,14 +26,33 @@ def find_adapters() -> list[wgpu.GPUAdapter]:
     return sorted(adapters, key=_rank)
 
 
-def choose_adapter(adapters: list[wgpu.GPUAdapter]) -> wgpu.GPUAdapter:
-    """The first adapter whose description contains $TROMPE_ADAPTER, which may be unset."""
+def open_first(adapters: list[wgpu.GPUAdapter]) -> wgpu.GPUDevice:
+    """A device on the first allowed adapter that opens. A stale or busy driver lists ones that do not."""
+    refusals: list[str] = []
+    for adapter in _allowed(adapters):
+        try:
+            opened = adapter.request_device_sync(
+                required_features=sorted(adapter.features & {"timestamp-query"})
+            )
+        except (RuntimeError, wgpu.GPUError) as error:
+            refusals.append(f"{describe(adapter)} will not open ({' '.join(str(error).split())})")
+            continue
+        if refusals:
+            warnings.warn(f"{'; '.join(refusals)}; drawing on {describe(adapter)} instead", stacklevel=2)
+        return opened
+    way_out = (
+        "unset TROMPE_ADAPTER to try the others" if len(refusals) < len(adapters) else installation_advice()
+    )
+    raise TrompeError(f"{'; '.join(refusals)}; {way_out}")
+
+
+def _allowed(adapters: list[wgpu.GPUAdapter]) -> list[wgpu.GPUAdapter]:
+    """Those whose description contains $TROMPE_ADAPTER, which may be unset."""
     if not adapters:
         raise TrompeError(f"no graphics adapter was found; {installation_advice()}")
     wanted = os.environ.get("TROMPE_ADAPTER", "").strip()
-    for adapter in adapters:
-        if wanted.lower() in describe(adapter).lower():
-            return adapter
+    if allowed := [adapter for adapter in adapters if wanted.lower() in describe(adapter).lower()]:
+        return allowed
     found = "; ".join(map(describe, adapters))
     raise TrompeError(f"TROMPE_ADAPTER={wanted} matches no adapter; unset it or name one of: {found}")
 
