@@ -2,22 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 
 from trompe.errors import TrompeError
 
 # The module that each extra brings.
 EXTRAS = {
     "dask": "distributed",
+    "ktx2": "opengl_basisu",
     "mp4": "imageio_ffmpeg",
     "notebook": "anywidget",
+    "panel": "imgui_bundle",
     "pygfx": "pygfx",
     "trimesh": "trimesh",
 }
 
 
-def missing_extras() -> list[str]:
-    return [extra for extra, module in EXTRAS.items() if find_spec(module) is None]
+def install_command(*extras: str) -> str:
+    # Every shell takes double quotes away. cmd.exe would pass single ones on.
+    return f'pip install "trompe[{",".join(extras)}]"'
 
 
 @contextmanager
@@ -26,4 +28,7 @@ def needing(extra: str, purpose: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise TrompeError(f"{purpose} needs {error.name}; run `pip install 'trompe[{extra}]'`") from error
+        raise TrompeError(f"{purpose} needs {error.name}; run `{install_command(extra)}`") from error
+    except ImportError as error:
+        cause = f"{EXTRAS[extra]}, which is installed but does not load ({error})"
+        raise TrompeError(f"{purpose} needs {cause}; run `trompe doctor`") from error

@@ -109,9 +109,7 @@ def test_doctor_says_what_is_lacking_without_failing(trompe, monkeypatch):
     assert code == 0
     assert re.match("none for .*Korean; .*fonts-noto-cjk", lines["Fonts"])
     assert lines["npm"].startswith("not on PATH")
-    assert (
-        lines["Extras"] == "dask, notebook, pygfx, trimesh; to add the rest, run `pip install 'trompe[mp4]'`"
-    )
+    assert lines["Extras"].endswith('pygfx, trimesh; to add the rest, run `pip install "trompe[mp4]"`')
 
 
 def test_doctor_knows_every_extra():
