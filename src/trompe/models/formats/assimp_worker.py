@@ -3,6 +3,7 @@
 Usage: assimp_worker.py MODEL OUTPUT. It imports nothing of trompe, so that it starts in a moment.
 """
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -58,7 +59,9 @@ def limit_memory(file_bytes: int) -> None:
 
 
 if __name__ == "__main__":
-    model, output = sys.argv[1:]
-    limit_memory(Path(model).stat().st_size)
-    scene = assimp_py.import_file(model, STEPS)  # Held here, because its arrays are freed with it.
-    Path(output).write_bytes(msgspec.msgpack.encode(describe(scene)))
+    model, output = (Path(argument).absolute() for argument in sys.argv[1:])
+    limit_memory(model.stat().st_size)
+    # On Windows, assimp-py opens only ASCII paths, and the temporary folder has the user's name in it.
+    os.chdir(model.parent)
+    scene = assimp_py.import_file(model.name, STEPS)  # Held here, because its arrays are freed with it.
+    output.write_bytes(msgspec.msgpack.encode(describe(scene)))
