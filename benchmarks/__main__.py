@@ -12,6 +12,7 @@ from benchmarks.clipping import report_clipping
 from benchmarks.decals import report_decals
 from benchmarks.error import report_error, report_flicker
 from benchmarks.forests import OAK, report_forests, report_other_scenes, report_ten_million
+from benchmarks.frames import report_frames
 from benchmarks.labels import report_labels
 from benchmarks.large_bake import report_large_bake
 from benchmarks.leaks import report_leaks
@@ -28,6 +29,7 @@ from trompe.gpu.device import device
 FIRST = {"leaks": report_leaks}
 BESIDE_THE_PEER = {"forests": report_forests, "baking": report_baking}
 ALONE = {
+    "frames": report_frames,
     "ten-million": report_ten_million,
     "other-scenes": report_other_scenes,
     "error": report_error,

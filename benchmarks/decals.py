@@ -51,7 +51,7 @@ def _frame_rows() -> Iterator[list[str]]:
     yield row("Knot, 1,000, three.js", *times[:2])
     yield row("Knot, 1,000", *times[2:])
     yield row("Wall, 100,000", *_in_turns(_timers(*_wall())))
-    yield row("Hills at eye level, 100,000", *_in_turns(_timers(*_hills())))
+    yield row("Hills at eye level, 100,000", *_in_turns(_timers(*hills())))
 
 
 def _wall() -> tuple[tp.Model, tp.Decals, tp.Camera]:
@@ -60,7 +60,7 @@ def _wall() -> tuple[tp.Model, tp.Decals, tp.Camera]:
     return model, tp.Decals(disc(), _spread(), (0, 0, -1), size=DISC_SIZE), tp.Camera((0, 0, 150))
 
 
-def _hills() -> tuple[tp.Model, tp.Decals, tp.Camera]:
+def hills() -> tuple[tp.Model, tp.Decals, tp.Camera]:
     x, z = np.meshgrid(*[np.linspace(-WALL_SIDE / 2, WALL_SIDE / 2, 129)] * 2)
     terrain = tp.Terrain(6 * np.sin(x / 23) * np.cos(z / 31) + 2 * np.sin((x + z) / 9), size=WALL_SIDE)
     x, z, _ = _spread().T

@@ -41,19 +41,19 @@ def report_ten_million() -> None:
     trees = forest(10**7)
     yardstick.impostor(OAK)
     started = perf_counter()
-    scene = _scene(trees)
+    scene = scene_of(trees)
     renderer = tp.Renderer(SIZE)
-    renderer.render(scene, _camera(*camera_pose("air", trees.side, 0))).wait()
+    renderer.render(scene, camera_at(*camera_pose("air", trees.side, 0))).wait()
     print(f"\nTen million trees took {perf_counter() - started:.1f} s from arrays to their first frame.")
     buffers = wgpu.diagnostics.object_counts.get_dict()["Buffer"]["resource_mem"]
     print(f"All GPU buffers, working space included, then came to {buffers / 10**7:.1f} bytes a tree.")
     del renderer
     fewer = forest(10**6)
-    small_scene = _scene(fewer)
+    small_scene = scene_of(fewer)
 
     def row(view: str, quality: str) -> list[str]:
-        one = _time(small_scene, quality, _turning(view, fewer)).milliseconds
-        ten = _time(scene, quality, _turning(view, trees)).milliseconds
+        one = _time(small_scene, quality, turning(view, fewer)).milliseconds
+        ten = _time(scene, quality, turning(view, trees)).milliseconds
         return [f"{view}, {quality}", f"{one:.0f}", f"{ten:.0f}", f"{ten / one:.2f}"]
 
     rows = (row(view, quality) for view in ("eye", "air") for quality in QUALITIES)
@@ -63,33 +63,33 @@ def report_ten_million() -> None:
 def report_other_scenes() -> None:
     rows = (
         [name, *(f"{_time(scene, quality, path).milliseconds:.0f}" for quality in QUALITIES)]
-        for name, scene, path in _other_scenes()
+        for name, scene, path in other_scenes()
     )
     print_table("Other scenes of a million trees, in ms", ["Scene", *QUALITIES], rows)
 
 
-def _other_scenes() -> Iterator[tuple[str, tp.Scene, Path]]:
+def other_scenes() -> Iterator[tuple[str, tp.Scene, Path]]:
     trees = forest(10**6)
-    scene = _scene(trees)
+    scene = scene_of(trees)
     yield "Flying 60 m up, 5 m a frame", scene, lambda frame: ((0, 60, -5 * frame), (0, 30, -5 * frame - 100))
     yield "Just above the crowns", scene, lambda frame: ((0, 11, 0), (frame, 5, -100))
-    yield "Trees with bare trunks, eye level", _scene(trees, BARE_TRUNK), _turning("eye", trees)
+    yield "Trees with bare trunks, eye level", scene_of(trees, BARE_TRUNK), turning("eye", trees)
 
     x, z = np.meshgrid(*[np.linspace(-trees.side / 2, trees.side / 2, 513)] * 2)
     ground = tp.Terrain(25 * np.sin(x / 170) * np.sin(z / 230), (trees.side, trees.side), color="#6a8a40")
     trees.positions[:, 1] = ground.height_at(trees.positions[:, 0], trees.positions[:, 2])
-    full = _scene(trees, near=yardstick.model(OAK))
+    full = scene_of(trees, near=yardstick.model(OAK))
     full.add(tp.Actor(ground.model))
     full.sun, full.fog, full.background = tp.Sun(shadows=True), tp.Fog(far=3000), tp.Gradient()
-    yield "Terrain, shadows and near meshes, eye level", full, _turning("eye", trees)
+    yield "Terrain, shadows and near meshes, eye level", full, turning("eye", trees)
 
 
 def _yardstick_row(name: str, peer: RingPeer) -> list[str]:
     count, view = CASES[name]
     trees = forest(count)
-    scene, path = _scene(trees), _turning(view, trees)
+    scene, path = scene_of(trees), turning(view, trees)
     ring = median(peer.frame_times(trees, view, FRAMES, WARMUP))
-    camera = _camera(*path(WARMUP))
+    camera = camera_at(*path(WARMUP))
     reference = _reference_coverage(scene, camera)
     row = [name, f"{ring:.1f}"]
     for quality in QUALITIES:
@@ -115,7 +115,7 @@ def _reference_coverage(scene: tp.Scene, camera: tp.Camera) -> np.ndarray:
     return coverage.reshape(height, SUPERSAMPLING, width, SUPERSAMPLING).mean(axis=(1, 3))
 
 
-def _scene(trees: Forest, name: str = OAK, near: tp.Model | None = None) -> tp.Scene:
+def scene_of(trees: Forest, name: str = OAK, near: tp.Model | None = None) -> tp.Scene:
     impostor = yardstick.impostor(name)
     scale = trees.scale * TREE_HEIGHT / np.ptp(impostor.bounds[:, 1])
     scene = tp.Scene()
@@ -127,14 +127,14 @@ def _time(scene: tp.Scene, quality: str, path: Path) -> Timing:
     renderer, times = tp.Renderer(SIZE, quality), []
     for index in range(WARMUP + FRAMES):
         started = perf_counter()
-        frame = renderer.render(scene, _camera(*path(index))).wait()
+        frame = renderer.render(scene, camera_at(*path(index))).wait()
         times.append((1000 * (perf_counter() - started), frame.stats.python_ms))
     return Timing(*np.median(times[WARMUP:], axis=0))
 
 
-def _turning(view: str, trees: Forest) -> Path:
+def turning(view: str, trees: Forest) -> Path:
     return lambda frame: camera_pose(view, trees.side, frame)
 
 
-def _camera(position: Point, target: Point) -> tp.Camera:
+def camera_at(position: Point, target: Point) -> tp.Camera:
     return tp.Camera(position, target, fov=FOV, near=NEAR, far=FAR)

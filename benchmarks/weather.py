@@ -47,14 +47,14 @@ def _rows() -> Iterator[list[str]]:
 
 def _compare(weather: Weather, *, moving: bool = False) -> list[str]:
     """Frames with the weather and without take turns, so that both meet the same machine."""
-    scenes, renderers = (_village(), _village()), [tp.Renderer(SIZE, "fast") for _ in range(2)]
+    scenes, renderers = (village(), village()), [tp.Renderer(SIZE, "fast") for _ in range(2)]
     scenes[1].add(weather)
     times = np.zeros((WARMUP + FRAMES, 2, 2))
     for index in range(WARMUP + FRAMES):
         for side, (scene, renderer) in enumerate(zip(scenes, renderers, strict=True)):
             if moving and isinstance(roof := scene[1], tp.Actor):
                 roof.rotation = index
-            camera, started = _camera(index), perf_counter()
+            camera, started = walking_camera(index), perf_counter()
             frame = renderer.render(scene, camera, time=index / 60).wait()
             times[index, side, 1] = 1000 * (perf_counter() - started)
             times[index, side, 0] = frame.stats.python_ms
@@ -63,7 +63,7 @@ def _compare(weather: Weather, *, moving: bool = False) -> list[str]:
     return [flakes, f"{python:.2f}", f"{python - bare[0]:.2f}", f"{whole:.0f}", f"{whole - bare[1]:.0f}"]
 
 
-def _village() -> tp.Scene:
+def village() -> tp.Scene:
     """Level ground, and a hundred roofs."""
     square = np.array([(-1, 0, 1), (1, 0, 1), (1, 0, -1), (-1, 0, -1)])
     tile = tp.Model.from_arrays(square, [0, 1, 2, 0, 2, 3], color="#806850", double_sided=True)
@@ -74,6 +74,6 @@ def _village() -> tp.Scene:
     return scene
 
 
-def _camera(frame: int) -> tp.Camera:
+def walking_camera(frame: int) -> tp.Camera:
     angle, z = np.radians(DEGREES_A_FRAME * frame), -METRES_A_FRAME * frame
     return tp.Camera((0, 1.7, z), (np.sin(angle), 1.7, z - np.cos(angle)))
