@@ -20,6 +20,7 @@ from pictures import (
 from shapes import baked, box, floor, globe, lattice, toy, tree
 
 import trompe as tp
+from trompe.impostors import regions
 from trompe.impostors.drawing import chunk_lists, easel, pages, sweep
 from trompe.impostors.drawing.slices import THRESHOLDS
 
@@ -154,6 +155,49 @@ def test_pages_follow_a_scatter_as_it_grows_and_shrinks(monkeypatch):
         else:
             scatter.remove(scatter.ids[change:])
         assert_same_frame(renderer.render(scene, front(20)), draw(scatter, front(20)))
+
+
+@both_qualities
+@pytest.mark.parametrize("leaf_points", [300, regions.MAX_LEAF_POINTS])
+def test_the_edits_that_led_to_some_instances_do_not_show(leaf_points, quality, monkeypatch):
+    monkeypatch.setattr(regions, "MAX_LEAF_POINTS", leaf_points)
+    random = np.random.default_rng(0)
+    places = random.uniform(-100, 100, (3000, 3)) * (1, 0, 1)
+    scatter, camera = tp.Scatter(baked(tree())), tp.Camera((0, 12, 105), (0, 0, 0))
+    renderer, scene = tp.Renderer(SIZE, quality), scene_of(scatter)
+    for some in np.split(places, 6):
+        ids = scatter.add(some)
+        renderer.render(scene, camera)
+        strays = random.choice(ids, 40)
+        scatter.update(strays, positions=random.uniform(-900, 900, (40, 3)), scale=9)
+        renderer.render(scene, camera)
+        scatter.update(strays, positions=places[strays])
+        scatter.update(strays, scale=1)
+    passing = scatter.add(random.uniform(0, 300, (900, 3)))
+    renderer.render(scene, camera)
+    scatter.remove(passing)
+    fresh = draw(tp.Scatter(baked(tree()), places), camera, quality, SIZE)
+    assert min(fresh.stats.cards, fresh.stats.splats) > 0
+    assert_same_frame(renderer.render(scene, camera), fresh)
+
+
+def test_an_edit_changes_only_the_chunks_of_its_own_region():
+    scatter = tp.Scatter(baked(toy()), np.random.default_rng(0).uniform(0, 1000, (100_000, 3)) * (1, 0, 1))
+    instances = scatter.instances
+    for edit, most in (
+        (lambda: scatter.update([7], tint="red"), 1),
+        (lambda: scatter.update([7], positions=scatter.positions[7] + 1e-6), 1),
+        (lambda: scatter.add([(500, 0, 500)]), 129),
+        (lambda: scatter.remove([8]), 128),
+    ):
+        before = instances.chunks.revisions.max()
+        edit()
+        assert 0 < (instances.chunks.revisions > before).sum() <= most
+
+
+def test_more_instances_than_a_region_holds_may_stand_in_one_place():
+    scatter = tp.Scatter(baked(globe()), np.full((regions.MAX_LEAF_POINTS + 1, 3), 4e6))
+    assert scatter.instances.chunks.counts.sum() == len(scatter)
 
 
 @both_qualities

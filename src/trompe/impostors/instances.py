@@ -1,7 +1,8 @@
 """The instances of a Scatter, grouped into chunks of neighbours that are culled and uploaded together.
 
-Each instance has a *row* in the arrays, and a *slot* in a chunk. Edits leave instances in their slots, so
-they touch only their own chunks. When that has let the chunks grow loose or sparse, all are regrouped.
+Each instance has a *row* in the arrays, and a *slot* in a chunk. Shortcuts and the order of drawing go by
+chunk, so chunks must depend on the instances alone and not on the edits that led to them. They are the
+compact groups within each leaf of regions.py. Edits are only noted, and caught up with on the next use.
 """
 
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.grouping import compact_groups
 from trompe.geometry.transforms import compose, rotate
 from trompe.gpu.records import Record, share_constants
+from trompe.impostors.regions import Region, edited, region_of
 from trompe.render.items import find_rows
 
 CHUNK = 64
@@ -33,8 +35,8 @@ INSTANCE = Record(
 STEPS = 1 << 29
 # Slots take a chunk's instances in bit-reversed order, so that the first few are spread all over it.
 _SPREAD = np.array([int(f"{slot:06b}"[::-1], 2) for slot in range(CHUNK)])
-# Regroup when the chunks' sizes add up to this many times what they did when fresh.
-MAX_LOOSENESS = 1.6
+# In the place of a row's slot.
+REMOVED, UNSEATED = -1, -2
 # Work on this many chunks at a time, to stay in the cache and keep temporary arrays small.
 CHUNKS_AT_ONCE = 512
 
@@ -62,19 +64,22 @@ class Chunks:
     radii: of each chunk's largest instance, or 0 if it has none.
     counts, first_ids: how many instances it has, and the least of their ids.
     revisions: the `Instances.revision` at which each last changed.
+    order: those in use, as they would come if all were grouped afresh.
     """
 
-    def __init__(self, slots: Ints) -> None:
-        self.slots = slots
-        self.centres, self.half_sizes = np.zeros((2, 3, len(slots)))
-        self.radii = np.zeros(len(slots))
-        self.counts, self.first_ids, self.revisions = np.zeros((3, len(slots)), np.int64)
+    def __init__(self, count: int = 0) -> None:
+        self.slots = np.full((count, CHUNK), -1, np.int32)
+        self.centres, self.half_sizes = np.zeros((2, 3, count))
+        self.radii = np.zeros(count)
+        self.counts, self.first_ids, self.revisions = np.zeros((3, count), np.int64)
+        self.order = np.zeros(0, np.int64)
 
     def __len__(self) -> int:
         return len(self.slots)
 
-    def extend(self, slots: Ints) -> None:
-        for name, more in vars(Chunks(slots)).items():
+    def extend(self, count: int) -> None:
+        """With empty ones."""
+        for name, more in vars(Chunks(count)).items():
             setattr(
                 self, name, np.concatenate([getattr(self, name), more], axis=0 if name == "slots" else -1)
             )
@@ -92,39 +97,48 @@ class Instances:
             np.zeros(0, np.uint32),
         )
         self._ids = np.zeros(0, np.int64)
-        self._slot_of_row = np.zeros(0, np.int64)  # -1 once removed
+        self._slot_of_row = np.zeros(0, np.int64)
         self._rows_used = 0
-        self._fresh_size = 0.0
-        self.chunks = Chunks(np.zeros((0, CHUNK), np.int32))
         self.count = 0
         self.next_id = 0
-        self.revision = 0
+        self.revision = self._settled_revision = 0
+        self._ungroup()
+
+    @property
+    def chunks(self) -> Chunks:
+        if self._settled_revision < self.revision:
+            self._regroup()
+            self._measure(np.flatnonzero(self._chunks.revisions > self._settled_revision))
+            self._settled_revision = self.revision
+        return self._chunks
 
     def add(self, traits: Traits) -> Ints:
         count = len(traits.positions)
         rows = self._new_rows(count)
         ids = self._ids[rows] = np.arange(self.next_id, self.next_id + count)
         self._store(rows, traits)
+        self._slot_of_row[rows] = UNSEATED
+        self._arriving.append(np.arange(rows.start, rows.stop))
         self.next_id += count
         self.count += count
-        if count > self.count / 2:
-            self._slot_of_row[rows] = 0
-            self._regroup()
-        elif count:
-            self._settle(self._seat(np.arange(rows.start, rows.stop)))
+        self.revision += 1
         return ids
 
     def update(self, ids: Ints, traits: Traits) -> None:
         rows = self.rows_of(ids)
+        seated = self._touch(rows)
+        if traits.positions is not None and len(seated):
+            self._arriving.append(self._unseat(seated))
         self._store(rows, traits)
-        self._settle(self._slot_of_row[rows])
 
     def remove(self, ids: Ints) -> None:
         rows = np.unique(self.rows_of(ids))
-        slots = self._slot_of_row[rows]
-        self.chunks.slots.reshape(-1)[slots] = self._slot_of_row[rows] = -1
+        self._unseat(self._touch(rows))
+        self._slot_of_row[rows] = REMOVED
         self.count -= len(rows)
-        self._settle(slots)
+        if self._rows_used > 2 * self.count + CHUNK:
+            self._rebuild_rows(self._live_rows(), capacity=self.count)
+            self._ungroup()
 
     def ids(self) -> Ints:
         """Those of every instance, in the order of adding."""
@@ -135,7 +149,7 @@ class Instances:
         return positions
 
     def rows_of(self, ids: Ints) -> Ints:
-        return find_rows(self._ids[: self._rows_used], ids, lambda rows: self._slot_of_row[rows] >= 0)
+        return find_rows(self._ids[: self._rows_used], ids, lambda rows: self._slot_of_row[rows] != REMOVED)
 
     def records(self, chunks: Ints) -> NDArray[np.void]:
         """The INSTANCE records of those chunks."""
@@ -160,7 +174,7 @@ class Instances:
         return self._ids[rows], compose(traits.positions, traits.rotations, traits.scales)[:, :3]
 
     def _live_rows(self) -> Ints:
-        return np.flatnonzero(self._slot_of_row[: self._rows_used] >= 0)
+        return np.flatnonzero(self._slot_of_row[: self._rows_used] != REMOVED)
 
     def _new_rows(self, count: int) -> slice:
         rows = slice(self._rows_used, self._rows_used + count)
@@ -190,39 +204,67 @@ class Instances:
     def _centres(self, traits: Traits) -> Floats:
         return np.asarray(traits.positions + rotate(traits.rotations, traits.scales * self._centre))
 
-    def _seat(self, rows: Ints) -> Ints:
-        """Give new rows slots: in the last chunk if all fit there, or else in new chunks."""
-        last = len(self.chunks) - 1
-        slots = last * CHUNK + np.flatnonzero(self.chunks.slots[last] < 0)[: len(rows)]
-        if len(slots) == len(rows):
-            self.chunks.slots.reshape(-1)[slots] = rows
-        else:
-            groups = compact_groups(self._traits.positions[rows], CHUNK)[:, _SPREAD]
-            self.chunks.extend(np.where(groups < 0, -1, rows[groups]).astype(np.int32))
-            taken = np.flatnonzero(groups >= 0)
-            slots, rows = (last + 1) * CHUNK + taken, rows[groups.ravel()[taken]]
-        self._slot_of_row[rows] = slots
-        return slots
+    def _touch(self, rows: Ints) -> Ints:
+        """Note that those rows are changing, and return the ones that have slots."""
+        self.revision += 1
+        seated = rows[self._slot_of_row[rows] >= 0]
+        self._chunks.revisions[self._slot_of_row[seated] // CHUNK] = self.revision
+        return seated
 
-    def _settle(self, changed_slots: Ints) -> None:
-        self._measure(np.flatnonzero(np.bincount(changed_slots // CHUNK)))
-        is_loose = self.chunks.half_sizes.sum() > MAX_LOOSENESS * self._fresh_size and len(self.chunks) > 1
-        if is_loose or self._rows_used > 2 * self.count + CHUNK:
-            self._regroup()
+    def _unseat(self, rows: Ints) -> Ints:
+        if len(rows):
+            self._slot_of_row[rows] = UNSEATED
+            self._leaving.append((rows, self._traits.positions.take(rows, axis=0)))
+        return rows
+
+    def _ungroup(self) -> None:
+        self._chunks, self._region = Chunks(), region_of(np.zeros(0, np.int64), np.zeros((3, 0)))
+        self._leaving: list[tuple[Ints, Floats]] = []
+        self._arriving = [self._live_rows()]
+        self._slot_of_row[self._arriving[0]] = UNSEATED
 
     def _regroup(self) -> None:
-        if self.count < self._rows_used:
-            self._rebuild_rows(self._live_rows(), capacity=self.count)
-        slots = compact_groups(self._traits.positions[: self.count], CHUNK).astype(np.int32)
-        self.chunks = Chunks(slots.take(_SPREAD, axis=1))
-        taken = np.flatnonzero(self.chunks.slots >= 0)
-        self._slot_of_row[self.chunks.slots.ravel()[taken]] = taken
-        self._measure(np.arange(len(self.chunks)))
-        self._fresh_size = float(self.chunks.half_sizes.sum())
+        """Bring the regions up to date with the rows that have come, moved or gone."""
+        if not self._arriving and not self._leaving:
+            return
+        if sum(len(rows) for rows, _ in self._leaving) > self.count / 2:
+            self._ungroup()
+        no_rows = np.zeros(0, np.int64)
+        leaving, points = map(np.concatenate, zip((no_rows, np.zeros((0, 3))), *self._leaving, strict=True))
+        arriving = np.sort(np.concatenate([no_rows, *self._arriving]))
+        # An edit may name a row twice, and a later one may have removed it.
+        arriving = arriving[(np.diff(arriving, prepend=-1) > 0) & (self._slot_of_row[arriving] != REMOVED)]
+        region = edited(self._region, self._traits.positions, leaving, points.T, arriving)
+        self._seat(list(region.leaves()))
+        self._region, self._leaving, self._arriving = region, [], []
+
+    def _seat(self, leaves: list[Region]) -> None:
+        """Give the new leaves the chunks that no other has."""
+        chunks, fresh = self._chunks, [leaf for leaf in leaves if leaf.chunks is None]
+        needed = [-(-leaf.count // CHUNK) for leaf in fresh]
+        taken = np.concatenate(
+            [np.zeros(0, np.int64), *(leaf.chunks for leaf in leaves if leaf.chunks is not None)]
+        )
+        if (lacking := len(taken) + sum(needed) - len(chunks)) > 0:
+            chunks.extend(lacking)
+        *shares, spare = np.split(np.delete(np.arange(len(chunks)), taken), np.cumsum(needed, dtype=np.int64))
+        self._fill(spare, np.full((len(spare), CHUNK), -1))
+        for leaf, share in zip(fresh, shares, strict=True):
+            groups = compact_groups(self._traits.positions.take(leaf.rows, axis=0), CHUNK).take(
+                _SPREAD, axis=1
+            )
+            self._fill(share, np.where(groups < 0, -1, leaf.rows.take(groups)))
+            leaf.chunks = share
+        chunks.order = np.concatenate([leaf.chunks for leaf in leaves if leaf.chunks is not None])
+
+    def _fill(self, chunks: Ints, slots: Ints) -> None:
+        """A chunk that gets the rows that it had is not uploaded again."""
+        self._chunks.revisions[chunks[(self._chunks.slots[chunks] != slots).any(axis=1)]] = self.revision
+        self._chunks.slots[chunks] = slots
+        self._slot_of_row[slots[slots >= 0]] = (chunks[:, None] * CHUNK + np.arange(CHUNK))[slots >= 0]
 
     def _measure(self, changed: Ints) -> None:
-        self.revision += 1
-        chunks = self.chunks
+        chunks = self._chunks
         for start in range(0, len(changed), CHUNKS_AT_ONCE):
             some = changed[start : start + CHUNKS_AT_ONCE]
             slots = chunks.slots[some]
@@ -237,4 +279,3 @@ class Instances:
             chunks.half_sizes[:, some] = ((high - low) / 2 + radii) * (counts > 0)
             chunks.radii[some] = radii
             chunks.first_ids[some] = self._ids[rows].min(axis=1)
-        chunks.revisions[changed] = self.revision

@@ -20,7 +20,7 @@ MAX_SLOTS = 1 << 19
 
 @dataclass(frozen=True)
 class Candidates:
-    """Chunks in view, in order of scatter and then of chunk. The last axis of each array runs over them.
+    """Chunks in view, by scatter and then by `Chunks.order`. The last axis of each array runs over them.
 
     scatters: an index into the painter's list. chunks: an index within that scatter.
     centres, half_sizes: (3, n), relative to the camera.

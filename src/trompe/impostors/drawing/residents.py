@@ -86,7 +86,7 @@ class Resident:
     def candidates(self, index: int, view: View, culling: bool) -> Candidates:
         chunks = self.scatter.instances.chunks
         seen = view.sees(self._centres, chunks.half_sizes)
-        found = np.flatnonzero(self._wanted & seen if culling else self._wanted)
+        found = chunks.order.compress((self._wanted & seen if culling else self._wanted)[chunks.order])
         centres, half_sizes = self._centres.take(found, axis=1), chunks.half_sizes.take(found, axis=1)
         radii, distances = chunks.radii[found], view.distances(centres)
         # A little more than is exact, since the GPU works the same distances out in float32.
