@@ -16,6 +16,8 @@ class Drawable:
     """Something that a scene can hold. `painter` is the class that draws every one of its kind."""
 
     painter: ClassVar[type["Painter[Any]"]]
+    # Whether decals may land on it, though it is no actor.
+    takes_decals: ClassVar[bool] = False
 
     visible = Setting(switch)
     layers = Setting(layer_mask)

@@ -1,12 +1,13 @@
 """What decals, billboards and labels share: columns of per-item values, with ids and a record of changes."""
 
 from collections.abc import Callable, Mapping
+from operator import length_hint
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from trompe.arguments import item_ids
+from trompe.arguments import item_ids, rows
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.render.drawable import Drawable
@@ -71,10 +72,14 @@ class Items:
     def count_of(self, rows: Ints | slice) -> int:
         return self.count if isinstance(rows, slice) else len(rows)
 
-    def add(self, count: int, values: Values) -> Ints:
-        """Returns the new ids."""
+    def require_room(self, count: int) -> None:
+        """Refuse `count` more items, before any memory is taken for them."""
         if (total := self.count + count) > self._limit:
             raise TrompeError(f"{total:,} items are past the limit of {self._limit:,}; add fewer")
+
+    def add(self, count: int, values: Values) -> Ints:
+        """Returns the new ids."""
+        self.require_room(count)
         rows = slice(self.rows_used, self.rows_used + count)
         if rows.stop > (room := len(self._columns["id"])):
             self._reallocate(max(rows.stop, 3 * room // 2), slice(0, self.rows_used))
@@ -133,6 +138,13 @@ class Collection(Drawable):
 
     def clear(self) -> None:
         self.items.remove(self.items.rows_of(None))
+
+    def _new_positions(self, positions: ArrayLike) -> Floats:
+        """(n, 3). Too many are refused before they are converted or checked."""
+        # Three numbers may be one position.
+        if (count := length_hint(positions)) > 3:
+            self.items.require_room(count)
+        return rows("positions", positions, 3)
 
     def __len__(self) -> int:
         return self.items.count

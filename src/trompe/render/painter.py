@@ -75,11 +75,11 @@ class FrameJob:
         10 * (turn + 1) on. Modifiers run by rising turn.
         """
         flags |= plug("MODIFY_MESH", shader, turn)
+        if impostors:
+            flags |= plug("MODIFY_IMPOSTOR", shader, turn)
         self.flags |= flags
         if reach:
             self.reaches[flags] = reach
-        if impostors:
-            self.flags |= plug("MODIFY_IMPOSTOR", shader, turn)
         self.resources = {**self.resources, **resources}
 
     def draw_depth(self, view: View, depth: Attachment) -> None:

@@ -100,6 +100,11 @@ class Scene:
         kinds = (each for each in self.by_painter.values() if next(iter(each)) not in self.actors)
         return {drawable: id for kind in kinds for drawable, id in kind.items()}
 
+    def shared_receivers(self) -> dict[int, int]:
+        """Beside actors, all that takes decals and has the same layers is one receiver: its id, by layers."""
+        others = reversed(self.others().items())
+        return {each.layers: id for each, id in others if each.takes_decals and each.visible}
+
     def depth_state(self, view: "View", time: float) -> object:
         """As `Drawable.depth_state`, for all but actors, whose changes `actors.rows` records."""
         states = ((id, drawable.depth_state(view, time)) for drawable, id in self.others().items())

@@ -15,11 +15,13 @@ struct Spot {
     smooth_normal: vec3f,
     across: vec3f,
     down: vec3f,
+    // 1 for foliage, into which weather sifts, and 0 for a solid.
+    leafiness: f32,
 }
 
 // For what is not a mesh.
 fn plain_spot(position: vec3f, normal: vec3f, pixel: vec2f, doubt: f32) -> Spot {
-    return Spot(position, normal, pixel, doubt, 0u, normal, vec3f(0.0), vec3f(0.0));
+    return Spot(position, normal, pixel, doubt, 0u, normal, vec3f(0.0), vec3f(0.0), 1.0);
 }
 
 // Shadowed, lit and fogged.

@@ -11,7 +11,15 @@ from trompe.gpu.records import share_constants
 from trompe.gpu.timing import Stopwatch
 
 # What only the GPU knows. Shaders add to `tally` at these indices, named in upper case.
-_GPU_COUNTS = ("actor_meshes_occluded", "triangles", "near_meshes", "cards", "splats", "instances_occluded")
+_GPU_COUNTS = (
+    "actor_meshes_occluded",
+    "triangles",
+    "near_meshes",
+    "cards",
+    "splats",
+    "instances_occluded",
+    "labels",
+)
 share_constants("TallyIndices", **{name.upper(): index for index, name in enumerate(_GPU_COUNTS)})
 
 
@@ -26,7 +34,8 @@ class Stats:
     decals: those of visible collections.
     decal_actors, decal_meshes, decal_receivers: pairs of a decal and an actor or a mesh that survived the
         broad phase, box against box, and the separating axes.
-    billboards, labels, flakes: those sent to be drawn.
+    billboards, flakes: those sent to be drawn.
+    labels: those that show.
     pass_ms: GPU time by pass; empty on an adapter without timestamps.
     python_ms: time spent in `Renderer.render`, less the submit.
     """
