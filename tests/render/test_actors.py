@@ -129,6 +129,20 @@ def test_occlusion_culling_sees_through_a_slit_a_pixel_wide(camera, quality):
     assert culled.stats.triangles == 4 + 576 * (culled.stats.actor_meshes_drawn - 1)
 
 
+def test_more_copies_than_a_shader_may_loop_over_all_survive_culling():
+    tile = panel(0.5)
+    actors = [tp.Actor(tile, (x - 129.5, y - 129.5, 0)) for x, y in np.ndindex(260, 260)]
+    frame = draw([*actors, tp.Actor(panel(200), (0, 0, -5))], front(260), "fast", (260, 260))
+    assert sorted(frame.ids[..., 0].flat) == list(range(260 * 260))
+
+
+@both_qualities
+def test_a_fine_mesh_keeps_its_bright_emission_under_a_decal(quality):
+    lamp = tp.Actor(ball(rings=40, color="black", emissive="white", emissive_strength=4))
+    shade = tp.Decals(np.zeros((4, 4, 3), np.uint8), [(0, 0, 1)], (0, 0, -1), opacity=0.75)
+    assert draw([lamp, shade], front(3), quality, sun=None).rgba[32, 32].min() >= 254
+
+
 def test_glass_occludes_nothing():
     pebble = ball(0.3, rings=12)
     actors = [tp.Actor(pebble, place) for place in np.random.default_rng(0).uniform(-3, -1, (100, 3))]

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pictures import (
     assert_same_frame,
     both_qualities,
+    brightness,
     centroid,
     changed_pixels,
     coverage,
@@ -16,7 +17,7 @@ from pictures import (
     scene_of,
 )
 from PIL import Image
-from shapes import baked, box, floor, globe, panel, toy, tree
+from shapes import SQUARE, baked, box, cut_out, floor, globe, panel, quads, toy, tree
 
 import trompe as tp
 from trompe.gpu.device import device
@@ -90,6 +91,69 @@ def test_depth_is_metres_along_the_view_axis_and_ids_name_the_object(make, quali
         assert where.any()
         assert_allclose(frame.depth[where], depth, rtol=1e-5)
         assert (frame.ids[where, 1] == item).all()
+
+
+def true_depth(scene, camera, size):
+    """By rays through the pixels' centres."""
+    x, y = np.meshgrid(np.arange(size) + 0.5 - size / 2, size / 2 - 0.5 - np.arange(size))
+    across = np.stack([x, y], axis=-1).reshape(-1, 2) / size @ camera.axes[:2]
+    if camera.height is None:
+        hits = scene.raycast(
+            camera.position, across * 2 * np.tan(np.radians(camera.fov / 2)) - camera.axes[2]
+        )
+    else:
+        hits = scene.raycast(camera.position + across * camera.height, -camera.axes[2])
+    return ((camera.position - hits.points) @ camera.axes[2]).reshape(size, size), hits.objects.reshape(
+        size, size
+    )
+
+
+@both_qualities
+@pytest.mark.parametrize("make", [tp.Camera, tp.Camera.orthographic])
+def test_depth_is_true_at_the_centre_of_a_pixel_right_up_to_edges(make, quality):
+    boxes = [tp.Actor(box(2), (x, 1.5, -x), rotation=(10, 35, 20)) for x in (-1.5, 1)]
+    scene, camera = scene_of(tp.Actor(floor(30)), *boxes), make((1, 5, 9), (0, 1, 0), up=(0.2, 1, 0))
+    frame, (depth, objects) = (
+        tp.Renderer((64, 64), quality).render(scene, camera),
+        true_depth(scene, camera, 64),
+    )
+    same = (frame.ids[..., 0] == objects) & (objects >= 0)
+    assert (frame.ids[..., 0] == objects).mean() > 0.98
+    assert np.isclose(frame.depth[same], depth[same], rtol=3e-4).mean() > 0.98
+
+
+def test_depth_is_never_between_two_parts_of_one_mesh():
+    slats = [SQUARE * (width, 1, 1) + (x, 0, 1) for x, width in [(-0.5, 0.01), (0, 0.02), (0.5, 0.2)]]
+    depth = draw(tp.Actor(quads([2 * SQUARE, *slats]), rotation=(0, 0, 8)), front()).depth
+    assert set(depth.round(3).flat) == {9, 10}
+
+
+@both_qualities
+@pytest.mark.parametrize(("opacity", "seen"), [(0.1, 0), (0.45, 0), (0.55, 1), (0.9, 1), (0.99, 1)])
+def test_depth_and_ids_see_through_what_is_less_than_half_opaque(opacity, seen, quality):
+    scene = scene_of(tp.Actor(panel()), pane := glass("red", 2, opacity), glass("blue", -2, 0.9))
+    renderer = tp.Renderer((8, 8), quality)
+    frame = renderer.render(scene, front())
+    pane.position = (0, 0, 5)
+    renderer.render(scene, front())
+    assert (frame.ids[..., 0] == seen).all()
+    assert_allclose(frame.depth, 10 - 2 * seen, rtol=1e-5)
+
+
+@both_qualities
+def test_distant_blended_leaves_have_as_many_ids_as_they_cover(quality):
+    leaves = cut_out(np.kron(np.random.default_rng(0).random((128, 128)) < 0.3, np.ones((4, 4))))
+    leaves[leaves[..., 3] > 0, 3] = 230
+    frame = draw(tp.Actor(panel(texture=leaves, alpha_mode="blend")), front(), quality, (30, 30))
+    assert (frame.ids[..., 0] == 0).mean() == pytest.approx(0.3, abs=0.06)
+
+
+@pytest.mark.parametrize("opacity", [0.1, 0.6])
+def test_glass_stops_as_much_of_the_sun_as_it_is_opaque(opacity):
+    pane = tp.Actor(panel(3, opacity=opacity), (6, 0, 6))
+    light = {"sun": tp.Sun((1, 0, 1), shadows=True, shadow_distance=30), "sky": None}
+    under, bare = (brightness(draw([tp.Actor(panel()), *more], front(), **light)) for more in ([pane], []))
+    assert under / bare == pytest.approx(1 - opacity, abs=0.03)
 
 
 def test_surfaces_a_centimetre_apart_do_not_fight_far_away():

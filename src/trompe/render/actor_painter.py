@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 OCCLUDER_SIZE = 0.35
 # Fewer triangles than this are drawn in less time than the depth pyramid takes to build.
 TRIANGLES_WORTH_CULLING = 50_000
+# One thread gathers a draw's copies, and Mesa stops a thread's loops after 65,535 turns.
+MAX_COPIES_A_DRAW = 4096
 # Each draw's placements start on a boundary that every adapter can bind.
 PLACEMENT_ALIGNMENT = ALIGNMENT // math.gcd(ALIGNMENT, PLACEMENT.size)
 
@@ -104,6 +106,9 @@ class ActorPainter(Painter["Actor"]):
 
     def transparent_draws(self, job: FrameJob) -> list[TransparentDraw]:
         parts = self._in_view[self._parts["blended"][self._in_view]]
+        if len(parts):
+            grouped, batches = self._batch(parts, frozenset())
+            job.late_hits.append(partial(_draw_clear_hits, batches, self._placements(job.view, grouped)))
         distances = job.view.distances(self._centres[:, parts]).tolist()
         reaches = project(np.abs(job.view.axes[2]), self._half_sizes[:, parts]).tolist()
         return [
@@ -142,7 +147,12 @@ class ActorPainter(Painter["Actor"]):
         return len(batches)
 
     def _draw_unoccluded(self, job: FrameJob, parts: Ints) -> None:
-        parts, batches = self._batch(parts, job.flags)
+        parts, whole = self._batch(parts, job.flags)
+        batches = [
+            batch._replace(first=batch.first + start, length=min(batch.length - start, MAX_COPIES_A_DRAW))
+            for batch in whole
+            for start in range(0, batch.length, MAX_COPIES_A_DRAW)
+        ]
         lengths = np.array([batch.length for batch in batches])
         room = -(-lengths // PLACEMENT_ALIGNMENT) * PLACEMENT_ALIGNMENT
         draws = MESH_DRAW.pack(
@@ -239,6 +249,19 @@ class ActorPainter(Painter["Actor"]):
 
     def _triangles(self, parts: Ints) -> int:
         return int(self._parts["triangles"][parts].sum())
+
+
+def _draw_clear_hits(
+    batches: list[_Batch],
+    placed: NDArray[np.void],
+    drawing: Pass,
+    flags: frozenset[str],
+    resources: Resources,
+) -> None:
+    resources = {**resources, "placements": drawing.recorder.put(placed)}
+    for mesh, mirrored, _, first, length in batches:
+        encoder = use_mesh(drawing, mesh, flags | {"CLEAR_PART"}, resources, mirrored=mirrored)
+        encoder.draw_indexed(mesh.index_count, length, first_instance=first)
 
 
 def _opaque(mesh: GpuMesh, flags: frozenset[str]) -> frozenset[str]:

@@ -12,6 +12,7 @@ from PIL import ExifTags, Image
 from trompe.errors import TrompeError
 from trompe.files import SIGNATURE, PathLike, write_file
 from trompe.geometry.arrays import Bytes
+from trompe.gpu.access import exclusive
 from trompe.gpu.device import allocating, device, wait_until_idle
 from trompe.gpu.recorder import Area
 from trompe.gpu.textures import read_texture
@@ -28,6 +29,7 @@ class Frame:
     def __init__(self, canvas: Canvas, tally: Tally, hit_ids: HitIds) -> None:
         self._canvas, self._tally, self._hit_ids = canvas, tally, hit_ids
 
+    @exclusive()
     def wait(self) -> "Frame":
         """Block until the GPU has finished."""
         wait_until_idle()
@@ -55,8 +57,8 @@ class Frame:
     def depth(self) -> NDArray[np.float32]:
         """(h, w): metres along the view axis, infinite where less than half a pixel is covered.
 
-        Like `ids`, it sees through blended meshes unless they are all but opaque. A blended billboard counts
-        where its alpha reaches its threshold.
+        It is that of the ray through the pixel's centre. Like `ids`, it sees through a blended mesh unless
+        that is more than half opaque. A blended billboard counts where its alpha reaches its threshold.
         """
         return _depth_of(self._hits)
 
@@ -66,9 +68,11 @@ class Frame:
         return self._hit_ids.decode(self._hits[..., 0])
 
     @cached_property
+    @exclusive()
     def stats(self) -> Stats:
         return self._tally.read()
 
+    @exclusive()
     def patch(self, area: Area) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
         """`ids` and `depth` within `area`, without reading back the rest."""
         left, top, width, height = area
@@ -87,6 +91,7 @@ class Frame:
         return encode_png(self.rgba)
 
     @cached_property
+    @exclusive()
     def _hits(self) -> NDArray[np.uint32]:
         return read_texture(self._canvas.finished_hits(), np.uint32, channels=2)
 

@@ -3,12 +3,10 @@
 // A blended mesh is drawn twice: where it is all but opaque with the opaque things (SOLID_PART), and
 // the rest after them (CLEAR_PART). With neither flag it is dithered, but in a SHELTER's map, where
 // glass keeps rain and paint out. GLASS_HITS gives only where the clear part lies: see blending.py.
+// HITS gives the part that is more than half opaque its pixels in `Frame.ids`.
 
 #include "render/blending.wgsl"
 #include "render/material.wgsl"
-#if !CASTER
-#include "render/spot.wgsl"
-#endif
 
 const SOLID_ALPHA = 0.98;
 
@@ -18,14 +16,23 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) {
     cut_out(in, material_surface(in, front_facing));
 }
 #else
-#if CLEAR_PART
-#if GLASS_HITS
+#if GLASS_HITS || HITS
 @fragment
 fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @location(0) vec2u {
-    if material_surface(in, front_facing).alpha < 1.0 - SOLID_ALPHA { discard; }
-    return make_hit(in.ids.x, view_distance(in.position));
+    let alpha = material_surface(in, front_facing).alpha;
+    let distance = view_distance(in.position);
+#if HITS
+    // What lies on an opaque surface is blended over it, so rounding must not put it behind.
+    if alpha * share_showing(in.pixel.xy, distance - 1e-5 * abs(distance), 0.0) <= 0.5 { discard; }
+#else
+    if alpha < 1.0 - SOLID_ALPHA { discard; }
+#endif
+    return make_hit(in.ids.x, distance);
 }
 #else
+#include "render/spot.wgsl"
+
+#if CLEAR_PART
 @fragment
 fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @location(0) vec4f {
     let surface = material_surface(in, front_facing);
@@ -34,7 +41,6 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @locati
     let alpha = select(0.0, color.a * showing, surface.alpha < SOLID_ALPHA);
     return vec4f(color.rgb, 1.0) * alpha;
 }
-#endif
 #else
 @fragment
 fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Painted {
@@ -49,11 +55,12 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Painted
 fn lit_color(in: MeshPoint, plain: Surface, front_facing: bool) -> vec4f {
     let at = in.position;
     let normal = shape_normal(in, front_facing);
-    let spot = Spot(at, face_normal(at), in.pixel.xy, 0.0, in.ids.y, normal, dpdx(at), dpdy(at));
+    let spot = Spot(at, face_normal(at), in.pixel.xy, 0.0, in.ids.y, normal, dpdx(at), dpdy(at), 0.0);
     var surface = plain;
     #call MODIFY_MESH(&surface, spot);
     return vec4f(shown_color(surface, spot), surface.alpha);
 }
+#endif
 #endif
 
 fn cut_out(in: MeshPoint, surface: Surface) {

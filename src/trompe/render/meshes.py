@@ -59,7 +59,7 @@ def bind_mesh(
 @cache
 def _pipeline(flags: frozenset[str], layout: VertexLayout, double_sided: bool, mirrored: bool) -> Pipeline:
     casting, clear = "CASTER" in flags, "CLEAR_PART" in flags
-    blending = clear and "GLASS_HITS" not in flags
+    blending = clear and not flags & {"GLASS_HITS", "HITS"}
     return Pipeline(
         "render/mesh.wgsl",
         () if casting else BLENDED_OUTPUTS if blending else HIT_OUTPUTS if clear else OPAQUE_OUTPUTS,

@@ -8,6 +8,7 @@ import numpy as np
 
 from trompe.arguments import instance_of, number, one_of, positive, vector, whole_number
 from trompe.errors import TrompeError
+from trompe.gpu.access import exclusive
 from trompe.gpu.device import allocating
 from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Attachment, Recorder, Resource
@@ -52,6 +53,7 @@ class Renderer:
     culling = Setting(switch)
     shortcuts = Setting(switch)
 
+    @exclusive()
     def __init__(
         self,
         size: tuple[int, int] = (1280, 720),
@@ -69,6 +71,7 @@ class Renderer:
         self._assigned: tuple[Scene, int] | None = None
         self._last: tuple[Frame, Scene, View] | None = None
 
+    @exclusive()
     @allocating("this frame")
     def render(self, scene: Scene, camera: Camera, time: float = 0.0) -> Frame:
         """Start drawing, and return at once. The same arguments give the same picture."""
@@ -114,6 +117,7 @@ class Renderer:
         self._last = frame, scene, view
         return frame
 
+    @exclusive()
     def pick(self, x: float, y: float) -> Pick | None:
         """What the last frame shows at a pixel, counted from its top left; None where there is nothing."""
         if self._last is None:
@@ -216,7 +220,13 @@ def _resolve(job: FrameJob, transparent: Attachment | None, output: Canvas) -> N
     }
     if transparent:
         resources["transparent"] = transparent.view
-    flags = flags_of(SUPERSAMPLED=True, CANVAS=not canvas.is_blank, LAYER=job.layer, TRANSPARENT=transparent)
+    flags = flags_of(
+        SUPERSAMPLED=True,
+        PERSPECTIVE=job.view.perspective,
+        CANVAS=not canvas.is_blank,
+        LAYER=job.layer,
+        TRANSPARENT=transparent,
+    )
     pipeline = Pipeline("render/resolve.wgsl", OPAQUE_OUTPUTS, flags)
     job.recorder.fill(pipeline, resources, [output.color, output.hits])
 
