@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,11 +10,11 @@ from functools import cache
 import wgpu
 
 from trompe.errors import TrompeError
+from trompe.gpu.access import exclusive
 from trompe.gpu.adapters import find_adapters, open_first
 
 # wgpu reports these as validation errors, so only their words tell them from a mistake of ours.
 _NO_ROOM = re.compile("Not enough memory|maximum buffer size")
-_opening = threading.Lock()
 
 
 class GpuExhausted(TrompeError):
@@ -25,23 +24,17 @@ class GpuExhausted(TrompeError):
 @cache
 def device() -> wgpu.GPUDevice:
     # `cache` alone lets two threads each open one, and what is made on one device is no use on another.
-    with _opening:
-        opened, owner = _device_and_its_process()
-    if owner != os.getpid():
-        # A fork copies none of the driver's threads, so any wait for the GPU would last for ever.
-        raise TrompeError(
-            "a forked process cannot draw once its parent has used the GPU; "
-            'start it with multiprocessing.get_context("spawn")'
-        )
-    return opened
+    with exclusive():
+        return _open()
 
 
 @cache
-def _device_and_its_process() -> tuple[wgpu.GPUDevice, int]:
-    return open_first(find_adapters()), os.getpid()
+def _open() -> wgpu.GPUDevice:
+    return open_first(find_adapters())
 
 
 if sys.platform != "win32":
+    # So that a forked child meets the refusal in `exclusive`.
     os.register_at_fork(after_in_child=device.cache_clear)
 
 
@@ -56,10 +49,14 @@ def wait_until_idle() -> None:
 
 @contextmanager
 def allocating(what: str) -> Iterator[None]:
-    """Running out of memory or losing the device within is a TrompeError. It serves as a decorator too."""
+    """Work on the GPU, one thread at a time. It serves as a decorator too.
+
+    Running out of memory or losing the device within is a TrompeError.
+    """
     way_out = "use a smaller scene, picture or atlas"
     try:
-        yield
+        with exclusive():
+            yield
     except (wgpu.GPUError, RuntimeError, MemoryError) as error:
         if isinstance(error, MemoryError | wgpu.GPUOutOfMemoryError) or _NO_ROOM.search(str(error)):
             raise GpuExhausted(f"the GPU has no room for {what}; {way_out}") from error
