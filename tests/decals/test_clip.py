@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import trimesh
 from pictures import scene_of
-from shapes import baked, ball, box, disc, floor, leaves, panel, toy
+from shapes import SQUARE, baked, ball, box, disc, floor, leaves, panel, quads, toy
 
 import trompe as tp
 
@@ -78,6 +78,15 @@ def test_a_two_sided_sheet_is_painted_on_the_side_that_is_hit_or_on_both():
     both = tp.clip_decals(tp.Decals(WHITE, (0, 0, 0), AWAY, fade_angles=(180, 180)), sheet)
     assert areas(both).sum() == pytest.approx(2)
     assert (both.positions[:, 2] * both.normals[:, 2] > 0).all()
+
+
+def test_stray_normals_light_the_triangles_but_neither_fade_nor_sink_them():
+    model = quads(SQUARE, normals=[(0, 0.6, -0.8)] * 4)
+    mesh = tp.clip_decals(tp.Decals(WHITE, (0, 0, 0), AWAY), model)
+    assert areas(mesh).sum() == pytest.approx(1)
+    assert (mesh.colors[:, 3] == 1).all()
+    np.testing.assert_allclose(mesh.positions[:, 2], 0.001)
+    np.testing.assert_allclose(mesh.normals - (0, 0.6, -0.8), 0, atol=1e-6)
 
 
 def test_a_projectors_picture_stays_straight_between_vertices():

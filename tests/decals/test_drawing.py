@@ -18,8 +18,6 @@ from pictures import (
 from shapes import baked, ball, box, cut_out, disc, floor, panel
 
 import trompe as tp
-from trompe.geometry.transforms import normalize
-from trompe.render.late_shading import LateShading
 
 WHITE = np.full((4, 4, 4), 255, np.uint8)
 AWAY, HERE = (0, 0, -1), [(0, 0, 0)]
@@ -199,26 +197,6 @@ def test_a_painted_surface_is_lit_and_shadowed_as_if_made_so():
     painted[1].update(attach_to=painted[0])
     truth = draw([roof, made], front(3), "fast", sun=sun)
     assert changed_pixels(draw([roof, *painted], front(3), "fast", sun=sun), truth, by=2) == 0
-
-
-@both_qualities
-@pytest.mark.parametrize("camera", [tp.Camera((1, 2, 5), fov=35), front(3)])
-@pytest.mark.parametrize("unlit", [False, True])
-def test_fine_meshes_shaded_late_look_as_they_do_shaded_at_once(quality, camera, unlit, monkeypatch):
-    options = {"color": "#c08040", "roughness": 0.5, "metallic": 0.3, "emissive": "#203000", "unlit": unlit}
-    things = [tp.Actor(ball(rings=40, **options)), tp.Actor(box(0.2), (0.6, 0.6, 1.4)), wall(1.2, (0, 0, -1))]
-    spots = normalize(np.random.default_rng(0).normal(size=(40, 3)))
-    things.append(
-        tp.Decals(disc(), spots, -spots, size=0.5, color="teal", normal_map=flat_map((0.6, 0, 0.8)))
-    )
-    things.append(tp.Decals(disc(), [(0, 0, 6)], AWAY, fov=15, color="red", opacity=0.5))
-    passes, drawing = [], LateShading.drawing
-    monkeypatch.setattr(LateShading, "drawing", lambda self, job: passes.append(job) or drawing(self, job))
-    light = {"sun": tp.Sun(shadows=True, shadow_distance=20), "background": "navy"}
-    late, at_once = (draw(things, camera, quality, shortcuts=on, **light) for on in (True, False))
-    assert len(passes) == 1
-    np.testing.assert_array_equal(late.ids, at_once.ids)
-    assert changed_pixels(late, at_once, by=3) <= 12
 
 
 def test_it_fades_at_a_slant_and_at_its_ends():

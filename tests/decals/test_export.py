@@ -14,6 +14,7 @@ from pictures import changed_pixels, draw
 from shapes import SIDES, SQUARE, SQUARE_UVS, ball, box, panel, quads
 
 import trompe as tp
+from trompe.files import SIGNATURE
 from trompe.models.glb import ARRAY_BUFFER, GlbWriter, split_glb
 
 ROOT = Path(__file__).parents[2]
@@ -341,9 +342,18 @@ def test_a_decal_with_no_paint_is_sent_to_the_texture(out):
         tp.export_decals(tp.Decals(flag(), (0, 0, 0), AWAY, paint=0, roughness=0.1), panel(), out)
 
 
-def test_normals_that_stray_are_warned_of_unless_nothing_fades(out):
-    model = quads(SQUARE, normals=[(0, 0.95, 0.31)] * 4)
-    with pytest.warns(UserWarning, match="normals of mesh 0"):
-        tp.export_decals(tp.Decals(flag(), (0, 0, 0), AWAY), model, out)
-    with warnings.catch_warnings(action="error"):
-        tp.export_decals(tp.Decals(flag(), (0, 0, 0), AWAY, fade_angles=(180, 180)), model, out)
+@pytest.mark.parametrize("way", ["live", "triangles", "texture"])
+@pytest.mark.parametrize("normal", [(0, 1, 0), (0, 0, -1), (0, 0.95, 0.31)])
+def test_normals_that_stray_from_their_triangles_do_not_fade_paint(out, way, normal):
+    good, bad = (quads(SQUARE, SQUARE_UVS, normals=[each] * 4, unlit=True) for each in [(0, 0, 1), normal])
+    decals = tp.Decals(flag(), (0, 0, 0), AWAY, size=1.6)
+    if way == "live":
+        assert changed_pixels(picture(bad, decals), picture(good, decals)) == 0
+    else:
+        tp.export_decals(decals, bad, out, into_texture=way == "texture", texture_size=256)
+        assert_like_live(out, good, decals)
+
+
+def test_a_file_is_signed(out):
+    tp.export_decals(tp.Decals(flag(), (0, 0, 0), AWAY), panel(), out)
+    assert SIGNATURE in json.dumps(document_of(out))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.arguments import instance_of, number
-from trompe.decals.cutting.beams import NORMAL, Beams
+from trompe.decals.cutting.beams import Beams
 from trompe.decals.cutting.cut import cut, showing
 from trompe.decals.cutting.pieces import Pieces
 from trompe.decals.cutting.refining import refined
@@ -105,7 +105,7 @@ def _meshed(decals: Decals, beams: Beams, pieces: Pieces, colors: Floats, lift: 
     offsets = beams.offsets(points, which) + beams.lifts(points, which, lift)
     return DecalMesh(
         positions=take_rows(beams.volumes.origins, which) + offsets,
-        normals=normalize(points[:, NORMAL].astype(np.float32)),
+        normals=normalize(pieces.shading_normals(points, pieces.polygons.point_labels).astype(np.float32)),
         uvs=beams.uvs(points, which).astype(np.float32),
         colors=colors,
         indices=indices,

@@ -3,12 +3,28 @@
 import numpy as np
 
 from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.transforms import normalize
 from trompe.render.items import Items
 
 # A photograph is mostly of ground seen at a slant, so projectors fade late.
 BOX_ANGLES, PROJECTOR_ANGLES = (65, 85), (86, 90)
 # Keeps a fade of no width from dividing by zero, and lets one that ends at 180 degrees reach back faces.
 LEAST_RAMP = 2.0**-9
+# A vertex's normal is trusted up to 45 degrees from its triangle's, and not at all from 60. Past that it is a
+# bad export's, or is bent to light a canopy, and says nothing of which way the surface faces.
+TRUSTED_COSINE, STRAY_COSINE = 0.707, 0.5
+
+
+def facing_normals(smooth: Floats, flat: Floats) -> Floats:
+    """(n, 3, 3): what paint fades by, at the corners of triangles. It is `smooth` itself if none strays.
+
+    smooth: (n, 3, 3) and flat: (n, 3), the unit normals of the corners and of the triangles.
+    """
+    cosines = np.einsum("nck,nk->nc", smooth, flat)
+    if (cosines >= TRUSTED_COSINE).all():
+        return smooth
+    trust = np.interp(cosines, (STRAY_COSINE, TRUSTED_COSINE), (0, 1))[..., None]
+    return normalize(smooth * trust + flat[:, None] * (1 - trust))
 
 
 def facing_ramps(items: Items, rows: Ints | slice) -> Floats:

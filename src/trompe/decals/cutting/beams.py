@@ -11,7 +11,8 @@ from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.batching import each_times, take_rows
 from trompe.geometry.transforms import normalize
 
-# Where it lies in its decal's space, its normal in the world, and the weights of its triangle's last corners.
+# Where it lies in its decal's space, the normal in the world that paint fades by, and the weights of its
+# triangle's last corners.
 LOCAL, NORMAL, WEIGHTS = slice(0, 3), slice(3, 6), slice(6, 8)
 COLUMNS = 8
 

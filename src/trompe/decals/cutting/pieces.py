@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trompe.decals.cutting.beams import COLUMNS, LOCAL, NORMAL, WEIGHTS, Beams
+from trompe.decals.cutting.beams import COLUMNS, LOCAL, NORMAL, WEIGHTS, Beams, corner_weights
 from trompe.decals.cutting.targets import Target
+from trompe.decals.fading import facing_normals
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.batching import each_times, take_rows
 from trompe.geometry.clipping import Polygons
@@ -31,6 +32,7 @@ class Pieces(NamedTuple):
     """polygons: anticlockwise from their painted side. Each one's label is a row of the other arrays.
     beams, objects, triangles: which beam meets which triangle of `mesh`, and in which object.
     backs: whether it is the triangle's back that is painted.
+    stray_normals: (n, 3, 3), the mesh's own at each triangle's corners, if the points have others.
     """
 
     mesh: Mesh
@@ -39,10 +41,18 @@ class Pieces(NamedTuple):
     objects: Ints
     triangles: Ints
     backs: Bools
+    stray_normals: Floats | None
 
     @property
     def point_beams(self) -> Ints:
         return np.repeat(self.beams[self.polygons.labels], self.polygons.sizes)
+
+    def shading_normals(self, points: Floats, labels: Ints) -> Floats:
+        """(n, 3), by which the surface is lit at some points of the polygons with those labels."""
+        if self.stray_normals is None:
+            return points[:, NORMAL]
+        normals = np.einsum("nc,nck->nk", corner_weights(points), self.stray_normals[labels])
+        return np.where(self.backs[labels, None], -normals, normals)
 
     def facing(self, beams: Beams) -> "Pieces":
         """Without those that are turned too far away for any paint to land between their corners."""
@@ -76,13 +86,13 @@ def pieces_inside(beams: Beams, target: Target, *, two_sided: bool) -> Pieces:
     touching, crossed, backs = touching[order], crossed[order], np.arange(len(order)) % (1 + two_sided) == 1
     pairs, triangles = pairs[touching], triangles[touching]
 
-    normals = corner_normals(mesh, triangles).reshape(-1, 3)
-    normals = normalize(each_times(normal_matrix(matrices), np.repeat(pairs, 3), normals))
+    own, normals = corner_normals(mesh, triangles, normal_matrix(matrices), pairs)
     local = np.moveaxis(local.take(touching, axis=1), 0, -1)
-    points = corner_points(local, normals.reshape(-1, 3, 3), backs, mirrors(matrices)[pairs])
+    points = corner_points(local, normals, backs, mirrors(matrices)[pairs])
     whole = Polygons.of_triangles(points, np.arange(len(points)))
     polygons = _clipped(whole, crossed, volumes.starts[pairs])
-    return Pieces(mesh, polygons, target.beams[pairs], target.objects[pairs], triangles, backs)
+    strays = None if normals is own else own
+    return Pieces(mesh, polygons, target.beams[pairs], target.objects[pairs], triangles, backs, strays)
 
 
 def corner_points(local: Floats, normals: Floats, backs: Bools, mirrored: Bools | bool) -> Floats:
@@ -96,12 +106,20 @@ def corner_points(local: Floats, normals: Floats, backs: Bools, mirrored: Bools 
     return points
 
 
-def corner_normals(mesh: Mesh, triangles: Ints) -> Floats:
-    """(n, 3, 3), not of unit length."""
-    if mesh.normals is not None:
-        return mesh.normals.take(mesh.indices.take(triangles, axis=0), axis=0).astype(np.float64)
-    a, b, c = mesh.positions.take(mesh.indices[triangles].T, axis=0)
-    return np.repeat(np.cross(b - a, c - a)[:, None], 3, axis=1)
+def corner_normals(mesh: Mesh, triangles: Ints, matrices: Floats, which: Ints) -> tuple[Floats, Floats]:
+    """(n, 3, 3) unit vectors, twice: the mesh's own normals, and those that paint fades by.
+
+    matrices: (m, 3, 3), which carry normals into the world. which: of them, for each triangle.
+    """
+    corners = mesh.indices.take(triangles, axis=0)
+    a, b, c = mesh.positions.take(corners.T, axis=0)
+    flat = normalize(each_times(matrices, which, np.cross(b - a, c - a)))
+    if mesh.normals is None:
+        own = np.repeat(flat[:, None], 3, axis=1)
+        return own, own
+    own = mesh.normals.take(corners.ravel(), axis=0).astype(np.float64)
+    own = normalize(each_times(matrices, np.repeat(which, 3), own)).reshape(-1, 3, 3)
+    return own, facing_normals(own, flat)
 
 
 def _near_triangles(target: Target, lows: Floats, highs: Floats) -> tuple[Ints, Ints]:

@@ -3,6 +3,7 @@
 
 #include "decals/drawing/bins.wgsl"
 #include "decals/drawing/records.wgsl"
+#include <DecalFading>
 #if DECAL_SIGHT
 #include "decals/drawing/sight.wgsl"
 #endif
@@ -25,6 +26,7 @@ struct Coats {
 fn paint_decals(surface: ptr<function, Surface>, spot: Spot) {
     let clear = vec4f(0.0, 0.0, 0.0, 1.0);
     var coats = Coats(clear, vec3f(0.0), vec2f(0.0), vec2f(1.0), clear);
+    let outward = facing_normal(spot);
 #if DECAL_GRIDS_2 || DECAL_GRIDS_4
     // Named rather than in an array, which software rasterizers index slowly.
     var top = ranked(start_walk(spot.position, spot.object_id, 0u));
@@ -42,7 +44,7 @@ fn paint_decals(surface: ptr<function, Surface>, spot: Spot) {
         raise(&second, &third);
         raise(&third, &fourth);
 #endif
-        lay_under(&coats, top.walk.slot, spot);
+        lay_under(&coats, top.walk.slot, spot, outward);
         top = ranked(top.walk);
         if is_covered(coats) | ((top.walk.slot & second.walk.slot) == NO_DECAL) { break; }
     }
@@ -50,7 +52,7 @@ fn paint_decals(surface: ptr<function, Surface>, spot: Spot) {
     var walk = start_walk(spot.position, spot.object_id, 0u);
     loop {
         walk = walk_on(walk);
-        lay_under(&coats, walk.slot, spot);
+        lay_under(&coats, walk.slot, spot, outward);
         if is_covered(coats) | (walk.ahead == NO_DECAL) { break; }
     }
 #endif
@@ -72,6 +74,12 @@ fn paint_decals(surface: ptr<function, Surface>, spot: Spot) {
     let bumped = unit(coats.normal.xyz + (*surface).normal * coats.normal.a);
     (*surface).normal = select((*surface).normal, bumped, coats.normal.a < 1.0);
 #endif
+}
+
+// As `facing_normals` in fading.py.
+fn facing_normal(spot: Spot) -> vec3f {
+    let trust = saturate((dot(spot.smooth_normal, spot.normal) - STRAY_COSINE) / (TRUSTED_COSINE - STRAY_COSINE));
+    return unit(mix(spot.normal, spot.smooth_normal, trust));
 }
 
 struct RankedWalk {
@@ -105,7 +113,7 @@ fn is_covered(coats: Coats) -> bool {
 #endif
 }
 
-fn lay_under(coats: ptr<function, Coats>, slot: u32, spot: Spot) {
+fn lay_under(coats: ptr<function, Coats>, slot: u32, spot: Spot, outward: vec3f) {
     let decal = decal_at(select(slot, 0u, slot == NO_DECAL));
     let axes = decal.decal_from_world;
     let local = (spot.position - decal.origin) * axes;
@@ -123,7 +131,7 @@ fn lay_under(coats: ptr<function, Coats>, slot: u32, spot: Spot) {
     // As fading.py. Along the throw, x and y stay the same.
     let along = cross(gradients[0], gradients[1]);
     let toward = unit(along) * -sign(dot(along, axes[2]));
-    let facing = saturate((dot(spot.smooth_normal, toward) - decal.facing_ramp.x) / decal.facing_ramp.y);
+    let facing = saturate((dot(outward, toward) - decal.facing_ramp.x) / decal.facing_ramp.y);
     let from_end = min(local.z + spreads, 1.0 - local.z);
     var strength = decal.opacity * facing * saturate(from_end / max(decal.fade_ends, 1e-6));
     let is_outside = any(abs(at) > vec2f(1.0)) | (local.z < decal.start);

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.decals.fading import facing_ramps
+from trompe.decals.fading import STRAY_COSINE, TRUSTED_COSINE, facing_ramps
 from trompe.decals.volumes import Volumes
 from trompe.geometry.arrays import Ints
 from trompe.gpu.records import share_constants, split_floats
@@ -42,6 +42,7 @@ DECAL = np.dtype(
 )
 NO_TILE = 0xFFFF
 share_constants("DecalLayout", DECAL_TEXELS=DECAL.itemsize // 16, NO_TILE=NO_TILE)
+share_constants("DecalFading", STRAY_COSINE=STRAY_COSINE, TRUSTED_COSINE=TRUSTED_COSINE)
 
 
 def only_image(packing: Packing) -> NDArray[np.uint32]:

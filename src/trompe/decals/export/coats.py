@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trompe.decals.cutting.beams import NORMAL, Beams, corner_weights
+from trompe.decals.cutting.beams import Beams, corner_weights
 from trompe.decals.cutting.pieces import Pieces
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import normalize
@@ -79,7 +79,7 @@ def bump_coat(stroke: Stroke) -> Coat:
     """Turns the picture's bumps from its own right and up to those of the texture."""
     x, y, z = (2 * stroke.bumps()[:, :3] - 1).T
     slopes = normalize(np.column_stack([x, y, z]) * (*[stroke.items["bump"][stroke.row]] * 2, 1))
-    normals = normalize(stroke.points[:, NORMAL])
+    normals = normalize(stroke.pieces.shading_normals(stroke.points, stroke.labels))
     right, up = (
         _along(normals, np.broadcast_to(axis, normals.shape))
         for axis in stroke.beams.volumes.axes[stroke.beam].T[:2]

@@ -16,7 +16,6 @@ from trompe.decals.export.overlay_meshes import OverlayMeshes, lift_of
 from trompe.decals.export.painting import Landings, TexturePainter
 from trompe.decals.export.parts import read_parts
 from trompe.decals.export.patch import JPEG, Patch
-from trompe.decals.fading import facing_ramps
 from trompe.errors import TrompeError
 from trompe.files import PathLike, as_path, parsing, read_file, refuse_to_overwrite, write_file
 from trompe.geometry.arrays import Bytes, Floats, Ints
@@ -125,13 +124,6 @@ class ModelFile:
                     landings[self._parts[pieces.mesh]].append((beams, pieces))
 
         painter, textures = TexturePainter(decals, opacities, side), 0
-        if (facing_ramps(decals.items, rows)[:, 0] > -1).any():
-            painter.notes += [
-                f"the normals of {part.name} do not follow its triangles, so paint may fade where it should "
-                "not; fade angles of 180,180 paint it whole"
-                for part in landings
-                if part.has_stray_normals
-            ]
         if into_texture:
             paintable = self._paintable(landings, side, painter.notes)
             for sheet in painter.sheets(list(self._parts.values()), paintable):

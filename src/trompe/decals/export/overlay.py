@@ -161,7 +161,7 @@ def _whole_triangles(beams: Beams, pieces: Pieces) -> tuple[Polygons, Floats]:
     labels, owners = np.unique(pieces.polygons.point_labels, return_inverse=True)
     triangles, volumes = pieces.triangles[labels], beams.volumes[pieces.beams[labels]]
     offsets = pieces.mesh.positions[pieces.mesh.indices[triangles]] - volumes.origins[:, None]
-    normals = normalize(corner_normals(pieces.mesh, triangles))
+    _, normals = corner_normals(pieces.mesh, triangles, np.eye(3)[None], np.zeros_like(triangles))
     points = corner_points(offsets @ volumes.inverses.mT, normals, pieces.backs[labels], mirrored=False)
     points[..., 2] = np.maximum(points[..., 2], volumes.starts[:, None])
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.transforms import mirrors, normalize
+from trompe.geometry.transforms import mirrors
 from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers
 from trompe.models.gltf.nodes import instance_count
@@ -48,18 +48,6 @@ class Part:
         """Whether the file gives its material by specular and glossiness, and `mesh` has a conversion."""
         index = self.primitive.material
         return index is not None and self.buffers.document.materials[index].extensions.glossy is not None
-
-    @property
-    def has_stray_normals(self) -> bool:
-        """Whether most are over 60 degrees off their triangles, as a bad export's or a canopy's are."""
-        if self.mesh.normals is None:
-            return False
-        corners = self.mesh.indices[:: len(self.mesh.indices) // 1000 + 1].T
-        a, b, c = self.mesh.positions[corners]
-        cosines = np.vecdot(
-            normalize(np.cross(b - a, c - a)), normalize(self.mesh.normals[corners].sum(axis=0))
-        )
-        return bool(np.median(cosines) < 0.5)
 
     @cached_property
     def vertices(self) -> Vertices:

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from trompe.errors import TrompeError
-from trompe.files import MAX_FILE_BYTES
+from trompe.files import MAX_FILE_BYTES, SIGNATURE
 from trompe.geometry.arrays import Bytes
 from trompe.models.glb import GlbWriter, Json
 from trompe.models.gltf import schema
@@ -66,6 +66,7 @@ class Patch(GlbWriter):
         for place, content in self._contents.values():
             place.update(self.store(content))
         self._contents.clear()
+        self.document["buffers"][0]["name"] = SIGNATURE
         return super().to_bytes()
 
     def _gather_views(self, has_binary: bool) -> None:
