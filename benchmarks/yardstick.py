@@ -39,7 +39,7 @@ def impostor(name: str) -> tp.Impostor:
 
 def strip(name: str, drawable: tp.Actor | tp.Scatter, side: int, quality: str) -> np.ndarray:
     """The reference's twelve views of `drawable`, side by side."""
-    scene, renderer = tp.Scene(), tp.Renderer((side, side), quality)
+    scene, renderer = tp.Scene(sky=tp.Sky(reflects=False)), tp.Renderer((side, side), quality)
     scene.add(drawable)
     pictures = []
     for view in _description(name)["views"]:

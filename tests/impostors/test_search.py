@@ -67,12 +67,6 @@ def test_an_error_is_reached_in_nearly_the_fewest_bytes(pretend, max_error):
     assert pretend.bakes <= 14
 
 
-def test_the_switch_size_is_where_the_error_reaches_its_limit(pretend):
-    found = search(subject(), Wishes(views=41, resolution=(64, 64), max_error=0.15))
-    size = 192 * 0.15 / pretend.error(found)
-    assert found.switch_size == pytest.approx(size * found.radius / math.sqrt(3), rel=0.03)
-
-
 @pytest.mark.parametrize(
     ("wishes", "ring_handicap", "layout"),
     [
@@ -118,11 +112,12 @@ def test_an_error_out_of_reach_names_the_best_found(pretend, max_error):
 
 def test_a_real_search_measures_exactly_what_check_does():
     fixed, calls = {"views": 25, "resolution": 32, "samples": 2}, []
-    error = tp.check(tp.bake(tent(), **fixed), tent()).error
+    plain = tp.bake(tent(), **fixed)
+    error = tp.check(plain, tent()).error
     with pytest.raises(tp.TrompeError, match="no impostor was found"):
         tp.bake(tent(), max_error=error - 1e-6, **fixed)
     found = tp.bake(tent(), max_error=error, progress=lambda *call: calls.append(call), **fixed)
-    assert found.switch_size >= 192 * found.radius / math.sqrt(3) - 1
+    assert found.switch_size == plain.switch_size
     done, totals = np.transpose(calls)
     assert (np.diff(done) >= 0).all()
     assert (totals == done[-1]).all()

@@ -15,6 +15,7 @@ from trompe.files import (
     read_file,
     refuse_to_overwrite,
     write_file,
+    writing,
 )
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.impostors.baking.framing import EDGE_NORMALS
@@ -32,6 +33,7 @@ from trompe.impostors.storage.extension import (
     parse_extension,
     plain_fields,
 )
+from trompe.impostors.switch_size import estimate_switch_size, sharp_size
 from trompe.models.glb import CHUNK_HEADER, HEADER, JSON_CHUNK, MAGIC, GlbWriter, split_glb
 from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers
@@ -42,13 +44,20 @@ from trompe.models.sources import Sources
 MAX_REACH = 8
 # Deflate packs no tighter than this, so a smaller PNG cannot hold what its header declares.
 MAX_DEFLATE_RATIO = 1032
+# Some files record a switch size at which they are plainly blurred: a texel spans more pixels than this.
+MAX_TEXEL_AT_SWITCH = 1.25
 
 
 def save_impostor(impostor: Impostor, path: Path) -> None:
-    """A failure leaves any earlier file whole. No file that it was made or read from is written over."""
+    """Only another impostor is written over, never the one that it was read from."""
     if path.suffix.lower() != ".glb":
         raise TrompeError(f"{path}: impostors are saved as binary glTF; end the name with .glb")
     refuse_to_overwrite(path, impostor.sources)
+    with writing(path):
+        if path.is_file() and path.stat().st_size and not is_impostor_file(path):
+            raise TrompeError(
+                f"{path}: this file is not an impostor, and would be lost; choose another name, or delete it"
+            )
     try:
         data = encode_impostor(impostor)
     except msgspec.ValidationError as error:
@@ -102,6 +111,7 @@ def encode_impostor(impostor: Impostor) -> bytes:
         maps=images,
         frames=writer.add_accessor(impostor.frames.reshape(-1, 3)),
         outlines=writer.add_accessor(impostor.outlines.reshape(-1, 3)),
+        keep_switch_size=_switches_late(impostor),
     )
     # Converting back gives each number its declared type, so that 1 and 1.0 are written alike.
     checked = msgspec.convert(msgspec.to_builtins(extension, enc_hook=np.generic.item), Extension)
@@ -127,7 +137,7 @@ def _decode(data: bytes, path: Path) -> Impostor:
     if (frames[:, 0] >= frames[:, 1]).any():
         raise damaged("a frame has no size")
     outline_shape = len(grid), len(EDGE_NORMALS)
-    return Impostor(
+    impostor = Impostor(
         **plain_fields(extension),
         grid=grid,
         cells=cells,
@@ -137,6 +147,13 @@ def _decode(data: bytes, path: Path) -> Impostor:
         maps=_maps(buffers, extension.maps, cells),
         sources=(path.absolute(),),
     )
+    if _switches_late(impostor) and not extension.keep_switch_size:
+        return replace(impostor, switch_size=estimate_switch_size(impostor))
+    return impostor
+
+
+def _switches_late(impostor: Impostor) -> bool:
+    return bool(impostor.switch_size > MAX_TEXEL_AT_SWITCH * sharp_size(impostor))
 
 
 def _grid(extension: Extension) -> ViewGrid:

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from trompe.files import PathLike
+from trompe.files import PathLike, as_path
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.impostors.cells import Cells
 from trompe.impostors.grid import Layout, ViewGrid
@@ -30,7 +31,8 @@ class Impostor:
     frames, outlines: see framing.py.
     material: roughness, metalness, occlusion and how lit it is, for want of a material map.
     emission_scale: multiplies the emission map.
-    switch_size: it is good enough while its sphere is fewer pixels across than this.
+    switch_size: it passes for the mesh while its sphere is fewer pixels across than this.
+    source_options: the name of the model's file, as "file", and the options that it was loaded with.
     """
 
     name: str
@@ -46,6 +48,7 @@ class Impostor:
     switch_size: float
     source_triangles: int
     sources: tuple[Path, ...] = ()
+    source_options: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def layout(self) -> Layout:
@@ -76,7 +79,7 @@ class Impostor:
         return self.cells.nbytes(self.maps)
 
     def save(self, path: PathLike) -> None:
-        """Write a .glb. A failure leaves any earlier file whole."""
+        """Write a .glb. It replaces only another impostor, and a failure leaves that whole."""
         from trompe.impostors.file import save_impostor
 
-        save_impostor(self, Path(path))
+        save_impostor(self, as_path(path))

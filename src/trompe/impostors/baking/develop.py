@@ -1,23 +1,20 @@
 """From a recipe to a finished impostor: photographing it, then checking and tidying the atlases."""
 
-import math
+from dataclasses import replace
 
 import numpy as np
 
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Bytes, Floats
+from trompe.geometry.arrays import Bytes
 from trompe.impostors.baking.framing import fit_frames, fit_outlines
 from trompe.impostors.baking.photograph import Progress, Shoot, photograph
 from trompe.impostors.baking.recipe import Recipe, Subject
 from trompe.impostors.baking.rounding import round_busy_texels
-from trompe.impostors.cells import Cells
-from trompe.impostors.grid import ViewGrid
 from trompe.impostors.impostor import Impostor
+from trompe.impostors.switch_size import estimate_switch_size
 
 # A model whose best view covers less of its frame than this has left next to nothing to draw.
 LEAST_COVERAGE = 2e-4
-# Blending views shows no ghosts while the size in pixels, times their spacing in degrees, is below this.
-GHOSTING_LIMIT = 2400
 
 
 def develop(subject: Subject, recipe: Recipe, progress: Progress | None = None) -> Impostor:
@@ -41,7 +38,7 @@ def develop(subject: Subject, recipe: Recipe, progress: Progress | None = None) 
     _spread_colors(maps["albedo"])
     for atlas in maps.values():
         atlas.flags.writeable = False
-    return Impostor(
+    impostor = Impostor(
         name=model.name,
         grid=grid,
         cells=cells,
@@ -52,10 +49,11 @@ def develop(subject: Subject, recipe: Recipe, progress: Progress | None = None) 
         outlines=fit_outlines(hull, grid.axes, frames, coverage > 0),
         material=subject.material,
         emission_scale=subject.emission_scale,
-        switch_size=_switch_size(grid, cells, frames, hull.radius),
+        switch_size=0,
         source_triangles=model.triangle_count,
         sources=model.sources,
     )
+    return replace(impostor, switch_size=estimate_switch_size(impostor))
 
 
 def _check_coverage(name: str, views: Bytes) -> None:
@@ -85,9 +83,3 @@ def _spread_colors(albedo: Bytes) -> None:
             np.copyto(texels, np.roll(colors, shift, axis), where=taking)
             unfilled &= ~taking
     np.copyto(texels, np.uint32(mean[:, :3].mean(axis=0).astype(int) @ (1, 1 << 8, 1 << 16)), where=unfilled)
-
-
-def _switch_size(grid: ViewGrid, cells: Cells, frames: Floats, radius: float) -> float:
-    """The size at which a texel is about a pixel, or at which views begin to ghost if that is less."""
-    texel = math.sqrt(np.prod((frames[:, 1, :2] - frames[:, 0, :2]) / radius / cells.size, axis=1).mean())
-    return float(round(min(2 / texel, GHOSTING_LIMIT / grid.spacing)))

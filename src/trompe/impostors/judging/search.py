@@ -6,7 +6,6 @@ assumption that error goes as a power of bytes; the trade is then tried again at
 """
 
 import math
-from dataclasses import replace
 
 from trompe.errors import TrompeError
 from trompe.impostors.baking.photograph import Progress
@@ -47,9 +46,8 @@ def search(subject: Subject, wishes: Wishes, progress: Progress | None = None) -
         if best.error > max_error:
             raise _out_of_reach(subject.model.name, max_error, wishes, best)
         best = min(_passing(trials, max_error), key=lambda trial: (trial.nbytes, trial.error))
-    impostor = replace(best.impostor, switch_size=trials.switch_size(best))
     trials.finish()
-    return impostor
+    return best.impostor
 
 
 def _walk_downhill(trials: Trials, rungs: list[Recipe], views: float) -> Trial:

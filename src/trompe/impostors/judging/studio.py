@@ -42,8 +42,8 @@ class Studio:
     def __init__(self, model: Model, bounds: Floats, suns: Sequence[Sun], sky: Sky, quality: str) -> None:
         self._name = model.name
         self._centre = bounds.mean(axis=0)
-        self.half_diagonal = float(np.linalg.norm(bounds[1] - bounds[0])) / 2
-        self._suns = [replace(sun, shadow_distance=4 * self.half_diagonal) for sun in suns]
+        self._half_diagonal = float(np.linalg.norm(bounds[1] - bounds[0])) / 2
+        self._suns = [replace(sun, shadow_distance=4 * self._half_diagonal) for sun in suns]
         self._mesh_scene, self._impostor_scene = Scene(sky=sky), Scene(sky=sky)
         self._mesh_scene.add(Actor(model))
         self._mesh_renderer, self._impostor_renderer = Renderer((1, 1), "high"), Renderer((1, 1), quality)
@@ -84,10 +84,10 @@ class Studio:
         viewpoint, sun = pose
         renderer.size, scene.sun = (side, side), self._suns[sun]
         camera = Camera(
-            self._centre + viewpoint.direction * DISTANCE * self.half_diagonal,
+            self._centre + viewpoint.direction * DISTANCE * self._half_diagonal,
             self._centre,
             fov=2 * math.degrees(math.atan(1 / DISTANCE)),
-            near=(DISTANCE - 2) * self.half_diagonal,
-            far=(DISTANCE + 2) * self.half_diagonal,
+            near=(DISTANCE - 2) * self._half_diagonal,
+            far=(DISTANCE + 2) * self._half_diagonal,
         )
         return renderer.render(scene, camera).rgba

@@ -14,25 +14,15 @@ from trompe.impostors.judging.studio import Studio, suns_for
 from trompe.impostors.judging.viewpoints import band_of, unbaked_viewpoints
 from trompe.render.lights import Sky
 
-# Beyond the sizes of a check, the switch size is looked for at these. Past them a mesh is worth its cost.
-LARGER_SIZES = (272, 384)
-# With no error asked for, this much is good enough: about what a game engine's own mesh scores.
-GOOD_ENOUGH = 0.08
-# Or else this many times its least error, lest a coarse impostor never be drawn at all.
-TOLERATED_GROWTH = 1.1
 PROGRESS_STEPS = 1000
 
 
 class Trial(NamedTuple):
-    """errors: by size."""
+    """error: the worst of its sizes'."""
 
     recipe: Recipe
     impostor: Impostor
-    errors: dict[int, float]
-
-    @property
-    def error(self) -> float:
-        return max(self.errors.values())
+    error: float
 
     @property
     def nbytes(self) -> int:
@@ -54,26 +44,9 @@ class Trials:
     def run(self, recipe: Recipe) -> Trial:
         if recipe not in self._done:
             impostor = develop(self._subject, recipe, self._report)
-            errors = {size: self._error(impostor, size) for size in DEFAULT_SIZES}
-            self._done[recipe] = Trial(recipe, impostor, errors)
+            error = max(self._error(impostor, size) for size in DEFAULT_SIZES)
+            self._done[recipe] = Trial(recipe, impostor, error)
         return self._done[recipe]
-
-    def switch_size(self, trial: Trial) -> float:
-        """The diameter in pixels up to which its error stays good enough."""
-        # Solid things score a little worse when tiny, which is no reason to draw their meshes.
-        error, size = min((error, size) for size, error in trial.errors.items())
-        limit = self._wishes.max_error
-        if limit is None:
-            limit = max(GOOD_ENOUGH, TOLERATED_GROWTH * error)
-        reached = float(size)
-        for larger in sorted(other for other in (*trial.errors, *LARGER_SIZES) if other > size):
-            worse = trial.errors[larger] if larger in trial.errors else self._error(trial.impostor, larger)
-            if worse > limit:
-                reached *= (larger / reached) ** ((limit - error) / (worse - error))
-                break
-            reached, error = larger, worse
-        # A check's sizes span the box's diagonal, which is longer than the sphere is across.
-        return float(round(reached * trial.impostor.radius / self._studio_for(trial.impostor).half_diagonal))
 
     def finish(self) -> None:
         if self._progress:

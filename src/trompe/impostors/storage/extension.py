@@ -1,7 +1,7 @@
 """The JSON of the `TROMPE_impostor` extension, with the range of each value. docs/format.md specifies it.
 
 A field of `Impostor` that is a plain value needs only a line in `Plain` to be saved, loaded and checked.
-Give it a default, and older files still load.
+Give it a default, and older files still load. Defaults are not written.
 """
 
 from typing import Annotated, Any
@@ -27,7 +27,7 @@ Count = Annotated[int, Meta(ge=1, le=MAX_VIEWS)]
 CellSide = Annotated[int, Meta(ge=CELL_STEP, le=MAX_IMAGE_SIDE, multiple_of=CELL_STEP)]
 
 
-class Plain(Object, frozen=True):
+class Plain(Object, frozen=True, omit_defaults=True):
     """The fields that an `Impostor` has under the same names, with the same values."""
 
     name: str
@@ -36,6 +36,7 @@ class Plain(Object, frozen=True):
     emission_scale: Amount
     switch_size: Amount
     source_triangles: Whole
+    source_options: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
 
 
 class Extension(Plain, frozen=True, kw_only=True):
@@ -51,6 +52,7 @@ class Extension(Plain, frozen=True, kw_only=True):
     maps: dict[str, Whole]
     frames: Whole
     outlines: Whole
+    keep_switch_size: bool = False
 
 
 class _Root(Object, frozen=True):

@@ -1,0 +1,45 @@
+"""The size on screen up to which an impostor passes for its mesh.
+
+It blurs once a texel is larger than a pixel. It tears or ghosts once the gaps between its views put edges
+more than about 0.6 pixels from where the mesh has them. A mean error such as FLIP shows neither well: it
+barely grows with size. So both limits are worked out from the bake itself, and nothing is drawn.
+"""
+
+import math
+
+import numpy as np
+
+from trompe.impostors.impostor import Impostor
+
+# Edges are 0.6 pixels out, in the worst third of directions, at this size over the views' spacing in degrees
+# to the power of 1.5. It is fitted to pictures of trees, rocks, buildings, vehicles and characters.
+TEARING_SIZE = 8500
+MAX_EDGE_SHIFT = 0.6
+# A ring's card ignores the eye's height. This many degrees are usual for a camera on roughly level ground.
+RING_TILT = 6
+# The share of a ring's spacing that shifts its edges. A depth map takes some of it back.
+RING_GAP_WITH_DEPTH, RING_GAP = 0.19, 0.25
+
+
+def estimate_switch_size(impostor: Impostor) -> float:
+    """The diameter of its sphere, in pixels."""
+    tearing = _ring_size(impostor) if impostor.layout == "ring" else TEARING_SIZE / impostor.grid.spacing**1.5
+    return float(max(round(min(sharp_size(impostor), tearing)), 1))
+
+
+def sharp_size(impostor: Impostor) -> float:
+    """The size at which a texel is a pixel. An oblong texel counts nearly by its longer side."""
+    texels = np.diff(impostor.frames[..., :2].astype(np.float64), axis=1) / impostor.resolution
+    return 2 * impostor.radius / math.sqrt((texels**2).mean())
+
+
+def _ring_size(impostor: Impostor) -> float:
+    """An edge shifts by its distance from the card, times the angle by which the view is wrong."""
+    gap = impostor.grid.spacing * (RING_GAP_WITH_DEPTH if "normal" in impostor.maps else RING_GAP)
+    angle = math.radians(math.hypot(RING_TILT, gap))
+    # What is far from the card in one view is far to the side in another, so no depth map is needed.
+    left, right = impostor.frames[:, :, 0].astype(np.float64).T[..., None]
+    columns = impostor.cells.split(impostor.maps["albedo"][..., 3]).sum(axis=1) * (right - left)
+    x = left + (right - left) * (np.arange(columns.shape[1]) + 0.5) / columns.shape[1]
+    distance = math.sqrt((columns * x**2).sum() / (columns.sum() or 1))
+    return MAX_EDGE_SHIFT * 2 * impostor.radius / (distance * angle) if distance else math.inf
