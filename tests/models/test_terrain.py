@@ -159,3 +159,13 @@ def test_the_seed_decides_the_points():
 def test_bad_scatters_are_refused(arguments, message):
     with pytest.raises(TrompeError, match=message):
         Terrain(FLAT, 10).scatter(**arguments)
+
+
+def test_calls_with_no_seed_differ_and_a_program_repeats():
+    def program():
+        terrain = Terrain(FLAT, 100)
+        return np.vstack([terrain.scatter(count=50, seed=seed) for seed in (0, None, None, 1, 2, None)])
+
+    assert len(np.unique(program(), axis=0)) == 300
+    np.testing.assert_array_equal(program(), program())
+    np.testing.assert_array_equal(Terrain(FLAT, 100).scatter(count=50), program()[:50])

@@ -65,6 +65,7 @@ class Terrain:
         self._texture_size = None if texture_size is None else positive("texture_size", texture_size)
         self._tints = None if tint is None else resized(load_image(tint, "tint"), self._heights.shape)
         self._material = _material(material, options, stretched=texture_size is None)
+        self._unseeded_calls = 0
 
     @property
     def heights(self) -> Floats:
@@ -111,7 +112,7 @@ class Terrain:
         spacing: float = 0.0,
         min_slope: float = 0.0,
         max_slope: float = 90.0,
-        seed: int = 0,
+        seed: int | None = None,
     ) -> Floats:
         """(n, 3) positions on the ground, in random order, so that any slice is an even sample.
 
@@ -123,13 +124,14 @@ class Terrain:
         count: exactly this many points. A map then only says where they go.
         spacing: no two points are nearer than this. Density x spacing² can reach 0.65.
         min_slope, max_slope: the degrees of `slope_at` between which points may stand.
-        seed: the same arguments and seed give the same points.
+        seed: the same arguments and seed give the same points. With none, each call on this terrain
+            gives other points, and the same ones in every run of the program.
         """
         count = None if count is None else whole_number("count", count)
         spacing = number("spacing", spacing, 0, MAX_COORDINATE)
         min_slope = number("min_slope", min_slope, 0, 90)
         max_slope = number("max_slope", max_slope, min_slope, 90)
-        whole_number("seed", seed)
+        seed = None if seed is None else whole_number("seed", seed)
         densities = density_map(density, peak, count)
 
         def suits(slopes: Floats) -> Bools:
@@ -142,13 +144,19 @@ class Terrain:
         x, z = scatter_points(
             self._corners,
             densities,
-            np.random.default_rng(int(seed)),
+            self._random(seed),
             count=count,
             spacing=spacing,
             allowed=(lambda x, z: suits(self.slope_at(x, z))) if limited else None,
             allowed_share=share,
         ).T
         return np.column_stack([x, self.height_at(x, z), z])
+
+    def _random(self, seed: int | None) -> np.random.Generator:
+        """The first call with no seed is as with seed 0. No seed gives what the later ones do."""
+        key = (self._unseeded_calls,) if seed is None and self._unseeded_calls else ()
+        self._unseeded_calls += not seed
+        return np.random.default_rng(np.random.SeedSequence(seed or 0, spawn_key=key))
 
     def _measure(
         self,
