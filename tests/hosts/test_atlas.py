@@ -78,9 +78,24 @@ def test_triangles_cover_a_sphere_exactly_once():
 def test_maps_are_exact_and_any_name_stays_in_the_folder(tmp_path):
     impostor = replace(baked(TOY, layout="ring", views=16, resolution=48, samples=1), name="../참 나무\udcff")
     *images, description = export_atlas(impostor, tmp_path / "out")
-    assert sorted(tmp_path.rglob("*.*")) == sorted([*images, description])
+    assert sorted(tmp_path.rglob("[!.]*.*")) == sorted([*images, description])
     assert description == tmp_path / "out" / "_참_나무_.impostor.json"
     for image, atlas in zip(images, impostor.maps.values(), strict=True):
         np.testing.assert_array_equal(Image.open(image), atlas)
     with pytest.raises(tp.TrompeError, match="is an input"):
         export_atlas(replace(impostor, sources=(images[-1],)), tmp_path / "out")
+
+
+def test_an_export_replaces_its_own_files_and_no_others(tmp_path):
+    plain = baked(TOY, layout="ring", views=16, resolution=48, samples=1)
+    glowing = replace(plain, maps={**plain.maps, "emission": plain.maps["albedo"]})
+    neighbours = export_atlas(replace(glowing, name="other"), tmp_path)
+    export_atlas(glowing, tmp_path)
+    paths = export_atlas(plain, tmp_path)
+    assert sorted(tmp_path.glob("[!.]*")) == sorted([*neighbours, *paths])
+
+    paths[0].write_bytes(b"retouched")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(tp.TrompeError, match=r"albedo\.png: export would replace this"):
+        export_atlas(glowing, tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

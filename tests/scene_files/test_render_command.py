@@ -118,6 +118,55 @@ def test_an_mp4_follows_the_path(trompe):
     assert_allclose(columns, [56.5, 52.5, 48.5, 44.5], atol=1)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
+@pytest.mark.parametrize("reading", ["cat > /dev/null", ":"])
+def test_a_film_that_ffmpeg_cuts_short_does_not_replace_a_whole_one(trompe, monkeypatch, reading):
+    pytest.importorskip("imageio_ffmpeg")
+    trompe("render", "slide.toml", "-o", "slide.mp4")
+    script = f'{reading}; for last; do :; done; echo half > "$last"; echo No space left >&2; exit 1'
+    Path("ffmpeg").write_text(f"#!/bin/sh\n{script}")
+    Path("ffmpeg").chmod(0o755)
+    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(Path("ffmpeg").absolute()))
+    before = files()
+    trompe("render", "slide.toml", "-o", "slide.mp4").assert_refused("slide.mp4: ", "No space left")
+    assert files() == before
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *(f"-o out.{suffix}" for suffix in ("png", "jpg", "tif", "webp", "gif", "mp4")),
+        *(f"--depth out.{suffix} --ids ids.{suffix}" for suffix in ("npy", "png", "tif")),
+    ],
+)
+def test_every_output_replaces_an_earlier_one_and_no_file_of_the_user_s(trompe, options):
+    inputs = files()
+    command = ["render", "slide.toml", "--duration", 0.5, *options.split()]
+    assert [trompe(*command).code for _ in range(2)] == [0, 0]
+    for path in files().keys() - inputs:
+        earlier = path.read_bytes()
+        if path.suffix == ".npy":
+            np.save(path, np.load(path))
+        else:
+            path.write_bytes(inputs[Path("sign.png")])
+        before = files()
+        trompe(*command).assert_refused(f"{path}: this would be replaced")
+        assert files() == before
+        path.write_bytes(earlier)
+
+
+def test_a_shorter_render_removes_the_rest_of_a_longer_one(trompe):
+    command = ["render", "slide.toml", "-o", "out/##.png", "--depth", "out/##.npy"]
+    trompe(*command)
+    Image.new("RGB", (2, 2)).save("out/04.png")
+    assert "left as they are: out/01.png and 9 more" in trompe(*command, "--time", 0).out
+    said = trompe(*command, "--duration", 0.5).out
+    assert "left: out/02.png and 5 more" in said
+    assert "as they are: out/04.png." in said
+    kept = [f"0{frame}.{suffix}" for frame in (0, 1) for suffix in ("json", "npy", "png")]
+    assert sorted(path.name for path in Path("out").iterdir()) == [*kept, "04.png"]
+
+
 def test_an_mp4_without_its_extra_names_it(trompe, monkeypatch):
     monkeypatch.setitem(sys.modules, "imageio_ffmpeg", None)
     trompe("render", "slide.toml", "-o", "slide.mp4").assert_refused("trompe[mp4]")
@@ -156,7 +205,7 @@ def test_an_empty_view_gets_a_hint_and_empty_maps(trompe):
         ("slide.toml --size 99999x9", "from 1 to 16384"),
         ("slide.toml --time nan", "--time"),
         ("missing.toml", "no such file"),
-        ("oak.glb", "not text"),
+        ("sign.png -o a.png", "not text"),
     ],
 )
 def test_a_refusal_changes_nothing(trompe, arguments, words):

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trompe.arguments import instance_of
-from trompe.files import PathLike, as_path, refuse_to_overwrite, write_file
+from trompe.files import PathLike, as_path
+from trompe.hosts.folder import write_folder
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.storage.atlas_png import encode_atlas
 
@@ -65,21 +66,20 @@ SAMPLING = (
 
 
 def export_atlas(impostor: Impostor, folder: PathLike) -> list[Path]:
-    """Write NAME.impostor.MAP.png for each map and then NAME.impostor.json, and return their paths."""
+    """Write NAME.impostor.MAP.png for each map and then NAME.impostor.json, and return their paths.
+
+    Only the files of an earlier export are replaced, and only if nobody has changed them.
+    """
     instance_of("impostor", impostor, Impostor)
     stem = re.sub(r"[^\w-]+", "_", impostor.name[:MAX_NAME_LETTERS]) or "model"
-    images = {name: as_path(folder) / f"{stem}.impostor.{name}.png" for name in impostor.maps}
+    images = {name: f"{stem}.impostor.{name}.png" for name in impostor.maps}
     description = msgspec.json.format(msgspec.json.encode(_describe(impostor, images)))
-    files = {path: encode_atlas(impostor.maps[name]) for name, path in images.items()}
-    files[as_path(folder) / f"{stem}.impostor.json"] = description + b"\n"
-    for path in files:
-        refuse_to_overwrite(path, impostor.sources)
-    for path, data in files.items():
-        write_file(path, data)
-    return list(files)
+    files = {file: encode_atlas(impostor.maps[name]) for name, file in images.items()}
+    files[f"{stem}.impostor.json"] = description + b"\n"
+    return write_folder(as_path(folder), files, impostor.sources, stem)
 
 
-def _describe(impostor: Impostor, images: dict[str, Path]) -> dict[str, Any]:
+def _describe(impostor: Impostor, images: dict[str, str]) -> dict[str, Any]:
     grid, cells = impostor.grid, impostor.cells
     return {
         "format": FORMAT,
@@ -94,7 +94,7 @@ def _describe(impostor: Impostor, images: dict[str, Path]) -> dict[str, Any]:
         "bounds": impostor.bounds.tolist(),
         "atlasSize": cells.atlas_size,
         "mipLevels": cells.levels,
-        "maps": {name: {"file": path.name, **CHANNELS[name]} for name, path in images.items()},
+        "maps": {name: {"file": file, **CHANNELS[name]} for name, file in images.items()},
         "material": dict(
             zip(("roughness", "metalness", "occlusion", "lit"), _numbers(impostor.material), strict=True)
         ),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from trompe.app.demos.demo import Demo
 from trompe.app.demos.forest import Species, as_tree, grow_trees, plant_forest
 from trompe.app.inputs import refuse_impostor
-from trompe.app.outputs import require_writable
+from trompe.app.outputs import is_signed, require_writable
 from trompe.app.terminal import progress_bar, say
 from trompe.app.viewer import run_window
 from trompe.app.viewer.display import why_no_window
@@ -79,7 +79,7 @@ def _settled(viewing: Viewing, name: str, inputs: Iterable[Path] = ()) -> Viewin
         say(f"Drawing to {viewing.output}, as {reason}.")
     if viewing.output:
         picture_format(viewing.output)
-        require_writable(viewing.output, inputs)
+        require_writable(viewing.output, inputs, replaces=is_signed)
     Renderer(viewing.size, viewing.quality or "high")
     return viewing
 

@@ -34,7 +34,8 @@ def to_three(
     if model_path:
         refuse_impostor(model_path)
         model = load_model(model_path, up=up, scale=scale)
-    require_writable(folder / INDEX)
+    # The export's own record tells whether a page that is there may be replaced.
+    require_writable(folder / INDEX, replaces=Path.exists)
     download = slimmed(impostor)
     # The port is taken first, so that a busy one changes nothing.
     with nullcontext() if port is None else preview_server(folder, port) as server:

@@ -15,6 +15,7 @@ from trompe.app.scene_files.writing.plan import Outputs, numbered
 from trompe.app.terminal import progress_bar, say
 from trompe.arguments import number
 from trompe.errors import TrompeError
+from trompe.files import writing
 from trompe.geometry.arrays import Bytes
 from trompe.render.frame import Frame, save_picture
 from trompe.render.renderer import Renderer
@@ -34,8 +35,7 @@ def render_file(
     time = None if time is None else number("--time", time)
     duration = None if duration is None else number("--duration", duration, 0, MAX_TIME)
     fps = None if fps is None else number("--fps", fps, LEAST_FPS, MOST_FPS)
-    # Once now, so that no bake is spent on a bad place, and again when every input is known.
-    outputs.check(1, [path])
+    outputs.check_places(path)
     file = load_scene(path, size=size, progress=progress_bar)
     fps = fps or file.fps
     times = outputs.times(time, file.time, file.duration if duration is None else duration, fps)
@@ -58,6 +58,26 @@ def render_file(
     written = ", ".join(map(str, filter(None, (outputs.picture, *outputs.maps, outputs.legend))))
     length = f", {len(times):,} frames at {fps:g} a second" if len(times) > 1 else ""
     say(f"Wrote {written}: {file.size[0]}x{file.size[1]}{length}.")
+    _clear_later_frames(outputs, len(times), list(file.sources), keep=time is not None)
+
+
+def _clear_later_frames(outputs: Outputs, frames: int, inputs: list[Path], *, keep: bool) -> None:
+    """A longer render's last frames would pass for a part of this one. keep: this was only one moment."""
+    with writing(outputs.picture):
+        later = outputs.later_frames(frames, inputs)
+    stale = [] if keep else [path for path, is_earlier in later.items() if is_earlier]
+    for path in stale:
+        with writing(path):
+            path.unlink()
+        del later[path]
+    if stale:
+        say(f"Removed what a longer render left: {_some(stale)}.")
+    if later:
+        say(f"Not from this render, and left as they are: {_some(list(later))}.")
+
+
+def _some(paths: list[Path]) -> str:
+    return f"{paths[0]} and {len(paths) - 1:,} more" if len(paths) > 1 else str(paths[0])
 
 
 def _pictures(

@@ -6,9 +6,9 @@ from pathlib import Path
 from string import Template
 
 from trompe.errors import TrompeError, printable
+from trompe.hosts.folder import write_folder
 from trompe.hosts.three import dependency
 from trompe.hosts.three.bundle import runtime_package
-from trompe.hosts.three.folder import write_folder
 from trompe.hosts.three.near_model import encode_near_model
 from trompe.impostors.file import encode_impostor
 from trompe.impostors.impostor import Impostor

@@ -1,18 +1,23 @@
 """Frames as an animated WebP or GIF, or as an MP4."""
 
 import io
+import subprocess
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
+from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from trompe.errors import TrompeError
+from trompe.errors import TrompeError, printable
 from trompe.extras import needing
-from trompe.files import write_file
+from trompe.files import SIGNATURE, write_file
 from trompe.geometry.arrays import Bytes
 from trompe.models.images import over_white
+from trompe.render.frame import signed_exif
 
 ANIMATION_SUFFIXES = (".webp", ".gif", ".mp4")
 
@@ -24,6 +29,13 @@ MAX_WEBP_SIDE = 16_383
 
 # A GIF's one palette is chosen from about this many pixels of this many frames.
 _PALETTE_PIXELS, _PALETTE_FRAMES = 2**16, 16
+
+# H.264 needs even sides, and players guess at colours that are not labelled.
+_H264 = (
+    "-vcodec h264 -pix_fmt yuv420p -crf 18 -movflags +faststart "
+    "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2:color=white,scale=out_color_matrix=bt709 "
+    "-colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1"
+)
 
 
 def check_animation(path: Path, size: tuple[int, int], frames: int, fps: float) -> None:
@@ -48,15 +60,17 @@ def write_animation(path: Path, frames: Iterable[Bytes], size: tuple[int, int], 
     images = (Image.fromarray(frame) for frame in frames)
     match path.suffix.lower():
         case ".mp4":
-            data = _mp4(map(over_white, images), size, fps)
+            data = _mp4(path, map(over_white, images), size, fps)
         case ".gif":
-            data = _looping(_on_one_palette([*map(over_white, images)]), fps, tick=10, format="GIF")
+            data = _looping(
+                _on_one_palette([*map(over_white, images)]), fps, tick=10, format="GIF", comment=SIGNATURE
+            )
         case _:
-            data = _looping([*images], fps, tick=1, format="WEBP", quality=90, method=2)
+            data = _looping([*images], fps, tick=1, format="WEBP", quality=90, method=2, exif=signed_exif())
     write_file(path, data)
 
 
-def _looping(images: list[Image.Image], fps: float, tick: int, format: str, **options: int) -> bytes:
+def _looping(images: list[Image.Image], fps: float, tick: int, format: str, **options: Any) -> bytes:
     """tick: the format's milliseconds. Times are rounded, not waits, so that errors don't add up."""
     waits = tick * np.diff(np.rint(np.arange(len(images) + 1) * 1000 / (fps * tick))).astype(int)
     file = io.BytesIO()
@@ -77,31 +91,31 @@ def _on_one_palette(images: list[Image.Image]) -> list[Image.Image]:
     return images
 
 
-def _mp4(images: Iterable[Image.Image], size: tuple[int, int], fps: float) -> bytes:
+def _mp4(path: Path, images: Iterable[Image.Image], size: tuple[int, int], fps: float) -> bytes:
+    """ffmpeg is run from here, since `imageio_ffmpeg.write_frames` does not tell when it fails."""
     import imageio_ffmpeg
 
-    # H.264 needs even sides, and players guess at colours that are not labelled.
-    filters = "pad=ceil(iw/2)*2:ceil(ih/2)*2:color=white,scale=out_color_matrix=bt709"
-    colors = ["-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1"]
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "film.mp4")
-        writer = imageio_ffmpeg.write_frames(
-            path,
-            size,
-            fps=fps,
-            quality=None,
-            macro_block_size=1,
-            ffmpeg_log_level="error",
-            output_params=["-vf", filters, *colors, "-crf", "18", "-movflags", "+faststart"],
-        )
-        try:
+    rate = Fraction(fps).limit_denominator()
+    options = f"-v error -xerror -f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {rate} -i - {_H264}"
+    try:
+        with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w+b") as log:
+            film = Path(folder, "film.mp4")
+            command = [imageio_ffmpeg.get_ffmpeg_exe(), *options.split(), "-metadata", f"comment={SIGNATURE}"]
+            ffmpeg = subprocess.Popen([*command, str(film)], stdin=subprocess.PIPE, stdout=log, stderr=log)
+            assert ffmpeg.stdin
             try:
-                writer.send(None)
-                for image in images:
-                    writer.send(image.tobytes())
+                # The pipe breaks if ffmpeg has stopped, and its log says why.
+                with suppress(BrokenPipeError):
+                    for image in images:
+                        ffmpeg.stdin.write(image.tobytes())
             finally:
-                writer.close()
-            return path.read_bytes()
-        except (OSError, RuntimeError) as error:
-            cause = str(error).partition("\n")[0]
-            raise TrompeError(f"ffmpeg could not write the MP4 ({cause}); write a .webp instead") from error
+                ffmpeg.communicate()
+            if not ffmpeg.returncode:
+                return film.read_bytes()
+            log.seek(0)
+            cause = log.readline().decode(errors="replace").strip() or f"exit code {ffmpeg.returncode}"
+    except (OSError, RuntimeError) as error:
+        cause = str(error)
+    raise TrompeError(
+        printable(f"{path}: ffmpeg could not write it ({cause}); is there space in {tempfile.gettempdir()}?")
+    )

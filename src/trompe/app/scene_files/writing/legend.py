@@ -95,6 +95,12 @@ def write_legend(path: Path, entries: dict[str, Any]) -> None:
     write_file(path, msgspec.json.encode({"version": LEGEND_VERSION, **entries}))
 
 
+def is_legend(path: Path) -> bool:
+    start = f'{{"version":{LEGEND_VERSION},"time":'.encode()
+    with path.open("rb") as file:
+        return file.read(len(start)) == start
+
+
 def _positions_of(part: Part) -> Floats:
     if isinstance(part.drawable, Actor):
         return part.drawable.world_from_model[None, :3, 3]

@@ -8,13 +8,26 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from trompe.app.outputs import is_signed
 from trompe.errors import TrompeError
 from trompe.files import write_file
+from trompe.render.frame import signed_exif
 
 MAP_SUFFIXES = (".npy", ".tif", ".tiff", ".png")
 
 # The greatest of a 16-bit grey, and of an 8-bit colour.
 MAX_PNG_DEPTH, MAX_PNG_ID = 2**16 - 1, 2**24 - 1
+
+# That of every 2D array.
+_NPY_HEADER_BYTES = 128
+
+
+def is_earlier_map(path: Path) -> bool:
+    if path.suffix.lower() != ".npy":
+        return is_signed(path)
+    with path.open("rb") as file:
+        header = file.read(_NPY_HEADER_BYTES)
+    return header.startswith(np.lib.format.MAGIC_PREFIX) and header.endswith(b" }\n")
 
 
 def check_map_path(path: Path) -> None:
@@ -52,8 +65,11 @@ def _write(path: Path, values: NDArray[Any]) -> None:
     match path.suffix.lower():
         case ".npy":
             np.save(file, values)
+            # A .npy has no place for metadata. Its mark is a header that is padded inside the braces.
+            header = file.getbuffer()[: _NPY_HEADER_BYTES - 1]
+            header[:] = bytes(header).rstrip(b" }").ljust(len(header) - 1) + b"}"
         case ".png":
-            Image.fromarray(values).save(file, "PNG")
+            Image.fromarray(values).save(file, "PNG", exif=signed_exif())
         case _:
-            Image.fromarray(values).save(file, "TIFF", compression="tiff_adobe_deflate")
+            Image.fromarray(values).save(file, "TIFF", compression="tiff_adobe_deflate", exif=signed_exif())
     write_file(path, file.getvalue())

@@ -2,12 +2,15 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count, takewhile
 from pathlib import Path
 
-from trompe.app.outputs import identity, require_writable
+from trompe.app.outputs import identity, is_signed, require_writable
 from trompe.app.scene_files.writing.animation import ANIMATION_SUFFIXES
-from trompe.app.scene_files.writing.maps import check_map_path
+from trompe.app.scene_files.writing.legend import is_legend
+from trompe.app.scene_files.writing.maps import check_map_path, is_earlier_map
 from trompe.errors import TrompeError
 from trompe.render.frame import picture_format
 
@@ -62,21 +65,41 @@ class Outputs:
             raise TrompeError(f"{frames:,} frames are past the limit of {MAX_FRAMES:,}; shorten the duration")
         return [frame / fps for frame in range(frames)]
 
+    def check_places(self, scene: Path) -> None:
+        """What can be told before the scene is read, so that no bake is spent on a bad place."""
+        for pattern, _ in self._kinds():
+            require_writable(numbered(pattern, 0), [scene], replaces=Path.exists)
+
     def check(self, frames: int, inputs: list[Path]) -> None:
         for path in self.maps:
             if frames > 1 and not is_numbered(path):
                 example = path.with_stem(f"{path.stem}-####")
                 raise TrompeError(f"{path}: there is one for each of {frames:,} frames; name it as {example}")
         taken = set()
-        for pattern in filter(None, (self.picture, *self.maps, self.legend)):
+        for pattern, is_earlier in self._kinds():
             for frame in range(frames if is_numbered(pattern) else 1):
                 path = numbered(pattern, frame)
                 # Later frames go to the same folder, so only what is already there needs a look.
                 if frame == 0 or os.path.lexists(path):
-                    require_writable(path, inputs)
+                    require_writable(path, inputs, replaces=is_earlier)
                 if (place := identity(path)) in taken:
                     raise TrompeError(f"{path}: two outputs have this name; give each its own")
                 taken.add(place)
+
+    def later_frames(self, frames: int, inputs: list[Path]) -> dict[Path, bool]:
+        """The files whose numbers run on from the last frame's, and whether an earlier render left each."""
+        read = set(map(identity, inputs))
+        return {
+            path: bool(path.stat().st_size) and is_earlier(path) and identity(path) not in read
+            for pattern, is_earlier in self._kinds()
+            if is_numbered(pattern)
+            for path in takewhile(Path.is_file, (numbered(pattern, frame) for frame in count(frames)))
+        }
+
+    def _kinds(self) -> list[tuple[Path, Callable[[Path], bool]]]:
+        """Each output, and the way to tell an earlier one from a file of the user's."""
+        legend = [(self.legend, is_legend)] if self.legend else []
+        return [(self.picture, is_signed), *((path, is_earlier_map) for path in self.maps), *legend]
 
 
 def is_numbered(path: Path) -> bool:
