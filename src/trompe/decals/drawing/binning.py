@@ -36,7 +36,7 @@ class Binning:
     """
 
     def __init__(self, slots: Slots, scene: Scene, is_restless: bool) -> None:
-        self._slots, self._scene, self._others = slots, scene, _other_receivers(scene)
+        self._slots, self._scene, self._others = slots, scene, scene.shared_receivers()
         self.is_restless = is_restless
         self._halvings = 0 if is_restless else halvings_for(slots.count * (1 + len(self._others)))
         self._work = self._busy_frames = 0
@@ -54,7 +54,7 @@ class Binning:
         if self._halvings and self._busy_frames >= RESTLESS_FRAMES:
             self.is_restless = True
             return False
-        is_same = scene is self._scene and self._others == _other_receivers(scene)
+        is_same = scene is self._scene and self._others == scene.shared_receivers()
         return is_same and scene.actors.rows.renumbered <= self._actors_revision
 
     def can_hold(self, seekers: Seekers) -> bool:
@@ -76,7 +76,7 @@ class Binning:
             fresh.append(
                 self._actor_pairs(slots, seekers, find_receivers(self._scene.actors, seekers).candidates)
             )
-            for receiver, layers in self._others:
+            for layers, receiver in self._others.items():
                 decals = np.flatnonzero((seekers.masks & layers != 0) & (seekers.only == ANY_ACTOR))
                 everywhere = np.broadcast_to(-NOWHERE, (len(decals), 2, 3))
                 fresh.append(self._pairs(slots, seekers, decals, np.full(len(decals), receiver), everywhere))
@@ -153,8 +153,3 @@ class Binning:
 
 
 _NO_PAIRS: Values = {name: np.zeros(0, dtype) for name, dtype in PAIR.items()}
-
-
-def _other_receivers(scene: Scene) -> list[tuple[int, int]]:
-    """The id and layers of each drawable whose meshes are placed on the GPU, and so may be anywhere."""
-    return [(id, each.layers) for each, id in scene.others().items() if each.has_meshes and each.visible]
