@@ -89,7 +89,7 @@ class Batch:
         ]
         for index, billboards in enumerate(self.collections):
             if billboards.fps:
-                styles["clock"][index] = flipbook_clock(billboards, job.time)
+                styles["clock"][index], styles["clock_rest"][index] = flipbook_clock(billboards, job.time)
         return styles
 
 

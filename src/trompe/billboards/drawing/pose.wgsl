@@ -110,10 +110,9 @@ fn playing_now(look: Look, style: Style) -> Playing {
     var playing = Playing(style.first_picture + look.picture, style.first_picture + look.picture, 0.0, true);
 #if FLIPBOOK
     if style.reel > 0u {
-        let since = style.clock - look.born;
         let start = look.picture % style.reel;
         // The nudge keeps a time such as 0.3 s at 10 a second from falling short of its picture.
-        let age = since.x + since.y + 1e-4;
+        let age = f32(style.clock - look.born) + (style.clock_rest - look.born_rest) + 1e-4;
         let played = f32(start) + age + f32(style.loops * style.reel);
         let turn = u32(clamp(played, 0.0, 4.0 * f32(style.reel)));
         let next = select(min(turn + 1u, style.reel - 1u), turn + 1u, style.loops > 0u);

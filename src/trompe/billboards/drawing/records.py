@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from trompe.billboards.quads import fade_limits, packed_colors
 from trompe.billboards.settings import NORMALS
 from trompe.geometry.arrays import Floats, Ints
+from trompe.gpu.fixed_point import split_steps
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.shaders import flags_of
 from trompe.render.blending import BLENDING_FLAGS
@@ -39,7 +40,8 @@ LOOK = Record(
     axis="vec3f",
     length="f32",  # metres added to the height
     color="vec2u",  # with opacity, in 16 bits each
-    born="vec2f",  # on the flipbook's clock
+    born="i32",  # on the flipbook's clock: whole pictures, and the rest
+    born_rest="f32",
     roll="f32",
     picture="u32",
     id="u32",
@@ -51,7 +53,8 @@ STYLE = Record(
     scaling="vec4f",  # two distances, then the scale at each
     wind="vec3f",
     facing="u32",
-    clock="vec2f",
+    clock="i32",
+    clock_rest="f32",
     first_picture="u32",
     reel="u32",  # 0 if it does not play
     loops="u32",
@@ -92,7 +95,7 @@ def looks_of(billboards: "Billboards", rows: Ints | slice, style: int) -> NDArra
         style=style,
     )
     if billboards.fps:
-        looks["born"] = flipbook_clock(billboards, items["born"][rows])
+        looks["born"], looks["born_rest"] = flipbook_clock(billboards, items["born"][rows])
     if billboards.facing == "velocity":
         velocities = items["velocity"][rows]
         speeds = np.linalg.norm(velocities, axis=1, keepdims=True)
@@ -110,13 +113,12 @@ def spans_of(billboards: "Billboards", looks: NDArray[np.void]) -> Floats:
     return np.asarray(np.multiply(spans, -scale if billboards.units == "px" else scale))
 
 
-def flipbook_clock(billboards: "Billboards", seconds: ArrayLike) -> Floats:
-    """(...) -> (..., 2): whole pictures and the rest, which float32 can subtract after days of play."""
+def flipbook_clock(billboards: "Billboards", seconds: ArrayLike) -> tuple[NDArray[np.int32], Floats]:
+    """Whole pictures and the rest, which a shader can subtract after days of play."""
     pictures = np.asarray(seconds) * billboards.fps
     if billboards.loop:
         pictures = pictures % billboards.pictures.reel
-    coarse = pictures.astype(np.float32)
-    return np.stack([coarse, pictures - coarse], axis=-1)
+    return split_steps(pictures, 1)
 
 
 def style_of(billboards: "Billboards", first_picture: int) -> NDArray[np.void]:
