@@ -1,5 +1,7 @@
 """What users hand to Billboards: images as they save them, and mistakes."""
 
+from itertools import repeat
+
 import numpy as np
 import pytest
 from pictures import assert_same_frame, coverage, draw, front
@@ -126,3 +128,33 @@ def test_editing_one_of_many_uploads_only_that_one(monkeypatch):
     items.update([5000], positions=(0, 0, 0), color="red")
     renderer.render(scene, front())
     assert written == [1, 1]
+
+
+MANY = np.broadcast_to(np.zeros(3), (10**10, 3))
+DOT = np.ones((2, 2))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: tp.Billboards(DOT, MANY),
+        lambda: tp.Billboards(DOT).add(MANY),
+        lambda: tp.Billboards(["never read.png"] * 70_000),
+        lambda: tp.Billboards(["never read.png"] * 2, grid=(256, 256)),
+        lambda: tp.Labels("a", MANY),
+        lambda: tp.Labels().add(MANY, "a"),
+        lambda: tp.Labels(["a" * 10_000] * 100_000, MANY[:100_000]),
+        lambda: tp.Decals(DOT, MANY),
+        lambda: tp.Decals(["never read.png"] * 70_000),
+        lambda: tp.Decals.from_intrinsics(DOT, np.eye(3), np.broadcast_to(np.eye(4), (10**10, 4, 4))),
+    ],
+)
+def test_limits_are_checked_before_memory_is_taken(call):
+    with pytest.raises(tp.TrompeError, match="past the limit"):
+        call()
+
+
+@pytest.mark.parametrize("texts", [repeat("a"), np.broadcast_to("a", 10**10)])
+def test_endless_texts_are_not_read(texts):
+    with pytest.raises(tp.TrompeError, match="texts for 2 labels"):
+        tp.Labels(texts, MANY[:2])

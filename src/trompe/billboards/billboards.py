@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.arguments import number, one_of, rows
+from trompe.arguments import number, one_of
 from trompe.billboards.drawing.painter import BillboardPainter
 from trompe.billboards.options import MAX_BILLBOARDS, OPTIONS
 from trompe.billboards.pictures import Pictures
@@ -119,7 +119,7 @@ class Billboards(Collection):
         self.casts_shadow, self.receives_shadow, self.wind = casts_shadow, receives_shadow, wind
         self._pictures = Pictures(image, grid)
 
-        points = rows("positions", positions, 3)
+        points = self._new_positions(positions)
         given = {"size": size, "pivot": pivot, "roll": roll, "color": color, "opacity": opacity}
         given |= {"image_index": image_index, "born": born, "axis": axis, "velocity": velocity}
         values = self._checked({"positions": points, **given}, len(points))
@@ -136,7 +136,7 @@ class Billboards(Collection):
 
     def add(self, positions: ArrayLike, **options: ArrayLike | None) -> Ints:
         """Add items, and return their ids. Single values given to the constructor are the defaults."""
-        points = rows("positions", positions, 3)
+        points = self._new_positions(positions)
         values = self._checked({"positions": points, **options}, len(points))
         return self.items.add(len(points), self._defaults | values)
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.arguments import number, one_of, rows
+from trompe.arguments import number, one_of
 from trompe.billboards.settings import UNITS, distance_span
 from trompe.billboards.text.columns import DEFAULT_SIZES, OPTIONS, checked_texts, new_items
 from trompe.billboards.text.fallback import Fonts
@@ -102,14 +102,14 @@ class Labels(Collection):
         given = {"size": size, "color": color, "opacity": opacity, "outline": outline}
         given |= {"outline_color": outline_color, "pivot": pivot, "offset": offset}
         given |= {"roll": roll, "priority": priority}
-        points = rows("positions", positions, 3)
+        points = self._new_positions(positions)
         values = self._checked({"positions": points, **given}, len(points))
         self._defaults = self._checked(dict.fromkeys(given), 1) | given_to_all(values)
         self._add(len(points), texts, values)
 
     def add(self, positions: ArrayLike, texts: Texts, **options: ArrayLike | None) -> Ints:
         """Add labels, and return their ids. Single values given to the constructor are the defaults."""
-        points = rows("positions", positions, 3)
+        points = self._new_positions(positions)
         return self._add(len(points), texts, self._checked({"positions": points, **options}, len(points)))
 
     def update(
@@ -172,15 +172,15 @@ class Labels(Collection):
         return OPTIONS.checked(given, count)
 
     def _add(self, count: int, texts: Texts, values: Columns) -> Ints:
-        shaped = self._typesetter.set(checked_texts(texts, count), count, self._characters)
+        shaped = self._typesetter.set(checked_texts(texts, count, self._characters))
         return self.items.add(count, self._defaults | values | shaped)
 
     def _rewritten(self, chosen: Ints | slice, texts: Texts) -> dict[str, Any]:
         count, others = self.items.count_of(chosen), self._characters - self.items["characters"][chosen].sum()
-        return self._typesetter.set(checked_texts(texts, count), count, others)
+        return self._typesetter.set(checked_texts(texts, count, others))
 
     def _set_again(self, typesetter: Typesetter) -> None:
-        self.items.update(self.items.rows_of(None), typesetter.set(self.texts, len(self), 0))
+        self.items.update(self.items.rows_of(None), typesetter.set(self.texts))
         self._typesetter = typesetter
 
     @property

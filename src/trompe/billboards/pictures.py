@@ -6,7 +6,7 @@ from typing import Any
 from trompe.arguments import vector, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bytes
-from trompe.models.image_atlas import load_images
+from trompe.models.image_atlas import count_images, load_images
 
 MAX_PICTURES = 65_536
 
@@ -18,12 +18,12 @@ class Pictures:
     """
 
     def __init__(self, image: Any, grid: Any) -> None:
-        images = load_images(image)
         columns, rows = (
             whole_number("grid", side, 1) for side in vector("grid", (1, 1) if grid is None else grid, 2)
         )
-        if (count := len(images) * columns * rows) > MAX_PICTURES:
+        if (count := count_images(image) * columns * rows) > MAX_PICTURES:
             raise TrompeError(f"image: {count:,} pictures are past the limit of {MAX_PICTURES:,}; give fewer")
+        images = load_images(image)
         self.arrays = [cell for each in images for cell in _cut(each, columns, rows)]
         self.reel = len(images) if columns * rows == 1 else columns * rows
         self.widest = max(array.shape[1] / array.shape[0] for array in self.arrays)

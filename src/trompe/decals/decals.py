@@ -1,13 +1,14 @@
 """Pictures thrown onto whatever lies in their way."""
 
 from copy import deepcopy
+from operator import length_hint
 from typing import Any, Unpack
 from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.arguments import instance_of, number, require, rows, whole_number
+from trompe.arguments import instance_of, number, require, whole_number
 from trompe.decals import attachments
 from trompe.decals.drawing.painter import DecalPainter
 from trompe.decals.fading import births
@@ -17,7 +18,7 @@ from trompe.decals.receivers import ANY_ACTOR, NO_ACTOR, Seekers, find_receivers
 from trompe.decals.volumes import Volumes, described
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Bytes, Floats, Ints
-from trompe.models.image_atlas import load_images
+from trompe.models.image_atlas import count_images, load_images
 from trompe.render.actor import Actor
 from trompe.render.camera import Camera
 from trompe.render.items import Collection, Items
@@ -27,6 +28,8 @@ from trompe.render.settings import Setting, switch
 
 # Binning takes nearly 2 kB of the host's memory for each.
 MAX_DECALS = 4_000_000
+# As many as `image_index` can tell apart.
+MAX_IMAGES = 65_536
 
 
 class Decals(Collection):
@@ -62,8 +65,8 @@ class Decals(Collection):
         **options: Unpack[DecalOptions],
     ) -> None:
         super().__init__(Items(MAX_DECALS, **OPTIONS.dtypes, **attachments.COLUMNS), visible, layers)
-        self._images = tuple(load_images(image))
-        self._normal_maps = None if normal_map is None else tuple(load_images(normal_map, "normal_map"))
+        self._images = tuple(_load_images(image))
+        self._normal_maps = None if normal_map is None else tuple(_load_images(normal_map, "normal_map"))
         if self._normal_maps and len(self._normal_maps) != len(self._images):
             raise TrompeError(f"normal_map must have one for each of the {len(self._images)} images")
         self._aspects = np.array([image.shape[1] / image.shape[0] for image in self._images])
@@ -78,7 +81,7 @@ class Decals(Collection):
     @classmethod
     def from_camera(cls, image: Any, camera: Camera, **options: Any) -> "Decals":
         """One projector that throws `image` where `camera` would see it, as a picture of that shape."""
-        image = load_images(image)
+        image = _load_images(image)
         height, width, _ = image[0].shape
         return cls(image, **camera_lens(camera, width / height) | options)
 
@@ -98,7 +101,9 @@ class Decals(Collection):
         poses: (4, 4) or (n, 4, 4), from the camera's space to the world.
         convention: "opencv" looks along +Z with +Y down; "opengl" along -Z with +Y up.
         """
-        images = load_images(image)
+        if (count := length_hint(poses)) > MAX_DECALS:
+            raise TrompeError(f"{count:,} poses are past the limit of {MAX_DECALS:,}; give fewer")
+        images = _load_images(image)
         lenses = pinhole_lenses(
             intrinsics, poses, np.array([each.shape[1::-1] for each in images]), convention
         )
@@ -136,7 +141,7 @@ class Decals(Collection):
         self, positions: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[DecalOptions]
     ) -> Ints:
         """Add decals, and return their ids. Single values given to the constructor are the defaults."""
-        count = len(rows("positions", positions, 3))
+        count = len(self._new_positions(positions))
         given = {
             "positions": positions,
             **options,
@@ -245,6 +250,12 @@ class Decals(Collection):
 
 
 _INTERDEPENDENT = ("image_index", "near", "far")
+
+
+def _load_images(value: Any, name: str = "image") -> list[Bytes]:
+    if (count := count_images(value)) > MAX_IMAGES:
+        raise TrompeError(f"{name}: {count:,} images are past the limit of {MAX_IMAGES:,}; give fewer")
+    return load_images(value, name)
 
 
 def _or_if_projector(items: Items, switch: str, rows: Ints | slice) -> Bools:

@@ -41,12 +41,21 @@ class Packing(NamedTuple):
 
 def load_images(value: Any, name: str = "image") -> list[Bytes]:
     """One image as `load_image` takes it, or a list of them, or an (n, h, w, c) array."""
-    is_list = isinstance(value, list | tuple) and not any(isinstance(each, list | tuple) for each in value)
-    if not is_list and getattr(value, "ndim", 0) != 4:
+    if not _is_several(value):
         return [load_image(value, name)]
     if not len(value):
         raise TrompeError(f"{name} is an empty list; give at least one image")
     return [load_image(each, f"{name}[{index}]") for index, each in enumerate(value)]
+
+
+def count_images(value: Any) -> int:
+    """How many `load_images` would give, without reading any."""
+    return len(value) if _is_several(value) else 1
+
+
+def _is_several(value: Any) -> bool:
+    is_list = isinstance(value, list | tuple) and not any(isinstance(each, list | tuple) for each in value)
+    return is_list or getattr(value, "ndim", 0) == 4
 
 
 def pack(images: Sequence[Bytes], max_side: int) -> Packing:

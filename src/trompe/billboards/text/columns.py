@@ -1,6 +1,8 @@
 """What each label has, and the checks that users' values pass on their way in."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import islice
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -40,12 +42,21 @@ def new_items() -> Items:
     return Items(MAX_LABELS, texts=object, characters="i4", **OPTIONS.dtypes, **shaped)
 
 
-def checked_texts(texts: Any, count: int) -> list[str]:
-    """One for each of `count` labels, or one for all."""
+def checked_texts(texts: Any, count: int, other_characters: int) -> list[str]:
+    """One for each of `count` labels, or one for all. other_characters: those of the labels that stay."""
     if isinstance(texts, bytes | Mapping | Set) or not isinstance(texts, Iterable):
         raise TrompeError(f"texts must be a string or a list of them, not {type(texts).__name__}")
-    texts = texts.tolist() if isinstance(texts, np.ndarray) else texts
-    listed = [texts] if isinstance(texts, str) else list(texts)
+    is_one = isinstance(texts, str) or getattr(texts, "ndim", None) == 0
+    # An iterator may never end, so it is read only as far as one too many.
+    listed = (
+        [texts[()] if isinstance(texts, np.ndarray) else texts] if is_one else [*islice(texts, count + 2)]
+    )
+    if len(listed) not in (1, count):
+        given = f"{max(length_hint(texts), len(listed)):,}"
+        more = " or more" if isinstance(texts, Iterator) and len(listed) > count else ""
+        raise TrompeError(
+            f"there are {given}{more} texts for {count:,} labels; give one each, or one for all"
+        )
     for index, text in enumerate(listed):
         if not isinstance(text, str):
             raise TrompeError(
@@ -56,14 +67,18 @@ def checked_texts(texts: Any, count: int) -> list[str]:
                 f"texts: item {index} has {len(text):,} characters, past the limit of {MAX_CHARACTERS:,}; "
                 "split it"
             )
+    if (
+        total := other_characters + sum(map(len, listed)) * (count if len(listed) == 1 else 1)
+    ) > MAX_TOTAL_CHARACTERS:
+        raise TrompeError(
+            f"texts: {total:,} characters in all are past the limit of {MAX_TOTAL_CHARACTERS:,}; "
+            "share them between several Labels"
+        )
+    for index, text in enumerate(listed):
         try:
             text.encode()
         except UnicodeEncodeError as error:
             raise TrompeError(
                 f"texts: item {index} is not valid Unicode; decode it as it was encoded"
             ) from error
-    if len(listed) not in (1, count):
-        raise TrompeError(
-            f"there are {len(listed):,} texts for {count:,} labels; give one each, or one for all"
-        )
-    return listed
+    return [text.item() if isinstance(text, np.str_) else text for text in listed]

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.billboards.text.columns import MAX_TOTAL_CHARACTERS
 from trompe.billboards.text.fallback import Fonts, FontStack
 from trompe.billboards.text.layout import lay_out
 from trompe.errors import TrompeError
@@ -25,14 +24,8 @@ class Typesetter:
         self._fonts = FontStack(font, self.bold)
         self._reported: set[str] = set()
 
-    def set(self, texts: list[str], count: int, other_characters: int) -> dict[str, NDArray[Any]]:
-        """The columns for `count` labels. texts: one for each, or one for all."""
-        characters = np.array([len(text) for text in texts], np.int64)
-        if (total := other_characters + np.broadcast_to(characters, count).sum()) > MAX_TOTAL_CHARACTERS:
-            raise TrompeError(
-                f"texts: {total:,} characters in all are past the limit of {MAX_TOTAL_CHARACTERS:,}; "
-                "share them between several Labels"
-            )
+    def set(self, texts: list[str]) -> dict[str, NDArray[Any]]:
+        """The columns that hold them, with a row for each."""
         by_text = {text: lay_out(text, self._fonts, self._tag) for text in dict.fromkeys(texts)}
         layouts = [by_text[text] for text in texts]
         self._report({each: text for text, layout in by_text.items() for each in layout.missing})
@@ -43,7 +36,7 @@ class Typesetter:
             "lines": np.array([layout.lines for layout in layouts]),
             "ink": np.reshape([layout.ink for layout in layouts], (-1, 4)),
             "letters": np.array([len(layout.glyphs) for layout in layouts]),
-            "characters": characters,
+            "characters": np.array([len(text) for text in texts], np.int64),
         }
 
     def _report(self, missing: dict[str, str]) -> None:
