@@ -4,6 +4,8 @@ import os
 import sys
 import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import wgpu
 
@@ -14,16 +16,21 @@ _BEST_KIND_FIRST = ("DiscreteGPU", "IntegratedGPU", "VirtualGPU", "Unknown", "CP
 
 def find_adapters() -> list[wgpu.GPUAdapter]:
     """Every adapter, best first: hardware before software, and OpenGL last among equals."""
-    # Without this variable, Mesa's search for a Wayland display prints errors on every headless machine.
+    with searching_quietly():
+        return sorted(wgpu.gpu.enumerate_adapters_sync(), key=_rank)
+
+
+@contextmanager
+def searching_quietly() -> Iterator[None]:
+    """Without this variable, Mesa's search for a Wayland display prints errors on every headless machine."""
     quieted = sys.platform == "linux" and "XDG_RUNTIME_DIR" not in os.environ
     if quieted:
         os.environ["XDG_RUNTIME_DIR"] = tempfile.gettempdir()
     try:
-        adapters = wgpu.gpu.enumerate_adapters_sync()
+        yield
     finally:
         if quieted:
             del os.environ["XDG_RUNTIME_DIR"]
-    return sorted(adapters, key=_rank)
 
 
 def open_first(adapters: list[wgpu.GPUAdapter]) -> wgpu.GPUDevice:

@@ -1,6 +1,7 @@
 """The viewer and its panel, on a canvas without a screen. Widgets are worked with the pointer."""
 
 import math
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from rendercanvas.offscreen import RenderCanvas
 import trompe as tp
 from trompe.app.demos.forest import Species, plant_forest
 from trompe.app.viewer.exhibit import Exhibit
+from trompe.app.viewer.pacing import QualityLadder, Step
 from trompe.app.viewer.panel import WIDTH
 from trompe.app.viewer.stage import BACKDROP, Stage
 from trompe.app.viewer.viewer import Viewer
@@ -47,7 +49,9 @@ class User:
 
         return noted
 
-    def open(self, exhibit, size=SIZE, panel=True, **canvas_options):
+    def open(self, exhibit, size=SIZE, panel=True, adaptive=False, **canvas_options):
+        # Otherwise what is drawn would depend on how busy the machine is.
+        exhibit.adaptive = adaptive
         self.canvas = RenderCanvas(size=size, **canvas_options)
         self.viewer = Viewer(self.canvas, Stage(exhibit, size, "fast"), panel=panel)
         self.stage = self.viewer.stage
@@ -146,6 +150,31 @@ def test_frame_time_counts_and_quality(user):
     assert user.reading("triangles") == "8"
     assert float(user.reading(f"frame, {ROOM} x {SIZE[1]}").removesuffix(" ms")) > 0
     assert len(np.unique(user.look()[:, :ROOM, 0])) < 8 < len(np.unique(user.click("high")[:, :ROOM, 0]))
+
+
+def test_slow_frames_are_stretched_from_a_smaller_picture_until_the_camera_stops(user, monkeypatch):
+    monkeypatch.setattr(QualityLadder, "step", Step("fast", 0.5))
+    monkeypatch.setattr("trompe.app.viewer.stage.STILL_SECONDS", math.inf)
+    sharp = user.open(gem_exhibit(), adaptive=True)[:, :ROOM]
+    rough = user.press("r")[:, :ROOM]
+    assert user.stage.pictures[0].renderer.size == (ROOM // 2, SIZE[1] // 2)
+    assert 0 < np.abs(rough - sharp).mean() < 0.2
+    assert user.stage.pick(ROOM / 2 + 25, SIZE[1] / 2 - 50).point == pytest.approx((0.25, 0.5, 0.5), abs=0.03)
+    monkeypatch.setattr("trompe.app.viewer.stage.STILL_SECONDS", 0)
+    assert (user.look()[:, :ROOM] == sharp).all()
+    user.click("adaptive")
+    assert (user.press("r")[:, :ROOM] == sharp).all()
+
+
+def test_without_dear_imgui_the_picture_gets_all_the_room_and_the_controls_work(user, monkeypatch):
+    monkeypatch.delitem(sys.modules, "trompe.app.viewer.panel")
+    monkeypatch.setitem(sys.modules, "imgui_bundle", None)
+    with pytest.warns(UserWarning, match=r'without its panel.*"trompe\[panel\]"'):
+        shown = user.open(gem_exhibit())
+    assert shown[5, -5, :3].tolist() == list(ImageColor.getrgb(BACKDROP))
+    assert (user.press("h") == shown).all()
+    user.drag((500, 100), (400, 100))
+    assert user.viewer.camera.position[0] > 1
 
 
 def test_sun_follows_its_sliders_and_the_camera_stays(user):

@@ -17,6 +17,8 @@ from PIL import ImageColor, ImageGrab
 import trompe as tp
 from trompe.app.viewer.panel import WIDTH as PANEL_WIDTH
 from trompe.app.viewer.stage import BACKDROP
+from trompe.gpu.adapters import is_software
+from trompe.gpu.device import device
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool"
@@ -228,6 +230,38 @@ def test_view_frames_a_file_and_ctrl_c_is_quiet(screen, tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=PATIENCE_SECONDS) == ("", "")
     assert process.returncode == 130
+
+
+def test_frames_are_read_back_only_where_the_adapter_cannot_present(screen, tmp_path):
+    code = """
+from trompe.gpu.device import device
+methods = []
+def note(viewer, show=tp.app.viewer.Viewer._draw):
+    methods.extend(viewer.canvas.get_wgpu_context().present_methods)
+    show(viewer)
+tp.app.viewer.Viewer._draw = note
+tp.show(scene, camera, size=(64, 64), on_frame=lambda camera, time: len(methods) < 3)
+print(device().adapter.info["backend_type"], *{*methods})
+"""
+    with screen.running(*showing(tmp_path, "import trompe.app.viewer" + code)) as process:
+        out, err = process.communicate(timeout=PATIENCE_SECONDS)
+    assert err == ""
+    assert out in ("OpenGL bitmap\n", "Vulkan screen\n") or not is_software(device().adapter)
+
+
+def test_a_frame_that_the_screen_cancels_is_drawn_again(screen, tmp_path):
+    code = """
+import wgpu
+from trompe.app.viewer.presenter import Presenter
+def covered(*arguments, present=Presenter.present):
+    Presenter.present = present
+    raise wgpu.DrawCancelled("Occluded")
+Presenter.present = covered
+tp.show(scene, camera, size=(300, 200))
+"""
+    with screen.running(*showing(tmp_path, code)):
+        screen.xdotool("windowmove", screen.window(), 0, 0)
+        screen.wait_for_box(150, 100, 98, 49)
 
 
 def test_no_display_says_how_to_render_to_a_file(monkeypatch):

@@ -24,6 +24,7 @@ def show(
     *,
     size: tuple[int, int] | None = None,
     quality: str | None = None,
+    adaptive: bool = True,
     title: str = "trompe",
     animate: Animate | None = None,
     on_frame: OnFrame | None = None,
@@ -40,6 +41,7 @@ def show(
         that returns a Camera is followed until the user takes over.
     size: in logical pixels, with the panel. A high-DPI screen gets all of its own.
     quality: by default "high", or "fast" on a software adapter.
+    adaptive: whether slow frames are drawn at a lower quality and size while things move.
     animate: called with the time in seconds before each frame, to put the scene in its state for that time.
     on_frame: called after that with the viewer's camera and the time. It may change the scene and that
         camera, or return False to close.
@@ -55,6 +57,7 @@ def show(
         None if start is None else copy(instance_of("camera", start, Camera)),
         str(title),
         camera_path=path,
+        adaptive=bool(adaptive),
         spin=number("spin", spin),
         animate=_function("animate", animate, "a time"),
         on_frame=_function("on_frame", on_frame, "a camera and a time"),

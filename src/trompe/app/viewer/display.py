@@ -4,6 +4,7 @@ import asyncio
 import os
 import sys
 import warnings
+from contextlib import suppress
 from importlib import import_module
 
 
@@ -26,9 +27,10 @@ def why_no_window() -> str | None:
     """None if a window can open here; otherwise the reason, as a clause."""
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         return "there is no display"
-    try:
+    with suppress(ImportError):
         # It brings a build of GLFW, and fails to load after one that is for Wayland.
         import_module("imgui_bundle")
+    try:
         import glfw
     except (ImportError, OSError):
         return "the GLFW library does not load"

@@ -40,6 +40,7 @@ class Exhibit:
     animate: Animate | None = None
     on_frame: OnFrame | None = None
     ground: Terrain | None = None
+    adaptive: bool = True
     start_time: float = 0.0
     panes: tuple[Pane, ...] = (Pane(),)
     impostor: Impostor | None = None

@@ -7,13 +7,15 @@ are copied wherever formats allow: on a software adapter, a shader takes several
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import wgpu
 
 from trompe.app.viewer.stage import Picture
 from trompe.gpu.buffers import Scratch
 from trompe.gpu.device import device
 from trompe.gpu.pipelines import Output, Pipeline
-from trompe.gpu.recorder import Area, Attachment, Recorder
+from trompe.gpu.recorder import Area, Attachment, Recorder, Resources
+from trompe.gpu.textures import sampler
 from trompe.render.targets import COLOR_FORMAT, attachment
 
 _ROW_ALIGNMENT = 256
@@ -38,7 +40,7 @@ class Presenter:
         if self._sheet.view.texture.size != target.size:
             self._sheet = attachment((target.width, target.height), COLOR_FORMAT)
         for picture in pictures:
-            self._copy(picture.frame.texture.texture, self._sheet.view.texture, picture.area)
+            self._gather(picture.frame.texture, picture.area)
         if draw_panel:
             with recorder.render_pass([self._sheet]) as drawing:
                 draw_panel(drawing.encoder)
@@ -50,6 +52,15 @@ class Presenter:
                 pipeline, {"picture": self._sheet.view}, [Attachment(target.create_view()).cleared()]
             )
         recorder.submit()
+
+    def _gather(self, picture: wgpu.GPUTextureView, area: Area) -> None:
+        if picture.texture.size[:2] == (area.width, area.height):
+            self._copy(picture.texture, self._sheet.view.texture, area)
+            return
+        place = self._recorder.put(np.array(area, np.float32))
+        pipeline = Pipeline("app/viewer/stretch.wgsl", (Output(COLOR_FORMAT),))
+        resources: Resources = {"picture": picture, "bilinear": sampler(), "area": place}
+        self._recorder.fill(pipeline, resources, [self._sheet], area=area)
 
     def _copy(self, source: wgpu.GPUTexture, target: wgpu.GPUTexture, area: Area) -> None:
         """By way of a buffer, which Mesa's OpenGL does six times as fast as the direct way."""

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
+from math import ceil
 from time import perf_counter
 
 from trompe.app.overview import overview
 from trompe.app.viewer.controls import Controls, circling
 from trompe.app.viewer.exhibit import Exhibit, Pane
+from trompe.app.viewer.pacing import FrameClock, QualityLadder, Step
 from trompe.app.viewer.spray import SprayCan
 from trompe.gpu.adapters import is_software
 from trompe.gpu.device import device
@@ -28,6 +30,8 @@ LONGEST_STEP_SECONDS = 0.5
 # Stands for the time since the last frame, after a wait for input.
 FIRST_STEP_SECONDS = 1 / 60
 FRAME_TIMES_KEPT = 90
+# After this long without a change, the picture is still, and gets its full quality back.
+STILL_SECONDS = 0.25
 
 
 class Picture:
@@ -39,24 +43,34 @@ class Picture:
     def __init__(self, pane: Pane, size: tuple[int, int], quality: str) -> None:
         self.pane, self.renderer = pane, Renderer(size, quality)
         self.milliseconds: deque[float] = deque(maxlen=FRAME_TIMES_KEPT)
-        self._timed_at_quality: str | None = None
+        self._compiled_for: set[str] = set()
 
-    def render(self, scene: Scene, camera: Camera, time: float, area: Area) -> None:
-        self.area, self.renderer.size = area, (area.width, area.height)
+    def render(self, scene: Scene, camera: Camera, time: float, clock: FrameClock) -> None:
         camera = copy(camera)
         camera.layers &= self.pane.layers
-        if self._timed_at_quality != self.renderer.quality:
+        if self.renderer.quality not in self._compiled_for:
             # The first frame compiles shaders, so its time would mislead.
             self.renderer.render(scene, camera, time).wait()
-            self.milliseconds.clear()
-            self._timed_at_quality = self.renderer.quality
+            self._compiled_for.add(self.renderer.quality)
         started = perf_counter()
-        self.frame = self.renderer.render(scene, camera, time).wait()
-        self.milliseconds.append(1000 * (perf_counter() - started))
+        self.frame = self.renderer.render(scene, camera, time)
+        clock.submitted(started, self.milliseconds.append)
+
+    def fit(self, area: Area, pixel_ratio: float, step: Step) -> None:
+        self.area, renderer = area, self.renderer
+        renderer.size = ceil(area.width * step.scale), ceil(area.height * step.scale)
+        renderer.quality, renderer.pixel_ratio = step.quality, pixel_ratio * step.scale
+
+    def pick(self, x: float, y: float) -> Pick | None:
+        area, (width, height) = self.area, self.renderer.size
+        return self.renderer.pick((x - area.x) * width / area.width, y * height / area.height)
 
 
 class Stage:
-    """Whatever changes the scene, the camera or the quality sets `is_stale`, to have it drawn again."""
+    """Whatever changes the scene, the camera or the quality sets `is_stale`, to have it drawn again.
+
+    step: what the latest frame was drawn at, which may be less than `quality` while `is_moving`.
+    """
 
     controls: Controls
 
@@ -67,6 +81,10 @@ class Stage:
         self.first_size, self.quality = self.pictures[0].renderer.size, self.pictures[0].renderer.quality
         self.spray_can = SprayCan(exhibit.scene, is_on=exhibit.spraying)
         self.time, self.is_paused, self.is_stale = exhibit.start_time, False, True
+        self.is_adaptive, self.is_moving = exhibit.adaptive, False
+        self.clock, self._ladder = FrameClock(), QualityLadder(self.quality)
+        self.step = self._ladder.best
+        self._changed_at = 0.0
         self._drawn_at: tuple[int, int, float] | None = None
         self._stepped_at: float | None = None
 
@@ -94,18 +112,22 @@ class Stage:
 
     def update(self, width: int, height: int, pixel_ratio: float) -> bool:
         """Bring the pictures up to now, in this room of physical pixels. False asks to close."""
-        if not self.is_stale and self._drawn_at == (width, height, pixel_ratio):
+        room, now = (width, height, pixel_ratio), perf_counter()
+        if not self.is_stale and self._drawn_at == room:
+            if self.is_moving and now - self._changed_at > STILL_SECONDS:
+                self.is_moving = False
+                if self.step != self._ladder.best:
+                    self._render(*room, self._ladder.best)
             return True
-        now = perf_counter()
         seconds = FIRST_STEP_SECONDS if self._stepped_at is None else now - self._stepped_at
         self.is_stale = False
         if not self._advance(min(seconds, LONGEST_STEP_SECONDS)):
             return False
-        with _backdrop_behind(self.scene):
-            for picture, area in zip(self.pictures, _columns(len(self.pictures), width, height), strict=True):
-                picture.renderer.quality, picture.renderer.pixel_ratio = self.quality, pixel_ratio
-                picture.render(self.scene, self.controls.camera, self.time, area)
-        self._drawn_at = width, height, pixel_ratio
+        if self._ladder.best.quality != self.quality:
+            self._ladder = QualityLadder(self.quality)
+        self.is_moving = self.is_adaptive and self._drawn_at is not None
+        self._render(*room, self._ladder.step if self.is_moving else self._ladder.best)
+        self._drawn_at, self._changed_at = room, perf_counter()
         self.is_stale = self.controls.is_steered or (not self.is_paused and self.is_animated)
         self._stepped_at = now if self.is_stale else None
         return True
@@ -114,7 +136,7 @@ class Stage:
         """What is shown at a physical pixel of the canvas."""
         if self._drawn_at is None:
             return None
-        picks = (picture.renderer.pick(x - picture.area.x, y) for picture in self.pictures)
+        picks = (picture.pick(x, y) for picture in self.pictures)
         return next(filter(None, picks), None)
 
     def rewind(self) -> None:
@@ -130,6 +152,16 @@ class Stage:
         for scatter, before in zip(self.scatters, earlier, strict=True):
             scatter.show_cards, scatter.blend = before.show_cards, before.blend
         self.controls.see_as_far_as(planted.camera.far)
+
+    def _render(self, width: int, height: int, pixel_ratio: float, step: Step) -> None:
+        with _backdrop_behind(self.scene):
+            for picture, area in zip(self.pictures, _columns(len(self.pictures), width, height), strict=True):
+                picture.fit(area, pixel_ratio, step)
+                picture.render(self.scene, self.controls.camera, self.time, self.clock)
+        # The latest time that is known may be that of the frame before.
+        if self.is_moving and step == self.step:
+            self._ladder.note(sum(picture.milliseconds[-1] for picture in self.pictures))
+        self.step = step
 
     def _advance(self, seconds: float) -> bool:
         exhibit = self.exhibit

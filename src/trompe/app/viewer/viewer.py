@@ -1,16 +1,23 @@
 """Tying a canvas's events to the controls and the panel, and its draws to the stage."""
 
 import math
+import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trompe.app.viewer.controls import LEFT_BUTTON, Event
 from trompe.app.viewer.moves import focus, picture_height
+from trompe.app.viewer.no_panel import NoPanel
 from trompe.app.viewer.presenter import Presenter
 from trompe.app.viewer.stage import Stage
 from trompe.decals.decals import Decals
+from trompe.errors import TrompeError
+from trompe.extras import needing
 from trompe.render.camera import Camera
 from trompe.render.picking import Pick
+
+if TYPE_CHECKING:
+    from trompe.app.viewer.panel import Panel
 
 Callback = Callable[..., None]
 
@@ -36,12 +43,9 @@ class Viewer:
         guard: Callable[[Callback], Callback] = lambda callback: callback,
         close: Callable[[], None] | None = None,
     ) -> None:
-        # Not at the top, as Dear ImGui needs libraries that a machine without a display may lack.
-        from trompe.app.viewer.panel import Panel
-
         self.canvas, self.stage, self._close = canvas, stage, close
         self._presenter = Presenter(canvas)
-        self._panel = Panel(stage, stage.first_size, is_open=panel)
+        self._panel = _panel_for(stage, is_open=panel)
         self._pressed_at: tuple[float, float] | None = None
         stage.place_camera(round(self._panel.room_left), stage.first_size[1])
         canvas.add_event_handler(guard(self._on_pointer), *_POINTER_EVENTS)
@@ -76,7 +80,7 @@ class Viewer:
             self.close()
             return
         self._presenter.present(self.stage.pictures, self._panel.draw if self._panel.is_due else None)
-        if self.stage.is_stale:
+        if self.stage.is_stale or self.stage.is_moving:
             self.canvas.request_draw()
 
     def _on_pointer(self, event: Event) -> None:
@@ -139,3 +143,15 @@ class Viewer:
     def _pick(self, event: Event) -> Pick | None:
         ratio = self.canvas.get_pixel_ratio()
         return self.stage.pick(event["x"] * ratio, event["y"] * ratio)
+
+
+def _panel_for(stage: Stage, *, is_open: bool) -> "Panel | NoPanel":
+    """Dear ImGui has no wheels for some Macs, and needs libraries that a machine with no display may lack."""
+    try:
+        with needing("panel", "the viewer opens without its panel, which"):
+            from trompe.app.viewer.panel import Panel
+    except TrompeError as error:
+        if is_open:
+            warnings.warn(str(error), stacklevel=2)
+        return NoPanel(stage.first_size)
+    return Panel(stage, stage.first_size, is_open=is_open)

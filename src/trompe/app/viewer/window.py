@@ -1,20 +1,23 @@
 """A desktop window that works whichever adapter draws in it.
 
 rendercanvas presents through a wgpu surface. On X11, wgpu aborts the process when the adapter cannot
-present: always on OpenGL, and on a GPU whose display is remote or virtual. So there the window uses
-rendercanvas's hooks for backends to present through Xlib instead.
+present: always on OpenGL, and on a GPU whose display is remote or virtual. So the window asks first, and in
+those cases uses rendercanvas's hooks for backends to read frames back and hand them to Xlib.
 """
 
 import signal
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
+import wgpu
 from rendercanvas.glfw import RenderCanvas, loop  # type: ignore[import-untyped]
 
 from trompe.app.viewer.x11 import X11Window
 from trompe.errors import TrompeError, printable
 from trompe.geometry.arrays import Bytes
+from trompe.gpu.adapters import is_software, searching_quietly
 from trompe.gpu.device import device
 
 MAX_FPS = 60
@@ -36,6 +39,10 @@ class Window(RenderCanvas):  # type: ignore[misc]
         def call(*arguments: Any) -> None:
             try:
                 callback(*arguments)
+            except wgpu.DrawCancelled:
+                # The window is covered, or is changing size. rendercanvas skips this frame.
+                self.request_draw()
+                raise
             except BaseException as failure:
                 self._fail(failure)
 
@@ -70,7 +77,7 @@ class Window(RenderCanvas):  # type: ignore[misc]
 
     def _rc_get_present_info(self, present_methods: list[str]) -> dict[str, Any]:
         surface: dict[str, Any] = super()._rc_get_present_info(["screen"])
-        if surface["platform"] == "x11":
+        if surface["platform"] == "x11" and not _can_present(surface):
             self._x11 = X11Window(surface["display"], surface["window"])
             if self._x11.has_byte_colors:
                 return {"method": "bitmap", "formats": ["rgba-u8"]}
@@ -82,3 +89,19 @@ class Window(RenderCanvas):  # type: ignore[misc]
         # A picture may arrive from the GPU after its window has gone.
         if not self.get_closed():
             self._x11.put(data)
+
+
+def _can_present(surface: dict[str, Any]) -> bool:
+    """wgpu tells only by which adapter it offers for a surface, so this asks for ours in every way."""
+    ours = device().adapter
+    if ours.info["backend_type"] != "Vulkan":
+        return False
+    context = wgpu.gpu.get_canvas_context(surface)
+    for preference in ("high-performance", "low-power"):
+        with searching_quietly(), suppress(RuntimeError):
+            offered = wgpu.gpu.request_adapter_sync(
+                canvas=context, power_preference=preference, force_fallback_adapter=is_software(ours)
+            )
+            if offered.info == ours.info:
+                return True
+    return False

@@ -1,5 +1,6 @@
 """The panel down the right of a viewer. It stands beside the picture, so it hides nothing."""
 
+from math import inf
 from time import perf_counter
 
 import wgpu
@@ -11,6 +12,7 @@ from trompe.app.viewer.panel.atlas import AtlasViewer
 from trompe.app.viewer.panel.gui import Gui
 from trompe.app.viewer.panel.weather import weather_sections
 from trompe.app.viewer.stage import Stage
+from trompe.render.stats import Stats
 
 # In logical pixels.
 WIDTH = 272
@@ -33,10 +35,11 @@ class Panel:
         self._gui = Gui(self._describe)
         impostor = stage.exhibit.impostor
         self._atlas = impostor and AtlasViewer(impostor, self._gui.backend)
-        self._has_pointer = self._is_in_use = False
-        self._drawn_at: float | None = None
+        self._has_pointer = self._is_in_use = self._is_drawn = False
         self._size, self._pixel_ratio = (0.0, 0.0), 1.0
         self._counts_seen: set[str] = set()
+        self._stats: list[Stats] = []
+        self._read_at = -inf
         self.resize(size, 1)
 
     @property
@@ -47,9 +50,13 @@ class Panel:
     def is_due(self) -> bool:
         """Whether to draw it over this frame. While frames stream past, its figures can wait a little."""
         is_over_picture = self._has_pointer or self._atlas is not None
-        if self._drawn_at is None or is_over_picture or not (self.is_settled and self._stage.is_stale):
-            return True
-        return perf_counter() - self._drawn_at > SECONDS_BETWEEN_READINGS
+        return not self._is_drawn or is_over_picture or not self.is_settled or self._is_reading_due
+
+    @property
+    def _is_reading_due(self) -> bool:
+        """A reading waits for the GPU, so one at every frame would stop Python from working beside it."""
+        is_streaming = self._stage.is_stale or self._stage.is_moving
+        return not is_streaming or perf_counter() - self._read_at > SECONDS_BETWEEN_READINGS
 
     def toggle(self) -> None:
         self._is_open, self.is_settled = not self._is_open, False
@@ -65,18 +72,26 @@ class Panel:
         is_dragging_scene = (
             event["event_type"] == "pointer_move" and event["buttons"] and not self._has_pointer
         )
-        if self._drawn_at is None or is_dragging_scene:
+        if not self._is_drawn or is_dragging_scene:
             return False
         had_pointer, self._has_pointer = self._has_pointer, self._gui.handle(event)
         self.is_settled &= not (had_pointer or self._has_pointer)
         return self._has_pointer
 
     def draw(self, encoder: wgpu.GPURenderPassEncoder) -> None:
+        if self._is_reading_due:
+            self._take_reading()
         if not self.is_settled:
             # Dear ImGui lays a new window or tab out on one run, and shows it on the next.
             self._gui.run()
         self._gui.draw(encoder)
-        self._drawn_at, self.is_settled = perf_counter(), True
+        self._is_drawn = self.is_settled = True
+
+    def _take_reading(self) -> None:
+        if self._is_open or not self._stats:
+            self._stage.clock.finish()
+            self._stats = [picture.frame.stats for picture in self._stage.pictures]
+        self._read_at = perf_counter()
 
     def _describe(self) -> None:
         readouts.captions(self._stage, self._pixel_ratio)
@@ -102,7 +117,7 @@ class Panel:
         settings.quality_and_time(stage)
         if self._atlas:
             self._atlas.section(stage.controls.camera, stage.pictures[0].area.height)
-        readouts.counts(stage, self._counts_seen)
+        readouts.counts(stage, self._stats, self._counts_seen)
         settings.impostors(stage)
         settings.sun(stage.scene)
         weather_sections(stage.scene)

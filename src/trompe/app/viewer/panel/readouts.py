@@ -7,6 +7,7 @@ from imgui_bundle import imgui
 
 from trompe.app.viewer.panel.widgets import section, table
 from trompe.app.viewer.stage import Picture, Stage
+from trompe.render.stats import Stats
 
 # The figure is the median of this many frames, so that it holds still enough to read.
 _FRAMES_AVERAGED = 9
@@ -40,22 +41,24 @@ _KEYS = {
 
 def frame_time(stage: Stage) -> None:
     milliseconds = sum(map(_recent_milliseconds, stage.pictures))
-    width, height = sum(each.area.width for each in stage.pictures), stage.pictures[0].area.height
-    table([(f"frame, {width} x {height}", f"{milliseconds:.1f} ms")])
-    history = np.array([each.milliseconds for each in stage.pictures], np.float32).sum(axis=0)
+    width, height = sum(each.renderer.size[0] for each in stage.pictures), stage.pictures[0].renderer.size[1]
+    lowered = "" if stage.step.quality == stage.quality else f" {stage.step.quality}"
+    table([(f"frame, {width} x {height}{lowered}", f"{milliseconds:.1f} ms")])
+    # The last pane's latest frame may still be on the GPU.
+    timed = zip(*(each.milliseconds for each in stage.pictures), strict=False)
+    history = np.array([*map(sum, timed)], np.float32)
     imgui.plot_lines("##history", history, scale_min=0, scale_max=2.5 * milliseconds, graph_size=(-1, 30))
 
 
-def counts(stage: Stage, seen: set[str]) -> None:
+def counts(stage: Stage, stats: list[Stats], seen: set[str]) -> None:
     """`seen` gathers the rows that have been more than zero."""
     if section("Counts", is_open=stage.exhibit.impostor is None):
-        stats = [picture.frame.stats for picture in stage.pictures]
         totals = {label: sum(getattr(each, name) for each in stats) for name, label in _COUNTS.items()}
         # A row stays once it has been seen, or those below would jump about under the pointer.
         seen.update(label for label, total in totals.items() if total)
         table((label, f"{total:,}") for label, total in totals.items() if label in seen)
     if len(stage.pictures) == 1 and section("Passes", is_open=False):
-        (only,) = (picture.frame.stats for picture in stage.pictures)
+        (only,) = stats
         table((name, f"{ms:.1f} ms") for name, ms in {"Python": only.python_ms, **only.pass_ms}.items())
 
 

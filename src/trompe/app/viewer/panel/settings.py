@@ -20,6 +20,8 @@ _FORESTS = {"1k": 1_000, "10k": 10_000, "100k": 100_000, "1M": 1_000_000}
 
 def quality_and_time(stage: Stage) -> None:
     stage.quality = choice(list(QUALITIES), stage.quality)
+    imgui.same_line()
+    switch("adaptive", [stage], "is_adaptive")
     if stage.is_animated:
         switch("pause", [stage], "is_paused")
         imgui.same_line()
