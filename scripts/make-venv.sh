@@ -3,7 +3,7 @@
 set -eu
 . "$(dirname "$0")/apt.sh"
 
-for python in ${PYTHON:-python3.11 python3 python3.12 python3.13 python}; do
+for python in ${PYTHON:-python3.11 python3 python3.12 python3.13 python3.14 python}; do
     "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || continue
     # Debian ships the part of venv that installs pip as a package of its own.
     "$python" -c 'import ensurepip' 2>/dev/null ||
