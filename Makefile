@@ -5,15 +5,14 @@ BIN := $(VENV)/bin
 # Elsewhere than on Linux there is no software pair to compare, so any adapter will do.
 ADAPTERS ?= $(if $(filter Linux,$(shell uname)),vulkan opengl,"")
 # Tests that do not depend on the adapter, and so run once.
-ONCE := tests/geometry tests/models tests/scene_files tests/web
+ONCE := tests/geometry tests/models tests/scene_files tests/web tests/drivers
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 .PHONY: demo test lint bench
 
 # make demo ARGS="--trees 1000000"
-demo: $(VENV)/.installed
-	@sh scripts/system-packages.sh demo $(BIN)/python
-	$(BIN)/trompe demo $(ARGS)
+demo: | $(BIN)/pip
+	@VENV=$(VENV) $(BIN)/python scripts/demo.py $(ARGS)
 
 test: lint
 	@sh scripts/system-packages.sh test $(BIN)/python
@@ -39,10 +38,6 @@ bench: $(VENV)/.installed-bench
 
 $(BIN)/pip:
 	@sh scripts/make-venv.sh $(VENV)
-
-$(VENV)/.installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
-	@touch $@
 
 $(VENV)/.installed-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"

@@ -49,6 +49,7 @@ test | bench)
         need_command Xvfb xvfb
         need_command xdotool xdotool
     fi
+    want_package vulkan-validationlayers
     want_package fonts-dejavu-core
     want_package fonts-wqy-microhei
     ;;
