@@ -35,12 +35,13 @@ class Arena:
         block.bytes[offset : offset + array.nbytes] = array.reshape(-1).view(np.uint8)
         return Span(block.buffer, offset, size)
 
-    def flush(self) -> None:
-        """Upload what was put, and start again. Blocks that went unused are let go."""
+    def flush(self, *, keep: bool = False) -> None:
+        """Upload what was put, and start again unless it is to `keep`. Blocks that went unused are let go."""
         self._blocks = [block for block in self._blocks if block.used]
         for block in self._blocks:
             write_buffer(block.buffer, block.bytes[: block.used])
-            block.used = 0
+        if not keep:
+            self.discard()
 
     def discard(self) -> None:
         for block in self._blocks:

@@ -12,10 +12,11 @@ from trompe.gpu.shaders import Binding, assemble, find_bindings
 # Depth runs from 1 at the near plane to 0 at the far one, where floats are densest.
 DEPTH_FORMAT = "depth32float"
 
-# Colours are premultiplied.
-Blend = Literal["replace", "over", "under"]
+# Colours are premultiplied. "over_rgb" leaves the target's alpha as it is.
+Blend = Literal["replace", "over", "over_rgb", "under"]
 _BLEND_FACTORS = {
     "over": ("one", "one-minus-src-alpha"),
+    "over_rgb": ("one", "one-minus-src-alpha"),
     "under": ("one-minus-dst-alpha", "one"),
 }
 
@@ -48,7 +49,7 @@ class Pipeline:
     shader: str
     outputs: tuple[Output, ...]
     flags: frozenset[str] = frozenset()
-    depth: Literal["none", "test", "write", "equal", "behind"] = "none"
+    depth: Literal["none", "test", "write", "equal"] = "none"
     cull_back: bool = False
     clockwise: bool = False
     lines: bool = False
@@ -93,7 +94,7 @@ def _render_pipeline(code: str, pipeline: Pipeline) -> Compiled:
     module, groups, layout = _module(pipeline.shader, code, stages)
     depth = {
         "format": DEPTH_FORMAT,
-        "depth_compare": {"equal": "equal", "behind": "less"}.get(pipeline.depth, "greater-equal"),
+        "depth_compare": "equal" if pipeline.depth == "equal" else "greater-equal",
         "depth_write_enabled": pipeline.depth == "write",
     }
     compiled = device().create_render_pipeline(
@@ -135,7 +136,8 @@ def _target(output: Output) -> dict[str, Any]:
         return {"format": output.format}
     source, destination = _BLEND_FACTORS[output.blend]
     equation = {"src_factor": source, "dst_factor": destination}
-    return {"format": output.format, "blend": {"color": equation, "alpha": equation}}
+    alpha = {"src_factor": "zero", "dst_factor": "one"} if output.blend == "over_rgb" else equation
+    return {"format": output.format, "blend": {"color": equation, "alpha": alpha}}
 
 
 def _vertex_buffers(layout: VertexLayout | None) -> list[dict[str, Any]]:

@@ -136,9 +136,10 @@ class Recorder:
         return self._encoder
 
     @allocating("what is being drawn")
-    def submit(self) -> None:
-        self._arena.flush()
-        if self._stopwatch:
+    def submit(self, *, midway: bool = False) -> None:
+        """midway: more of the same frame follows, so what was `put` stays valid."""
+        self._arena.flush(keep=midway)
+        if self._stopwatch and not midway:
             self._stopwatch.stop(self.encoder)
             self._stopwatch = None
         commands, self._encoder = self.encoder.finish(), None
