@@ -187,8 +187,8 @@ def test_an_edit_changes_only_the_chunks_of_its_own_region():
     for edit, most in (
         (lambda: scatter.update([7], tint="red"), 1),
         (lambda: scatter.update([7], positions=scatter.positions[7] + 1e-6), 1),
-        (lambda: scatter.add([(500, 0, 500)]), 129),
-        (lambda: scatter.remove([8]), 128),
+        (lambda: scatter.add([(500, 0, 500)]), 257),
+        (lambda: scatter.remove([8]), 256),
     ):
         before = instances.chunks.revisions.max()
         edit()

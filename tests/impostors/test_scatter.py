@@ -257,6 +257,18 @@ def test_species_and_layouts_interleave_by_distance(first, quality):
     assert_allclose(frame.rgba[16, 28::8, :3], 255 * np.eye(3)[kinds], atol=8)
 
 
+@both_qualities
+@pytest.mark.parametrize("pixels", [12, 40, 96])
+@pytest.mark.parametrize("elevation", [7, 38, 89.9])
+def test_depth_is_the_surfaces_and_not_the_cards(elevation, pixels, quality):
+    impostor = baked(toy())
+    camera = tp.Camera(impostor.centre + 8 * towards(23, elevation), impostor.centre, fov=20)
+    mesh = draw(tp.Actor(toy()), camera, "fast", (pixels, pixels)).depth
+    flat = draw(tp.Scatter(impostor, ORIGIN), camera, quality, (pixels, pixels)).depth
+    both = np.isfinite(mesh) & np.isfinite(flat)
+    assert np.median(np.abs(flat[both] - mesh[both])) < (0.02 + 0.4 / pixels) * impostor.radius
+
+
 def test_an_impostor_meets_a_slope_as_its_mesh_does():
     slope, camera = tp.Actor(floor(), rotation=(25, 0, 20)), tp.Camera((0, 2, 6), fov=25)
     card, mesh = (

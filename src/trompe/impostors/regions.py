@@ -14,7 +14,7 @@ import numpy as np
 from trompe.geometry.arrays import Floats, Ints
 
 # An edit groups a whole leaf again, but every leaf ends in a chunk that is not full and costs as much.
-MAX_LEAF_POINTS = 8192
+MAX_LEAF_POINTS = 16_384
 # Points that are closer than this share of their coordinates, or of a metre, are never cut apart.
 LEAST_EXTENT = 1e-9
 

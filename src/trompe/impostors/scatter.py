@@ -57,6 +57,7 @@ class Scatter(Drawable):
 
     painter = ScatterPainter
     copies_near = near_copies
+    takes_decals = True
 
     near = Setting(optional_model)
     switch_size = optional(lambda name, value: number(name, value, 0))
@@ -110,10 +111,6 @@ class Scatter(Drawable):
     def positions(self) -> Floats:
         """(n, 3), in the order of `ids`. A copy: move instances with `update`."""
         return self.instances.positions()
-
-    @property
-    def has_meshes(self) -> bool:
-        return self.near is not None
 
     def depth_state(self, view: View, time: float) -> object:
         is_seen = self.layers & view.layers

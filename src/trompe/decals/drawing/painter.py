@@ -1,7 +1,7 @@
 """Drawing every decal of a scene, as one modifier of the surfaces that they land on.
 
 Each decal has a record (slots.py), and is listed in the cells of its receivers that its volume meets
-(binning.py). A mesh's fragment looks up its own cell and lays those decals on its surface
+(binning.py). A fragment of a mesh or an impostor looks up its own cell and lays those decals on its surface
 (paint_decals.wgsl), so a decal is lit and shadowed with what it lies on, and has no depth to fight over.
 """
 
@@ -78,7 +78,12 @@ class DecalPainter(Painter["Decals"]):
         }
         if len(upkeep.reach.object_ids):
             job.modify_surfaces(
-                "decals/drawing/paint_decals.wgsl", upkeep.flags, self._resources, turn=0, reach=upkeep.reach
+                "decals/drawing/paint_decals.wgsl",
+                upkeep.flags,
+                self._resources,
+                turn=0,
+                impostors=True,
+                reach=upkeep.reach,
             )
 
     def transparent_draws(self, job: FrameJob) -> list[TransparentDraw]:

@@ -71,7 +71,7 @@ fn box_ray(baked: BakedView, origin: vec3f, direction: vec3f) -> BoxRay {
 }
 
 // How far along a ray the given baked depth is.
-fn reach_at(ray: BoxRay, depth: f32) -> f32 {
+fn reach_to(ray: BoxRay, depth: f32) -> f32 {
     return (depth - ray.origin.z) * (1.0 / max(ray.direction.z, 1e-20));
 }
 
@@ -105,7 +105,7 @@ fn within_cell(ray: BoxRay, reach: f32, lens: Lens) -> f32 {
 fn towards_surface(ray: BoxRay, reach: f32, lens: Lens) -> f32 {
 #if WITH_NORMAL
     let depth = textureSampleLevel(normal_atlas, bilinear, atlas_uv(ray, reach, lens), lens.level).a;
-    return reach_at(ray, depth);
+    return reach_to(ray, depth);
 #else
     return reach;
 #endif
@@ -122,7 +122,7 @@ fn look(seen: ptr<function, Seen>, ray: BoxRay, reach: f32, lens: Lens, weight: 
     var found = reach;
 #if WITH_NORMAL
     let normal = textureSampleLevel(normal_atlas, bilinear, uv, lens.level);
-    found = reach_at(ray, normal.a);
+    found = reach_to(ray, normal.a);
 #if PARALLAX
     // A view whose surface is not on the ray is showing something else, so the others count for more.
     // A veil has no one surface to miss.

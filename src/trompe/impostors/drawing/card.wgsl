@@ -30,7 +30,7 @@ struct Soft {
 }
 
 // A fainter fragment would claim its pixel's id and depth for next to nothing, so it is dithered up to this.
-const LEAST_ALPHA = 0.04;
+const FAINTEST = 0.04;
 // A fragment of no coverage counts as this many radii further back, so a soft edge hides nothing near it.
 const SOFT_SETBACK = 1.0;
 
@@ -40,8 +40,8 @@ fn fragment(in: CardPoint) -> Soft {
     let position = in.position + in.stride * mean_reach(seen);
     let distance = view_distance(position);
     let coverage = firmed(seen.albedo.a / seen.trust, in);
-    let is_kept = coverage > LEAST_ALPHA * dither(in.pixel.xy, in.names.y);
-    let color = card_color(in, seen, position, select(0.0, max(coverage, LEAST_ALPHA), is_kept));
+    let is_kept = coverage > FAINTEST * dither(in.pixel.xy, in.names.y);
+    let color = card_color(in, seen, position, select(0.0, max(coverage, FAINTEST), is_kept));
     let is_clipped = distance < view.near || distance > view.far;
     let is_hidden = is_faded_out(in) || is_behind_meshes(in.pixel.xy, distance);
     if color.a == 0.0 || is_clipped || is_hidden { discard; }
@@ -58,31 +58,34 @@ fn fragment(in: CardPoint) -> Soft {
 #if DEPTH_ONLY
 @fragment
 fn fragment(in: CardPoint) {
-    if cut_out(in).a == 0.0 { discard; }
+    if cut_out(in).color.a == 0.0 { discard; }
 }
 #else
 @fragment
 fn fragment(in: CardPoint) -> Painted {
-    let color = cut_out(in);
+    let painted = cut_out(in);
 #if !DEPTH_KNOWN
-    if color.a == 0.0 { discard; }
+    if painted.color.a == 0.0 { discard; }
 #endif
-    return Painted(color, make_hit(in.names.x, view_distance(in.position)));
+    return painted;
 }
 #endif
 
-// The card's colour where it is solid, and zero elsewhere.
-fn cut_out(in: CardPoint) -> vec4f {
+// The card's colour where it is solid, and zero elsewhere. The hit has the surface's distance, but the depth
+// buffer keeps the card's: writing depth from here would cost the early test.
+fn cut_out(in: CardPoint) -> Painted {
     let seen = look_at_views(in);
     let threshold = dither(in.pixel.xy, in.names.y);
     let is_covered = firmed(seen.albedo.a, in) >= threshold;
     var reach = mean_reach(seen);
-#if SHADOWS || MODIFY_IMPOSTOR
-    // A point beside the surface may be under it, and so in shadow or shelter.
+    let hit = make_hit(in.names.x, max(view_distance(in.position + in.stride * reach), view.near));
+#if SHADOWS || MODIFIED
+    // A point beside the surface may be under it, and so in shadow or shelter, or out of a decal.
     reach = towards_surface(BoxRay(in.origin0, in.direction0, in.corners.x), reach, lens_of(in, 0.0));
 #endif
     let color = card_color(in, seen, in.position + in.stride * reach, f32(is_covered));
-    return select(vec4f(color.rgb / color.a, 1.0), vec4f(0.0), color.a < threshold || is_faded_out(in));
+    let solid = select(vec4f(color.rgb / color.a, 1.0), vec4f(0.0), color.a < threshold || is_faded_out(in));
+    return Painted(solid, hit);
 }
 #endif
 
@@ -126,7 +129,12 @@ fn look_at_views(in: CardPoint) -> Seen {
 fn card_color(in: CardPoint, seen: Seen, position: vec3f, alpha: f32) -> vec4f {
     let pose = Pose(vec3f(0.0), in.rotation, in.scale_presence.xyz);
     let surface = seen_surface(seen, pose, in.names.z, in.traits.y, in.traits.w);
-    let color = vec4f(impostor_color(surface, position, in.traits.x, in.pixel.xy), 1.0) * alpha;
+    var spot = impostor_spot(surface, position, in.traits.x, in.pixel.xy);
+#if MODIFIED
+    spot.object_id = in.receiver.x;
+    spot.leafiness = bitcast<f32>(in.receiver.y);
+#endif
+    let color = vec4f(impostor_color(surface, spot), 1.0) * alpha;
 #if SHOW_CARDS
     return color + PINK * (1.0 - alpha) * f32(in.names.z >> 31u);
 #else

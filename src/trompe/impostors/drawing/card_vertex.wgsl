@@ -2,6 +2,9 @@
 
 #include "impostors/drawing/card_shape.wgsl"
 #include <CardConstants>
+#if MODIFIED
+#include "impostors/drawing/shading.wgsl"
+#endif
 
 @group(1) @binding(0) var<storage> cards: array<Card>;
 @group(1) @binding(1) var<storage> sorted: array<u32>;
@@ -31,6 +34,10 @@ struct CardPoint {
     @location(12) direction1: vec3f,
     @location(13) origin2: vec3f,
     @location(14) direction2: vec3f,
+#endif
+#if MODIFIED
+    // The id that decals know it by, and the bits of its leafiness.
+    @location(15) @interpolate(flat) receiver: vec2u,
 #endif
 }
 
@@ -77,6 +84,9 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     out.lens = vec4f(kind.cell_size, level + LEVEL_BIAS, kind.coarsest_level);
     out.traits = vec4f(kind.radius * largest(pose.scale), kind.emission_scale, kind.softness, kind.reversal);
     out.weights_firming = vec4f(others, firming(level, kind));
+#if MODIFIED
+    out.receiver = vec2u(receiver_of(card), bitcast<u32>(kind.leafiness));
+#endif
 
     let ray = box_ray(baked, origin, direction);
     out.corners.x = ray.corner;

@@ -32,7 +32,7 @@ fn share_of(thread: u32) -> Share {
     let index = thread / THREADS_PER_CHUNK;
     var chunk = chunk_refs[min(index, run.chunks - 1u)];
     let first = thread % THREADS_PER_CHUNK;
-    let showing = showing_part(upright_box_footprint(chunk.centre, chunk.half_size));
+    let showing = unhidden_part(upright_box_footprint(chunk.centre, chunk.half_size));
     let is_hidden = showing.end.x == 0u;
 #if !MESHES
     // A chunk may be in several slices, and is counted in the one that has its centre.
@@ -42,6 +42,10 @@ fn share_of(thread: u32) -> Share {
 #endif
     chunk.kept = select(chunk.kept, 0u, is_hidden || index >= run.chunks);
     return Share(chunk, first, showing);
+}
+
+fn unhidden_part(box: Footprint) -> Showing {
+    return showing_part(Footprint(box.low, box.high, box.nearest - run.slack, box.farthest));
 }
 
 fn is_in_slice(distance: f32) -> bool {

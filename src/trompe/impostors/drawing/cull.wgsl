@@ -22,7 +22,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let box = card_footprint(card);
         if !is_in_view(box) { continue; }
 #if OCCLUSION
-        let showing = showing_part(box);
+        let showing = unhidden_part(box);
         if showing.end.x == 0u {
             // One in a cross-fade is counted once, as its card.
 #if MESHES

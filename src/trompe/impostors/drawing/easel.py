@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from trompe.gpu.pipelines import Output
 from trompe.gpu.recorder import Area, Attachment, Resources
 from trompe.gpu.shaders import flags_of
 from trompe.impostors.drawing.layer import SHEET_OUTPUTS, Layer
 from trompe.impostors.drawing.slices import Slice
 from trompe.impostors.drawing.sweep import Sweep
-from trompe.render.painter import FrameJob
+from trompe.render.painter import FrameJob, Reach
 from trompe.render.targets import OPAQUE_OUTPUTS
 
 # Updating the depth pyramid takes about as long as drawing this many small cut-out cards.
@@ -29,10 +31,14 @@ class Target(NamedTuple):
 
 
 class Easel:
-    """Slices go straight onto the job's canvas or, given a `layer`, onto sheets that are merged into it."""
+    """Slices go straight onto the job's canvas or, given a `layer`, onto sheets that are merged into it.
 
-    def __init__(self, job: FrameJob, sweep: Sweep, layer: Layer | None) -> None:
-        self.job, self._sweep, self._layer = job, sweep, layer
+    radius: that of the largest instance.
+    """
+
+    def __init__(self, job: FrameJob, sweep: Sweep, layer: Layer | None, radius: float) -> None:
+        # On the canvas, a card hides only what is behind its plane, though its hits may be nearer by so much.
+        self.job, self._sweep, self._layer = job, sweep._replace(slack=0 if layer else radius), layer
         self._occluders: Resources = {}
         self._last_area: Area | None = None
 
@@ -47,7 +53,18 @@ class Easel:
             PARALLAX=self._layer,
             BEHIND_MESHES=self._layer and not job.canvas.is_blank,
         )
-        return self._sweep.plus(flags, **self._occluders, hits=job.canvas.hits.view)
+        sweep = self._sweep.plus(flags, **self._occluders, hits=job.canvas.hits.view)
+        needless = (own for own, reach in job.reaches.items() if not self._is_within(reach, part))
+        flags = sweep.flags.difference(*needless)
+        is_modified = any(flag.startswith("MODIFY_IMPOSTOR ") for flag in flags)
+        return sweep._replace(flags=flags | flags_of(MODIFIED=is_modified))
+
+    def _is_within(self, reach: Reach, part: Slice) -> bool:
+        chunks, (low, high) = part.candidates, (reach.bounds - part.view.origin)[..., None]
+        gaps = np.maximum(low - chunks.centres, chunks.centres - high) - chunks.reaches
+        meets = (gaps <= 0).all(axis=0) & chunks.seen
+        receivers = [self._sweep.residents[index].receiver for index in np.unique(chunks.scatters[meets])]
+        return bool(np.isin(receivers, reach.object_ids).any())
 
     @contextmanager
     def target(self, part: Slice, needs_depth: bool) -> Iterator[Target]:

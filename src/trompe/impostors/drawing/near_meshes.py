@@ -41,7 +41,7 @@ class NearMeshes:
         record = NEAR_MODEL.pack(
             offset=model.centre - resident.scatter.impostor.centre,
             triangles=near.triangle_count,
-            object_id=resident.object_id,
+            object_id=resident.receiver,
         )
         for batch in part.candidates[resident.may_be_meshes(part.candidates)].batches():
             resources = {

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trompe.gpu.recorder import Attachment
 from trompe.gpu.shaders import flags_of
@@ -57,8 +58,10 @@ class ScatterPainter(Painter["Scatter"]):
             each for each in self._residents if each.visible and each.layers & job.view.layers and each.count
         ]
         self._shown = [self._residents[scatter] for scatter in shown]
-        for resident in self._shown:
-            resident.prepare(job)
+        receivers = job.scene.shared_receivers()
+        # Those that share a receiver claim neighbouring hit ids, so that a short table tells them apart.
+        for resident in sorted(self._shown, key=lambda each: each.scatter.layers):
+            resident.prepare(job, receivers[resident.scatter.layers])
         job.tally.counts["instances"] += sum(scatter.count for scatter in shown)
         self._in_view = _candidates(self._shown, job.view, job.culling)
         self._sweep = Sweep(
@@ -100,9 +103,10 @@ class ScatterPainter(Painter["Scatter"]):
     def draw_impostors(self, job: FrameJob) -> None:
         if not self._in_view:
             return
-        easel = Easel(
-            job, self._sweep.plus(job.flags | self._card_flags, **job.resources), self._layer_for(job)
-        )
+        sweep = self._sweep.plus(job.flags | self._card_flags, **job.resources)
+        sweep = sweep.plus(receivers=job.recorder.put(_receiver_runs(self._shown)))
+        radius = max(resident.largest_radius for resident in self._shown)
+        easel = Easel(job, sweep, self._layer_for(job), radius)
         thresholds = THRESHOLDS[job.quality.name] if job.shortcuts else NO_SHORTCUTS
         thresholds = thresholds.for_spacing(max(each.scatter.impostor.grid.spacing for each in self._shown))
         candidates = Candidates.joined(self._in_view.values())
@@ -110,7 +114,6 @@ class ScatterPainter(Painter["Scatter"]):
         if "FADING" in self._card_flags:
             tiny &= ~np.concatenate([resident.may_be_meshes(own) for resident, own in self._in_view.items()])
 
-        radius = max(resident.largest_radius for resident in self._shown)
         for part in card_slices(candidates[~tiny], job.view, thresholds, radius):
             sweep = easel.sweep_for(part)
             # Small soft cards only need sorting; how they pass through each other cannot be seen.
@@ -135,3 +138,9 @@ def _candidates(residents: Sequence[Resident], view: View, culling: bool) -> dic
         for index, resident in enumerate(residents)
         if resident.scatter.layers & view.layers and (resident.scatter.casts_shadow or not view.is_sun)
     }
+
+
+def _receiver_runs(residents: Sequence[Resident]) -> NDArray[np.uint32]:
+    """The table of shading.wgsl."""
+    ends = {each.receiver: each.end_hit_id for each in residents}
+    return np.array(sorted((end, receiver) for receiver, end in ends.items()), np.uint32)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # A mesh has wholly taken over from its impostor at this many times the switch size.
 FADE_END = 1.15
+# Views are wholly blended up to this many pixels, however small the bake.
+LEAST_BLENDED_SIZE = 120
 
 share_constants(
     "ResidentConstants", THREADS_PER_CHUNK=THREADS_PER_CHUNK, FADE_END=FADE_END, OVERHANG=OVERHANG
@@ -58,21 +60,25 @@ class Resident:
             first_view=atlas.first_views[species],
             half_size=np.ptp(impostor.bounds, axis=0) / 2,
             radius=impostor.radius,
-            baked_size=max(impostor.switch_size, 1),
+            baked_size=max(impostor.switch_size, LEAST_BLENDED_SIZE),
             overhang=impostor.radius * math.radians(0.6 * impostor.grid.spacing),
             seed=object_id,
         )
         self._counted: tuple[int, int] | None = None
 
-    def prepare(self, job: FrameJob) -> None:
-        """Upload what has changed, and get ready to be culled for this frame's views."""
+    def prepare(self, job: FrameJob, receiver: int) -> None:
+        """Upload what has changed, and get ready to be culled for this frame's views.
+
+        receiver: the id that decals know it by.
+        """
         scatter, instances, record = self.scatter, self.scatter.instances, self._record
         self.pages.upload_changes()
         if self._counted != (scatter.count, instances.revision):
             self._recount()
         chosen = scatter.switch_size
         self.switch_size = max(scatter.impostor.switch_size if chosen is None else chosen, 1e-9)
-        record["first_hit_id"] = job.hit_ids.claim(np.array([self.object_id]), instances.next_id)
+        record["first_hit_id"] = first = job.hit_ids.claim(np.array([self.object_id]), instances.next_id)
+        self.receiver, self.end_hit_id = receiver, first + instances.next_id
         record["switch_size"] = self.switch_size
         record["blend"], record["show_cards"] = scatter.blend, scatter.show_cards
         self._face(job.recorder, job.view)

@@ -14,10 +14,10 @@ fn fragment(@builtin(position) pixel: vec4f) -> Painted {
     var sheet: Painted;
     for (var i = 0u; i < 4u; i++) {
         let painted = paint(vec2u(pixel.xy) * 2u + vec2u(i & 1u, i >> 1u));
-        let distance = hit_distance(painted.hit);
+        let distance = painted.drawn_at;
         if painted.hit.x != NOTHING && !is_behind_meshes(pixel.xy, distance) {
             sheet.color += painted.color / 4.0;
-            sheet.hit = select(sheet.hit, painted.hit, distance < hit_distance(sheet.hit));
+            sheet.hit = select(sheet.hit, make_hit(painted.hit.x, distance), distance < hit_distance(sheet.hit));
         }
     }
     return sheet;
@@ -33,13 +33,20 @@ struct PaintedAndDepth {
 fn fragment(@builtin(position) pixel: vec4f) -> PaintedAndDepth {
     let painted = paint(vec2u(pixel.xy));
     if painted.hit.x == NOTHING { discard; }
-    return PaintedAndDepth(painted.color, painted.hit, saturate(depth_at(hit_distance(painted.hit))));
+    return PaintedAndDepth(painted.color, painted.hit, saturate(depth_at(painted.drawn_at)));
 }
 #endif
 
-fn paint(sample: vec2u) -> Painted {
+struct PaintedSplat {
+    color: vec4f,
+    hit: vec2u,
+    // A little nearer than it is, or the ground would swallow the foot of so coarse a picture.
+    drawn_at: f32,
+}
+
+fn paint(sample: vec2u) -> PaintedSplat {
     let claim = splats[splat_index(sample)];
-    if claim == 0u { return Painted(); }
+    if claim == 0u { return PaintedSplat(); }
     let card = cards[claim & ((1u << SLOT_BITS) - 1u)];
     let kind = species[card.views.y >> 16u];
     let splat = splat_of(card);
@@ -51,12 +58,15 @@ fn paint(sample: vec2u) -> Painted {
 
     let surface = seen_surface(seen, pose_of(card), card.tint, kind.emission_scale, kind.reversal);
     let radius = kind.radius * largest(card.scale);
-    // A little nearer than it is, or the ground would swallow the foot of so coarse a picture.
-    let in_front = mean_reach(seen) * largest(card.scale) + 0.1 * radius;
-    let distance = max(view_distance(card.centre) - in_front, view.near);
-    var color = vec4f(impostor_color(surface, position_at(pixel, distance), radius, pixel), 1.0);
+    let distance = max(view_distance(card.centre) - mean_reach(seen) * largest(card.scale), view.near);
+    var spot = impostor_spot(surface, position_at(pixel, distance), radius, pixel);
+#if MODIFIED
+    spot.object_id = receiver_of(card);
+    spot.leafiness = kind.leafiness;
+#endif
+    var color = vec4f(impostor_color(surface, spot), 1.0);
 #if SHOW_CARDS
     color = mix(color, PINK / PINK.a, 0.25 * f32(card.tint >> 31u));
 #endif
-    return Painted(color, make_hit(card.hit_id, distance));
+    return PaintedSplat(color, make_hit(card.hit_id, distance), max(distance - 0.1 * radius, view.near));
 }

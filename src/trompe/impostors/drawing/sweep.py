@@ -31,16 +31,22 @@ CHUNK_REF = Record(
     count="u32",
 )
 # Ranks run from 0 at `nearest` to 1 at `farthest`.
-RUN = Record("Run", chunks="u32", start="f32", end="f32", nearest="f32", farthest="f32", blend_size="f32")
+RUN = Record(
+    "Run", chunks="u32", start="f32", end="f32", nearest="f32", farthest="f32", blend_size="f32", slack="f32"
+)
 
 
 class Sweep(NamedTuple):
-    """The scatters that candidates refer to, and the flags and resources of one view of them."""
+    """The scatters that candidates refer to, and the flags and resources of one view of them.
+
+    slack: how far behind the depth pyramid a thing must be to count as hidden.
+    """
 
     recorder: Recorder
     residents: Sequence[Resident]
     flags: frozenset[str]
     resources: Resources
+    slack: float = 0.0
 
     def plus(self, flags: Iterable[str] = (), /, **resources: Resource) -> "Sweep":
         return self._replace(flags=self.flags.union(flags), resources={**self.resources, **resources})
@@ -50,7 +56,9 @@ class Sweep(NamedTuple):
         refs = _chunk_refs(candidates)
         start, end, blend_size = max(part.start, -3e38), min(part.end, 3e38), min(part.blend_size, 3e38)
         nearest, farthest = part.span()
-        run = RUN.pack(start=start, end=end, nearest=nearest, farthest=farthest, blend_size=blend_size)
+        run = RUN.pack(
+            start=start, end=end, nearest=nearest, farthest=farthest, blend_size=blend_size, slack=self.slack
+        )
 
         scatters, pages = candidates.scatters, candidates.chunks // CHUNKS_PER_PAGE
         breaks = np.flatnonzero((scatters[1:] != scatters[:-1]) | (pages[1:] != pages[:-1])) + 1
