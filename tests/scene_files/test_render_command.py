@@ -183,7 +183,7 @@ def test_numbered_frames_are_the_stills_of_their_moments(trompe):
 
 
 def test_an_empty_view_gets_a_hint_and_empty_maps(trompe):
-    Path("stand.toml").write_text(OUTPUT + CAMERA.replace("-", "") + SLOPE)
+    Path("stand.toml").write_text(OUTPUT + CAMERA.replace("308, -4100050", "999, -4100019") + SLOPE)
     assert "North is -Z" in trompe("render", "stand.toml", "--ids", "ids.png", "--depth", "depth.png").out
     assert json.loads(Path("ids.json").read_text())["instances"] == []
 

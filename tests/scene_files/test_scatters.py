@@ -97,6 +97,46 @@ def test_trees_off_the_terrain_are_reported(load):
     assert "row 3: (500101, 4100001) is off the terrain" in file.notes[-1]
 
 
+def test_a_table_whose_x_is_the_northing_is_told_so(load):
+    assert 'columns = { x = "Y", y = "X" }' in refusal(load, SLOPE + FROM_TABLE, "X,Y\n4100001,500001\n")
+
+
+def test_a_laser_scan_s_z_is_the_height_above_the_ground(load):
+    file = load(SLOPE + FROM_TABLE, "X,Y,Z\n500020,4100020,18\n500050,4100060,24\n")
+    same = load(SLOPE + FROM_TABLE, "x,y,height\n500020,4100020,18\n500050,4100060,24\n")
+    assert "height above" in file.notes[-1]
+    assert_allclose(file.parts[1].drawable.positions[:, 1], [302, 305])
+    assert_same_frame(draw(file), draw(same))
+
+
+def test_a_z_that_would_hide_its_tree_is_the_ground_s_unless_the_column_is_named(load):
+    table = "x,y,z,height\n" + "".join(f"500020,4100020,{z},20\n" for z in (303, 0, 270, -9999, 298))
+    file = load(SLOPE + FROM_TABLE, table)
+    assert_allclose(file.parts[1].drawable.positions[:, 1], [303, 302, 302, 302, 298])
+    assert [note.split(": ")[1] for note in file.notes[1:]] == ["row 5", "row 3, 4", "row 6"]
+    named = load(f'{SLOPE}{FROM_TABLE}columns = {{ z = "z" }}', table)
+    assert_allclose(named.parts[1].drawable.positions[:, 1], [303, 0, 270, 302, 298])
+
+
+@pytest.mark.parametrize("rest", [SLOPE, FROM_TABLE, "[camera]\nposition = [500000, 9, -4100000]\n"])
+@pytest.mark.parametrize(
+    ("section", "right"),
+    [
+        ('[[model]]\nmodel = "oak.glb"\nposition = [500005, 4100005]', "[500005, -4100005]"),
+        ('[[labels]]\ntexts = "A"\npositions = [[500005, 310, 4100005]]', "[500005, 310, -4100005]"),
+        ('[[labels]]\ntexts = "A"\nposition = [500005, 4100005, 310]', "[500005, 310, -4100005]"),
+        ("[[camera.path]]\ntime = 0\ntarget = [500005, 310, 4100005]", "[500005, 310, -4100005]"),
+    ],
+)
+def test_a_northing_as_tables_have_it_is_refused_with_the_right_position(load, rest, section, right):
+    assert refusal(load, rest + section, "x,y\n500001,4100001\n").endswith(right)
+
+
+def test_a_far_mountain_is_no_slip_of_the_sign(load):
+    file = load('[terrain]\nsize = 500\n[[model]]\nmodel = "oak.glb"\nposition = [0, 30000]')
+    assert file.parts[1].drawable.position[2] == 30000
+
+
 def test_with_no_camera_map_coordinates_give_the_picture_that_local_ones_do(load):
     spots = [(0, 0), (30, 2), (4, 25), (28, 27), (15.25, 12.5)]
     frames = [

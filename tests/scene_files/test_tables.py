@@ -176,11 +176,87 @@ def test_a_tree_that_looks_like_a_sum_is_kept(rows):
     assert len(read("x,y\n" + rows.replace(" ", "\n")).rows) == len(rows.split())
 
 
-def test_korean_excel_s_code_page_is_recognised():
-    names = ["소나무", "신갈나무", "낙엽송"]
-    table = read("".join(["x,y,species\r\n", *(f"1,2,{name}\r\n" for name in names)]).encode("cp949"))
+def trees(firsts, *ends):
+    """A tree for each word, which starts its row, and then any other rows."""
+    rows = [f"{word},{500010 + 7 * n},{4100020 - 3 * n},{18 + n}" for n, word in enumerate(firsts.split())]
+    return "\n".join(["first,x,y,height", *rows, *ends])
+
+
+@pytest.mark.parametrize(
+    "firsts", ["Anna Max Min Max", "good average poor", "media media media", "none total partial total"]
+)
+def test_a_tree_whose_first_word_could_head_a_summary_is_kept(firsts):
+    assert len(read(trees(firsts)).rows) == len(firsts.split())
+
+
+def test_summaries_are_told_from_such_trees_by_their_numbers():
+    ends = "Average,500017,4100017,19", "Min,500010,4100014,18", "Max,500024,4100020,20", "Count,3,3,3"
+    assert read(trees("Max good average", *ends)).rows.tolist() == [2, 3, 4]
+    plots = "Median,500013.5,4100018.5,", "a,500001,4100001,5", "b,500002,4100003,7", "Sum,1000003,8200004,12"
+    assert read(trees("a b", *plots, "Total,2000030,16400041,49")).rows.tolist() == [2, 3, 5, 6]
+    assert read("id,x,y\nMean,4,3\n1,2,1\n2,6,5\n").rows.tolist() == [3, 4]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        'oak,1,5,dead|",2,5,|",3,5,|ash,4,5,',
+        'oak,1,5,dead|oak,2,5,"|oak,3,5,"|ash,4,5,"',
+        'oak,1,5,dead|",2,5,"|",3,",|ash,4,5,',
+        'oak,1,5,dead|",2,5,"dead, hollow"|\u3003,3,5,|ash,4,5,',
+        'oak,1,5,"big one|oak,2,5,|oak,3,5,stem of 12"|ash,4,5,',
+        'oak,1,5,"Old Tom" fell|oak,2,5,|oak,3,5,"never closed|ash,4,5,',
+        'oak,1,5,"stems:|12, 14"|oak,2,5,","|oak,3,5,"|"|ash,4,5,',
+    ],
+)
+def test_a_stray_quote_swallows_no_row_and_a_ditto_mark_repeats_the_cell_above(rows):
+    table = read("species,x,y,note\n" + rows.replace("|", "\n"))
+    assert_array_equal([table.numbers["x"], table.numbers["y"]], [[1, 2, 3, 4], [5] * 4])
+    assert table.texts["species"] == ["oak", "oak", "oak", "ash"]
+
+
+@pytest.mark.parametrize("place", [",", "NA,4100000", "#DIV/0!,#REF!", "0,0", "-9999,-9999", "50001,4100020"])
+def test_a_row_with_no_likely_place_is_left_out_and_named(place):
+    table = read(trees("a b c", f"d,{place},20", "e,500100,4100100,30"))
+    assert (table.rows.tolist(), table.numbers["height"].tolist()) == ([2, 3, 4, 6], [18, 19, 20, 30])
+    assert "row 5: left out" in table.notes()[-1]
+
+
+def test_a_second_site_far_away_is_kept():
+    assert len(read(trees("a b c d e", *(f"f,{900000 + n},4100000,9" for n in range(3)))).rows) == 8
+
+
+@pytest.mark.parametrize("cell", ["0", "-1", "9999", "dead", "#DIV/0!", "n.d."])
+def test_a_height_that_was_not_measured_is_empty_and_named(cell):
+    table = read(trees("a", f"b,500000,4100000,{cell}"))
+    assert_array_equal(table.numbers["height"], [18, np.nan])
+    assert table.notes()[-1] == f"t.csv: row 3: height is taken as empty: {cell!r}"
+
+
+def test_one_cell_with_the_other_mark_changes_no_other():
+    assert read('x,y\n1.125,1\n2.125,2\n3.125,3\n"4,5",4\n').numbers["x"].tolist() == [
+        1.125,
+        2.125,
+        3.125,
+        4.5,
+    ]
+    assert read("x;y\n1,5;1\n2.5;2\n3.125;3\n", decimal=".").numbers["x"].tolist() == [1.5, 2.5, 3.125]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp949", ["소나무", "신갈나무", "낙엽송"]),
+        ("cp1250", ["smrk", "bříza", "modřín"]),
+        ("cp1251", ["сосна", "ель", "берёза"]),
+        ("cp932", ["スギ", "ヒノキ", "アカマツ"]),
+        ("gbk", ["马尾松", "杉木", "毛竹"]),
+    ],
+)
+def test_excel_s_code_page_is_recognised(encoding, names):
+    table = read("".join(["x,y,species\r\n", *(f"1,2,{name}\r\n" for name in names)]).encode(encoding))
     assert table.texts["species"] == names
-    assert "read as CP949" in table.notes()[1]
+    assert "read as " in table.notes()[1]
 
 
 def test_columns_sheets_and_code_pages_can_be_named():
@@ -210,18 +286,17 @@ def test_its_notes_tell_what_was_not_read_and_what_looks_wrong():
         ("x,y\n", "nothing under the header"),
         ("x,y,X (m)\n1,2,3\n", "'x', 'X (m)' could each be"),
         ("x (deg),y\n1,2\n", "x cannot be in deg"),
-        ("x,y,height\n1,2,3\n,,18\n,,18,\n,5,\n", "row 5: x is empty"),
-        ("id,x,y,species\n1,2,3,oak\n2,,,oak\n", "row 3: x is empty"),
+        ("id,x,y\n1,,3\n2,,4\n", "row 2: x is empty"),
+        ("id,x,y\n1,,3\n2,4,\n", "any other row has both x and y"),
+        ("x,y\n1,2\nabout 5,3\n", "row 3: x is 'about 5', which is no number"),
+        ("x,y\n1,2\ny,x\n3,4\n", "row 3 starts a table with other columns"),
         ("x,y,height\n1,2,12. Mai\n", "row 2: height is '12. Mai', which is no number"),
         ("x,y,height\n1,2,inf\n", "row 2: height is 'inf'"),
         ("x,y,height\n1,2,60 ft\n", "put any unit in the heading"),
         ("x,y,height\nm,m,ft\n1,2,3\n", "row 2 holds units"),
-        ("x,y,height\n1,2,0\n", "row 2: height is 0 m, but must be more than 0"),
         ("x,y,height\n1,2,1850\n", "height (cm)"),
-        ("x,y,z\n1,2,-9999\n", "no data"),
         ("x,y\n1e300,2\n", "past the limit"),
         ("x,y\n1,5,2,5\n", "row 2 has 4 cells, but the header has 2"),
-        ('x,y,species\n1,2,oak\n1,2,"oak\n3,4,oak\n', "row 3: unexpected end of data"),
         (b"\xd0\xcf\x11\xe0 and so on", "old or a locked Excel workbook"),
         (workbook(Trees=[HEADER])[:900], "not a whole .xlsx"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "not text"),

@@ -8,6 +8,7 @@ from trompe.app.scene_files.cameras import MAX_TIME, Shot, read_camera
 from trompe.app.scene_files.document import FORMAT_VERSION, Document
 from trompe.app.scene_files.light import LIGHT_KEYS, empty_scene, shadow_everything
 from trompe.app.scene_files.models import read_model, read_terrain
+from trompe.app.scene_files.northings import refuse_northings
 from trompe.app.scene_files.scatters import read_scatter
 from trompe.app.scene_files.section import Section
 from trompe.app.scene_files.stage import Part, Stage
@@ -118,4 +119,5 @@ def _parts(top: Section, stage: Stage) -> list[Part]:
     meshes += [read_model(section, stage) for section in top.children("model")]
     others = [read(section, stage) for key, read in READERS.items() for section in top.children(key)]
     stands = [stand for section in top.children("scatter") for stand in read_scatter(section, stage)]
+    refuse_northings(top, stage)
     return [*meshes, *(stand.planted(stage) for stand in stands), *others]

@@ -6,6 +6,7 @@ from zlib import crc32
 
 import numpy as np
 
+from trompe.app.scene_files.elevations import elevations, with_z_as_height
 from trompe.app.scene_files.section import Section, parameters_of
 from trompe.app.scene_files.stage import Stage
 from trompe.app.scene_files.tables.table import Table, read_table
@@ -99,28 +100,9 @@ def _from_table(section: Section, stage: Stage, columns: Sequence[str]) -> Place
         )
         stage.count_in(section, "table", len(table.rows))
         stage.notes += table.notes()
-        x, z = table.numbers["x"], -table.numbers["y"]
-        y = table.numbers.get("z", np.full(len(x), np.nan)).copy()
-        if (unknown := np.isnan(y)).any():
-            y[unknown] = _ground_under(table, np.flatnonzero(unknown), stage)
-    return Placement(np.column_stack([x, y, z]), table)
-
-
-def _ground_under(table: Table, items: Ints, stage: Stage) -> Floats:
-    east, north = table.numbers["x"][items], table.numbers["y"][items]
-    if stage.terrain is None:
-        if len(items) < len(table.rows):
-            stage.notes.append(f"{table.error(items[0], 'z is empty')}; with no [terrain], 0 is taken")
-        return np.zeros(len(items))
-    low, high = stage.terrain.bounds
-    if (outside := (east < low[0]) | (east > high[0]) | (-north < low[2]) | (-north > high[2])).any():
-        first = int(np.argmax(outside))
-        bounds = ", ".join(f"{edge + 0:.12g}" for edge in (low[0], -high[2], high[0], -low[2]))
-        fault = (
-            f"({east[first]:.12g}, {north[first]:.12g}) is off the terrain, whose map_bounds are [{bounds}]"
-        )
-        if outside.all() and len(items) == len(table.rows):
-            raise table.error(items[first], f"{fault}, as is every row; give [terrain] its true map_bounds")
-        count = f"{np.count_nonzero(outside):,}"
-        stage.notes.append(f"{table.error(items[first], fault)}; {count} in all take the height of its edge")
-    return stage.terrain.height_at(east, -north)
+        if "height" in columns and not renamed.values.keys() & {"z", "height"}:
+            table = with_z_as_height(table, stage)
+        y = elevations(table, stage, trust_z="z" in renamed)
+    positions = np.column_stack([table.numbers["x"], y, -table.numbers["y"]])
+    stage.table_bounds.append(np.array([positions.min(axis=0), positions.max(axis=0)]))
+    return Placement(positions, table)

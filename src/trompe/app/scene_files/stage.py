@@ -5,7 +5,7 @@ from pathlib import Path
 
 from trompe.app.scene_files.assets import Assets
 from trompe.app.scene_files.section import Section
-from trompe.geometry.arrays import Ints
+from trompe.geometry.arrays import Floats, Ints
 from trompe.models.terrain import Terrain
 from trompe.render.actor import Actor
 from trompe.render.drawable import Drawable
@@ -40,13 +40,14 @@ class Part:
 
 @dataclass(eq=False)
 class Stage:
-    """`actors` are those that other sections may name."""
+    """`actors` are those that other sections may name. `table_bounds` are (2, 3), for each table so far."""
 
     assets: Assets
     notes: list[str]
     terrain: Terrain | None = None
     actors: dict[str, Actor] = field(default_factory=dict)
     item_count: int = 0
+    table_bounds: list[Floats] = field(default_factory=list)
 
     def count_in(self, section: Section, key: str, count: int) -> None:
         self.item_count += count

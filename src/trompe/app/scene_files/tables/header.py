@@ -66,7 +66,7 @@ def find_header(sheets: Sequence[Sheet], wanted: Sequence[str], renamed: Mapping
     headers: list[Header] = []
     widest: list[str] = []
     for sheet in sheets:
-        # Cut at the wrong separator, quotes make no sense.
+        # Cut at the wrong separator, a cell may be too long.
         with suppress(csv.Error):
             for row, cells in enumerate(islice(sheet.rows(), MAX_ROWS_ABOVE + 1), start=1):
                 if len(cells) > MAX_COLUMNS:

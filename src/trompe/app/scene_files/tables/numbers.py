@@ -16,7 +16,6 @@ import numpy as np
 from trompe.geometry.arrays import Floats
 
 _OTHER_MARK = {".": ",", ",": "."}
-_NO_VALUE = {"", "-", "--", ".", "?", "na", "n/a", "n.a.", "#n/a", "null", "none", "\u2014"}
 _PLAIN_SIGNS = str.maketrans("\u2212\u2013\u2019", "--'")
 
 # What follows a mark that groups digits, in threes or as in India.
@@ -52,17 +51,25 @@ def decimal_marks(column: str, *, is_small: bool = False) -> set[str]:
     return {mark for mark, proof in _PROOFS.items() if present and proof.search(column)}
 
 
+def slips(columns: Collection[str]) -> set[str]:
+    """A mark that one cell has, where several have the other. It must not change how those are read."""
+    counts = {mark: sum(column.count(mark) for column in columns) for mark in _OTHER_MARK}
+    lone = {mark for mark, other in _OTHER_MARK.items() if counts[mark] == 1 and counts[other] >= 3}
+    return set() if lone and any(re.search(r"[.,]\d{3}[.,]", column) for column in columns) else lone
+
+
 def is_ambiguous(cell: str) -> bool:
     return re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", cell) is not None
 
 
 def parse_numbers(column: str, decimal: str | None) -> Floats:
-    """NaN for an empty cell, and infinity for one that is no number.
+    """NaN for a cell that has no value, such as "n.d.", and infinity for one whose digits make no number.
 
-    decimal: None has each cell read by its own marks, so that an ambiguous one is no number.
+    decimal: the mark of the cells that do not show their own. With None, those make no number.
     """
-    if decimal is None and ("." in column or "," in column):
-        return np.array([_by_its_own_marks(cell) for cell in column.split("\n")])
+    others = [mark for mark in _PROOFS if mark != decimal and mark in column]
+    if others and (decimal is None or _PROOFS[others[0]].search(column)):
+        return np.array([_by_its_own_marks(cell, decimal) for cell in column.split("\n")])
     cells = _with_points(column, decimal or ".").split("\n")
     try:
         return np.fromiter(map(float, cells), np.float64, len(cells))
@@ -74,9 +81,9 @@ def _with_points(text: str, decimal: str) -> str:
     return _GROUPING[decimal].sub("", text).replace(decimal, ".")
 
 
-def _by_its_own_marks(cell: str) -> float:
+def _by_its_own_marks(cell: str, decimal: str | None) -> float:
     if is_ambiguous(cell):
-        return math.inf
+        return _number(_with_points(cell, decimal)) if decimal else math.inf
     return _number(_with_points(cell, "," if _PROOFS[","].search(cell) else "."))
 
 
@@ -84,4 +91,4 @@ def _number(cell: str) -> float:
     try:
         return float(cell)
     except ValueError:
-        return math.nan if cell.lower() in _NO_VALUE else math.inf
+        return math.inf if not cell.startswith("#") and any(map(str.isdigit, cell)) else math.nan

@@ -1,6 +1,5 @@
 """The rows of a text table or a workbook, as text."""
 
-import csv
 import io
 import re
 import warnings
@@ -11,11 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import chardet
-
 from trompe.app.scene_files.tables.numbers import is_ambiguous
+from trompe.app.scene_files.tables.quotes import csv_rows, rows_despite_quotes
 from trompe.errors import TrompeError
 from trompe.files import read_file
+from trompe.text import decode_text, encoding_of
 
 # Some 25 million rows of five columns. A workbook counts as it is when unpacked.
 MAX_TABLE_BYTES = 2**30
@@ -23,10 +22,7 @@ MAX_TABLE_BYTES = 2**30
 # A space comes last, since a title often has some.
 SEPARATORS = (",", ";", "\t", "|", " ")
 
-# A table of numbers has too few letters to tell more code pages apart.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp949")
-
-IF_GARBLED = 'if names are garbled, save it as UTF-8 or give its code page, as encoding = "cp949"'
+IF_GARBLED = 'if names are garbled, save it as UTF-8 or give its code page, as encoding = "cp1250"'
 
 # As many as Excel has.
 _WORKSHEET_ROWS = 2**20
@@ -54,35 +50,24 @@ def sheets_of(path: Path, encoding: str | None) -> list[Sheet]:
         raise TrompeError(f"this is an old or a locked Excel workbook; {_SAVE_AGAIN}")
     if data.startswith(_ZIP):
         return _worksheets(data)
-    if encoding:
-        return _cuts(_text(data, encoding), None)
-    guess = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
-    if guess is None:
-        raise TrompeError(f"it is not text; {_SAVE_AGAIN}")
-    return _cuts(_text(data, guess), None if data.isascii() or guess.lower().startswith("utf") else guess)
-
-
-def _text(data: bytes, encoding: str) -> str:
-    try:
-        return data.decode(encoding, "replace").lstrip("\ufeff")
-    except (LookupError, ValueError) as error:
-        raise TrompeError(f'{encoding!r} is no encoding; give one such as "utf-8" or "cp949"') from error
+    chosen = encoding or encoding_of(data)
+    return _cuts(decode_text(data, chosen), None if encoding or chosen.lower().startswith("utf") else chosen)
 
 
 def _cuts(text: str, code_page: str | None) -> list[Sheet]:
     declared = re.match(r'"?sep=([^"\r\n])', text, re.IGNORECASE)
     separators = dict.fromkeys([*(declared.groups() if declared else ()), *SEPARATORS])
     lines = io.StringIO(text.rstrip("\x1a"), newline="")  # DOS ends a file with that mark.
+    has_quotes = '"' in text
     return [
-        Sheet(partial(_text_rows, lines, separator), separator=separator, code_page=code_page)
+        Sheet(partial(_text_rows, lines, separator, has_quotes), separator=separator, code_page=code_page)
         for separator in separators
     ]
 
 
-def _text_rows(lines: io.StringIO, separator: str) -> Iterator[list[str]]:
+def _text_rows(lines: io.StringIO, separator: str, has_quotes: bool) -> Iterator[list[str]]:
     lines.seek(0)
-    # Strict, or a quote that is never closed would swallow the rest of the table.
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    return rows_despite_quotes(lines, separator) if has_quotes else csv_rows(lines, separator)
 
 
 def _worksheets(data: bytes) -> list[Sheet]:

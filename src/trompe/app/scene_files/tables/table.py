@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from trompe.app.scene_files.tables.body import read_body
 from trompe.app.scene_files.tables.header import DEGREES_IN, METRES_IN, Column, Header, find_header
-from trompe.app.scene_files.tables.numbers import decimal_marks, is_ambiguous, parse_numbers, tidied
+from trompe.app.scene_files.tables.numbers import decimal_marks, is_ambiguous, parse_numbers, slips, tidied
 from trompe.app.scene_files.tables.sheets import IF_GARBLED, Sheet, sheets_of
+from trompe.app.scene_files.tables.summaries import summary_rows
 from trompe.errors import TrompeError, printable
 from trompe.files import parsing
 from trompe.geometry.arrays import Bools, Floats, Ints
@@ -21,6 +23,12 @@ TEXT_COLUMNS = ("species", "text")
 MAX_HEIGHT = 1000
 MIN_ELEVATION = -9000
 MAX_DISTANCE = 1e9
+
+# What people type where they have no measurement.
+_NO_DATA = (-9999, -99999, 9999, 99999)
+
+# An item is astray if it is so many metres from the middle, and so many times farther than most are.
+_STRAY_METRES, _STRAY_TIMES = 100_000, 100
 
 _PROJECT = "give metres, in a map projection such as UTM"
 
@@ -34,6 +42,7 @@ class Table:
     numbers: (n,) metres or degrees for each column that it has, with NaN where a cell is empty.
     headings: of the columns that were read. `unread` has the others.
     code_page: that in which its letters were read, if that was a guess.
+    remarks: on the rows and cells that could not be used.
     """
 
     path: Path
@@ -44,9 +53,24 @@ class Table:
     code_page: str | None
     numbers: dict[str, Floats] = field(default_factory=dict)
     texts: dict[str, list[str]] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
 
     def error(self, item: int, message: str) -> TrompeError:
         return TrompeError(printable(f"{self.path}: row {self.rows[item]}: {message}"))
+
+    def remark(self, items: Bools, message: str) -> str:
+        """A line about each of some items."""
+        return printable(f"{self.path}: row {_some(self.rows[items])}: {message}")
+
+    def without(self, items: Bools) -> "Table":
+        if not items.any():
+            return self
+        return replace(
+            self,
+            rows=self.rows[~items],
+            numbers={name: values[~items] for name, values in self.numbers.items()},
+            texts={name: list(compress(texts, ~items)) for name, texts in self.texts.items()},
+        )
 
     def refuse(self, name: str, wrong: Bools, message: str) -> None:
         """Raise for the first item that is `wrong`."""
@@ -66,7 +90,7 @@ class Table:
         x, y = self.numbers["x"], self.numbers["y"]
         if 0 < max(np.ptp(x), np.ptp(y)) < 0.5 and 1 < abs(x[0]) <= 180 and abs(y[0]) <= 90:
             notes.append(f"{self.path}: x and y look like degrees; {_PROJECT}")
-        return notes
+        return notes + self.remarks
 
 
 def read_table(
@@ -86,7 +110,7 @@ def read_table(
     with parsing(path, if_too_large="split it into several tables"):
         sheets = _chosen(sheets_of(path, encoding), sheet)
         header = find_header(sheets, ("x", "y", *optional), columns or {})
-        rows, passed, texts = read_body(header)
+        rows, passed, kinds, texts = read_body(header)
     read = {column.place for column in header.columns.values()}
     table = Table(
         path,
@@ -100,9 +124,14 @@ def read_table(
         texts={name: texts.pop(name).split("\n") for name in TEXT_COLUMNS if name in texts},
     )
     _read_numbers(table, header, texts, decimal)
-    table = _without_sums(table)
+    table = _without_summaries(table, kinds)
+    table = _without_strays(_without_unplaced(table))
     _check_ranges(table)
     return table
+
+
+def _some(rows: Ints) -> str:
+    return ", ".join(map(str, rows[:10])) + (f" and {len(rows) - 10:,} more" if len(rows) > 10 else "")
 
 
 def _chosen(sheets: list[Sheet], name: str | None) -> list[Sheet]:
@@ -122,19 +151,40 @@ def _read_numbers(table: Table, header: Header, texts: dict[str, str], decimal: 
         texts[name] = tidied(text, spellings)
         is_small = name in ("height", "yaw") and factors[name] >= METRES_IN["ft"]
         marks[name] = decimal_marks(texts[name], is_small=is_small)
+    slipped = slips(texts.values())
+    marks = {name: shown - slipped for name, shown in marks.items()}
     proven = set().union(*marks.values())
     usual = set(_DECIMAL_BY_SEPARATOR.get(header.sheet.separator or "", ""))
     for name, text in texts.items():
         # Where nothing says otherwise, the usual mark is a decimal one, but the other may be either.
         unproven = {mark for mark in usual if mark in text}
-        possible = marks[name] or ({decimal} if decimal else proven or unproven)
+        possible = marks[name] or proven or unproven
+        if decimal and len(marks[name]) != 1:
+            possible = {decimal}
         values = parse_numbers(text, min(possible) if len(possible) == 1 else None)
-        wrong = ~np.isfinite(values) if name in ("x", "y") else np.isinf(values)
+        wrong, unknown = np.isinf(values), np.isnan(values)
+        # Rows without a place are left out later, but some row must have one.
+        if not wrong.any() and unknown.all() and name in ("x", "y"):
+            wrong = unknown
         if wrong.any():
             item = int(np.argmax(wrong))
             raise table.error(item, _fault(table.headings[name], text.split("\n")[item]))
+        if name not in ("x", "y"):
+            _set_aside(table, name, values, text)
         with np.errstate(over="ignore"):
             table.numbers[name] = values * factors[name]
+
+
+def _set_aside(table: Table, name: str, values: Floats, text: str) -> None:
+    """Words and marks for no data count as empty cells, and are reported."""
+    values[values <= MIN_ELEVATION if name == "z" else np.isin(values, _NO_DATA)] = np.nan
+    if name == "height":
+        values[values <= 0] = np.nan
+    if (unknown := np.isnan(values)).any():
+        cells = np.array(text.split("\n"), object)
+        if (odd := unknown & (cells != "")).any():
+            shown = listed(map(quoted, dict.fromkeys(cells[odd])))
+            table.remarks.append(table.remark(odd, f"{table.headings[name]} is taken as empty: {shown}"))
 
 
 def _unit(table: Table, name: str, column: Column) -> tuple[float, list[str]]:
@@ -160,32 +210,41 @@ def _fault(heading: str, cell: str) -> str:
     return f"{heading} is {quoted(cell)}, which is no number; {way_out}"
 
 
-def _without_sums(table: Table) -> Table:
-    """A last row that adds up the others is no item, whatever it is called."""
-    columns = [values for values in table.numbers.values() if not np.isnan(values[-1])]
+def _without_summaries(table: Table, kinds: Ints) -> Table:
     with np.errstate(all="ignore"):
-        # A spreadsheet rounds what it shows, and adds up what it does not.
-        adds_up = all(np.isclose(values[-1], np.nansum(values[:-1]), 1e-3, 0.01) for values in columns)
-        # The far corner of a square is the sum of the other three.
-        stands_out = any(
-            abs(values[-1]) > 2.5 * np.fmax.reduce(abs(values[:-1]), initial=0.1) for values in columns
-        )
-    if not (adds_up and stands_out):
+        found = summary_rows(np.column_stack([*table.numbers.values()]), kinds)
+    return replace(table.without(found), passed=sorted([*table.passed, *table.rows[found].tolist()]))
+
+
+def _without_unplaced(table: Table) -> Table:
+    if (unplaced := np.isnan(table.numbers["x"]) | np.isnan(table.numbers["y"])).all():
+        raise table.error(0, "neither this nor any other row has both x and y; fill them in")
+    if unplaced.any():
+        table.remarks.append(table.remark(unplaced, "left out, as it has no number for x or y"))
+    return table.without(unplaced)
+
+
+def _without_strays(table: Table) -> Table:
+    """A lost digit, or 0 for "not measured", puts one item so far off that a view of all would show none."""
+    points = np.column_stack([table.numbers["x"], table.numbers["y"]])
+    if len(points) < 3 or np.abs(points - points[0]).max() < _STRAY_METRES:
         return table
-    return replace(
-        table,
-        rows=table.rows[:-1],
-        passed=sorted([*table.passed, int(table.rows[-1])]),
-        numbers={name: values[:-1] for name, values in table.numbers.items()},
-        texts={name: texts[:-1] for name, texts in table.texts.items()},
-    )
+    is_mark = np.isin(points, (0, *_NO_DATA)).any(axis=1)
+    if is_mark.all():
+        return table
+    distances = np.abs(points - np.median(points[~is_mark], axis=0)).max(axis=1)
+    strays = distances > max(_STRAY_METRES, _STRAY_TIMES * float(np.median(distances[~is_mark])))
+    # More than a few are another site.
+    if np.count_nonzero(strays & ~is_mark) > max(2, len(points) / 100):
+        strays &= is_mark
+    if strays.any():
+        message = f"left out, as it is over {_STRAY_METRES // 1000} km from the other rows; check its x and y"
+        table.remarks.append(table.remark(strays, message))
+    return table.without(strays)
 
 
 def _check_ranges(table: Table) -> None:
     for name, values in table.numbers.items():
         table.refuse(name, np.abs(values) > MAX_DISTANCE, f"past the limit of {MAX_DISTANCE:g}; mend it")
     if (heights := table.numbers.get("height")) is not None:
-        table.refuse("height", heights <= 0, "but must be more than 0; leave it empty if it is not known")
         table.refuse("height", heights > MAX_HEIGHT, 'too tall; put any unit in the heading: "height (cm)"')
-    if (elevations := table.numbers.get("z")) is not None:
-        table.refuse("z", elevations < MIN_ELEVATION, "a mark for no data; leave it empty")
