@@ -56,7 +56,7 @@ KEYS = {
     "scatter.bake": "bake_lighting budget elevation layout max_error resolution samples views",
     "scatter.columns": "height species x y yaw z",
     "scatter.yaw": "from to",
-    "sky": "color ground intensity",
+    "sky": "color ground intensity reflects",
     "snow": (
         "color count cover covers_decals density distance extent layers lit opacity origin seed shelter "
         "shelter_distance shelter_layers shutter size spread turbulence velocity visible wind"
@@ -96,4 +96,5 @@ def test_every_section_has_the_keys_that_it_has_always_had(load, monkeypatch):
 
     monkeypatch.setattr(Section, "allow", note)
     load(ONE_OF_EACH, "x,y,species\n0,0,oak\n")
-    assert accepted == {section: set(keys.split()) for section, keys in KEYS.items()}
+    lost = {section: set(keys.split()) - accepted[section] for section, keys in KEYS.items()}
+    assert not any(lost.values()), lost

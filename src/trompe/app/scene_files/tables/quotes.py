@@ -43,14 +43,13 @@ def rows_despite_quotes(lines: io.StringIO, separator: str) -> Iterator[list[str
 
 
 def _holds_rows(row: list[str], separator: str, width: int) -> bool:
-    """Whether a cell of several lines has the numbers and the separators of a row in it."""
-    for cell in row:
-        if len(lines := cell.splitlines(keepends=True)) > 1 or cell.endswith(("\r", "\n")):
-            pieces = [piece for line in lines for piece in line.split(separator)]
-            has_numbers = sum(_NUMBER.fullmatch(piece) is not None for piece in pieces) >= 2
-            if has_numbers and (len(row) != width or len(pieces) >= width - 1):
-                return True
-    return False
+    """Whether its lines are rows themselves, with their numbers caught inside a quoted cell."""
+    first, *later = separator.join(row).splitlines(keepends=True)
+    shortest = min(first.count(separator), max((line.count(separator) for line in later), default=0))
+    if len(row) == width and shortest < width - 1:
+        return False
+    quoted = [line for cell in row if "\n" in cell or "\r" in cell for line in cell.splitlines()]
+    return any(sum(bool(_NUMBER.fullmatch(piece)) for piece in line.split(separator)) >= 2 for line in quoted)
 
 
 def _one_line(line: str, separator: str) -> list[str]:
