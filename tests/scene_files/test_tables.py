@@ -320,3 +320,18 @@ def test_limits_hold(monkeypatch):
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", bytes(100_000))
     assert "unpacks to more" in refusal(read, packed.getvalue())
+
+
+def test_ditto_marks_in_any_columns_keep_every_row_and_so_does_any_quoted_note():
+    random = np.random.default_rng(0)
+    pieces = ["a", "b c", ", ", ",", '"', "\n", "12", "3.5", "\r\n"]
+    for _ in range(200):
+        header = random.permutation(["x", "y", "id", "plot", "note"]).tolist()
+        typed, file = [header], io.StringIO()
+        writer = csv.DictWriter(file, header, restval="7")
+        writer.writeheader()
+        for row in range(4):
+            typed.append([str(row) if name in "xy" else random.choice(['"', "oak"]) for name in header])
+            writer.writerow({"x": row, "y": row, "note": "".join(random.choice(pieces, 4))})
+        for text in ("\n".join(map(",".join, typed)), file.getvalue()):
+            assert read(text).numbers["y"].tolist() == [0, 1, 2, 3], text

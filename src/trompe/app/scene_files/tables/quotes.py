@@ -31,25 +31,30 @@ def rows_despite_quotes(lines: io.StringIO, separator: str) -> Iterator[list[str
                 return
         except csv.Error:
             row = None
-        if row is None or (reader.line_num > line + 1 and _holds_rows(row, separator, width)):
+        count = reader.line_num - line
+        if row is None or count > 1 or (len(row) < width and separator in "".join(row)):
             lines.seek(start)
-            row = _one_line(lines.readline(), separator)
-        elif len(row) < width and reader.line_num == line + 1 and separator in "".join(row):
-            # Two ditto marks in one line quote all that is between them.
-            lines.seek(start)
-            row = cells if len(cells := _one_line(lines.readline(), separator)) == width else row
+            alone, second = _one_line(lines.readline(), separator), lines.tell()
+            later = [_one_line(lines.readline(), separator) for _ in range(count - 1)] if row else []
+            if row is None or _are_rows(alone, later, row, width):
+                row = alone
+                lines.seek(second)
         width = max(width, len(row))
         yield row
 
 
-def _holds_rows(row: list[str], separator: str, width: int) -> bool:
-    """Whether its lines are rows themselves, with their numbers caught inside a quoted cell."""
-    first, *later = separator.join(row).splitlines(keepends=True)
-    shortest = min(first.count(separator), max((line.count(separator) for line in later), default=0))
-    if len(row) == width and shortest < width - 1:
+def _are_rows(first: list[str], later: list[list[str]], joined: list[str], width: int) -> bool:
+    """Whether lines make more sense each by itself than as the one row that CSV makes of them."""
+    if not later:  # Two ditto marks in one line quote all that is between them.
+        return len(first) == width
+    if not _has_place(first) or not (rows := [*filter(_has_place, later)]):
         return False
-    quoted = [line for cell in row if "\n" in cell or "\r" in cell for line in cell.splitlines()]
-    return any(sum(bool(_NUMBER.fullmatch(piece)) for piece in line.split(separator)) >= 2 for line in quoted)
+    is_whole = len(first) == width or (DITTO in first and DITTO in later[-1])
+    return len(joined) != width or (is_whole and width in map(len, rows))
+
+
+def _has_place(cells: list[str]) -> bool:
+    return sum(_NUMBER.fullmatch(cell) is not None for cell in cells) >= 2
 
 
 def _one_line(line: str, separator: str) -> list[str]:
