@@ -10,7 +10,9 @@ fn share_in_sight(decal: Decal, spot: Spot, toward: vec3f, half_width: f32) -> f
     // Drawn in along its ray by the depth that the filter spans, a surface does not hide itself.
     let facing = max(abs(dot(spot.normal, toward)), 0.015);
     let lift = (1.0 + 2.5 * sqrt(saturate(1.0 - facing * facing)) / facing) * 2.0 * half_width / side;
-    let local = (spot.position + toward * lift - decal.origin) * decal.decal_from_world;
+    // An impostor's depth is doubtful, and blurred over a pixel. Leaves fall on both sides of it, and need less.
+    let blur = 2.0 * spot.doubt + 0.5 * min(length(spot.across), length(spot.down)) * f32(spot.doubt > 0.0);
+    let local = (spot.position + toward * (lift + blur * (1.0 - 0.6 * spot.leafiness)) - decal.origin) * decal.decal_from_world;
     let at = (0.5 + local.xy * vec2f(0.5, -0.5) / select(1.0, local.z, decal.start > 0.0)) * side - 0.5;
 
     let across = decal_settings.tiles_across;
