@@ -25,6 +25,30 @@ def test_light_and_fog_are_those_of_a_mesh(alpha):
     assert tuple(middle(draw(item, front(), "fast", fog=fog))) == (0xC0, 0x80, 0x50, 255)
 
 
+@both_qualities
+@pytest.mark.parametrize(
+    ("options", "is_snowy"),
+    [
+        ({}, True),
+        ({"alpha": "blend", "facing": "upright"}, True),
+        ({"alpha": "blend"}, False),
+        ({"lit": False}, False),
+    ],
+    ids=["cut-out", "blended grass", "smoke", "marker"],
+)
+def test_snow_lies_on_plants_in_the_open_but_not_under_a_roof(quality, options, is_snowy):
+    look = {"color": "#206010", "lit": True, "pivot": (0.5, 0)} | options
+    tufts = tp.Billboards(WHITE, [(-2, 0, 0), (2, 0, 0)], size=1.5, **look)
+    things = [tufts, tp.Actor(box((1.9, 0.1, 2)), (2, 2.5, 0)), tp.Decals(WHITE, [(0, 2.5, 0)], size=9)]
+    bare, snowy = (
+        linear(draw(things + weather, front(8), quality))[22:30, :, 2]
+        for weather in ([], [tp.Snow(0, cover=1)])
+    )
+    gain = (snowy - bare).mean(axis=0)
+    assert (gain[12:20].mean() > 0.1) == is_snowy
+    assert abs(gain[44:52].mean()) < 0.02
+
+
 def test_fog_dims_added_light_without_colouring_it():
     glow = tp.Billboards(WHITE, [(0, 0, 0)], color="red", alpha="add")
     frame = draw(glow, front(), "fast", fog=tp.Fog("#00ff00", near=5, far=15), background="black")

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.billboards.drawing.records import GUST_PERIOD, STAGE, STYLE, flags_for, flipbook_clock, style_of
+from trompe.billboards.drawing.records import (
+    FRAME_FLAGS,
+    GUST_PERIOD,
+    STAGE,
+    STYLE,
+    flags_for,
+    flipbook_clock,
+    style_of,
+    takes_weather,
+)
 from trompe.billboards.drawing.sheet import Sheet
 from trompe.billboards.drawing.store import Member, Store
 from trompe.billboards.quads import sorted_far_to_near
@@ -51,6 +60,12 @@ class Batch:
             "positions": store.positions.buffer,
             "looks": store.looks.buffer,
         }
+
+    def weather_flags(self, job: FrameJob) -> frozenset[str]:
+        """Those of the surface modifiers that reach everything, which decals do not."""
+        flags = job.flags.difference(FRAME_FLAGS, *job.reaches)
+        is_wanted = flags and any(takes_weather(member.billboards) for member in self.shown)
+        return flags | {"WEATHERED"} if is_wanted else frozenset()
 
     def snapshot(self) -> tuple[Resources, dict[str, NDArray[np.generic]]]:
         """`resources` for use after later uploads: those that last, and arrays for the rest."""

@@ -7,6 +7,9 @@
 #if FOG
 #include "render/lighting.wgsl"
 #endif
+#if WEATHERED
+#include "render/spot.wgsl"
+#endif
 
 #if CASTER
 @fragment
@@ -36,7 +39,7 @@ fn fragment(in: QuadPoint) -> @location(0) vec4f {
 #endif
     let opacity = in.color.a * share_showing(in.pixel.xy, in.place.z, treatment.y);
 #if LIT || FOG
-    let color = shown_color(in, texel) * texel.a;
+    let color = quad_color(in, texel) * texel.a;
 #else
     let color = texel.rgb * in.color.rgb;
 #endif
@@ -47,19 +50,26 @@ fn fragment(in: QuadPoint) -> @location(0) vec4f {
 fn fragment(in: QuadPoint) -> Painted {
     let texel = picture_at(in);
     if is_hole(in, texel.a) { discard; }
-    return Painted(vec4f(shown_color(in, texel), 1.0), make_hit(in.cell.w, in.place.z));
+    return Painted(vec4f(quad_color(in, texel), 1.0), make_hit(in.cell.w, in.place.z));
 }
 #endif
 
 // With straight alpha.
-fn shown_color(in: QuadPoint, texel: vec4f) -> vec3f {
+fn quad_color(in: QuadPoint, texel: vec4f) -> vec3f {
     var color = saturate(texel.rgb / max(texel.a, 1e-4)) * in.color.rgb;
 #if LIT
     let outward = in.outward.xyz;
     let normal = unit(outward + in.normal.xyz * sqrt(saturate(1.0 - dot(outward, outward))));
     let shadowed_at = in.position.xyz + light.to_sun * clamp(in.position.w, 0.0, in.normal.w);
     let sunlight = select(1.0, sunlight_at(shadowed_at, light.to_sun, 0.0, in.pixel.xy), in.outward.w > 1.5);
-    let surface = Surface(color, 1.0, normal, 1.0, 0.0, 1.0, f32(in.outward.w > 0.5), vec3f(0.0), 0.0);
+    var surface = Surface(color, 1.0, normal, 1.0, 0.0, 1.0, f32(in.outward.w > 0.5), vec3f(0.0), 0.0);
+#if WEATHERED
+    if in.height >= 0.0 {
+        // A picture has no true normals, so to the weather it is a tuft whose leaves face up more towards its top.
+        let spot = plain_spot(in.position.xyz, vec3f(0.0, mix(0.2, 0.7, in.height), 0.0), in.pixel.xy, 0.01);
+        #call MODIFY_IMPOSTOR(&surface, spot);
+    }
+#endif
     color = shade(surface, in.position.xyz, sunlight);
 #endif
 #if FOG

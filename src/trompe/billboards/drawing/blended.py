@@ -23,6 +23,7 @@ MAX_STAMPED = 4
 class Blended:
     def __init__(self, job: FrameJob, batch: Batch, order_buffer: Scratch, stamper: Stamper) -> None:
         self._job, self._batch, self._stamper = job, batch, stamper
+        self._flags = batch.flags | batch.weather_flags(job) | {"BLENDED"}
         self._order, self.distances = batch.far_to_near(job.view)
         self._resources = {**batch.resources, "order": order_buffer.holding(self._order)}
         # The start of each stamped stretch, with its stop and its result.
@@ -41,9 +42,7 @@ class Blended:
                 self._stamped[first] = end, stamped
 
     def draw(self, start: int, stop: int, drawing: Pass, flags: frozenset[str], resources: Resources) -> None:
-        pipeline = Pipeline(
-            SHADER, BLENDED_OUTPUTS, self._batch.flags | flags & FRAME_FLAGS | {"BLENDED"}, "test"
-        )
+        pipeline = Pipeline(SHADER, BLENDED_OUTPUTS, self._flags | flags & FRAME_FLAGS, "test")
         resources = {**resources, **self._resources}
         for first, (end, stamped) in self._stamped.items():
             if start <= first < stop:

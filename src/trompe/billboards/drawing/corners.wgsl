@@ -38,6 +38,10 @@ struct QuadPoint {
     // Towards a round one's rim, where its length is 1. With the style's light.
     @location(7) outward: vec4f,
 #endif
+#if WEATHERED
+    // From 0 at its foot to 1 at its top, or below 0 if the weather leaves it alone.
+    @location(8) height: f32,
+#endif
 }
 
 @vertex
@@ -88,6 +92,9 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     out.position = vec4f(position, lift);
     out.normal = vec4f(select(front, upward, style.normals == UP_NORMALS), 2.0 * reach);
     out.outward = vec4f(outward * f32(style.normals == ROUND_NORMALS), style.treatment.w);
+#endif
+#if WEATHERED
+    out.height = select(-1.0, corner.y, style.takes_weather > 0u);
 #endif
     return out;
 }

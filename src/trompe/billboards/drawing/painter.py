@@ -81,7 +81,7 @@ class BillboardPainter(Painter["Billboards"]):
         canvas = job.canvas
         for kind, batch in self._batches.items():
             if kind != _BLENDED and batch.shown:
-                flags = batch.flags | job.flags & FRAME_FLAGS
+                flags = batch.flags | batch.weather_flags(job) | job.flags & FRAME_FLAGS
                 flags = flags if kind.light == SHADOWED else flags - {"SHADOWS"}
                 self._draw_unblended(
                     job, batch, flags, job.resources, [canvas.color, canvas.hits], canvas.depth
@@ -120,7 +120,9 @@ class BillboardPainter(Painter["Billboards"]):
         if job.culling and slots >= SLOTS_WORTH_CULLING:
             resources |= self._sorter.start(recorder, slots)
             resources["slots"] = recorder.put(np.array([slots], np.uint32))
-            kernel = Kernel("billboards/drawing/cull.wgsl", flags=flags - FRAME_FLAGS - {"LIT"})
+            kernel = Kernel(
+                "billboards/drawing/cull.wgsl", flags=flags & (batch.flags | {"CASTER"}) - {"LIT"}
+            )
             recorder.dispatch(kernel, resources, slots)
             arguments = self._sorter.finish(recorder, [6 * BUNDLE], BUNDLE)
         pipeline = Pipeline(

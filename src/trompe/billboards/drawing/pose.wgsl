@@ -16,7 +16,8 @@
 @group(1) @binding(4) var<storage> looks: array<Look>;
 @group(1) @binding(5) var<storage> cells: array<ImageCell>;
 
-const TAU = 6.2831853;
+// In radians.
+const CYCLE = 6.2831853;
 
 struct Pose {
     // The pivot, the bottom left corner, and the bottom and left sides.
@@ -129,9 +130,9 @@ fn playing_now(look: Look, style: Style) -> Playing {
 fn gust(anchored: vec3f, id: u32) -> f32 {
     let place = vec3f(anchored.xz / ANCHOR_SPACING, -stage.gust_phase);
     let cycles = mat3x3f(53.0, 17.0, 131.0, 109.0, -61.0, 239.0, 23.0, 37.0, 47.0);
-    let waves = sin(TAU * fract(place * cycles));
+    let waves = sin(CYCLE * fract(place * cycles));
     let own = hash(id);
-    let flutter = sin(TAU * fract(stage.gust_phase * f32(420u + (own & 255u)) + f32(own >> 16u) / 65536.0));
+    let flutter = sin(CYCLE * fract(stage.gust_phase * f32(420u + (own & 255u)) + f32(own >> 16u) / 65536.0));
     return 0.4 + dot(waves, vec3f(0.26, 0.12, 0.12)) + 0.1 * flutter;
 }
 

@@ -64,6 +64,7 @@ STYLE = Record(
     shown="u32",
     casts_shadow="u32",
     normals="u32",
+    takes_weather="u32",
     threshold="f32",
     treatment="vec4f",  # additive, softness, fog, and light: UNLIT, LIT or SHADOWED
 )
@@ -136,6 +137,7 @@ def style_of(billboards: "Billboards", first_picture: int) -> NDArray[np.void]:
         pixels_per_unit=billboards.units == "px",
         casts_shadow=billboards.casts_shadow,
         normals=NORMALS.index(billboards.normals),
+        takes_weather=takes_weather(billboards),
         threshold=billboards.threshold,
         treatment=(billboards.alpha == "add", billboards.softness, billboards.fog, light_of(billboards)),
     )
@@ -143,6 +145,13 @@ def style_of(billboards: "Billboards", first_picture: int) -> NDArray[np.void]:
 
 def light_of(billboards: "Billboards") -> int:
     return (SHADOWED if billboards.receives_shadow else LIT) if billboards.lit else UNLIT
+
+
+def takes_weather(billboards: "Billboards") -> bool:
+    """Whether snow lies on them and rain wets them, as on plants, but not on smoke, sparks or markers."""
+    stands = billboards.facing in ("upright", "axis")
+    is_solid = billboards.alpha == "cutout" or (billboards.alpha == "blend" and stands)
+    return billboards.lit and billboards.units == "m" and is_solid
 
 
 def flags_for(billboards: "Billboards") -> frozenset[str]:
