@@ -131,7 +131,14 @@ fn lay_under(coats: ptr<function, Coats>, slot: u32, spot: Spot, outward: vec3f)
     // As fading.py. Along the throw, x and y stay the same.
     let along = cross(gradients[0], gradients[1]);
     let toward = unit(along) * -sign(dot(along, axes[2]));
+#if AVERAGED
+    // An impostor's normal is the mean of several, and the shorter it is, the further they fan out.
+    let agreement = length(spot.normal);
+    let fan = 0.5 * sqrt(saturate(0.985 - agreement * agreement));
+    let facing = saturate((dot(outward, toward) * agreement - decal.facing_ramp.x + fan) / (decal.facing_ramp.y + 2.0 * fan));
+#else
     let facing = saturate((dot(outward, toward) - decal.facing_ramp.x) / decal.facing_ramp.y);
+#endif
     let from_end = min(local.z + spreads, 1.0 - local.z);
     var strength = decal.opacity * facing * saturate(from_end / max(decal.fade_ends, 1e-6));
     let is_outside = any(abs(at) > vec2f(1.0)) | (local.z < decal.start);
