@@ -149,18 +149,86 @@ def test_geometry_hides_a_label_unless_told_otherwise(blocks, quality, units):
     wall = tp.Actor(panel(16, color="#0000ff"), position=(-16, 0, 2))
 
     def row(**options):
-        frame = in_pixels([wall, blocks(units=units, color="#ff0000", **options)], quality=quality)
+        labels = blocks(**{"positions": (-2, 0, 0), "units": units, "color": "#ff0000"} | options)
+        frame = in_pixels([wall, labels], quality=quality)
         np.testing.assert_array_equal(frame.ids[32, :, 0] == 1, linear(frame)[32, :, 0] > 0.5)
         return np.flatnonzero(frame.ids[32, :, 0] == 1).tolist()
 
-    assert row() == row(depth_bias=1.9) == list(range(32, 39))
-    assert row(depth_test=False) == row(depth_bias=2.1) == list(range(25, 39))
+    assert row() == row(depth_bias=1.9) == []
+    assert row(depth_test=False) == row(depth_bias=2.1) == list(range(23, 37))
+    assert row(depth_test="per_pixel") == row(depth_test="per_pixel", depth_bias=1.9) == list(range(32, 37))
+    assert row(positions=(2, 0, 0)) == list(range(27, 41))
 
 
-def test_an_impostor_hides_a_label(blocks):
+def sheet_of(heights):
+    """From -4 to 4 across and up, with evenly spaced heights towards the viewer from left to right."""
+    xs = np.linspace(-4, 4, len(heights))
+    points = [(x, y, z) for x, z in zip(xs, heights, strict=True) for y in (-4, 4)]
+    faces = [np.add(face, 2 * i) for i in range(len(heights) - 1) for face in [(0, 2, 1), (1, 2, 3)]]
+    return points, faces
+
+
+@both_qualities
+@both_ways
+@pytest.mark.parametrize(
+    "camera", [front(8), tp.Camera((0, 0, 30), ORIGIN, fov=15)], ids=["parallel", "lens"]
+)
+@pytest.mark.parametrize(
+    ("heights", "opacity"),
+    [((8, -8), 1), ((8, 0, 8), 1), ((-8, 0, -8), 1), ((8, -8), 0.45)],
+    ids=["slope", "valley", "ridge", "glass"],
+)
+def test_a_label_on_a_surface_shows_whole(blocks, quality, units, camera, heights, opacity):
+    surface = tp.Actor(tp.Model.from_arrays(*sheet_of(heights), color="#0000ff", opacity=opacity))
+    labels = blocks(units=units, size=20 if units == "px" else 2.5, color="#ff0000")
+    frame = draw([surface, labels], camera, quality)
+    labels.depth_test = False
+    assert_same_frame(frame, draw([surface, labels], camera, quality))
+
+
+@both_qualities
+def test_labels_on_rough_ground_show_where_a_ray_reaches_them(blocks, quality):
+    random = np.random.default_rng(3)
+    land = tp.Actor(tp.Terrain(random.uniform(0, 12, (9, 9)), 100).model)
+    scene, eye = scene_of(land), np.array([0, 22, 90])
+    points = scene.raycast(random.uniform(-35, 35, (300, 3)) * (1, 0, 1) + (0, 50, 0), (0, -1, 0)).points
+    is_seen = np.linalg.norm(scene.raycast(eye, points - eye).points - points, axis=1) < 1e-3
+    assert 60 < is_seen.sum() < 240
+
+    def count(which):
+        things = [land, blocks("S", points[which], size=2)]
+        return draw(things, tp.Camera(eye, ORIGIN), quality, (400, 200)).stats.labels
+
+    # Within a pixel of a ridge, it may go either way.
+    assert count(is_seen) >= 0.98 * is_seen.sum()
+    assert count(~is_seen) <= 0.25 * (~is_seen).sum()
+
+
+@both_qualities
+@pytest.mark.parametrize("x", [-3, 3])
+def test_an_anchor_just_outside_the_picture_is_tested_against_the_surface_at_the_edge(blocks, quality, x):
+    slope = tp.Actor(tp.Model.from_arrays(*sheet_of((4, -4))))
+    for z, expected in [(-x, {0}), (-x - 1.3, set())]:
+        frame = draw([slope, blocks("SSSSS", (x, 0, z))], front(4), quality)
+        assert set(frame.ids[frame.ids[..., 0] == 1, 1]) == expected
+
+
+def test_ids_of_an_old_frame_have_the_labels_that_showed_then(blocks):
+    wall = tp.Actor(panel(10), position=(-16, 0, 2))
+    scene, renderer = scene_of(wall, blocks("S", [(-16, 0, 0), (16, 0, 0)])), tp.Renderer((64, 64), "fast")
+    frame = renderer.render(scene, front(64))
+    wall.position = (16, 0, 2)
+    assert renderer.render(scene, front(64)).ids[32, [16, 48], 0].tolist() == [1, 0]
+    assert frame.ids[32, [16, 48], 0].tolist() == [0, 1]
+    assert frame.stats.labels == 1
+
+
+@both_qualities
+def test_an_impostor_hides_a_label(blocks, quality):
     ball = tp.Scatter(baked(globe(), views=16, resolution=32), [(0, 0, 3)], near=None)
-    for depth_test, is_red in [(True, False), (False, True)]:
-        frame = draw([ball, blocks(color="#ff0000", depth_test=depth_test)], front(4))
+    for depth_test, is_red in [(True, False), ("per_pixel", False), (False, True)]:
+        frame = draw([ball, blocks(size=70, color="#ff0000", depth_test=depth_test)], front(4), quality)
+        assert (frame.ids[..., 0] == 1).any() == (depth_test is not True)
         assert (tuple(middle(frame)) == (255, 0, 0, 255)) == (frame.ids[32, 32, 0] == 1) == is_red
 
 
@@ -324,6 +392,33 @@ def test_decluttering_keeps_the_higher_priority_and_then_the_nearer(blocks):
     assert frame.stats.labels == 2
 
 
+@both_qualities
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        {"positions": (24, 0, -5)},
+        {"positions": (24, 0, -5), "depth_test": "per_pixel"},
+        {"opacity": 0.01},
+        {"fade_far": (1, 10)},
+        {"fade_near": (9.9, 20)},
+        {"positions": (24, 0, -50), "depth_test": False},
+        {"positions": (40, 0, 0)},
+        {"size": 0.3},
+    ],
+    ids=["hidden", "hidden by pixel", "clear", "faded out", "faded in", "fogged", "outside", "speck"],
+)
+def test_a_label_that_does_not_show_pushes_out_no_other(blocks, quality, unseen):
+    wall, fog = tp.Actor(panel(20), position=(24, 0, -2)), tp.Fog(near=30, far=50)
+    rival = {"positions": (24, 0, 0), "priority": 1, "declutter": True}
+
+    def is_shown(options):
+        things = [wall, blocks("S", (24, 0, 0), declutter=True), blocks(**options)]
+        return (in_pixels(things, quality=quality, fog=fog).ids[..., 0] == 1).any()
+
+    assert not is_shown(rival)
+    assert is_shown(rival | unseen)
+
+
 def test_collections_that_declutter_do_so_together(blocks):
     low, high = blocks("S", (-5, 0, 1), declutter=True), blocks("S", (5, 0, 0), declutter=True, priority=1)
     frame = in_pixels([low, high, blocks("S", (5, 10, 0))])
@@ -397,6 +492,7 @@ def test_bad_values_are_refused_and_change_nothing(given, message):
         ("font", 12, "font must be a file or the name"),
         ("language", "Korean", "language must be a tag"),
         ("align", "middle", "align must be one of left, center, right"),
+        ("depth_test", "false", "depth_test must be True, False or 'per_pixel'"),
         ("units", "pt", "units must be one of"),
         ("fade_far", (9, 1), "fade_far must be two distances"),
         ("size", 20, r"change it with update\(size"),

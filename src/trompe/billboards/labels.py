@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trompe.arguments import number, one_of
-from trompe.billboards.settings import UNITS, distance_span
+from trompe.billboards.settings import UNITS, depth_test_mode, distance_span
 from trompe.billboards.text.columns import DEFAULT_SIZES, OPTIONS, checked_texts, new_items
 from trompe.billboards.text.fallback import Fonts
 from trompe.billboards.text.layout import ALIGNMENTS
@@ -42,7 +42,8 @@ class Labels(Collection):
     font: a file, an installed font's name, or a list of them. The system's fonts supply what they lack.
     language: a tag such as "ja" or "zh-TW", which chooses between the forms of Han characters.
     snap: sets text that is sized in pixels on whole pixels, so that it looks the same wherever it moves.
-    depth_test: False draws over everything.
+    depth_test: True shows a label whole, or hides it whole if its position is hidden. "per_pixel" hides just
+        the parts that are behind something. False draws over everything.
     depth_bias: metres by which a label counts as nearer than it is, to clear the thing that it names.
     spacing: the pixels that `declutter` keeps clear between labels.
     fade_near, fade_far: the distances from the camera between which labels fade in, and out.
@@ -54,7 +55,7 @@ class Labels(Collection):
     align = Setting(partial(one_of, choices=ALIGNMENTS))
     line_spacing = Setting(partial(number, low=0, high=100))
     snap = Setting(switch)
-    depth_test = Setting(switch)
+    depth_test = Setting(depth_test_mode)
     depth_bias = Setting(partial(number, low=0, high=HUGE))
     declutter = Setting(switch)
     spacing = Setting(partial(number, low=0, high=1000))
@@ -83,7 +84,7 @@ class Labels(Collection):
         align: str = "center",
         line_spacing: float = 1.25,
         snap: bool = True,
-        depth_test: bool = True,
+        depth_test: bool | str = True,
         depth_bias: float = 0.0,
         declutter: bool = False,
         spacing: float = 2,

@@ -13,6 +13,7 @@ UNITS = ("m", "px")
 FACINGS = ("view", "eye", "upright", "axis", "velocity")
 ALPHAS = ("cutout", "blend", "add")
 NORMALS = ("flat", "round", "up")
+PER_PIXEL = "per_pixel"
 
 # Flat on the ground, or as good as.
 MAX_LEAN = 100
@@ -28,6 +29,12 @@ def lean(name: str, value: Any) -> Floats:
             "it is a slope, and (0.3, 0, 0) is a breeze"
         )
     return wind
+
+
+def depth_test_mode(name: str, value: Any) -> bool | str:
+    if isinstance(value, str) and value != PER_PIXEL:
+        raise TrompeError(f"{name} must be True, False or {PER_PIXEL!r}, not {value!r}")
+    return PER_PIXEL if isinstance(value, str) else bool(value)
 
 
 def distance_span(name: str, value: Any) -> Pair | None:

@@ -46,11 +46,9 @@ def checked_texts(texts: Any, count: int, other_characters: int) -> list[str]:
     """One for each of `count` labels, or one for all. other_characters: those of the labels that stay."""
     if isinstance(texts, bytes | Mapping | Set) or not isinstance(texts, Iterable):
         raise TrompeError(f"texts must be a string or a list of them, not {type(texts).__name__}")
-    is_one = isinstance(texts, str) or getattr(texts, "ndim", None) == 0
-    # An iterator may never end, so it is read only as far as one too many.
-    listed = (
-        [texts[()] if isinstance(texts, np.ndarray) else texts] if is_one else [*islice(texts, count + 2)]
-    )
+    texts = np.atleast_1d(texts) if isinstance(texts, np.ndarray) else texts
+    # An iterator may never end, so it is read only until it is known to be too long.
+    listed: list[Any] = [texts] if isinstance(texts, str) else [*islice(texts, count + 2)]
     if len(listed) not in (1, count):
         given = f"{max(length_hint(texts), len(listed)):,}"
         more = " or more" if isinstance(texts, Iterator) and len(listed) > count else ""

@@ -1,7 +1,6 @@
 // A glyph, or its outline, which is the glyph widened. With MAGNIFIED, large ones use their curves.
 
-#include "billboards/text/label.wgsl"
-#include "render/blending.wgsl"
+#include "billboards/text/hiding.wgsl"
 #if MAGNIFIED
 #include "billboards/text/curves.wgsl"
 #endif
@@ -49,7 +48,7 @@ fn vertex(@builtin(vertex_index) index: u32) -> GlyphPoint {
     let ink = saturate(length(step) * TEXELS_PER_EM / 4.0);
 
     var out: GlyphPoint;
-    out.sample = clip_position(quad.corner + mirrored_turn(quad.step, texel), quad.distance);
+    out.sample = clip_position(quad.row, quad.corner + mirrored_turn(quad.step, texel), quad.distance);
     out.color = unpacked_color(quad.color) * ink;
     out.mapping = vec4f(quad.corner * f32(SAMPLES_A_SIDE), step / dot(step, step));
     out.cell_corner = cell.corner;
@@ -60,7 +59,7 @@ fn vertex(@builtin(vertex_index) index: u32) -> GlyphPoint {
     out.curves = select(vec2u(0u), cell.curves, length(quad.step) * TEXELS_PER_EM > MAGNIFIED_EM);
 #endif
 #if HITS
-    out.id = style.first_hit + quad.label;
+    out.id = style.first_hit + labels[quad.row].id;
 #endif
     return out;
 }
@@ -90,7 +89,7 @@ fn painted(in: GlyphPoint) -> vec4f {
         // Just enough that, with the fill over it, the two together are as opaque as either.
         share = (covered.x - covered.y) / (1.0 - in.color.a * covered.y);
     }
-    return in.color * share * share_showing(in.sample.xy, tested_distance(in.distance), 0.0);
+    return in.color * share * share_unhidden(in.sample.xy, in.distance);
 }
 
 fn is_clear_outline(in: GlyphPoint) -> bool {

@@ -23,8 +23,16 @@ struct Stand {
     outline: vec4f,
 }
 
+fn centre_of(label: Label) -> vec3f {
+    return vec3f(label.metres - style.eye_metres) + (label.rest - style.eye_rest);
+}
+
+fn tested_distance(centre: vec3f) -> f32 {
+    return max(view_distance(centre) - style.depth_bias, view.near);
+}
+
 fn stand_of(label: Label) -> Stand {
-    let centre = (label.coarse - style.eye_coarse) + (label.fine - style.eye_fine);
+    let centre = centre_of(label);
     let distance = view_distance(centre);
     let pixels_per_unit = select(pixels_per_metre(distance), style.pixel_ratio, style.pixel_ratio > 0.0);
     let anchor = pixel_of(centre) + label.offset * vec2f(1.0, -1.0) * pixels_per_unit;
@@ -34,7 +42,7 @@ fn stand_of(label: Label) -> Stand {
     return Stand(
         snapped(anchor + pixels_from_ems * (vec2f(0.0, box.y - ASCENT) - label.pivot * box)),
         pixels_from_ems,
-        max(distance - style.depth_bias, view.near),
+        tested_distance(centre),
         shown(label.color, centre),
         shown(label.outline_color, centre),
     );
@@ -51,14 +59,4 @@ fn shown(packed: vec2u, centre: vec3f) -> vec4f {
     color = vec4f(fogged(color.rgb, view_distance(centre)), color.a);
 #endif
     return vec4f(color.rgb, 1.0) * color.a * distance_fade(range_of(centre, view), style.fade);
-}
-
-fn clip_position(pixel: vec2f, distance: f32) -> vec4f {
-    let depth = select(1.0, depth_at(distance), bool(style.depth_test));
-    return vec4f((2.0 * pixel / view.size - 1.0) * vec2f(1.0, -1.0), depth, 1.0);
-}
-
-// For `share_showing`, to which nothing is nearer than 0.
-fn tested_distance(distance: f32) -> f32 {
-    return distance * f32(style.depth_test);
 }

@@ -50,7 +50,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let from_origin = snapped(stand.pixels_from_ems * line) + stand.pixels_from_ems * along;
         // In steps that add up exactly, so that a plate is the same wherever on its sheet it lies.
         let corner = stand.origin + round(from_origin * 256.0) / 256.0;
-        var quad = GlyphQuad(corner, step, outline, widening.yx, stand.distance, letter.cell, label.id);
+        var quad = GlyphQuad(corner, step, outline, widening.yx, stand.distance, letter.cell, row);
         // If there is no outline, the fill takes its place.
         quads[first + i] = quad;
         quad.color = fill;

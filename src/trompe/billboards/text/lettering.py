@@ -33,7 +33,7 @@ QUAD = Record(
     widening="vec2f",  # in texels: of the glyph, and of the fill that will cover it
     distance="f32",
     cell="u32",
-    label="u32",
+    row="u32",
 )
 # As many as any adapter can bind.
 MAX_QUADS = (1 << 27) // QUAD.size

@@ -8,6 +8,7 @@ from trompe.billboards.quads import fade_limits
 from trompe.billboards.text.layout import ASCENT, DESCENT
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.transforms import project
+from trompe.render.painter import FrameJob
 from trompe.render.view import View
 
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 # The pixels by which snapping and smoothing may take ink out of its box.
 SLACK = 2
+# Under this many pixels to the em, text is a speck.
+SPECK_EM = 4
 
 
 class Placement(NamedTuple):
@@ -67,6 +70,24 @@ def place(labels: "Labels", view: View, pixel_ratio: float) -> Placement:
     centres += half_picture
     boxes = np.concatenate([centres - reaches, centres + reaches])
     return Placement(np.arange(len(ems)), distances, ems, boxes).only(np.flatnonzero(shows))
+
+
+def strength(labels: "Labels", placement: Placement, job: FrameJob) -> Floats:
+    """From 0 to 1: how much each shows, for its opacity, fading, fog, size and the picture's edges."""
+    view, fog, (left, top, right, bottom) = job.view, job.scene.fog, placement.boxes
+    is_inside = (right > 0) & (bottom > 0) & (left < view.size[0]) & (top < view.size[1])
+    shares = (
+        labels.items["opacity"][placement.rows] * is_inside * np.minimum(placement.ems / SPECK_EM, 1) ** 2
+    )
+    if labels.fade_near or labels.fade_far:
+        offsets = labels.items["positions"][placement.rows] - view.origin
+        ranges = np.linalg.norm(offsets, axis=1) if view.perspective else placement.distances
+        limits = fade_limits(labels)
+        shares *= np.interp(ranges, limits[:2], (0, 1)) * np.interp(ranges, limits[2:], (1, 0))
+    if labels.fog and fog:
+        clarity = np.interp(placement.distances, (fog.near, fog.far), (1, 0))
+        shares *= clarity**2 * (3 - 2 * clarity)
+    return np.asarray(shares)
 
 
 def ink_boxes(labels: "Labels", rows: Ints | slice) -> Floats:

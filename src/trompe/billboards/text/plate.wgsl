@@ -1,7 +1,6 @@
 // A whole label, copied pixel for pixel from its plate and coloured: see plates.py.
 
-#include "billboards/text/label.wgsl"
-#include "render/blending.wgsl"
+#include "billboards/text/hiding.wgsl"
 #include <LabelPlate>
 
 @group(2) @binding(0) var<storage> plates: array<LabelPlate>;
@@ -21,13 +20,13 @@ fn vertex(@builtin(vertex_index) index: u32) -> PlatePoint {
     let plate = plates[row];
     let stand = stand_of(labels[row]);
     let texel = plate.corner + quad_corner(index) * plate.size;
-    let position = clip_position(stand.origin + texel - plate.origin, stand.distance);
-    return PlatePoint(position, texel, stand.fill, stand.outline, tested_distance(stand.distance));
+    let position = clip_position(row, stand.origin + texel - plate.origin, stand.distance);
+    return PlatePoint(position, texel, stand.fill, stand.outline, stand.distance);
 }
 
 @fragment
 fn fragment(in: PlatePoint) -> @location(0) vec4f {
     let shares = textureLoad(plate_sheet, vec2i(in.texel), 0).rg;
     let color = in.fill * shares.r + in.outline * (shares.g - shares.r);
-    return color * share_showing(in.sample.xy, in.distance, 0.0);
+    return color * share_unhidden(in.sample.xy, in.distance);
 }

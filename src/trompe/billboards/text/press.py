@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from trompe.billboards.mirror import Mirror
 from trompe.billboards.quads import draw_quads, sorted_far_to_near
+from trompe.billboards.settings import PER_PIXEL
+from trompe.billboards.text.anchors import Anchors
 from trompe.billboards.text.lettering import GLYPH_SHADER, Lettering
 from trompe.billboards.text.placement import Placement
 from trompe.billboards.text.plates import PLATE_SHADER, Plates
@@ -29,6 +31,7 @@ class LateHits(NamedTuple):
     """It may be drawn after later frames, so it has `copies` of the buffers that those overwrite."""
 
     lettering: Lettering
+    flags: frozenset[str]
     lasting: Resources
     copies: dict[str, NDArray[Any]]
 
@@ -41,7 +44,9 @@ class LateHits(NamedTuple):
         }
         laid_out = self.lettering.lay_out(recorder, frozenset(), resources, Scratch())
         recorder.submit()
-        pipeline = Pipeline(GLYPH_SHADER, HIT_OUTPUTS, flags | self.lettering.flags, depth="write")
+        pipeline = Pipeline(
+            GLYPH_SHADER, HIT_OUTPUTS, flags | self.flags | self.lettering.flags, depth="write"
+        )
         draw_quads(drawing.use(pipeline, laid_out), 0, self.lettering.quads)
 
 
@@ -72,22 +77,39 @@ class Press:
             self._start_over()
         self._resident.refresh()
 
-    def compose(self, job: FrameJob, placement: Placement, first_hit: int) -> Proof:
+    def test_anchors(self, job: FrameJob, rows: Ints, anchors: Anchors) -> None:
+        """For the host to read."""
+        style = style_record(self._labels, job, 0, anchors.firsts[self._labels])
+        own = {"order": job.recorder.put(rows.astype(np.uint32)), "style": job.recorder.put(style)}
+        anchors.test({**self._resident.resources, **own}, len(rows), counted=False)
+
+    def compose(self, job: FrameJob, placement: Placement, first_hit: int, anchors: Anchors) -> Proof:
         labels, resident = self._labels, self._resident
         order, distances = sorted_far_to_near(placement.distances - labels.depth_bias)
         rows = placement.rows[order]
         self._send_order(rows)
-        style = style_record(labels, job, first_hit)
+        style = style_record(labels, job, first_hit, anchors.firsts.get(labels, 0))
+        lasting = resident.resources
+        own = {"order": self._order.buffer, "style": job.recorder.put(style)}
+
+        # Decluttering has already left out what is hidden.
+        is_anchored = labels.depth_test is True and labels in anchors.firsts and not labels.declutter
+        hiding = flags_of(ANCHORED=is_anchored, PER_PIXEL=labels.depth_test == PER_PIXEL)
+        if is_anchored:
+            lasting = {**lasting, "clear_anchors": anchors.buffer}
+            anchors.test({**lasting, **own}, len(rows), counted=True)
+        else:
+            job.tally.counts["labels"] += len(rows)
+
         lettering = Lettering(labels, placement.only(order))
         copies = {"view": job.view.record(), "style": style, "order": rows.astype(np.uint32)}
-        hits = LateHits(lettering, resident.resources, {**copies, "labels": resident.labels.snapshot()})
-
-        own = {**resident.resources, "order": self._order.buffer, "style": job.recorder.put(style)}
+        hits = LateHits(lettering, hiding, lasting, {**copies, "labels": resident.labels.snapshot()})
         fog = flags_of(FOG=labels.fog and job.scene.fog)
         if job.shortcuts and (plates := self._plates.prepare(placement, style)):
-            return Proof(distances, np.arange(len(rows) + 1), PLATE_SHADER, fog, {**own, **plates}, hits)
-        laid_out = lettering.lay_out(job.recorder, fog, {**job.resources, **own}, self._quads)
-        return Proof(distances, lettering.starts, GLYPH_SHADER, lettering.flags, laid_out, hits)
+            starts = np.arange(len(rows) + 1)
+            return Proof(distances, starts, PLATE_SHADER, hiding | fog, {**lasting, **own, **plates}, hits)
+        laid_out = lettering.lay_out(job.recorder, fog, {**job.resources, **lasting, **own}, self._quads)
+        return Proof(distances, lettering.starts, GLYPH_SHADER, hiding | lettering.flags, laid_out, hits)
 
     def _start_over(self) -> None:
         self._resident = Resident(self._labels.items, self._sheet)

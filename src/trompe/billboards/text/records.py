@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from trompe.billboards.quads import fade_limits, packed_colors
 from trompe.billboards.text.layout import ALIGNMENTS, ASCENT, DESCENT
 from trompe.geometry.arrays import Ints
-from trompe.gpu.records import Record, share_constants, split_floats
+from trompe.gpu.fixed_point import split_steps
+from trompe.gpu.records import Record, share_constants
 from trompe.models.color import LUMINANCE
 from trompe.render.items import Items
 from trompe.render.painter import FrameJob
@@ -23,9 +24,9 @@ share_constants("LabelConstants", ASCENT=ASCENT, DESCENT=DESCENT, GLARE=GLARE)
 
 LABEL = Record(
     "Label",
-    coarse="vec3f",  # the position is this plus `fine`
+    metres="vec3i",  # the position is this plus `rest`
     size="f32",
-    fine="vec3f",
+    rest="vec3f",
     outline="f32",
     color="vec2u",  # with opacity, in 16 bits each
     outline_color="vec2u",
@@ -43,9 +44,9 @@ LABEL = Record(
 LETTER = Record("Letter", x="f32", y="f32", line="f32", line_width="f32", cell="u32")
 STYLE = Record(
     "LabelStyle",
-    eye_coarse="vec3f",
+    eye_metres="vec3i",
     pixel_ratio="f32",  # 0 for metres
-    eye_fine="vec3f",
+    eye_rest="vec3f",
     first_hit="u32",
     fade="vec4f",
     align="f32",
@@ -53,11 +54,12 @@ STYLE = Record(
     depth_bias="f32",
     depth_test="u32",
     snap="u32",
+    first_anchor="u32",
 )
 
 
 def label_records(items: Items, rows: Ints | slice, first_letters: Ints) -> NDArray[np.void]:
-    coarse, fine = split_floats(items["positions"][rows])
+    metres, rest = split_steps(items["positions"][rows], 1)
     roll = np.radians(items["roll"][rows])
     color, outline_color, opacity = (items[name][rows] for name in ("color", "outline_color", "opacity"))
     fill, outline = (np.sqrt((each * LUMINANCE).sum(axis=1)) for each in (color, outline_color))
@@ -68,8 +70,8 @@ def label_records(items: Items, rows: Ints | slice, first_letters: Ints) -> NDAr
     same_names = ("size", "outline", "pivot", "offset", "width", "lines", "letters", "id")
     return LABEL.pack(
         len(roll),
-        coarse=coarse,
-        fine=fine,
+        metres=metres,
+        rest=rest,
         color=packed_colors(color, opacity),
         outline_color=packed_colors(outline_color, opacity),
         darkness=darkness,
@@ -79,17 +81,18 @@ def label_records(items: Items, rows: Ints | slice, first_letters: Ints) -> NDAr
     )
 
 
-def style_record(labels: "Labels", job: FrameJob, first_hit: int) -> NDArray[np.void]:
-    eye_coarse, eye_fine = split_floats(np.asarray(job.view.origin))
+def style_record(labels: "Labels", job: FrameJob, first_hit: int, first_anchor: int) -> NDArray[np.void]:
+    eye_metres, eye_rest = split_steps(job.view.origin, 1)
     return STYLE.pack(
-        eye_coarse=eye_coarse,
-        eye_fine=eye_fine,
+        eye_metres=eye_metres,
+        eye_rest=eye_rest,
         pixel_ratio=job.pixel_ratio if labels.units == "px" else 0,
         first_hit=first_hit,
         fade=fade_limits(labels),
         align=ALIGNMENTS[labels.align],
         line_spacing=labels.line_spacing,
         depth_bias=labels.depth_bias,
-        depth_test=labels.depth_test,
+        depth_test=bool(labels.depth_test),
         snap=labels.is_snapped,
+        first_anchor=first_anchor,
     )

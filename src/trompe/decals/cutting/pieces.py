@@ -52,7 +52,7 @@ class Pieces(NamedTuple):
         if self.stray_normals is None:
             return points[:, NORMAL]
         normals = np.einsum("nc,nck->nk", corner_weights(points), self.stray_normals[labels])
-        return np.where(self.backs[labels, None], -normals, normals)
+        return np.asarray(np.where(self.backs[labels, None], -normals, normals))
 
     def facing(self, beams: Beams) -> "Pieces":
         """Without those that are turned too far away for any paint to land between their corners."""

@@ -1,0 +1,40 @@
+// Notes for each label in `order` whether anything opaque hides its anchor: see anchors.py.
+
+#include "billboards/text/anchor.wgsl"
+#include "billboards/text/label.wgsl"
+#include <TallyIndices>
+
+@group(2) @binding(0) var<uniform> count: u32;
+@group(3) @binding(0) var<storage, read_write> clear_anchors: array<u32>;
+@group(3) @binding(1) var opaque_hits: texture_2d<u32>;
+#if LAYER
+@group(3) @binding(2) var layer_color: texture_2d<f32>;
+@group(3) @binding(3) var layer_hits: texture_2d<u32>;
+#endif
+#if COUNTED
+@group(3) @binding(4) var<storage, read_write> tally: array<atomic<u32>>;
+#endif
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    if thread.x >= count { return; }
+    let row = order[thread.x];
+    let centre = centre_of(labels[row]);
+    let is_clear = is_point_clear(pixel_of(centre), tested_distance(centre));
+    clear_anchors[style.first_anchor + row] = u32(is_clear);
+#if COUNTED
+    atomicAdd(&tally[LABELS], u32(is_clear));
+#endif
+}
+
+// As in `Frame.ids`, the layer counts where it is at least half opaque.
+fn hit_at(sample: vec2u) -> vec2u {
+    var hit = textureLoad(opaque_hits, min(sample, textureDimensions(opaque_hits) - 1u), 0).xy;
+#if LAYER
+    let pixel = sample / SAMPLES_A_SIDE;
+    let layer = textureLoad(layer_hits, pixel, 0).xy;
+    let is_solid = textureLoad(layer_color, pixel, 0).a >= 0.5;
+    hit = select(hit, layer, is_solid && hit_distance(layer) < hit_distance(hit));
+#endif
+    return hit;
+}
