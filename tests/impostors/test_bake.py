@@ -1,5 +1,7 @@
 """What a bake holds, and what it refuses."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -10,6 +12,7 @@ from pictures import (
     coverage,
     difference,
     draw,
+    encoded,
     front,
     linear,
     overlap,
@@ -223,3 +226,25 @@ def test_a_clipped_bake_is_refused(monkeypatch):
 def test_a_bad_option_is_named(options, cause):
     with pytest.raises(tp.TrompeError, match=cause):
         tp.bake(toy(), **options)
+
+
+def pane(z, color, alpha):
+    (mesh,) = quads(np.add(SQUARE, (0, 0, z))).meshes
+    return replace(mesh, material=tp.Material(base_color=(*color, alpha), alpha_mode="blend", metallic=0))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_layers_of_glass_are_blended_in_every_texel(order):
+    panes = [pane(1, (1, 0, 0), 0.2), pane(0, (0, 1, 0), 0.5)]
+    impostor = tp.bake(tp.Model(panes[::order]), layout="ring", views=4, resolution=(32, 32))
+    albedo = impostor.maps["albedo"][4:28, 4:28].reshape(-1, 4)
+    assert_allclose(albedo - [*encoded(np.array([0.2, 0.4, 0]) / 0.6), 0.6 * 255], 0, atol=2)
+    assert impostor.maps["normal"][4:28, 4:28, 3].min() > 250
+
+
+def test_a_solid_behind_glass_keeps_its_depth():
+    model = tp.Model([pane(1, (1, 0, 0), 0.3), *panel(color="blue").meshes])
+    impostor = tp.bake(model, layout="ring", views=4, resolution=(32, 32))
+    albedo, normal = (impostor.maps[name][4:28, 4:28].reshape(-1, 4) for name in ("albedo", "normal"))
+    assert_allclose(albedo - encoded(np.array([0.3, 0, 0.7, 1])), 0, atol=2)
+    assert_allclose(normal - np.array([127.5, 127.5, 255, 1]), 0, atol=2)

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 from PIL import Image
+from shapes import ball, box
 
 import trompe as tp
 from trompe.impostors.grid import ViewGrid
@@ -143,3 +144,22 @@ def test_another_scale_or_up_is_refused(matrix):
 def test_bad_arguments_are_named(bad):
     with pytest.raises(tp.TrompeError, match=f"^{next(iter(bad))} must"):
         tp.check(impostor(), tent(), **bad)
+
+
+def test_a_thin_model_that_is_missing_does_not_pass():
+    post = tp.Model.merged([box((0.02, 3, 0.02)), box((1, 0.02, 0.02), (1, 3, 0))])
+    card = tp.bake(post, views=25, resolution=32)
+    empty = tp.check(
+        replace(card, maps={name: 0 * atlas for name, atlas in card.maps.items()}), post, **QUICK
+    )
+    assert max(empty.flip.values()) < 0.15
+    assert empty.error == pytest.approx(0.95)
+
+
+@pytest.mark.parametrize("bake_lighting", [False, True])
+def test_metal_is_baked_and_judged_under_a_sky_that_it_reflects(bake_lighting):
+    steel = ball(color="silver", metallic=1, roughness=0.3)
+    result = tp.check(tp.bake(steel, views=61, resolution=48, bake_lighting=bake_lighting), steel, **QUICK)
+    mesh = np.hsplit(result.worst_picture, 3)[0]
+    assert mesh.max(axis=-1).min() > 50
+    assert result.error < 0.1

@@ -262,3 +262,21 @@ def test_rounding_keeps_coverage_smooth_parts_and_means():
 def test_the_oak_is_a_small_download(options, most, tmp_path):
     tp.bake(tp.load_model(CORPUS / "data/models/eztree_oak_medium.glb"), **options).save(tmp_path / "oak.glb")
     assert (tmp_path / "oak.glb").stat().st_size <= most
+
+
+def test_only_an_impostor_or_an_empty_file_is_replaced(tmp_path):
+    path = tmp_path / "other.glb"
+    path.touch()
+    baked("ring").save(path)
+    baked("ring").save(path)
+    tp.Model.from_arrays([(0, 0, 0), (1, 0, 0), (0, 1, 0)]).save(path)
+    before = path.read_bytes()
+    with pytest.raises(tp.TrompeError, match="not an impostor, and would be lost"):
+        baked("ring").save(path)
+    assert path.read_bytes() == before
+
+
+def test_the_options_that_a_model_was_loaded_with_are_kept(tmp_path):
+    options = {"file": "dub.fbx", "scale": 0.01, "nodes": ["Trunk"]}
+    replace(baked("ring"), source_options=options).save(tmp_path / "a.glb")
+    assert tp.load_impostor(tmp_path / "a.glb").source_options == options

@@ -48,7 +48,7 @@ def bake(
         own proportions. By default, what fits in 22 MB; for a ring, (128, 256).
     elevation: the lowest and highest angles, in degrees above the horizon, that it will be seen from.
     budget: bytes on the GPU, or text such as "4MB". Whatever is not given above is chosen by measured error.
-    max_error: likewise, but finds the smallest impostor whose FLIP in `check` is at most this.
+    max_error: likewise, but finds the smallest impostor whose error in `check` is at most this.
     samples: a texel's samples along each side.
     bake_lighting: bake `sun` and `sky` in, for runtimes that have no lights. Giving either implies it.
     progress: called with the work done and the work in all.

@@ -2,7 +2,6 @@
 
 #include "gpu/screen.wgsl"
 #include "impostors/baking/texel.wgsl"
-#include "render/surface.wgsl"
 
 @group(0) @binding(0) var albedo_samples: texture_2d<f32>;
 #if WITH_NORMAL
@@ -28,13 +27,17 @@ fn fragment(@builtin(position) pixel: vec4f) -> Texel {
             let albedo = textureLoad(albedo_samples, at, 0);
             sum.albedo += albedo;
 #if WITH_NORMAL
-            // A bright sample's normal decides more of the light than a dark one's.
-            let weight = dot(albedo.rgb, LUMINANCE) + 0.02;
-            brightness += weight * albedo.a;
-            sum.normal += textureLoad(normal_samples, at, 0) * vec4f(vec3f(weight), 1.0);
+            let normal = textureLoad(normal_samples, at, 0);
+            let weight = normal_weight(albedo);
+            brightness += weight;
+#if WEIGHTED_NORMALS
+            sum.normal += normal * vec4f(vec3f(1.0), albedo.a);
+#else
+            sum.normal += normal * vec4f(vec3f(weight), 1.0);
+#endif
 #endif
 #if WITH_MATERIAL
-            sum.material += textureLoad(material_samples, at, 0);
+            sum.material += textureLoad(material_samples, at, 0) * vec4f(vec3f(1.0), albedo.a);
 #endif
 #if WITH_EMISSION
             sum.emission += textureLoad(emission_samples, at, 0);
@@ -42,7 +45,7 @@ fn fragment(@builtin(position) pixel: vec4f) -> Texel {
         }
     }
 
-    let covered = max(sum.albedo.a, 1.0);
+    let covered = max(sum.albedo.a, 1e-6);
     var mean: Texel;
     mean.albedo = sum.albedo / vec4f(vec3f(covered), f32(side * side));
 #if WITH_NORMAL

@@ -2,6 +2,8 @@
 
 Each view is drawn at several samples a texel, with the surface of each sample kept unlit. A second pass
 averages the samples into the view's cell, counting only those that the model covers.
+
+Glass is blended, far to near. Leaves with blended edges are dithered, which looks the same in half the time.
 """
 
 from collections.abc import Callable, Collection
@@ -12,8 +14,8 @@ import numpy as np
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.gpu.buffers import upload_buffer
 from trompe.gpu.device import allocating, wait_until_idle
-from trompe.gpu.pipelines import DEPTH_FORMAT, Output, Pipeline
-from trompe.gpu.recorder import Area, Recorder, Resource, Resources
+from trompe.gpu.pipelines import DEPTH_FORMAT, Blend, Output, Pipeline
+from trompe.gpu.recorder import Area, Pass, Recorder, Resource, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import read_texture
@@ -21,8 +23,9 @@ from trompe.impostors.baking.framing import Hull
 from trompe.impostors.baking.recipe import Lighting
 from trompe.impostors.cells import Cells
 from trompe.impostors.impostor import MAP_FORMATS
+from trompe.models.material import Material
 from trompe.models.model import Model
-from trompe.render.gpu_model import on_gpu
+from trompe.render.gpu_model import GpuMesh, on_gpu
 from trompe.render.lighting import light_record
 from trompe.render.meshes import bind_mesh, placements, use_mesh
 from trompe.render.shadows import ShadowMaps
@@ -33,6 +36,8 @@ VIEWS_PER_SUBMIT = 8
 SHADOW_MAP_SIDE = 2048
 # Drawing near to far saves shading, but takes up to 26 copies of the indices. Past this, vertices cost more.
 MAX_SORTED_TRIANGLES = 1 << 18
+# A blended texture is a cut-out, and not glass, if this share of it is empty.
+CUT_OUT_SHARE = 0.1
 
 EXPOSURE = Record("Exposure", corner="vec2u", samples_a_side="u32", emission_scale="f32")
 
@@ -61,13 +66,30 @@ def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
     size = cells.size[0] * shoot.samples_a_side, cells.size[1] * shoot.samples_a_side
     # Outputs have fixed locations, so a map that is not needed is left out only from the end.
     drawn = list(MAP_FORMATS)[: max(map(list(MAP_FORMATS).index, shoot.maps)) + 1]
-    samples = {name: attachment(size, MAP_FORMATS[name]) for name in drawn}
+    glass = [mesh for mesh in model.meshes if _is_glass(mesh.mesh.material)]
+    # Normals that are blended must be weighted first, and 8 bits are too few for that.
+    formats = {**MAP_FORMATS, "normal": "rgba16float"} if glass else MAP_FORMATS
+    samples = {name: attachment(size, formats[name]) for name in drawn}
     atlases = {name: attachment(cells.atlas_size, MAP_FORMATS[name]).cleared() for name in drawn}
     depth = attachment(size, DEPTH_FORMAT)
     outputs = tuple(Output(MAP_FORMATS[name]) for name in drawn)
-    flags = flags_of(**{f"WITH_{name.upper()}": True for name in drawn})
+    flags = flags_of(WEIGHTED_NORMALS=bool(glass), **{f"WITH_{name.upper()}": True for name in drawn})
     average = Pipeline("impostors/baking/average.wgsl", outputs, flags)
     stage_flags, stage = _set_stage(recorder, shoot)
+
+    def pipeline(mesh: GpuMesh, *, clear: bool) -> Pipeline:
+        blends: dict[str, Blend] = {name: "over" if name == "albedo" else "over_rgb" for name in drawn}
+        return Pipeline(
+            "impostors/baking/photograph.wgsl",
+            tuple(Output(formats[name], blends[name] if clear else "replace") for name in drawn),
+            mesh.flags | flags | stage_flags | flags_of(GLASS=mesh in glass, CLEAR_PART=clear),
+            depth="test" if clear else "write",
+            cull_back=not mesh.mesh.material.double_sided,
+            vertices=mesh.layout,
+        )
+
+    solid_parts = {mesh: pipeline(mesh, clear=False) for mesh in model.meshes}
+    clear_parts = {mesh: pipeline(mesh, clear=True) for mesh in glass}
 
     for index, (axes, frame) in enumerate(zip(shoot.axes, shoot.frames, strict=True)):
         x, y = cells.corners(index)
@@ -83,17 +105,10 @@ def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
         with recorder.render_pass(
             [target.cleared() for target in samples.values()], depth.cleared()
         ) as drawing:
-            for mesh in model.meshes:
-                pipeline = Pipeline(
-                    "impostors/baking/photograph.wgsl",
-                    outputs,
-                    mesh.flags | flags | stage_flags,
-                    depth="write",
-                    cull_back=not mesh.mesh.material.double_sided,
-                    vertices=mesh.layout,
-                )
-                nearest_first = axes[2] if mesh.index_count <= 3 * MAX_SORTED_TRIANGLES else None
-                bind_mesh(drawing, mesh, pipeline, resources, nearest_first).draw_indexed(mesh.index_count)
+            for mesh, solid in solid_parts.items():
+                _draw(drawing, mesh, solid, resources, first_toward=axes[2])
+            for mesh in sorted(glass, key=lambda mesh: mesh.bounds.sum(axis=0) @ axes[2]):
+                _draw(drawing, mesh, clear_parts[mesh], resources, first_toward=-axes[2])
         recorder.fill(average, resources, list(atlases.values()), area=Area(int(x), int(y), *cells.size))
         if (index + 1) % VIEWS_PER_SUBMIT == 0 or index + 1 == cells.count:
             # The GPU has had the last batch to work on while this one was recorded.
@@ -102,6 +117,20 @@ def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
             if progress:
                 progress(index + 1, cells.count)
     return {name: read_texture(atlases[name].view.texture).copy() for name in drawn if name in shoot.maps}
+
+
+def _is_glass(material: Material) -> bool:
+    if material.alpha_mode != "blend":
+        return False
+    texture = material.base_color_texture
+    return texture is None or bool((texture.pixels[::5, ::5, 3] < 8).mean() < CUT_OUT_SHARE)
+
+
+def _draw(
+    drawing: Pass, mesh: GpuMesh, pipeline: Pipeline, resources: Resources, first_toward: Floats
+) -> None:
+    order = first_toward if mesh.index_count <= 3 * MAX_SORTED_TRIANGLES else None
+    bind_mesh(drawing, mesh, pipeline, resources, order).draw_indexed(mesh.index_count)
 
 
 def _set_stage(recorder: Recorder, shoot: Shoot) -> tuple[frozenset[str], Resources]:

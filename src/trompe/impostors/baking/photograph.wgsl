@@ -1,4 +1,8 @@
 // The surface at each sample of a baked view: see photograph.py.
+//
+// GLASS is drawn twice: where it is all but opaque with the opaque things, and the rest over them
+// (CLEAR_PART). The depth and `lit` are in alpha channels, which cannot be blended. They come from the
+// solid surface behind the glass or, where there is none, from the nearest glass.
 
 #include "impostors/baking/texel.wgsl"
 #include "render/material.wgsl"
@@ -6,27 +10,53 @@
 #include "render/lighting.wgsl"
 #endif
 
+const OPAQUE_GLASS = 0.98;
+// This scales the depth of clear glass, which keeps its order and puts it behind everything solid.
+const BEHIND_SOLIDS = 1e-3;
+
 @fragment
 fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Texel {
     let surface = material_surface(in, front_facing);
     var texel: Texel;
+    var color = surface.albedo;
 #if LIGHTING
-    let sunlight = sunlight_at(in.position, face_normal(in.position), 0.0, in.pixel.xy);
-    texel.albedo = vec4f(shade(surface, in.position, sunlight), 1.0);
-#else
-    texel.albedo = vec4f(surface.albedo, 1.0);
+    color = shade(surface, in.position, sunlight_at(in.position, face_normal(in.position), 0.0, in.pixel.xy));
 #endif
+
+    var alpha = 1.0;
+    var depth_and_lit = vec2f(in.pixel.z, surface.lit);
+#if CLEAR_PART
+    alpha = select(0.0, surface.alpha, surface.alpha < OPAQUE_GLASS);
+    // Here the alpha channels only steer the blending, and are not written.
+    depth_and_lit = vec2f(alpha);
+#else
+#if GLASS
+    alpha = step(OPAQUE_GLASS, surface.alpha);
+    texel.depth = in.pixel.z * mix(BEHIND_SOLIDS, 1.0, alpha);
+#endif
+#endif
+
+    texel.albedo = vec4f(saturate(color), 1.0) * alpha;
 #if WITH_NORMAL
-    texel.normal = vec4f(surface.normal * 0.5 + 0.5, in.pixel.z);
+    var weight = alpha;
+#if WEIGHTED_NORMALS
+    weight = normal_weight(texel.albedo);
+#endif
+    texel.normal = vec4f((surface.normal * 0.5 + 0.5) * weight, depth_and_lit.x);
 #endif
 #if WITH_MATERIAL
-    texel.material = vec4f(surface.roughness, surface.metalness, surface.occlusion, surface.lit);
+    let finish = vec3f(surface.roughness, surface.metalness, surface.occlusion);
+    texel.material = vec4f(finish * alpha, depth_and_lit.y);
 #endif
 #if WITH_EMISSION
-    texel.emission = vec4f(surface.emission / exposure.emission_scale, 1.0);
+    texel.emission = vec4f(surface.emission / exposure.emission_scale, 1.0) * alpha;
 #endif
+#if GLASS
+    if surface.alpha == 0.0 { discard; }
+#else
 #if MASK || BLEND
     if is_hole(in, surface) { discard; }
+#endif
 #endif
     return texel;
 }

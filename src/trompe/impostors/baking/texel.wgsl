@@ -1,5 +1,6 @@
 // A sample or a texel in each of an impostor's maps, as docs/format.md describes them.
 
+#include "render/surface.wgsl"
 #include <Exposure>
 
 @group(3) @binding(0) var<uniform> exposure: Exposure;
@@ -15,4 +16,12 @@ struct Texel {
 #if WITH_EMISSION
     @location(3) emission: vec4f,
 #endif
+#if GLASS && !CLEAR_PART
+    @builtin(frag_depth) depth: f32,
+#endif
+}
+
+// A bright sample's normal decides more of the light than a dark one's. `albedo` is premultiplied.
+fn normal_weight(albedo: vec4f) -> f32 {
+    return dot(albedo.rgb, LUMINANCE) + 0.02 * albedo.a;
 }

@@ -22,6 +22,8 @@ FAINTEST = 0.05
 SLIVER = 0.05
 # Below this mean luminance, two pictures are both just black.
 BLACK = 1e-4
+# Coverage and brightness may stray this far from the mesh's before that counts as error.
+UNNOTICED = 0.05
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,11 @@ class Score:
     coverage: float
     brightness: float
     worst_view: float
+
+    @property
+    def error(self) -> float:
+        """FLIP, unless a ratio is further out: a thin model can vanish and barely change its box's mean."""
+        return max(self.flip, abs(self.coverage - 1) - UNNOTICED, abs(self.brightness - 1) - UNNOTICED)
 
 
 class Pair(NamedTuple):

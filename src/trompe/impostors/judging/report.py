@@ -56,8 +56,8 @@ class Report(Mapping[int, Score]):
 
     @property
     def error(self) -> float:
-        """The mean FLIP at the size where it is worst."""
-        return max(self.flip.values())
+        """At the worst size: the mean FLIP or, if more, how far past 5% coverage or brightness is out."""
+        return max(score.error for score in self.values())
 
     @cached_property
     def sheet(self) -> Bytes:

@@ -57,7 +57,7 @@ class Trials:
         own_band, errors = band_of(impostor.grid), []
         for band in dict.fromkeys([own_band, self._wishes.elevation or own_band]):
             viewpoints = unbaked_viewpoints(impostor.grid, DEFAULT_DIRECTIONS, band)
-            errors.append(score(list(self._studio_for(impostor).pairs(impostor, viewpoints, size))).flip)
+            errors.append(score(list(self._studio_for(impostor).pairs(impostor, viewpoints, size))).error)
         return max(errors)
 
     def _studio_for(self, impostor: Impostor) -> Studio:
