@@ -6,6 +6,7 @@ import struct
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ from PIL import (
 
 from trompe.arguments import require
 from trompe.errors import TrompeError
+from trompe.extras import needing
 from trompe.files import PathLike, read_file
 from trompe.geometry.arrays import Bytes
 from trompe.models.limits import MAX_IMAGE_SIDE
@@ -90,6 +92,8 @@ def open_image(data: bytes, label: str, *, upright: bool = False) -> OpenedImage
     upright: turn it as its EXIF data says. A texture's UVs address the stored pixels, so it is left alone.
     """
     if data.startswith(KTX2_MAGIC) and len(data) >= KTX2_SIZE.size:
+        with needing("ktx2", f"{label}: reading KTX2"):
+            import_module("opengl_basisu")
         width, height = KTX2_SIZE.unpack_from(data)
         return OpenedImage(label, width, height, lambda: _from_ktx2(data))
     image = identify(data, label, NOT_AN_IMAGE)

@@ -19,11 +19,12 @@ from trompe.geometry.arrays import Bytes, Floats
 from trompe.geometry.transforms import normalize
 from trompe.models.color import to_linear
 from trompe.models.formats.surfaces import CLAY, Surface, flip_v, roughness_from_shininess
+from trompe.models.formats.watchdog import run_watched
 from trompe.models.limits import check_geometry_size
 from trompe.models.material import Material, Texture
 from trompe.models.mesh import Mesh, placed, tidied
 
-# Assimp reads tens of megabytes a second, so only a hang comes near this.
+# Assimp reads tens of megabytes a second, so only a hang comes near this much processor time.
 BASE_SECONDS, SECONDS_PER_MEGABYTE = 30, 2
 
 # Assimp's aiTextureType.
@@ -85,7 +86,7 @@ def _run_worker(data: bytes, suffix: str) -> Scene:
             model, output = Path(folder, f"model{suffix}"), Path(folder, "scene")
             model.write_bytes(data)
             command = [sys.executable, "-P", str(WORKER), str(model), str(output)]
-            result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
+            result = run_watched(command, seconds)
             if result.returncode == 0:
                 return msgspec.msgpack.decode(output.read_bytes(), type=Scene)
     except subprocess.TimeoutExpired as error:
@@ -93,7 +94,7 @@ def _run_worker(data: bytes, suffix: str) -> Scene:
     except OSError as error:
         raise TrompeError(f"cannot hand it to Assimp: {error}; check the temporary folder") from error
     last_line = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-    cause = last_line.replace(str(model), "the file").removeprefix("RuntimeError: ")[:200] or "it crashed"
+    cause = last_line.replace(model.name, "the file").removeprefix("RuntimeError: ")[:200] or "it crashed"
     raise TrompeError(f"damaged or cut short, as Assimp cannot read it ({cause}); {WAY_OUT}")
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -123,7 +124,11 @@ def _texture(info: schema.TextureInfo, document: schema.Document, pixels: Bytes,
 
 def _image_index(info: schema.TextureInfo, document: schema.Document) -> int:
     texture = item(document.textures, info.index, "texture")
-    for source in (texture.extensions.webp.source, texture.extensions.basisu.source, texture.source):
+    sources = [texture.extensions.basisu.source, texture.source]
+    if find_spec("opengl_basisu") is None:
+        # Where KTX2 cannot be read, the file's fallback is better than a refusal.
+        sources.reverse()
+    for source in (texture.extensions.webp.source, *sources):
         if source is not None:
             return source
     raise TrompeError(f"texture {info.index} has no image of a kind that trompe reads; export it with PNGs")
