@@ -53,21 +53,26 @@ _SCRIPTS = {
 def examine() -> None:
     """Report, and raise if the install is broken or nothing can be drawn. Lacking an extra is no fault."""
     say(f"Versions:  trompe {version('trompe')}, Python {platform.python_version()}, {sys.platform}")
-    _examine_packages()
-    _examine_drawing()
-
-
-def _examine_packages() -> None:
     broken = _not_loading(PACKAGES)
     for package, cause in broken.items():
         say(f"Package:   {package} does not load ({cause})")
+    if not broken:
+        say(f"Packages:  all load; wgpu is {version('wgpu')}")
+    _examine_extras()
+    try:
+        _examine_drawing()
+    except Exception:
+        # Drawing needs only some of the packages. If one of those is broken, that is the fault to report.
+        if not broken:
+            raise
     if broken:
         way_out = f"run `pip install --force-reinstall {' '.join(broken)}`"
         if sys.platform == "win32":
-            way_out += ", and if a DLL is missing, install Microsoft's Visual C++ Redistributable"
+            way_out = f"for a missing DLL, install Microsoft's Visual C++ Redistributable; or {way_out}"
         raise TrompeError(f"{', '.join(broken)} will not load; {way_out}")
-    say(f"Packages:  all load; wgpu is {version('wgpu')}")
 
+
+def _examine_extras() -> None:
     installed = {extra: module for extra, module in EXTRAS.items() if find_spec(module)}
     broken = _not_loading(installed)
     working = ", ".join(extra for extra in installed if extra not in broken) or "none"
