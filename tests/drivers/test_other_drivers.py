@@ -8,11 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from drivers.swiftshader import ONLY_SWIFTSHADER, needs_swiftshader
 from tint import HAS_TINT, complaints_about
 
 TESTS = Path(__file__).parents[1]
-# Chromium brings it.
-SWIFTSHADER = next(Path("/usr/lib").glob("chromium*/vk_swiftshader_icd.json"), None)
 LAYER = "VK_LAYER_KHRONOS_validation"
 
 needs_layers = pytest.mark.skipif(
@@ -48,10 +47,9 @@ def test_the_validation_layers_find_no_misuse_and_no_race(validated):
 
 
 @needs_layers
-@pytest.mark.skipif(SWIFTSHADER is None, reason="needs Chromium's SwiftShader")
+@needs_swiftshader
 def test_swiftshader_draws_the_same_pictures(validated, tmp_path):
-    drivers = dict.fromkeys(("VK_ICD_FILENAMES", "VK_DRIVER_FILES"), str(SWIFTSHADER))
-    pictures, _ = draw_everything(tmp_path / "pictures.npz", TROMPE_ADAPTER="swiftshader", **drivers)
+    pictures, _ = draw_everything(tmp_path / "pictures.npz", **ONLY_SWIFTSHADER)
     for quality, expected in validated[0].items():
         difference = np.abs(pictures[quality].astype(int) - expected).max(axis=2)
         assert difference.mean() < 2, quality

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from app.command_line import TROMPE, environment, octahedron
+from drivers.swiftshader import ONLY_SWIFTSHADER, needs_swiftshader
 from PIL import ImageColor, ImageGrab
 
 import trompe as tp
@@ -40,12 +41,12 @@ class Screen:
         return subprocess.run(command, env=env, capture_output=True, text=True).stdout.strip()
 
     @contextmanager
-    def running(self, *command):
+    def running(self, *command, **variables):
         # Hiding Vulkan proves that the window does not lean on it.
         hidden = {"VK_ICD_FILENAMES": "/nonexistent.json"} if os.getenv("TROMPE_ADAPTER") == "opengl" else {}
         with subprocess.Popen(
             command,
-            env=environment(DISPLAY=self.name, **hidden),
+            env=environment(DISPLAY=self.name, **hidden | variables),
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -247,6 +248,14 @@ print(device().adapter.info["backend_type"], *{*methods})
         out, err = process.communicate(timeout=PATIENCE_SECONDS)
     assert err == ""
     assert out in ("OpenGL bitmap\n", "Vulkan screen\n") or not is_software(device().adapter)
+
+
+@needs_swiftshader
+def test_a_vulkan_driver_without_xlib_surfaces_still_gets_a_window(screen, tmp_path):
+    alone = {**ONLY_SWIFTSHADER, "__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent.json"}
+    with screen.running(*showing(tmp_path, "tp.show(scene, camera, size=(300, 200))"), **alone):
+        screen.xdotool("windowmove", screen.window(), 0, 0)
+        screen.wait_for_box(150, 100, 98, 49)
 
 
 def test_a_frame_that_the_screen_cancels_is_drawn_again(screen, tmp_path):

@@ -14,7 +14,7 @@ from typing import Any
 import wgpu
 from rendercanvas.glfw import RenderCanvas, loop  # type: ignore[import-untyped]
 
-from trompe.app.viewer.x11 import X11Window
+from trompe.app.viewer.x11 import X11Window, vulkan_knows_xlib
 from trompe.errors import TrompeError, printable
 from trompe.geometry.arrays import Bytes
 from trompe.gpu.adapters import is_software, searching_quietly
@@ -94,7 +94,7 @@ class Window(RenderCanvas):  # type: ignore[misc]
 def _can_present(surface: dict[str, Any]) -> bool:
     """wgpu tells only by which adapter it offers for a surface, so this asks for ours in every way."""
     ours = device().adapter
-    if ours.info["backend_type"] != "Vulkan":
+    if ours.info["backend_type"] != "Vulkan" or not vulkan_knows_xlib():
         return False
     context = wgpu.gpu.get_canvas_context(surface)
     for preference in ("high-performance", "low-power"):

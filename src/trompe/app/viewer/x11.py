@@ -1,6 +1,6 @@
 """Copying pictures into an X11 window with Xlib, which needs nothing from the graphics driver."""
 
-from ctypes import CDLL, c_int, c_uint, c_ulong, c_void_p
+from ctypes import CDLL, byref, c_int, c_uint, c_ulong, c_void_p, create_string_buffer
 from functools import cache
 
 import numpy as np
@@ -10,6 +10,8 @@ from trompe.geometry.arrays import Bytes
 _Z_PIXMAP = 2
 _COLOR_BITS = 24
 _PIXEL_BITS = 32
+# A VkExtensionProperties is a name of 256 bytes, and a version.
+_EXTENSION_BYTES = 260
 
 # What each function returns, then what it takes.
 _SIGNATURES = {
@@ -53,6 +55,15 @@ class X11Window:
         # Not XDestroyImage, which would free the pixels too.
         xlib.XFree(image)
         xlib.XFlush(display)
+
+
+def vulkan_knows_xlib() -> bool:
+    """Some drivers have surfaces only for XCB, or none, and wgpu may abort if it is asked for one."""
+    list_extensions, count = CDLL("libvulkan.so.1").vkEnumerateInstanceExtensionProperties, c_uint()
+    list_extensions(None, byref(count), None)
+    extensions = create_string_buffer(count.value * _EXTENSION_BYTES)
+    list_extensions(None, byref(count), extensions)
+    return b"VK_KHR_xlib_surface\0" in extensions.raw
 
 
 @cache
