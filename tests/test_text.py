@@ -17,6 +17,7 @@ NAMES = [
     ("cp932", "杉 檜 松"),
     ("gbk", "马尾松 杉木 毛竹"),
     ("big5", "紅檜 柳杉 樟樹"),
+    ("cp949", "소나무"),
     ("cp949", "소나무 잣나무 신갈나무"),
     *((encoding, "bříza 소나무") for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32")),
     ("utf-16-le", "oak ash"),
@@ -34,6 +35,10 @@ def test_a_table_that_is_mostly_digits_keeps_its_names(encoding, names, rows_of_
 def test_names_that_the_encoding_cannot_spell_stay_different():
     first, second = decode_text(b"leaf\xe4 leaf\xf6", "utf-8").split()
     assert first != second
+
+
+def test_a_byte_order_mark_outweighs_a_damaged_letter():
+    assert decode_text("bříza ".encode("utf-8-sig") + b"\xc5 " + "olše".encode()) == "bříza \\xc5 olše"
 
 
 def test_what_is_no_text_or_no_encoding_is_refused():

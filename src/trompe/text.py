@@ -1,5 +1,6 @@
 """Turning the bytes of a text file into text, in whichever encoding it was saved."""
 
+import codecs
 import io
 import re
 from itertools import filterfalse, islice
@@ -34,7 +35,10 @@ def encoding_of(data: bytes) -> str:
 
 def _sample(data: bytes) -> bytes:
     """Each word outside ASCII, once. Tables and models are mostly digits, which would drown the letters."""
-    if b"\0" in data[:100]:  # UTF-16 cannot be cut at single bytes.
+    if data.startswith(codecs.BOM_UTF8):  # It says all, even if a letter further on is damaged.
+        return codecs.BOM_UTF8
+    if data.startswith((codecs.BOM_LE, codecs.BOM_BE)) or b"\0" in data[:100]:  # UTF-16 cannot be cut so.
         return data
     lines = () if data.isascii() else islice(filterfalse(bytes.isascii, io.BytesIO(data)), _SAMPLE_LINES)
-    return b", ".join(filterfalse(bytes.isascii, dict.fromkeys(_WORD.findall(b"".join(lines)))))
+    words = dict.fromkeys(_WORD.findall(b"".join(lines)))
+    return b",".join(b" " + word for word in words if not word.isascii())

@@ -204,6 +204,7 @@ def test_summaries_are_told_from_such_trees_by_their_numbers():
         'oak,1,5,dead|oak,2,5,"|oak,3,5,"|ash,4,5,"',
         'oak,1,5,dead|",2,5,"|",3,",|ash,4,5,',
         'oak,1,5,dead|",2,5,"dead, hollow"|\u3003,3,5,|ash,4,5,',
+        'oak,1,5|oak,2,5,"|oak,3,5,"|ash,4,5,',
         'oak,1,5,"big one|oak,2,5,|oak,3,5,stem of 12"|ash,4,5,',
         'oak,1,5,"Old Tom" fell|oak,2,5,|oak,3,5,"never closed|ash,4,5,',
         'oak,1,5,"stems:|12, 14"|oak,2,5,","|oak,3,5,"|"|ash,4,5,',

@@ -59,8 +59,9 @@ def test_three_is_fetched_once_and_the_site_is_the_same_each_time(export, npm):
 
 def test_to_atlas_writes_pictures_and_a_description(export):
     outcome = export("--to", "atlas")
-    assert {path.suffix for path in contents("site")} == {".png", ".json"}
-    assert all(str(path) in outcome.out for path in contents("site"))
+    paths = list(Path("site").glob("[!.]*"))
+    assert {path.suffix for path in paths} == {".png", ".json"}
+    assert all(str(path) in outcome.out for path in paths)
 
 
 @pytest.mark.parametrize(
@@ -117,6 +118,13 @@ def test_an_export_replaces_an_earlier_one_among_other_files(export):
         assert export(*options).code == 0
     assert tp.load_model("site/model.glb").bounds == pytest.approx(1.01 * tree().bounds)
     assert Path("site/page/mine.glb").read_bytes() == Path("tree.glb").read_bytes()
+
+
+def test_what_only_an_earlier_export_needed_is_removed_unless_it_was_changed(export, npm):
+    export()
+    Path("site/three/LICENSE").write_text("changed")
+    assert export("--cdn").code == 0
+    assert [path.name for path in Path("site/three").rglob("*") if path.is_file()] == ["LICENSE"]
 
 
 def test_a_file_where_a_folder_must_go_is_refused_at_once(export):

@@ -47,14 +47,15 @@ def _are_rows(first: list[str], later: list[list[str]], joined: list[str], width
     """Whether lines make more sense each by itself than as the one row that CSV makes of them."""
     if not later:  # Two ditto marks in one line quote all that is between them.
         return len(first) == width
-    if not _has_place(first) or not (rows := [*filter(_has_place, later)]):
+    if not (rows := [cells for cells in later if _both_have_places(first, cells)]):
         return False
     is_whole = len(first) == width or (DITTO in first and DITTO in later[-1])
     return len(joined) != width or (is_whole and width in map(len, rows))
 
 
-def _has_place(cells: list[str]) -> bool:
-    return sum(_NUMBER.fullmatch(cell) is not None for cell in cells) >= 2
+def _both_have_places(first: list[str], second: list[str]) -> bool:
+    """Items have numbers in the same two columns, at least."""
+    return sum(all(map(_NUMBER.fullmatch, cells)) for cells in zip(first, second, strict=False)) >= 2
 
 
 def _one_line(line: str, separator: str) -> list[str]:
