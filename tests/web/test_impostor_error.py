@@ -37,7 +37,6 @@ def test_an_impostor_passes_for_three_js_own_picture(theatre, make_model):
         ours = linear(draw(scatter, tp.Camera(**view), size=(SIDE, SIDE), **light))
         pairs.append(likeness.compare(shrunk(seen(stage), SAMPLES), ours))
     score = likeness.score(pairs)
-    print(score)
     assert score.flip < 0.07
     assert (score.coverage, score.brightness) == pytest.approx((1, 1), abs=0.04)
     assert score.worst_view < 0.1

@@ -11,9 +11,9 @@ import numpy as np
 
 from trompe.impostors.impostor import Impostor
 
-# Edges are 0.6 pixels out, in the worst third of directions, at this size over the views' spacing in degrees
-# to the power of 1.5. It is fitted to pictures of trees, rocks, buildings, vehicles and characters.
-TEARING_SIZE = 8500
+# Degrees between views, and that spacing times the size at which the worst directions begin to tear. The
+# wider the gap, the less of it parallax can bridge. Measured on trees, rocks, houses, cars and characters.
+SPACINGS, TEARING_PRODUCTS = (12, 28, 53), (2200, 1550, 650)
 MAX_EDGE_SHIFT = 0.6
 # A ring's card ignores the eye's height. This many degrees are usual for a camera on roughly level ground.
 RING_TILT = 6
@@ -23,7 +23,10 @@ RING_GAP_WITH_DEPTH, RING_GAP = 0.19, 0.25
 
 def estimate_switch_size(impostor: Impostor) -> float:
     """The diameter of its sphere, in pixels."""
-    tearing = _ring_size(impostor) if impostor.layout == "ring" else TEARING_SIZE / impostor.grid.spacing**1.5
+    if impostor.layout == "ring":
+        tearing = _ring_size(impostor)
+    else:
+        tearing = float(np.interp(impostor.grid.spacing, SPACINGS, TEARING_PRODUCTS)) / impostor.grid.spacing
     return float(max(round(min(sharp_size(impostor), tearing)), 1))
 
 
