@@ -300,6 +300,15 @@ def test_plates_are_the_same_as_glyphs():
     assert np.abs(alpha(plated) - alpha(lettered)).max() < 0.02
 
 
+@both_qualities
+@pytest.mark.parametrize("options", [{}, {"outline": 0}, {"opacity": 0.5}, {"opacity": 0.5, "outline": 0.25}])
+def test_plates_and_glyphs_agree_where_letters_overlap(quality, options):
+    labels = tp.Labels("AVAffi wo سمك باب", ORIGIN, font=dejavu(), size=20, **options)
+    plated, lettered = (in_pixels(labels, (224, 32), quality, shortcuts=on) for on in (True, False))
+    assert alpha(lettered).max() == pytest.approx(options.get("opacity", 1), abs=0.02)
+    assert (np.abs(linear(plated) - linear(lettered)).max(axis=-1) > 0.04).sum() < 40
+
+
 def test_a_label_that_counts_for_ever_takes_no_more_room():
     counter, glyphs = tp.Labels("0", ORIGIN), sheet.GlyphSheet()
     held = resident.Resident(counter.items, glyphs)

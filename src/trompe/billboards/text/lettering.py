@@ -10,7 +10,7 @@ import numpy as np
 
 from trompe.billboards.text.placement import Placement
 from trompe.errors import TrompeError
-from trompe.gpu.buffers import Scratch
+from trompe.gpu.buffers import Scratch, Span
 from trompe.gpu.pipelines import Kernel
 from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.records import Record, share_constants
@@ -66,7 +66,7 @@ class Lettering:
         resources = {
             **resources,
             "blocks": recorder.put(np.append(self._count, self.starts[::BLOCK]).astype(np.uint32)),
-            "quads": room.of(self.quads * QUAD.size),
+            "quads": Span(room.of(self.quads * QUAD.size), 0, self.quads * QUAD.size),
         }
         recorder.dispatch(Kernel("billboards/text/lay_out.wgsl", flags=flags), resources, self._count)
         return resources

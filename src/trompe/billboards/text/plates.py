@@ -23,6 +23,7 @@ from trompe.gpu.buffers import Scratch
 from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.records import Record
+from trompe.gpu.shaders import flags_of
 from trompe.render.targets import attachment
 from trompe.render.view import VIEW
 
@@ -49,10 +50,10 @@ class Plates:
         self._labels, self._resident = labels, resident
         room = len(resident.labels.array)
         self._records = Mirror(room, PLATE.dtype)
-        self._looks = np.full((room, 7), np.nan)  # all that each was lettered from
+        self._looks = np.full((room, 8), np.nan)  # all that each was lettered from
         self._shelves = Shelves(0, 0)
 
-    def prepare(self, placement: Placement, style: NDArray[np.void]) -> Resources | None:
+    def prepare(self, placement: Placement, style: NDArray[np.void], supersampled: bool) -> Resources | None:
         """Letter what is not on the sheet, and return what plate.wgsl needs; None if plates will not do."""
         labels, rows = self._labels, placement.rows
         if not labels.is_snapped or labels.items["roll"][rows].any():
@@ -63,10 +64,10 @@ class Plates:
         if area > MAX_AREA or (sizes > (MAX_WIDTH, MAX_HEIGHT)).any():
             return None
 
-        looks = np.empty((len(rows), 7))
+        looks = np.empty((len(rows), 8))
         records = self._resident.labels.array
         looks[:, :5] = np.column_stack([placement.ems, *(records[name][rows] for name in _LOOK_FIELDS)])
-        looks[:, 5:] = ALIGNMENTS[labels.align], labels.line_spacing
+        looks[:, 5:] = ALIGNMENTS[labels.align], labels.line_spacing, supersampled
         new = np.flatnonzero((self._looks[rows] != looks).any(axis=1))
         if len(new):
             whole = sizes.astype(np.int64)
@@ -76,7 +77,7 @@ class Plates:
                 new, corners = np.arange(len(rows)), self._start_over(whole, area)
             plates = PLATE.pack(len(new), origin=corners - boxes[new, :2], corner=corners, size=sizes[new])
             self._records.write(0, rows[new], plates)
-            self._letter(placement.only(new), style)
+            self._letter(placement.only(new), style, supersampled)
             self._looks[rows[new]] = looks[new]
         return {"plates": self._records.buffer, "plate_sheet": self._sheet.view}
 
@@ -96,7 +97,7 @@ class Plates:
         self._looks[:] = np.nan
         return corners
 
-    def _letter(self, placement: Placement, style: NDArray[np.void]) -> None:
+    def _letter(self, placement: Placement, style: NDArray[np.void], supersampled: bool) -> None:
         """In a submit of its own, since a frame that fails is never submitted."""
         lettering, recorder = Lettering(self._labels, placement), Recorder()
         resources = {
@@ -106,8 +107,11 @@ class Plates:
             "order": recorder.put(placement.rows.astype(np.uint32)),
             "plates": self._records.buffer,
         }
-        laid_out = lettering.lay_out(recorder, frozenset({"ON_PLATES"}), resources, Scratch())
-        pipeline = Pipeline(GLYPH_SHADER, (Output(FORMAT, "over"),), lettering.flags - {"TRANSLUCENT"})
+        flags = flags_of(ON_PLATES=True, SUPERSAMPLED=supersampled)
+        laid_out = lettering.lay_out(recorder, flags, resources, Scratch())
+        pipeline = Pipeline(
+            GLYPH_SHADER, (Output(FORMAT, "over"),), flags | lettering.flags - {"TRANSLUCENT"}
+        )
         with recorder.render_pass([self._sheet]) as drawing:
             draw_quads(drawing.use(pipeline, laid_out), 0, lettering.quads)
         recorder.submit()

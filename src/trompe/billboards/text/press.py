@@ -105,7 +105,7 @@ class Press:
         copies = {"view": job.view.record(), "style": style, "order": rows.astype(np.uint32)}
         hits = LateHits(lettering, hiding, lasting, {**copies, "labels": resident.labels.snapshot()})
         fog = flags_of(FOG=labels.fog and job.scene.fog)
-        if job.shortcuts and (plates := self._plates.prepare(placement, style)):
+        if job.shortcuts and (plates := self._plates.prepare(placement, style, job.quality.supersampled)):
             starts = np.arange(len(rows) + 1)
             return Proof(distances, starts, PLATE_SHADER, hiding | fog, {**lasting, **own, **plates}, hits)
         laid_out = lettering.lay_out(job.recorder, fog, {**job.resources, **lasting, **own}, self._quads)
