@@ -119,7 +119,7 @@ def loads_soundly(path):
     return False
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::trompe.models.report.ModelWarning")
 @pytest.mark.parametrize("name", SAMPLES)
 def test_mutated_bytes(folder, name):
     model = folder / ("a.obj" if name in ("a.mtl", "leaf.png") else name)
@@ -159,7 +159,7 @@ def test_mutated_payloads(tmp_path, name):
     assert not all(loaded)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::trompe.models.report.ModelWarning")
 def test_mutated_json(folder):
     def places(value):
         for key in value if isinstance(value, dict) else range(len(value)):

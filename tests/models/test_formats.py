@@ -69,6 +69,8 @@ def test_files_from_another_library(tmp_path, name):
     "text",
     [
         "\ufeff" + (CORNERS + "f 1 2 3\n").replace("\n", "\r\n"),
+        (CORNERS + "f 1 2 3\n").encode("utf-16"),
+        CORNERS.replace("1", "1,0") + "f 1 2 3\n\0\0\0",
         CORNERS + "f -3 -2 -1\nv 5 5 5\n",
         CORNERS + "l 1 2\np 3\nf 1 2\n\tf\t1  2 \\\n 3 # a comment\n",
         CORNERS + "vn 0 0 2\nf 1//1 2//1 3//1",
@@ -188,7 +190,15 @@ def test_fbx_in_inches_with_its_texture_beside_it(tmp_path, text):
     assert_allclose(mesh.positions.max(axis=0), (2.54, 5.08, 0), atol=1e-5)
 
 
-@pytest.mark.parametrize("slot", ["Maya|baseColor", "3dsMax|Parameters|base_color_map", "Maya|TEX_color_map"])
+@pytest.mark.parametrize(
+    "slot",
+    [
+        "Maya|baseColor",
+        "3dsMax|Parameters|base_color_map",
+        "Maya|TEX_color_map",
+        "3dsMax|maps|texmap_diffuse",
+    ],
+)
 def test_fbx_with_a_physical_material(tmp_path, slot):
     assert_is_a_leaf(only_mesh(tmp_path / "a.fbx", fbx(image=encoded(LEAF), slot=slot)))
 
@@ -213,7 +223,6 @@ FAULTS = [
     ("a.obj", CORNERS + "f 1 2 4\n", "line 4 uses a 'v'"),
     ("a.obj", CORNERS + "f 0 1 2\n", "line 4 uses a 'v'"),
     ("a.obj", CORNERS + "v nan 0 0\nf 1 2 4\n", "NaN"),
-    ("a.obj", CORNERS.encode("utf-16"), "UTF-8"),
     ("a.obj", CARD, "'my leaf.mtl' is missing"),
     ("a.ply", ply("ascii", []), "no triangles"),
     ("a.ply", ply("ascii", [(0, 1, 5)]), "uses vertex 5"),
@@ -226,7 +235,6 @@ FAULTS = [
     ("a.dae", dae("https://example.invalid/leaf.png"), "URL"),
     ("a.fbx", fbx()[:-200], "cut short"),
     ("a.fbx", fbx(text=True)[:-30], "cut short"),
-    ("a.fbx", fbx(slot="3dsMax|maps|texmap_diffuse"), "a renderer's own materials"),
     ("a.fbx", fbx(), "leaf.png' is missing"),
 ]
 

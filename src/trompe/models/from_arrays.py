@@ -9,6 +9,7 @@ from trompe.arguments import finite_array, instance_of, number, one_of, require,
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.models.color import linear_color, linear_colors
+from trompe.models.formats.polygons import triangulate
 from trompe.models.images import ImageLike, load_image
 from trompe.models.material import AlphaMode, Material, Texture
 from trompe.models.mesh import Mesh, tidied
@@ -94,7 +95,7 @@ def mesh_from_arrays(
         raise TrompeError("a texture needs uvs; give one (u, v) for each position")
     mesh = Mesh(
         points,
-        _triangles(indices, len(points)),
+        _triangles(indices, points),
         material,
         normals=None if normals is None else per_vertex("normals", rows("normals", normals, 3)),
         uvs=() if uvs is None else (per_vertex("uvs", rows("uvs", uvs, 2)),),
@@ -107,11 +108,14 @@ def _texture(name: str, image: ImageLike | Texture | None) -> Texture | None:
     return image if image is None or isinstance(image, Texture) else Texture(load_image(image, name))
 
 
-def _triangles(indices: ArrayLike | None, vertex_count: int) -> Ints:
+def _triangles(indices: ArrayLike | None, points: Floats) -> Ints:
+    vertex_count = len(points)
     name = "positions, without indices," if indices is None else "indices"
     corners: Floats | Ints = np.arange(vertex_count) if indices is None else finite_array(name, indices)
     if corners.size == 0:
         raise TrompeError(f"{name} must hold at least one triangle")
+    if indices is not None and (polygons := _counted_polygons(corners, vertex_count)):
+        return polygons[0][triangulate(points, *polygons)[0]].astype(np.uint32)
     if corners.ndim == 1 and len(corners) % 3 == 0:
         corners = corners.reshape(-1, 3)
     if corners.shape[1:] != (3,):
@@ -119,6 +123,39 @@ def _triangles(indices: ArrayLike | None, vertex_count: int) -> Ints:
     valid = (corners >= 0) & (corners < vertex_count) & (corners == np.floor(corners))
     require(name, corners, valid, f"be whole numbers from 0 to {vertex_count - 1}")
     return corners.astype(np.uint32)
+
+
+def _counted_polygons(values: Floats | Ints, vertex_count: int) -> tuple[Ints, Ints] | None:
+    """The corners and sizes of polygons, if each follows its count of corners, as in PyVista and VTK."""
+    if values.ndim == 2 and values.shape[1] > 3 and (values[:, 0] == values.shape[1] - 1).all():
+        could_be_triangles = False
+    elif values.ndim == 1:
+        could_be_triangles = len(values) % 3 == 0
+    else:
+        return None
+    flat = np.clip(values.ravel(), -1, 2**32).astype(np.int64)
+    starts = np.arange(0, len(flat), max(flat[0], 0) + 1)
+    if (flat[starts] != flat[0]).any():
+        found = [0]
+        while flat[found[-1]] >= 3 and (start := found[-1] + flat[found[-1]] + 1) < len(flat):
+            found.append(start)
+        starts = np.array(found)
+    sizes, corners = flat[starts], np.delete(flat, starts)
+    if sizes.min() < 3 or sizes.sum() != len(corners) or (flat != values.ravel()).any():
+        return None
+    if not 0 <= corners.min() <= corners.max() < vertex_count:
+        return None
+    if could_be_triangles and sizes.max() < vertex_count:
+        # Read the wrong way, faces name a vertex twice, or a vertex goes unused.
+        as_polygons = _repeats(corners, sizes) + len(np.setdiff1d(sizes, corners))
+        if as_polygons > _repeats(flat, np.full(len(flat) // 3, 3)):
+            return None
+    return corners, sizes
+
+
+def _repeats(corners: Ints, sizes: Ints) -> int:
+    keys = np.sort(np.repeat(np.arange(len(sizes)), sizes) * 2**32 + corners)
+    return int((keys[1:] == keys[:-1]).sum())
 
 
 def _vertex_colors(colors: Any) -> Floats:

@@ -20,6 +20,7 @@ from PIL import (
     ImageOps,
     JpegImagePlugin,
     PngImagePlugin,
+    PsdImagePlugin,
     TgaImagePlugin,
     TiffImagePlugin,
     WebPImagePlugin,
@@ -36,7 +37,9 @@ ImageLike = PathLike | Image.Image | ArrayLike
 
 KTX2_MAGIC = b"\xabKTX 20\xbb\r\n\x1a\n"
 KTX2_SIZE = struct.Struct("<20x2I")
-NOT_AN_IMAGE = "not a whole PNG, JPEG, WebP, KTX2, TGA, BMP, TIFF, DDS or GIF image; save it again as PNG"
+NOT_AN_IMAGE = (
+    "not a whole PNG, JPEG, WebP, KTX2, TGA, BMP, TIFF, DDS, PSD or GIF image; save it again as PNG"
+)
 
 # Converting a whole image at once takes three more copies of it.
 BAND_PIXELS = 1 << 20
@@ -51,6 +54,7 @@ PILLOW_FORMATS = (
     GifImagePlugin.GifImageFile,
     TiffImagePlugin.TiffImageFile,
     DdsImagePlugin.DdsImageFile,
+    PsdImagePlugin.PsdImageFile,
     TgaImagePlugin.TgaImageFile,
 )
 

@@ -10,6 +10,8 @@ from trompe.errors import TrompeError, printable
 from trompe.files import PathLike, as_path, parsing
 from trompe.models.axes import Y_UP_FROM, Reading
 from trompe.models.choices import AlphaLike, NodesLike, TexturesLike, checked_choices
+from trompe.models.formats.recognition import format_of, unwrapped
+from trompe.models.maps import note_bare_materials
 from trompe.models.mesh import merged
 from trompe.models.model import Model
 from trompe.models.report import ModelWarning
@@ -75,10 +77,12 @@ def checked_placing(up: str | None, scale: float) -> tuple[str | None, float]:
 
 
 def _read(data: bytes, sources: Sources) -> Reading:
-    reader = READERS.get(sources.path.suffix.lower())
-    if reader is None:
+    data = unwrapped(data)
+    suffix = format_of(data, sources.path, list(READERS))
+    if suffix is None:
         raise TrompeError(f"not a kind of model that trompe reads; export it as one of {', '.join(READERS)}")
-    reading: Reading = pkgutil.resolve_name(reader)(data, sources)
+    reading: Reading = pkgutil.resolve_name(READERS[suffix])(data, sources)
     if not reading.meshes:
         raise TrompeError("it has no triangles, and points and lines are not drawn; export it with faces")
+    note_bare_materials(reading.meshes, sources)
     return reading

@@ -11,6 +11,7 @@ from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.transforms import mirrors, normal_matrix, normalize, transform_points
 from trompe.models.limits import MAX_COORDINATE
 from trompe.models.material import Material
+from trompe.models.report import ModelReport
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,34 +35,43 @@ class Mesh:
     colors: Floats | None = None
 
 
-def tidied(mesh: Mesh, label: str) -> Mesh:
+def tidied(mesh: Mesh, label: str, report: ModelReport | None = None) -> Mesh:
     """A mesh of at least one triangle, as a file gave it, made to keep the promises of `Mesh`.
 
     Bad indices and positions are errors. Bad normals, tangents, UVs and colours are common in files that
     look fine elsewhere, so they are mended. Unused vertices go, which makes bounds tight. `colors` may
-    come as (n, 3).
+    come as (n, 3). With a `report` to tell, a few triangles with bad positions are left out instead.
     """
     count = len(mesh.positions)
     for index in (mesh.indices.min(), mesh.indices.max()):
         if not 0 <= index < count:
             raise TrompeError(f"{label} uses vertex {index}, but has only {count}; export the model again")
+    if report and not np.isfinite(mesh.positions).all():
+        is_whole = np.asarray(np.isfinite(mesh.positions[mesh.indices]).all(axis=(1, 2)))
+        if is_whole.mean() >= 0.9:
+            mesh = replace(mesh, indices=mesh.indices[is_whole])
+            if not is_whole.all():
+                report.note("left out a few triangles whose positions are NaN or infinite")
     used = np.zeros(count, bool)
     used[mesh.indices] = True
     check_positions(mesh.positions if used.all() else np.where(used[:, None], mesh.positions, 0), label)
     if not used.all():
         mesh = _map_vertices(mesh, lambda values: values[used], (np.cumsum(used) - 1)[mesh.indices])
 
-    uvs = [_finite(uv, 0) for uv in mesh.uvs]
-    uv_sets = max((texture.uv_set + 1 for texture in mesh.material.textures), default=0)
-    uvs += [np.zeros((len(mesh.positions), 2), np.float32)] * (uv_sets - len(uvs))
+    uvs = _enough_uvs(mesh, tuple(_finite(uv, 0) for uv in mesh.uvs))
     colors = None
     if mesh.colors is not None:
         colors = np.ones((len(mesh.colors), 4), np.float32)
         colors[:, : mesh.colors.shape[1]] = np.clip(_finite(mesh.colors, 1), 0, 1)
     positions, indices = mesh.positions.astype(np.float64), mesh.indices.astype(np.uint32)
-    return _with_unit_directions(
-        replace(mesh, positions=positions, indices=indices, uvs=tuple(uvs), colors=colors)
-    )
+    return _with_unit_directions(replace(mesh, positions=positions, indices=indices, uvs=uvs, colors=colors))
+
+
+def with_material(meshes: list[Mesh], material: Material, report: ModelReport) -> list[Mesh]:
+    if material.textures and not any(mesh.uvs for mesh in meshes):
+        report.note("the textures of {} show one texel, for lack of UVs; export it with UVs", material.name)
+    changed = (replace(mesh, material=material) for mesh in meshes)
+    return [replace(mesh, uvs=_enough_uvs(mesh, mesh.uvs)) for mesh in changed]
 
 
 def check_positions(positions: Floats, label: str) -> None:
@@ -117,6 +127,11 @@ def smooth_normals(positions: Floats, indices: Ints) -> Floats:
     normals = normalize(sums)
     normals[~_is_unit(normals)] = (0, 1, 0)
     return normals
+
+
+def _enough_uvs(mesh: Mesh, uvs: tuple[Floats, ...]) -> tuple[Floats, ...]:
+    needed = max((texture.uv_set + 1 for texture in mesh.material.textures), default=0)
+    return uvs + (np.zeros((len(mesh.positions), 2), np.float32),) * (needed - len(uvs))
 
 
 def _concatenated(meshes: list[Mesh]) -> Mesh:

@@ -1,10 +1,10 @@
 """A model: triangles and materials in one space, with every node transform already applied."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,6 +32,7 @@ class Model:
     sources: every file that it was read from, so that none is written over.
     undrawn: (k, 3) corners round a glTF's points and lines. They count in `bounds`, as in other viewers.
     report: what `load_model` found in the file, left out and guessed.
+    bake_options: the `[bake]` table of the TOML file beside it.
     """
 
     meshes: tuple[Mesh, ...]
@@ -39,6 +40,7 @@ class Model:
     sources: tuple[Path, ...] = ()
     undrawn: Floats = field(default_factory=lambda: np.zeros((0, 3)))
     report: ModelReport = field(default_factory=ModelReport, repr=False)
+    bake_options: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_arrays(
@@ -57,6 +59,7 @@ class Model:
 
         positions: (n, 3).
         indices: (m, 3) or flat, anticlockwise from the front. None takes the positions three at a time.
+            Polygons that each start with their count of corners, as PyVista's `faces` do, are taken too.
         normals: (n, 3). None shades each triangle flat.
         uvs: (n, 2), with v running down the image.
         colors: (n, 3) or (n, 4) sRGB, from 0 to 1 or uint8; or n CSS strings.

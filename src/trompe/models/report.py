@@ -1,6 +1,8 @@
 """What reading a model found, left out and guessed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +15,7 @@ class NodeEntry(NamedTuple):
     """A node that has triangles. In an OBJ, it is an object or a group.
 
     parents: the names of the nodes above it, from the top down.
-    left_out: why it is not in the model, such as "collision shape"; "" if it is.
+    left_out: why it is not in the model, such as "a collision shape"; "" if it is.
     """
 
     name: str
@@ -55,14 +57,21 @@ class ModelReport:
     notes: list[str] = field(default_factory=list)
     digests: dict[Path, str] = field(default_factory=dict)
     searches: list[Search] = field(default_factory=list)
+    _subjects: dict[str, tuple[int, dict[str, None]]] = field(default_factory=dict, repr=False, compare=False)
 
-    def note(self, text: str) -> None:
-        if text not in self.notes:
+    def note(self, text: str, subject: str | None = None) -> None:
+        """Notes of one `text` share a line, with their subjects listed in place of its "{}"."""
+        if text not in self._subjects:
+            self._subjects[text] = len(self.notes), {}
             self.notes.append(text)
+        if subject is not None:
+            index, subjects = self._subjects[text]
+            subjects[subject] = None
+            self.notes[index] = text.replace("{}", listed(subjects), 1)
 
 
-def listed(names: list[str], most: int = 4) -> str:
+def listed(names: Iterable[str], most: int = 4) -> str:
     """'a', 'b' and 3 more."""
-    distinct = list(dict.fromkeys(names))
+    distinct = names if isinstance(names, dict) else dict.fromkeys(names)
     more = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
-    return ", ".join(f"'{name}'" for name in distinct[:most]) + more
+    return ", ".join(f"'{name}'" for name in islice(distinct, most)) + more

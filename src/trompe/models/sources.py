@@ -9,11 +9,9 @@ A model comes from a stranger, and whatever it reads may end up in a bake that i
 """
 
 import hashlib
-import os
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator
-from pathlib import Path, PurePosixPath
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from trompe.errors import TrompeError
 from trompe.files import read_file
@@ -22,52 +20,79 @@ from trompe.models.choices import Choices
 from trompe.models.images import OpenedImage, open_image
 from trompe.models.limits import check_texture_size
 from trompe.models.report import ModelReport, Search
+from trompe.models.search import Finder
+from trompe.models.texture_names import maps_named_after, slot_of
 
 BUFFER_SUFFIXES = (".bin", ".glbin", ".glbuf")
 
-# Where exporters and asset shops put images, relative to the model.
-TEXTURE_FOLDERS = ("textures", "texture", "images", "maps", "../textures", "../materials/textures")
-
 URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
-LOCAL_FILE_URL = re.compile(r"^file:(//(localhost)?(?=/)|//(?=[a-z]:))?(/(?=[a-z]:))?", re.IGNORECASE)
 
 
 class Sources:
-    """Finds and reads files for the model at `path`. `files` is all that were read, the model first."""
+    """Finds and reads files for the model at `path`, and holds what else its reader needs.
 
-    def __init__(self, path: Path, choices: Choices | None = None) -> None:
+    also: more folders, which are searched last.
+    files: all that were read, the model first.
+    """
+
+    def __init__(self, path: Path, choices: Choices | None = None, also: Sequence[Path] = ()) -> None:
         self.path = path
         self.choices = choices or Choices()
         self.report = ModelReport()
         self.files = {path.absolute(): None}
+        self._finder = Finder(path, also)
+        self._answers: dict[tuple[str, str, Path], list[Path]] = {}
         self._pixel_count = 0
         self._decoded: dict[Path, Bytes] = {}
 
     def read(self, path: Path) -> bytes:
-        self.files[path.absolute()] = None
         data = read_file(path)
+        self.files[path.absolute()] = None
         self.report.digests[path.absolute()] = hashlib.sha256(data).hexdigest()
         return data
 
-    def find(self, name: str, folder: Path | None = None) -> Path | None:
-        """The regular file that `name` means, from `folder` or else the model's.
+    def relative(self, path: Path) -> str:
+        home = self.path.parent
+        return (path.relative_to(home) if path.is_relative_to(home) else path).as_posix()
 
-        Names are often paths on the artist's own drive. So ever shorter ends of the path are tried, and then
-        the usual texture folders, each in any letter case.
-        """
-        name = LOCAL_FILE_URL.sub("", name.replace("\\", "/"))
-        if URL.match(name):
-            raise TrompeError(f"it names the URL {name}, and none is fetched; download it and name the copy")
-        folders = dict.fromkeys([folder or self.path.parent, self.path.parent])
-        candidates = (path for start in folders for path in self._candidates(name, start))
-        found = next((path for path in candidates if path and os.path.isfile(path)), None)  # noqa: PTH113
-        self._record("file", name, folder, [found] if found else [])
-        return found
+    def find(self, name: str, folder: Path | None = None) -> Path | None:
+        """The regular file that `name` means, from `folder` or else the model's."""
+        return next(iter(self.search("file", name, folder)), None)
 
     def require(self, name: str, kind: str, folder: Path | None = None) -> Path:
-        if (path := self.find(name, folder)) is None:
-            raise TrompeError(f"its {kind} '{name}' is missing; put the file beside the model")
-        return path
+        """A "texture" may have been converted or renamed."""
+        if found := self.search("image" if kind == "texture" else "file", name, folder):
+            return found[0]
+        other_way = ", or name another with the textures option" if kind == "texture" else ""
+        raise TrompeError(f"its {kind} '{name}' is missing; put the file beside the model{other_way}")
+
+    def find_chosen(self, path: Path) -> Path:
+        """An image that the user names, from the working folder or else from the model's."""
+        if found := path if path.is_file() else self.find(str(path)):
+            return found
+        raise TrompeError(f"the texture {path} was chosen, but there is no such file; check the path")
+
+    def find_named_after(self, material: str) -> dict[str, Path]:
+        """By slot."""
+        return {slot_of(path.name) or "color": path for path in self.search("material", material)}
+
+    def has_images_near(self) -> bool:
+        return bool(self._finder.images)
+
+    def search(self, kind: str, name: str, folder: Path | None = None) -> list[Path]:
+        """Every search goes through here, so that it is made once, and can be made again later."""
+        folder = folder or self.path.parent
+        if (kind, name, folder) not in self._answers:
+            found: Iterable[Path | None]
+            if kind == "material":
+                found = maps_named_after(name, self.path, self._finder.images).values()
+            else:
+                found = [(self._finder.image if kind == "image" else self._finder.file)(name, folder)]
+            paths = self._answers[kind, name, folder] = list(filter(None, found))
+            self.report.searches.append(
+                Search(kind, name, self.relative(folder), tuple(map(self.relative, paths)))
+            )
+        return self._answers[kind, name, folder]
 
     def read_buffer(self, name: str, length: int) -> bytes:
         path = self.require(name, "buffer")
@@ -91,54 +116,17 @@ class Sources:
         check_texture_size(self._pixel_count)
         return image
 
-    def read_image(self, name: str, folder: Path | None = None) -> Bytes:
-        """(h, w, 4) uint8: the same array each time that one file is named."""
-        path = self.require(name, "texture", folder)
+    def image(self, path: Path, name: str | None = None) -> Bytes:
+        """(h, w, 4) uint8: the same array each time for one file."""
         if path not in self._decoded:
-            self._decoded[path] = self.open_image(self.read(path), f"texture '{name}'").decode()
+            self._decoded[path] = self.open_image(self.read(path), f"texture '{name or path.name}'").decode()
         return self._decoded[path]
-
-    def _record(self, kind: str, name: str, folder: Path | None, found: list[Path]) -> None:
-        home = self.path.parent
-        start, *paths = (
-            (path.relative_to(home) if path.is_relative_to(home) else path).as_posix()
-            for path in (folder or home, *found)
-        )
-        self.report.searches.append(Search(kind, name, start, tuple(paths)))
-
-    def _candidates(self, name: str, folder: Path) -> Iterator[Path | None]:
-        if not name.startswith("//"):  # On Windows, even looking at //host/share calls the host.
-            yield folder / name
-        parts = PurePosixPath(name.lstrip("/")).parts
-        for start in range(len(parts)):
-            yield _in_any_case(folder, parts[start:])
-        for textures in (*TEXTURE_FOLDERS, f"{self.path.stem}.fbm"):
-            yield _in_any_case(folder, (*textures.split("/"), *parts[-1:]))
 
 
 def would_find_the_same(model: Path, searches: Iterable[Search]) -> bool:
     """Whether reading `model` now would open the same files as when it made these `searches`."""
     sources = Sources(model)
-    for search in searches:
-        sources.find(search.name, model.parent / search.folder)
-        if sources.report.searches[-1].found != tuple(search.found):
-            return False
-    return True
-
-
-def _in_any_case(path: Path, parts: tuple[str, ...]) -> Path | None:
-    for part in parts:
-        try:
-            names = ["..", *sorted(entry.name for entry in path.iterdir())]
-        except OSError:
-            return None
-        matches = [name for name in names if _folded(name) == _folded(part)]
-        if not matches:
-            return None
-        path /= part if part in matches else matches[0]
-    return path
-
-
-def _folded(name: str) -> str:
-    """macOS stores accents and Hangul decomposed, and Windows ignores case."""
-    return unicodedata.normalize("NFC", name).casefold()
+    return all(
+        list(map(sources.relative, sources.search(kind, name, model.parent / folder))) == list(found)
+        for kind, name, folder, found in searches
+    )

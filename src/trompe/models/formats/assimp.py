@@ -1,35 +1,38 @@
 """What FBX and DAE share: Assimp reads a copy of the file in another process.
 
-There it can crash, hang or print without harm. It gives only the names of images; `Sources` finds them.
+There it can crash, hang or print without harm. It gives only the geometry, since its binding drops most of
+what a material says. The readers describe nodes and materials, and rename them in the copy with `label`.
 """
 
+import re
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import msgspec
 import numpy as np
 
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Bytes, Floats
+from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import normalize
+from trompe.models.back_faces import with_twins_one_sided
 from trompe.models.color import to_linear
-from trompe.models.formats.surfaces import CLAY, Surface, flip_v, roughness_from_shininess
+from trompe.models.formats.surfaces import Surface, flip_v, with_materials
 from trompe.models.formats.watchdog import run_watched
 from trompe.models.limits import check_geometry_size
-from trompe.models.material import Material, Texture
+from trompe.models.maps import Map
 from trompe.models.mesh import Mesh, placed, tidied
+from trompe.models.selection import Node, select_nodes
+from trompe.models.sources import Sources
 
-# Assimp reads tens of megabytes a second, so only a hang comes near this much processor time.
+# Assimp reads tens of megabytes a second, so only a hang comes near this.
 BASE_SECONDS, SECONDS_PER_MEGABYTE = 30, 2
 
-# Assimp's aiTextureType.
-DIFFUSE, EMISSIVE, HEIGHT, NORMALS, OPACITY = 1, 4, 5, 6, 8
-BASE_COLOR, NORMAL_CAMERA, EMISSION_COLOR, METALNESS, ROUGHNESS = range(12, 17)
+# Assimp names the nodes that it adds for an FBX's pivots after their owner, and then with "$AssimpFbx$".
+LABEL = re.compile(r"@(\d+)[^$]*")
 
 WORKER = Path(__file__).with_name("assimp_worker.py")
 WAY_OUT = "export it again, or as glTF"
@@ -41,42 +44,111 @@ class Part(msgspec.Struct):
     positions: bytes
     indices: bytes
     normals: bytes | None
-    uvs: bytes | None
+    uvs: list[bytes | None]
     colors: bytes | None
-    material: int
+    material: str
 
 
 class Scene(msgspec.Struct):
-    """nodes: parent (-1 for the root), 4x4 matrix and meshes. Parents come before their children."""
+    """nodes: name, parent (-1 for the root), 4x4 matrix and meshes. Parents come before their children."""
 
-    nodes: list[tuple[int, list[list[float]], list[int]]]
+    nodes: list[tuple[str, int, list[list[float]], list[int]]]
     meshes: list[Part]
-    materials: list[dict[str, Any]]
+
+
+@dataclass
+class StatedNode:
+    """materials: by number, in the order of their slots. uv_sets: the place of each of its meshes' sets."""
+
+    node: Node
+    materials: list[int] = field(default_factory=list)
+    uv_sets: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
+class StatedMaterial:
+    """uv_sets: the names that a `uv_set` of 0 and 1 stand for in its maps."""
+
+    surface: Surface
+    uv_sets: list[str] = field(default_factory=list)
+
+    def add_map(self, slot: str, stated: Map, uv_set: str) -> None:
+        """The first for each slot counts. A third UV set is taken to be the first."""
+        if slot not in self.surface.maps:
+            if uv_set not in self.uv_sets and len(self.uv_sets) < 2:
+                self.uv_sets.append(uv_set)
+            like = replace(stated.like, uv_set=int(self.uv_sets[1:] == [uv_set]))
+            self.surface.maps[slot] = stated._replace(like=like)
+
+
+def label(number: int) -> str:
+    return f"@{number}"
 
 
 def read_with_assimp(
-    data: bytes, suffix: str, read_image: Callable[[str], Bytes], metres_per_unit: float | None = None
+    data: bytes,
+    suffix: str,
+    nodes: list[StatedNode],
+    materials: list[StatedMaterial],
+    sources: Sources,
+    metres_per_unit: float | None = None,
 ) -> list[Mesh]:
     """In metres, and Y up by what the file states. `metres_per_unit` replaces the scale of Assimp's root."""
     scene = _run_worker(data, suffix)
+    stated, drawn = _select(scene, nodes, sources)
+    slots = {
+        index: node.materials.index(number)
+        for node, (*_, meshes) in zip(stated, scene.nodes, strict=True)
+        for index in meshes
+        if (number := _number(scene.meshes[index].material)) in node.materials
+    }
+    plain = StatedMaterial(Surface())
     world_from_node: list[Floats] = []
     copies = defaultdict(list)
-    for parent, matrix, meshes in scene.nodes:
+    for node, is_drawn, (_, parent, matrix, meshes) in zip(stated, drawn, scene.nodes, strict=True):
         world_from_node.append(world_from_node[parent] @ matrix if parent >= 0 else np.array(matrix))
         if parent < 0 and metres_per_unit is not None:
             world_from_node[0][:3, :3] = metres_per_unit * normalize(world_from_node[0][:3, :3])
-        for index in meshes:
-            copies[index].append(world_from_node[-1])
-    parts = [
-        (scene.meshes[index], matrices) for index, matrices in copies.items() if scene.meshes[index].indices
-    ]
+        for index in meshes if is_drawn else ():
+            number = _number(scene.meshes[index].material)
+            # Assimp gives every instance of an FBX's mesh the materials of one of them.
+            if number not in node.materials and slots.get(index, len(node.materials)) < len(node.materials):
+                number = node.materials[slots[index]]
+            material = materials[number] if 0 <= number < len(materials) else plain
+            uv_sets = tuple(node.uv_sets.get(name, 0) for name in material.uv_sets) or (0,)
+            if scene.meshes[index].indices:
+                copies[index, material.surface, uv_sets].append(world_from_node[-1])
     check_geometry_size(
-        sum(len(part.indices) // 12 * len(matrices) for part, matrices in parts),
-        sum(len(part.positions) // 12 * len(matrices) for part, matrices in parts),
+        sum(len(scene.meshes[key[0]].indices) // 12 * len(matrices) for key, matrices in copies.items()),
+        sum(len(scene.meshes[key[0]].positions) // 12 * len(matrices) for key, matrices in copies.items()),
     )
-    used = dict.fromkeys(part.material for part, _ in parts)
-    materials = {index: _surface(scene.materials[index], read_image).material() for index in used}
-    return [placed(_mesh(part, materials[part.material]), np.array(matrices)) for part, matrices in parts]
+    parts = (
+        (placed(_mesh(scene.meshes[index], uv_sets, sources), np.array(matrices)), surface)
+        for (index, surface, uv_sets), matrices in copies.items()
+    )
+    return with_twins_one_sided(with_materials(parts, sources, (each.surface.name for each in materials)))
+
+
+def _select(scene: Scene, nodes: list[StatedNode], sources: Sources) -> tuple[list[StatedNode], list[bool]]:
+    """What the file states of each of Assimp's nodes, and whether it is drawn."""
+    stated: list[StatedNode] = []
+    tree: list[Node] = []
+    places: list[int] = []  # In `tree`. A node that Assimp added stands for its parent.
+    for name, parent, _, meshes in scene.nodes:
+        number, above = _number(name), places[parent] if parent >= 0 else -1
+        is_stated = 0 <= number < len(nodes)
+        stated.append(nodes[number] if is_stated else StatedNode(Node(sources.path.stem)))
+        places.append(len(tree) if is_stated or meshes else above)
+        if is_stated or meshes:
+            triangles = sum(len(scene.meshes[index].indices) // 12 for index in meshes)
+            tree.append(stated[-1].node._replace(parent=above, triangles=triangles))
+    drawn = [*select_nodes(tree, sources.choices.nodes, sources.report), False]
+    return stated, [drawn[place] for place in places]
+
+
+def _number(name: str) -> int:
+    match = LABEL.fullmatch(name)
+    return int(match[1]) if match else -1
 
 
 def _run_worker(data: bytes, suffix: str) -> Scene:
@@ -98,41 +170,18 @@ def _run_worker(data: bytes, suffix: str) -> Scene:
     raise TrompeError(f"damaged or cut short, as Assimp cannot read it ({cause}); {WAY_OUT}")
 
 
-def _mesh(part: Part, material: Material) -> Mesh:
+def _mesh(part: Part, uv_sets: tuple[int, ...], sources: Sources) -> Mesh:
     positions = np.frombuffer(part.positions, np.float32).reshape(-1, 3)
 
     def per_vertex(values: bytes) -> Floats:
         return np.frombuffer(values, np.float32).reshape(len(positions), -1)
 
+    uvs = [flip_v(per_vertex(each)) for each in part.uvs if each and len(each) >= 8 * len(positions)]
     mesh = Mesh(
         positions,
         np.frombuffer(part.indices, np.uint32).reshape(-1, 3),
-        material,
         normals=per_vertex(part.normals) if part.normals else None,
-        uvs=(flip_v(per_vertex(part.uvs)),) if part.uvs and len(part.uvs) >= 8 * len(positions) else (),
-        # Beside a texture, vertex colours are mostly an engine's data, such as how far the wind bends a leaf.
-        colors=to_linear(per_vertex(part.colors)[:, :3])
-        if part.colors and not material.base_color_texture
-        else None,
+        uvs=tuple(uvs[index if index < len(uvs) else 0] for index in uv_sets) if uvs else (),
+        colors=to_linear(per_vertex(part.colors)[:, :3]) if part.colors else None,
     )
-    return tidied(mesh, "a mesh")
-
-
-def _surface(stated: dict[str, Any], read_image: Callable[[str], Bytes]) -> Surface:
-    def texture(*kinds: int) -> Texture | None:
-        names = [name for kind in kinds for name in stated["TEXTURES"].get(kind, [])]
-        return Texture(read_image(names[0])) if names else None
-
-    return Surface(
-        name=stated.get("NAME", ""),
-        color=tuple(stated.get("COLOR_DIFFUSE", CLAY)[:3]),
-        opacity=stated.get("OPACITY", 1),
-        roughness=roughness_from_shininess(stated.get("SHININESS", 0), 100),
-        emissive=tuple(stated.get("COLOR_EMISSIVE", (0, 0, 0))[:3]),
-        color_map=texture(BASE_COLOR, DIFFUSE),
-        opacity_map=texture(OPACITY),
-        roughness_map=texture(ROUGHNESS),
-        metallic_map=texture(METALNESS),
-        emissive_map=texture(EMISSION_COLOR, EMISSIVE),
-        bump_map=texture(NORMALS, NORMAL_CAMERA, HEIGHT),
-    )
+    return tidied(mesh, "a mesh", sources.report)

@@ -21,7 +21,6 @@ STEPS = (
     assimp_py.Process_ValidateDataStructure
     | assimp_py.Process_Triangulate
     | assimp_py.Process_JoinIdenticalVertices
-    | assimp_py.Process_TransformUVCoords
 )
 
 
@@ -35,16 +34,15 @@ def describe(scene: Any) -> dict[str, Any]:
             "positions": mesh.vertices,
             "indices": mesh.indices,
             "normals": mesh.normals,
-            "uvs": mesh.texcoords[0] if mesh.texcoords else None,
+            "uvs": mesh.texcoords or [],
             "colors": mesh.colors[0] if mesh.colors else None,
-            "material": mesh.material_index,
+            "material": scene.materials[mesh.material_index].get("NAME", ""),
         }
         for mesh in scene.meshes
     ]
     return {
-        "nodes": [(parent, node.transformation, node.mesh_indices) for node, parent in nodes],
+        "nodes": [(node.name, parent, node.transformation, node.mesh_indices) for node, parent in nodes],
         "meshes": meshes,
-        "materials": scene.materials,
     }
 
 

@@ -1,14 +1,17 @@
-"""COLLADA. Assimp reads it, once the lines that it would refuse are taken out."""
+"""COLLADA. Assimp reads the geometry, from a copy without the lines and images that it would refuse."""
 
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from xml.etree import ElementTree
 
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Bytes
 from trompe.models.axes import Reading
-from trompe.models.formats.assimp import read_with_assimp
+from trompe.models.formats.assimp import StatedNode, label, read_with_assimp
+from trompe.models.formats.dae_materials import numbers, read_materials
 from trompe.models.limits import check_part_count
+from trompe.models.selection import HIDDEN, Node
 from trompe.models.sources import Sources
+from trompe.text import decode_text
 
 UP_AXES = {"X_UP": "x", "Z_UP": "z"}
 LINES = ("lines", "linestrips")
@@ -17,8 +20,8 @@ SURFACES = ("triangles", "polylist", "polygons", "trifans", "tristrips")
 
 def read_dae(data: bytes, sources: Sources) -> Reading:
     try:
-        root = ElementTree.fromstring(data.lstrip())
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        root = ElementTree.fromstring(decode_text(data).strip(" \t\r\n\0"))
+    except (ElementTree.ParseError, TrompeError, ValueError) as error:
         raise TrompeError(f"not COLLADA, or cut short ({error}); export or copy it again") from error
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
@@ -29,14 +32,9 @@ def read_dae(data: bytes, sources: Sources) -> Reading:
     if not any(root.find(f".//mesh/{kind}") is not None for kind in SURFACES):
         return Reading([])
     _check_nodes(root)
-
-    def read_image(name: str) -> Bytes:
-        if name.startswith("*"):
-            raise TrompeError(
-                "its images are inside the file, where trompe cannot read them; export it as glTF"
-            )
-        return sources.read_image(name)
-
+    sources.report.animations += _animations(root)
+    materials = read_materials(root, sources)
+    nodes = _relabel(root)
     try:
         without_lines = ElementTree.tostring(root, "utf-8")
     except RecursionError as error:
@@ -44,7 +42,59 @@ def read_dae(data: bytes, sources: Sources) -> Reading:
             "its elements are nested too deeply; flatten the scene and export it again"
         ) from error
     up = UP_AXES.get(root.findtext("asset/up_axis", "").strip(), "y")
-    return Reading(read_with_assimp(without_lines, ".dae", read_image), up)
+    return Reading(read_with_assimp(without_lines, ".dae", nodes, materials, sources), up)
+
+
+def _relabel(root: ElementTree.Element) -> list[StatedNode]:
+    """Give nodes and materials labels for names, and take out what Assimp need not read."""
+    uv_sets: dict[str, dict[str, int]] = {}
+    for geometry in root.iter(
+        "geometry"
+    ):  # The binding gives no UV set that comes after a gap in the numbers.
+        sets = uv_sets[f"#{geometry.get('id')}"] = {}
+        for each in geometry.findall(".//input[@semantic='TEXCOORD']"):
+            each.set("set", str(sets.setdefault(each.get("set", "0"), len(sets))))
+    nodes = list(root.iter("node"))
+    # Some exporters refer to a node by its name.
+    labels = {
+        f"#{node.get(key)}": label(number) for key in ("name", "id") for number, node in enumerate(nodes)
+    }
+    for instance in root.iter("instance_node"):
+        instance.set("url", f"#{labels.get(instance.get('url', ''))}")
+    stated = []
+    inherited: dict[ElementTree.Element, str] = {}
+    for number, node in enumerate(nodes):
+        is_hidden = numbers(node, "extra/technique/visibility", 1)[0] <= 0
+        name = node.get("name") or node.get("id") or inherited.get(node, "node")
+        inherited |= dict.fromkeys(
+            node.findall("node"), name
+        )  # 3ds Max puts a pivot's mesh in a node with none.
+        stated.append(StatedNode(Node(name, left_out=HIDDEN if is_hidden else "")))
+        for instance in node.findall("instance_geometry"):
+            sets = uv_sets.get(instance.get("url", ""), {})
+            for binding in instance.iter("bind_vertex_input"):
+                stated[-1].uv_sets[binding.get("semantic", "")] = sets.get(binding.get("input_set", "0"), 0)
+        node.attrib |= {"id": label(number), "name": label(number)}
+    for number, material in enumerate(root.findall("library_materials/material")):
+        material.set("name", label(number))
+    for tag in ("effect", "library_images", "library_animations", "library_animation_clips"):
+        for element in list(root.iter(tag)):
+            element[:] = []
+    return stated
+
+
+def _animations(root: ElementTree.Element) -> list[tuple[str, float]]:
+    """Its clips, or else all that moves as one."""
+    clips = []
+    with suppress(ValueError):
+        for clip in root.iter("animation_clip"):
+            seconds = float(clip.get("end", 0)) - float(clip.get("start", 0))
+            clips.append((clip.get("name") or clip.get("id") or "animation", seconds))
+        timed = (each for each in root.iter("source") if each.find(".//param[@name='TIME']") is not None)
+        ends = [float(word) for each in timed for word in each.findtext("float_array", "").split()[-1:]]
+        if ends and not clips:
+            clips.append(("animation", max(ends)))
+    return clips
 
 
 def _check_nodes(root: ElementTree.Element) -> None:

@@ -2,13 +2,17 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from trompe.errors import TrompeError
 from trompe.models.formats.statements import statements
-from trompe.models.formats.surfaces import CLAY, Color, Surface, roughness_from_shininess
-from trompe.models.material import Material, Texture, Wrap
+from trompe.models.formats.surfaces import Color, Surface, roughness_from_shininess, uv_transform
+from trompe.models.maps import BLANK, Map
+from trompe.models.material import Wrap
+from trompe.models.search import same_bytes
 from trompe.models.sources import Sources
+from trompe.models.texture_names import slot_of
 
 # What exporters write after `usemtl` for faces that have no material.
 NO_MATERIAL = {"", "none", "(null)", "default", "initialshadinggroup"}
@@ -20,36 +24,60 @@ MAP_OPTION = re.compile(
     re.IGNORECASE,
 )
 
+# The best first. Blender writes a roughness map as map_Ns, and a metallic one as map_refl.
+MAP_KEYWORDS = {
+    "color": ("map_kd",),
+    "opacity": ("map_d", "map_opacity"),
+    "normal": ("norm", "map_norm", "map_kn", "map_normal", "map_bump", "bump"),
+    "roughness": ("map_pr", "map_ns"),
+    "metallic": ("map_pm", "map_refl", "refl"),
+    "emissive": ("map_ke", "map_emissive"),
+    "occlusion": ("map_ao",),
+}
+
 Entry = dict[str, str]  # One material's statements, by keyword in lower case.
 
 
-def read_materials(names: list[str], libraries: list[str], sources: Sources) -> dict[str, Material]:
-    """The materials among `names` that the `mtllib` statements define. Images of others are not read."""
+def read_surfaces(names: list[str], libraries: list[str], sources: Sources) -> dict[str, Surface]:
+    """The materials called `names`, from the files that the `mtllib` statements name."""
     wanted = [name for name in names if name.lower() not in NO_MATERIAL]
-    entries: dict[str, tuple[Entry, Path]] = {}
-    for path in _find_libraries(libraries, sources, required=bool(wanted)):
-        entries |= {name: (entry, path) for name, entry in _entries(path, sources).items()}
-    if libraries and (missing := [name for name in wanted if name not in entries]):
+    paths, lost = _find_libraries(libraries, sources)
+    entries = {name: (entry, path) for path in paths for name, entry in _entries(path, sources).items()}
+    for name in set(names) - set(entries):  # The code pages of the two files are judged apart.
+        namesakes = [other for other in entries if not name.isascii() and same_bytes(name, other)]
+        if len(namesakes) == 1:
+            entries[name] = entries[namesakes[0]]
+    missing = [name for name in wanted if name not in entries]
+    has_textures = (sources.choices.textures_of(name) or sources.find_named_after(name) for name in missing)
+    if libraries and missing and (lost or missing == wanted) and not all(has_textures):
+        if lost:
+            raise TrompeError(
+                f"its material library '{lost[0]}' is missing, or is no .mtl file; put it beside the model, "
+                "or delete the mtllib line to do without"
+            )
         raise TrompeError(
             f"material '{missing[0]}' is not in {', '.join(libraries)}; export both files again"
         )
-    return {name: _surface(name, *entries[name], sources).material() for name in names if name in entries}
+    for name in missing:
+        sources.report.note("no MTL file defines {}; the textures option gives a material its maps", name)
+    defined = {name: _surface(name, *entries[name], sources) for name in names if name in entries}
+    return defined | {name: Surface(name=name) for name in missing}
 
 
-def _find_libraries(libraries: list[str], sources: Sources, *, required: bool) -> list[Path]:
-    """One statement names either several files or one with spaces. A renamed OBJ's library is renamed too."""
-    paths = []
-    for statement in libraries:
+def _find_libraries(libraries: list[str], sources: Sources) -> tuple[list[Path], list[str]]:
+    """Those that are there, and the names of the rest.
+
+    One statement names either several files or one with spaces. A renamed OBJ's library is renamed too.
+    """
+    paths, lost, own = [], [], f"{sources.path.stem}.mtl"
+    for statement in libraries or [own]:
         for name in re.split(r"(?<=\.mtl)\s+", statement.replace('"', ""), flags=re.IGNORECASE):
-            path = sources.find(name) or sources.find(f"{sources.path.stem}.mtl")
+            path = sources.find(name) or sources.find(own)
             if path and path.suffix.lower() == ".mtl":
                 paths.append(path)
-            elif required:
-                raise TrompeError(
-                    f"its material library '{name}' is missing, or is no .mtl file; put it beside the model, "
-                    "or delete the mtllib line to do without"
-                )
-    return paths
+            else:
+                lost.append(name)
+    return paths, lost
 
 
 def _entries(path: Path, sources: Sources) -> dict[str, Entry]:
@@ -68,51 +96,59 @@ def _entries(path: Path, sources: Sources) -> dict[str, Entry]:
 
 
 def _surface(name: str, entry: Entry, path: Path, sources: Sources) -> Surface:
-    def numbers(keyword: str, text: str) -> list[float]:
+    def numbers(keyword: str, text: str | None) -> list[float]:
         try:
-            values = [float(word) for word in text.partition("#")[0].replace("-halo", "").split()]
+            words = (
+                (text or "")
+                .partition("#")[0]
+                .replace("-halo", "")
+                .replace(", ", " ")
+                .replace(",", ".")
+                .split()
+            )
+            values = [float(word) for word in words]
         except ValueError:
-            values = []
-        if not values or not all(map(math.isfinite, values)):
-            raise TrompeError(f"{path.name}: '{keyword} {text}' in material '{name}' needs numbers; mend it")
-        return values
+            values = [math.nan]
+        if all(map(math.isfinite, values)):
+            return values
+        sources.report.note(
+            f"{path.name} lacks numbers in {{}}, so the defaults are used", f"{keyword} {text}"
+        )
+        return []
 
     def number(keyword: str, default: float) -> float:
-        return numbers(keyword, entry[keyword])[0] if keyword in entry else default
+        return [*numbers(keyword, entry.get(keyword)), default][0]
 
-    def color(keyword: str, default: Color) -> Color:
-        if keyword not in entry:
-            return default
-        red, green, blue, *_ = 3 * numbers(keyword, entry[keyword])  # One number is a grey.
-        return red, green, blue
+    def color(keyword: str) -> Color | None:
+        values = 3 * numbers(keyword, entry.get(keyword))  # One number is a grey.
+        return (values[0], values[1], values[2]) if values else None
 
-    def texture(*keywords: str) -> Texture | None:
-        keyword = next((keyword for keyword in keywords if keyword in entry), None)
-        if keyword is None:
-            return None
-        options, file_name = _split_options(entry[keyword])
-        u, v, *_ = *numbers("-o", options.get("o", "0")), 0
-        width, height, *_ = *numbers("-s", options.get("s", "1")), 1
+    maps, bump_strength = {}, 1.0
+    for slot, keywords in MAP_KEYWORDS.items():
+        keyword = next((keyword for keyword in keywords if keyword in entry), "")
+        options, file_name = _split_options(entry.get(keyword, ""))
+        # Other programs keep gloss and pictures of the surroundings in those two.
+        is_gloss = keyword == "map_ns" and slot_of(file_name) not in ("", "roughness")
+        is_mirrored = "refl" in keyword and slot_of(file_name) != "metallic"
+        if is_gloss or is_mirrored or not file_name.strip("./\\"):
+            continue
         wrap: Wrap = "clamp" if options.get("clamp") == "on" else "repeat"
-        transform = ((width, 0, u), (0, height, 1 - height - v))  # For a v that has been flipped.
-        return Texture(sources.read_image(file_name, path.parent), (wrap, wrap), transform=transform)
+        offset, scale = numbers("-o", options.get("o")), numbers("-s", options.get("s"))
+        transform = uv_transform([*offset, 0, 0], [*scale, 1, 1])
+        maps[slot] = Map(file_name, replace(BLANK, wrap=(wrap, wrap), transform=transform), path.parent)
+        if slot == "normal":
+            bump_strength = [*numbers("-bm", options.get("bm")), 1][0]
 
-    bump = next((keyword for keyword in ("norm", "map_kn", "map_bump", "bump") if keyword in entry), "")
-    is_matte = not any(color("ks", (1, 1, 1)))
+    is_matte = color("ks") == (0, 0, 0)
     return Surface(
         name=name,
-        color=color("kd", CLAY),
+        color=color("kd"),
         opacity=number("d", 1 - number("tr", 0)),
         roughness=number("pr", 1 if is_matte else roughness_from_shininess(number("ns", 0), 1000)),
         metallic=number("pm", 0),
-        emissive=color("ke", (0, 0, 0)),
-        bump_strength=numbers("-bm", _split_options(entry.get(bump, ""))[0].get("bm", "1"))[0],
-        color_map=texture("map_kd"),
-        opacity_map=texture("map_d"),
-        roughness_map=texture("map_pr"),
-        metallic_map=texture("map_pm"),
-        emissive_map=texture("map_ke"),
-        bump_map=texture(bump),
+        emissive=color("ke") or (0, 0, 0),
+        bump_strength=bump_strength,
+        maps=maps,
     )
 
 

@@ -8,14 +8,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.models.axes import Reading
+from trompe.models.back_faces import with_twins_one_sided
 from trompe.models.color import to_linear
-from trompe.models.formats.mtl import read_materials
+from trompe.models.formats.mtl import read_surfaces
 from trompe.models.formats.polygons import triangulate
 from trompe.models.formats.statements import statements
-from trompe.models.formats.surfaces import CLAY, WHITE, Surface, flip_v
-from trompe.models.mesh import Mesh, check_positions, smooth_normals, tidied
+from trompe.models.formats.surfaces import Surface, flip_v, with_materials
+from trompe.models.mesh import Mesh, smooth_normals, tidied
+from trompe.models.selection import Node, select_nodes
 from trompe.models.sources import Sources
 
 # The columns of a corner, and the keyword that each counts.
@@ -56,46 +58,70 @@ def read_obj(data: bytes, sources: Sources) -> Reading:
         kind = lines[keyword]
         kind.numbers.append(number)
         kind.texts.append(rest)
-    lines["vn"].texts = [WINDOWS_NAN.sub("nan", text) for text in lines["vn"].texts]
     if not lines["v"].texts:
         raise TrompeError("not an OBJ file, as it has no vertices; check the file and its extension")
     if not lines["f"].texts:
         return Reading([])
 
     positions, uvs, normals = _table(lines["v"], 3), flip_v(_table(lines["vt"], 2)), _table(lines["vn"], 3)
-    check_positions(positions, "it")
     colors = _vertex_colors(lines["v"])
     corners, sizes = _corners(lines)
     _check_whole(data, lines, corners)
     triangles, faces = triangulate(positions, corners[:, POSITION], sizes)
-    corners, line_numbers = corners[triangles], np.array(lines["f"].numbers)[faces]
+    line_numbers = np.array(lines["f"].numbers)[faces]
+    drawn = _drawn(lines, line_numbers, sources)
+    corners, line_numbers = corners[triangles[drawn]], line_numbers[drawn]
     normals = _add_smoothing_groups(positions, normals, corners, *lines["s"].in_force(line_numbers))
 
     names, name_of_triangle = lines["usemtl"].in_force(line_numbers)
     used_names = [names[index] for index in np.unique(name_of_triangle)]
-    materials = read_materials(used_names, lines["mtllib"].texts, sources)
-    plain = Surface(color=CLAY if colors is None else WHITE).material()
+    surfaces, plain = read_surfaces(used_names, lines["mtllib"].texts, sources), Surface()
 
-    meshes = []
+    parts = []
     group_of_triangle = 2 * name_of_triangle + (corners[:, 0, NORMAL] == ABSENT)
     for group in np.unique(group_of_triangle):
         vertices, indices = _weld(corners[group_of_triangle == group])
         position, uv, normal = vertices.T
-        material = materials.get(names[group // 2], plain)
         mesh = Mesh(
             positions[position],
             indices,
-            material,
             normals=None if group % 2 else normals[normal],
             uvs=(np.vstack([uvs, (0, 0)])[uv],) if (uv != ABSENT).any() else (),
-            colors=None if colors is None or material.base_color_texture else colors[position],
+            colors=None if colors is None else colors[position],
         )
-        meshes.append(tidied(mesh, "it"))
-    return Reading(meshes)
+        parts.append((tidied(mesh, "it", sources.report), surfaces.get(names[group // 2], plain)))
+    return Reading(with_twins_one_sided(with_materials(parts, sources, names[1:])))
+
+
+def _drawn(lines: dict[str, Lines], line_numbers: Ints, sources: Sources) -> Bools:
+    """For the triangle of each line. Objects are nodes, with their groups below them."""
+    objects, object_of_triangle = lines["o"].in_force(line_numbers)
+    groups, group_of_triangle = lines["g"].in_force(line_numbers)
+    object_lines, group_lines = (
+        np.array([0, *lines[keyword].numbers])[lines[keyword].before(line_numbers)] for keyword in "og"
+    )
+    group_of_triangle[group_lines < object_lines] = 0  # A new object ends a group.
+    pairs, pair_of_triangle, counts = np.unique(
+        object_of_triangle * len(groups) + group_of_triangle, return_inverse=True, return_counts=True
+    )
+    nodes: list[Node] = []
+    index_of_path: dict[tuple[str, ...], int] = {}
+    node_of_pair = []
+    for pair, count in zip(pairs.tolist(), counts.tolist(), strict=True):
+        names = filter(None, (objects[pair // len(groups)], groups[pair % len(groups)]))
+        path, index = tuple(dict.fromkeys(names)) or (sources.path.stem,), -1
+        for depth, name in enumerate(path, 1):
+            parent, index = index, index_of_path.setdefault(path[:depth], len(nodes))
+            if index == len(nodes):
+                nodes.append(Node(name, parent))
+        nodes[index] = nodes[index]._replace(triangles=nodes[index].triangles + count)
+        node_of_pair.append(index)
+    drawn = np.array(select_nodes(nodes, sources.choices.nodes, sources.report), bool)
+    return np.asarray(drawn[node_of_pair][pair_of_triangle])
 
 
 def _table(lines: Lines, width: int) -> Floats:
-    """(n, width): the first numbers of each line."""
+    """(n, width): the first numbers of each line. Some exporters write them as their user's language does."""
 
     def parse(texts: list[str]) -> Floats | None:
         try:
@@ -104,6 +130,9 @@ def _table(lines: Lines, width: int) -> Floats:
             return None
         return table if len(table) == len(texts) else None  # Blank lines are skipped.
 
+    if (table := parse(lines.texts)) is not None:
+        return table
+    lines = Lines(lines.numbers, [WINDOWS_NAN.sub("nan", text).replace(",", ".") for text in lines.texts])
     if (table := parse(lines.texts)) is not None:
         return table
     faulty = bisect_left(

@@ -8,9 +8,10 @@ from trompe.models.axes import Reading
 from trompe.models.color import to_linear
 from trompe.models.formats.ply_tables import Table, read_tables
 from trompe.models.formats.polygons import triangulate
-from trompe.models.formats.surfaces import CLAY, WHITE, Surface, flip_v
-from trompe.models.material import Texture
+from trompe.models.formats.surfaces import Surface, flip_v, with_materials
+from trompe.models.maps import Map
 from trompe.models.mesh import Mesh, tidied
+from trompe.models.selection import Node, select_nodes
 from trompe.models.sources import Sources
 
 UV_NAMES = ("s t", "u v", "texture_u texture_v", "texture_s texture_t")
@@ -59,19 +60,19 @@ def read_ply(data: bytes, sources: Sources) -> Reading:
         np.zeros(len(triangles)) if image_of_face is None else image_of_face[face_of_triangle, 0]
     )
     image_of_triangle[~np.isin(image_of_triangle, range(0 if uvs is None else len(images)))] = -1
-    meshes = []
+    select_nodes([Node(sources.path.stem, triangles=len(triangles))], sources.choices.nodes, sources.report)
+    parts = []
     for image in np.unique(image_of_triangle).astype(int):
-        texture = Texture(sources.read_image(images[image])) if image >= 0 else None
         mesh = Mesh(
             positions,
             triangles[image_of_triangle == image],
-            Surface(color=CLAY if colors is None else WHITE, color_map=texture).material(),
             normals=normals,
             uvs=() if uvs is None else (flip_v(uvs),),
-            colors=None if texture else colors,
+            colors=colors,
         )
-        meshes.append(tidied(mesh, "it"))
-    return Reading(meshes)
+        surface = Surface() if image < 0 else Surface(name=images[image], maps={"color": Map(images[image])})
+        parts.append((tidied(mesh, "it", sources.report), surface))
+    return Reading(with_materials(parts, sources))
 
 
 def _columns(table: Table, *spellings: str, as_color: bool = False) -> Floats | None:

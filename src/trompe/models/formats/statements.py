@@ -3,17 +3,24 @@
 from collections.abc import Iterator
 
 from trompe.errors import TrompeError
+from trompe.text import decode_text, encoding_of
 
 
 def statements(data: bytes) -> Iterator[tuple[int, str, str]]:
-    """(line number, keyword, rest) for each line that is no comment. A final backslash continues a line."""
-    if b"\0" in data.rstrip(b"\0"):
-        raise TrompeError("not UTF-8 text; check the file and its extension, or save it again as UTF-8")
+    """(line number, keyword, rest) for each line that is no comment. A final backslash continues a line.
+
+    Only ASCII's own spaces and line ends count: in a misjudged code page, letters may look like others.
+    """
+    text = decode_text(data, encoding_of(data.rstrip(b"\0"))).rstrip("\0")
+    if "\0" in text:
+        raise TrompeError("not text; check the file and its extension")
     begun = ""
-    for number, line in enumerate(data.decode("utf-8-sig", "replace").rstrip("\0").splitlines(), 1):
-        if line.endswith("\\") and "#" not in line:
+    for number, line in enumerate(
+        text.replace("\r\n", "\n").replace("\r", "\n").replace("\t", " ").split("\n"), 1
+    ):
+        if line.endswith("\\") and "#" not in line and line.isascii():
             begun += line[:-1] + " "
             continue
-        words, begun = (begun + line).split(None, 1), ""
-        if words and words[0][0] != "#":
-            yield number, words[0], words[1].rstrip() if len(words) == 2 else ""
+        (keyword, _, rest), begun = (begun + line).strip(" ").partition(" "), ""
+        if keyword and keyword[0] != "#":
+            yield number, keyword, rest.lstrip(" ")

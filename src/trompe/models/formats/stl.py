@@ -7,9 +7,10 @@ import numpy as np
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.models.axes import Reading
-from trompe.models.formats.surfaces import CLAY, Surface
+from trompe.models.formats.surfaces import Surface, with_materials
 from trompe.models.limits import check_geometry_size
 from trompe.models.mesh import Mesh, tidied
+from trompe.models.selection import Node, select_nodes
 from trompe.models.sources import Sources
 
 HEADER_BYTES = 84
@@ -23,7 +24,10 @@ def read_stl(data: bytes, sources: Sources) -> Reading:
     if len(positions) == 0:
         return Reading([])
     indices = np.arange(len(positions)).reshape(-1, 3)
-    return Reading([tidied(Mesh(positions, indices, Surface(color=CLAY).material()), "it")])
+    select_nodes([Node(sources.path.stem, triangles=len(indices))], sources.choices.nodes, sources.report)
+    return Reading(
+        with_materials([(tidied(Mesh(positions, indices), "it", sources.report), Surface())], sources)
+    )
 
 
 def _binary_positions(data: bytes) -> Floats:

@@ -1,18 +1,23 @@
 """The materials of formats older than glTF, as metal-rough.
 
 These formats don't say which side of a face shows or how alpha is meant. So both sides show, as in the
-programs that write them, and a texture with holes is cut out.
+programs that write them, and alpha is judged by its values.
 """
 
 import math
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from trompe.geometry.arrays import Bytes, Floats
-from trompe.geometry.transforms import normalize
-from trompe.models.images import resized
-from trompe.models.material import AlphaMode, Material, Texture
+from trompe.geometry.arrays import Floats
+from trompe.models.alpha import with_alpha_mode
+from trompe.models.maps import Map, guess_maps, read_maps, with_maps
+from trompe.models.material import Material, UvTransform
+from trompe.models.mesh import Mesh, with_material
+from trompe.models.sources import Sources
+from trompe.models.vertex_colors import with_vertex_colors
 
 Color = tuple[float, float, float]
 
@@ -21,55 +26,77 @@ WHITE: Color = (1, 1, 1)
 # For faces with no colour at all. Pure white would lose its shading in the sun.
 CLAY: Color = (0.6, 0.6, 0.6)
 
-# A height map's range from black to white, as a share of its width. The formats leave it open.
-BUMP_HEIGHT = 0.01
 
-
-@dataclass(kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class Surface:
-    """A material as such a file states it. Colours are linear.
+    """A material as such a file states it. Colours are linear, and `maps` are by slot."""
 
-    A map replaces its colour or factor rather than multiplying it: exporters leave a grey or black there.
-    """
-
-    name: str = ""
-    color: Color = WHITE
+    name: str = "default"
+    color: Color | None = None
     opacity: float = 1
     roughness: float = 1
     metallic: float = 0
     emissive: Color = (0, 0, 0)
     bump_strength: float = 1
-    color_map: Texture | None = None
-    opacity_map: Texture | None = None
-    roughness_map: Texture | None = None
-    metallic_map: Texture | None = None
-    emissive_map: Texture | None = None
-    bump_map: Texture | None = None
+    maps: dict[str, Map] = field(default_factory=dict)
 
-    def material(self) -> Material:
-        texture = _with_alpha(self.color_map, self.opacity_map)
-        # Exporters disagree on whether 0 is clear or solid, and nobody exports a thing to be invisible.
-        opacity = self.opacity if 0 < self.opacity < 1 and self.opacity_map is None else 1
-        alpha_mode: AlphaMode = "opaque"
-        if opacity < 1:
-            alpha_mode = "blend"
-        elif texture and texture.pixels[..., 3].min() < 128 and texture.pixels[..., 3].any():
-            alpha_mode = "mask" if texture.pixels[..., 3].max() >= 128 else "blend"
-        red, green, blue = WHITE if self.color_map else map(_unit, self.color)
-        return Material(
-            name=self.name,
-            base_color=(red, green, blue, opacity),
-            base_color_texture=texture,
-            metallic=1 if self.metallic_map else _unit(self.metallic),
-            roughness=1 if self.roughness_map else _unit(self.roughness),
-            metallic_roughness_texture=_packed(self.roughness_map, self.metallic_map),
-            normal_texture=self.bump_map and _as_normal_map(self.bump_map),
-            normal_scale=self.bump_strength,
-            emissive=WHITE if self.emissive_map else tuple(np.fmax(self.emissive, 0.0).tolist()),
-            emissive_texture=self.emissive_map,
-            alpha_mode=alpha_mode,
-            double_sided=True,
-        )
+
+def with_materials(
+    parts: Iterable[tuple[Mesh, Surface]], sources: Sources, unused: Iterable[str] = ()
+) -> list[Mesh]:
+    """Tidied meshes, each given its surface. `unused` are names of materials that may be on none of them."""
+    groups = defaultdict(list)
+    for mesh, surface in parts:
+        groups[surface].append(mesh)
+    if groups:
+        sources.choices.check_materials([*(surface.name for surface in groups), *unused])
+    may_guess = not any("color" in surface.maps for surface in groups)
+    anything_shows = any(surface.opacity > 0 or "opacity" in surface.maps for surface in groups)
+    # Some exporters write transparency for opacity. Their textured surfaces are surely meant to be seen.
+    zero_is_clear = any(surface.opacity >= 1 and "opacity" not in surface.maps for surface in groups)
+    result = []
+    for surface, meshes in groups.items():
+        if (
+            surface.opacity <= 0
+            and "opacity" not in surface.maps
+            and not sources.choices.alpha_of(surface.name)
+        ):
+            if zero_is_clear or (anything_shows and "color" not in surface.maps):
+                note_invisible(surface.name, sources)
+                continue
+            sources.report.note(
+                "took the opacity of 0 in {} for solid, as its exporter seems to", surface.name
+            )
+        result += _with_surface(meshes, surface, may_guess, sources)
+    return result
+
+
+def note_invisible(material: str, sources: Sources) -> None:
+    sources.report.note("left out {}, whose opacity is 0; the alpha option can make it opaque", material)
+
+
+def _with_surface(meshes: list[Mesh], surface: Surface, may_guess: bool, sources: Sources) -> list[Mesh]:
+    red, green, blue = map(_unit, surface.color or CLAY)
+    material = Material(
+        name=surface.name,
+        base_color=(red, green, blue, 1),
+        metallic=_unit(surface.metallic),
+        roughness=_unit(surface.roughness),
+        normal_scale=surface.bump_strength,
+        emissive=tuple(np.fmax(surface.emissive, 0.0).tolist()),
+        double_sided=True,
+    )
+    maps = read_maps(surface.name, surface.maps, sources)
+    if may_guess and any(mesh.uvs for mesh in meshes):
+        maps |= guess_maps(material, maps, sources)
+    if 0 < surface.opacity < 1 and "opacity" not in maps:
+        material = replace(material, base_color=(red, green, blue, surface.opacity))
+    material = with_maps(material, maps)
+    meshes = with_vertex_colors(with_material(meshes, material, sources.report), sources, multiply=False)
+    material = with_alpha_mode(material, meshes, "opacity" in maps, sources)
+    if surface.color is None and any(mesh.colors is not None for mesh in meshes):
+        material = replace(material, base_color=(*WHITE, material.base_color[3]))
+    return [replace(mesh, material=material) for mesh in meshes]
 
 
 def roughness_from_shininess(shininess: float, highest: float) -> float:
@@ -82,37 +109,12 @@ def flip_v(uvs: Floats) -> Floats:
     return np.column_stack([uvs[:, 0], 1 - uvs[:, 1]])
 
 
+def uv_transform(offset: list[float], scale: list[float], degrees: float = 0) -> UvTransform:
+    """Scales, turns and then moves UVs whose v runs up, as a transform of those that `flip_v` gives."""
+    (u, v), (width, height) = offset[:2], scale[:2]
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return (cos * width, sin * height, u - sin * height), (-sin * width, cos * height, 1 - v - cos * height)
+
+
 def _unit(value: float) -> float:
     return min(1.0, max(0.0, value))
-
-
-def _with_alpha(color: Texture | None, opacity: Texture | None) -> Texture | None:
-    if opacity is None or (color and color.pixels is opacity.pixels):
-        return color
-    alpha = opacity.pixels[..., 3 if opacity.pixels[..., 3].min() < 255 else 1]
-    rgb = color.pixels[..., :3] if color else np.full((1, 1, 3), 255, np.uint8)
-    shape = max(alpha.shape, rgb.shape[:2])
-    return replace(color or opacity, pixels=np.dstack([resized(rgb, shape), resized(alpha, shape)]))
-
-
-def _packed(roughness: Texture | None, metallic: Texture | None) -> Texture | None:
-    maps = {channel: texture for channel, texture in ((1, roughness), (2, metallic)) if texture}
-    if not maps:
-        return None
-    pixels = np.full(max(texture.pixels.shape for texture in maps.values()), 255, np.uint8)
-    for channel, texture in maps.items():
-        pixels[..., channel] = resized(texture.pixels[..., channel], pixels.shape)
-    return replace(next(iter(maps.values())), pixels=pixels)
-
-
-def _as_normal_map(bump: Texture) -> Texture:
-    """Exporters put normal maps and height maps in the same slot. Height maps are the grey ones."""
-    red, _, blue, _ = bump.pixels[::4, ::4].mean(axis=(0, 1))
-    return bump if blue - red > 32 else replace(bump, pixels=_normals_from_heights(bump.pixels[..., 1]))
-
-
-def _normals_from_heights(levels: Bytes) -> Bytes:
-    heights = levels * np.float32(BUMP_HEIGHT * levels.shape[1] / 255)
-    down, right = ((np.roll(heights, -1, axis) - np.roll(heights, 1, axis)) / 2 for axis in (0, 1))
-    normals = normalize(np.dstack([-right, down, np.ones_like(heights)]))
-    return np.dstack([np.rint(127.5 * normals + 127.5).astype(np.uint8), np.full_like(levels, 255)])

@@ -1,10 +1,12 @@
 """glTF's materials as trompe's. Only the images that they use are read, each once, side by side."""
 
 import math
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -17,7 +19,9 @@ from trompe.models.gltf.buffers import Buffers, decode_data_uri, is_data_uri
 from trompe.models.gltf.schema import invalid, item
 from trompe.models.gltf.specular import with_specular_glossiness
 from trompe.models.images import OpenedImage
+from trompe.models.maps import Map, do_without, find_stated, with_third_channel
 from trompe.models.material import AlphaMode, Material, Texture, Wrap
+from trompe.models.report import TextureEntry
 
 WRAPS = {code: cast(Wrap, name) for name, code in WRAP_CODES.items()}
 
@@ -25,11 +29,23 @@ WRAPS = {code: cast(Wrap, name) for name, code in WRAP_CODES.items()}
 DECODING_THREADS = 4
 
 
+# The `choices.SLOTS` that each of glTF's textures serves.
+SLOTS_OF = {"finish": ("roughness", "metallic")}
+
+
+class Glass(NamedTuple):
+    """How much light a material transmits. The texture's red multiplies the factor."""
+
+    factor: float
+    texture: Texture | None
+
+
 class MappedMaterial(NamedTuple):
     """uv_sets: the attributes that a texture's `uv_set` of 0 and 1 stand for."""
 
     material: Material
     uv_sets: tuple[str, ...]
+    glass: Glass
 
 
 def read_materials(indices: Iterable[int | None], buffers: Buffers) -> dict[int | None, MappedMaterial]:
@@ -39,10 +55,83 @@ def read_materials(indices: Iterable[int | None], buffers: Buffers) -> dict[int 
         index: schema.Material() if index is None else item(document.materials, index, "material")
         for index in dict.fromkeys(indices)
     }
-    images = (_image_index(info, document) for spec in specs.values() for info in _slots(spec).values())
-    pixels = _decode_images(dict.fromkeys(images), buffers)
-    mapped = {spec: _material(spec, document, pixels) for spec in dict.fromkeys(specs.values())}
+    images = _Images(buffers)
+    slots = {spec: images.open(spec) for spec in dict.fromkeys(specs.values())}
+    images.decode()
+    mapped = {spec: _material(spec, document, images.pixels(spec, slots[spec])) for spec in slots}
     return {index: mapped[spec] for index, spec in specs.items()}
+
+
+def name_of(material: schema.Material | Material) -> str:
+    """What the user calls it."""
+    return material.name or "default"
+
+
+class _Images:
+    """All are opened, and so counted against the limits, before any is decoded."""
+
+    def __init__(self, buffers: Buffers) -> None:
+        self._buffers, self._sources = buffers, buffers.sources
+        self._opened: dict[schema.Image, tuple[OpenedImage, str, Path | None]] = {}
+        self._decoded: dict[schema.Image, Future[Bytes]] = {}
+
+    def open(self, material: schema.Material) -> dict[str, schema.Image]:
+        """By slot. One that the user replaces need not be there, and nor need any but the colour map."""
+        document, name = self._buffers.document, name_of(material)
+        chosen, images = self._sources.choices.textures_of(name), {}
+        for slot, info in _slots(material).items():
+            if all(each in chosen for each in SLOTS_OF.get(slot, (slot,))):
+                continue
+            with self._minor_faults(name, slot, f"texture {info.index}"):
+                index = _image_index(info, document)
+                image = item(document.images, index, "image")
+                if image not in self._opened:
+                    self._opened[image] = self._open(image, index, name, slot)
+                images[slot] = image
+        return images
+
+    def decode(self) -> None:
+        with ThreadPoolExecutor(DECODING_THREADS) as pool:
+            self._decoded = {
+                image: pool.submit(opened.decode) for image, (opened, *_) in self._opened.items()
+            }
+
+    def pixels(self, material: schema.Material, images: dict[str, schema.Image]) -> dict[str, Bytes]:
+        pixels = {}
+        for slot, image in images.items():
+            _, name, path = self._opened[image]
+            with self._minor_faults(name_of(material), slot, name):
+                pixels[slot] = self._decoded[image].result()
+                self._sources.report.textures += [
+                    TextureEntry(name_of(material), each, name, "file" if path else "embedded", path)
+                    for each in SLOTS_OF.get(slot, (slot,))
+                ]
+        return pixels
+
+    def _open(
+        self, image: schema.Image, index: int, material: str, slot: str
+    ) -> tuple[OpenedImage, str, Path | None]:
+        sources, name, path = self._sources, f"image {index}", None
+        if image.buffer_view is not None:
+            data = bytes(self._buffers.view(image.buffer_view))
+        elif image.uri is None:
+            raise invalid(f"image {index} has no data")
+        elif is_data_uri(image.uri):
+            data = decode_data_uri(image.uri)
+        else:
+            name = self._buffers.file_name(image.uri)
+            path = find_stated(material, slot, Map(name), sources)
+            data = sources.read(path)
+        return sources.open_image(data, f"texture '{name}'" if path else name), name, path
+
+    @contextmanager
+    def _minor_faults(self, material: str, slot: str, name: str) -> Iterator[None]:
+        try:
+            yield
+        except TrompeError as error:
+            if slot == "color":
+                raise
+            do_without(material, SLOTS_OF.get(slot, (slot,))[0], name, error, self._sources)
 
 
 def _slots(spec: schema.Material) -> dict[str, schema.TextureInfo]:
@@ -54,34 +143,39 @@ def _slots(spec: schema.Material) -> dict[str, schema.TextureInfo]:
         "normal": spec.normal_texture,
         "emissive": spec.emissive_texture,
         "occlusion": spec.occlusion_texture,
+        "transmission": spec.extensions.glass.transmission_texture,
     }
     return {name: info for name, info in slots.items() if info is not None}
 
 
-def _material(spec: schema.Material, document: schema.Document, pixels: dict[int, Bytes]) -> MappedMaterial:
-    slots = _slots(spec)
+def _material(spec: schema.Material, document: schema.Document, pixels: dict[str, Bytes]) -> MappedMaterial:
+    slots = {name: info for name, info in _slots(spec).items() if name in pixels}
     used_sets = {_uv_set(info) for info in slots.values()}
     if len(used_sets) > 2:
         raise TrompeError(f"material '{spec.name or ''}' uses {len(used_sets)} UV sets; export it with two")
     uv_sets = [0, 1] if used_sets <= {0, 1} else sorted(used_sets)
     textures = {
-        name: _texture(info, document, pixels[_image_index(info, document)], uv_sets.index(_uv_set(info)))
+        name: _texture(info, document, pixels[name], uv_sets.index(_uv_set(info)))
         for name, info in slots.items()
     }
     metal = spec.pbr_metallic_roughness
     emission = max(spec.extensions.emission.emissive_strength, 0)
+    # A factor that was to multiply a lost map would make the whole surface glow, or turn it to metal.
+    lost = set(_slots(spec)) - set(slots)
     material = Material(
         name=spec.name or "",
         base_color=tuple(_unit(metal.base_color_factor)),
         base_color_texture=textures.get("color"),
-        metallic=_unit(metal.metallic_factor),
+        metallic=0 if "finish" in lost else _unit(metal.metallic_factor),
         roughness=_unit(metal.roughness_factor),
         metallic_roughness_texture=textures.get("finish"),
-        normal_texture=textures.get("normal"),
+        normal_texture=with_third_channel(textures["normal"]) if "normal" in textures else None,
         normal_scale=spec.normal_texture.scale if spec.normal_texture else 1,
         occlusion_texture=textures.get("occlusion"),
         occlusion_strength=_unit(spec.occlusion_texture.strength) if spec.occlusion_texture else 1,
-        emissive=tuple((np.maximum(spec.emissive_factor, 0.0) * emission).tolist()),
+        emissive=tuple(
+            (np.maximum(spec.emissive_factor, 0.0) * emission * ("emissive" not in lost)).tolist()
+        ),
         emissive_texture=textures.get("emissive"),
         alpha_mode=cast(AlphaMode, spec.alpha_mode.lower()),
         alpha_cutoff=max(spec.alpha_cutoff, 0),
@@ -94,7 +188,8 @@ def _material(spec: schema.Material, document: schema.Document, pixels: dict[int
             (*_unit(glossy.specular_factor), _unit(glossy.glossiness_factor)),
             textures.get("finish"),
         )
-    return MappedMaterial(material, tuple(f"TEXCOORD_{uv_set}" for uv_set in uv_sets))
+    glass = Glass(_unit(spec.extensions.glass.transmission_factor), textures.get("transmission"))
+    return MappedMaterial(material, tuple(f"TEXCOORD_{uv_set}" for uv_set in uv_sets), glass)
 
 
 def _unit(factor: float | tuple[float, ...]) -> Any:
@@ -124,32 +219,9 @@ def _texture(info: schema.TextureInfo, document: schema.Document, pixels: Bytes,
 
 def _image_index(info: schema.TextureInfo, document: schema.Document) -> int:
     texture = item(document.textures, info.index, "texture")
-    sources = [texture.extensions.basisu.source, texture.source]
-    if find_spec("opengl_basisu") is None:
-        # Where KTX2 cannot be read, the file's fallback is better than a refusal.
-        sources.reverse()
-    for source in (texture.extensions.webp.source, *sources):
+    extensions = texture.extensions
+    ktx2 = extensions.basisu.source if texture.source is None or find_spec("opengl_basisu") else None
+    for source in (extensions.webp.source, ktx2, texture.source, extensions.dds.source):
         if source is not None:
             return source
     raise TrompeError(f"texture {info.index} has no image of a kind that trompe reads; export it with PNGs")
-
-
-def _decode_images(indices: Iterable[int], buffers: Buffers) -> dict[int, Bytes]:
-    specs = {index: item(buffers.document.images, index, "image") for index in indices}
-    distinct = {spec: index for index, spec in specs.items()}
-    opened = [_open_image(spec, index, buffers) for spec, index in distinct.items()]
-    with ThreadPoolExecutor(DECODING_THREADS) as pool:
-        decoded = dict(zip(distinct, pool.map(OpenedImage.decode, opened), strict=True))
-    return {index: decoded[spec] for index, spec in specs.items()}
-
-
-def _open_image(spec: schema.Image, index: int, buffers: Buffers) -> OpenedImage:
-    sources = buffers.sources
-    if spec.buffer_view is not None:
-        return sources.open_image(bytes(buffers.view(spec.buffer_view)), f"image {index}")
-    if spec.uri is None:
-        raise invalid(f"image {index} has no data")
-    if is_data_uri(spec.uri):
-        return sources.open_image(decode_data_uri(spec.uri), f"image {index}")
-    name = buffers.file_name(spec.uri)
-    return sources.open_image(sources.read(sources.require(name, "texture")), f"texture '{name}'")

@@ -1,16 +1,51 @@
-"""The node tree, flattened: where each node stands, and whether it is shown."""
+"""The node tree, flattened: where each node stands, and whether it is drawn."""
+
+from functools import cache
 
 import numpy as np
 
-from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import compose
 from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers
+from trompe.models.gltf.primitives import declared_size
 from trompe.models.gltf.schema import invalid, item
+from trompe.models.selection import COARSER, HIDDEN, OTHER_SCENE, Node, select_nodes
 
 
-def flatten(document: schema.Document) -> tuple[Floats, Bools]:
-    """Each node's (n, 4, 4) world matrix, and (n,) whether it is visible in the default scene.
+def drawn_nodes(buffers: Buffers) -> list[bool]:
+    """Whether each is part of the model. Call `flatten` first, which refuses cycles."""
+    document, sources = buffers.document, buffers.sources
+    parents = [
+        -1 if parent == len(document.nodes) else parent for parent in _parents(document.nodes).tolist()
+    ]
+    roots = set(
+        item(document.scenes, document.scene, "scene").nodes if document.scenes else range(len(parents))
+    )
+    for root in roots if document.scenes else ():
+        item(document.nodes, root, "node")
+        parents[root] = -1
+    coarser = {index for node in document.nodes for index in node.extensions.lods.ids}
+
+    @cache
+    def triangles(mesh: int) -> int:
+        primitives = item(document.meshes, mesh, "mesh").primitives
+        return sum(declared_size(primitive, buffers)[0] for primitive in primitives)
+
+    nodes = []
+    for index, node in enumerate(document.nodes):
+        reason = "" if parents[index] >= 0 or index in roots else OTHER_SCENE
+        reason = COARSER if index in coarser else reason if node.extensions.visibility.visible else HIDDEN
+        name, count = node.name, 0
+        if node.mesh is not None:
+            count = triangles(node.mesh) * instance_count(node, buffers)
+            name = name or document.meshes[node.mesh].name
+        nodes.append(Node(str(name or f"node {index}"), parents[index], count, reason))
+    return select_nodes(nodes, sources.choices.nodes, sources.report)
+
+
+def flatten(document: schema.Document) -> Floats:
+    """Each node's (n, 4, 4) world matrix.
 
     Each round joins every node with the ancestor that it has reached, and so doubles its reach. A tree of
     any depth takes log n rounds, and a node that has not reached the top by then is in a cycle.
@@ -19,22 +54,14 @@ def flatten(document: schema.Document) -> tuple[Floats, Bools]:
     top = len(nodes)  # One more node, above all the roots and its own parent.
     ancestors = _parents(nodes)
     matrices = _local_matrices((*nodes, schema.Node()))
-    visible = np.array([node.extensions.visibility.visible for node in nodes] + [True])
-    in_scene = np.full(top + 1, not document.scenes)
-    if document.scenes:
-        for root in item(document.scenes, document.scene, "scene").nodes:
-            item(nodes, root, "node")
-            in_scene[root] = True
     for _ in range(top.bit_length()):
         if (ancestors == top).all():
             break
         matrices = matrices[ancestors] @ matrices
-        visible &= visible[ancestors]
-        in_scene |= in_scene[ancestors]
         ancestors = ancestors[ancestors]
     if (ancestors != top).any():
         raise invalid(f"node {ancestors[ancestors != top][0]} is its own ancestor, in a cycle")
-    return matrices[:top], (visible & in_scene)[:top]
+    return matrices[:top]
 
 
 def instance_count(node: schema.Node, buffers: Buffers) -> int:

@@ -74,7 +74,7 @@ class Vertices:
     def __init__(
         self, primitive: schema.Primitive, buffers: Buffers, morph_weights: tuple[float, ...], label: str
     ) -> None:
-        self.label = label
+        self.label, self.report = label, buffers.sources.report
         self._primitive = primitive
         self._buffers = buffers
         self._morphs = [morph for morph in zip(morph_weights, primitive.targets, strict=False) if morph[0]]
@@ -127,6 +127,9 @@ def skin_matrices(vertices: Vertices, joints: Floats) -> Floats:
     blended = np.zeros((vertices.count, 4, 4))
     for layer in takewhile(lambda layer: vertices.has(f"JOINTS_{layer}"), count()):
         weights = vertices.read(f"WEIGHTS_{layer}", 4)
+        if not np.isfinite(weights).all():
+            vertices.report.note("took skin weights that are NaN or infinite for 0")
+            weights[~np.isfinite(weights)] = 0
         which = np.where(weights != 0, vertices.read(f"JOINTS_{layer}", 4), 0)
         if not ((which >= 0) & (which < len(joints))).all():
             raise invalid(f"{vertices.label} uses a joint that its skin does not have")

@@ -1,25 +1,30 @@
 """A glTF's default scene as meshes in world space.
 
-1. Flatten the nodes, and group those that show the same mesh in the same pose.
+1. Flatten the nodes, pick those that are drawn, and group those that show the same mesh in the same pose.
 2. Add up what they declare, and refuse too much.
 3. Read the materials that are used.
 4. Decode each primitive once, and place all its copies in one step.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from trompe.geometry.arrays import Bools, Floats
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import transform_points
 from trompe.models.axes import Reading
 from trompe.models.glb import MAGIC, split_glb
 from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers
-from trompe.models.gltf.materials import read_materials
-from trompe.models.gltf.nodes import flatten, instance_count, instance_matrices, joint_matrices
+from trompe.models.gltf.finishing import finished_meshes
+from trompe.models.gltf.materials import Glass, read_materials
+from trompe.models.gltf.nodes import drawn_nodes, flatten, instance_count, instance_matrices, joint_matrices
 from trompe.models.gltf.primitives import box_corners, declared_size, is_points_or_lines, read_primitive
 from trompe.models.gltf.schema import item
 from trompe.models.limits import check_geometry_size, check_part_count
@@ -49,25 +54,39 @@ class Drawn(NamedTuple):
     copies: Floats
     joints: Floats | None
     uv_sets: tuple[str, ...]
+    glass: Glass
 
 
 def split_gltf(data: bytes, path: Path) -> tuple[bytes, bytes]:
     """The JSON and the binary chunk of either form, since downloads often have the wrong extension."""
-    is_binary = data.startswith(MAGIC) or (path.suffix.lower() == ".glb" and data[:1] != b"{")
+    is_binary = data.startswith(MAGIC) or (
+        path.suffix.lower() == ".glb" and data.lstrip(b"\xef\xbb\xbf \t\r\n")[:1] != b"{"
+    )
     return split_glb(data, str(path)) if is_binary else (data, b"")
 
 
 def read_gltf(data: bytes, sources: Sources) -> Reading:
     json_bytes, binary = split_gltf(data, sources.path)
-    surfaces, undrawn = read_drawn(Buffers(schema.parse(json_bytes), binary, sources))
-    return Reading([surface.mesh for surface in surfaces], undrawn=undrawn)
+    buffers = Buffers(schema.parse(json_bytes), binary, sources)
+    surfaces, undrawn = read_drawn(buffers)
+    with suppress(TrompeError, msgspec.ValidationError, TypeError, ValueError, LookupError):
+        sources.report.animations += _animations(json_bytes, buffers)
+    meshes = finished_meshes([(surface.mesh, surface.glass) for surface in surfaces], buffers)
+    return Reading(meshes, undrawn=undrawn)
+
+
+def _animations(json_bytes: bytes, buffers: Buffers) -> Iterator[tuple[str, float]]:
+    clips = msgspec.json.decode(schema.json_text(json_bytes), type=schema.Animations, strict=False).animations
+    for index, clip in enumerate(clips):
+        ends = (buffers.accessor(sampler.input).max or [0] for sampler in clip.samplers)
+        yield str(clip.name or f"animation {index}"), max((float(end[0]) for end in ends), default=0.0)
 
 
 def read_drawn(buffers: Buffers) -> tuple[list[Drawn], Floats]:
     """The primitives that have triangles, and (k, 3) corners round the others."""
     document = buffers.document
-    world_from_node, shown = flatten(document)
-    draws = _draws(shown, buffers)
+    world_from_node = flatten(document)
+    draws = _draws(drawn_nodes(buffers), buffers)
     surfaces = (draw.primitive for draw in draws if not is_points_or_lines(draw.primitive))
     materials = read_materials((primitive.material for primitive in surfaces), buffers)
     drawn = []
@@ -91,11 +110,11 @@ def read_drawn(buffers: Buffers) -> tuple[list[Drawn], Floats]:
         check_geometry_size(triangle_total, vertex_total)
         # A skinned mesh goes where its joints are, wherever its own node is.
         mesh = placed(mesh, copies) if joints is None else mesh
-        drawn.append(Drawn(draw, mesh, copies, joints, material.uv_sets))
+        drawn.append(Drawn(draw, mesh, copies, joints, material.uv_sets, material.glass))
     return drawn, np.concatenate(undrawn)
 
 
-def _draws(shown: Bools, buffers: Buffers) -> list[Draw]:
+def _draws(shown: list[bool], buffers: Buffers) -> list[Draw]:
     document = buffers.document
     groups = defaultdict(list)
     for index in np.flatnonzero(shown).tolist():

@@ -4,8 +4,9 @@ msgspec checks each type and range as it parses, and says where a wrong one is. 
 at anything is checked on use, by `item`.
 """
 
+import re
 from collections.abc import Sequence
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, field
@@ -28,12 +29,15 @@ READ_EXTENSIONS = {
     "KHR_draco_mesh_compression",
     "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_transmission",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
     "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
+    "MSFT_lod",
+    "MSFT_texture_dds",
 }
 
 # These leave the shape and the base material as they are, so a file that requires them still loads.
@@ -49,7 +53,6 @@ IGNORED_EXTENSIONS = {
     "KHR_materials_iridescence",
     "KHR_materials_sheen",
     "KHR_materials_specular",
-    "KHR_materials_transmission",
     "KHR_materials_variants",
     "KHR_materials_volume",
     "KHR_xmp_json_ld",
@@ -113,6 +116,7 @@ class Accessor(Object, frozen=True):
     byte_offset: Whole = 0
     normalized: bool = False
     sparse: Sparse | None = None
+    max: Any = None
 
 
 class Image(Object, frozen=True):
@@ -133,6 +137,7 @@ class ImageSource(Object, frozen=True):
 class TextureExtensions(Object, frozen=True):
     webp: ImageSource = field(default=ImageSource(), name="EXT_texture_webp")
     basisu: ImageSource = field(default=ImageSource(), name="KHR_texture_basisu")
+    dds: ImageSource = field(default=ImageSource(), name="MSFT_texture_dds")
 
 
 class Texture(Object, frozen=True):
@@ -180,7 +185,13 @@ class EmissiveStrength(Object, frozen=True):
     emissive_strength: Number = 1
 
 
+class Transmission(Object, frozen=True):
+    transmission_factor: Number = 0
+    transmission_texture: TextureInfo | None = None
+
+
 class MaterialExtensions(Object, frozen=True):
+    glass: Transmission = field(default=Transmission(), name="KHR_materials_transmission")
     emission: EmissiveStrength = field(default=EmissiveStrength(), name="KHR_materials_emissive_strength")
     glossy: SpecularGlossiness | None = field(default=None, name="KHR_materials_pbrSpecularGlossiness")
     unlit: Object | None = field(default=None, name="KHR_materials_unlit")
@@ -218,6 +229,7 @@ class Primitive(Object, frozen=True):
 
 
 class Mesh(Object, frozen=True):
+    name: str | float | None = None
     primitives: tuple[Primitive, ...] = ()
     weights: tuple[Number, ...] = ()
 
@@ -235,12 +247,18 @@ class Visibility(Object, frozen=True):
     visible: bool = True
 
 
+class CoarserLevels(Object, frozen=True):
+    ids: tuple[Whole, ...] = ()
+
+
 class NodeExtensions(Object, frozen=True):
+    lods: CoarserLevels = field(default=CoarserLevels(), name="MSFT_lod")
     instancing: Instancing | None = field(default=None, name="EXT_mesh_gpu_instancing")
     visibility: Visibility = field(default=Visibility(), name="KHR_node_visibility")
 
 
 class Node(Object, frozen=True):
+    name: str | float | None = None
     children: tuple[Whole, ...] = ()
     mesh: Whole | None = None
     skin: Whole | None = None
@@ -254,6 +272,21 @@ class Node(Object, frozen=True):
 
 class Scene(Object, frozen=True):
     nodes: tuple[Whole, ...] = ()
+
+
+class AnimationSampler(Object, frozen=True):
+    input: Whole
+
+
+class Animation(Object, frozen=True):
+    name: str | float | None = None
+    samplers: tuple[AnimationSampler, ...] = ()
+
+
+class Animations(Object, frozen=True):
+    """Apart from `Document`, so that a fault in them keeps nobody from the model."""
+
+    animations: tuple[Animation, ...] = ()
 
 
 class Asset(Object, frozen=True):
@@ -283,7 +316,11 @@ class Document(Object, frozen=True):
 
 
 def json_text(json_bytes: bytes) -> str:
-    return json_bytes.decode("utf-8-sig", "replace").rstrip("\0")
+    """Some exporters write NaN and Infinity, mostly as an accessor's limits. JSON has only null for them."""
+    text = json_bytes.decode("utf-8-sig", "replace").rstrip("\0")
+    if ("NaN" in text or "Infinity" in text) and re.search(r"(NaN|Infinity)\s*[],}]", text):
+        return re.sub(r'("(?:[^"\\]|\\.)*+"?)|-?(?:NaN|Infinity)', lambda match: match[1] or "null", text)
+    return text
 
 
 def parse(json_bytes: bytes) -> Document:

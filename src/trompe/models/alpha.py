@@ -1,0 +1,101 @@
+"""What a texture's alpha means, where the format does not say: holes, glass, or an engine's data.
+
+Only the texels that lie on the model count, since an atlas is often clear between its islands.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from trompe.geometry.arrays import Bytes, Ints
+from trompe.models.back_faces import have_twins
+from trompe.models.material import Material, Texture
+from trompe.models.mesh import Mesh
+from trompe.models.sources import Sources
+from trompe.models.texels import texel_indices, texture_uvs
+from trompe.models.triangles import interpolated
+
+SAMPLES = 4096
+CLEAR, HALF, SOLID = 16, 128, 216
+
+
+def with_alpha_mode(material: Material, meshes: list[Mesh], is_opacity: bool, sources: Sources) -> Material:
+    """is_opacity: whether the file or the user says that the texture's alpha is opacity."""
+    texture, mode = material.base_color_texture, sources.choices.alpha_of(material.name)
+    if mode is None and material.base_color[3] < 1:
+        mode = "blend"
+    if mode is None and texture and texture.pixels[..., 3].min() < SOLID:
+        alphas, neighbours, triangles = _sampled(texture, meshes)
+        if alphas.min() >= SOLID:  # Any holes are too small to have been hit, or are not on the model.
+            mode = "mask" if texture.pixels[..., 3].min() < HALF else "opaque"
+        elif is_opacity and alphas.max() > 0:
+            mode = "blend" if _is_glass(alphas, neighbours) else "mask"
+        elif _is_cut_out(alphas) and not _marks_panels(alphas, neighbours, triangles, meshes):
+            mode = "mask"
+            sources.report.note(
+                "cut out {} by the texture's alpha; the alpha option says otherwise", material.name
+            )
+        else:
+            text = "drew {} solid, as the texture's alpha seems to be data; the alpha option says otherwise"
+            sources.report.note(text, material.name)
+    return replace(material, alpha_mode=mode or "opaque")
+
+
+def _is_glass(alphas: Bytes, neighbours: Bytes) -> bool:
+    """A cut-out is half clear only at its edges, where alpha changes fast."""
+    partial = (alphas >= CLEAR) & (alphas < SOLID)
+    level = partial & (np.ptp(neighbours, axis=0) <= 4)
+    is_all_there, is_all_faint = alphas.min() >= CLEAR, alphas.max() < HALF
+    return bool(
+        is_all_there or is_all_faint or partial.mean() > 0.6 or level.sum() > 0.1 * (alphas >= CLEAR).sum()
+    )
+
+
+def _is_cut_out(alphas: Bytes) -> bool:
+    """Mostly either clear or solid. Gloss and height use the values between."""
+    clear, there = np.mean(alphas < CLEAR), alphas[alphas >= CLEAR]
+    if clear == 0 or len(there) == 0 or there.max() < 180:
+        return False
+    return bool(clear + np.mean(alphas >= SOLID) > 0.6 or clear > 0.25) and bool(
+        np.mean(there >= HALF) > 0.25
+    )
+
+
+def _marks_panels(alphas: Bytes, neighbours: Bytes, triangles: Ints, meshes: list[Mesh]) -> bool:
+    """Whether the clear parts are a few broad patches in a closed skin, as in a car's mask for its paint.
+
+    A leaf or a fence is a card, so its holes lie in triangles that touch an open edge.
+    """
+    clear = alphas < CLEAR
+    if clear.mean() > 0.35 or np.mean(neighbours[:, clear].max(axis=0) < CLEAR) < 0.75 or _step(meshes) > 1:
+        return False
+    points = np.concatenate([mesh.positions[mesh.indices.ravel()] for mesh in meshes])
+    corners = np.unique(points, axis=0, return_inverse=True)[1].reshape(-1, 3)
+    following = np.roll(corners, -1, axis=1)
+    edges, counts = np.unique(
+        np.minimum(corners, following) * corners.size + np.maximum(corners, following), return_counts=True
+    )
+    on_rim = np.isin(corners, np.divmod(edges[counts == 1], corners.size)).any(axis=1)
+    # A card that is there twice, once for each side, has no open edge, but it encloses nothing.
+    return bool(on_rim[triangles[clear]].mean() < 0.5 and have_twins(meshes)[triangles[clear]].mean() < 0.5)
+
+
+def _step(meshes: list[Mesh]) -> int:
+    return sum(len(mesh.indices) for mesh in meshes) // (16 * SAMPLES) + 1
+
+
+def _sampled(texture: Texture, meshes: list[Mesh]) -> tuple[Bytes, Bytes, Ints]:
+    """At points spread over the surface: (n,) alphas, (4, n) those of the next texels, and (n,) triangles."""
+    step = _step(meshes)
+    parts = [(mesh, mesh.indices[::step]) for mesh in meshes]
+    a, b, c = np.concatenate([mesh.positions[corners.T] for mesh, corners in parts], axis=1)
+    uvs = np.concatenate([mesh.uvs[texture.uv_set][corners.ravel()] for mesh, corners in parts])
+    areas = np.cumsum(np.linalg.norm(np.cross(b - a, c - a), axis=1) + 1e-30)
+    triangles = np.searchsorted(areas, (np.arange(SAMPLES) + 0.5) / SAMPLES * areas[-1])
+    weights = np.random.default_rng(0).dirichlet((1, 1, 1), SAMPLES)
+    places = texture_uvs(texture, interpolated(uvs, 3 * triangles[:, None] + np.arange(3), weights))
+    columns, rows = np.floor(places * texture.pixels.shape[1::-1]).astype(np.int64).T
+    steps = np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)])
+    indices = texel_indices(texture, columns + steps[:, :1], rows + steps[:, 1:])
+    alphas = texture.pixels.reshape(-1, 4)[indices, 3]
+    return alphas[0], alphas[1:], triangles
