@@ -218,7 +218,8 @@ def test_a_stray_quote_swallows_no_row_and_a_ditto_mark_repeats_the_cell_above(r
 
 @pytest.mark.parametrize("place", [",", "NA,4100000", "#DIV/0!,#REF!", "0,0", "-9999,-9999", "50001,4100020"])
 def test_a_row_with_no_likely_place_is_left_out_and_named(place):
-    table = read(trees("a b c", f"d,{place},20", "e,500100,4100100,30"))
+    with pytest.warns(UserWarning, match="row 5: left out"):
+        table = read(trees("a b c", f"d,{place},20", "e,500100,4100100,30"))
     assert (table.rows.tolist(), table.numbers["height"].tolist()) == ([2, 3, 4, 6], [18, 19, 20, 30])
     assert "row 5: left out" in table.notes()[-1]
 

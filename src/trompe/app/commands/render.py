@@ -1,5 +1,6 @@
 """`trompe render`: refuse what would do harm, then draw each moment and write what was asked of it."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from trompe.app.scene_files.cameras import MAX_TIME
 from trompe.app.scene_files.load import LEAST_FPS, MOST_FPS, SceneFile, load_scene
+from trompe.app.scene_files.tables.table import LeftOutWarning
 from trompe.app.scene_files.writing.animation import ANIMATION_SUFFIXES, check_animation, write_animation
 from trompe.app.scene_files.writing.legend import Legend, camera_record, write_legend
 from trompe.app.scene_files.writing.maps import MAX_PNG_ID, depth_step, write_depth, write_ids
@@ -36,7 +38,8 @@ def render_file(
     duration = None if duration is None else number("--duration", duration, 0, MAX_TIME)
     fps = None if fps is None else number("--fps", fps, LEAST_FPS, MOST_FPS)
     outputs.check_places(path)
-    file = load_scene(path, size=size, progress=progress_bar)
+    with warnings.catch_warnings(action="ignore", category=LeftOutWarning):  # The notes say it.
+        file = load_scene(path, size=size, progress=progress_bar)
     fps = fps or file.fps
     times = outputs.times(time, file.time, file.duration if duration is None else duration, fps)
     outputs.check(len(times), list(file.sources))

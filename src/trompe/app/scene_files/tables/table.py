@@ -1,5 +1,6 @@
 """`read_table`: find the header, gather the columns under it, and turn them into metres and degrees."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
@@ -34,6 +35,10 @@ _PROJECT = "give metres, in a map projection such as UTM"
 
 # Programs, which group no digits, write the bars and spaces. Spreadsheets of every country write tabs.
 _DECIMAL_BY_SEPARATOR = {",": ".", ";": ",", "|": ".", " ": "."}
+
+
+class LeftOutWarning(UserWarning):
+    """Some rows of a table are not drawn. The same line is among its notes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,9 +224,7 @@ def _without_summaries(table: Table, kinds: Ints) -> Table:
 def _without_unplaced(table: Table) -> Table:
     if (unplaced := np.isnan(table.numbers["x"]) | np.isnan(table.numbers["y"])).all():
         raise table.error(0, "neither this nor any other row has both x and y; fill them in")
-    if unplaced.any():
-        table.remarks.append(table.remark(unplaced, "left out, as it has no number for x or y"))
-    return table.without(unplaced)
+    return _leave_out(table, unplaced, "it has no number for x or y")
 
 
 def _without_strays(table: Table) -> Table:
@@ -237,10 +240,14 @@ def _without_strays(table: Table) -> Table:
     # More than a few are another site.
     if np.count_nonzero(strays & ~is_mark) > max(2, len(points) / 100):
         strays &= is_mark
-    if strays.any():
-        message = f"left out, as it is over {_STRAY_METRES // 1000} km from the other rows; check its x and y"
-        table.remarks.append(table.remark(strays, message))
-    return table.without(strays)
+    return _leave_out(table, strays, f"it is over {_STRAY_METRES // 1000} km from the others; check x and y")
+
+
+def _leave_out(table: Table, items: Bools, reason: str) -> Table:
+    if items.any():
+        table.remarks.append(table.remark(items, f"left out, as {reason}"))
+        warnings.warn(table.remarks[-1], LeftOutWarning, stacklevel=2)
+    return table.without(items)
 
 
 def _check_ranges(table: Table) -> None:
