@@ -1,5 +1,8 @@
 """How labels are drawn and changed. Most use a font of plain blocks, whose pictures are easy to work out."""
 
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from lettering import SQUARE, alpha, dejavu, drawn, freetype, in_pixels, likeness, save_font
@@ -452,6 +455,16 @@ def test_later_labels_take_what_the_constructor_gave_to_all(blocks):
     frame = in_pixels(labels)
     assert middle(frame).tolist() == [255, 0, 0, 255]
     assert alpha(frame).sum() == pytest.approx(49, rel=0.05)
+
+
+@pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy, lambda each: pickle.loads(pickle.dumps(each))])
+def test_a_copy_looks_the_same_and_changes_by_itself(blocks, copied):
+    labels = blocks(["S", "T", "X"], [(-20, 0, 0), ORIGIN, (20, 0, 0)], color="red")
+    labels.remove([1])
+    other = copied(labels)
+    assert_same_frame(in_pixels(other), in_pixels(labels))
+    other.update([2], texts="T")
+    assert (labels.texts, other.texts) == (["S", "X"], ["S", "T"])
 
 
 def test_nothing_to_draw(blocks):

@@ -6,6 +6,7 @@ wherever they stand are lettered only once (text/plates.py).
 """
 
 from collections.abc import Iterable
+from copy import deepcopy
 from functools import partial
 from typing import Any
 
@@ -166,6 +167,15 @@ class Labels(Collection):
     @language.setter
     def language(self, language: str | None) -> None:
         self._set_again(Typesetter(self.font, self.bold, language))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Layouts hold open fonts, so a copy shapes its texts again."""
+        items = deepcopy(self.items, dict.fromkeys(map(id, self.items["layout"])))
+        return vars(self) | {"items": items, "_typesetter": (self.font, self.bold, self.language)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _typesetter=Typesetter(*state["_typesetter"]))
+        self.items.update(slice(None), self._typesetter.set(list(self.items["texts"])))
 
     def _checked(self, given: dict[str, Any], count: int) -> Columns:
         if "size" in given and given["size"] is None:
