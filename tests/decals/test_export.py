@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from corpus import CORPUS, needs_corpus
 from pictures import changed_pixels, draw
+from PIL import Image
 from shapes import SIDES, SQUARE, SQUARE_UVS, ball, box, panel, quads
 
 import trompe as tp
@@ -168,6 +169,24 @@ def test_decals_that_miss_are_spoken_of_and_an_input_is_never_overwritten(out):
         tp.export_decals(decals := tp.Decals(flag(), [(0, 0, 0), (5, 0, 0)], AWAY), panel(), out)
     with pytest.raises(tp.TrompeError, match="this is an input"):
         tp.export_decals(decals, out, out)
+
+
+@pytest.mark.parametrize(
+    "given", [Path, tp.load_model, lambda path: tp.load_model(path).transformed(np.eye(4))]
+)
+@pytest.mark.parametrize("name", ["model.gltf", "shape.bin", "bark.png"])
+def test_a_file_of_the_model_is_not_overwritten_under_another_name(out, tmp_path, given, name):
+    writer = GlbWriter()
+    writer.add_model(panel(texture=flag()))
+    document, binary = split_glb(writer.to_bytes(), "")
+    document = json.loads(document) | {"images": [{"uri": "bark.png"}]}
+    document["buffers"][0]["uri"] = "shape.bin"
+    (tmp_path / "model.gltf").write_text(json.dumps(document))
+    (tmp_path / "shape.bin").write_bytes(binary)
+    Image.fromarray(flag()).save(tmp_path / "bark.png")
+    out.hardlink_to(tmp_path / name)
+    with pytest.raises(tp.TrompeError, match="this is an input"):
+        tp.export_decals(tp.Decals(flag(), (0, 0, 0), AWAY), given(tmp_path / "model.gltf"), out)
 
 
 def rigged():
