@@ -17,6 +17,7 @@ _HOMES = {
     "Labels": "billboards.labels",
     "Material": "models.material",
     "Model": "models.model",
+    "ModelWarning": "models.report",
     "Pick": "render.picking",
     "Rain": "weather.rain",
     "RayHits": "render.raycasting",
@@ -63,6 +64,7 @@ if TYPE_CHECKING:
     from trompe.models.material import Material as Material
     from trompe.models.material import Texture as Texture
     from trompe.models.model import Model as Model
+    from trompe.models.report import ModelWarning as ModelWarning
     from trompe.models.terrain import Terrain as Terrain
     from trompe.render.actor import Actor as Actor
     from trompe.render.camera import Camera as Camera

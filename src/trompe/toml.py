@@ -20,6 +20,8 @@ _HINTS = {
 
 
 def parse_toml(text: str) -> dict[str, Any]:
+    if "\0" in text:
+        raise TrompeError("it is not text; check the file and its extension")
     if _ENDLESS_DOTTED_KEY.search(text):
         raise TrompeError("a key has more than 64 dots; no key has so many")
     try:

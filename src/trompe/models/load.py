@@ -1,48 +1,57 @@
-"""`load_model`: pick the reader, then turn and scale what it gives."""
+"""`load_model`: unpack a zip, add the model's own settings, pick the reader, then turn and scale."""
 
+import hashlib
+import os
 import pkgutil
 import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from trompe.arguments import one_of, positive
 from trompe.errors import TrompeError, printable
-from trompe.files import PathLike, as_path, parsing
+from trompe.files import PathLike, as_path, parsing, read_file
+from trompe.models import archive
 from trompe.models.axes import Y_UP_FROM, Reading
-from trompe.models.choices import AlphaLike, NodesLike, TexturesLike, checked_choices
+from trompe.models.choices import AlphaLike, NodesLike, TexturesLike
 from trompe.models.formats.recognition import format_of, unwrapped
 from trompe.models.maps import note_bare_materials
 from trompe.models.mesh import merged
 from trompe.models.model import Model
-from trompe.models.report import ModelWarning
+from trompe.models.options import LoadOptions, checked_options
+from trompe.models.report import ModelWarning, listed
+from trompe.models.sidecar import Sidecar, misnamed_sidecars, read_sidecar, sidecar_path
 from trompe.models.sources import Sources
 
-# By name, so that only the one that is needed is imported.
+# By name, so that only the one that is needed is imported. Those that keep most of a model come first.
 READERS = {
     ".glb": "trompe.models.gltf.reader:read_gltf",
     ".gltf": "trompe.models.gltf.reader:read_gltf",
-    ".obj": "trompe.models.formats.obj:read_obj",
     ".fbx": "trompe.models.formats.fbx:read_fbx",
+    ".obj": "trompe.models.formats.obj:read_obj",
     ".dae": "trompe.models.formats.dae:read_dae",
     ".ply": "trompe.models.formats.ply:read_ply",
     ".stl": "trompe.models.formats.stl:read_stl",
 }
+SUFFIXES = (*READERS, archive.SUFFIX)
 
 
 def load_model(
     path: PathLike,
     *,
     up: str | None = None,
-    scale: float = 1.0,
+    scale: float | None = None,
     nodes: NodesLike = None,
     textures: TexturesLike = None,
     alpha: AlphaLike = None,
     vertex_colors: bool | None = None,
 ) -> Model:
-    """Read a glTF, GLB, OBJ, FBX, DAE, PLY or STL file, with the files that it names.
+    """Read a glTF, GLB, OBJ, FBX, DAE, PLY or STL file, with the files that it names; or a zip of one.
 
     Whatever is left out or guessed comes as a `ModelWarning`, and is in the model's `report`. Nodes and
-    materials are given by name, or by patterns such as "Oak*".
+    materials are given by name, or by patterns such as "Oak*". An option that is not given is taken from
+    the model's TOML file, if it has one: oak.fbx.toml for oak.fbx.
 
     up: the axis that points up in the file: "x", "y", "z", "-x", "-y" or "-z". By default it is the one
         that the file states, or else "y".
@@ -54,26 +63,74 @@ def load_model(
     alpha: "opaque", "mask" or "blend", for all materials or as {material: mode}.
     vertex_colors: whether to draw them. By default they are drawn unless they seem to be an engine's data.
     """
-    path, (up, scale) = as_path(path), checked_placing(up, scale)
-    sources = Sources(path, checked_choices(nodes, textures, alpha, vertex_colors))
-    data = sources.read(path)
-    # NaN is looked for where it matters.
-    with parsing(path, if_too_large="simplify the model"), np.errstate(all="ignore"):
-        reading = _read(data, sources)
-        model_from_file = np.eye(4)
-        model_from_file[:3, :3] = scale * Y_UP_FROM[up or reading.up] @ Y_UP_FROM[reading.up].T
-        model = Model(
-            merged(reading.meshes), path.stem, tuple(sources.files), reading.undrawn, sources.report
-        )
-        model = model.transformed(model_from_file)
+    path, placing = as_path(path), {"up": up, "scale": scale}
+    choices = {"nodes": nodes, "textures": textures, "alpha": alpha, "vertex_colors": vertex_colors}
+    model = read_model(path, checked_options(placing | choices))
     for note in model.report.notes:
         warnings.warn(printable(f"{path}: {note}"), ModelWarning, stacklevel=2)
     return model
 
 
-def checked_placing(up: str | None, scale: float) -> tuple[str | None, float]:
-    axis = None if up is None else one_of("up", str(up).removeprefix("+"), Y_UP_FROM)
-    return axis, positive("scale", scale)
+def read_model(path: Path, options: LoadOptions) -> Model:
+    """As `load_model`, but its notes are only in its report."""
+    sidecar = read_sidecar(path)
+    model = (_read_archive if archive.is_archive(path) else _read_file)(path, options, sidecar)
+    for stray in () if sidecar else misnamed_sidecars(path):
+        model.report.note(f"the settings in {stray.name} are not read; rename it {sidecar_path(path).name}")
+    return model
+
+
+def _read_file(
+    path: Path, options: LoadOptions, sidecar: Sidecar | None, folders: Sequence[Path] = ()
+) -> Model:
+    """folders: more places to search for the files that it names."""
+    up, scale, choices = options.over(sidecar.load_options) if sidecar else options
+    sources = Sources(path, choices, also=folders)
+    data = sources.read(path)
+    if sidecar:
+        sources.report.digests[sidecar.path.absolute()] = sidecar.digest
+    # NaN is looked for where it matters.
+    with parsing(path, if_too_large="simplify the model"), np.errstate(all="ignore"):
+        reading = _read(data, sources)
+        model_from_file = np.eye(4)
+        model_from_file[:3, :3] = (scale or 1) * Y_UP_FROM[up or reading.up] @ Y_UP_FROM[reading.up].T
+        return Model(
+            merged(reading.meshes),
+            path.stem,
+            tuple(sources.report.digests),
+            reading.undrawn,
+            sources.report,
+            bake_options=sidecar.bake_options if sidecar else {},
+        ).transformed(model_from_file)
+
+
+def _read_archive(path: Path, options: LoadOptions, sidecar: Sidecar | None) -> Model:
+    """The zip stands for all the files in it, in the model's sources and in every message."""
+    data = read_file(path, if_too_large="unpack it")
+    with parsing(path, if_too_large="unpack it"), archive.unpacked(data, tuple(READERS)) as files:
+        root = f"{files.root}{os.sep}"
+        try:
+            model = _read_file(files.model, options, sidecar or read_sidecar(files.model), files.folders)
+        except TrompeError as error:
+            raise TrompeError(str(error).replace(root, "")) from error
+
+    def in_zip(file: Path | None) -> Path | None:
+        if file and file.is_relative_to(files.root):
+            return path / os.path.relpath(file, files.root)
+        return file
+
+    outside = {file: digest for file, digest in model.report.digests.items() if in_zip(file) == file}
+    report = replace(
+        model.report,
+        textures=[entry._replace(path=in_zip(entry.path)) for entry in model.report.textures],
+        notes=[note.replace(root, "") for note in model.report.notes],
+        digests={path.absolute(): hashlib.sha256(data).hexdigest(), **outside},
+        searches=[],
+    )
+    if files.passed_over:
+        chosen = files.model.relative_to(files.root).as_posix()
+        report.note(f"read '{chosen}', and not {listed(files.passed_over)}; unpack the zip to use another")
+    return replace(model, name=path.stem, sources=tuple(report.digests), report=report)
 
 
 def _read(data: bytes, sources: Sources) -> Reading:
