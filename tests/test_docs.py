@@ -68,9 +68,10 @@ def test_a_commands_section_has_exactly_its_options(name):
     sections = re.split(r"^## ", (ROOT / "docs/command-line.md").read_text("utf-8"), flags=re.MULTILINE)
     (section,) = (each for each in sections if each.startswith(f"`trompe {name}"))
     cells = " ".join(re.findall(r"^\| (`.*?) \|", section, re.MULTILINE))
+    shared = set(re.findall(r"^\| `(--[\w-]+)", sections[1], re.MULTILINE))
     listed = set(re.findall(r"`(--?[a-z][\w-]*)", cells))
     options = [{*each.opts, *each.secondary_opts} for each in get_command(app).commands[name].params]
-    options = [each for each in options if min(each).startswith("-") and not each & {"--up", "--scale"}]
+    options = [each for each in options if min(each).startswith("-") and not each & shared]
     assert [each for each in options if not each & listed] == []
     assert listed <= set().union(*options)
 

@@ -12,8 +12,12 @@ from app.command_line import QUICK_BAKE, TROMPE, environment, octahedron
 from models.model_files import TRIANGLE, Gltf, write
 
 import trompe as tp
+from trompe.impostors.file import encode_impostor
 
-EARLIER = b"an earlier bake"
+
+@pytest.fixture(scope="module")
+def earlier_bake():
+    return encode_impostor(tp.bake(octahedron(), views=5, resolution=8, samples=1))
 
 
 def files():
@@ -24,7 +28,7 @@ def test_bakes_beside_the_model_and_sums_up(trompe):
     code, out, err = trompe("bake", "gem.glb", *QUICK_BAKE)
     impostor = tp.load_impostor("gem.impostor.glb")
     assert (code, err) == (0, "")
-    assert f"8 triangles -> {impostor.views} views of 32x32" in out
+    assert f"2 x 4 x 2 m, 8 triangles -> {impostor.views} views of 32x32" in out
     assert f"{Path('gem.impostor.glb').stat().st_size / 1000:.0f} kB file" in out
     assert f"{impostor.nbytes / 1000:.0f} kB on the GPU" in out
 
@@ -91,15 +95,15 @@ BAD_MODELS = {
 
 
 @pytest.mark.parametrize("cause", BAD_MODELS)
-def test_bad_model_is_one_line_and_spares_the_earlier_output(trompe, cause):
+def test_bad_model_is_one_line_and_spares_the_earlier_output(trompe, earlier_bake, cause):
     if BAD_MODELS[cause] is not None:
         write(Path("bad.glb"), BAD_MODELS[cause])
-    earlier = write(Path("bad.impostor.glb"), EARLIER)
+    earlier = write(Path("bad.impostor.glb"), earlier_bake)
     before = files()
     outcome = trompe("bake", "bad.glb", *QUICK_BAKE)
     outcome.assert_refused("trompe: bad.glb: ", cause)
     assert outcome.err.count("bad.glb") == 1
-    assert (outcome.out, files(), earlier.read_bytes()) == ("", before, EARLIER)
+    assert (outcome.out, files(), earlier.read_bytes()) == ("", before, earlier_bake)
 
 
 @pytest.mark.parametrize(
@@ -121,11 +125,11 @@ def test_bad_model_is_one_line_and_spares_the_earlier_output(trompe, cause):
         (("other.glb", "-o", "one.glb"), "would both be baked"),
     ],
 )
-def test_bad_request_changes_nothing(trompe, arguments, cause):
-    earlier, model = write(Path("gem.impostor.glb"), EARLIER), Path("gem.glb").read_bytes()
+def test_bad_request_changes_nothing(trompe, earlier_bake, arguments, cause):
+    earlier, model = write(Path("gem.impostor.glb"), earlier_bake), Path("gem.glb").read_bytes()
     trompe("bake", "gem.glb", *arguments).assert_refused(cause)
     assert files() == ["gem.glb", "gem.impostor.glb"]
-    assert (earlier.read_bytes(), Path("gem.glb").read_bytes()) == (EARLIER, model)
+    assert (earlier.read_bytes(), Path("gem.glb").read_bytes()) == (earlier_bake, model)
 
 
 def test_output_that_another_model_reads_is_refused_before_any_bake(trompe):
@@ -134,8 +138,30 @@ def test_output_that_another_model_reads_is_refused_before_any_bake(trompe):
     Path("later.bin").symlink_to(buffer)
     write(Path("later.gltf"), gltf.text("later.bin"))
     before = files()
-    trompe("bake", "gem.glb", "later.gltf", *QUICK_BAKE).assert_refused("gem.impostor.glb", "is an input")
+    trompe("bake", "gem.glb", "later.gltf", *QUICK_BAKE).assert_refused("gem.impostor.glb", "be replaced")
     assert (files(), buffer.read_bytes()) == (before, gltf.binary)
+
+
+@pytest.mark.parametrize("arguments", [("-o", "ash.glb", "gem.glb"), ("gem.glb",), (".",)], ids=" ".join)
+def test_a_users_model_is_never_replaced(trompe, no_workers, arguments):
+    models = [write(Path(name), Gltf().glb()) for name in ("ash.glb", "gem.impostor.glb")]
+    trompe("bake", *arguments, *QUICK_BAKE, "--no-check", "--force").assert_refused("not an earlier result")
+    assert [path.read_bytes() for path in models] == [Gltf().glb()] * 2
+    assert Path("ash.impostor.glb").exists() == (arguments == (".",))
+
+
+def test_a_models_own_settings_give_way_to_options(trompe):
+    write(Path("gem.glb.toml"), 'scale = 3\n[bake]\nlayout = "ring"\nviews = 5\nbake_lighting = true')
+    assert trompe("bake", "gem.glb", "--views", 6, "--no-bake-lighting", "--resolution", 16).code == 0
+    impostor = tp.load_impostor("gem.impostor.glb")
+    assert (impostor.bounds[1, 1], impostor.layout, impostor.views, impostor.is_unlit) == (
+        6,
+        "ring",
+        6,
+        False,
+    )
+    write(Path("gem.glb.toml"), "[bake]\nviews = 0")
+    trompe("bake", "gem.glb").assert_refused("gem.glb.toml", "views must")
 
 
 def test_impostor_is_not_baked_again(trompe):

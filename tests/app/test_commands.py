@@ -9,8 +9,10 @@ import tomllib
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import pytest
 from app.command_line import QUICK_BAKE, TROMPE, in_new_process, octahedron
+from models.model_files import LEAF, TRIANGLE, Gltf, data_uri, encoded, write
 from PIL import Image
 
 from trompe.app.cli.bake import Layout
@@ -56,6 +58,47 @@ def test_unknown_option_is_a_usage_error(trompe):
     assert trompe("bake", "gem.glb", "--colour").code == 2
 
 
+@pytest.mark.parametrize(
+    ("arguments", "reading"),
+    [
+        ("--texture a.png", {"textures": {"*": {"color": "a.png"}}}),
+        ("--texture rig:Bark=a=b.png", {"textures": {"rig:Bark": {"color": "a=b.png"}}}),
+        (
+            "--texture Bark:Normal= --texture Bark=a.png",
+            {"textures": {"Bark": {"normal": "", "color": "a.png"}}},
+        ),
+        ("--alpha opaque --alpha Leaves=mask", {"alpha": {"*": "opaque", "Leaves": "mask"}}),
+        (
+            "--node Oak --node !Ground --no-vertex-colors",
+            {"nodes": ["Oak", "!Ground"], "vertex_colors": False},
+        ),
+    ],
+)
+def test_options_become_keywords(trompe, monkeypatch, arguments, reading):
+    given = []
+    monkeypatch.setattr("trompe.app.commands.info.describe_file", lambda _, each, **__: given.append(each))
+    assert trompe("info", "gem.glb", *arguments.split()).code == 0
+    assert given == [reading]
+
+
+def test_info_lists_what_is_in_a_model(trompe):
+    gltf = Gltf(TEXCOORD_0=TRIANGLE[:, :2].copy()).material(
+        data_uri(encoded(LEAF)), name="Leaf\n", alphaMode="MASK"
+    )
+    gltf.json["nodes"][0]["name"] = "Twig"
+    times = gltf.accessor(np.float32([[0], [1.5]]), min=[0], max=[1.5])
+    sampler = {"input": times, "output": gltf.accessor(TRIANGLE[:2])}
+    channel = {"sampler": 0, "target": {"node": 0, "path": "translation"}}
+    gltf.json["animations"] = [{"name": "Sway", "samplers": [sampler], "channels": [channel]}]
+    write(Path("twig.glb"), gltf.glb())
+    rows = [line.split() for line in trompe("info", "twig.glb", "--scale", 2.5).out.splitlines()]
+    assert rows[1][:7] == ["Size", "2.5", "x", "2.5", "x", "0", "m"]
+    for row in (["Twig", "1"], [r"Leaf\n", "1", "mask", "front"], ["Sway", "1.50"]):
+        assert row in rows
+    facts = json.loads(trompe("info", "twig.glb", "--json").out)
+    assert (facts["size"], facts["textures"][0]["origin"]) == ([1, 1, 0], "embedded")
+
+
 def test_check_over_its_limit_still_gives_json_and_sheet(trompe, card, few_directions):
     code, out, err = trompe(
         "check", card, "gem.glb", "--scale", 2, "--json", "-o", "sheet.png", "--max-error", 0
@@ -64,6 +107,7 @@ def test_check_over_its_limit_still_gives_json_and_sheet(trompe, card, few_direc
     assert (code, report["passed"]) == (3, False)
     assert f"{report['error']:.4f}" in err
     assert Image.open("sheet.png").width > 192
+    assert trompe("check", card, "gem.glb", "-o", "sheet.png").code == 0
 
 
 def test_check_within_its_limit_prints_a_table(trompe, card, few_directions):
@@ -77,12 +121,14 @@ def test_check_within_its_limit_prints_a_table(trompe, card, few_directions):
     [
         (("gem.glb", "card.glb"), "gem.glb"),
         (("card.glb", "card.glb"), "already an impostor"),
-        (("card.glb", "gem.glb"), "same up and scale"),
+        (("card.glb", "gem.glb", "--scale", 1), "same up and scale"),
+        (("card.glb", "gem.glb", "-o", "photo.png"), "not an earlier result"),
         (("card.glb", "gem.glb", "-o", "sheet.pdf"), ".png"),
         (("card.glb", "gem.glb", "--max-error", "nan"), "--max-error"),
     ],
 )
 def test_check_refuses_with_nothing_on_stdout(trompe, card, arguments, cause):
+    Image.new("RGB", (2, 2)).save("photo.png")
     outcome = trompe("check", *arguments, "--json")
     outcome.assert_refused(cause)
     assert outcome.out == ""

@@ -71,6 +71,17 @@ def test_what_is_behind_is_clean_unless_it_goes_through(trompe):
         )
 
 
+def test_a_gltf_follows_its_settings_and_an_earlier_result_is_replaced(trompe):
+    arguments = ("decal", "van.glb", "logo.png", "--preview", "look.png")
+    Path("van.glb.toml").write_text("[bake]\nviews = 13")
+    assert trompe(*arguments)[::2] == (0, "")
+    Path("van.glb.toml").write_text("scale = 3")
+    assert "without its nodes and animations" in trompe(*arguments).err
+    assert tp.load_model("van.decals.glb").bounds[1, 1] == 6
+    Image.new("RGB", (2, 2)).save("look.png")
+    trompe(*arguments).assert_refused("look.png", "not an earlier result")
+
+
 def test_another_format_is_turned_scaled_and_previewed(trompe):
     Path("plate.obj").write_text("v 0 0 0\nv 900 0 0\nv 900 900 0\nv 0 900 0\nf 1 2 3 4\n")
     options = "--up z --scale 0.001 --from top --preview look.png"
@@ -108,7 +119,7 @@ def test_painting_warns_of_overlap_and_adds_no_triangle(trompe):
         ("van.glb logo.png --at 5%,5% --position 0,0,0", "both aim one decal"),
         ("van.glb logo.png logo.png --roll 1 --roll 2 --roll 3", "IMAGE is given 2 times, and --roll 3"),
         ("van.glb logo.png --texture-size 512", "--into-texture"),
-        ("van.glb logo.png --up z", "patched as it stands"),
+        ("van.glb logo.png -o gem.glb", "not an earlier result"),
         ("van.glb logo.png -o van.glb", "this is an input"),
         ("van.glb logo.png --preview logo.png", "this is an input"),
         ("van.glb logo.png -o out.gltf", "end the name with .glb"),

@@ -2,18 +2,22 @@
 
 import errno
 import os
+import pickle
 import shutil
 import socket
 import subprocess
 import sys
+from concurrent.futures import Future
 from html.parser import HTMLParser
 from pathlib import Path
+from unittest.mock import MagicMock
 from urllib.parse import unquote
 
 import numpy as np
 import pytest
 from app.command_line import QUICK_BAKE, TROMPE, environment, octahedron
 from models.model_files import LEAF, TEXT_STL, TRIANGLE, Gltf, encoded, write
+from models.zips import zipped
 from PIL import Image
 from shapes import leaves
 
@@ -103,6 +107,76 @@ def test_only_what_has_changed_is_baked_again(trompe, no_workers):
     assert bake(folder="moved") == ["moved/gem.glb", "moved/plants/fern.glb", "moved/spoilt.glb"]
     assert len(bake("--scale", 2, folder="moved")) == 4
     assert len(bake("--scale", 2, "--force", folder="moved")) == 4
+
+
+def test_a_new_file_that_a_model_would_read_makes_it_stale(trompe, no_workers):
+    def bake():
+        return baked_models(trompe("bake", "assets", "-o", "out", *QUICK))
+
+    write(Path("assets/textures/leaf.png"), encoded(LEAF))
+    textured(Path("assets/fern.glb"), "leaf.png")
+    octahedron().save("assets/gem.glb")
+    assert len(bake()) == 2
+    write(Path("assets/other.png"), encoded(LEAF))
+    assert bake() == []
+    write(Path("assets/leaf.png"), encoded(LEAF[::-1].copy()))
+    assert bake() == ["assets/fern.glb"]
+    for settings, height in (("scale = 2", 4), ("scale = 3", 6)):
+        write(Path("assets/gem.glb.toml"), settings)
+        assert (bake(), bake()) == (["assets/gem.glb"], [])
+        assert tp.load_impostor("out/gem.impostor.glb").bounds[1, 1] == height
+    Path("assets/gem.glb.toml").unlink()
+    assert bake() == ["assets/gem.glb"]
+
+
+def test_a_copied_library_follows_its_own_textures(trompe, no_workers):
+    write(Path("assets/art/green.png"), encoded(LEAF))
+    textured(Path("assets/fern.glb"), "leaf.png")
+    write(Path("assets/fern.glb.toml"), 'textures = "art/green.png"')
+    assert trompe("bake", "assets", *QUICK).code == 0
+    shutil.copytree("assets", "copy")
+    assert baked_models(trompe("bake", "copy", *QUICK)) == []
+    write(Path("copy/art/green.png"), encoded(LEAF[::-1].copy()))
+    assert baked_models(trompe("bake", "copy", *QUICK)) == ["copy/fern.glb"]
+
+
+def test_zips_that_are_not_one_new_model_are_passed_over(trompe, no_workers):
+    octahedron().save("assets/gem.glb")
+    held = {"ash": ["a.stl"], "gem": ["gem.stl"], "pack": ["a.stl", "b.stl"], "maps": ["leaf.png"]}
+    for name, members in held.items():
+        write(Path(f"assets/{name}.zip"), zipped(dict.fromkeys(members, TEXT_STL)))
+    code, _, err = trompe("bake", "assets", "-o", "out", *QUICK)
+    assert (code, impostors()) == (0, ["ash.impostor.glb", "gem.impostor.glb"])
+    assert err.count(".zip: passed over") == 3
+    write(Path("assets/ash.zip"), b"half a download")
+    assert "the zip is damaged" in trompe("bake", "assets", "-o", "out", *QUICK).out
+
+
+def test_a_users_page_is_not_replaced_by_the_report(trompe):
+    page = write(Path("bake-report.html"), "<title>My notes</title>")
+    trompe("bake", ".", *QUICK).assert_refused("bake-report.html", "not an earlier result")
+    assert page.read_text() == "<title>My notes</title>"
+
+
+def test_a_cluster_is_sent_no_path_and_sends_none_back(trompe, monkeypatch):
+    """A WindowsPath cannot be unpickled on Linux, nor the reverse."""
+    crossed = []
+
+    def submit(function, *arguments):
+        crossed.extend([arguments, result := function(*arguments)])
+        future = Future()
+        future.set_result(result)
+        return future
+
+    client = MagicMock()
+    client().get_executor().submit = submit
+    monkeypatch.setattr("trompe.app.library.cluster.Client", client)
+    monkeypatch.setattr(worker.Crew, "call", lambda self, function, *arguments: function(*arguments, None))
+    write(Path("assets/leaf.png"), encoded(LEAF))
+    textured(Path("assets/fern.glb"), "leaf.png")
+    assert trompe("bake", "assets", "--scheduler", "here", "--texture", "assets/leaf.png", *QUICK).code == 0
+    assert len(crossed) == 2
+    assert b"pathlib" not in pickle.dumps(crossed)
 
 
 def test_the_digest_is_of_content_and_options(tmp_path):

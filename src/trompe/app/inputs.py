@@ -1,12 +1,67 @@
-"""Reading the models that commands are given."""
+"""Reading the models that commands are given, and choosing the options to read and bake them with."""
 
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from inspect import signature
 from pathlib import Path
+from typing import Any
 
 from trompe.errors import TrompeError
+from trompe.impostors.bake import bake, checked_wishes
 from trompe.impostors.file import is_impostor_file
+from trompe.impostors.impostor import Impostor
+from trompe.models.load import load_model
+from trompe.models.model import Model
+from trompe.models.options import local_path, with_texture_paths
+from trompe.models.sidecar import sidecar_path
 
 
 def refuse_impostor(path: Path) -> None:
     """An impostor's file is valid glTF too, so it would load without complaint, as a few crossed cards."""
     if is_impostor_file(path):
         raise TrompeError(f"{path}: this is already an impostor; name the model that it was baked from")
+
+
+def open_model(path: Path, reading: Mapping[str, Any], impostor: Impostor | None = None) -> Model:
+    """reading: keywords of `load_model`. impostor: one that the model is to match."""
+    refuse_impostor(path)
+    return load_model(path, **(options_of_bake(impostor, path) | dict(reading)))
+
+
+def source_options(path: Path, reading: Mapping[str, Any]) -> dict[str, Any]:
+    """What an impostor records of how its model was read. It names no folder above those that it needs."""
+
+    def relative(name: str) -> str:
+        # Windows has no relative path to another drive.
+        with suppress(ValueError):
+            name = os.path.relpath(name, path.parent) if Path(name).is_absolute() else name
+        return Path(name).as_posix()
+
+    return {"file": path.name, **with_texture_paths(reading, relative)} if reading else {}
+
+
+def options_of_bake(impostor: Impostor | None, path: Path) -> dict[str, Any]:
+    """The keywords of `load_model` that `impostor` records. Another file, maybe in other units, gets none."""
+    if impostor is None or impostor.source_options.get("file") != path.name:
+        return {}
+    known = signature(load_model).parameters.keys() - {"path"}
+    options = {name: value for name, value in impostor.source_options.items() if name in known}
+    return with_texture_paths(options, lambda name: local_path(name, path.absolute().parent))
+
+
+def bake_options(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords of `bake`: those that are `given`, over the model's own."""
+    options = {**model.bake_options, **given}
+    if model.bake_options.keys() - given.keys():
+        check_bake_options(given)
+        try:
+            check_bake_options(options)
+        except TrompeError as error:
+            raise TrompeError(f"in [bake] of {sidecar_path(model.sources[0]).name}: {error}") from error
+    return options
+
+
+def check_bake_options(options: Mapping[str, Any]) -> None:
+    values = {**(bake.__kwdefaults__ or {}), **options}
+    checked_wishes(**{name: values[name] for name in signature(checked_wishes).parameters})

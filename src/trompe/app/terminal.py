@@ -4,7 +4,8 @@ import errno
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from enum import IntEnum
 from threading import Timer
@@ -25,17 +26,36 @@ def say(line: str) -> None:
     _write(line, sys.stdout)
 
 
-def say_table(rows: Sequence[tuple[str, str]]) -> None:
-    """Two columns, never cut or wrapped, so that a line can be searched for and a path copied."""
-    from rich.cells import cell_len
+def say_table(rows: Sequence[Sequence[str]]) -> None:
+    """Cells are never cut or wrapped, so that a line can be searched for and a path copied."""
+    from rich.cells import cell_len, set_cell_size
 
-    widths = [cell_len(printable(first)) for first, _ in rows]
-    for (first, second), width in zip(rows, widths, strict=True):
-        say(f"{first}{' ' * (max(widths) - width)}  {second}")
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        say("  ".join(map(set_cell_size, row, widths)).rstrip())
 
 
 def complain(message: object) -> None:
     _write(f"trompe: {message}", sys.stderr)
+
+
+def warn(message: object, *_: object, **__: object) -> None:
+    """It takes the arguments of `warnings.showwarning` too."""
+    complain(f"warning: {message}")
+
+
+@contextmanager
+def warnings_as_lines() -> Iterator[None]:
+    """The library's warnings are for the user, who has no use for a line of its source."""
+    with warnings.catch_warnings(action="default", category=UserWarning):
+        warnings.showwarning = warn
+        yield
+
+
+def metres(size: Iterable[float]) -> str:
+    """A model's width, height and depth."""
+    return " x ".join(f"{side:,.0f}" if side >= 100 else f"{side:.3g}" for side in size) + " m"
 
 
 def byte_size(count: float) -> str:

@@ -6,8 +6,15 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from trompe.app.cli import bake, check, decal, demo, doctor, export, render, view
-from trompe.app.terminal import ExitCode, complain, interrupts_kept, lost_output_survived, say
+from trompe.app.cli import bake, check, decal, demo, doctor, export, info, render, view
+from trompe.app.terminal import (
+    ExitCode,
+    complain,
+    interrupts_kept,
+    lost_output_survived,
+    say,
+    warnings_as_lines,
+)
 from trompe.errors import TrompeError
 
 app = typer.Typer(
@@ -21,6 +28,7 @@ app = typer.Typer(
 
 
 for command in (
+    info.info,
     bake.bake,
     check.check,
     decal.decal,
@@ -36,10 +44,13 @@ for command in (
 @lost_output_survived()
 def main() -> None:
     try:
-        with interrupts_kept():
+        with interrupts_kept(), warnings_as_lines():
             app(prog_name="trompe")
     except TrompeError as error:
         complain(error)
+        sys.exit(ExitCode.FAILED)
+    except ImportError as error:
+        complain(f"a package does not load ({error}); run `trompe doctor`")
         sys.exit(ExitCode.FAILED)
     except MemoryError:
         complain("out of memory; use a smaller model, picture or forest")

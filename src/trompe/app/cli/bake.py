@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from trompe.app.cli.options import Scale, Up, pair
+from trompe.app.cli.options import MODEL_FORMATS, Reading, pair, reads_a_model
 
 
 class Layout(StrEnum):
@@ -17,16 +17,16 @@ class Layout(StrEnum):
     RING = "ring"
 
 
+@reads_a_model
 def bake(
+    reading: Reading,
     models: Annotated[
         list[Path],
-        Argument(metavar="MODEL...", help="glTF, GLB, OBJ, FBX, DAE, PLY or STL; or a folder of them."),
+        Argument(metavar="MODEL...", help=f"{MODEL_FORMATS}; or a folder of them."),
     ],
     output: Annotated[
         str | None, Option("--output", "-o", metavar="FILE_OR_FOLDER", help="Default: beside each model.")
     ] = None,
-    up: Up = None,
-    scale: Scale = 1.0,
     layout: Annotated[
         Layout | None, Option(help="Where the views are taken from. Default: hemisphere.")
     ] = None,
@@ -50,10 +50,13 @@ def bake(
     max_error: Annotated[
         float | None, Option(metavar="FLIP", help="Find the smallest impostor within this error, as 0.1.")
     ] = None,
-    samples: Annotated[int, Option(metavar="N", help="A texel's samples along each side.")] = 3,
+    samples: Annotated[
+        int | None, Option(metavar="N", help="A texel's samples along each side. Default: 3.")
+    ] = None,
     bake_lighting: Annotated[
-        bool, Option("--bake-lighting", help="Bake the default sun and sky in, for runtimes without lights.")
-    ] = False,
+        bool | None,
+        Option(help="Bake the default sun and sky in, for runtimes without lights.", show_default=False),
+    ] = None,
     force: Annotated[bool, Option("--force", help="In a folder, bake even what is up to date.")] = False,
     check: Annotated[
         bool,
@@ -71,6 +74,7 @@ def bake(
     """Bake models into impostors: oak.glb -> oak.impostor.glb.
 
     A folder keeps its structure, skips what is up to date, and gets a report in bake-report.html.
+    A model keeps its own settings in a file beside it, such as oak.glb.toml. Options here override those.
     """
     texels = None if resolution is None else _resolution(resolution)
     from trompe.app.commands.bake import bake_files
@@ -86,7 +90,9 @@ def bake(
         "samples": samples,
         "bake_lighting": bake_lighting,
     }
-    order = Order(up, scale, options, checked=check)
+    order = Order(
+        reading, {name: value for name, value in options.items() if value is not None}, checked=check
+    )
     raise typer.Exit(bake_files(models, output, order, force=force, jobs=jobs, scheduler=scheduler))
 
 

@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from trompe.app.cli.options import Scale, Up
+from trompe.app.cli.options import Reading, reads_a_model
 
 
+@reads_a_model
 def check(
+    reading: Reading,
     impostor: Annotated[Path, Argument(metavar="IMPOSTOR", help="A file that `trompe bake` wrote.")],
     model: Annotated[Path, Argument(metavar="MODEL", help="The model that it was baked from.")],
     as_json: Annotated[bool, Option("--json", help="Print the report as JSON, and nothing else.")] = False,
@@ -20,12 +22,10 @@ def check(
     max_error: Annotated[
         float | None, Option(metavar="FLIP", help="Exit with 3 if the error is more.")
     ] = None,
-    up: Up = None,
-    scale: Scale = 1.0,
 ) -> None:
     """Measure how closely an impostor matches its model."""
     from trompe.app.commands.check import check_files
 
     raise typer.Exit(
-        check_files(impostor, model, up=up, scale=scale, as_json=as_json, sheet=output, max_error=max_error)
+        check_files(impostor, model, reading=reading, as_json=as_json, sheet=output, max_error=max_error)
     )

@@ -5,14 +5,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from trompe.app.cli.options import Scale, Up
+from trompe.app.cli.options import MODEL_FORMATS, Reading, reads_a_model
 
 # Given once for all the decals, or once for each.
 Each = list[str] | None
 
 
+@reads_a_model
 def decal(
-    model: Annotated[Path, Argument(metavar="MODEL", help="glTF, GLB, OBJ, FBX, DAE, PLY or STL.")],
+    reading: Reading,
+    model: Annotated[Path, Argument(metavar="MODEL", help=f"{MODEL_FORMATS}.")],
     images: Annotated[list[Path], Argument(metavar="IMAGE...", help="Later ones lie on top.")],
     output: Annotated[
         Path | None,
@@ -102,8 +104,6 @@ def decal(
     preview: Annotated[
         Path | None, Option(metavar="FILE.png", help="Draw the result from the first decal's side.")
     ] = None,
-    up: Up = None,
-    scale: Scale = 1.0,
 ) -> None:
     """Put pictures on a model, and save it as glTF.
 
@@ -134,6 +134,6 @@ def decal(
         ),
         output or model.with_name(f"{model.stem}.decals.glb"),
         preview,
-        reading={"up": up, "scale": scale},
+        reading=reading,
         writing={"into_texture": into_texture, "texture_size": texture_size, "lift": lift},
     )

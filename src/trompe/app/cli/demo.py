@@ -6,7 +6,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from trompe.app.cli.options import DrawQuality, Panel, Scale, Size, Up, pair
+from trompe.app.cli.options import (
+    DrawQuality,
+    Panel,
+    Reading,
+    Size,
+    option_names,
+    pair,
+    reads_a_model,
+)
 from trompe.errors import TrompeError
 
 
@@ -17,7 +25,9 @@ class Name(StrEnum):
     SNOW = "snow"
 
 
+@reads_a_model
 def demo(
+    reading: Reading,
     name: Annotated[Name, Argument(metavar="NAME", help="Which demo.")] = Name.FOREST,
     output: Annotated[
         Path | None,
@@ -29,8 +39,6 @@ def demo(
     model: Annotated[
         Path | None, Option(metavar="FILE", help="Forest: plant this model in the trees' place.")
     ] = None,
-    up: Up = None,
-    scale: Scale = 1.0,
     trees: Annotated[
         int | None, Option(metavar="N", help="Forest: how many impostors. Millions are fine. Default: 900.")
     ] = None,
@@ -49,8 +57,7 @@ def demo(
     given = {
         Name.FOREST: {
             "--model": model is not None,
-            "--up": up is not None,
-            "--scale": scale != 1,
+            option_names(reading): bool(reading),
             "--trees": trees is not None,
             "--show-cards": show_cards,
             "--seed": seed is not None,
@@ -70,8 +77,7 @@ def demo(
     run_forest(
         viewing,
         model_path=model,
-        up=up,
-        scale=scale,
+        reading=reading,
         trees=900 if trees is None else trees,
         show_cards=show_cards,
         seed=3 if seed is None else seed,

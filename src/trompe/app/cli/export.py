@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from trompe.app.cli.options import Scale, Up
+from trompe.app.cli.options import Reading, option_names, reads_a_model
 from trompe.errors import TrompeError
 
 
@@ -15,7 +15,9 @@ class Target(StrEnum):
     ATLAS = "atlas"
 
 
+@reads_a_model
 def export(
+    reading: Reading,
     impostor: Annotated[Path, Argument(metavar="IMPOSTOR", help="A file that `trompe bake` wrote.")],
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Made if it is not there.")],
     to: Annotated[
@@ -25,8 +27,6 @@ def export(
         Path | None,
         Option("--model", metavar="MODEL", help="The model that was baked, for the nearest trees."),
     ] = None,
-    up: Up = None,
-    scale: Scale = 1.0,
     cdn: Annotated[
         bool, Option("--cdn", help="Have the page get three.js from a CDN, not from npm now.")
     ] = False,
@@ -41,8 +41,7 @@ def export(
         ("--cdn", cdn, "--to three", to is Target.THREE),
         ("--serve", serve, "--to three", to is Target.THREE),
         ("--port", port is not None, "--serve", serve),
-        ("--up", up, "--model", model),
-        ("--scale", scale != 1, "--model", model),
+        (option_names(reading), reading, "--model", model),
     ):
         if is_given and not is_met:
             raise TrompeError(f"{option} only goes with {needed}; use that, or leave {option} out")
@@ -51,4 +50,4 @@ def export(
     if to is Target.ATLAS:
         to_atlas(impostor, output)
     else:
-        to_three(impostor, output, model, up=up, scale=scale, cdn=cdn, port=(port or 0) if serve else None)
+        to_three(impostor, output, model, reading=reading, cdn=cdn, port=(port or 0) if serve else None)

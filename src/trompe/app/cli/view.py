@@ -5,17 +5,24 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from trompe.app.cli.options import DrawQuality, Panel, Scale, Size, Up, pair
+from trompe.app.cli.options import (
+    DrawQuality,
+    Panel,
+    Reading,
+    Size,
+    pair,
+    reads_a_model,
+)
 
 
+@reads_a_model
 def view(
+    reading: Reading,
     file: Annotated[Path, Argument(metavar="FILE", help="A model, an impostor or a scene file (.toml).")],
     model: Annotated[
         Path | None,
         Option(metavar="FILE", help="The mesh to show beside an impostor. Default: the one of its name."),
     ] = None,
-    up: Up = None,
-    scale: Scale = 1.0,
     quality: DrawQuality = None,
     size: Size = "1280x720",
     panel: Panel = True,
@@ -27,4 +34,4 @@ def view(
     from trompe.app.commands.view import view_file
 
     window_size = pair("--size", size, "1280x720")
-    view_file(file, model_path=model, up=up, scale=scale, quality=quality, size=window_size, panel=panel)
+    view_file(file, model_path=model, reading=reading, quality=quality, size=window_size, panel=panel)

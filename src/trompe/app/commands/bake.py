@@ -5,23 +5,21 @@ checks what it bakes and writes a report.
 """
 
 import os
-import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
 from trompe.app.library.batch import Outcome, bake_all, cause_of, totals
 from trompe.app.library.dispatch import Submit, here
-from trompe.app.library.job import Order, Summary, bake_model, find_sources
+from trompe.app.library.job import Order, Summary, bake_model
 from trompe.app.library.ledger import Ledger
 from trompe.app.library.plan import Plan, Task, plan
-from trompe.app.library.report import PAGE, write_report
-from trompe.app.library.worker import Crew
+from trompe.app.library.report import PAGE, is_report, write_report
 from trompe.app.outputs import require_writable
-from trompe.app.terminal import ExitCode, byte_size, complain, progress_bar, say, say_table
+from trompe.app.terminal import ExitCode, byte_size, complain, metres, progress_bar, say, say_table, warn
 from trompe.errors import TrompeError
-from trompe.files import refuse_to_overwrite, remove_partials, write_file
+from trompe.files import remove_partials, write_file
 from trompe.gpu.device import device
 from trompe.impostors.file import is_impostor_file
 
@@ -31,11 +29,12 @@ def bake_files(
 ) -> ExitCode:
     order.check()
     tasks, closed = plan(inputs, output)
+    folder = next(filter(os.path.isdir, inputs), None)
     for task in tasks:
-        require_writable(task.output)
-    _protect_sources(tasks, order)
+        # In a library, a user's file in the way costs only that model.
+        require_writable(task.output, [task.model], replaces=(lambda _: True) if folder else is_impostor_file)
 
-    if folder := next(filter(os.path.isdir, inputs), None):
+    if folder:
         library, ledger = Plan(tasks, closed), Ledger(Path(output or folder))
         outcomes = _bake_library(library, order, ledger, force, jobs, scheduler)
     elif len(tasks) > 1 or scheduler:
@@ -45,21 +44,6 @@ def bake_files(
         _bake_one(tasks[0], replace(order, checked=False))
         return ExitCode.OK
     return ExitCode.OK if all(outcome.summary for outcome in outcomes) else ExitCode.FAILED
-
-
-def _protect_sources(tasks: Sequence[Task], order: Order) -> None:
-    """Raise if an output is a model, or a buffer or an image that one reads. An earlier impostor is none."""
-    strangers = [output for _, output in tasks if output.exists() and not is_impostor_file(output)]
-    if not strangers:
-        return
-    sources = {model for model, _ in tasks if os.path.exists(model)}  # noqa: PTH110
-    with closing(Crew()) as crew:
-        for model, _ in tasks:
-            # A model that does not load is reported in its turn.
-            with suppress(TrompeError):
-                sources.update(crew.call(find_sources, model, order))
-    for path in strangers:
-        refuse_to_overwrite(path, sources)
 
 
 def _workers(jobs: int, scheduler: str | None) -> AbstractContextManager[Submit]:
@@ -85,8 +69,7 @@ def _bake_one(task: Task, order: Order) -> None:
 def _bake_library(
     library: Plan, order: Order, ledger: Ledger, force: bool, jobs: int, scheduler: str | None
 ) -> list[Outcome]:
-    started = time.time()
-    require_writable(ledger.root / PAGE)
+    require_writable(ledger.root / PAGE, replaces=is_report)
     tasks, stale = library.tasks, []
     outcomes = [Outcome(Task(folder, folder), cause=cause) for folder, cause in library.closed.items()]
     with progress_bar("Looking for changes") as progress:
@@ -95,14 +78,19 @@ def _bake_library(
                 progress(done, len(tasks))
             if not force and (summary := ledger.recall(task, order)):
                 outcomes.append(Outcome(task, summary, is_new=False))
-            else:
+                continue
+            try:
+                require_writable(task.output, replaces=is_impostor_file)
                 stale.append(task)
+            except TrompeError as error:
+                complain(error)
+                outcomes.append(Outcome(task, cause=str(error)))
     if stale:
         outcomes += _bake_batch(stale, order, _workers(jobs, scheduler), ledger)
     outcomes.sort(key=lambda outcome: outcome.task)
     report = write_report(outcomes, ledger)
     for folder in {ledger.root, ledger.folder, *(task.output.parent for task in tasks)}:
-        remove_partials(folder, older_than=started)
+        remove_partials(folder)
     _sum_up(outcomes)
     say(f"Wrote {report}.")
     return outcomes
@@ -126,8 +114,10 @@ def _describe(task: Task, summary: Summary, count: str = "") -> None:
     sizes = f"{byte_size(summary.file_bytes)} file, {byte_size(summary.gpu_bytes)} on the GPU"
     error = "" if summary.error is None else f", error {summary.error:.3f}"
     say(f"{count}{task.model} -> {task.output}")
-    say(f"  {summary.triangles:,} triangles -> {summary.shape}")
+    say(f"  {metres(summary.size)}, {summary.triangles:,} triangles -> {summary.shape}")
     say(f"  {sizes}{error}, {summary.seconds:.1f} s")
+    for note in summary.notes:
+        warn(f"{task.model}: {note}")
 
 
 def _sum_up(outcomes: Sequence[Outcome]) -> None:

@@ -1,15 +1,16 @@
 """`trompe check`: an impostor's scores against its model, as a table or as JSON."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from trompe.app.inputs import refuse_impostor
-from trompe.app.outputs import require_writable
+from trompe.app.inputs import open_model
+from trompe.app.outputs import is_signed, require_writable
 from trompe.app.terminal import ExitCode, complain, progress_bar, say
 from trompe.arguments import number
 from trompe.impostors.check import check
 from trompe.impostors.file import load_impostor
-from trompe.models.load import load_model
 from trompe.render.frame import picture_format
 
 
@@ -17,8 +18,7 @@ def check_files(
     impostor_path: Path,
     model_path: Path,
     *,
-    up: str | None,
-    scale: float,
+    reading: Mapping[str, Any],
     as_json: bool,
     sheet: Path | None,
     max_error: float | None,
@@ -26,11 +26,10 @@ def check_files(
     if max_error is not None:
         number("--max-error", max_error, 0, 1)
     impostor = load_impostor(impostor_path)
-    refuse_impostor(model_path)
-    model = load_model(model_path, up=up, scale=scale)
+    model = open_model(model_path, reading, impostor)
     if sheet:
         picture_format(sheet)
-        require_writable(sheet, [impostor_path, *model.sources])
+        require_writable(sheet, [impostor_path, *model.sources], replaces=is_signed)
 
     with progress_bar(f"Checking {impostor_path.name}") as progress:
         report = check(impostor, model, progress=progress)

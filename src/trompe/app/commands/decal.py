@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 from trompe.app.aiming import OTHER_AIM, Sights
 from trompe.app.decal_wishes import read_wishes
 from trompe.app.inputs import refuse_impostor
-from trompe.app.outputs import require_writable
-from trompe.app.terminal import byte_size, complain, say
+from trompe.app.outputs import is_signed, require_writable
+from trompe.app.terminal import byte_size, say, warn
 from trompe.decals.decals import Decals
 from trompe.decals.export.export import GLTF_SUFFIXES, ModelFile, Outcome, check_output
 from trompe.errors import TrompeError
-from trompe.files import read_file
+from trompe.files import read_file, refuse_to_overwrite
 from trompe.geometry.arrays import Floats
 from trompe.models.images import load_image
-from trompe.models.load import load_model
+from trompe.models.load import load_model, read_model
+from trompe.models.options import checked_options
+from trompe.models.sidecar import read_sidecar, sidecar_path
 from trompe.render.actor import Actor
 from trompe.render.camera import Camera
 from trompe.render.frame import picture_format
@@ -47,10 +49,10 @@ def put_decals(
     """reading: the options of `load_model`. writing: those of `export_decals`."""
     inputs = [request.model, *request.images, *request.normal_maps]
     check_output(output, inputs)
-    require_writable(output, inputs)
+    require_writable(output, inputs, replaces=is_signed)
     if preview:
         picture_format(preview)
-        require_writable(preview, inputs)
+        require_writable(preview, inputs, replaces=is_signed)
     if writing["texture_size"] is not None and not writing["into_texture"]:
         raise TrompeError(
             "--texture-size is the size that --into-texture paints at; add that, or leave it out"
@@ -61,7 +63,7 @@ def put_decals(
 
     source = _open(request.model, reading)
     for path in filter(None, (output, preview)):
-        require_writable(path, source.sources)
+        refuse_to_overwrite(path, source.sources)
     sights, names = Sights(source.model), []
     for index, (image, aim, look) in enumerate(wishes):
         names.append(f"decal {index + 1} ({request.images[image]})")
@@ -86,14 +88,17 @@ def put_decals(
 
 
 def _open(path: Path, reading: Mapping[str, Any]) -> ModelFile:
+    """A glTF is patched, so that all that is in it comes through, unless it is to be read in another way."""
     refuse_impostor(path)
-    if path.suffix.lower() not in GLTF_SUFFIXES:
-        return ModelFile(load_model(path, **reading))
-    if reading != {"up": None, "scale": 1}:
-        raise TrompeError(
-            f"{path}: a glTF is patched as it stands; leave out --up and --scale, and use --roll"
+    if path.suffix.lower() in GLTF_SUFFIXES:
+        sidecar = read_sidecar(path)
+        if not reading and (sidecar is None or sidecar.load_options == checked_options({})):
+            return ModelFile(path)
+        warn(
+            f"{path}: it is written as it was read, without its nodes and animations; to keep those, "
+            f"{'give no options that read a model' if reading else f'move {sidecar_path(path).name} away'}"
         )
-    return ModelFile(path)
+    return ModelFile(load_model(path, **reading))
 
 
 @contextmanager
@@ -110,12 +115,12 @@ def _summarise(model: Path, output: Path, count: int, outcome: Outcome) -> None:
     say(f"{model} -> {output}")
     say(f"  decals: {count}, {done}; {byte_size(output.stat().st_size)} file")
     for note in outcome.notes:
-        complain(f"warning: {note}")
+        warn(note)
 
 
 def _draw(model: Path, picture: Path, side: Floats) -> None:
     """What was written, read back as any viewer would."""
-    scene, written = Scene(background="#d8dce0"), load_model(model)
+    scene, written = Scene(background="#d8dce0"), read_model(model, checked_options({}))
     scene.add(Actor(written))
     Renderer(PREVIEW_SIZE).render(scene, Camera.framing(written.bounds, direction=side)).save(picture)
     say(f"  preview: {picture}")

@@ -1,13 +1,13 @@
 """`trompe demo`: build a demo's scene, and show it or write its picture."""
 
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from trompe.app.demos.demo import Demo
 from trompe.app.demos.forest import Species, as_tree, grow_trees, plant_forest
-from trompe.app.inputs import refuse_impostor
+from trompe.app.inputs import open_model
 from trompe.app.outputs import is_signed, require_writable
 from trompe.app.terminal import progress_bar, say
 from trompe.app.viewer import run_window
@@ -16,7 +16,6 @@ from trompe.app.viewer.exhibit import Exhibit
 from trompe.arguments import whole_number
 from trompe.impostors.bake import bake
 from trompe.impostors.scatter import MAX_INSTANCES
-from trompe.models.load import load_model
 from trompe.models.model import Model
 from trompe.render.frame import picture_format
 from trompe.render.renderer import Renderer
@@ -52,15 +51,14 @@ def run_forest(
     viewing: Viewing,
     *,
     model_path: Path | None,
-    up: str | None,
-    scale: float,
+    reading: Mapping[str, Any],
     trees: int,
     show_cards: bool,
     seed: int,
 ) -> None:
     whole_number("--trees", trees, 0, MAX_INSTANCES)
     whole_number("--seed", seed)
-    models = grow_trees() if model_path is None else [_own_tree(model_path, up, scale)]
+    models = grow_trees() if model_path is None else [as_tree(open_model(model_path, reading))]
     viewing = _settled(viewing, "forest", models[0].sources)
     species = [*map(_baked, models)]
 
@@ -106,11 +104,6 @@ def _deliver(exhibit: Exhibit, demo: Demo, viewing: Viewing) -> None:
     say(f"Wrote {viewing.output}: {demo.title}.")
 
 
-def _own_tree(path: Path, up: str | None, scale: float) -> Model:
-    refuse_impostor(path)
-    return as_tree(load_model(path, up=up, scale=scale))
-
-
 def _baked(model: Model) -> Species:
     with progress_bar(f"Baking {model.name}") as progress:
-        return Species(model, bake(model, progress=progress))
+        return Species(model, bake(model, **model.bake_options, progress=progress))

@@ -1,9 +1,11 @@
 """`trompe export`: an impostor as a three.js site, or as plain pictures for other engines."""
 
+from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
-from trompe.app.inputs import refuse_impostor
+from trompe.app.inputs import open_model
 from trompe.app.outputs import require_writable
 from trompe.app.terminal import byte_size, say
 from trompe.hosts.atlas import export_atlas
@@ -11,7 +13,6 @@ from trompe.hosts.three.preview import HOST, preview_server
 from trompe.hosts.three.site import IMPOSTOR, INDEX, export_site
 from trompe.hosts.three.slimming import slimmed
 from trompe.impostors.file import load_impostor
-from trompe.models.load import load_model
 
 
 def to_atlas(impostor_path: Path, folder: Path) -> None:
@@ -24,16 +25,14 @@ def to_three(
     folder: Path,
     model_path: Path | None,
     *,
-    up: str | None,
-    scale: float,
+    reading: Mapping[str, Any],
     cdn: bool,
     port: int | None,
 ) -> None:
     """port: where to serve the site afterwards, if anywhere."""
     impostor, model = load_impostor(impostor_path), None
     if model_path:
-        refuse_impostor(model_path)
-        model = load_model(model_path, up=up, scale=scale)
+        model = open_model(model_path, reading, impostor)
     # The export's own record tells whether a page that is there may be replaced.
     require_writable(folder / INDEX, replaces=Path.exists)
     download = slimmed(impostor)

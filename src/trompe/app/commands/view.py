@@ -1,10 +1,12 @@
 """`trompe view`: a model, an impostor beside its mesh, or a scene file, in a window."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from trompe.app.inputs import refuse_impostor
+from trompe.app.inputs import open_model
 from trompe.app.library.plan import IMPOSTOR_SUFFIX
 from trompe.app.terminal import byte_size, complain, progress_bar, say
 from trompe.app.viewer import run_window
@@ -14,7 +16,7 @@ from trompe.errors import TrompeError
 from trompe.impostors.file import is_impostor_file, load_impostor
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.scatter import Scatter
-from trompe.models.load import READERS, load_model
+from trompe.models.load import SUFFIXES
 from trompe.models.model import Model
 from trompe.render.actor import Actor
 from trompe.render.scene import Scene
@@ -28,28 +30,27 @@ def view_file(
     path: Path,
     *,
     model_path: Path | None,
-    up: str | None,
-    scale: float,
+    reading: Mapping[str, Any],
     quality: str | None,
     size: tuple[int, int],
     panel: bool,
 ) -> None:
     if path.suffix.lower() == ".toml":
-        if model_path or up or scale != 1:
+        if model_path or reading:
             raise TrompeError(
-                f"{path}: a scene file names its own models; leave out --model, --up and --scale"
+                f"{path}: a scene file names its own models; leave out --model and the options that read one"
             )
         _require_window(f"`trompe render {path} -o scene.png`")
         _view_scene_file(path, size, quality, panel)
         return
     if is_impostor_file(path):
         impostor = load_impostor(path)
-        exhibit = comparison(impostor, _mesh_of(impostor, path, model_path, up, scale), path.name)
+        exhibit = comparison(impostor, _mesh_of(impostor, path, model_path, reading), path.name)
     elif model_path:
         raise TrompeError(f"{path}: this is no impostor; --model names the mesh to show beside one")
     else:
         exhibit = Exhibit(Scene(), None, path.name)
-        exhibit.scene.add(Actor(load_model(path, up=up, scale=scale)))
+        exhibit.scene.add(Actor(open_model(path, reading)))
     _require_window("`trompe demo --model MODEL -o forest.png` or `trompe check IMPOSTOR MODEL -o sheet.png`")
     run_window(exhibit, size, quality, panel=panel)
 
@@ -65,39 +66,36 @@ def comparison(impostor: Impostor, model: Model | None, title: str) -> Exhibit:
     return Exhibit(scene, None, title, panes=tuple(panes), impostor=impostor)
 
 
-def _mesh_of(
-    impostor: Impostor, path: Path, named: Path | None, up: str | None, scale: float
-) -> Model | None:
+def _mesh_of(impostor: Impostor, path: Path, named: Path | None, reading: Mapping[str, Any]) -> Model | None:
     """A mesh that was only found beside the impostor may be left out; one that was named may not."""
     source = named or _model_beside(path)
     if source is None:
-        if up or scale != 1:
+        if reading:
             raise TrompeError(
-                f"{path}: an impostor is already turned and scaled; --up and --scale are for --model"
+                f"{path}: an impostor is already turned and scaled; give these options with --model"
             )
         say(f"No model of the same name is beside {path.name}; give --model to see the two side by side.")
         return None
     try:
-        refuse_impostor(source)
-        model = load_model(source, up=up, scale=scale)
+        model = open_model(source, reading, impostor)
     except TrompeError as error:
         if named:
             raise
         complain(f"showing the impostor alone: {error}")
         return None
     if np.abs(model.bounds - impostor.bounds).max() > _BOX_TOLERANCE * impostor.radius:
-        complain(
-            f"{source} is not the size that was baked; give the --up and --scale of the bake, or bake again"
-        )
+        complain(f"{source} is not the size that was baked; give the options of the bake, or bake again")
     return model
 
 
 def _model_beside(path: Path) -> Path | None:
-    """oak.glb or oak.OBJ, for oak.impostor.glb. Of several, the first kind in `READERS`."""
+    """oak.glb or oak.OBJ, for oak.impostor.glb. Of several, the first kind in `SUFFIXES`."""
     if not path.name.lower().endswith(IMPOSTOR_SUFFIX):
         return None
     stem = path.name[: -len(IMPOSTOR_SUFFIX)]
-    names = (path.with_name(stem + spelt) for suffix in READERS for spelt in (suffix, suffix.upper()))
+    names = [path.with_name(stem + spelt) for suffix in SUFFIXES for spelt in (suffix, suffix.upper())]
+    # In a library, the impostor of oak.fbx is oak.fbx.impostor.glb if oak.obj is there too.
+    names += [path.with_name(stem)] if stem.lower().endswith(SUFFIXES) else []
     return next((name for name in names if name.is_file()), None)
 
 

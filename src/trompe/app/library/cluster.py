@@ -39,15 +39,16 @@ def on_cluster(address: str) -> Iterator[Submit]:
         if not client.nthreads():
             complain(f"{address} has no workers yet; waiting for one")
         try:
-            yield lambda path, order, progress: executor.submit(_bake, run, path.absolute(), order)
+            # As text, since a worker on another system cannot unpickle this one's kind of Path.
+            yield lambda path, order, progress: executor.submit(_bake, run, path.absolute().as_posix(), order)
         finally:
             with suppress(OSError, RuntimeError):
                 executor.shutdown(wait=False)
                 client.run(_dismiss, run, on_error="ignore")
 
 
-def _bake(run: str, path: Path, order: Order) -> Baked:
-    if not path.exists():
+def _bake(run: str, name: str, order: Order) -> Baked:
+    if not (path := Path(name)).exists():
         raise TrompeError("no such file on the Dask worker; give every machine the models at the same path")
     return _crews[run].call(bake_model, path, order)
 

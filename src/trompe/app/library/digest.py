@@ -15,7 +15,7 @@ _VERSION = version("trompe")
 def bake_digest(sources: Iterable[str], options: Mapping[str, Any]) -> str:
     """64 hex digits, which change with a byte of any source, with an option, or with trompe's version.
 
-    sources: the `file_digest` of each of `Model.sources`. Their names and dates do not count.
+    sources: the digest of each of `Model.sources`, as it was read. Their names and dates do not count.
     options: those of `load_model` and `bake`, as plain values. One that is None is as good as left out.
     """
     given = {name: value for name, value in options.items() if value is not None}

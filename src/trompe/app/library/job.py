@@ -2,21 +2,23 @@
 
 import io
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
 
 from PIL import Image
 
-from trompe.app.library.digest import bake_digest, file_digest
+from trompe.app.inputs import bake_options, check_bake_options, source_options
+from trompe.app.library.digest import bake_digest
 from trompe.app.library.worker import Progress
 from trompe.geometry.arrays import Bytes
-from trompe.impostors.bake import bake, checked_wishes
+from trompe.impostors.bake import bake
 from trompe.impostors.file import encode_impostor
 from trompe.impostors.judging.likeness import Score
-from trompe.models.load import checked_placing, load_model
-from trompe.models.model import Model
+from trompe.models.load import read_model
+from trompe.models.options import checked_options
+from trompe.models.report import Search
 
 # Of a checked bake's progress bar, this many hundredths are the bake's.
 BAKE_SHARE = 60
@@ -24,30 +26,32 @@ BAKE_SHARE = 60
 
 @dataclass(frozen=True)
 class Order:
-    """What is asked of every model. options: those of `bake`. checked: whether to `check` it too."""
+    """What is asked of every model, over its own settings.
 
-    up: str | None
-    scale: float
+    reading, options: the keywords of `load_model` and of `bake` that were given.
+    checked: whether to `check` it too.
+    """
+
+    reading: Mapping[str, Any]
     options: Mapping[str, Any]
     checked: bool = False
 
     def check(self) -> None:
         """Raise for an option that is wrong for any model, so that it is one error and not a thousand."""
-        checked_placing(self.up, self.scale)
-        checked_wishes(**{name: value for name, value in self.options.items() if name != "bake_lighting"})
+        checked_options(self.reading)
+        check_bake_options(self.options)
 
-    def load(self, path: Path) -> Model:
-        return load_model(path, up=self.up, scale=self.scale)
-
-    def digest(self, sources: Iterable[str]) -> str:
-        """`sources` are the digests of a model's files."""
-        return bake_digest(sources, {"up": self.up, "scale": self.scale, **self.options})
+    def digest(self, model: Path, sources: Iterable[str]) -> str:
+        """`sources` are the digests of the model's files."""
+        return bake_digest(sources, {**source_options(model, self.reading), **self.options})
 
 
 @dataclass(frozen=True)
 class Summary:
-    """scores: by size in pixels, if it was checked."""
+    """size: the model's, in metres. scores: by size in pixels, if it was checked. notes: the reader's."""
 
+    size: tuple[float, float, float]
+    notes: list[str]
     triangles: int
     layout: str
     views: int
@@ -59,7 +63,7 @@ class Summary:
 
     @property
     def error(self) -> float | None:
-        return max((score.flip for score in self.scores.values()), default=None)
+        return max((score.error for score in self.scores.values()), default=None)
 
     @property
     def shape(self) -> str:
@@ -67,12 +71,17 @@ class Summary:
 
 
 class Baked(NamedTuple):
-    """file: the impostor's. pictures: JPEGs of its check, by the names "worst" and "sheet"."""
+    """file: the impostor's. pictures: JPEGs of its check, by the names "worst" and "sheet".
+
+    sources: all that the model read but itself, from its folder. They are text, since a `Path` made on
+        Windows cannot be unpickled anywhere else, nor the reverse.
+    """
 
     summary: Summary
     file: bytes
     pictures: dict[str, bytes]
-    sources: tuple[Path, ...]
+    sources: list[str]
+    searches: list[Search]
     digest: str
 
 
@@ -81,11 +90,10 @@ def bake_model(path: Path, order: Order, progress: Progress | None) -> Baked:
         return progress and (lambda done, total: progress(start + (end - start) * done // total, 100))
 
     started = perf_counter()
-    model = order.load(path)
-    # Now, and not after the bake, by when the files may have been saved again.
-    digest = order.digest(map(file_digest, model.sources))
-    impostor = bake(model, **order.options, progress=part(0, BAKE_SHARE if order.checked else 100))
-    file = encode_impostor(impostor)
+    model = read_model(path, checked_options(order.reading))
+    options = bake_options(model, order.options)
+    impostor = bake(model, **options, progress=part(0, BAKE_SHARE if order.checked else 100))
+    file = encode_impostor(replace(impostor, source_options=source_options(path, order.reading)))
     scores, pictures = {}, {}
     if order.checked:
         # It brings in the whole renderer, which a plain bake should not wait for.
@@ -94,6 +102,8 @@ def bake_model(path: Path, order: Order, progress: Progress | None) -> Baked:
         report = check(impostor, model, progress=part(BAKE_SHARE, 100))
         scores, pictures = dict(report), {"worst": _jpeg(report.worst_picture), "sheet": _jpeg(report.sheet)}
     summary = Summary(
+        size=tuple((impostor.bounds[1] - impostor.bounds[0]).tolist()),
+        notes=model.report.notes,
         triangles=model.triangle_count,
         layout=impostor.layout,
         views=impostor.views,
@@ -103,11 +113,14 @@ def bake_model(path: Path, order: Order, progress: Progress | None) -> Baked:
         seconds=perf_counter() - started,
         scores=scores,
     )
-    return Baked(summary, file, pictures, model.sources, digest)
+    sources = [relative_name(source, path.absolute().parent) for source in model.sources[1:]]
+    digest = order.digest(path, model.report.digests.values())
+    return Baked(summary, file, pictures, sources, model.report.searches, digest)
 
 
-def find_sources(path: Path, order: Order, progress: Progress | None) -> tuple[Path, ...]:
-    return order.load(path).sources
+def relative_name(path: Path, folder: Path) -> str:
+    """A path that leaves `folder` by .. stays as it is written. One that never was in it stays absolute."""
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
 def _jpeg(pixels: Bytes) -> bytes:

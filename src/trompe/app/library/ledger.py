@@ -14,19 +14,23 @@ from pathlib import Path
 import msgspec
 
 from trompe.app.library.digest import file_digest
-from trompe.app.library.job import Baked, Order, Summary
+from trompe.app.library.job import Baked, Order, Summary, relative_name
 from trompe.app.library.plan import Task
 from trompe.errors import TrompeError
 from trompe.files import read_file, write_file
+from trompe.models.report import Search
+from trompe.models.sidecar import sidecar_path
+from trompe.models.sources import would_find_the_same
 
 FOLDER = "bake-report"
 
 
 @dataclass(frozen=True)
 class Entry:
-    """sources: all that the model read but itself, from its folder."""
+    """sources: all that the model read but itself, from its folder. searches: how it found them."""
 
     sources: list[str]
+    searches: list[Search]
     digest: str
     impostor_digest: str
     pictures: list[str]
@@ -44,11 +48,13 @@ class Ledger:
         try:
             entry = msgspec.convert(json.loads(read_file(self._entry(task))), Entry, str_keys=True)
             sources = (task.model, *(task.model.parent / name for name in entry.sources))
+            digests = (self._digest_of(Path(os.path.realpath(path))) for path in sources)
             is_current = (
                 (entry.summary.scores or not order.checked)
                 and all(self.picture(task, name).is_file() for name in entry.pictures)
-                and entry.digest
-                == order.digest(self._digest_of(Path(os.path.realpath(path))) for path in sources)
+                and (sidecar_path(task.model) in sources or not os.path.lexists(sidecar_path(task.model)))
+                and entry.digest == order.digest(task.model, digests)
+                and would_find_the_same(task.model, entry.searches)
                 and entry.impostor_digest == file_digest(task.output)
             )
         except (TrompeError, ValueError, OSError):
@@ -56,9 +62,9 @@ class Ledger:
         return entry.summary if is_current else None
 
     def record(self, task: Task, baked: Baked) -> None:
-        model, *others = baked.sources
         entry = Entry(
-            sources=[_relative(path, model.parent) for path in others],
+            sources=baked.sources,
+            searches=baked.searches,
             digest=baked.digest,
             impostor_digest=hashlib.sha256(baked.file).hexdigest(),
             pictures=list(baked.pictures),
@@ -73,10 +79,5 @@ class Ledger:
         return self._entry(task).with_suffix(f".{name}.jpg")
 
     def _entry(self, task: Task) -> Path:
-        name = os.fsencode(_relative(task.output.absolute(), self.root.absolute()))
+        name = os.fsencode(relative_name(task.output.absolute(), self.root.absolute()))
         return self.folder / f"{hashlib.sha256(name).hexdigest()[:16]}.json"
-
-
-def _relative(path: Path, folder: Path) -> str:
-    """A path that leaves `folder` by .. stays as it is written. One that never was in it stays absolute."""
-    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()

@@ -3,14 +3,17 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from trompe.app.inputs import refuse_impostor
 from trompe.app.outputs import identity, names_a_folder
+from trompe.app.terminal import warn
 from trompe.errors import TrompeError
 from trompe.impostors.file import is_impostor_file
-from trompe.models.load import READERS
+from trompe.models.archive import NoSingleModel, is_archive, model_in
+from trompe.models.load import READERS, SUFFIXES
 
 IMPOSTOR_SUFFIX = ".impostor.glb"
 
@@ -57,11 +60,11 @@ def plan(inputs: Sequence[Path], output: str | None) -> Plan:
 
 def _tasks_in(folder: Path, root: Path, closed: dict[Path, str]) -> Iterator[Task]:
     """Packs often have oak.fbx beside oak.obj. Such models keep their suffixes: oak.fbx.impostor.glb."""
-    models = list(_models_in(folder, closed))
+    models = _without_idle_zips(list(_models_in(folder, closed)))
     if folder in closed:
         raise TrompeError(f"{folder}: {closed[folder]}")
     if not models and not closed:
-        raise TrompeError(f"{folder}: it holds no models; trompe looks for {', '.join(READERS)}")
+        raise TrompeError(f"{folder}: it holds no models; trompe looks for {', '.join(SUFFIXES)}")
     namesakes = Counter(str(model.with_suffix("")).casefold() for model in models)
     for model in models:
         name = model.stem if namesakes[str(model.with_suffix("")).casefold()] == 1 else model.name
@@ -85,8 +88,33 @@ def _models_in(folder: Path, closed: dict[Path, str], above: frozenset[Path] = f
         # The listing knows a plain folder even where it may not be looked at.
         if entry.is_dir(follow_symlinks=False) or os.path.isdir(path):  # noqa: PTH112
             yield from _models_in(path, closed, above | {real})
-        elif path.suffix.lower() in READERS and not _is_impostor(path):
+        elif path.suffix.lower() in SUFFIXES and not _is_impostor(path):
             yield path
+
+
+def _without_idle_zips(paths: list[Path]) -> list[Path]:
+    """A library also holds zips of textures, of whole packs, and downloads that are already unpacked."""
+    unpacked = {identity(path.with_suffix("")) for path in paths if not is_archive(path)}
+    models = []
+    for path in paths:
+        if is_archive(path) and identity(path.with_suffix("")) in unpacked:
+            warn(f"{path}: passed over, as a model of that name is beside it; name the zip to bake it")
+        elif is_archive(path) and (cause := _why_no_model(path)):
+            warn(f"{path}: passed over, as {cause}")
+        else:
+            models.append(path)
+    return models
+
+
+def _why_no_model(path: Path) -> str:
+    # A damaged zip fails in its turn, and so does a pipe of that name, which would never open.
+    with suppress(TrompeError):
+        try:
+            if os.path.isfile(path):  # noqa: PTH113
+                model_in(path, tuple(READERS))
+        except NoSingleModel as error:
+            return str(error)
+    return ""
 
 
 def _is_impostor(path: Path) -> bool:

@@ -15,15 +15,21 @@ from trompe.app.library.batch import Outcome, totals
 from trompe.app.library.job import Summary
 from trompe.app.library.ledger import Ledger
 from trompe.app.library.plan import Task
-from trompe.app.terminal import byte_size
+from trompe.app.terminal import byte_size, metres
 from trompe.errors import printable
 from trompe.files import write_file
 
 PAGE = "bake-report.html"
+TITLE = "Baked impostors"
 LEGEND = (
     "Each picture is the worst view: the mesh, the impostor, and where they differ. Click it for every view. "
-    "The error is FLIP, from 0 for equal pictures to 1, at the size where it is worst."
+    "The error is that of trompe check: 0 for equal pictures, and taken at the size where it is worst."
 )
+
+
+def is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return f"<title>{TITLE}</title>".encode() in file.read(1024)
 
 
 def write_report(outcomes: Sequence[Outcome], ledger: Ledger) -> Path:
@@ -35,9 +41,11 @@ def write_report(outcomes: Sequence[Outcome], ledger: Ledger) -> Path:
         sections += [_tag("h2", "Failures"), _table(["model", "cause"], failures, "failures")]
     if any(summary.scores for _, summary in baked):
         sections += [_tag("h2", "Impostors, worst error first"), _tag("p", LEGEND)]
+    elif baked:
+        sections.append(_tag("h2", "Impostors"))
     sections.append(_tag("div", *(_card(*each, ledger) for each in baked), kind="cards"))
     page = Template(files(__package__).joinpath("report.html").read_text("utf-8")).substitute(
-        title="Baked impostors",
+        title=TITLE,
         totals=totals(outcomes),
         sections="\n".join(tostring(section, "unicode", method="html") for section in sections),
     )
@@ -62,8 +70,9 @@ def _card(task: Task, summary: Summary, ledger: Ledger) -> Element:
         card.extend(
             [_tag("a", picture, href=sheet), _table(["size", "FLIP", "coverage", "brightness"], rows)]
         )
-    card.append(_tag("p", f"{summary.triangles:,} triangles → {summary.shape}"))
+    card.append(_tag("p", f"{metres(summary.size)}, {summary.triangles:,} triangles → {summary.shape}"))
     card.append(_tag("p", f"{byte_size(summary.file_bytes)} file, {byte_size(summary.gpu_bytes)} on the GPU"))
+    card.extend(_tag("p", note, kind="note") for note in summary.notes)
     return card
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from trompe.app.library.plan import IMPOSTOR_SUFFIX
 from trompe.errors import TrompeError
-from trompe.files import cache_folder
-from trompe.impostors.file import load_impostor
+from trompe.files import cache_folder, write_file
+from trompe.impostors.file import encode_impostor, load_impostor
 from trompe.impostors.impostor import Impostor
 
 # Past this, those that have gone unused for longest are removed. A default bake is a few megabytes.
@@ -31,7 +31,8 @@ def cached_impostor(digest: str) -> Impostor | None:
 
 
 def keep_impostor(digest: str, impostor: Impostor) -> None:
-    impostor.save(_file(digest))
+    # Unlike `save`, this replaces a damaged file.
+    write_file(_file(digest), encode_impostor(impostor))
     # Another process may be trimming it too.
     with suppress(OSError):
         _trim(_file(digest).parent)

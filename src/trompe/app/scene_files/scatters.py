@@ -15,6 +15,7 @@ from trompe.arguments import finite_array, per_item, require
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import quaternion_from_yaw, rotate
+from trompe.impostors.impostor import Impostor
 from trompe.impostors.scatter import Scatter
 from trompe.models.color import linear_colors, to_srgb
 from trompe.models.model import Model
@@ -79,7 +80,9 @@ def _assets(section: Section, stage: Stage) -> dict[str | None, Asset]:
 
 def _near(section: Section, stage: Stage, asset: Asset) -> Model | None:
     if not isinstance(section.values.get("near", True), bool):
-        return stage.assets.model(section, "near")
+        return stage.assets.model(
+            section, "near", asset.content if isinstance(asset.content, Impostor) else None
+        )
     return asset.content if section.switch("near", True) and isinstance(asset.content, Model) else None
 
 
