@@ -19,7 +19,7 @@ from pictures import (
     towards,
     truth,
 )
-from shapes import SQUARE, baked, ball, box, floor, globe, panel, quads, toy, tree
+from shapes import SQUARE, baked, ball, box, disc, floor, globe, panel, quads, toy, tree
 
 import trompe as tp
 from trompe.impostors.baking import develop, framing
@@ -248,3 +248,10 @@ def test_a_solid_behind_glass_keeps_its_depth():
     albedo, normal = (impostor.maps[name][4:28, 4:28].reshape(-1, 4) for name in ("albedo", "normal"))
     assert_allclose(albedo - encoded(np.array([0.3, 0, 0.7, 1])), 0, atol=2)
     assert_allclose(normal - np.array([127.5, 127.5, 255, 1]), 0, atol=2)
+
+
+def test_the_share_of_area_that_is_cut_out_is_recorded_and_saved(tmp_path):
+    leaf = panel(0.5, texture=disc())
+    tp.bake(tp.Model.merged([box(0.5), leaf, leaf]), **SMALL).save(tmp_path / "bush.glb")
+    assert tp.load_impostor(tmp_path / "bush.glb").cut_out_share == pytest.approx(0.25)
+    assert [tp.bake(model, **SMALL).cut_out_share for model in (box(), leaf)] == [0, 1]

@@ -32,6 +32,7 @@ class Impostor:
     material: roughness, metalness, occlusion and how lit it is, for want of a material map.
     emission_scale: multiplies the emission map.
     switch_size: it passes for the mesh while its sphere is fewer pixels across than this.
+    cut_out_share: the share of the model's area whose material is masked, as leaves are; None if unknown.
     source_options: the name of the model's file, as "file", and the options that it was loaded with.
     """
 
@@ -48,6 +49,7 @@ class Impostor:
     switch_size: float
     source_triangles: int
     sources: tuple[Path, ...] = ()
+    cut_out_share: float | None = None
     source_options: Mapping[str, Any] = field(default_factory=dict)
 
     @property

@@ -51,6 +51,7 @@ def develop(subject: Subject, recipe: Recipe, progress: Progress | None = None) 
         emission_scale=subject.emission_scale,
         switch_size=0,
         source_triangles=model.triangle_count,
+        cut_out_share=subject.cut_out_share,
         sources=model.sources,
     )
     return replace(impostor, switch_size=estimate_switch_size(impostor))

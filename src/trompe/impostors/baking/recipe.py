@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from trompe.impostors.baking.framing import Hull
 from trompe.impostors.cells import CELL_STEP, Cells
 from trompe.impostors.grid import ViewGrid
 from trompe.models.material import Material
+from trompe.models.mesh import Mesh
 from trompe.models.model import Model
 from trompe.render.lights import Sky, Sun
 
@@ -25,6 +27,7 @@ RING_CELL = (128, 256)
 MAX_ATLAS_SIDE = 16384
 # The largest picture that one view's samples are drawn on.
 MAX_SAMPLED_SIDE = 8192
+MAX_MEASURED_TRIANGLES = 1 << 16
 
 Lighting = tuple[Sun, Sky]
 
@@ -54,6 +57,14 @@ class Subject:
     @property
     def emission_scale(self) -> float:
         return float(max(0 if material.unlit else max(material.emissive) for material in self._materials))
+
+    @cached_property
+    def cut_out_share(self) -> float:
+        masked = [material.alpha_mode == "mask" for material in self._materials]
+        if len(set(masked)) == 1:
+            return float(masked[0])
+        areas = np.array([_area(mesh) for mesh in self.model.meshes])
+        return min(float(areas[masked].sum() / (areas.sum() or 1)), 1.0)
 
     @property
     def _materials(self) -> list[Material]:
@@ -122,6 +133,15 @@ def parse_bytes(name: str, value: Any) -> float:
 
 def _constants(material: Material) -> tuple[float, float, float, float]:
     return float(material.roughness), float(material.metallic), 1.0, float(not material.unlit)
+
+
+def _area(mesh: Mesh) -> float:
+    """That of a large mesh is estimated from some of its triangles."""
+    chosen = mesh.indices[:: len(mesh.indices) // MAX_MEASURED_TRIANGLES | 1]
+    a, b, c = mesh.positions[chosen.T].astype(np.float64)
+    return float(
+        np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2 * len(mesh.indices) / max(len(chosen), 1)
+    )
 
 
 def _aspect(subject: Subject, grid: ViewGrid) -> float:

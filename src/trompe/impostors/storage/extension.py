@@ -36,6 +36,7 @@ class Plain(Object, frozen=True, omit_defaults=True):
     emission_scale: Amount
     switch_size: Amount
     source_triangles: Whole
+    cut_out_share: Share | None = None
     source_options: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
 
 
