@@ -31,14 +31,22 @@ def make_venv():
         run("sh", SCRIPTS / "make-venv.sh", VENV)
 
 
+def install():
+    # On Windows, Python 3.11 reads an editable install's path in the local code page, and so misreads it.
+    editable = sys.platform != "win32" or str(ROOT).isascii()
+    sources = [ROOT / "pyproject.toml", *([] if editable else ROOT.glob("src/**/*"))]
+    stamp = VENV / ".installed"
+    if not stamp.exists() or stamp.stat().st_mtime < max(path.stat().st_mtime for path in sources):
+        print(f"Installing trompe into {VENV.name}", flush=True)
+        options = ["--quiet", "--disable-pip-version-check", *(["--editable"] if editable else [])]
+        run(PYTHON, "-m", "pip", "install", *options, ROOT)
+        stamp.touch()
+
+
 def main():
     if not any(PROGRAMS.glob("pip*")):
         make_venv()
-    stamp = VENV / ".installed"
-    if not stamp.exists() or stamp.stat().st_mtime < (ROOT / "pyproject.toml").stat().st_mtime:
-        print(f"Installing trompe into {VENV.name}", flush=True)
-        run(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", ROOT)
-        stamp.touch()
+    install()
     if sys.platform == "linux":
         run("sh", SCRIPTS / "system-packages.sh", "demo", PYTHON)
     run(PYTHON, "-m", "trompe", "demo", *sys.argv[1:])
