@@ -25,7 +25,8 @@ def run_watched(command: list[str], seconds: float) -> CompletedProcess[bytes]:
 
 
 def _processor_seconds(pid: int) -> float:
-    with suppress(psutil.NoSuchProcess):
+    """0 if it has ended, or if a sandbox hides it. The limit is then on the time that passes."""
+    with suppress(psutil.Error):
         # On Windows, a virtual environment's python.exe only starts the real one.
         parent = psutil.Process(pid)
         return float(sum(sum(each.cpu_times()[:2]) for each in (parent, *parent.children())))
