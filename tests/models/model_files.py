@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import struct
+import warnings
 
 import DracoPy
 import meshopt
@@ -13,6 +14,7 @@ from PIL import Image
 
 from trompe.errors import TrompeError
 from trompe.models.load import load_model
+from trompe.models.report import ModelWarning
 
 TRIANGLE = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0]], np.float32)
 SQUARE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]], np.float32)
@@ -41,6 +43,15 @@ def area_vectors(mesh):
     """Each triangle's normal by its winding, as long as its area."""
     a, b, c = mesh.positions[mesh.indices.T]
     return np.cross(b - a, c - a) / 2
+
+
+def loaded(path, **options):
+    """The model, and its warnings as one text."""
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always")
+        model = load_model(path, **options)
+    assert {each.category for each in said} <= {ModelWarning}
+    return model, "\n".join(str(each.message) for each in said)
 
 
 def assert_refused(path, cause):
@@ -233,49 +244,76 @@ def dae(image="leaf.png", lines=""):
 
 def fbx(version=7400, *, text=False, image=None, centimetres_per_unit=1.0, slot="DiffuseColor"):
     """A triangle 200 units tall along Z, which it says is up. `image` is embedded as its leaf.png."""
-
-    def setting(name, value):
-        return ("P", [name, "int", "Integer", "", np.int32(value)], [])
-
-    def leaves(**fields):
-        return [(name, [value], []) for name, value in fields.items()]
-
-    def named(kind, number, subtype, children):
-        return (kind, [number, f"{kind}::thing" if text else f"thing\0\1{kind}", subtype], children)
-
     axes = {"OriginalUpAxis": 0, "UpAxis": 2, "UpAxisSign": 1, "FrontAxis": 1, "FrontAxisSign": -1}
-    settings = [setting(*pair) for pair in axes.items()]
-    settings.append(("P", ["UnitScaleFactor", "double", "Number", "", centimetres_per_unit], []))
-    uvs = leaves(
-        MappingInformationType="ByPolygonVertex",
-        ReferenceInformationType="Direct",
-        UV=np.array([0.0, 0, 1, 0, 0, 1]),
-    )
-    materials = leaves(
-        MappingInformationType="AllSame", ReferenceInformationType="IndexToDirect", Materials=np.int32([0])
-    )
-    layers = {"LayerElementUV": uvs, "LayerElementMaterial": materials}
-    zero = np.int32(0)
-    geometry = [
-        *leaves(
-            Vertices=np.array([0.0, 0, 0, 100, 0, 0, 0, 0, 200]), PolygonVertexIndex=np.int32([0, 1, -3])
-        ),
-        *[(name, [zero], fields) for name, fields in layers.items()],
-        ("Layer", [zero], [("LayerElement", [], leaves(Type=name, TypedIndex=zero)) for name in layers]),
-    ]
-    names = leaves(RelativeFilename="..\\art\\leaf.png", FileName="D:\\art\\leaf.png")
+    settings = {name: [np.int32(value)] for name, value in axes.items()}
+    names = _leaves(RelativeFilename="..\\art\\leaf.png", FileName="D:\\art\\leaf.png")
     objects = [
-        named("Geometry", 1, "Mesh", geometry),
-        named("Model", 2, "Mesh", leaves(Version=np.int32(232))),
-        named("Material", 3, "", leaves(ShadingModel="lambert")),
-        named("Texture", 4, "", names),
-        named("Video", 5, "Clip", names + (leaves(Content=image) if image else [])),
+        ("Geometry", 1, "thing", "Mesh", _fbx_triangle([0.0, 0, 0, 100, 0, 0, 0, 0, 200])),
+        ("Model", 2, "thing", "Mesh", _leaves(Version=np.int32(232))),
+        ("Material", 3, "thing", "", _leaves(ShadingModel="lambert")),
+        ("Texture", 4, "thing", "", names),
+        ("Video", 5, "thing", "Clip", names + (_leaves(Content=image) if image else [])),
     ]
     links = [["OO", 2, 0], ["OO", 1, 2], ["OO", 3, 2], ["OP", 4, 3, slot], ["OO", 5, 4]]
+    return _fbx_file(settings | {"UnitScaleFactor": [centimetres_per_unit]}, objects, links, version, text)
+
+
+def fbx_scene(nodes, *, material=None, texture=None, text=False):
+    """Node n has a triangle n + 1 m tall, unless it has a "kind". Its useful UV set is "b"."""
+    objects = [("Material", 1, "thing", "", [*_leaves(ShadingModel="lambert"), _properties(material or {})])]
+    links = []
+    if texture:
+        objects.append(
+            ("Texture", 2, "thing", "", [*_leaves(RelativeFilename="leaf.png"), _properties(texture)])
+        )
+        links.append(["OP", 2, 1, "DiffuseColor"])
+    for index, node in enumerate(nodes):
+        fields = [*_leaves(Version=np.int32(232)), _properties(node.get("properties", {}))]
+        objects.append(("Model", 100 + index, node["name"], node.get("kind", "Mesh"), fields))
+        links.append(["OO", 100 + index, 100 + node["parent"] if "parent" in node else 0])
+        if "kind" not in node:
+            triangle = _fbx_triangle([0.0, 0, 0, 1, 0, 0, 0, index + 1, 0], a=np.zeros(6))
+            objects.append(("Geometry", 200 + index, "thing", "Mesh", triangle))
+            links += [["OO", 200 + index, 100 + index], ["OO", 1, 100 + index]]
+    return _fbx_file({"UnitScaleFactor": [100.0]}, objects, links, 7400, text)
+
+
+def _leaves(**fields):
+    return [(name, [value], []) for name, value in fields.items()]
+
+
+def _properties(properties):
+    kinds = {str: "KString", np.int32: "int", float: "double"}
+    rows = (
+        [name, "Vector" if len(values) == 3 else kinds[type(values[0])], "", "", *values]
+        for name, values in properties.items()
+    )
+    return ("Properties70", [], [("P", row, []) for row in rows])
+
+
+def _fbx_triangle(vertices, **earlier_uv_sets):
+    by_corner = _leaves(MappingInformationType="ByPolygonVertex", ReferenceInformationType="Direct")
+    uv_sets = earlier_uv_sets | {"b": np.array([0.0, 0, 1, 0, 0, 1])}
+    one = _leaves(
+        MappingInformationType="AllSame", ReferenceInformationType="IndexToDirect", Materials=np.int32([0])
+    )
+    elements = [("LayerElementMaterial", [np.int32(0)], one)]
+    for index, (name, uvs) in enumerate(uv_sets.items()):
+        elements.append(("LayerElementUV", [np.int32(index)], by_corner + _leaves(Name=name, UV=uvs)))
+    layer = [("LayerElement", [], _leaves(Type=kind, TypedIndex=index)) for kind, (index,), _ in elements]
+    corners = _leaves(Vertices=np.array(vertices), PolygonVertexIndex=np.int32([0, 1, -3]))
+    return [*corners, *elements, ("Layer", [np.int32(0)], layer)]
+
+
+def _fbx_file(settings, objects, links, version, text):
+    named = [
+        (kind, [number, f"{kind}::{name}" if text else f"{name}\0\1{kind}", subtype], children)
+        for kind, number, name, subtype, children in objects
+    ]
     records = [
-        ("FBXHeaderExtension", [], leaves(FBXVersion=np.int32(version))),
-        ("GlobalSettings", [], [("Properties70", [], settings)]),
-        ("Objects", [], objects),
+        ("FBXHeaderExtension", [], _leaves(FBXVersion=np.int32(version))),
+        ("GlobalSettings", [], [_properties(settings)]),
+        ("Objects", [], named),
         ("Connections", [], [("C", link, []) for link in links]),
     ]
     if text:
@@ -294,7 +332,7 @@ def _fbx_text(records):
 
     return "".join(
         f"{name}: {', '.join(map(spelled, values))}"
-        + (f" {{\n{_fbx_text(children)}}}\n" if children else "\n")
+        + (f" {{\n{_fbx_text(children)}}}\n" if children or name == "Properties70" else "\n")
         for name, values, children in records
     )
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trompe.geometry.arrays import Bytes, Ints
+from trompe.geometry.arrays import Bools, Bytes, Ints
 from trompe.models.back_faces import have_twins
 from trompe.models.material import Material, Texture
 from trompe.models.mesh import Mesh
@@ -30,7 +30,7 @@ def with_alpha_mode(material: Material, meshes: list[Mesh], is_opacity: bool, so
             mode = "mask" if texture.pixels[..., 3].min() < HALF else "opaque"
         elif is_opacity and alphas.max() > 0:
             mode = "blend" if _is_glass(alphas, neighbours) else "mask"
-        elif _is_cut_out(alphas) and not _marks_panels(alphas, neighbours, triangles, meshes):
+        elif _is_cut_out(alphas) and not _marks_panels(alphas < CLEAR, triangles, meshes):
             mode = "mask"
             sources.report.note(
                 "cut out {} by the texture's alpha; the alpha option says otherwise", material.name
@@ -61,23 +61,26 @@ def _is_cut_out(alphas: Bytes) -> bool:
     )
 
 
-def _marks_panels(alphas: Bytes, neighbours: Bytes, triangles: Ints, meshes: list[Mesh]) -> bool:
-    """Whether the clear parts are a few broad patches in a closed skin, as in a car's mask for its paint.
+def _marks_panels(clear: Bools, triangles: Ints, meshes: list[Mesh]) -> bool:
+    """Whether the clear samples fill whole faces of a closed body, as in a car's mask for its paint.
 
-    A leaf or a fence is a card, so its holes lie in triangles that touch an open edge.
+    A leaf or a fence is a card: its holes cut across its triangles, and reach its open edges.
     """
-    clear = alphas < CLEAR
-    if clear.mean() > 0.35 or np.mean(neighbours[:, clear].max(axis=0) < CLEAR) < 0.75 or _step(meshes) > 1:
+    in_one = triangles[1:] == triangles[:-1]
+    by_chance = 2 * clear.mean() * (1 - clear.mean())
+    if _step(meshes) > 1 or (clear[1:] != clear[:-1])[in_one].sum() >= 0.4 * by_chance * in_one.sum():
         return False
-    points = np.concatenate([mesh.positions[mesh.indices.ravel()] for mesh in meshes])
-    corners = np.unique(points, axis=0, return_inverse=True)[1].reshape(-1, 3)
+    points = np.concatenate([mesh.positions[mesh.indices] for mesh in meshes])
+    areas = np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0])
+    is_flat = np.linalg.norm(areas.sum(axis=0)) > 0.3 * np.linalg.norm(areas, axis=1).sum()
+    corners = np.unique(points.reshape(-1, 3), axis=0, return_inverse=True)[1].reshape(-1, 3)
     following = np.roll(corners, -1, axis=1)
-    edges, counts = np.unique(
-        np.minimum(corners, following) * corners.size + np.maximum(corners, following), return_counts=True
-    )
-    on_rim = np.isin(corners, np.divmod(edges[counts == 1], corners.size)).any(axis=1)
-    # A card that is there twice, once for each side, has no open edge, but it encloses nothing.
-    return bool(on_rim[triangles[clear]].mean() < 0.5 and have_twins(meshes)[triangles[clear]].mean() < 0.5)
+    keys = np.minimum(corners, following) * corners.size + np.maximum(corners, following)
+    edges, counts = np.unique(keys, return_counts=True)
+    on_rim = np.isin(corners, np.divmod(edges[counts == 1], corners.size)).any(axis=1)[triangles]
+    has_clear_rim = on_rim[clear].mean() > 0.5 or clear[on_rim].sum() > 0.85 * on_rim.sum()
+    # A card that is there twice, once for each side, has no open edge either.
+    return not (is_flat or has_clear_rim or have_twins(meshes)[triangles].mean() > 0.5)
 
 
 def _step(meshes: list[Mesh]) -> int:

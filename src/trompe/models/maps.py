@@ -85,11 +85,10 @@ def read_stated(material: str, slot: str, stated: Map, sources: Sources) -> Byte
 def find_stated(material: str, slot: str, stated: Map, sources: Sources) -> Path:
     """A texture that was renamed past recognition may still be named after its material."""
     path = next(iter(sources.search("image", stated.name, stated.folder)), None)
-    path = (
-        path
-        or sources.find_named_after(material).get(slot)
-        or sources.require(stated.name, "texture", stated.folder)
-    )
+    namesake = None if path else sources.find_named_after(material).get(slot)
+    if namesake and parse_name(namesake.name).subject & parse_name(material).subject:
+        path = namesake
+    path = path or sources.require(stated.name, "texture", stated.folder)
     if sources.find(stated.name, stated.folder) != path:
         old = PurePosixPath(stated.name.replace("\\", "/")).name
         text = "found textures under other names: {}; the textures option names others"
@@ -191,11 +190,11 @@ def with_third_channel(normals: Texture) -> Texture:
     """Engines store only X and Y: in red and green (BC5), or in alpha and green (DXT5nm)."""
     sample = normals.pixels[::4, ::4].reshape(-1, 4)
     (red, green, blue, alpha), spread = sample.mean(axis=0), np.ptp(sample, axis=0)
-    if abs(green - 128) > 64:
+    if abs(green - 128) > 100:
         return normals
-    if spread[0] < 8 and (red > 247 or red < 8) and abs(alpha - 128) < 64:
+    if spread[0] < 8 and (red > 247 or red < 8) and abs(alpha - 128) < 100:
         across = 3
-    elif spread[2] < 8 and (blue < 8 or (blue < 140 and spread[:2].max() > 8)) and abs(red - 128) < 64:
+    elif spread[2] < 8 and (blue < 8 or (blue < 140 and spread[:2].max() > 8)) and abs(red - 128) < 100:
         across = 0
     else:
         return normals

@@ -45,7 +45,10 @@ class Finder:
         path = LOCAL_FILE_URL.sub("", name.replace("\\", "/"))
         if NETWORK_URL.match(path):
             raise TrompeError(f"it names the URL {path}, and none is fetched; download it and name the copy")
-        found = next(filter(_is_file, self._candidates(path, folder)), None)
+        # On Windows, even looking at //host/share calls the host.
+        if not path.startswith("//") and not ENGINE_SCHEME.match(path) and _is_file(folder / path):
+            return folder / path
+        found = self._first(path, [PurePosixPath(path).name], folder)
         if found is None and not name.isascii():
             near = chain.from_iterable(map(self._entries, dict.fromkeys([folder, *self._texture_folders])))
             found = next((each for each in near if same_bytes(name, each.name) and _is_file(each)), None)
@@ -59,11 +62,9 @@ class Finder:
         wanted = PurePosixPath(unquote(name).replace("\\", "/"))
         # The first stem is for Unreal's T_Bark.T_Bark, Blender's bark.png.001, and names with no suffix.
         stems = dict.fromkeys([wanted.name, wanted.stem, PurePosixPath(wanted.stem).stem])
-        for other in (f"{wanted.parent}/{stem}{suffix}" for stem in stems for suffix in IMAGE_SUFFIXES):
-            if found := next(filter(_is_file, self._candidates(other, folder)), None):
-                return found
-        if exact:
-            return exact
+        others = [stem + suffix for stem in stems for suffix in IMAGE_SUFFIXES]
+        if found := self._first(unquote(name).replace("\\", "/"), others, folder) or exact:
+            return found
         below = chain.from_iterable(map(self._entries, self._with_subfolders([self._path.parent])))
         namesakes = [path for path in below if _folded(path.name) == _folded(wanted.name) and _is_file(path)]
         return namesakes[0] if len(namesakes) == 1 else renamed(wanted.name, self._path.stem, self.images)
@@ -77,19 +78,23 @@ class Finder:
             found += sorted(paths, key=lambda path: (path.stem, IMAGE_SUFFIXES.index(path.suffix.lower())))
         return list(filter(_is_file, found))
 
-    def _candidates(self, name: str, folder: Path) -> Iterator[Path | None]:
-        """The stated path, ever shorter ends of it, the texture folders, and then the folders above."""
-        scheme = ENGINE_SCHEME.match(name)
-        parts = PurePosixPath(name[scheme.end() if scheme else 0 :].lstrip("/")).parts[-32:]
+    def _first(self, path: str, names: list[str], folder: Path) -> Path | None:
+        """The first file with one of `names`, in the folders that `path` may stand for."""
+        places = filter(None, self._places(path, folder))
+        return next(
+            filter(_is_file, (self._in_any_case(place, (name,)) for place in places for name in names)), None
+        )
+
+    def _places(self, path: str, folder: Path) -> Iterator[Path | None]:
+        """Ever shorter ends of its folder, the texture folders, then those ends from the folders above."""
+        scheme = ENGINE_SCHEME.match(path)
+        parts = PurePosixPath(path[scheme.end() if scheme else 0 :].lstrip("/")).parts[-32:-1]
+        ends = [parts[first:] for first in range(len(parts) + 1)]
         for start in dict.fromkeys([folder, self._path.parent]):
-            if not scheme and not name.startswith("//"):  # On Windows, even looking at //host calls the host.
-                yield start / name
-            yield from (self._in_any_case(start, parts[first:]) for first in range(len(parts)))
-        for textures in (folder / "textures", *self._texture_folders):
-            yield self._in_any_case(textures, parts[-1:])
-        ends = [
-            parts[first:] for first in range(max(len(parts) - 1, bool(scheme))) if ".." not in parts[first:]
-        ]
+            yield from (self._in_any_case(start, end) for end in ends)
+        yield self._in_any_case(folder, ("textures",))
+        yield from self._texture_folders
+        ends = [end for end in ends if (end or (scheme and not parts)) and ".." not in end]
         for level in range(1, LEVELS_TO_PROJECT + 1):
             yield from (self._in_any_case(self._path.parent, ("..",) * level + end) for end in ends)
 

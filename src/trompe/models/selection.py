@@ -36,6 +36,7 @@ UNDRAWN_NAMES = {
 }
 # Godot draws "Rock-col", and a "Hall_Col" may be a column. Beside a node called Rock or Hall, neither is.
 SHORT_COLLISION = re.compile(rf"coll?_(?P<after>.+?)(_?\d+)?|(?P<before>.+?)_(coll?|proxy){_SHAPE}")
+COLLISION_MATERIAL = re.compile(rf"((mi?|mat)_)?({_COLLIDER}|ucx|no_?draw)(_?(mat|material|\d+))*")
 LOD = re.compile(r"(?:^|[_$\d])lod_?(\d{1,4})")
 FAR_CARD = re.compile(r"(^|_)(billboards?|impost[eo]r)(_?\d+)?$")
 
@@ -74,6 +75,10 @@ def select_nodes(nodes: list[Node], patterns: tuple[str, ...], report: ModelRepo
         names = listed([entry.name for entry in report.nodes], 12)
         raise TrompeError(f"every node is {causes}; pick from {names} with the nodes option")
     return [not reason for reason in reasons]
+
+
+def is_for_collision(material: str) -> bool:
+    return bool(COLLISION_MATERIAL.fullmatch(_words(material)))
 
 
 class _Tree:

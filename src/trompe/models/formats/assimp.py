@@ -28,7 +28,7 @@ from trompe.models.mesh import Mesh, placed, tidied
 from trompe.models.selection import Node, select_nodes
 from trompe.models.sources import Sources
 
-# Assimp reads tens of megabytes a second, so only a hang comes near this.
+# Assimp reads tens of megabytes a second, so only a hang comes near this much processor time.
 BASE_SECONDS, SECONDS_PER_MEGABYTE = 30, 2
 
 # Assimp names the nodes that it adds for an FBX's pivots after their owner, and then with "$AssimpFbx$".

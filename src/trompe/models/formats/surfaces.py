@@ -16,6 +16,7 @@ from trompe.models.alpha import with_alpha_mode
 from trompe.models.maps import Map, guess_maps, read_maps, with_maps
 from trompe.models.material import Material, UvTransform
 from trompe.models.mesh import Mesh, with_material
+from trompe.models.selection import is_for_collision
 from trompe.models.sources import Sources
 from trompe.models.vertex_colors import with_vertex_colors
 
@@ -50,12 +51,15 @@ def with_materials(
         groups[surface].append(mesh)
     if groups:
         sources.choices.check_materials([*(surface.name for surface in groups), *unused])
+    hulls = collision_materials([surface.name for surface in groups], sources)
     may_guess = not any("color" in surface.maps for surface in groups)
     anything_shows = any(surface.opacity > 0 or "opacity" in surface.maps for surface in groups)
     # Some exporters write transparency for opacity. Their textured surfaces are surely meant to be seen.
     zero_is_clear = any(surface.opacity >= 1 and "opacity" not in surface.maps for surface in groups)
     result = []
     for surface, meshes in groups.items():
+        if surface.name in hulls:
+            continue
         if (
             surface.opacity <= 0
             and "opacity" not in surface.maps
@@ -69,6 +73,19 @@ def with_materials(
             )
         result += _with_surface(meshes, surface, may_guess, sources)
     return result
+
+
+def collision_materials(names: list[str], sources: Sources) -> set[str]:
+    """Those that mark a hull on a node with an ordinary name. They go, unless nothing else is there."""
+    choices = sources.choices
+    hulls = [name for name in names if is_for_collision(name) and name not in choices.alpha]
+    if len(hulls) == len(names) or "*" in choices.nodes:
+        return set()
+    for name in hulls:
+        sources.report.note(
+            "left out the material {}, as it marks collision shapes; the alpha option draws it", name
+        )
+    return set(hulls)
 
 
 def note_invisible(material: str, sources: Sources) -> None:

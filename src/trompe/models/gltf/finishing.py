@@ -8,7 +8,7 @@ import numpy as np
 from trompe.models.alpha import with_alpha_mode
 from trompe.models.back_faces import with_twins_one_sided
 from trompe.models.color import LUMINANCE
-from trompe.models.formats.surfaces import note_invisible
+from trompe.models.formats.surfaces import collision_materials, note_invisible
 from trompe.models.gltf.buffers import Buffers
 from trompe.models.gltf.materials import Glass, name_of
 from trompe.models.images import resized
@@ -26,12 +26,15 @@ def finished_meshes(parts: list[tuple[Mesh, Glass]], buffers: Buffers) -> list[M
     sources, groups = buffers.sources, defaultdict(list)
     for mesh, glass in parts:
         groups[mesh.material, glass].append(mesh)
-    if groups:
-        names = [name_of(material) for material, _ in groups]
+    names = [name_of(material) for material, _ in groups]
+    if names:
         sources.choices.check_materials([*names, *map(name_of, buffers.document.materials)])
+    hulls = collision_materials(names, sources)
     invisible = [material for material, _ in groups if _is_invisible(material, sources)]
     result = []
     for (stated, glass), meshes in groups.items():
+        if stated.name in hulls:
+            continue
         if len(invisible) < len(groups) and _is_invisible(stated, sources):
             note_invisible(name_of(stated), sources)
             continue

@@ -51,8 +51,9 @@ def read_primitive(
     morph_weights: tuple[float, ...],
     joints: Floats | None,
     label: str,
+    may_skip: bool,
 ) -> Mesh:
-    """In its own space, or in the world's if it has (j, 4, 4) `joints`."""
+    """In its own space, or in the world's if it has (j, 4, 4) `joints`. See `read_drawn` for `may_skip`."""
     vertices = Vertices(primitive, buffers, morph_weights, label)
     last_set = max((slot for slot, uv_set in enumerate(mapped.uv_sets) if vertices.has(uv_set)), default=-1)
     wants_tangents = mapped.material.normal_texture is not None and vertices.has("TANGENT")
@@ -65,7 +66,8 @@ def read_primitive(
         uvs=tuple(vertices.read(uv_set, 2) for uv_set in mapped.uv_sets[: last_set + 1]),
         colors=vertices.read("COLOR_0", 3, 4) if vertices.has("COLOR_0") else None,
     )
-    return tidied(mesh if joints is None else _skinned(mesh, skin_matrices(vertices, joints)), label)
+    mesh = mesh if joints is None else _skinned(mesh, skin_matrices(vertices, joints))
+    return tidied(mesh, label, vertices.report if may_skip else None)
 
 
 class Vertices:

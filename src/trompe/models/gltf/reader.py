@@ -68,7 +68,7 @@ def split_gltf(data: bytes, path: Path) -> tuple[bytes, bytes]:
 def read_gltf(data: bytes, sources: Sources) -> Reading:
     json_bytes, binary = split_gltf(data, sources.path)
     buffers = Buffers(schema.parse(json_bytes), binary, sources)
-    surfaces, undrawn = read_drawn(buffers)
+    surfaces, undrawn = read_drawn(buffers, may_skip=True)
     with suppress(TrompeError, msgspec.ValidationError, TypeError, ValueError, LookupError):
         sources.report.animations += _animations(json_bytes, buffers)
     meshes = finished_meshes([(surface.mesh, surface.glass) for surface in surfaces], buffers)
@@ -82,8 +82,11 @@ def _animations(json_bytes: bytes, buffers: Buffers) -> Iterator[tuple[str, floa
         yield str(clip.name or f"animation {index}"), max((float(end[0]) for end in ends), default=0.0)
 
 
-def read_drawn(buffers: Buffers) -> tuple[list[Drawn], Floats]:
-    """The primitives that have triangles, and (k, 3) corners round the others."""
+def read_drawn(buffers: Buffers, *, may_skip: bool = False) -> tuple[list[Drawn], Floats]:
+    """The primitives that have triangles, and (k, 3) corners round the others.
+
+    may_skip: leave out a few triangles with NaN positions. The rest then lose the file's numbering.
+    """
     document = buffers.document
     world_from_node = flatten(document)
     draws = _draws(drawn_nodes(buffers), buffers)
@@ -103,7 +106,9 @@ def read_drawn(buffers: Buffers) -> tuple[list[Drawn], Floats]:
         if pose.skin is not None and "JOINTS_0" in primitive.attributes:
             joints = joint_matrices(item(document.skins, pose.skin, "skin"), world_from_node, buffers)
         material = materials[primitive.material]
-        mesh = read_primitive(primitive, buffers, material, pose.morph_weights, joints, f"mesh {pose.mesh}")
+        mesh = read_primitive(
+            primitive, buffers, material, pose.morph_weights, joints, f"mesh {pose.mesh}", may_skip
+        )
         # Draco may hold more than the JSON declared.
         triangle_total += len(copies) * len(mesh.indices)
         vertex_total += len(copies) * len(mesh.positions)
