@@ -1,5 +1,6 @@
 """The script behind `make demo` and `make test`, on a pretend machine that installs nothing."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -57,3 +58,14 @@ def test_without_apt_or_root_it_names_the_packages_and_fails(set_up, commands):
     done, installed = set_up("demo", adapters="", user=1000, commands=commands)
     assert (done.returncode, installed) == (1, [])
     assert "mesa-vulkan-drivers" in done.stderr
+
+
+def test_the_demo_script_installs_once_and_passes_its_arguments_on(tmp_path):
+    (programs := tmp_path / "bin").mkdir()
+    (programs / "pip").touch()
+    (programs / "python").write_text('#!/bin/sh\n[ "$1" = -c ] || echo "$2 $3 $4"\n')
+    (programs / "python").chmod(0o755)
+    command, variables = [sys.executable, SCRIPT.with_name("demo.py"), "snow"], {"VENV": str(tmp_path)}
+    first, second = (subprocess.check_output(command, env=os.environ | variables, text=True) for _ in "12")
+    assert "pip install" in first
+    assert second == "trompe demo snow\n"

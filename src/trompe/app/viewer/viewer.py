@@ -148,10 +148,10 @@ class Viewer:
 def _panel_for(stage: Stage, *, is_open: bool) -> "Panel | NoPanel":
     """Dear ImGui has no wheels for some Macs, and needs libraries that a machine with no display may lack."""
     try:
-        with needing("panel", "the viewer opens without its panel, which"):
+        with needing("panel", "the panel"):
             from trompe.app.viewer.panel import Panel
     except TrompeError as error:
         if is_open:
-            warnings.warn(str(error), stacklevel=2)
+            warnings.warn(f"the viewer opens without its panel: {error}", stacklevel=2)
         return NoPanel(stage.first_size)
     return Panel(stage, stage.first_size, is_open=is_open)
