@@ -68,6 +68,12 @@ def test_a_few_nan_positions_cost_only_their_triangles(tmp_path):
     assert (model.triangle_count, "NaN" in said) == (len(triangles) - 2, True)
 
 
+def test_nulls_in_a_gltf(tmp_path):
+    gltf = Gltf().material(extensions=None, alphaMode=None, name="bark")
+    gltf.node["children"] = None
+    assert loaded(gltf.save(tmp_path))[0].meshes[0].material.name == "bark"
+
+
 def test_blemishes_in_an_mtl(tmp_path):
     write(tmp_path / "a.mtl", "newmtl one\nKd 0,25 0,5 1\nNs nan\nmap_Kd .\n")
     faces = "usemtl one\nf 1 2 3\nusemtl two\nf 1 3 4\n"

@@ -167,14 +167,14 @@ class _Document:
             "clamp" if _numbers(stated, key, 0)[0] else "repeat" for key in (b"WrapModeU", b"WrapModeV")
         ]
         older = {each.name: each.values for each in texture.children}
-        transform = uv_transform(
-            _numbers(stated, b"Translation", *_numbers(older, b"ModelUVTranslation", 0, 0)),
-            _numbers(stated, b"Scaling", *_numbers(older, b"ModelUVScaling", 1, 1)),
-            _numbers(stated, b"Rotation", 0, 0, 0)[2],
-        )
+        offset = _numbers(stated, b"Translation", *_numbers(older, b"ModelUVTranslation", 0, 0))
+        scale = _numbers(stated, b"Scaling", *_numbers(older, b"ModelUVScaling", 1, 1))
+        angle = _numbers(stated, b"Rotation", 0, 0, 0)[2]
+        if self._is_from_blender:  # It writes the inverse of both, and the angle in radians.
+            scale, angle = [1 / each if abs(each) > 1e-9 else 1 for each in scale], -math.degrees(angle)
         path = PureWindowsPath(name)
         content = self._embedded.get(path) or self._embedded.get(PureWindowsPath(path.name))
-        like = replace(BLANK, wrap=(wraps[0], wraps[1]), transform=transform)
+        like = replace(BLANK, wrap=(wraps[0], wraps[1]), transform=uv_transform(offset, scale, angle))
         uv_set = next((each for each in stated.get(b"UVSet", ()) if isinstance(each, bytes)), b"")
         embedded = partial(self._decode, content, path.name) if content else None
         return Map(name, like, embedded=embedded), _decoded(uv_set)

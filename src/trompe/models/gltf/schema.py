@@ -4,6 +4,7 @@ msgspec checks each type and range as it parses, and says where a wrong one is. 
 at anything is checked on use, by `item`.
 """
 
+import json
 import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar
@@ -329,6 +330,8 @@ def parse(json_bytes: bytes) -> Document:
         _check_support(msgspec.json.decode(text, type=Preamble))
         return msgspec.json.decode(text, type=Document, strict=False)  # Some exporters write 3.0 for 3.
     except msgspec.ValidationError as error:
+        if "got `null`" in str(error) and (plain := _without_nulls(text)) != text:
+            return parse(plain.encode())
         raise invalid(str(error)) from error
     except (msgspec.DecodeError, RecursionError) as error:
         raise TrompeError(f"not glTF, or cut short ({error}); export it again, as UTF-8") from error
@@ -342,6 +345,18 @@ def item(items: Sequence[T], index: int, kind: str) -> T:
 
 def invalid(cause: str) -> TrompeError:
     return TrompeError(f"not valid glTF: {cause}; export it again")
+
+
+def _without_nulls(text: str) -> str:
+    """Some exporters write null for what they mean to leave out."""
+
+    def stated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in pairs if value is not None}
+
+    try:
+        return json.dumps(json.loads(text, object_pairs_hook=stated))
+    except (ValueError, RecursionError):
+        return text
 
 
 def _check_support(preamble: Preamble) -> None:
