@@ -97,6 +97,12 @@ def tree():
 
 
 @cache
+def glossy_crown(roughness):
+    """Dark leaves, so many and so small that an impostor's texel holds several."""
+    return leaves(4000, 0.025, color="#374b1e", roughness=roughness)
+
+
+@cache
 def toy():
     """2 m tall and solid, with no symmetry: a body, a red nose towards +Z and a blue arm towards +X."""
     return tp.Model.merged(

@@ -5,8 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from pictures import both_qualities, coverage, decoded, draw, encoded, front, linear, middle, towards
-from shapes import SQUARE, SQUARE_UVS, cut_out, fence, panel, quads
+from pictures import (
+    both_qualities,
+    brightness,
+    coverage,
+    decoded,
+    difference,
+    draw,
+    encoded,
+    front,
+    linear,
+    middle,
+    towards,
+)
+from shapes import SQUARE, SQUARE_UVS, baked, ball, cut_out, fence, glossy_crown, panel, quads
 
 import trompe as tp
 
@@ -79,6 +91,32 @@ def test_a_metal_reflects_as_much_of_the_sky_as_its_lobe_covers(pitch, roughness
     above = np.average(lights[:, 1] > 0, weights=weights)
     found = skylit(tp.Sky("blue", "red", np.pi), pitch, metallic=1, roughness=roughness)
     assert_allclose(found, (1 - above, 0, above), atol=0.06)
+
+
+def test_leaves_whose_normals_are_bent_away_from_the_eye_do_not_turn_grey():
+    sky = tp.Sky("white", "white", np.pi)
+    away, toward = (skylit(sky, color="black", roughness=0.5, normals=[(0, 0, z)] * 4) for z in (-1, 1))
+    assert_allclose(away, toward, atol=0.002)
+    assert_allclose(toward, 0.04, atol=0.01)
+
+
+@both_qualities
+@pytest.mark.parametrize("to_sun", [(0, 0.3, -1), (0, 0.6, -1), (1, 0.5, -1), (1, 1, 1)])
+@pytest.mark.parametrize("roughness", [0.35, 0.5, 0.7])
+def test_an_impostor_has_the_sheen_of_its_dark_leaves(roughness, to_sun, quality):
+    crown = glossy_crown(roughness)
+    mesh, card = (
+        brightness(draw(each, front(2.5), quality, sun=tp.Sun(to_sun)))
+        for each in (tp.Actor(crown), tp.Scatter(baked(crown, views=25, resolution=48), (0, 0, 0)))
+    )
+    assert card == pytest.approx(mesh, rel=0.15)
+
+
+@pytest.mark.parametrize("roughness", [0.1, 0.5])
+def test_metal_impostors_reflect_the_sky_as_their_meshes_do(roughness):
+    metal = ball(color="silver", metallic=1, roughness=roughness)
+    card = tp.Scatter(baked(metal, views=25, resolution=48), (0, 0, 0))
+    assert difference(*(draw(each, front(2.5), sun=None) for each in (tp.Actor(metal), card))) < 0.02
 
 
 def test_a_sky_that_does_not_reflect_leaves_metal_black():

@@ -8,7 +8,7 @@ import numpy as np
 import pictures
 import pytest
 from pictures import both_qualities, brightness, coverage, difference, linear, overlap, towards
-from shapes import baked, box, floor, globe, lattice, toy, tree
+from shapes import baked, box, floor, globe, glossy_crown, lattice, toy, tree
 
 import trompe as tp
 from trompe.impostors.file import encode_impostor
@@ -137,6 +137,15 @@ def test_materials_and_emission_match_python_s(theatre):
     assert_alike(seen(stage), expected)
     stage.run("scatter.quality = 'fast'")
     assert_alike(seen(stage), expected, "fast", most=0.08)
+
+
+@both_qualities
+def test_dark_leaves_shine_against_the_sun_as_python_s_do(theatre, quality):
+    impostor, view = baked(glossy_crown(0.5), views=25, resolution=48), lens((0, 0, 6), (0, 0, 0))
+    stage = theatre.stage(impostor, view, quality=quality)
+    stage.run("sun.position.set(0, 5, -10)")
+    expected = draw(tp.Scatter(impostor, [(0, 0, 0)]), tp.Camera(**view), quality, sun=tp.Sun((0, 5, -10)))
+    assert brightness(seen(stage)) == pytest.approx(brightness(expected), rel=0.12)
 
 
 def test_baked_lighting_ignores_the_lights(theatre):

@@ -148,12 +148,12 @@ MEAN_LIGHTING = {
             surface.normal = given.xyz;
             surface.reversal = given.w;
             let facing = mean_facing(surface, vec3f(0.0, 0.0, 1.0), normalize(vec3f(0.6, 0.0, 1.8)));
-            return vec4f(facing.irradiance, ggx(0.1, facing), facing.eye, facing.widening);
+            return vec4f(facing.irradiance, highlight(0.2, facing, 0.4, 1.0), facing.eye, facing.spread);
         }""",
     "glsl": """vec4 answer(vec4 given) {
             vec3 halfway = normalize(vec3(0.6, 0.0, 1.8));
             Facing facing = meanFacing(given.xyz, given.w, vec3(0.0, 0.0, 1.0), vec3(0.6, 0.0, 0.8), halfway);
-            return vec4(facing.irradiance, specularLobe(0.1, facing), facing.eye, facing.widening);
+            return vec4(facing.irradiance, highlight(0.2, facing, 0.4, 1.0), facing.eye, facing.spread);
         }""",
 }
 TO_LIGHT = (0.6, 0, 0.8)

@@ -27,11 +27,6 @@ class Drawable:
         self.visible, self.layers = visible, layers
 
     @property
-    def has_meshes(self) -> bool:
-        """Whether it draws meshes that are not actors, on which decals may land."""
-        return False
-
-    @property
     def is_animated(self) -> bool:
         """Whether its picture depends on the time."""
         return False

@@ -23,42 +23,53 @@ fn shade(surface: Surface, position: vec3f, sunlight: f32) -> vec3f {
 
     let roughness = clamp(surface.roughness, 0.0525, 1.0);
     let width = roughness * roughness;
-    // A mirror's glints are clipped to white, so spreading them would add light that the mesh never shows.
-    let lobe = ggx(min(width * width + facing.widening * saturate(12.0 * width), 1.0), facing);
-    let grazing = fifth_power(1.0 - saturate(dot(to_eye, halfway)));
+    let slant = saturate(dot(to_eye, halfway));
+    let grazing = fifth_power(1.0 - slant);
     let reflectance = mix(vec3f(DIELECTRIC_REFLECTANCE), surface.albedo, surface.metalness);
     let lost = energy_lost(width, facing.eye);
-    let compensation = 1.0 + reflectance * lost;
-    let specular = mix(reflectance, vec3f(1.0), grazing) * lobe * compensation;
+    let fresnel = mix(reflectance, vec3f(1.0), grazing);
+    let lobe = highlight(width, facing, slant, dot(fresnel * light.sun, LUMINANCE));
+    let specular = fresnel * lobe * (1.0 + reflectance * lost);
 
     let diffuse = surface.albedo * (1.0 - surface.metalness);
     let sun_entering = (1.0 - DIELECTRIC_REFLECTANCE) * (1.0 - grazing);
-    let sun = (diffuse * (sun_entering / PI) + specular) * facing.irradiance;
+    let sun = diffuse * (sun_entering / PI * facing.irradiance) + specular;
 
     // What the specular layer does not reflect of the sky gets through to the diffuse one.
-    let head_on = 1.0 / (1.0 + lost);
-    let glancing = mean_grazing(width, facing.eye);
-    let sky_entering = 1.0 - DIELECTRIC_REFLECTANCE * head_on - (1.0 - DIELECTRIC_REFLECTANCE) * glancing;
-    let sky_reflected = min(reflectance * compensation * head_on + (1.0 - reflectance) * glancing, vec3f(1.0));
-    let sky = diffuse * sky_entering * sky_radiance(surface.normal.y)
-        + sky_reflected * light.sky_reflects * mirrored_radiance(surface.normal, to_eye, width);
+    let glancing = fifth_power(1.0 - facing.eye) * grazing_share(width);
+    let sky_entering = 1.0 - mix(glancing, 1.0 / (1.0 + lost), DIELECTRIC_REFLECTANCE);
+    var sky = diffuse * sky_entering * sky_radiance(surface.normal.y);
+    if light.sky_reflects > 0.0 {
+        sky += reflected_sky(surface.normal, facing, to_eye, reflectance, width);
+    }
 
     let reflected = sun * light.sun * sunlight + sky * surface.occlusion;
     return mix(surface.albedo, reflected, surface.lit) + surface.emission;
 }
 
-// The sky is one colour above the horizon and another below. This runs from the lower at -1 to the upper at 1.
+// The sky is one colour above the horizon and another below. This blends them, from -1 to 1.
 fn sky_radiance(upness: f32) -> vec3f {
     return mix(light.below, light.above, 0.5 + 0.5 * upness) / PI;
 }
 
-// The sky as a GGX lobe sees it. A wider lobe leans from the mirror direction to the normal, and blurs the
-// horizon until it gathers what a diffuse surface does. Normals that disagree widen it too.
-fn mirrored_radiance(normal: vec3f, to_eye: vec3f, width: f32) -> vec3f {
-    let blur = saturate(width + max(0.985 - dot(normal, normal), 0.0));
-    let height = mix(reflect(-to_eye, unit(normal)).y, normal.y, blur);
+// What the specular layer reflects of the sky.
+fn reflected_sky(normal: vec3f, facing: Facing, to_eye: vec3f, reflectance: vec3f, width: f32) -> vec3f {
+    // Artists bend the normals of leaves, often away from the eye. If those grazed, crowns would be grey.
+    let axis = unit(normal);
+    let facing_eye = saturate(abs(dot(axis, to_eye)));
+    // Schlick's grazing term, averaged over normals that point every way, or over those of a sphere as seen.
+    let mean_grazing = mix(1.0 / 6.0, 1.0 / 21.0, facing.fanning);
+    let grazing = mix(fifth_power(1.0 - facing_eye), mean_grazing, saturate(2.0 * facing.spread));
+    let lost = energy_lost(width, facing_eye);
+    let head_on = reflectance * (1.0 + reflectance * lost) / (1.0 + lost);
+    let share = head_on + (1.0 - reflectance) * grazing * grazing_share(width);
+
+    // A wider lobe leans from the mirror direction to the normal, and blurs the horizon until it gathers
+    // what a diffuse surface does.
+    let blur = saturate(width + facing.spread);
+    let height = mix(reflect(-to_eye, axis).y, normal.y, blur);
     let softness = 4.0 * blur * blur / (1.0 + 3.0 * blur * blur);
-    return sky_radiance(height * inverseSqrt(mix(height * height, 1.0, softness)));
+    return share * sky_radiance(height * inverseSqrt(mix(height * height, 1.0, softness)));
 }
 
 // The share of the sun that is not in shadow: see `shadowed_sunlight`.
@@ -95,8 +106,9 @@ struct Facing {
     halfway: f32,
     // The share of the sun's irradiance that is received.
     irradiance: f32,
-    // Added to the squared width of the specular lobe.
-    widening: f32,
+    // How much the normals disagree, from 0 to 1, and the share of that which is from their fanning out.
+    spread: f32,
+    fanning: f32,
 }
 
 // Lighting a mean normal is not the mean of the lighting, so the length lost in averaging is accounted for.
@@ -122,19 +134,39 @@ fn mean_facing(surface: Surface, to_eye: vec3f, halfway: vec3f) -> Facing {
 
     let if_fanned = vec4f(fanned, cosines.z * agreement, fanned.y);
     let mixed = mix(if_fanned, vec4f(reversed, received), surface.reversal);
-    return Facing(mixed.x, mixed.y, saturate(mixed.z), mixed.w, 0.5 * spread);
+    return Facing(mixed.x, mixed.y, saturate(mixed.z), mixed.w, spread, 1.0 - surface.reversal);
 #else
     let clamped = saturate(cosines);
-    return Facing(clamped.x, clamped.y, clamped.z, clamped.y, 0.0);
+    return Facing(clamped.x, clamped.y, clamped.z, clamped.y, 0.0, 0.0);
 #endif
 }
 
-// Distribution times height-correlated Smith visibility.
-fn ggx(width_squared: f32, facing: Facing) -> f32 {
-    let falloff = facing.halfway * facing.halfway * (width_squared - 1.0) + 1.0;
-    let masking = facing.sun * sqrt(mix(facing.eye * facing.eye, 1.0, width_squared))
-        + facing.eye * sqrt(mix(facing.sun * facing.sun, 1.0, width_squared));
-    return width_squared / (PI * falloff * falloff) * 0.5 / max(masking, 1e-4);
+// GGX's distribution times height-correlated Smith visibility, times the share of the sun received.
+// `slant` is the cosine between the eye and the halfway direction, and `strength` the sun's after Fresnel.
+fn highlight(width: f32, facing: Facing, slant: f32, strength: f32) -> f32 {
+    let own = width * width;
+    let widening = 0.15 * facing.spread;
+    let widened = min(own + widening, 1.0);
+    let falloff = facing.halfway * facing.halfway * (widened - 1.0) + 1.0;
+    let distribution = widened / (PI * falloff * falloff);
+    let masking = facing.sun * sqrt(mix(facing.eye * facing.eye, 1.0, widened))
+        + facing.eye * sqrt(mix(facing.sun * facing.sun, 1.0, widened));
+    let of_mean = distribution * 0.5 * facing.irradiance / max(masking, 1e-4);
+#if AVERAGED
+    // In a wide fan some leaves always face halfway, and shine even if their mean faces away from the sun.
+    // A solid's edges fan out less, and gain nothing when lit from the front. The weights are fitted.
+    let squared_masking = mix(slant * slant, 1.0, own);
+    let sheen = slant * slant * min(5.5 * slant, 1.0) / (2.0 * PI * squared_masking);
+    let leafiness = saturate(5.0 * facing.spread - 2.0);
+    let scattered = saturate(1.75 * facing.spread * facing.spread) * facing.fanning
+        * (1.0 - own) * mix(1.0 - slant * slant * slant, 1.0, leafiness);
+    // On the mesh each leaf's glint is clipped to white, and spreading it must not bring that light back.
+    let unclipped = inverseSqrt(max(strength * inverseSqrt(squared_masking) / (4.0 * PI * own), 1.0));
+    let kept = mix(1.0, unclipped * (2.0 - unclipped), widening / (0.2 * own + widening));
+    return mix(of_mean, sheen, scattered) * kept;
+#else
+    return of_mean;
+#endif
 }
 
 // 1 / E - 1, where E is what a white GGX lobe reflects. A least-squares fit to the integral.
@@ -143,9 +175,9 @@ fn energy_lost(width: f32, facing_eye: f32) -> f32 {
     return max(width * (0.73 - 0.873 * width + facing_eye * by_angle), 0.0);
 }
 
-// The mean over the lobe of Schlick's grazing term, fitted likewise.
-fn mean_grazing(width: f32, facing_eye: f32) -> f32 {
-    return fifth_power(1.0 - facing_eye) / (1.0 + width * (8.0 + 24.0 * width));
+// How much of Schlick's grazing term a lobe keeps, fitted likewise.
+fn grazing_share(width: f32) -> f32 {
+    return 1.0 / (1.0 + width * (8.0 + 24.0 * width));
 }
 
 fn fifth_power(x: f32) -> f32 {

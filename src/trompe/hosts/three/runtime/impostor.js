@@ -9,6 +9,9 @@ import { gridOf, viewsOf, viewTable } from "./views.js";
 
 /** @import { ImpostorFile } from "./file.js" */
 
+// Views are wholly blended up to this many pixels, however small the bake.
+const LEAST_BLENDED_SIZE = 120;
+
 /** @param {string | URL} url @param {RequestInit} [request] */
 export async function loadImpostor(url, request) {
   let data;
@@ -42,6 +45,7 @@ export class Impostor {
     this.sourceTriangles = file.sourceTriangles;
     this.radius = file.radius;
     this.switchSize = file.switchSize;
+    this.bakedSize = Math.max(file.switchSize, LEAST_BLENDED_SIZE);
     this.bounds = new Box3(new Vector3().fromArray(file.bounds[0]), new Vector3().fromArray(file.bounds[1]));
     this.centre = this.bounds.getCenter(new Vector3());
 
@@ -71,7 +75,7 @@ export class Impostor {
         coarsestLevel: levelCount(file) - 1,
         radius: file.radius,
         base: this.bounds.min.y - this.centre.y,
-        bakedSize: file.switchSize,
+        bakedSize: this.bakedSize,
         material: evenMaterial ?? file.material,
         emissionScale: file.emissionScale,
       },

@@ -162,7 +162,7 @@ export class Scatter extends Object3D {
       ...SHORTCUTS[this.#quality],
       instances: this.#instances,
       areaPerSquare: this.impostor.area / this.impostor.radius ** 2,
-      bakedSize: this.impostor.switchSize,
+      bakedSize: this.impostor.bakedSize,
       switchSize: this.#near ? this.#switchSize : Infinity,
     };
     const selection = this.#selections[light ? "shadow" : "picture"];

@@ -25,7 +25,7 @@ export const GAIN_STEPS = 16;
  * @property {number} layers where more than this many cover each pixel.
  * @property {number} maxGain The most that the coverage of those that are kept is multiplied by.
  * @property {number} areaPerSquare What an instance covers, over the square of its radius.
- * @property {number} bakedSize The impostor's own switch size.
+ * @property {number} bakedSize The size up to which the impostor's views are wholly blended.
  * @property {number} switchSize Infinite if there are no meshes.
  */
 

@@ -91,6 +91,7 @@ const TAKE_COLOR = /* glsl */ `
 #ifndef HIGH
   diffuseColor.rgb *= 0.96 * (1.0 - seen.material.g);
   evenSheen = mix(vec3(0.016), 0.7 * albedo, seen.material.g);
+  cardRoughness = seen.material.r;
 #endif
 `;
 
