@@ -356,6 +356,16 @@ def test_a_second_export_lays_its_decals_over_those_of_the_first(out, tmp_path):
         tp.export_decals(tp.Decals(flag(), (0, 0, 0), AWAY), once, out, into_texture=True, texture_size=64)
 
 
+@pytest.mark.parametrize(("size", "distance"), [(0.2, 1), (0.02, 1), (0.2, 20)])
+def test_layers_do_not_fight_under_parallel_rays(out, size, distance):
+    decals = tp.Decals(np.ones((8, 8)), [(0, 0, 0)] * 2, AWAY, size=size, color=["blue", "red"])
+    tp.export_decals(decals, panel(unlit=True), out)
+    camera = tp.Camera.orthographic(np.multiply((1.5, 1, 5), distance), height=size / 2)
+    things = [tp.Actor(tp.load_model(out)), tp.Labels("far away", (9, 0, -9)), tp.Decals(flag())]
+    red, green, blue = draw(things, camera, "fast").rgba[..., :3].T.astype(int)
+    assert (red > green + blue + 50).all()
+
+
 def test_a_decal_with_no_paint_is_sent_to_the_texture(out):
     with pytest.raises(tp.TrompeError, match="into_texture"):
         tp.export_decals(tp.Decals(flag(), (0, 0, 0), AWAY, paint=0, roughness=0.1), panel(), out)

@@ -24,6 +24,7 @@ from trompe.geometry.arrays import Ints
 from trompe.render.items import Collection
 from trompe.render.options import HUGE, Columns, given_to_all
 from trompe.render.settings import Setting, switch
+from trompe.render.view import View
 
 Texts = str | Iterable[str]
 
@@ -139,6 +140,9 @@ class Labels(Collection):
     def missing(self) -> set[str]:
         """The characters in these labels that no font has."""
         return {character for layout in self.items.live("layout") for character in layout.missing}
+
+    def farthest(self, view: View) -> float:
+        return float(view.distances((self.items["positions"] - view.origin).T).max(initial=0))
 
     @property
     def is_snapped(self) -> bool:

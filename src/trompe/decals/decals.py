@@ -25,6 +25,7 @@ from trompe.render.items import Collection, Items
 from trompe.render.options import Columns, given_to_all, require_images
 from trompe.render.scene import Scene
 from trompe.render.settings import Setting, switch
+from trompe.render.view import View
 
 # Binning takes nearly 2 kB of the host's memory for each.
 MAX_DECALS = 4_000_000
@@ -221,6 +222,9 @@ class Decals(Collection):
         actors = items["attach_to"][rows][keeps_to_own[firsts]]
         only[keeps_to_own] = np.array([_own_receiver(actor, scene) for actor in actors], np.int64)[which]
         return Seekers(self.volumes(rows), masks, only)
+
+    def farthest(self, view: View) -> float:
+        return np.inf if self.show_volumes else 0.0
 
     def joined(self, scene: Scene, id: int) -> None:
         self._scenes.add(scene)

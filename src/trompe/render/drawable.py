@@ -1,5 +1,6 @@
 """What every object in a scene has."""
 
+import math
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from trompe.render.camera import layer_mask
@@ -40,6 +41,10 @@ class Drawable:
     def depth_state(self, view: "View", time: float) -> object:
         """Something that compares equal for as long as its painter's `draw_depth` would draw the same."""
         return None
+
+    def farthest(self, view: "View") -> float:
+        """A view distance beyond which it draws nothing."""
+        return math.inf
 
     def copies_near(self, search: Search) -> Copies | None:
         """Where it has a model that rays may meet: at least in all the boxes that `search` finds."""

@@ -1,5 +1,6 @@
 """The order of passes that turns a scene into a frame."""
 
+from dataclasses import replace
 from functools import partial
 from time import perf_counter
 from typing import Any
@@ -85,6 +86,7 @@ class Renderer:
             self._workspace = Workspace(self.size, QUALITIES[self.quality])
         self._last = None
         output, tally = self._workspace.lend_output()
+        view = view if view.perspective else _fitted(view, scene)
         job = self._begin(scene, painters, view, number("time", time), output, tally)
         recorder = job.recorder
 
@@ -204,6 +206,17 @@ class Renderer:
             for each in glass:
                 each.draw(drawing, frozenset({"GLASS_HITS"}), job.resources)
         return hits
+
+
+def _fitted(view: View, scene: Scene) -> View:
+    """With parallel rays depth has even steps, of half a millimetre at the default `far`. These are finer."""
+    farthest = max((each.farthest(view) for each in scene.others()), default=0.0)
+    if farthest < view.far:
+        bounds = scene.actors.refreshed(view).rows["bounds"] - view.origin
+        corners = np.where(view.axes[2] > 0, bounds[:, 0], bounds[:, 1])[np.isfinite(bounds[:, 0, 0])]
+        farthest = view.distances(corners.T).max(initial=max(farthest, view.near))
+    # A power of two, with room to spare, stays the same while things move about.
+    return replace(view, farthest=float(np.exp2(np.ceil(np.log2(farthest)) + 1)))
 
 
 def _resolve(job: FrameJob, transparent: Attachment | None, output: Canvas) -> None:

@@ -42,6 +42,7 @@ class View:
     size: the picture's width and height in pixels, whatever the samples to each.
     window: the part of the picture worth drawing, as (left, bottom, right, top) from -1 to 1.
     is_sun: whether it leaves out what casts no shadow.
+    farthest: a distance beyond which there is known to be nothing. Depth then spans no more than that.
     """
 
     origin: Floats
@@ -55,6 +56,7 @@ class View:
     layers: int = ALL_LAYERS
     window: tuple[float, float, float, float] = (-1, -1, 1, 1)
     is_sun: bool = False
+    farthest: float = math.inf
 
     @classmethod
     def of_camera(cls, camera: Camera, size: tuple[int, int]) -> "View":
@@ -78,7 +80,7 @@ class View:
 
     @cached_property
     def clip_from_world(self) -> Floats:
-        near, far = self.near, self.far
+        near, far = self.near, min(self.far, self.farthest)
         view_from_world = np.eye(4)
         view_from_world[:3, :3] = self.axes
         view_from_world[:3, 3] = -self.axes @ self.position
@@ -126,7 +128,7 @@ class View:
             up=self.axes[1],
             back=self.axes[2],
             near=self.near,
-            far=self.far,
+            far=min(self.far, self.farthest),
             focal_length=self.focal_length,
             size=self.size,
             window=(np.array([left, -top, right, -bottom]) + 1) / 2 * (*self.size, *self.size),
