@@ -158,6 +158,18 @@ def test_an_attached_decal_follows_its_cube_and_the_other_stays_clean():
     np.testing.assert_allclose(centroid(paint(renderer.render(scene, front(4)))), (16, 12))
 
 
+@pytest.mark.parametrize("by_ray", [False, True])
+def test_a_decal_lands_where_an_actor_that_faces_the_camera_was_clicked(by_ray):
+    sign, renderer = wall(1, facing="eye"), tp.Renderer((64, 64), "fast")
+    scene, camera = scene_of(sign), tp.Camera.orthographic((9, 0, 0), height=2)
+    renderer.render(scene, camera)
+    click, hit = renderer.pick(48, 16), scene.raycast((9, 0.5, -0.5), (-1, 0, 0))
+    point, normal = (hit.points, hit.normals) if by_ray else (click.point, click.normal)
+    scene.add(tp.Decals(WHITE, point, -normal, size=0.25, attach_to=sign))
+    for camera.position in [(9, 0, 0), (0, 0, -9)]:
+        np.testing.assert_allclose(centroid(paint(renderer.render(scene, camera))), (48, 16), atol=1)
+
+
 def test_only_receivers_in_the_mask_are_painted():
     walls = [wall(1, (x, 0, 0), layers=layers) for x, layers in [(-1, 1), (1, 2)]]
     picture = paint(draw([*walls, tp.Decals(WHITE, HERE, AWAY, size=2, receiver_layers=2)], front(4), "fast"))

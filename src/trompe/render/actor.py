@@ -1,5 +1,6 @@
 """One model, placed in a scene."""
 
+from collections import defaultdict
 from typing import Any
 from weakref import WeakSet, ref
 
@@ -60,6 +61,8 @@ class Actor(Drawable):
     watchers: tuple[ref[Changes], ...] = ()
     _children: "WeakSet[Actor] | None" = None
     _parent: "Actor | None" = None
+    # The camera that it last faced.
+    _faced: View | None = None
 
     model = Setting(optional_model)
     position = Setting(vector)
@@ -107,7 +110,11 @@ class Actor(Drawable):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy is placed and set like this one, but is in no scene and has no children."""
-        return {name: value for name, value in vars(self).items() if name not in ("watchers", "_children")}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("watchers", "_children", "_faced")
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():
@@ -132,7 +139,7 @@ class Actor(Drawable):
 
     @property
     def world_from_model(self) -> Floats:
-        """(4, 4), with its parents' transforms applied, but not turned to any camera."""
+        """(4, 4), with its parents' transforms applied. One that faces the camera is as it was last drawn."""
         matrix: Floats = self.world_matrices([self])[0]
         return matrix
 
@@ -140,7 +147,7 @@ class Actor(Drawable):
     def world_matrices(actors: list["Actor"], view: View | None = None) -> Floats:
         """(n, 4, 4): every actor's `world_from_model`, worked out a generation at a time.
 
-        view: the camera that those with a `facing` turn to.
+        view: the camera that those with a `facing` turn to. By default each faces the last that it was given.
         """
         generations = [actors]
         while parents := list({each._parent: None for each in generations[-1] if each._parent is not None}):
@@ -149,9 +156,12 @@ class Actor(Drawable):
         for generation in reversed(generations):
             above = matrices[[places.get(actor._parent, -1) for actor in generation]]
             matrices = np.concatenate([above @ _local_matrices(generation), np.eye(4)[None]])
-            facings = {place: actor.facing for place, actor in enumerate(generation) if actor.facing}
-            if view and facings:
-                matrices[list(facings)] = turned(matrices[list(facings)], list(facings.values()), view)
+            by_view: dict[View, dict[int, str]] = defaultdict(dict)
+            for place, actor in enumerate(generation):
+                if actor.facing and (faced := view or actor._faced):
+                    actor._faced, by_view[faced][place] = faced, actor.facing
+            for faced, facings in by_view.items():
+                matrices[list(facings)] = turned(matrices[list(facings)], list(facings.values()), faced)
             places = {actor: place for place, actor in enumerate(generation)}
         return matrices[:-1]
 
