@@ -1,7 +1,6 @@
 """Reading and writing whole files, with errors that name them. Writes are all or nothing."""
 
 import errno
-import math
 import os
 import secrets
 import sys
@@ -123,12 +122,11 @@ def partial_file(folder: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def remove_partials(folder: Path, *, older_than: float = math.inf) -> None:
+def remove_partials(folder: Path) -> None:
     """Delete what `write_file` left when it was killed."""
     for partial in folder.glob(PARTIAL_NAME.format("*")):
         with suppress(OSError):
-            if partial.stat().st_mtime < older_than:
-                partial.unlink()
+            partial.unlink()
 
 
 # Listing a folder for each of its frames would take the square of their number.

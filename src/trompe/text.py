@@ -5,8 +5,6 @@ import io
 import re
 from itertools import filterfalse, islice
 
-import chardet
-
 from trompe.errors import TrompeError
 
 # So many lines with letters outside ASCII are enough to tell the encoding.
@@ -27,6 +25,9 @@ def decode_text(data: bytes, encoding: str | None = None) -> str:
 
 def encoding_of(data: bytes) -> str:
     """Certain for Unicode, and a guess for a code page. Files that share names should share one guess."""
+    # Slow to import, and most binary models need none of it.
+    import chardet
+
     found = chardet.detect(_sample(data), encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
     if found["encoding"] is None:
         raise TrompeError("it is not text; check the file and its extension")

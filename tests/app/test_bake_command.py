@@ -152,7 +152,7 @@ def test_a_users_model_is_never_replaced(trompe, no_workers, arguments):
 
 def test_a_models_own_settings_give_way_to_options(trompe):
     write(Path("gem.glb.toml"), 'scale = 3\n[bake]\nlayout = "ring"\nviews = 5\nbake_lighting = true')
-    assert trompe("bake", "gem.glb", "--views", 6, "--no-bake-lighting", "--resolution", 16).code == 0
+    assert trompe("bake", *files(), "--views", 6, "--no-bake-lighting", "--resolution", 16).code == 0
     impostor = tp.load_impostor("gem.impostor.glb")
     assert (impostor.bounds[1, 1], impostor.layout, impostor.views, impostor.is_unlit) == (
         6,
@@ -177,6 +177,13 @@ def test_file_names_stay_text(trompe):
     trompe("bake", name).assert_refused(shown, "no such file")
     Path("gem.glb").rename(name)
     assert trompe("bake", name, *QUICK_BAKE).out.startswith(f"{shown} -> ")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such file names")
+def test_options_are_recorded_for_a_name_that_is_not_utf8(trompe, few_directions):
+    model = Path("gem.glb").rename(os.fsdecode(b"g\xe9m.glb"))
+    assert trompe("bake", model, "-o", "card.glb", "--scale", 2, *QUICK_BAKE).code == 0
+    assert trompe("check", "card.glb", model).code == 0
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

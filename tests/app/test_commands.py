@@ -99,6 +99,20 @@ def test_info_lists_what_is_in_a_model(trompe):
     assert (facts["size"], facts["textures"][0]["origin"]) == ([1, 1, 0], "embedded")
 
 
+def test_info_lists_the_materials_of_a_model_that_lacks_a_texture(trompe):
+    write(Path("twig.glb"), Gltf(TEXCOORD_0=TRIANGLE[:, :2].copy()).material("lost.png", name="Leaf").glb())
+    outcome = trompe("info", "twig.glb")
+    outcome.assert_refused("lost.png")
+    assert "\n  Leaf " in outcome.out
+    assert trompe("info", "twig.glb", "--json").out == ""
+
+
+def test_info_finds_slips_in_the_settings(trompe):
+    for settings, cause in (("nodes = 'Elm'", "Elm"), ("[bake]\nlayout = 'ball'", "layout must")):
+        write(Path("gem.glb.toml"), settings)
+        trompe("info", "gem.glb").assert_refused("gem.glb.toml", cause)
+
+
 def test_check_over_its_limit_still_gives_json_and_sheet(trompe, card, few_directions):
     code, out, err = trompe(
         "check", card, "gem.glb", "--scale", 2, "--json", "-o", "sheet.png", "--max-error", 0

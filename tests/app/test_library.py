@@ -292,10 +292,11 @@ def test_a_bad_request_is_one_error_and_changes_nothing(trompe, arguments, cause
 
 
 ODD_JOBS = """
-import os, time
+import os, tempfile, time
 from trompe.gpu.device import allocating
 def hang(progress): time.sleep(99)
 def divide(by, progress): print(by); return 6 / by
+def litter(progress): return tempfile.mkdtemp()
 def process(progress): return os.getpid()
 @allocating("a texture")
 def exhaust(progress): raise MemoryError
@@ -320,7 +321,9 @@ def test_a_worker_that_hangs_or_raises_is_replaced(tmp_path, monkeypatch):
     with pytest.raises(tp.TrompeError, match="no room"):
         crew.call(odd_jobs.exhaust)
     assert crew.call(odd_jobs.process) != first
+    litter = Path(crew.call(odd_jobs.litter))
     crew.close()
+    assert not litter.exists()
 
 
 @on_posix

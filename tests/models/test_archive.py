@@ -70,6 +70,11 @@ def test_the_one_model_is_read_with_its_texture(tmp_path, layout):
     assert model.report.textures[0].path.is_relative_to(path)
 
 
+@pytest.mark.parametrize("name", ["oak.kmz", "oak.fbx", "download"])
+def test_a_zip_is_known_under_any_name(tmp_path, name):
+    assert tp.load_model(write(tmp_path / name, zipped(OAK | TEXTURE))).bounds[1, 1] == 3
+
+
 def test_the_choice_among_formats_is_told(tmp_path):
     path = write(tmp_path / "oak.zip", zipped({"a/oak.stl": TEXT_STL, "b/oak.glb": Gltf().glb()}))
     with pytest.warns(tp.ModelWarning, match="oak.zip: read 'b/oak.glb', and not 'a/oak.stl'"):

@@ -1,11 +1,12 @@
 """Reading the models that commands are given, and choosing the options to read and bake them with."""
 
+import json
 import os
 from collections.abc import Mapping
 from contextlib import suppress
 from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from trompe.errors import TrompeError
 from trompe.impostors.bake import bake, checked_wishes
@@ -15,6 +16,8 @@ from trompe.models.load import load_model
 from trompe.models.model import Model
 from trompe.models.options import local_path, with_texture_paths
 from trompe.models.sidecar import sidecar_path
+
+T = TypeVar("T")
 
 
 def refuse_impostor(path: Path) -> None:
@@ -38,12 +41,17 @@ def source_options(path: Path, reading: Mapping[str, Any]) -> dict[str, Any]:
             name = os.path.relpath(name, path.parent) if Path(name).is_absolute() else name
         return Path(name).as_posix()
 
-    return {"file": path.name, **with_texture_paths(reading, relative)} if reading else {}
+    return _in_utf8({"file": path.name, **with_texture_paths(reading, relative)}) if reading else {}
+
+
+def _in_utf8(value: T) -> T:
+    """A glTF's JSON must be, and a file's name need not."""
+    return cast(T, json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace")))
 
 
 def options_of_bake(impostor: Impostor | None, path: Path) -> dict[str, Any]:
     """The keywords of `load_model` that `impostor` records. Another file, maybe in other units, gets none."""
-    if impostor is None or impostor.source_options.get("file") != path.name:
+    if impostor is None or impostor.source_options.get("file") != _in_utf8(path.name):
         return {}
     known = signature(load_model).parameters.keys() - {"path"}
     options = {name: value for name, value in impostor.source_options.items() if name in known}

@@ -21,9 +21,7 @@ def is_signed(path: Path) -> bool:
         return data.find(SIGNATURE.encode(), 0, end) >= 0
 
 
-def require_writable(
-    path: Path, inputs: Iterable[Path] = (), *, replaces: Callable[[Path], bool] | None = None
-) -> None:
+def require_writable(path: Path, inputs: Iterable[Path] = (), *, replaces: Callable[[Path], bool]) -> None:
     """Raise unless a file can be put at `path` with no loss. Nothing is left behind.
 
     replaces: whether a file that is already there is an earlier result. Any other is the user's, and is kept.
@@ -36,7 +34,7 @@ def require_writable(
             pass
         # Unlike Path.exists, this takes any name. Inputs that are not there are reported when they are read.
         refuse_to_overwrite(path, filter(os.path.exists, inputs))
-        if replaces and path.exists() and path.stat().st_size and not replaces(path):
+        if path.exists() and path.stat().st_size and not replaces(path):
             raise TrompeError(
                 f"{path}: this would be replaced, and it is not an earlier result of this command; "
                 "move or delete it, or choose another output"

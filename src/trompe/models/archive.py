@@ -11,7 +11,7 @@ import re
 import shutil
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import IO, NamedTuple
@@ -31,6 +31,7 @@ MAX_UNPACKED_BYTES = MAX_FILE_BYTES
 # A download, the source zip in it, and the texture zip in that.
 MAX_NESTING = 3
 
+_MAGIC = b"PK\3\4"
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _UNPACK_IT = "unpack it, and name the model's own file"
 
@@ -68,7 +69,14 @@ class _Member(NamedTuple):
 
 
 def is_archive(path: Path) -> bool:
-    return path.suffix.lower() == SUFFIX
+    """By its name, or by its first bytes: a KMZ is a zip, and downloads are often misnamed."""
+    if path.suffix.lower() == SUFFIX:
+        return True
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(len(_MAGIC)) == _MAGIC
+    return False
 
 
 def model_in(path: Path, suffixes: Sequence[str]) -> PurePosixPath:

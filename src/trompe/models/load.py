@@ -74,7 +74,13 @@ def load_model(
 def read_model(path: Path, options: LoadOptions) -> Model:
     """As `load_model`, but its notes are only in its report."""
     sidecar = read_sidecar(path)
-    model = (_read_archive if archive.is_archive(path) else _read_file)(path, options, sidecar)
+    try:
+        model = (_read_archive if archive.is_archive(path) else _read_file)(path, options, sidecar)
+    except TrompeError as error:
+        if sidecar is None:
+            raise
+        # The cause may be a name that the user wrote there long ago.
+        raise TrompeError(printable(f"{error} (read with the settings in {sidecar.path.name})")) from error
     for stray in () if sidecar else misnamed_sidecars(path):
         model.report.note(f"the settings in {stray.name} are not read; rename it {sidecar_path(path).name}")
     return model

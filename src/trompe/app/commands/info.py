@@ -3,11 +3,14 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from trompe.app.inputs import refuse_impostor
+from trompe.app.inputs import bake_options, refuse_impostor
 from trompe.app.terminal import metres, say, say_table
+from trompe.errors import TrompeError
+from trompe.models.choices import SLOTS
 from trompe.models.load import read_model
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
@@ -18,13 +21,28 @@ from trompe.models.sidecar import sidecar_path
 # A level or a CAD file has thousands of nodes. The JSON has them all.
 MAX_ROWS = 200
 
+_NO_TEXTURES = {"textures": {"*": dict.fromkeys(SLOTS, "")}}
+
 
 def describe_file(path: Path, reading: Mapping[str, Any], *, as_json: bool) -> None:
     refuse_impostor(path)
-    facts = _facts(read_model(path, checked_options(reading)), path)
+    options = checked_options(reading)
+    try:
+        model = read_model(path, options)
+    except TrompeError:
+        # To name a missing texture, the user needs the materials' names.
+        with suppress(TrompeError):
+            if not as_json:
+                _say_tables(_facts(read_model(path, checked_options(_NO_TEXTURES).over(options)), path), path)
+        raise
+    facts = _facts(model, path)
     if as_json:
         say(json.dumps(facts))
-        return
+    else:
+        _say_tables(facts, path)
+
+
+def _say_tables(facts: dict[str, Any], path: Path) -> None:
     bottom = round(facts["bounds"][0][1], 3) + 0
     say_table(
         [
@@ -35,6 +53,7 @@ def describe_file(path: Path, reading: Mapping[str, Any], *, as_json: bool) -> N
             ),
             ("Triangles", f"{facts['triangles']:,}"),
             ("Settings", facts["settings"] or f"none; they would be in {sidecar_path(path).name}"),
+            *((f"  {name}", json.dumps(value)) for name, value in facts["bake"].items()),
         ]
     )
     _section(
@@ -77,6 +96,7 @@ def _facts(model: Model, path: Path) -> dict[str, Any]:
         "bounds": model.bounds.tolist(),
         "triangles": model.triangle_count,
         "settings": str(sidecar) if sidecar.absolute() in model.sources else None,
+        "bake": bake_options(model, {}),
         "nodes": [node._asdict() for node in model.report.nodes],
         "materials": [
             {

@@ -14,6 +14,7 @@ from trompe.errors import TrompeError
 from trompe.impostors.file import is_impostor_file
 from trompe.models.archive import NoSingleModel, is_archive, model_in
 from trompe.models.load import READERS, SUFFIXES
+from trompe.models.sidecar import sidecar_path
 
 IMPOSTOR_SUFFIX = ".impostor.glb"
 
@@ -46,11 +47,13 @@ def plan(inputs: Sequence[Path], output: str | None) -> Plan:
 
     tasks: list[Task] = []
     closed: dict[Path, str] = {}
+    # `trompe bake *` names the models' settings too.
+    sidecars = {sidecar_path(path) for path in inputs}
     for path in inputs:
         if path in folders:
             root = path if output is None else Path(output, path.resolve().name if folders[1:] else "")
             tasks += _tasks_in(path, root, closed)
-        else:
+        elif path not in sidecars:
             refuse_impostor(path)
             place = Path(output or path.parent)
             tasks.append(Task(path, place if to_file else place / (path.stem + IMPOSTOR_SUFFIX)))
@@ -94,12 +97,13 @@ def _models_in(folder: Path, closed: dict[Path, str], above: frozenset[Path] = f
 
 def _without_idle_zips(paths: list[Path]) -> list[Path]:
     """A library also holds zips of textures, of whole packs, and downloads that are already unpacked."""
-    unpacked = {identity(path.with_suffix("")) for path in paths if not is_archive(path)}
+    zips = set(filter(is_archive, paths))
+    unpacked = {identity(path.with_suffix("")) for path in paths if path not in zips}
     models = []
     for path in paths:
-        if is_archive(path) and identity(path.with_suffix("")) in unpacked:
+        if path in zips and identity(path.with_suffix("")) in unpacked:
             warn(f"{path}: passed over, as a model of that name is beside it; name the zip to bake it")
-        elif is_archive(path) and (cause := _why_no_model(path)):
+        elif path in zips and (cause := _why_no_model(path)):
             warn(f"{path}: passed over, as {cause}")
         else:
             models.append(path)

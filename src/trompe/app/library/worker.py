@@ -28,12 +28,14 @@ MAX_SILENCE_SECONDS = 600
 class Worker:
     def __init__(self) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        # It may be killed with a zip unpacked, so its temporary files are cleared from here.
+        self._scratch = tempfile.TemporaryDirectory(prefix="trompe-", ignore_cleanup_errors=True)
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": self._scratch.name},
             # Ctrl-C is for the caller, who then stops this.
             start_new_session=True,
         )
@@ -66,7 +68,7 @@ class Worker:
         self._process.wait()
 
     def close(self) -> None:
-        with suppress(BrokenPipeError), self._process, self._log:
+        with suppress(BrokenPipeError), self._scratch, self._process, self._log:
             self.kill()
 
     def _receive(self) -> tuple[str, Any]:
