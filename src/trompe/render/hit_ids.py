@@ -1,5 +1,7 @@
 """One 32-bit number for each item of each object in a frame, and the way back."""
 
+from collections.abc import Set
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,6 +28,11 @@ class HitIds:
                 "and move items with update rather than removing and adding them"
             )
         return first
+
+    def span_of(self, object_ids: Set[int]) -> tuple[int, int]:
+        """Where the ids of some objects start and end. Those of one painter have no others among them."""
+        claims = [claim for claim in self._claims if len(claim[1]) and claim[1][0] in object_ids]
+        return (claims[0][0], claims[-1][0] + len(claims[-1][1]) * claims[-1][2]) if claims else (0, 0)
 
     def decode(self, hit_ids: Ints) -> NDArray[np.int32]:
         """(...) -> (..., 2): object and item, or -1 for both."""
