@@ -371,3 +371,16 @@ def test_adding_or_moving_one_among_many_uploads_little(monkeypatch):
     decals.update([7], positions=(50, 50, 0))
     assert middle(renderer.render(scene, front())).tolist() == [255, 0, 0, 255]
     assert 0 < sum(sent) < 4000
+
+
+@pytest.mark.parametrize("origin", [(500_000.3, 77.7, -4_100_000.6), (2.0**27, -(2.0**27), 3e9)])
+def test_a_small_decal_is_the_same_anywhere_on_a_map(origin):
+    def picture(at):
+        decals = tp.Decals(disc(), np.add(at, (0.004, 0.003, 0)), AWAY, size=0.03)
+        return paint(
+            draw([wall(at=at), decals], tp.Camera(np.add(at, (-0.01, -0.01, 0.06)), at, near=0.01), "fast")
+        )
+
+    near = picture((0, 0, 0))
+    assert near.sum() > 300
+    assert np.abs(picture(origin) - near).max() < 0.03

@@ -49,12 +49,6 @@ def pack_unorm8(values: NDArray[Any]) -> NDArray[np.uint32]:
     return np.ascontiguousarray(np.rint(values * 255), np.uint8).view(np.uint32)[..., 0]
 
 
-def split_floats(values: NDArray[Any]) -> tuple[NDArray[np.float32], NDArray[Any]]:
-    """A float32 and what that misses. Subtracted part by part, map coordinates keep their precision."""
-    coarse = values.astype(np.float32)
-    return coarse, values - coarse
-
-
 def _declare(name: str, code: str) -> None:
     if DECLARATIONS.setdefault(name, code) != code:
         raise ValueError(f"two different things are named {name}")

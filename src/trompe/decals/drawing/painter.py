@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.decals.drawing.grids import MAX_GRIDS, STEP_BITS, in_steps, wrapped
+from trompe.decals.drawing.records import ORIGIN_STEP
 from trompe.decals.drawing.sheets import Sheets
 from trompe.decals.drawing.upkeep import Upkeep
 from trompe.geometry.arrays import Floats
+from trompe.gpu.fixed_point import split_steps
 from trompe.gpu.pipelines import Pipeline
 from trompe.gpu.recorder import Pass, Resources
-from trompe.gpu.records import Record, split_floats
+from trompe.gpu.records import Record
 from trompe.gpu.textures import sampler
 from trompe.render.blending import BLENDED_OUTPUTS, TransparentDraw
 from trompe.render.painter import FrameJob, Painter
@@ -31,7 +33,7 @@ SETTINGS = Record(
     eye_steps=f"array<vec4u, {MAX_GRIDS}>",
     eye_within_step=f"array<vec4f, {MAX_GRIDS}>",
     only_image="vec4u",  # the fifth texel, where every record has the same
-    eye="vec3f",
+    eye="vec3i",  # in steps, as a decal's origin is
     bucket_shift="u32",
     eye_rest="vec3f",
     tiles_across="u32",
@@ -106,7 +108,7 @@ class DecalPainter(Painter["Decals"]):
 def _settings(upkeep: Upkeep, origin: Floats) -> NDArray[np.void]:
     exponents = np.resize(upkeep.binning.grids or [0], MAX_GRIDS)
     steps = in_steps(origin[None], exponents)
-    eye, eye_rest = split_floats(origin)
+    eye, eye_rest = split_steps(origin, ORIGIN_STEP)
     tiles_across, tile_side = upkeep.sight.layout if upkeep.sight else (1, 1)
     settings = SETTINGS.pack(
         eye_within_step=np.column_stack([steps % 1, np.exp2(STEP_BITS - exponents)]),

@@ -8,17 +8,20 @@ from numpy.typing import NDArray
 from trompe.decals.fading import STRAY_COSINE, TRUSTED_COSINE, facing_ramps
 from trompe.decals.volumes import Volumes
 from trompe.geometry.arrays import Ints
-from trompe.gpu.records import share_constants, split_floats
+from trompe.gpu.fixed_point import split_steps
+from trompe.gpu.records import share_constants
 from trompe.models.image_atlas import Packing
 from trompe.render.image_cells import image_cells
 
 if TYPE_CHECKING:
     from trompe.decals.decals import Decals
 
+# In metres. An origin is a whole number of these, and a rest that 16 bits hold to 0.01 mm.
+ORIGIN_STEP = 2.0**-4
 DECAL = np.dtype(
     [
         # A row of the matrix into its own space, and a coordinate of its origin, in each.
-        ("rows", "(3,4)f4"),
+        ("rows", [("inverse", "(3,)f4"), ("steps", "i4")], 3),
         ("tint", "(3,)u1"),
         ("opacity", "u1"),
         ("origin_rest", "(3,)f2"),
@@ -41,7 +44,7 @@ DECAL = np.dtype(
     ]
 )
 NO_TILE = 0xFFFF
-share_constants("DecalLayout", DECAL_TEXELS=DECAL.itemsize // 16, NO_TILE=NO_TILE)
+share_constants("DecalLayout", DECAL_TEXELS=DECAL.itemsize // 16, NO_TILE=NO_TILE, ORIGIN_STEP=ORIGIN_STEP)
 share_constants("DecalFading", STRAY_COSINE=STRAY_COSINE, TRUSTED_COSINE=TRUSTED_COSINE)
 
 
@@ -57,8 +60,8 @@ def decal_records(
 ) -> NDArray[Any]:
     """All but the opacity, which depends on the time, and the tile."""
     items, records = decals.items, np.zeros(len(rows), DECAL)
-    records["rows"][..., :3] = volumes.inverses
-    records["rows"][..., 3], records["origin_rest"] = split_floats(volumes.origins)
+    records["rows"]["inverse"] = volumes.inverses
+    records["rows"]["steps"], records["origin_rest"] = split_steps(volumes.origins, ORIGIN_STEP)
     records["tint"] = np.rint(np.sqrt(items["color"][rows]) * 255)
     records["facing_ramp"] = facing_ramps(items, rows)
     _set_images(records, packing, first_image + items["image_index"][rows].astype(np.int64))

@@ -33,9 +33,9 @@ struct DecalMaterial {
 
 fn decal_at(slot: u32) -> Decal {
     let first = slot * DECAL_TEXELS;
-    let x = bitcast<vec4f>(texel_at(decal_records, first));
-    let y = bitcast<vec4f>(texel_at(decal_records, first + 1u));
-    let z = bitcast<vec4f>(texel_at(decal_records, first + 2u));
+    let x = texel_at(decal_records, first);
+    let y = texel_at(decal_records, first + 1u);
+    let z = texel_at(decal_records, first + 2u);
     let look = texel_at(decal_records, first + 3u);
 #if DECAL_IMAGES || DECAL_PROJECTORS || DECAL_SIGHT
     let image = texel_at(decal_records, first + 4u);
@@ -43,9 +43,10 @@ fn decal_at(slot: u32) -> Decal {
     let image = decal_settings.only_image;
 #endif
     let rest = vec4f(unpack2x16float(look.y), unpack2x16float(look.z));
+    let steps = bitcast<vec3i>(vec3u(x.w, y.w, z.w)) - decal_settings.eye;
     return Decal(
-        (vec3f(x.w, y.w, z.w) - decal_settings.eye) + (rest.xyz - decal_settings.eye_rest),
-        mat3x3f(x.xyz, y.xyz, z.xyz),
+        vec3f(steps) * ORIGIN_STEP + (rest.xyz - decal_settings.eye_rest),
+        mat3x3f(bitcast<vec3f>(x.xyz), bitcast<vec3f>(y.xyz), bitcast<vec3f>(z.xyz)),
         bitcast<f32>(image.w),
         unpack_tint(look.x),
         unpack4x8unorm(look.x).a,
