@@ -13,7 +13,7 @@ from trompe.render.painter import FrameJob
 
 MAP_PLACE = np.array([500_000.0, 300.0, 4_100_000.0])
 # Under this, a level surface shows about its albedo.
-OVERCAST = {"sun": None, "sky": tp.Sky("white", "white", np.pi)}
+OVERCAST = {"sun": None, "sky": tp.Sky("white", "white", np.pi, reflects=False)}
 GREY = 0.216
 
 
@@ -140,6 +140,20 @@ def test_snow_lies_on_tops_and_not_on_walls_or_undersides():
     picture = albedos(shot([tp.Actor(globe()), tp.Snow(0, cover=1, color="black")], camera))
     assert picture[2:6, 28:36].max() < 0.05
     assert picture[24:60, 28:36].min() > 0.5
+
+
+def test_snow_makes_glass_opaque_but_does_not_fill_the_holes_of_blended_leaves():
+    faint = np.full((4, 4, 4), (255, 255, 255, 64), np.uint8)
+    for options, alpha in (({"opacity": 0.25}, 1), ({"texture": faint, "alpha_mode": "blend"}, 0.25)):
+        frame = shot([roof((0, 0, 0), **options), tp.Snow(0, cover=1)], from_above())
+        assert linear(frame)[32, 32, 3] == pytest.approx(alpha, abs=0.02)
+
+
+def test_two_weathers_of_one_seed_have_flakes_of_their_own():
+    one, two = (
+        shot([downpour(density=0.5) for _ in range(count)], from_side()).rgba[..., 3] for count in (1, 2)
+    )
+    assert (two > 0).sum() > 1.6 * (one > 0).sum()
 
 
 def test_more_cover_covers_more():

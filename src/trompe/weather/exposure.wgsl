@@ -16,6 +16,8 @@ const DRIFT = 0.33;
 // It sifts this far into foliage.
 const SIFT_ACROSS = 1.0;
 const SIFT_DOWN = 0.4;
+// The leaves that one point of an impostor stands for lie this many times its doubt before and behind it.
+const LEAF_SCATTER = 20.0;
 
 // From 0 under shelter or outside the volume, to 1 in the open.
 fn exposure(coat: Coat, spot: Spot) -> f32 {
@@ -36,12 +38,17 @@ fn sharpness_of(metres: f32, spot: Spot) -> f32 {
     return saturate(0.5 * metres * pixels_per_metre(view_distance(spot.position)) * slant - 0.5);
 }
 
-// Cut-outs are taken for leaves, and impostors are given the same benefit.
+// Whether it is an impostor's or a billboard's, and so the mean of many points.
+fn is_averaged(spot: Spot) -> bool {
+    return spot.doubt > 0.0;
+}
+
+// Cut-outs are taken for leaves.
 fn is_leafy(spot: Spot) -> bool {
 #if MASK
     return true;
 #else
-    return spot.doubt > 0.0;
+    return spot.leafiness > 0.5;
 #endif
 }
 
@@ -51,12 +58,13 @@ fn openness(shelter: u32, upwind: vec3f, spot: Spot) -> f32 {
     let distance = distance_across(shelter, spot.position);
     let map = map_for(shelter, distance * (1.0 + 0.1 * dither(spot.pixel, 0u)));
     let texel = shelters[shelter].maps[map].w / MAP_SIDE;
-    let normal = vec4f(spot.normal, 0.0) * shelters[shelter].axes;
+    let outward = unit(spot.normal);
+    let normal = vec4f(outward, 0.0) * shelters[shelter].axes;
     let leafy = is_leafy(spot);
 
     // Lifting the point by the filter's width keeps a surface from sheltering itself.
-    let lift = spot.normal * texel * (0.5 + 1.5 * length(normal.xy)) + upwind * select(0.0, SIFT_DOWN, leafy);
-    let at = on_map(shelter, map, spot.position + lift);
+    let lift = outward * texel * (0.5 + 1.5 * length(normal.xy)) + upwind * select(0.0, SIFT_DOWN, leafy);
+    let at = on_map(shelter, map, spot.position + lift + unblurring(spot));
     let radius = max(select(DRIFT, SIFT_ACROSS, leafy), 1.2 * texel);
     let slope = select(-normal.xy / max(normal.z, 0.35), vec2f(0.0), leafy);
     let rise = vec3f(slope.x, -slope.y, 0.2) * (radius / shelters[shelter].depth);
@@ -70,6 +78,18 @@ fn openness(shelter: u32, upwind: vec3f, spot: Spot) -> f32 {
     let on_solid = max(open_at(at, vec2f(0.0), 0.0) * around * around, is_thin);
     let open = select(on_solid, saturate(5.0 * around - 0.15), leafy);
     return mix(open, 1.0, smoothstep(0.8, 1.0, distance / shelters[shelter].reach));
+}
+
+// From an impostor's mean point to one that is as open as the points it stands for. Zero on a mesh.
+fn unblurring(spot: Spot) -> vec3f {
+    // Normals that disagree are a sign of an edge, where the mean depth is under the surface.
+    let disagreement = sqrt(saturate(0.985 - dot(spot.normal, spot.normal)));
+    let on_solid = 0.3 * (spot.doubt + disagreement / pixels_per_metre(view_distance(spot.position)));
+    // The mean depth of leaves is more sheltered than their tips, which catch the most.
+    let scatter = LEAF_SCATTER * spot.leafiness * (2.0 * dither(spot.pixel + spot.pixel.yy, 0u) - 1.0);
+    let offset = unit(spot.normal) * select(on_solid, spot.doubt, is_leafy(spot))
+        + unit(eye_offset(spot.position)) * (scatter * spot.doubt);
+    return select(vec3f(0.0), offset, is_averaged(spot));
 }
 
 // Four points of the ring, from `first` on. `rise` gives the depth that each is lifted by.

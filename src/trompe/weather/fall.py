@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from trompe.weather.precipitation import Precipitation
 
 RIM_SHARE, WIDEST_RIM = 0.02, 0.5
+# Keeps the flakes of two weathers with the same seed, or with near ones, from falling in the same places.
+SEED_STEP = 0x9E3779B9
 
 FALL = Record(
     "Fall",
@@ -47,9 +49,12 @@ FALL = Record(
 
 
 class Fall:
-    """For one state of the weather's settings. `shelter` is an index into the frame's, or None."""
+    """For one state of the weather's settings.
 
-    def __init__(self, weather: "Precipitation", shelter: int | None) -> None:
+    shelter: an index into the frame's, or None. place: the weather's among those of the scene.
+    """
+
+    def __init__(self, weather: "Precipitation", shelter: int | None, place: int) -> None:
         self._lattice = lattice = Lattice(weather)
         splashes, splash_size = weather.splashing
         self._flakes_per_cell = math.ceil(lattice.slots)
@@ -72,7 +77,7 @@ class Fall:
             reach=min(weather.reach, 1e30),
             splashes=splashes,
             splash_radius=splash_size / 2,
-            seed=weather.seed,
+            seed=(weather.seed + SEED_STEP * place) % 2**32,
             shelter=shelter or 0,
             rim=0 if weather.extent is None else (RIM_SHARE * weather.extent).clip(max=WIDEST_RIM),
         )

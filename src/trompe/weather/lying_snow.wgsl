@@ -1,5 +1,6 @@
 // Snow on what faces the sky and is open to it. A thin cover lies in patches, and only where it is level.
 
+#include "weather/cones.wgsl"
 #include "weather/exposure.wgsl"
 
 @group(0) @binding(23) var<uniform> lying_snow_coats: array<Coat, MAX_COATS>;
@@ -26,29 +27,45 @@ fn lay_snow(surface: ptr<function, Surface>, spot: Spot, coat: Coat) {
     let lumps = noise(point.yx, 1024u) * sharpness.y;
     let grains = noise(point, 8192u) * sharpness.z;
 
-    let slope = dot((*surface).normal, normalize(coat.upwind + vec3f(0.0, 2.0, 0.0)));
-    let depth = coat.amount * exposure(coat, spot) * smoothstep(0.25, 0.95, slope);
+    let up = normalize(coat.upwind + vec3f(0.0, 2.0, 0.0));
+    let fallen = coat.amount * exposure(coat, spot);
     let needed = 0.42 + 0.18 * drifts.x + 0.12 * lumps.x + 0.07 * grains.x;
-    // Patches too small to see, and normals that disagree, blend rather than cut.
-    let disagreement = 1.0 - saturate(dot((*surface).normal, (*surface).normal));
-    let blend = max(0.04 + dot(1.0 - sharpness, vec3f(0.14, 0.1, 0.06)), 0.34 * disagreement);
-    let share = smoothstep(needed - blend, needed + blend, depth);
+    // Patches too small to see blend rather than cut.
+    let ends = needed + vec2f(-1.0, 1.0) * (0.04 + dot(1.0 - sharpness, vec3f(0.14, 0.1, 0.06)));
 
     let bumps = 0.07 * drifts.yz + 0.04 * lumps.zy + 0.05 * grains.yz;
-    let shape = normalize(spot.smooth_normal + vec3f(-bumps.x, 0.25, -bumps.y));
+    let rounding = vec3f(-bumps.x, 0.25, -bumps.y);
     // Hollows get less of the sky, which keeps some shape in the shade.
     let albedo = coat.color * (SNOW_ALBEDO + 0.035 * drifts.x + 0.02 * lumps.x + 0.02 * grains.x);
+
+    var share = snowy_shares(vec4f(dot((*surface).normal, up)), fallen, ends).x;
+    var shape = normalize(spot.smooth_normal + rounding);
+    var light_share = share;
+    if is_averaged(spot) {
+        let cones = cones_round(spot.smooth_normal, (*surface).reversal, up, spot.pixel);
+        let first = snowy_shares(cone_cosines(cones, 0u, up), fallen, ends);
+        let snowy = weighted_normal(cones, first, snowy_shares(cone_cosines(cones, 1u, up), fallen, ends));
+        share = snowy.w;
+        let mean = snowy.xyz / max(share, 1e-6);
+        shape = (mean + rounding) * inverseSqrt(1.0 + dot(2.0 * mean + rounding, rounding));
+        // As in a bake, the brighter normals count for more.
+        let bright = share * (dot(albedo, LUMINANCE) + 0.02);
+        light_share = bright / (bright + (1.0 - share) * (dot((*surface).albedo, LUMINANCE) + 0.02));
+    }
     (*surface).albedo = mix((*surface).albedo, albedo, share);
-    (*surface).normal = mix((*surface).normal, shape, share);
+    (*surface).normal = mix((*surface).normal, shape, light_share);
     (*surface).roughness = mix((*surface).roughness, SNOW_ROUGHNESS, share);
-    (*surface).alpha = snowy_alpha((*surface).alpha, share);
+#if CLEAR_PART
+    // Snow makes glass opaque, but does not fill the holes of a texture, such as those between leaves.
+    (*surface).alpha /= mix(1.0, max(material.base_color.a, 1e-6), share);
+#endif
     (*surface).occlusion = mix((*surface).occlusion, 1.0, 0.5 * share);
     (*surface).metalness *= 1.0 - share;
     (*surface).emission *= 1.0 - share;
-    (*surface).reversal *= 1.0 - share;
+    (*surface).reversal *= 1.0 - light_share;
 }
 
-// Snow makes glass opaque, but lies on nothing where a blended texture has a hole.
-fn snowy_alpha(alpha: f32, share: f32) -> f32 {
-    return mix(alpha, 1.0, share * smoothstep(0.0, 0.1, alpha));
+// For four slopes, as cosines from level. A share rises from 0 to 1 between the depths `ends`.
+fn snowy_shares(slopes: vec4f, fallen: f32, ends: vec2f) -> vec4f {
+    return smoothstep(vec4f(ends.x), vec4f(ends.y), fallen * smoothstep(vec4f(0.25), vec4f(0.95), slopes));
 }

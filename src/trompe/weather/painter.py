@@ -23,10 +23,12 @@ MAX_COAT_LEAN = math.radians(25)
 class WeatherPainter(Painter["Precipitation"]):
     def __init__(self) -> None:
         self._planned: object = None
+        self._weathers: list[Precipitation] = []
         self._shelters = Shelters()
 
     def assign(self, drawables: dict["Precipitation", int]) -> None:
-        self._weathers = list(drawables)
+        if self._weathers != list(drawables):
+            self._weathers, self._planned = list(drawables), None
 
     def upload(self, job: FrameJob) -> None:
         layers = job.view.layers
@@ -62,7 +64,8 @@ class WeatherPainter(Painter["Precipitation"]):
         for weather in weathers:
             upwind = _upwind(weather)
             if weather.density and weather.opacity:
-                self._falls.append(Fall(weather, shelter_for(weather, upwind, weather.reach)))
+                shelter = shelter_for(weather, upwind, weather.reach)
+                self._falls.append(Fall(weather, shelter, self._weathers.index(weather)))
             if weather.coat.amount:
                 upwind = _steepened(upwind)
                 coating = Coating(weather, upwind, shelter_for(weather, upwind, math.inf))

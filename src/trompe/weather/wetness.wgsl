@@ -1,6 +1,7 @@
-// Rain on what is open to the sky. Water darkens what soaks it up, smooths it and mirrors the sky.
+// Rain on what is open to the sky. Water darkens what soaks it up, and smooths it so that it mirrors the sky.
 // Level ground gets puddles, with ripples.
 
+#include "weather/cones.wgsl"
 #include "weather/exposure.wgsl"
 
 @group(0) @binding(24) var<uniform> wetness_coats: array<Coat, MAX_COATS>;
@@ -8,7 +9,6 @@
 const SOAKED_ALBEDO = 0.45;
 const WET_ROUGHNESS = 0.35;
 const PUDDLE_ROUGHNESS = 0.08;
-const WATER_REFLECTANCE = 0.02;
 // A ripple has a square of this side to itself, and starts again 2^RIPPLE_BITS times in a period.
 const RIPPLE_METRES = 0.25;
 const RIPPLE_BITS = 9u;
@@ -27,13 +27,12 @@ fn soak(surface: ptr<function, Surface>, spot: Spot, coat: Coat) {
     let point = (spot.position + coat.anchor).xz;
     let sharpness = vec2f(sharpness_of(2.0, spot), sharpness_of(0.25, spot));
     let lumps = noise(point.yx, 1024u).x * sharpness.y;
-    // Some runs down walls, and none reaches an underside.
-    let facing = smoothstep(-0.5, 0.4, dot(spot.smooth_normal, coat.upwind));
+    var facing = wetted_shares(vec4f(dot(spot.smooth_normal, coat.upwind))).x;
+    if is_averaged(spot) { facing = mean_wetted_share(spot, (*surface).reversal, coat.upwind); }
     let exposed = exposure(coat, spot);
     let wet = coat.amount * facing * saturate(exposed * (2.0 + 0.8 * lumps));
 
     var puddle = 0.0;
-    var glint = 1.0;
     var normal = (*surface).normal;
 #if !MASK
     let hollows = 0.8 * noise(point, 128u).x + 0.5 * noise(point + vec2f(point.y, -point.x), 256u).x;
@@ -46,7 +45,7 @@ fn soak(surface: ptr<function, Surface>, spot: Spot, coat: Coat) {
     let tilt = (ripple(ground, coat) + ripple(ground.yx + 0.5, coat).yx) * sharpness_of(0.06, spot);
     normal = mix(normal, normalize(vec3f(tilt.x, 1.0, tilt.y)), puddle);
     // A real sky is uneven, so the two sides of a ripple mirror different things.
-    glint += 2.5 * dot(tilt, view.back.xz);
+    (*surface).occlusion *= max(1.0 + 2.5 * puddle * dot(tilt, view.back.xz), 0.0);
 #endif
 
     let porosity = (1.0 - (*surface).metalness) * saturate(2.0 * (*surface).roughness - 0.4);
@@ -54,7 +53,21 @@ fn soak(surface: ptr<function, Surface>, spot: Spot, coat: Coat) {
     (*surface).albedo *= mix(1.0, SOAKED_ALBEDO, wet * porosity) * (1.0 - 0.4 * puddle);
     (*surface).roughness = mix(roughness, PUDDLE_ROUGHNESS, puddle);
     (*surface).normal = normal;
-    (*surface).emission += mirrored_sky(*surface, spot) * mix(0.15 * wet, max(glint, 0.0), puddle);
+}
+
+// Some runs down walls, and none reaches an underside.
+fn wetted_shares(cosines: vec4f) -> vec4f {
+    return smoothstep(vec4f(-0.5), vec4f(0.4), cosines);
+}
+
+fn mean_wetted_share(spot: Spot, reversal: f32, upwind: vec3f) -> f32 {
+    let cones = cones_round(spot.smooth_normal, reversal, upwind, spot.pixel);
+    let first = cone_cosines(cones, 0u, upwind);
+    let second = cone_cosines(cones, 1u, upwind);
+    // On two-sided leaves, the side that faces the rain has most of the light, so its darkening shows most.
+    let lights = mat2x4f(1.0 + 0.95 * reversal * first, 1.0 + 0.95 * reversal * second);
+    let wetted = weighted_normal(cones, wetted_shares(first) * lights[0], wetted_shares(second) * lights[1]);
+    return wetted.w / weighted_normal(cones, lights[0], lights[1]).w;
 }
 
 // The tilt that one ring gives the water. `point` is in ripples' squares.
@@ -67,13 +80,4 @@ fn ripple(point: vec2f, coat: Coat) -> vec2f {
     let behind_front = 0.35 * age - length(offset);
     let swell = sin(TAU * saturate(behind_front / 0.2) * 1.5) * (1.0 - age) * f32(luck.z < coat.ripples);
     return offset * (0.3 * swell / max(length(offset), 1e-6));
-}
-
-// The lighting has no reflections of the sky, and they are most of what makes a thing look wet.
-fn mirrored_sky(surface: Surface, spot: Spot) -> vec3f {
-    let to_eye = unit(eye_offset(spot.position));
-    let normal = unit(surface.normal);
-    let fresnel = mix(WATER_REFLECTANCE, 1.0, fifth_power(1.0 - saturate(dot(normal, to_eye))));
-    let sky = mix(light.below, light.above, smoothstep(-0.2, 0.1, reflect(-to_eye, normal).y)) / PI;
-    return sky * (fresnel * surface.occlusion * surface.lit * dot(surface.normal, surface.normal));
 }

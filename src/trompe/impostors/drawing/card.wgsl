@@ -77,15 +77,10 @@ fn cut_out(in: CardPoint) -> Painted {
     let seen = look_at_views(in);
     let threshold = dither(in.pixel.xy, in.names.y);
     let is_covered = firmed(seen.albedo.a, in) >= threshold;
-    var reach = mean_reach(seen);
-    let hit = make_hit(in.names.x, max(view_distance(in.position + in.stride * reach), view.near));
-#if SHADOWS || MODIFIED
-    // A point beside the surface may be under it, and so in shadow or shelter, or out of a decal.
-    reach = towards_surface(BoxRay(in.origin0, in.direction0, in.corners.x), reach, lens_of(in, 0.0));
-#endif
-    let color = card_color(in, seen, in.position + in.stride * reach, f32(is_covered));
+    let position = in.position + in.stride * mean_reach(seen);
+    let color = card_color(in, seen, position, f32(is_covered));
     let solid = select(vec4f(color.rgb / color.a, 1.0), vec4f(0.0), color.a < threshold || is_faded_out(in));
-    return Painted(solid, hit);
+    return Painted(solid, make_hit(in.names.x, max(view_distance(position), view.near)));
 }
 #endif
 

@@ -13,7 +13,7 @@
 struct CardPoint {
     @builtin(position) @invariant pixel: vec4f,
     @location(0) position: vec3f,
-    // One step along the ray, in the world.
+    // One step along the ray, in the world. Without parallax, towards the views' own cameras instead.
     @location(1) stride: vec3f,
     // The hit id, the seed, the tint and the material's constants.
     @location(2) @interpolate(flat) names: vec4u,
@@ -85,7 +85,7 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     out.traits = vec4f(kind.radius * largest(pose.scale), kind.emission_scale, kind.softness, kind.reversal);
     out.weights_firming = vec4f(others, firming(level, kind));
 #if MODIFIED
-    out.receiver = vec2u(receiver_of(card), bitcast<u32>(kind.leafiness));
+    out.receiver = vec2u(receiver_of(card), bitcast<u32>(kind.cut_out));
 #endif
 
     let ray = box_ray(baked, origin, direction);
@@ -101,7 +101,21 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     out.origin2 = third.origin;
     out.direction2 = third.direction;
 #endif
+#if !PARALLAX
+    // This leads to the very point that a texel shows. One beside it may be under the surface, in shadow.
+    var stride = along_view(direction, nearest);
+#if BLENDED
+    stride += (along_view(direction, card.views.x >> 16u) - stride) * others.x
+        + (along_view(direction, card.views.y & 0xffffu) - stride) * others.y;
+#endif
+    out.stride = world_vector(pose, stride);
+#endif
     return out;
+}
+
+fn along_view(direction: vec3f, baked: u32) -> vec3f {
+    let back = axes_of(baked_views[baked])[2];
+    return back * dot(direction, back);
 }
 
 // Magnifying blurs an edge over several pixels. A gain and an offset narrow it again, unless it is a veil's.

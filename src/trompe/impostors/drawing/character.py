@@ -22,12 +22,14 @@ class Character(NamedTuple):
     softness: 0 if partial coverage means an edge, and 1 if it means a veil that light passes through.
     reversal: 0 if every normal faces its view, and 1 if as many face away, as on two-sided leaves.
     leafiness: 1 for foliage, and 0 for a solid.
+    cut_out: the share that the weather would take for leaves on its mesh. An old file has only its leafiness.
     """
 
     edge: float
     softness: float
     reversal: float
     leafiness: float
+    cut_out: float
 
 
 def character_of(impostor: Impostor) -> Character:
@@ -39,11 +41,13 @@ def character_of(impostor: Impostor) -> Character:
 
     is_translucent = (quad.min(axis=0) > 0) & (quad.max(axis=0) < 1)
     veil_share = filtered[is_translucent].sum() / max(filtered.sum(), 1e-9)
+    leafiness = _leafiness(impostor, y, x, quad[0]) if "normal" in impostor.maps else 0.0
     return Character(
         edge=float(np.clip(np.quantile(filtered, 1 - filtered.mean()), 0.05, 0.95)),
         softness=float(np.interp(veil_share, VEIL_SHARES, (0, 1))),
         reversal=_reversal(impostor, y, x, quad[0]) if "normal" in impostor.maps else 0.0,
-        leafiness=_leafiness(impostor, y, x, quad[0]) if "normal" in impostor.maps else 0.0,
+        leafiness=leafiness,
+        cut_out=leafiness if impostor.cut_out_share is None else impostor.cut_out_share,
     )
 
 

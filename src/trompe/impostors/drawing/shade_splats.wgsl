@@ -17,7 +17,7 @@ fn fragment(@builtin(position) pixel: vec4f) -> Painted {
         let distance = painted.drawn_at;
         if painted.hit.x != NOTHING && !is_behind_meshes(pixel.xy, distance) {
             sheet.color += painted.color / 4.0;
-            sheet.hit = select(sheet.hit, make_hit(painted.hit.x, distance), distance < hit_distance(sheet.hit));
+            if distance < hit_distance(sheet.hit) { sheet.hit = make_hit(painted.hit.x, distance); }
         }
     }
     return sheet;
@@ -56,13 +56,16 @@ fn paint(sample: vec2u) -> PaintedSplat {
     look(&seen, ray, 0.0, splat.lens, 1.0, kind.softness);
     seen.material = material_at(ray, 0.0, splat.lens, kind.material);
 
-    let surface = seen_surface(seen, pose_of(card), card.tint, kind.emission_scale, kind.reversal);
+    let pose = pose_of(card);
+    let surface = seen_surface(seen, pose, card.tint, kind.emission_scale, kind.reversal);
     let radius = kind.radius * largest(card.scale);
-    let distance = max(view_distance(card.centre) - mean_reach(seen) * largest(card.scale), view.near);
-    var spot = impostor_spot(surface, position_at(pixel, distance), radius, pixel);
+    let flat = mix(splat.baked.low.xy, splat.baked.high.xy, vec2f(ray.origin.x, 1.0 - ray.origin.y));
+    let position = card.centre + world_vector(pose, axes_of(splat.baked) * vec3f(flat, mean_reach(seen)));
+    let distance = max(view_distance(position), view.near);
+    var spot = impostor_spot(surface, position, radius, pixel);
 #if MODIFIED
     spot.object_id = receiver_of(card);
-    spot.leafiness = kind.leafiness;
+    spot.leafiness = kind.cut_out;
 #endif
     var color = vec4f(impostor_color(surface, spot), 1.0);
 #if SHOW_CARDS
