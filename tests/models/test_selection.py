@@ -29,7 +29,8 @@ def drawn(paths, *patterns):
         ("OakLod0 Pine_LOD1", "OakLod1 Pine_LOD2"),
         ("Trunk_LOD0 Leaves_LOD0", "Trunk_LOD1 Leaves_LOD1 Cards_LOD3"),
         ("Oak", "Oak_LOD1 Oak.lod2.001 Oak/$lod3"),
-        ("Oak/Oak_LOD1", "Oak/Oak_LOD2"),
+        ("Oak/Meshes/Oak_LOD1", "Oak/Meshes/Oak_LOD2"),
+        ("Oak_LOD_High", "Oak_LOD_Medium Oak_LOD_Low"),
         ("A/LOD_0/Mesh B/LOD_1/Mesh", "A/LOD_1/Mesh B/LOD_2/Mesh"),
         ("LOD0_Oak", "LOD1_Oak"),
         ("Oak_LOD0_Cube.001", "Oak_LOD1_Cube.002 Oak_Collider_Cube.003"),
@@ -119,7 +120,7 @@ def test_a_game_tree_in_each_format(tmp_path, suffix):
 def test_fbx_lod_groups_and_hidden_nodes(tmp_path, text):
     nodes = [
         {"name": "Tree", "kind": "LodGroup"},
-        {"name": "near", "parent": 0},
+        {"name": "near", "parent": 0, "properties": {"Visibility": [0.0]}},
         {"name": "far", "parent": 0},
         {"name": "near", "properties": {"Visibility": [0.0]}},
     ]
@@ -144,3 +145,4 @@ def test_materials_that_are_not_drawn(tmp_path, material):
     model, said = loaded(path)
     assert (model.triangle_count, f"'{name}'" in said) == (1, True)
     assert loaded(path, alpha={name: "opaque"})[0].triangle_count == 2
+    assert loaded(path, alpha="mask")[0].triangle_count == 1

@@ -44,10 +44,10 @@ def with_alpha_mode(material: Material, meshes: list[Mesh], is_opacity: bool, so
 def _is_glass(alphas: Bytes, neighbours: Bytes) -> bool:
     """A cut-out is half clear only at its edges, where alpha changes fast."""
     partial = (alphas >= CLEAR) & (alphas < SOLID)
-    level = partial & (np.ptp(neighbours, axis=0) <= 4)
+    level = partial & (alphas >= 2 * CLEAR) & (np.ptp(neighbours, axis=0) <= 4)
     is_all_there, is_all_faint = alphas.min() >= CLEAR, alphas.max() < HALF
     return bool(
-        is_all_there or is_all_faint or partial.mean() > 0.6 or level.sum() > 0.1 * (alphas >= CLEAR).sum()
+        is_all_there or is_all_faint or partial.mean() > 0.6 or level.sum() > 0.05 * (alphas >= CLEAR).sum()
     )
 
 
@@ -77,7 +77,7 @@ def _marks_panels(clear: Bools, triangles: Ints, meshes: list[Mesh]) -> bool:
     following = np.roll(corners, -1, axis=1)
     keys = np.minimum(corners, following) * corners.size + np.maximum(corners, following)
     edges, counts = np.unique(keys, return_counts=True)
-    on_rim = np.isin(corners, np.divmod(edges[counts == 1], corners.size)).any(axis=1)[triangles]
+    on_rim = np.asarray(np.isin(corners[triangles], np.divmod(edges[counts == 1], corners.size)).any(axis=1))
     has_clear_rim = on_rim[clear].mean() > 0.5 or clear[on_rim].sum() > 0.85 * on_rim.sum()
     # A card that is there twice, once for each side, has no open edge either.
     return not (is_flat or has_clear_rim or have_twins(meshes)[triangles].mean() > 0.5)

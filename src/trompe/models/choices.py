@@ -37,6 +37,10 @@ class Choices:
     def alpha_of(self, material: str) -> AlphaMode | None:
         return next(reversed(_matching(self.alpha, material)), None)
 
+    def insists_on(self, material: str) -> bool:
+        """Whether it is given an alpha mode by name. One mode for all does not ask for invisible things."""
+        return any(matches(material, pattern) for pattern in self.alpha if pattern != "*")
+
     def check_materials(self, materials: list[str]) -> None:
         """A misspelt name would otherwise do nothing, silently."""
         for option, patterns in (("textures", self.textures), ("alpha", self.alpha)):

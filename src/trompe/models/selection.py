@@ -61,6 +61,16 @@ def select_nodes(nodes: list[Node], patterns: tuple[str, ...], report: ModelRepo
     tree = _Tree(nodes)
     stated = [node.left_out for node in nodes]
     by_name = _by_name(tree)
+    # Maya hides all levels but the one that its camera happened to need.
+    groups = {
+        node.parent for node, why in zip(nodes, by_name, strict=True) if why == COARSER and not node.left_out
+    }
+    for index, node in enumerate(nodes):
+        is_level = node.parent in groups and (
+            LOD.search(_words(node.name)) or nodes[node.parent].is_lod_group
+        )
+        if node.left_out == HIDDEN and is_level:
+            stated[index] = ""
     own = [first or second for first, second in zip(stated, by_name, strict=True)]
     if not tree.draws_any(tree.inherited(own)):  # A file of nothing but hulls is opened for their sake.
         own = stated
@@ -148,7 +158,7 @@ def _by_name(tree: _Tree) -> list[str]:
         for index, reason in _undrawn_in_torque(tree).items():
             reasons[index] = reason
     else:
-        # A hidden level is still the finest, but a hull that is named after a level is none.
+        # A hull that is named after a level is none.
         for index in _coarser_levels(tree, {i: name for i, name in words.items() if not reasons[i]}):
             reasons[index] = COARSER
     return reasons
@@ -169,6 +179,11 @@ def _coarser_levels(tree: _Tree, words: dict[int, str]) -> set[int]:
         parent = tree.nodes[index].parent
         finest_below[parent] = min(level, finest_below.get(parent, level))
 
+    above_levels = set(finest_below)
+    for index in reversed(tree.order):
+        if index in above_levels:
+            above_levels.add(tree.nodes[index].parent)
+
     coarser = set()
     for index, name in words.items():
         node = tree.nodes[index]
@@ -178,7 +193,7 @@ def _coarser_levels(tree: _Tree, words: dict[int, str]) -> set[int]:
             coarser.add(index)
         # "Oak" is the finest level of "Oak_LOD1", and so is the mesh that a bare "LOD1" hangs from.
         for key in (name, index):
-            if key in families and (node.triangles or (key == name and index not in finest_below)):
+            if key in families and (node.triangles or (key == name and index not in above_levels)):
                 families[key][index] = 0
     for family in families.values():
         finest, is_alone = min(family.values()), len(set(family.values())) == 1
@@ -211,7 +226,10 @@ def _undrawn_in_torque(tree: _Tree) -> dict[int, str]:
 def _words(name: str) -> str:
     """Turns pack:OakTree-LOD1 into oak_tree_lod1. The patterns stay quick, as a name is cut short."""
     name = name.rpartition(":")[2][:200]
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\s._|-]+|(?<=.)\$", "_", name).lower()
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s._|-]+|(?<=.)\$", "_", name).lower()
+    return re.sub(
+        r"(?<=lod_)(hi|high|med|medium|mid|lo|low)(?![a-z])", lambda word: str("hml".index(word[0][0])), words
+    )
 
 
 def _before_lod(words: str) -> str:

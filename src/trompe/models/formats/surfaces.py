@@ -63,7 +63,7 @@ def with_materials(
         if (
             surface.opacity <= 0
             and "opacity" not in surface.maps
-            and not sources.choices.alpha_of(surface.name)
+            and not sources.choices.insists_on(surface.name)
         ):
             if zero_is_clear or (anything_shows and "color" not in surface.maps):
                 note_invisible(surface.name, sources)
@@ -78,18 +78,18 @@ def with_materials(
 def collision_materials(names: list[str], sources: Sources) -> set[str]:
     """Those that mark a hull on a node with an ordinary name. They go, unless nothing else is there."""
     choices = sources.choices
-    hulls = [name for name in names if is_for_collision(name) and name not in choices.alpha]
+    hulls = [name for name in names if is_for_collision(name) and not choices.insists_on(name)]
     if len(hulls) == len(names) or "*" in choices.nodes:
         return set()
     for name in hulls:
         sources.report.note(
-            "left out the material {}, as it marks collision shapes; the alpha option draws it", name
+            "left out the collision material {}; name it in the alpha option to draw it", name
         )
     return set(hulls)
 
 
 def note_invisible(material: str, sources: Sources) -> None:
-    sources.report.note("left out {}, whose opacity is 0; the alpha option can make it opaque", material)
+    sources.report.note("left out {}, whose opacity is 0; name it in the alpha option to draw it", material)
 
 
 def _with_surface(meshes: list[Mesh], surface: Surface, may_guess: bool, sources: Sources) -> list[Mesh]:

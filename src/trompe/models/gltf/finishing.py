@@ -63,7 +63,7 @@ def _is_invisible(material: Material, sources: Sources) -> bool:
     is_clear = material.base_color[3] == 0 and (
         material.alpha_mode == "blend" or (material.alpha_mode == "mask" and material.alpha_cutoff > 0)
     )
-    return is_clear and not sources.choices.alpha_of(name_of(material))
+    return is_clear and not sources.choices.insists_on(name_of(material))
 
 
 def _see_through(material: Material, glass: Glass, sources: Sources) -> Material:
