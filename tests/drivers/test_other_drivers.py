@@ -12,7 +12,6 @@ from drivers.swiftshader import ONLY_SWIFTSHADER, needs_swiftshader
 from tint import HAS_TINT, complaints_about
 
 TESTS = Path(__file__).parents[1]
-LAYER = "VK_LAYER_KHRONOS_validation"
 
 needs_layers = pytest.mark.skipif(
     not Path("/usr/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json").exists(),
@@ -33,16 +32,15 @@ def validated(tmp_path_factory):
     return draw_everything(
         tmp_path_factory.mktemp("validated") / "pictures.npz",
         TROMPE_ADAPTER="vulkan",
-        VK_INSTANCE_LAYERS=LAYER,
-        VK_LAYER_ENABLES="VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
-        VK_LOADER_DEBUG="layer",
+        VK_INSTANCE_LAYERS="VK_LAYER_KHRONOS_validation",
+        VK_LAYER_SETTINGS_PATH=str(Path(__file__).with_name("vk_layer_settings.txt")),
     )
 
 
 @needs_layers
 def test_the_validation_layers_find_no_misuse_and_no_race(validated):
     _, printed = validated
-    assert re.search(f"Inserted device layer.*{LAYER}", printed)
+    assert re.search("Enables: .*SYNCHRONIZATION", printed)
     assert not sorted({*re.findall(r"(?:VUID|SYNC)-[\w-]+", printed)}), printed[-3000:]
 
 
