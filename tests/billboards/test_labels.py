@@ -235,6 +235,15 @@ def test_an_impostor_hides_a_label(blocks, quality):
         assert (tuple(middle(frame)) == (255, 0, 0, 255)) == (frame.ids[32, 32, 0] == 1) == is_red
 
 
+@both_qualities
+def test_labels_on_a_model_still_show_on_its_impostor_and_those_behind_do_not(blocks, quality):
+    eye, aims = np.array([2, 1, 6]), np.random.default_rng(0).uniform(-0.4, 0.4, (100, 3))
+    points = scene_of(tp.Actor(globe())).raycast(eye, aims - eye).points
+    ball = tp.Scatter(baked(globe()), [ORIGIN], near=None)
+    for where, count in [(points, 100), (eye + 1.3 * (points - eye), 0)]:
+        assert draw([ball, blocks("S", where)], tp.Camera(eye, fov=22), quality).stats.labels == count
+
+
 @both_ways
 def test_labels_blend_from_far_to_near_across_collections(blocks, units):
     def at(depths, colors):

@@ -9,7 +9,7 @@ import numpy as np
 import wgpu
 
 from trompe.geometry.arrays import Bools
-from trompe.gpu.buffers import create_buffer, read_buffer
+from trompe.gpu.buffers import Span, create_buffer, read_buffer
 from trompe.gpu.pipelines import Kernel
 from trompe.gpu.recorder import Resources
 from trompe.gpu.shaders import flags_of
@@ -38,6 +38,12 @@ class Anchors:
     def buffer(self) -> wgpu.GPUBuffer:
         return create_buffer(self._size)
 
+    @cached_property
+    def _impostor_ids(self) -> Span:
+        job = self._job
+        scatters = {id for each, id in job.scene.others().items() if each.takes_decals}
+        return job.recorder.put(np.array(job.hit_ids.span_of(scatters), np.uint32))
+
     def test(self, own: Resources, count: int, *, counted: bool) -> None:
         """The first `count` labels of the "order" in `own`. counted: whether the clear go in `Stats`."""
         job = self._job
@@ -48,6 +54,7 @@ class Anchors:
             "count": job.recorder.put(np.array([count], np.uint32)),
             "opaque_hits": no_hits() if job.canvas.is_blank else job.canvas.hits.view,
             "clear_anchors": self.buffer,
+            "impostor_ids": self._impostor_ids,
             "tally": job.tally.buffer,
         }
         flags = flags_of(SUPERSAMPLED=job.quality.supersampled, LAYER=job.layer, COUNTED=counted)

@@ -5,6 +5,7 @@
 #include <TallyIndices>
 
 @group(2) @binding(0) var<uniform> count: u32;
+@group(2) @binding(1) var<uniform> impostor_ids: vec2u;
 @group(3) @binding(0) var<storage, read_write> clear_anchors: array<u32>;
 @group(3) @binding(1) var opaque_hits: texture_2d<u32>;
 #if LAYER
@@ -14,6 +15,9 @@
 #if COUNTED
 @group(3) @binding(4) var<storage, read_write> tally: array<atomic<u32>>;
 #endif
+
+// How many pixels' width an impostor's surface may stand before its model's.
+const IMPOSTOR_ERROR = 4.0;
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
@@ -36,5 +40,7 @@ fn hit_at(sample: vec2u) -> vec2u {
     let is_solid = textureLoad(layer_color, pixel, 0).a >= 0.5;
     hit = select(hit, layer, is_solid && hit_distance(layer) < hit_distance(hit));
 #endif
-    return hit;
+    let distance = hit_distance(hit);
+    let is_impostor = hit.x >= impostor_ids.x && hit.x < impostor_ids.y;
+    return select(hit, make_hit(hit.x, distance + IMPOSTOR_ERROR / pixels_per_metre(distance)), is_impostor);
 }
