@@ -189,6 +189,14 @@ def test_a_file_of_the_model_is_not_overwritten_under_another_name(out, tmp_path
         tp.export_decals(tp.Decals(flag(), (0, 0, 0), AWAY), given(tmp_path / "model.gltf"), out)
 
 
+def test_decals_land_where_the_settings_beside_a_gltf_put_it(out, tmp_path):
+    tp.export_decals(tp.Decals(flag(), (0, 0, 0), AWAY, size=0.1), panel(), model := tmp_path / "sign.glb")
+    (tmp_path / "sign.glb.toml").write_text("scale = 10")
+    with pytest.warns(UserWarning, match="without its nodes and animations"):
+        tp.export_decals(tp.Decals(flag(), (5, 0, 0), AWAY), model, out)
+    assert tp.load_model(out).meshes[-1].positions[:, 0].mean() == pytest.approx(5, abs=0.2)
+
+
 def rigged():
     """A strip that bends at its middle and has a morph; and two nodes, one mirrored, that share a panel."""
     writer, strip = GlbWriter(), quads([SQUARE * (1, 0.5, 1) + (0, y, 0) for y in (-0.5, 0.5)])

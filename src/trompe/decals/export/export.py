@@ -23,6 +23,8 @@ from trompe.models.glb import GlbWriter
 from trompe.models.images import open_image
 from trompe.models.load import load_model
 from trompe.models.model import Model
+from trompe.models.options import checked_options
+from trompe.models.sidecar import read_sidecar, sidecar_path
 from trompe.models.sources import Sources
 
 GLTF_SUFFIXES = (".glb", ".gltf")
@@ -65,6 +67,15 @@ def export_decals(
     missed = [
         f"{len(outcome.missed):,} decals land on nothing; the first has id {id}" for id in outcome.missed[:1]
     ]
+    if (
+        not isinstance(model, Model)
+        and Path(model).suffix.lower() in GLTF_SUFFIXES
+        and not can_patch(Path(model))
+    ):
+        settings = sidecar_path(Path(model)).name
+        outcome.notes.append(
+            f"{model} is written as {settings} has it read, without its nodes and animations"
+        )
     for note in outcome.notes + missed:
         warnings.warn(note, stacklevel=2)
 
@@ -75,11 +86,19 @@ def check_output(path: Path, sources: list[Path]) -> None:
     refuse_to_overwrite(path, sources)
 
 
+def can_patch(path: Path) -> bool:
+    """Whether it is a glTF that `load_model` reads as it is, rather than as the settings beside it say."""
+    if path.suffix.lower() not in GLTF_SUFFIXES:
+        return False
+    sidecar = read_sidecar(path)
+    return sidecar is None or sidecar.load_options == checked_options({})
+
+
 class ModelFile:
     """A model on its way to a .glb. `model` is what it shows, and `sources` the files that it came from."""
 
     def __init__(self, source: Model | PathLike) -> None:
-        if not isinstance(source, Model) and as_path(source).suffix.lower() not in GLTF_SUFFIXES:
+        if not isinstance(source, Model) and not can_patch(as_path(source)):
             source = load_model(source)
         if isinstance(source, Model):
             writer = GlbWriter()
