@@ -11,14 +11,14 @@ from trompe.app.inputs import refuse_impostor
 from trompe.app.outputs import is_signed, require_writable
 from trompe.app.terminal import byte_size, say, warn
 from trompe.decals.decals import Decals
-from trompe.decals.export.export import GLTF_SUFFIXES, ModelFile, Outcome, check_output
+from trompe.decals.export.export import GLTF_SUFFIXES, ModelFile, Outcome, can_patch, check_output
 from trompe.errors import TrompeError
 from trompe.files import read_file, refuse_to_overwrite
 from trompe.geometry.arrays import Floats
 from trompe.models.images import load_image
 from trompe.models.load import load_model, read_model
 from trompe.models.options import checked_options
-from trompe.models.sidecar import read_sidecar, sidecar_path
+from trompe.models.sidecar import sidecar_path
 from trompe.render.actor import Actor
 from trompe.render.camera import Camera
 from trompe.render.frame import picture_format
@@ -90,10 +90,9 @@ def put_decals(
 def _open(path: Path, reading: Mapping[str, Any]) -> ModelFile:
     """A glTF is patched, so that all that is in it comes through, unless it is to be read in another way."""
     refuse_impostor(path)
+    if not reading and can_patch(path):
+        return ModelFile(path)
     if path.suffix.lower() in GLTF_SUFFIXES:
-        sidecar = read_sidecar(path)
-        if not reading and (sidecar is None or sidecar.load_options == checked_options({})):
-            return ModelFile(path)
         warn(
             f"{path}: it is written as it was read, without its nodes and animations; to keep those, "
             f"{'give no options that read a model' if reading else f'move {sidecar_path(path).name} away'}"
