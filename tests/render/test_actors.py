@@ -136,6 +136,17 @@ def test_more_copies_than_a_shader_may_loop_over_all_survive_culling():
     assert sorted(frame.ids[..., 0].flat) == list(range(260 * 260))
 
 
+@pytest.mark.parametrize("culling", [False, True])
+def test_more_meshes_than_one_buffer_holds_are_drawn_in_rounds(culling, monkeypatch):
+    pebble = ball(0.3, rings=12)
+    actors = [tp.Actor(pebble, place) for place in np.random.default_rng(0).uniform(-4, 4, (200, 3))]
+    things, options = [tp.Actor(panel(4)), *actors], {"culling": culling, "sun": tp.Sun(shadows=True)}
+    at_once = draw(things, front(9), "fast", **options)
+    monkeypatch.setattr("trompe.render.actor_painter.MAX_PARTS_AT_ONCE", 70)
+    assert_same_frame(in_rounds := draw(things, front(9), "fast", **options), at_once)
+    assert in_rounds.stats.draws > at_once.stats.draws
+
+
 @both_qualities
 def test_a_fine_mesh_keeps_its_bright_emission_under_a_decal(quality):
     lamp = tp.Actor(ball(rings=40, color="black", emissive="white", emissive_strength=4))

@@ -35,6 +35,8 @@ OCCLUDER_SIZE = 0.35
 TRIANGLES_WORTH_CULLING = 50_000
 # One thread gathers a draw's copies, and Mesa stops a thread's loops after 65,535 turns.
 MAX_COPIES_A_DRAW = 4096
+# The placements of this many fit in a buffer that every adapter can bind.
+MAX_PARTS_AT_ONCE = 1 << 20
 # Each draw's placements start on a boundary that every adapter can bind.
 PLACEMENT_ALIGNMENT = ALIGNMENT // math.gcd(ALIGNMENT, PLACEMENT.size)
 
@@ -95,6 +97,8 @@ class ActorPainter(Painter["Actor"]):
         large = sizes > OCCLUDER_SIZE * distances
         if not (job.culling and large.any() and self._triangles(parts[~large]) > TRIANGLES_WORTH_CULLING):
             large[:] = True
+        # One round of culling takes the farthest, which are most likely to be hidden.
+        large[:-MAX_PARTS_AT_ONCE] = True
         job.tally.counts["triangles"] += self._triangles(parts[large])
         if large.any():
             with job.recorder.render_pass([job.canvas.color, job.canvas.hits], job.canvas.depth) as drawing:
@@ -139,12 +143,15 @@ class ActorPainter(Painter["Actor"]):
         self, drawing: Pass, view: View, parts: Ints, flags: frozenset[str], resources: Resources
     ) -> int:
         """Returns the number of draws."""
-        parts, batches = self._batch(parts, flags)
-        resources = {**resources, "placements": drawing.recorder.put(self._placements(view, parts))}
-        for mesh, mirrored, needless, first, length in batches:
-            encoder = use_mesh(drawing, mesh, _opaque(mesh, flags - needless), resources, mirrored=mirrored)
-            encoder.draw_indexed(mesh.index_count, length, first_instance=first)
-        return len(batches)
+        draws = 0
+        for start in range(0, len(parts), MAX_PARTS_AT_ONCE):
+            some, batches = self._batch(parts[start : start + MAX_PARTS_AT_ONCE], flags)
+            placed = {**resources, "placements": drawing.recorder.put(self._placements(view, some))}
+            for mesh, mirrored, needless, first, length in batches:
+                encoder = use_mesh(drawing, mesh, _opaque(mesh, flags - needless), placed, mirrored=mirrored)
+                encoder.draw_indexed(mesh.index_count, length, first_instance=first)
+            draws += len(batches)
+        return draws
 
     def _draw_unoccluded(self, job: FrameJob, parts: Ints) -> None:
         parts, whole = self._batch(parts, job.flags)

@@ -8,6 +8,8 @@
 
 // A box is tested at the finest level of the pyramid at which it covers no more tiles than this.
 const MAX_TILES = 256u;
+// One that covers more of even the coarsest is taken to show: Mesa ends a thread's loops at 65,535 turns.
+const MAX_COARSEST_TILES = 4096u;
 
 // A box as the eye sees it: the pixels that it may touch, and its least view distance.
 struct Footprint {
@@ -55,6 +57,9 @@ fn showing_part(box: Footprint) -> Showing {
     let level = pyramid_level(u32(area > finest) + u32(area > finest * TILE * TILE));
     let first = low >> vec2u(level.shift);
     let last = high >> vec2u(level.shift);
+
+    let tiles = last - first + 1u;
+    if tiles.x * tiles.y > MAX_COARSEST_TILES { return Showing(vec2u(0u), vec2u(view.size)); }
 
     var showing = Showing(last + 1u, vec2u(0u));
     var tile = first;
