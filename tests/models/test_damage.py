@@ -191,7 +191,7 @@ def test_missing_empty_and_wrong_files(tmp_path, suffix):
 
 
 def test_an_unknown_format_lists_the_known(tmp_path):
-    assert_refused(write(tmp_path / "tree.blend", "BLENDER"), ".glb, .gltf, .obj")
+    assert_refused(write(tmp_path / "tree.blend", "BLENDER"), ".glb, .gltf, .fbx, .obj")
 
 
 @pytest.mark.parametrize("length", [3, 12, 100, -1])
