@@ -30,14 +30,15 @@ def test_light_and_fog_are_those_of_a_mesh(alpha):
     ("options", "is_snowy"),
     [
         ({}, True),
+        ({"normals": "up"}, True),
         ({"alpha": "blend", "facing": "upright"}, True),
         ({"alpha": "blend"}, False),
         ({"lit": False}, False),
     ],
-    ids=["cut-out", "blended grass", "smoke", "marker"],
+    ids=["cut-out", "facing up", "blended grass", "smoke", "marker"],
 )
 def test_snow_lies_on_plants_in_the_open_but_not_under_a_roof(quality, options, is_snowy):
-    look = {"color": "#206010", "lit": True, "normals": "up", "pivot": (0.5, 0)} | options
+    look = {"color": "#206010", "lit": True, "pivot": (0.5, 0)} | options
     tufts = tp.Billboards(WHITE, [(-2, 0, 0), (2, 0, 0)], size=1.5, **look)
     things = [tufts, tp.Actor(box((1.9, 0.1, 2)), (2, 2.5, 0)), tp.Decals(WHITE, [(0, 2.5, 0)], size=9)]
     bare, snowy = (
