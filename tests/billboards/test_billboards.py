@@ -305,3 +305,8 @@ def test_a_cut_out_has_a_clean_edge_at_one_sample_a_pixel():
     frame = draw(tp.Billboards(picture, ORIGIN, size=48), front(64), "fast")
     inside = np.hypot(*np.indices((64, 64)) - 31.5) < 22.5
     assert ((frame.rgba[..., 3] > 0) != inside).sum() < 0.2 * np.pi * 45
+
+
+def test_a_long_beam_is_whole_under_parallel_rays_though_its_far_end_lies_beyond_all_else():
+    beam = tp.Billboards(WHITE, ORIGIN, size=(1, 500), pivot=(0.5, 0), facing="axis", axis=(0, 0.002, -1))
+    assert box_of(draw(beam, tp.Camera.orthographic((0, 0, 1), height=4), "fast")) == [24, 16, 40, 32]

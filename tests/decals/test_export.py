@@ -370,6 +370,7 @@ def test_layers_do_not_fight_under_parallel_rays(out, size, distance):
     tp.export_decals(decals, panel(unlit=True), out)
     camera = tp.Camera.orthographic(np.multiply((1.5, 1, 5), distance), height=size / 2)
     things = [tp.Actor(tp.load_model(out)), tp.Labels("far away", (9, 0, -9)), tp.Decals(flag())]
+    things.append(tp.Billboards(flag(), (9, 0, -9), facing="upright"))
     red, green, blue = draw(things, camera, "fast").rgba[..., :3].T.astype(int)
     assert (red > green + blue + 50).all()
 

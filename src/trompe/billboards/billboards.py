@@ -16,6 +16,7 @@ from trompe.geometry.arrays import Ints
 from trompe.render.items import Collection, Items
 from trompe.render.options import Columns, given_to_all, require_images
 from trompe.render.settings import Setting, switch
+from trompe.render.view import View
 
 
 class Billboards(Collection):
@@ -133,6 +134,20 @@ class Billboards(Collection):
     @property
     def is_animated(self) -> bool:
         return len(self) > 0 and bool(self.fps or np.any(self.wind))
+
+    def farthest(self, view: View) -> float:
+        items = self.items
+        scale = max(scale for _, scale in self.scale_by_distance or [(0, 1)])
+        # Seen along parallel rays, a quad turns and leans by no more than its own sides reach.
+        side = items["size"].max(initial=0) * max(self._pictures.widest, 1) * scale
+        side += 2 * self.stretch * np.abs(items["velocity"]).max(initial=0)
+        reach = 4 * side * (1 + np.abs(items["pivot"]).max(initial=0))
+        is_flat = self.facing in ("view", "eye") and not np.any(self.wind)
+        if self.units == "px" and not is_flat:
+            return np.inf
+        return float(
+            view.distances((items["positions"] - view.origin).T).max(initial=0) + reach * (not is_flat)
+        )
 
     def add(self, positions: ArrayLike, **options: ArrayLike | None) -> Ints:
         """Add items, and return their ids. Single values given to the constructor are the defaults."""
