@@ -197,6 +197,13 @@ def test_decals_land_where_the_settings_beside_a_gltf_put_it(out, tmp_path):
     assert tp.load_model(out).meshes[-1].positions[:, 0].mean() == pytest.approx(5, abs=0.2)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("color", ["black", "red", "navy"])
+def test_a_tint_is_not_taken_for_an_engines_data_when_the_file_is_read(out, color):
+    tp.export_decals(decals := tp.Decals(flag(), (0, 0, 0), AWAY, size=1.5, color=color), panel(), out)
+    assert_like_live(out, panel(), decals)
+
+
 def rigged():
     """A strip that bends at its middle and has a morph; and two nodes, one mirrored, that share a panel."""
     writer, strip = GlbWriter(), quads([SQUARE * (1, 0.5, 1) + (0, y, 0) for y in (-0.5, 0.5)])

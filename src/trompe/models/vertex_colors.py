@@ -1,5 +1,6 @@
 """Whether vertex colours are colours. Games also keep data in them, such as how far the wind bends a leaf."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,9 @@ from trompe.geometry.arrays import Floats
 from trompe.models.color import LINEAR_FROM_BYTE, LUMINANCE
 from trompe.models.mesh import Mesh
 from trompe.models.sources import Sources
+
+# As `export_decals` names its materials. Their vertex colours are tints and fades, however dark or pure.
+DECAL_NAME = re.compile(r"decal \d+($| on )")
 
 
 def with_vertex_colors(meshes: list[Mesh], sources: Sources, *, multiply: bool) -> list[Mesh]:
@@ -18,7 +22,7 @@ def with_vertex_colors(meshes: list[Mesh], sources: Sources, *, multiply: bool) 
     """
     material, wanted = meshes[0].material, sources.choices.vertex_colors
     stated = [mesh.colors[:: len(mesh.colors) // 10_000 + 1] for mesh in meshes if mesh.colors is not None]
-    if not stated or wanted:
+    if not stated or wanted or (wanted is None and DECAL_NAME.match(material.name)):
         return meshes
     colors = np.concatenate(stated)[:, :3]
     if wanted is None:
