@@ -21,7 +21,7 @@ from pictures import (
     towards,
     truth,
 )
-from shapes import baked, ball, floor, globe, lattice, leaves, panel, toy, tree
+from shapes import baked, ball, box, floor, globe, lattice, leaves, panel, toy, tree
 
 import trompe as tp
 
@@ -30,6 +30,7 @@ ROW = [(x, 0, 0) for x in (-4.5, -1.5, 1.5, 4.5)]
 ABOVE = tp.Camera.orthographic((0, 50, 0), height=64)
 VEIL = panel(opacity=0.2, double_sided=True)
 BUSH = leaves(60, 0.15, color="#80ff80", unlit=True)
+PARASOL = tp.Model.merged([box((2, 0.5, 2), (0, 3.5, 0)), box((0.25, 1.5, 0.25), (0, 1.5, 0))])
 COLORED_BALLS = {
     ball(color="red", unlit=True): "hemisphere",
     ball(color="lime", unlit=True): "ring",
@@ -267,6 +268,35 @@ def test_depth_is_the_surfaces_and_not_the_cards(elevation, pixels, quality):
     flat = draw(tp.Scatter(impostor, ORIGIN), camera, quality, (pixels, pixels)).depth
     both = np.isfinite(mesh) & np.isfinite(flat)
     assert np.median(np.abs(flat[both] - mesh[both])) < (0.02 + 0.4 / pixels) * impostor.radius
+
+
+@both_qualities
+@pytest.mark.parametrize("pixels", [14, 40, 100])
+@pytest.mark.parametrize("elevation", [-30, -45, -80])
+@pytest.mark.parametrize("model", [PARASOL, tree()], ids=["parasol", "tree"])
+def test_from_far_below_its_views_an_impostor_keeps_its_outline(model, elevation, pixels, quality):
+    impostor, size = baked(model), (pixels, pixels)
+    camera = tp.Camera(
+        impostor.centre + 12 * impostor.radius * towards(23, elevation), impostor.centre, fov=10
+    )
+    mesh, flat = (
+        truth(tp.Actor(model), camera, size),
+        draw(tp.Scatter(impostor, ORIGIN), camera, quality, size),
+    )
+    assert coverage(flat) == pytest.approx(coverage(mesh), rel={"high": 0.06, "fast": 0.2}[quality])
+    assert overlap(flat, mesh) > {"high": 0.8, "fast": 0.55}[quality]
+
+
+@both_qualities
+@pytest.mark.parametrize("pixels", [30, 100])
+def test_from_below_an_impostor_still_shows_its_near_side(pixels, quality):
+    sides = [
+        box((1, 1, 0.5), (0, 0, z), color=color, unlit=True) for z, color in ((0.5, "red"), (-0.5, "blue"))
+    ]
+    scatter = tp.Scatter(baked(tp.Model.merged(sides)), ORIGIN)
+    camera = tp.Camera(20 * towards(0, -28), ORIGIN, fov=10)
+    red, _, blue, _ = middle(draw(scatter, camera, quality, (pixels, pixels)))
+    assert red > 2 * blue
 
 
 def test_an_impostor_meets_a_slope_as_its_mesh_does():

@@ -63,6 +63,11 @@ fn axes_of(baked: BakedView) -> mat3x3f {
     return mat3x3f(baked.right, baked.up, cross(baked.right, baked.up));
 }
 
+// Whether a view is the opposite one: see `with_views` in chunks.wgsl.
+fn is_behind(baked: BakedView, eye: vec4f) -> bool {
+    return dot(eye.xyz, axes_of(baked)[2]) < 0.0;
+}
+
 fn box_ray(baked: BakedView, origin: vec3f, direction: vec3f) -> BoxRay {
     let axes = axes_of(baked);
     let scale = vec3f(1.0, -1.0, 1.0) / (baked.high - baked.low);
@@ -72,7 +77,7 @@ fn box_ray(baked: BakedView, origin: vec3f, direction: vec3f) -> BoxRay {
 
 // How far along a ray the given baked depth is.
 fn reach_to(ray: BoxRay, depth: f32) -> f32 {
-    return (depth - ray.origin.z) * (1.0 / max(ray.direction.z, 1e-20));
+    return (depth - ray.origin.z) * (1.0 / select(ray.direction.z, 1e-20, abs(ray.direction.z) < 1e-20));
 }
 
 // The mip level, not yet clamped, at which `baked` has about a texel to each of the view's pixels.
@@ -115,6 +120,13 @@ fn albedo_at(ray: BoxRay, reach: f32, lens: Lens) -> vec4f {
     return textureSampleLevel(albedo_atlas, bilinear, atlas_uv(ray, reach, lens), lens.level);
 }
 
+// A view whose surface is `beyond` the point where it was read is showing something that is not on the ray.
+// A veil has no one surface to miss.
+fn trust_in(ray: BoxRay, beyond: f32, lens: Lens, softness: f32) -> f32 {
+    let miss = ray.direction.xy * beyond * (lens.cell_size / lens.texel);
+    return 1.0 / (1.0 + 4.0 * dot(miss, miss) * (1.0 - softness));
+}
+
 // Add up to `weight` of what one view shows at a point of the ray.
 fn look(seen: ptr<function, Seen>, ray: BoxRay, reach: f32, lens: Lens, weight: f32, softness: f32) {
     let uv = atlas_uv(ray, reach, lens);
@@ -124,10 +136,7 @@ fn look(seen: ptr<function, Seen>, ray: BoxRay, reach: f32, lens: Lens, weight: 
     let normal = textureSampleLevel(normal_atlas, bilinear, uv, lens.level);
     found = reach_to(ray, normal.a);
 #if PARALLAX
-    // A view whose surface is not on the ray is showing something else, so the others count for more.
-    // A veil has no one surface to miss.
-    let miss = ray.direction.xy * (found - reach) * (lens.cell_size / lens.texel);
-    trust /= 1.0 + 4.0 * dot(miss, miss) * (1.0 - softness);
+    trust *= trust_in(ray, found - reach, lens, softness);
 #endif
 #endif
     let share = trust * within_cell(ray, reach, lens);

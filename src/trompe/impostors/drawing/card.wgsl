@@ -97,7 +97,9 @@ fn look_at_views(in: CardPoint) -> Seen {
 #endif
     var seen: Seen;
     seen.material = material_at(ray, start, lens, in.names.w);
-    var weights = vec3f(1.0 - in.weights_firming.x - in.weights_firming.y, in.weights_firming.xy);
+    let is_opposite = in.corners.w == 1u;
+    let others = vec2f(in.weights_firming.x, select(in.weights_firming.y, 0.0, is_opposite));
+    var weights = vec3f(1.0 - others.x - others.y, others);
 #if BLENDED
     var next = BoxRay(in.origin1, in.direction1, in.corners.y);
     let last = BoxRay(in.origin2, in.direction2, in.corners.z);
@@ -117,8 +119,36 @@ fn look_at_views(in: CardPoint) -> Seen {
         break;
 #endif
     }
+    // What is seen of a surface from behind faces the other way.
+    seen.normal *= select(1.0, -1.0, is_opposite);
+#if BLENDED
+    if is_opposite { return with_near_side(seen, last, lens, in); }
+#endif
     return seen;
 }
+
+#if BLENDED
+// The opposite view gives the outline, but shows the far side. Where a view of the near side has a surface on
+// the ray, as it does of a wall or a trunk, that is in front.
+fn with_near_side(far: Seen, ray: BoxRay, lens: Lens, in: CardPoint) -> Seen {
+    let start = towards_surface(ray, 0.0, lens_of(in, 2.0));
+    let reach = towards_surface(ray, towards_surface(ray, start, lens), lens);
+    var near: Seen;
+    look(&near, ray, reach, lens, 1.0, 1.0);
+    let trust = trust_in(ray, 0.5 * (mean_reach(near) - reach), lens, in.traits.z);
+    let share = in.weights_firming.y * trust;
+    let kept = 1.0 - share * near.albedo.a;
+    let added = share * far.albedo.a;
+    return Seen(
+        far.albedo * kept + near.albedo * added,
+        far.normal * kept + near.normal * added,
+        far.reach * kept + near.reach * added,
+        far.material,
+        far.emission * kept + near.emission * added,
+        far.trust,
+    );
+}
+#endif
 
 // Premultiplied.
 fn card_color(in: CardPoint, seen: Seen, position: vec3f, alpha: f32) -> vec4f {

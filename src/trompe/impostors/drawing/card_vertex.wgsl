@@ -23,7 +23,8 @@ struct CardPoint {
     @location(5) @interpolate(flat) lens: vec4f,
     // The radius, the emission's scale, the softness and the reversal.
     @location(6) @interpolate(flat) traits: vec4f,
-    @location(7) @interpolate(flat) corners: vec3u,
+    // Of each view's cell, then 1 if the first is seen from behind: see `with_views` in chunks.wgsl.
+    @location(7) @interpolate(flat) corners: vec4u,
     // Of the second and the third view; see `firming`.
     @location(8) @interpolate(flat) weights_firming: vec4f,
     // Each view's ray, which starts on the card.
@@ -80,6 +81,7 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     out.pixel = select(vec4f(0.0, 0.0, 2.0, 1.0), out.pixel, turn < count);
     out.names = vec4u(card.hit_id, seed_of(card), card.tint, kind.material);
     out.rotation = pose.rotation;
+    let is_opposite = is_behind(baked, eye);
     out.scale_presence = vec4f(pose.scale, card.presence);
     out.lens = vec4f(kind.cell_size, level + LEVEL_BIAS, kind.coarsest_level);
     out.traits = vec4f(kind.radius * largest(pose.scale), kind.emission_scale, kind.softness, kind.reversal);
@@ -89,13 +91,14 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
 #endif
 
     let ray = box_ray(baked, origin, direction);
-    out.corners.x = ray.corner;
+    out.corners = vec4u(ray.corner, 0u, 0u, u32(is_opposite));
     out.origin0 = ray.origin;
     out.direction0 = ray.direction;
 #if BLENDED
     let second = box_ray(baked_views[card.views.x >> 16u], origin, direction);
     let third = box_ray(baked_views[card.views.y & 0xffffu], origin, direction);
-    out.corners = vec3u(ray.corner, second.corner, third.corner);
+    out.corners.y = second.corner;
+    out.corners.z = third.corner;
     out.origin1 = second.origin;
     out.direction1 = second.direction;
     out.origin2 = third.origin;
@@ -106,7 +109,7 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     var stride = along_view(direction, nearest);
 #if BLENDED
     stride += (along_view(direction, card.views.x >> 16u) - stride) * others.x
-        + (along_view(direction, card.views.y & 0xffffu) - stride) * others.y;
+        + (along_view(direction, card.views.y & 0xffffu) - stride) * select(others.y, 0.0, is_opposite);
 #endif
     out.stride = world_vector(pose, stride);
 #endif

@@ -20,6 +20,14 @@
 @group(1) @binding(5) var<storage, read_write> cards: array<Card>;
 @group(1) @binding(6) var<storage, read_write> tally: array<atomic<u32>>;
 
+// In radians outside the baked elevations. The opposite view takes over later where it would be alone.
+#if BLENDED
+const OPPOSITE_FROM = 0.07;
+#else
+const OPPOSITE_FROM = 0.22;
+#endif
+const NEAR_SIDE_FADE = vec2f(0.4, 1.3);
+
 // The slots of a chunk that one thread takes are `first`, and every THREADS_PER_CHUNK after it.
 struct Share {
     chunk: ChunkRef,
@@ -77,12 +85,27 @@ fn size_of(card: Card) -> f32 {
 }
 
 // `card` with the views that face the eye. `blend` runs from 0, the nearest view alone, to 1.
+//
+// From far outside the baked elevations, as from below, the nearest view would tear. The one from the opposite
+// direction has the very outline that is wanted, so that is shown from behind. The third view is then the
+// nearest on the eye's own side, and its weight says how much it may add: see `with_near_side` in card.wgsl.
 fn with_views(card: Card, blend: f32) -> Card {
-    let around = views_around(grid, normalize(model_eye(pose_of(card)).xyz));
+    let eye = model_eye(pose_of(card));
+    let direction = normalize(eye.xyz);
+    // A near eye sees part of the model from nearer the baked elevations than its centre.
+    let excess = angle_outside(grid, direction) - 0.5 * eye.w * scatter.radius / length(eye.xyz);
+    var around = views_around(grid, direction);
+    around.weights = sharpened(around.weights, size_of(card)) * blend;
+    if excess > OPPOSITE_FROM + angle_outside(grid, -direction) {
+        let opposite = views_around(grid, -direction);
+        let second = sharpened(opposite.weights, size_of(card)).y * blend;
+        let near_side = 1.0 - smoothstep(NEAR_SIDE_FADE.x, NEAR_SIDE_FADE.y, excess);
+        around = ViewBlend(vec3u(opposite.views.xy, around.views.x), vec3f(0.0, second, near_side));
+    }
     let views = scatter.first_view + around.views;
     var chosen = card;
     chosen.views = vec2u(pack_pair(views.xy), pack_pair(vec2u(views.z, scatter.species)));
-    chosen.weights |= pack4x8unorm(vec4f(sharpened(around.weights, size_of(card)).yz * blend, 0.0, 0.0));
+    chosen.weights |= pack4x8unorm(vec4f(around.weights.yz, 0.0, 0.0));
     return chosen;
 }
 

@@ -43,6 +43,12 @@ fn views_around(grid: Grid, direction: vec3f) -> ViewBlend {
     return heaviest_first(ViewBlend(views, vec3f(1.0 - past, to_wide, past - to_wide)));
 }
 
+// How far a direction is above or below the baked elevations, in radians. A ring's card takes any.
+fn angle_outside(grid: Grid, direction: vec3f) -> f32 {
+    let elevation = asin(clamp(direction.y, -1.0, 1.0));
+    return max(max(grid.low - elevation, elevation - grid.high), 0.0) * f32(grid.rows > 1u);
+}
+
 struct Row {
     first_view: u32,
     // A quarter of its views; 0 at a pole.

@@ -57,6 +57,7 @@ fn paint(sample: vec2u) -> PaintedSplat {
     seen.material = material_at(ray, 0.0, splat.lens, kind.material);
 
     let pose = pose_of(card);
+    seen.normal *= select(1.0, -1.0, is_behind(splat.baked, looking_eye(pose, kind)));
     let surface = seen_surface(seen, pose, card.tint, kind.emission_scale, kind.reversal);
     let radius = kind.radius * largest(card.scale);
     let flat = mix(splat.baked.low.xy, splat.baked.high.xy, vec2f(ray.origin.x, 1.0 - ray.origin.y));

@@ -85,10 +85,14 @@ def card_slices(candidates: Candidates, view: View, thresholds: Thresholds, radi
     reach = 2 * view.focal_length * radius
     cuts = [reach / size for size in thresholds.cuts] if view.perspective else []
     for start, end in pairwise([-math.inf, *cuts, math.inf]):
-        for batch in candidates[(candidates.farthest >= start) & (candidates.nearest < end)].batches():
-            largest = batch.largest_sizes(view, start).max(where=batch.seen, initial=0)
-            is_blended = largest > thresholds.blend * 1.001
-            yield Slice(batch, view, start, end, thresholds.blend if is_blended else math.inf)
+        within = candidates[(candidates.farthest >= start) & (candidates.nearest < end)]
+        # However small, a card that is seen from below needs a second view: see `with_views` in chunks.wgsl.
+        is_large = (
+            within.largest_sizes(view, start).max(where=within.seen, initial=0) > thresholds.blend * 1.001
+        )
+        blended = is_large | within.are_overhead(view)
+        for some, blend_size in ((within[blended], thresholds.blend), (within[~blended], math.inf)):
+            yield from (Slice(batch, view, start, end, blend_size) for batch in some.batches())
 
 
 def thinned(splats: Candidates, view: View, thresholds: Thresholds) -> Candidates:
