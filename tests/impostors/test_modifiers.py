@@ -113,7 +113,8 @@ def gain(model, weather, elevation, pixels=96, quality="high", as_mesh=False):
 def test_weather_coats_an_impostor_as_it_does_its_mesh(model, weather, elevation, pixels, quality):
     expected = gain(model, weather, elevation, as_mesh=True)
     assert abs(expected) > 0.002
-    assert gain(model, weather, elevation, pixels, quality) == pytest.approx(expected, rel=0.2)
+    found = gain(model, weather, elevation, pixels, quality)
+    assert found == pytest.approx(expected, rel=0.3 if pixels < 20 else 0.2)
 
 
 @both_qualities

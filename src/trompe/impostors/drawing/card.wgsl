@@ -156,8 +156,8 @@ fn card_color(in: CardPoint, seen: Seen, position: vec3f, alpha: f32) -> vec4f {
     let surface = seen_surface(seen, pose, in.names.z, in.traits.y, in.traits.w);
     var spot = impostor_spot(surface, position, in.traits.x, in.pixel.xy);
 #if MODIFIED
-    spot.object_id = in.receiver.x;
-    spot.leafiness = bitcast<f32>(in.receiver.y);
+    let lag = unpack4x8snorm(in.modifying.z).xyz;
+    spot = modifiable(spot, surface, in.modifying.x, bitcast<f32>(in.modifying.y), lag);
 #endif
     let color = vec4f(impostor_color(surface, spot), 1.0) * alpha;
 #if SHOW_CARDS

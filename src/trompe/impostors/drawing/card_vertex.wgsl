@@ -37,8 +37,8 @@ struct CardPoint {
     @location(14) direction2: vec3f,
 #endif
 #if MODIFIED
-    // The id that decals know it by, and the bits of its leafiness.
-    @location(15) @interpolate(flat) receiver: vec2u,
+    // The id that decals know it by, the bits of its leafiness, and its packed `view_lag`.
+    @location(15) @interpolate(flat) modifying: vec3u,
 #endif
 }
 
@@ -86,9 +86,6 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     out.lens = vec4f(kind.cell_size, level + LEVEL_BIAS, kind.coarsest_level);
     out.traits = vec4f(kind.radius * largest(pose.scale), kind.emission_scale, kind.softness, kind.reversal);
     out.weights_firming = vec4f(others, firming(level, kind));
-#if MODIFIED
-    out.receiver = vec2u(receiver_of(card), bitcast<u32>(kind.cut_out));
-#endif
 
     let ray = box_ray(baked, origin, direction);
     out.corners = vec4u(ray.corner, 0u, 0u, u32(is_opposite));
@@ -104,21 +101,22 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     out.origin2 = third.origin;
     out.direction2 = third.direction;
 #endif
+
+    // Towards the cameras of the views that are shown.
+    var back = axes_of(baked)[2];
+#if BLENDED
+    back += (axes_of(baked_views[card.views.x >> 16u])[2] - back) * others.x
+        + (axes_of(baked_views[card.views.y & 0xffffu])[2] - back) * select(others.y, 0.0, is_opposite);
+#endif
 #if !PARALLAX
     // This leads to the very point that a texel shows. One beside it may be under the surface, in shadow.
-    var stride = along_view(direction, nearest);
-#if BLENDED
-    stride += (along_view(direction, card.views.x >> 16u) - stride) * others.x
-        + (along_view(direction, card.views.y & 0xffffu) - stride) * select(others.y, 0.0, is_opposite);
+    out.stride = world_vector(pose, back * (dot(direction, back) / dot(back, back)));
 #endif
-    out.stride = world_vector(pose, stride);
+#if MODIFIED
+    let lag = pack4x8snorm(vec4f(view_lag(pose, back), 0.0));
+    out.modifying = vec3u(receiver_of(card), bitcast<u32>(kind.cut_out), lag);
 #endif
     return out;
-}
-
-fn along_view(direction: vec3f, baked: u32) -> vec3f {
-    let back = axes_of(baked_views[baked])[2];
-    return back * dot(direction, back);
 }
 
 // Magnifying blurs an edge over several pixels. A gain and an offset narrow it again, unless it is a veil's.

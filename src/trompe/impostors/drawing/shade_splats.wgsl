@@ -65,8 +65,7 @@ fn paint(sample: vec2u) -> PaintedSplat {
     let distance = max(view_distance(position), view.near);
     var spot = impostor_spot(surface, position, radius, pixel);
 #if MODIFIED
-    spot.object_id = receiver_of(card);
-    spot.leafiness = kind.cut_out;
+    spot = modifiable(spot, surface, receiver_of(card), kind.cut_out, view_lag(pose, axes_of(splat.baked)[2]));
 #endif
     var color = vec4f(impostor_color(surface, spot), 1.0);
 #if SHOW_CARDS

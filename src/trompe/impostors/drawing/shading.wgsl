@@ -12,6 +12,33 @@ fn receiver_of(card: Card) -> u32 {
     while card.hit_id >= receivers[run].x { run++; }
     return receivers[run].y;
 }
+
+// From the direction that a view was baked from, in the model, to that of the eye.
+fn view_lag(pose: Pose, back: vec3f) -> vec3f {
+    let to_eye = unit(eye_offset(pose.centre));
+    let baked = unit(world_vector(pose, back));
+    return to_eye - baked * sign(dot(baked, to_eye));
+}
+
+// With all that modifiers ask of a spot.
+fn modifiable(plain: Spot, surface: Surface, receiver: u32, leafiness: f32, lag: vec3f) -> Spot {
+    var spot = plain;
+    spot.object_id = receiver;
+    spot.leafiness = leafiness;
+    // Of leaves at many angles, those that face the eye show most, so their mean turns with it.
+    let spread = saturate(0.985 - dot(surface.normal, surface.normal));
+    spot.smooth_normal += lag * (1.2 * spread * (1.0 - surface.reversal));
+
+    // Baked depth jumps from pixel to pixel, so the steps come from the normal and not from derivatives.
+    let along = toward_eye(spot.position);
+    let normal = unit(surface.normal);
+    let facing = dot(normal, along);
+    let slope = normal * (sign(facing) / max(abs(facing), 0.25));
+    let pixel = 1.0 / pixels_per_metre(view_distance(spot.position));
+    spot.across = (view.right - along * dot(view.right, slope)) * pixel;
+    spot.down = (along * dot(view.up, slope) - view.up) * pixel;
+    return spot;
+}
 #endif
 
 // Premultiplied, and half transparent.
@@ -21,18 +48,7 @@ const PINK = vec4f(1.0, 0.14, 0.45, 1.0) * 0.5;
 const DOUBT = 0.01;
 
 fn impostor_spot(surface: Surface, position: vec3f, radius: f32, pixel: vec2f) -> Spot {
-    var spot = plain_spot(position, surface.normal, pixel, DOUBT * radius);
-#if MODIFIED
-    // Baked depth jumps from pixel to pixel, so the steps come from the normal and not from derivatives.
-    let along = toward_eye(position);
-    let normal = unit(surface.normal);
-    let facing = dot(normal, along);
-    let slope = normal * (sign(facing) / max(abs(facing), 0.25));
-    let step = 1.0 / pixels_per_metre(view_distance(position));
-    spot.across = (view.right - along * dot(view.right, slope)) * step;
-    spot.down = (along * dot(view.up, slope) - view.up) * step;
-#endif
-    return spot;
+    return plain_spot(position, surface.normal, pixel, DOUBT * radius);
 }
 
 fn impostor_color(baked: Surface, spot: Spot) -> vec3f {
