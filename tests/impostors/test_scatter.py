@@ -299,6 +299,18 @@ def test_from_below_an_impostor_still_shows_its_near_side(pixels, quality):
     assert red > 2 * blue
 
 
+@both_qualities
+def test_an_instance_that_leans_away_is_seen_from_below_too(quality):
+    mesh, flat = (
+        draw(thing, front(9, y=1.5), quality)
+        for thing in (
+            tp.Actor(PARASOL, rotation=(-50, 0, 0)),
+            tp.Scatter(baked(PARASOL), ORIGIN, rotation=(-50, 0, 0)),
+        )
+    )
+    assert overlap(flat, mesh) > 0.85
+
+
 def test_an_impostor_meets_a_slope_as_its_mesh_does():
     slope, camera = tp.Actor(floor(), rotation=(25, 0, 20)), tp.Camera((0, 2, 6), fov=25)
     card, mesh = (

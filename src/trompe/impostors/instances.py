@@ -62,6 +62,7 @@ class Chunks:
     """slots: (chunks, CHUNK) rows, or -1.
     centres, half_sizes: (3, chunks), the upright box round each.
     radii: of each chunk's largest instance, or 0 if it has none.
+    tilts: the furthest that any of its instances leans from upright, in radians.
     counts, first_ids: how many instances it has, and the least of their ids.
     revisions: the `Instances.revision` at which each last changed.
     order: those in use, as they would come if all were grouped afresh.
@@ -70,7 +71,7 @@ class Chunks:
     def __init__(self, count: int = 0) -> None:
         self.slots = np.full((count, CHUNK), -1, np.int32)
         self.centres, self.half_sizes = np.zeros((2, 3, count))
-        self.radii = np.zeros(count)
+        self.radii, self.tilts = np.zeros((2, count))
         self.counts, self.first_ids, self.revisions = np.zeros((3, count), np.int64)
         self.order = np.zeros(0, np.int64)
 
@@ -278,4 +279,6 @@ class Instances:
             chunks.centres[:, some] = (low + high) / 2
             chunks.half_sizes[:, some] = ((high - low) / 2 + radii) * (counts > 0)
             chunks.radii[some] = radii
+            leans = (traits.rotations[:, 0] ** 2 + traits.rotations[:, 2] ** 2).reshape(-1, CHUNK).max(axis=1)
+            chunks.tilts[some] = 2 * np.arcsin(np.sqrt(leans.clip(max=1)))
             chunks.first_ids[some] = self._ids[rows].min(axis=1)

@@ -18,7 +18,7 @@ from trompe.arguments import (
 )
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.transforms import quaternion_from_yaw
+from trompe.geometry.transforms import project, quaternion_from_yaw
 from trompe.gpu.records import pack_unorm8
 from trompe.impostors.drawing.painter import ScatterPainter
 from trompe.impostors.impostor import Impostor
@@ -115,6 +115,13 @@ class Scatter(Drawable):
     def depth_state(self, view: View, time: float) -> object:
         is_seen = self.layers & view.layers
         return (self.settings_revision, self.instances.revision, self.count) if is_seen else None
+
+    def farthest(self, view: View) -> float:
+        chunks = self.instances.chunks
+        # Doubling leaves room for overhang, and for a near model that is larger than its impostor.
+        depths = 2 * project(np.abs(view.axes[2]), chunks.half_sizes)
+        ends = view.distances(chunks.centres - view.origin[:, None]) + depths
+        return float(ends.max(where=chunks.counts > 0, initial=0))
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in ("positions", "yaw", "rotation", "scale", "tint"):

@@ -14,6 +14,7 @@ from trompe.models.limits import MAX_COORDINATE
 from trompe.render.camera import layer_mask
 from trompe.render.drawable import Drawable
 from trompe.render.settings import Setting, optional, switch
+from trompe.render.view import View
 from trompe.weather.coats import Coat
 from trompe.weather.painter import WeatherPainter
 
@@ -153,6 +154,12 @@ class Precipitation(Drawable):
     @property
     def is_animated(self) -> bool:
         return True
+
+    def farthest(self, view: View) -> float:
+        if self.box is None:
+            return self.reach
+        corner = np.where(view.axes[2] > 0, *self.box) - view.origin
+        return min(self.reach, float(view.distances(corner[:, None])[0]))
 
     @property
     def coat(self) -> Coat:

@@ -65,7 +65,11 @@ fn axes_of(baked: BakedView) -> mat3x3f {
 
 // Whether a view is the opposite one: see `with_views` in chunks.wgsl.
 fn is_behind(baked: BakedView, eye: vec4f) -> bool {
+#if FROM_BELOW
     return dot(eye.xyz, axes_of(baked)[2]) < 0.0;
+#else
+    return false;
+#endif
 }
 
 fn box_ray(baked: BakedView, origin: vec3f, direction: vec3f) -> BoxRay {
@@ -77,7 +81,11 @@ fn box_ray(baked: BakedView, origin: vec3f, direction: vec3f) -> BoxRay {
 
 // How far along a ray the given baked depth is.
 fn reach_to(ray: BoxRay, depth: f32) -> f32 {
-    return (depth - ray.origin.z) * (1.0 / select(ray.direction.z, 1e-20, abs(ray.direction.z) < 1e-20));
+#if FROM_BELOW
+    return (depth - ray.origin.z) / select(ray.direction.z, 1e-20, abs(ray.direction.z) < 1e-20);
+#else
+    return (depth - ray.origin.z) * (1.0 / max(ray.direction.z, 1e-20));
+#endif
 }
 
 // The mip level, not yet clamped, at which `baked` has about a texel to each of the view's pixels.

@@ -97,7 +97,11 @@ fn look_at_views(in: CardPoint) -> Seen {
 #endif
     var seen: Seen;
     seen.material = material_at(ray, start, lens, in.names.w);
+#if FROM_BELOW
     let is_opposite = in.corners.w == 1u;
+#else
+    let is_opposite = false;
+#endif
     let others = vec2f(in.weights_firming.x, select(in.weights_firming.y, 0.0, is_opposite));
     var weights = vec3f(1.0 - others.x - others.y, others);
 #if BLENDED
@@ -121,7 +125,7 @@ fn look_at_views(in: CardPoint) -> Seen {
     }
     // What is seen of a surface from behind faces the other way.
     seen.normal *= select(1.0, -1.0, is_opposite);
-#if BLENDED
+#if BLENDED && FROM_BELOW
     if is_opposite { return with_near_side(seen, last, lens, in); }
 #endif
     return seen;

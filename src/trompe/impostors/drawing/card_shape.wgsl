@@ -38,7 +38,7 @@ fn onto_card(plane: CardPlane, in_view: vec3f) -> vec3f {
 fn card_corner(corner: u32, plane: CardPlane, baked: u32, margin: f32, blend: f32, showing: vec2u) -> vec2f {
     let in_view = vec4f(plane.eye.xyz * axes_of(plane.nearest), plane.eye.w);
     // An eye behind the view is the same point with every sign reversed.
-    let eye = select(in_view, -in_view, in_view.z < 0.0);
+    let eye = select(in_view, -in_view, is_behind(plane.nearest, plane.eye));
     let straight = edge_distances(baked, 0u, eye, blend) + margin;
     let box = trimmed(Rectangle(-straight.zw, straight.xy), plane, showing);
     // The most that x + y, y - x, -x - y and x - y may be.

@@ -14,8 +14,6 @@ from trompe.render.view import View
 THREADS_PER_CHUNK = 8
 # A view seen from off its own direction can show this much further out than the sphere round the model.
 OVERHANG = 1.04
-# 14 degrees.
-OVERHEAD_SINE = 0.24
 # The instances of one batch. Their cards take 32 MB, and splat_layout.wgsl names them in 20 bits.
 MAX_SLOTS = 1 << 19
 
@@ -30,6 +28,7 @@ class Candidates:
     nearest, farthest: bounds on the view distance of their instances' centres.
     kept: how many of the slots to draw.
     seen: whether each is in view. Only with culling off are there any that are not.
+    from_below: whether any of its instances may be seen from below its baked views.
     """
 
     scatters: Ints
@@ -42,6 +41,7 @@ class Candidates:
     farthest: Floats
     kept: Ints
     seen: Bools
+    from_below: Bools
 
     def __len__(self) -> int:
         return len(self.chunks)
@@ -70,13 +70,6 @@ class Candidates:
     def largest_sizes(self, view: View, start: float = 0) -> Floats:
         distances = np.maximum(self.nearest, max(start, 1e-9)) if view.perspective else 1
         return np.asarray(2 * view.focal_length * self.radii / distances)
-
-    def are_overhead(self, view: View) -> Bools:
-        """Whether each one's centre is further above the horizon than a default bake can be seen from."""
-        if not view.perspective:
-            return np.full(len(self), view.axes[2, 1] < -OVERHEAD_SINE)
-        x, y, z = self.centres
-        return np.asarray(y * np.abs(y) > OVERHEAD_SINE**2 * (x * x + y * y + z * z))
 
     def batches(self) -> Iterator["Candidates"]:
         """These, or if they are too many for one go, runs of them from near to far."""

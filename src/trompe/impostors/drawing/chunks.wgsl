@@ -20,11 +20,11 @@
 @group(1) @binding(5) var<storage, read_write> cards: array<Card>;
 @group(1) @binding(6) var<storage, read_write> tally: array<atomic<u32>>;
 
-// In radians outside the baked elevations. The opposite view takes over later where it would be alone.
+// In radians outside the baked elevations. With no second view, the opposite one takes over later.
 #if BLENDED
-const OPPOSITE_FROM = 0.07;
+const LEAST_EXCESS = OPPOSITE_FROM;
 #else
-const OPPOSITE_FROM = 0.22;
+const LEAST_EXCESS = 3.0 * OPPOSITE_FROM;
 #endif
 const NEAR_SIDE_FADE = vec2f(0.4, 1.3);
 
@@ -92,16 +92,18 @@ fn size_of(card: Card) -> f32 {
 fn with_views(card: Card, blend: f32) -> Card {
     let eye = model_eye(pose_of(card));
     let direction = normalize(eye.xyz);
-    // A near eye sees part of the model from nearer the baked elevations than its centre.
-    let excess = angle_outside(grid, direction) - 0.5 * eye.w * scatter.radius / length(eye.xyz);
     var around = views_around(grid, direction);
     around.weights = sharpened(around.weights, size_of(card)) * blend;
-    if excess > OPPOSITE_FROM + angle_outside(grid, -direction) {
+#if FROM_BELOW
+    // A near eye sees part of the model from nearer the baked elevations than its centre.
+    let excess = angle_outside(grid, direction) - 0.5 * eye.w * scatter.radius / length(eye.xyz);
+    if excess > LEAST_EXCESS + angle_outside(grid, -direction) {
         let opposite = views_around(grid, -direction);
         let second = sharpened(opposite.weights, size_of(card)).y * blend;
         let near_side = 1.0 - smoothstep(NEAR_SIDE_FADE.x, NEAR_SIDE_FADE.y, excess);
         around = ViewBlend(vec3u(opposite.views.xy, around.views.x), vec3f(0.0, second, near_side));
     }
+#endif
     let views = scatter.first_view + around.views;
     var chosen = card;
     chosen.views = vec2u(pack_pair(views.xy), pack_pair(vec2u(views.z, scatter.species)));

@@ -51,6 +51,7 @@ class Easel:
         flags = flags_of(
             OCCLUSION=self._occluders,
             PARALLAX=self._layer,
+            FROM_BELOW=(part.candidates.from_below & part.candidates.seen).any(),
             BEHIND_MESHES=self._layer and not job.canvas.is_blank,
         )
         sweep = self._sweep.plus(flags, **self._occluders, hits=job.canvas.hits.view)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import project
 from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.records import Record, share_constants
@@ -22,11 +23,17 @@ if TYPE_CHECKING:
 
 # A mesh has wholly taken over from its impostor at this many times the switch size.
 FADE_END = 1.15
+# This many radians outside the baked elevations, the opposite view takes over: see chunks.wgsl.
+OPPOSITE_FROM = 0.07
 # Views are wholly blended up to this many pixels, however small the bake.
 LEAST_BLENDED_SIZE = 120
 
 share_constants(
-    "ResidentConstants", THREADS_PER_CHUNK=THREADS_PER_CHUNK, FADE_END=FADE_END, OVERHANG=OVERHANG
+    "ResidentConstants",
+    THREADS_PER_CHUNK=THREADS_PER_CHUNK,
+    FADE_END=FADE_END,
+    OVERHANG=OVERHANG,
+    OPPOSITE_FROM=OPPOSITE_FROM,
 )
 SCATTER = Record(
     "Scatter",
@@ -63,6 +70,10 @@ class Resident:
             baked_size=max(impostor.switch_size, LEAST_BLENDED_SIZE),
             overhang=impostor.radius * math.radians(0.6 * impostor.grid.spacing),
             seed=object_id,
+        )
+        grid = impostor.grid
+        self._steepest = (
+            OPPOSITE_FROM - math.radians(grid.low) if grid.layout != "ring" and grid.low > -90 else math.inf
         )
         self._counted: tuple[int, int] | None = None
 
@@ -108,6 +119,7 @@ class Resident:
             farthest=distances + depths,
             kept=np.full(len(found), CHUNK),
             seen=seen[found],
+            from_below=_rises(view, centres, half_sizes, radii) + chunks.tilts[found] > self._steepest,
         )
 
     def may_be_meshes(self, candidates: Candidates) -> NDArray[np.bool_]:
@@ -132,3 +144,11 @@ class Resident:
         self._wanted = (instances.chunks.counts > 0) & (instances.chunks.first_ids < limit)
         self.largest_radius = float(instances.chunks.radii.max())
         self._counted = count, instances.revision
+
+
+def _rises(view: View, centres: Floats, half_sizes: Floats, radii: Floats) -> Floats:
+    """The most that the eye looks up at any instance of each chunk, as `with_views` counts it."""
+    if not view.perspective:
+        return np.full(len(radii), -math.asin(view.axes[2, 1].clip(-1, 1)))
+    gaps = np.maximum((np.abs(centres[::2]) - half_sizes[::2]).max(axis=0), 0) + radii
+    return np.asarray((centres[1] + half_sizes[1] - 1.5 * radii) / gaps)

@@ -8,9 +8,15 @@
 @group(1) @binding(3) var<storage> receivers: array<vec2u>;
 
 fn receiver_of(card: Card) -> u32 {
-    var run = 0u;
-    while card.hit_id >= receivers[run].x { run++; }
-    return receivers[run].y;
+    var next = 0u;
+    var run: vec2u;
+    // Mesa's OpenGL loses the result of a plain `while` here.
+    loop {
+        run = receivers[next];
+        next++;
+        continuing { break if card.hit_id < run.x; }
+    }
+    return run.y;
 }
 
 // From the direction that a view was baked from, in the model, to that of the eye.

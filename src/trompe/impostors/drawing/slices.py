@@ -86,13 +86,13 @@ def card_slices(candidates: Candidates, view: View, thresholds: Thresholds, radi
     cuts = [reach / size for size in thresholds.cuts] if view.perspective else []
     for start, end in pairwise([-math.inf, *cuts, math.inf]):
         within = candidates[(candidates.farthest >= start) & (candidates.nearest < end)]
-        # However small, a card that is seen from below needs a second view: see `with_views` in chunks.wgsl.
-        is_large = (
-            within.largest_sizes(view, start).max(where=within.seen, initial=0) > thresholds.blend * 1.001
-        )
-        blended = is_large | within.are_overhead(view)
-        for some, blend_size in ((within[blended], thresholds.blend), (within[~blended], math.inf)):
-            yield from (Slice(batch, view, start, end, blend_size) for batch in some.batches())
+        largest = within.largest_sizes(view, start).max(where=within.seen, initial=0)
+        blend_size = thresholds.blend if largest > thresholds.blend * 1.001 else math.inf
+        for batch in within[~within.from_below].batches():
+            yield Slice(batch, view, start, end, blend_size)
+        # These need a slower shader, and a second view however small they are.
+        for batch in within[within.from_below].batches():
+            yield Slice(batch, view, start, end, thresholds.blend)
 
 
 def thinned(splats: Candidates, view: View, thresholds: Thresholds) -> Candidates:
