@@ -1,4 +1,4 @@
-"""What the viewer adds to a frame: composing it, the panel, reading it back and handing it to the display."""
+"""What the viewer adds to a frame: composing it, the panel, and handing it to the display."""
 
 import json
 import os
@@ -76,7 +76,8 @@ def _added_by_viewer(scene: tp.Scene, camera: tp.Camera, size: tuple[int, int], 
         starts.append(perf_counter())
         return len(starts) <= WARMUP + FRAMES
 
-    viewer = tp.show(scene, camera, size=size, quality="fast", panel=panel, on_frame=note)
+    viewer = tp.show(scene, camera, size=size, quality="fast", panel=panel, adaptive=False, on_frame=note)
+    viewer.stage.clock.finish()
     renders = np.array(viewer.stage.pictures[0].milliseconds)
     return float(np.mean((1000 * np.diff(starts) - renders)[WARMUP:]))
 
