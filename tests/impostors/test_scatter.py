@@ -311,6 +311,22 @@ def test_an_instance_that_leans_away_is_seen_from_below_too(quality):
     assert overlap(flat, mesh) > 0.85
 
 
+@both_qualities
+def test_ids_and_depth_are_true_where_a_low_thing_stands_over_a_tall_ones_foot(quality):
+    # From above, the tall one's plane is at 5 m, the other's at 2 m, and the roof at 7 m.
+    tall = tp.Model.merged([box((3, 0.25, 3), (0, 0.25, 0)), box((0.5, 5, 0.5), (0, 5, 0))])
+    low, roof = tp.Scatter(baked(box((0.6, 2, 0.6), (0, 2, 0))), (2, 0, 0)), tp.Actor(floor(1), (0, 7, 0))
+    scene, renderer = scene_of(tp.Scatter(baked(tall), ORIGIN), low, roof), tp.Renderer((64, 64), quality)
+    camera = tp.Camera.orthographic((0, 20, 0), height=8)
+    frame = renderer.render(scene, camera)
+    # They are worked out late, and must still be those of their own frame.
+    low.update(positions=(-2, 0, 0))
+    for _ in range(3):
+        renderer.render(scene, camera)
+    assert frame.ids[32, [16, 32, 38, 48], 0].tolist() == [0, 0, 2, 1]
+    assert_allclose(20 - frame.depth[32, [16, 32, 38, 48]], [0.5, 10, 7, 4], atol=0.1)
+
+
 def test_an_impostor_meets_a_slope_as_its_mesh_does():
     slope, camera = tp.Actor(floor(), rotation=(25, 0, 20)), tp.Camera((0, 2, 6), fov=25)
     card, mesh = (

@@ -1,9 +1,10 @@
 // Cards, in three ways: as depth for a shadow map (CASTER), with fractional coverage on a sheet
-// (SUPERSAMPLED), or cut out and straight onto the canvas.
+// (SUPERSAMPLED), or cut out and straight onto the canvas. With HITS, cut-out ones are drawn again for their
+// ids and depth alone: see true_hits.py.
 
 #include "impostors/drawing/card_vertex.wgsl"
 #include "impostors/drawing/sheet.wgsl"
-#if !CASTER
+#if !CASTER && !HITS
 #include "impostors/drawing/shading.wgsl"
 #endif
 
@@ -55,6 +56,32 @@ fn fragment(in: CardPoint) -> Soft {
     return out;
 }
 #else
+#if HITS
+@group(3) @binding(0) var opaque_hits: texture_2d<u32>;
+// The first hit id that scatters have, and their end.
+@group(3) @binding(1) var<uniform> scatter_ids: vec2u;
+
+struct HitAndDepth {
+    @location(0) hit: vec2u,
+    @builtin(frag_depth) depth: f32,
+}
+
+@fragment
+fn fragment(in: CardPoint) -> HitAndDepth {
+    let seen = look_at_views(in);
+    let distance = view_distance(in.position + in.stride * mean_reach(seen));
+    let is_covered = firmed(seen.albedo.a / seen.trust, in) >= dither(in.pixel.xy, in.names.y);
+    let is_clipped = distance < view.near || distance > view.far;
+
+    // Outlines stay the picture's, so it takes a pixel only from an impostor, or from what hid its plane.
+    let shown = textureLoad(opaque_hits, vec2u(in.pixel.xy), 0).xy;
+    let was_rival = (shown.x >= scatter_ids.x && shown.x < scatter_ids.y)
+        || hit_distance(shown) < view_distance(in.position);
+    let wins = shown.x == in.names.x || (was_rival && distance < hit_distance(shown));
+    if !is_covered || is_clipped || !wins || is_faded_out(in) { discard; }
+    return HitAndDepth(make_hit(in.names.x, distance), saturate(depth_at(distance)));
+}
+#else
 #if DEPTH_ONLY
 @fragment
 fn fragment(in: CardPoint) {
@@ -82,6 +109,7 @@ fn cut_out(in: CardPoint) -> Painted {
     let solid = select(vec4f(color.rgb / color.a, 1.0), vec4f(0.0), color.a < threshold || is_faded_out(in));
     return Painted(solid, make_hit(in.names.x, max(view_distance(position), view.near)));
 }
+#endif
 #endif
 
 fn look_at_views(in: CardPoint) -> Seen {
@@ -154,6 +182,7 @@ fn with_near_side(far: Seen, ray: BoxRay, lens: Lens, in: CardPoint) -> Seen {
 }
 #endif
 
+#if !HITS
 // Premultiplied.
 fn card_color(in: CardPoint, seen: Seen, position: vec3f, alpha: f32) -> vec4f {
     let pose = Pose(vec3f(0.0), in.rotation, in.scale_presence.xyz);
@@ -170,6 +199,7 @@ fn card_color(in: CardPoint, seen: Seen, position: vec3f, alpha: f32) -> vec4f {
     return color;
 #endif
 }
+#endif
 #endif
 
 // `blur` is in mip levels.

@@ -1,12 +1,14 @@
 """Cards: instances that have passed culling, sorted by distance and drawn in one call."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import wgpu
 
 from trompe.gpu.buffers import Scratch, upload_buffer
 from trompe.gpu.pipelines import Kernel, Output, Pipeline
+from trompe.gpu.recorder import Pass, Resource, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.sorting import Sorter
@@ -34,8 +36,22 @@ CARDS_PER_BUNDLE = 64
 share_constants("CardConstants", CARDS_PER_BUNDLE=CARDS_PER_BUNDLE)
 
 
+class SortedCards(NamedTuple):
+    """A slice that can be drawn for as long as its buffers are left alone."""
+
+    flags: frozenset[str]
+    resources: Resources
+    indices: wgpu.GPUBuffer
+    draws: wgpu.GPUBuffer
+
+    def draw(self, drawing: Pass, pipeline: Pipeline, /, **resources: Resource) -> None:
+        encoder = drawing.use(pipeline, {**self.resources, **resources})
+        encoder.set_index_buffer(self.indices, "uint16")
+        encoder.draw_indexed_indirect(self.draws, 0)
+
+
 class Cards:
-    """The buffers that each slice uses in turn."""
+    """The buffers of one slice at a time."""
 
     def __init__(self) -> None:
         self._cards = Scratch()
@@ -51,7 +67,7 @@ class Cards:
         sweep.over(part, Kernel("impostors/drawing/cull.wgsl", flags=sweep.flags))
         return sweep
 
-    def draw(self, sweep: Sweep, part: Slice, target: Target) -> None:
+    def draw(self, sweep: Sweep, part: Slice, target: Target) -> SortedCards:
         sweep = self.cull(sweep, part)
         indices = _bundle_indices(8 if part.is_blended else 4)
         draws = self.sorter.finish(sweep.recorder, [indices.size // 2], CARDS_PER_BUNDLE)
@@ -64,11 +80,11 @@ class Cards:
                 (Pipeline(SHADER, (), sweep.flags | {"DEPTH_ONLY"}, "write"), []),
                 (Pipeline(SHADER, blending, sweep.flags | {"DEPTH_KNOWN"}, "equal"), target.colors),
             ]
+        cards = SortedCards(sweep.flags, sweep.resources, indices, draws)
         for pipeline, colors in passes:
             with sweep.recorder.render_pass(colors, target.depth) as drawing:
-                encoder = drawing.use(pipeline, sweep.resources)
-                encoder.set_index_buffer(indices, "uint16")
-                encoder.draw_indexed_indirect(draws, 0)
+                cards.draw(drawing, pipeline)
+        return cards
 
 
 @cache

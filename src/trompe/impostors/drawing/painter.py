@@ -24,6 +24,7 @@ from trompe.impostors.drawing.residents import Resident
 from trompe.impostors.drawing.slices import NO_SHORTCUTS, THRESHOLDS, Slice, card_slices, thinned
 from trompe.impostors.drawing.splats import Splats
 from trompe.impostors.drawing.sweep import Sweep
+from trompe.impostors.drawing.true_hits import TrueHits
 from trompe.render.painter import FrameJob, Painter
 from trompe.render.view import View
 
@@ -38,7 +39,7 @@ class ScatterPainter(Painter["Scatter"]):
         self._residents: dict[Scatter, Resident] = {}
         self._atlas: Atlas | None = None
         self._layer: Layer | None = None
-        self._cards = Cards()
+        self._cards, self._true_hits = Cards(), TrueHits()
         self._near_meshes, self._splats = NearMeshes(self._cards), Splats(self._cards)
 
     def assign(self, drawables: dict["Scatter", int]) -> None:
@@ -114,11 +115,16 @@ class ScatterPainter(Painter["Scatter"]):
         if "FADING" in self._card_flags:
             tiny &= ~np.concatenate([resident.may_be_meshes(own) for resident, own in self._in_view.items()])
 
+        hit_ids = min(each.hit_ids[0] for each in self._shown), max(each.hit_ids[1] for each in self._shown)
         for part in card_slices(candidates[~tiny], job.view, thresholds, radius):
             sweep = easel.sweep_for(part)
             # Small soft cards only need sorting; how they pass through each other cannot be seen.
             with easel.target(part, needs_depth=part.is_blended) as target:
-                self._cards.draw(sweep, part, target)
+                if job.quality.supersampled:
+                    self._cards.draw(sweep, part, target)
+                else:
+                    buffers = self._true_hits.lend()
+                    self._true_hits.keep(job, buffers, buffers.draw(sweep, part, target), hit_ids)
         if tiny.any():
             job.recorder.end_stage("impostors")
             self._splats.draw(easel, thinned(candidates[tiny], job.view, thresholds))
@@ -142,5 +148,5 @@ def _candidates(residents: Sequence[Resident], view: View, culling: bool) -> dic
 
 def _receiver_runs(residents: Sequence[Resident]) -> NDArray[np.uint32]:
     """The table of shading.wgsl."""
-    ends = {each.receiver: each.end_hit_id for each in residents}
+    ends = {each.receiver: each.hit_ids[1] for each in residents}
     return np.array(sorted((end, receiver) for receiver, end in ends.items()), np.uint32)

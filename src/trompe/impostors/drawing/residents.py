@@ -89,7 +89,7 @@ class Resident:
         chosen = scatter.switch_size
         self.switch_size = max(scatter.impostor.switch_size if chosen is None else chosen, 1e-9)
         record["first_hit_id"] = first = job.hit_ids.claim(np.array([self.object_id]), instances.next_id)
-        self.receiver, self.end_hit_id = receiver, first + instances.next_id
+        self.receiver, self.hit_ids = receiver, (first, first + instances.next_id)
         record["switch_size"] = self.switch_size
         record["blend"], record["show_cards"] = scatter.blend, scatter.show_cards
         self._face(job.recorder, job.view)
