@@ -4,14 +4,13 @@
 // view's cell and z is the baked depth. Without parallax it is read where it crosses the model's middle.
 // With it, the depth found there moves the point along the ray, and the view is read again.
 
+#include "impostors/drawing/baked_views.wgsl"
 #include "impostors/drawing/encoding.wgsl"
 #include "impostors/drawing/pose.wgsl"
 #include "render/surface.wgsl"
-#include <BakedView>
 #include <Species>
 
 @group(2) @binding(0) var<storage> species: array<Species>;
-@group(2) @binding(1) var<storage> baked_views: array<BakedView>;
 @group(2) @binding(3) var bilinear: sampler;
 @group(2) @binding(4) var albedo_atlas: texture_2d<f32>;
 #if WITH_NORMAL
@@ -57,10 +56,6 @@ struct Seen {
     emission: vec3f,
     // The sum of the weights that the views were given.
     trust: f32,
-}
-
-fn axes_of(baked: BakedView) -> mat3x3f {
-    return mat3x3f(baked.right, baked.up, cross(baked.right, baked.up));
 }
 
 // Whether a view is the opposite one: see `with_views` in chunks.wgsl.

@@ -1,6 +1,7 @@
 // Walking the chunks of a slice, for the kernels that turn instances into cards: see sweep.py.
 
 #include "gpu/noise.wgsl"
+#include "impostors/drawing/baked_views.wgsl"
 #include "impostors/drawing/grid.wgsl"
 #include "impostors/drawing/pose.wgsl"
 #include "render/occlusion.wgsl"
@@ -93,6 +94,17 @@ fn with_views(card: Card, blend: f32) -> Card {
     let eye = model_eye(pose_of(card));
     let direction = normalize(eye.xyz);
     var around = views_around(grid, direction);
+#if PARALLAX
+    let baked = scatter.first_view + around.views;
+    let reliability = vec3f(
+        view_reliability(baked_views[baked.x], direction),
+        view_reliability(baked_views[baked.y], direction),
+        view_reliability(baked_views[baked.z], direction),
+    );
+    // A ring is always read along the horizon, whatever the direction.
+    around.weights *= select(reliability, vec3f(1.0), grid.rows == 1u);
+    around = heaviest_first(around);
+#endif
     around.weights = sharpened(around.weights, size_of(card)) * blend;
 #if FROM_BELOW
     // A near eye sees part of the model from nearer the baked elevations than its centre.
