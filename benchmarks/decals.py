@@ -14,7 +14,7 @@ from benchmarks.forest_scene import SIZE
 from benchmarks.tables import print_table
 from trompe.decals.receivers import Seekers, find_receivers, receivers_among, touch
 from trompe.models.images import encode_png
-from trompe.render.actor_table import ActorTable
+from trompe.scene.actor_table import ActorTable
 
 WARMUP, FRAMES, ROUNDS = 3, 15, 41
 MANY = 100_000

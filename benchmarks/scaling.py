@@ -10,7 +10,7 @@ import trompe as tp
 from benchmarks.decals import disc
 from benchmarks.forest_scene import SIZE
 from benchmarks.tables import print_table
-from trompe.render.drawable import Drawable
+from trompe.scene.drawable import Drawable
 
 SIDE = 400
 WARMUP, FRAMES = 1, 5

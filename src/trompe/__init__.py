@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 # Names load on first use, so that `import trompe` and `trompe --help` need neither NumPy nor wgpu.
 _HOMES = {
-    "Actor": "render.actor",
+    "Actor": "scene.actor",
     "Billboards": "billboards.billboards",
-    "Camera": "render.camera",
+    "Camera": "scene.camera",
     "DecalMesh": "decals.clip",
     "Decals": "decals.decals",
-    "Fog": "render.lights",
+    "Fog": "scene.lights",
     "Frame": "render.frame",
-    "Gradient": "render.lights",
+    "Gradient": "scene.lights",
     "Impostor": "impostors.impostor",
     "Labels": "billboards.labels",
     "Material": "models.material",
@@ -20,16 +20,16 @@ _HOMES = {
     "ModelWarning": "models.report",
     "Pick": "render.picking",
     "Rain": "weather.rain",
-    "RayHits": "render.raycasting",
+    "RayHits": "scene.raycasting",
     "Renderer": "render.renderer",
     "Report": "impostors.check",
     "Scatter": "impostors.scatter",
-    "Scene": "render.scene",
+    "Scene": "scene.scene",
     "SceneFile": "app.scene_files.load",
-    "Sky": "render.lights",
+    "Sky": "scene.lights",
     "Snow": "weather.snow",
     "Stats": "render.stats",
-    "Sun": "render.lights",
+    "Sun": "scene.lights",
     "Terrain": "models.terrain",
     "Texture": "models.material",
     "TrompeError": "errors",
@@ -66,18 +66,18 @@ if TYPE_CHECKING:
     from trompe.models.model import Model as Model
     from trompe.models.report import ModelWarning as ModelWarning
     from trompe.models.terrain import Terrain as Terrain
-    from trompe.render.actor import Actor as Actor
-    from trompe.render.camera import Camera as Camera
     from trompe.render.frame import Frame as Frame
-    from trompe.render.lights import Fog as Fog
-    from trompe.render.lights import Gradient as Gradient
-    from trompe.render.lights import Sky as Sky
-    from trompe.render.lights import Sun as Sun
     from trompe.render.picking import Pick as Pick
-    from trompe.render.raycasting import RayHits as RayHits
     from trompe.render.renderer import Renderer as Renderer
-    from trompe.render.scene import Scene as Scene
     from trompe.render.stats import Stats as Stats
+    from trompe.scene.actor import Actor as Actor
+    from trompe.scene.camera import Camera as Camera
+    from trompe.scene.lights import Fog as Fog
+    from trompe.scene.lights import Gradient as Gradient
+    from trompe.scene.lights import Sky as Sky
+    from trompe.scene.lights import Sun as Sun
+    from trompe.scene.raycasting import RayHits as RayHits
+    from trompe.scene.scene import Scene as Scene
     from trompe.weather.rain import Rain as Rain
     from trompe.weather.snow import Snow as Snow
 else:

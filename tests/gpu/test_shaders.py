@@ -37,13 +37,13 @@ def test_conditions_nest(flags, kept, tmp_path):
     assert assemble(str(path), frozenset(flags)).split() == kept.split()
 
 
-def test_plugs_are_called_by_rising_turn_and_only_from_their_own_hook(tmp_path):
+def test_plugs_are_called_by_rising_order_and_only_from_their_own_hook(tmp_path):
     for name in ("early", "late", "other"):
         (tmp_path / f"{name}.wgsl").write_text(f"fn {name}")
     (path := tmp_path / "main.wgsl").write_text("#call HOOK(x);")
     plugs = [("HOOK", "late", 10), ("HOOK", "early", -1), ("HOOKED", "other", 0)]
     flags = frozenset().union(
-        *(plug(hook, str(tmp_path / f"{name}.wgsl"), turn) for hook, name, turn in plugs)
+        *(plug(hook, str(tmp_path / f"{name}.wgsl"), order) for hook, name, order in plugs)
     )
     assert assemble(str(path), flags).splitlines() == ["early(x);", "late(x);", "fn early", "fn late"]
 

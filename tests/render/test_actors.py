@@ -142,7 +142,7 @@ def test_more_meshes_than_one_buffer_holds_are_drawn_in_rounds(culling, monkeypa
     actors = [tp.Actor(pebble, place) for place in np.random.default_rng(0).uniform(-4, 4, (200, 3))]
     things, options = [tp.Actor(panel(4)), *actors], {"culling": culling, "sun": tp.Sun(shadows=True)}
     at_once = draw(things, front(9), "fast", **options)
-    monkeypatch.setattr("trompe.render.actor_painter.MAX_PARTS_AT_ONCE", 70)
+    monkeypatch.setattr("trompe.render.meshes.painter.MAX_PARTS_AT_ONCE", 70)
     assert_same_frame(in_rounds := draw(things, front(9), "fast", **options), at_once)
     assert in_rounds.stats.draws > at_once.stats.draws
 

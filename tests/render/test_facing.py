@@ -6,7 +6,7 @@ from pictures import centroid, coverage, draw, linear, scene_of, towards
 from shapes import panel
 
 import trompe as tp
-from trompe.render.view import View
+from trompe.scene.view import View
 
 PLATE = panel(0.5, unlit=True)
 

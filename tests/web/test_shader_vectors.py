@@ -19,8 +19,8 @@ from trompe.gpu.shaders import flags_of
 from trompe.hosts.three.bundle import RUNTIME
 from trompe.impostors.drawing.atlas import grid_record
 from trompe.impostors.grid import ViewGrid
-from trompe.render.lighting import LIGHT
-from trompe.render.view import VIEW
+from trompe.render.shading.lighting import LIGHT
+from trompe.scene.view import VIEW
 
 both_languages = pytest.mark.parametrize("language", ["wgsl", "glsl"])
 
@@ -142,7 +142,7 @@ def test_the_views_around_a_direction(answers, language, wish):
 
 # The input is a mean normal and its reversal. The eye is along +Z, and the light at (0.6, 0, 0.8).
 MEAN_LIGHTING = {
-    "wgsl": """#include "render/lighting.wgsl"
+    "wgsl": """#include "render/shading/lighting.wgsl"
         fn answer(given: vec4f) -> vec4f {
             var surface: Surface;
             surface.normal = given.xyz;

@@ -11,8 +11,8 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import look_along, normalize
 from trompe.models.model import Model
-from trompe.render.actor import Actor
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.scene import Scene
 
 # Degrees round from +Z towards +X, and up. Left and right are those of someone who faces the model's front.
 SIDES = {

@@ -10,10 +10,10 @@ from trompe.decals.decals import Decals
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import look_along, normalize, transform_points
 from trompe.impostors.scatter import Scatter
-from trompe.render.camera import ALL_LAYERS, Camera
-from trompe.render.drawable import Drawable
-from trompe.render.items import Collection
-from trompe.render.scene import Scene
+from trompe.scene.camera import ALL_LAYERS, Camera
+from trompe.scene.drawable import Drawable
+from trompe.scene.items import Collection
+from trompe.scene.scene import Scene
 
 _FOV = 35.0
 # The share of the picture's width or height that the scene fills.

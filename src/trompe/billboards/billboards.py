@@ -7,16 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trompe.arguments import number, one_of
-from trompe.billboards.drawing.painter import BillboardPainter
 from trompe.billboards.options import MAX_BILLBOARDS, OPTIONS
 from trompe.billboards.pictures import Pictures
 from trompe.billboards.settings import ALPHAS, FACINGS, NORMALS, UNITS, distance_span, lean, scale_curve
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Ints
-from trompe.render.items import Collection, Items
-from trompe.render.options import Columns, given_to_all, require_images
-from trompe.render.settings import Setting, switch
-from trompe.render.view import View
+from trompe.scene.items import Collection, Items
+from trompe.scene.options import Columns, given_to_all, require_images
+from trompe.scene.settings import Setting, switch
+from trompe.scene.view import View
 
 
 class Billboards(Collection):
@@ -54,7 +53,7 @@ class Billboards(Collection):
     wind: (x, y, z) by which the strongest gusts lean an item, for each unit of height above its pivot.
     """
 
-    painter = BillboardPainter
+    painter = "trompe.billboards.drawing.painter:BillboardPainter"
 
     units = Setting(partial(one_of, choices=UNITS))
     facing = Setting(partial(one_of, choices=FACINGS))

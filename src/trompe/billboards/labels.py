@@ -18,13 +18,12 @@ from trompe.billboards.settings import UNITS, depth_test_mode, distance_span
 from trompe.billboards.text.columns import DEFAULT_SIZES, OPTIONS, checked_texts, new_items
 from trompe.billboards.text.fallback import Fonts
 from trompe.billboards.text.layout import ALIGNMENTS
-from trompe.billboards.text.painter import LabelPainter
 from trompe.billboards.text.typesetter import Typesetter
 from trompe.geometry.arrays import Ints
-from trompe.render.items import Collection
-from trompe.render.options import HUGE, Columns, given_to_all
-from trompe.render.settings import Setting, switch
-from trompe.render.view import View
+from trompe.scene.items import Collection
+from trompe.scene.options import HUGE, Columns, given_to_all
+from trompe.scene.settings import Setting, switch
+from trompe.scene.view import View
 
 Texts = str | Iterable[str]
 
@@ -51,7 +50,7 @@ class Labels(Collection):
     fade_near, fade_far: the distances from the camera between which labels fade in, and out.
     """
 
-    painter = LabelPainter
+    painter = "trompe.billboards.text.painter:LabelPainter"
 
     units = Setting(partial(one_of, choices=UNITS))
     align = Setting(partial(one_of, choices=ALIGNMENTS))

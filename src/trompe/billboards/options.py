@@ -6,7 +6,7 @@ import numpy as np
 
 from trompe.arguments import require
 from trompe.geometry.arrays import Floats
-from trompe.render.options import (
+from trompe.scene.options import (
     COLOR,
     HUGE,
     IMAGE_INDEX,

@@ -7,7 +7,7 @@ import numpy as np
 from trompe.arguments import finite_array, vector
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
-from trompe.render.options import HUGE
+from trompe.scene.options import HUGE
 
 UNITS = ("m", "px")
 FACINGS = ("view", "eye", "upright", "axis", "velocity")

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import normalize
-from trompe.render.actor import Actor
-from trompe.render.changes import Changes
-from trompe.render.items import Items
-from trompe.render.view import View
+from trompe.scene.actor import Actor
+from trompe.scene.changes import Changes
+from trompe.scene.items import Items
+from trompe.scene.view import View
 
 STILL = np.eye(4)[None, :3]
 # `anchors` holds each actor's `id`, or 0, so that its decals are found without a loop.

@@ -18,7 +18,7 @@ from trompe.geometry.batching import take_rows
 from trompe.geometry.transforms import normalize
 from trompe.models.color import to_srgb
 from trompe.models.model import Model
-from trompe.render.scene import Scene
+from trompe.scene.scene import Scene
 
 
 @dataclass(frozen=True, eq=False)

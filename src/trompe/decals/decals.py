@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from trompe.arguments import instance_of, number, require, whole_number
 from trompe.decals import attachments
-from trompe.decals.drawing.painter import DecalPainter
 from trompe.decals.fading import births
 from trompe.decals.lenses import camera_lens, pinhole_lenses
 from trompe.decals.options import OPTIONS, DecalOptions
@@ -19,13 +18,13 @@ from trompe.decals.volumes import Volumes, described
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Bytes, Floats, Ints
 from trompe.models.image_atlas import count_images, load_images
-from trompe.render.actor import Actor
-from trompe.render.camera import Camera
-from trompe.render.items import Collection, Items
-from trompe.render.options import Columns, given_to_all, require_images
-from trompe.render.scene import Scene
-from trompe.render.settings import Setting, switch
-from trompe.render.view import View
+from trompe.scene.actor import Actor
+from trompe.scene.camera import Camera
+from trompe.scene.items import Collection, Items
+from trompe.scene.options import Columns, given_to_all, require_images
+from trompe.scene.scene import Scene
+from trompe.scene.settings import Setting, switch
+from trompe.scene.view import View
 
 # Binning takes nearly 2 kB of the host's memory for each.
 MAX_DECALS = 4_000_000
@@ -48,7 +47,7 @@ class Decals(Collection):
     show_volumes: True draws the edges of every box and frustum.
     """
 
-    painter = DecalPainter
+    painter = "trompe.decals.drawing.painter:DecalPainter"
 
     show_volumes = Setting(switch)
 

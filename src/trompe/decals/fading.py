@@ -4,7 +4,7 @@ import numpy as np
 
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.transforms import normalize
-from trompe.render.items import Items
+from trompe.scene.items import Items
 
 # A photograph is mostly of ground seen at a slant, so projectors fade late.
 BOX_ANGLES, PROJECTOR_ANGLES = (65, 85), (86, 90)

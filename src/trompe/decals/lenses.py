@@ -10,7 +10,7 @@ from trompe.arguments import finite_array, instance_of, one_of, require
 from trompe.decals.fading import PROJECTOR_ANGLES
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
-from trompe.render.camera import Camera
+from trompe.scene.camera import Camera
 
 
 def camera_lens(camera: Camera, aspect: float) -> dict[str, Any]:

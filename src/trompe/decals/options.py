@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from trompe.arguments import instance_of, per_item, require
-from trompe.render.actor import Actor
-from trompe.render.camera import ALL_LAYERS
-from trompe.render.options import (
+from trompe.scene.actor import Actor
+from trompe.scene.camera import ALL_LAYERS
+from trompe.scene.options import (
     COLOR,
     HUGE,
     IMAGE_INDEX,

@@ -12,7 +12,7 @@ import numpy as np
 from trompe.decals.volumes import Volumes
 from trompe.geometry.arrays import Bools, Ints
 from trompe.geometry.separating import touch_unit_box, touch_unit_frustum
-from trompe.render.actor_table import ActorTable
+from trompe.scene.actor_table import ActorTable
 
 ANY_ACTOR, NO_ACTOR = -1, -2
 # Separate this many pairs at a time, to stay in the cache.

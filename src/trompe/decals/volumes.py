@@ -12,7 +12,7 @@ import numpy as np
 
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.transforms import normalize
-from trompe.render.items import Items
+from trompe.scene.items import Items
 
 # Thrown within this cosine of straight up or down, a picture's top points to -Z, as on a map.
 LEVEL = 0.9

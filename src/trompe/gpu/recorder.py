@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import wgpu
 from numpy.typing import NDArray
 
+from trompe.geometry.arrays import Area
 from trompe.gpu.arena import Arena
 from trompe.gpu.buffers import Span, create_buffer
 from trompe.gpu.device import allocating, device
@@ -27,15 +28,6 @@ Resources = Mapping[str, Resource]
 
 # A bind group keeps its resources alive, so one that goes unused for this many submits is dropped.
 BIND_GROUP_LIFETIME = 8
-
-
-class Area(NamedTuple):
-    """In pixels, from the top left."""
-
-    x: int
-    y: int
-    width: int
-    height: int
 
 
 @dataclass(eq=False)

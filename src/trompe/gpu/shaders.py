@@ -1,7 +1,7 @@
 """Assembling WGSL from files, and reading its bindings back so that Python never repeats them.
 
 Four directives, each on a line of its own:
-    #include "render/view.wgsl"    a file under the package, once however often it is named
+    #include "render/shading/view.wgsl"    a file under the package, once however often it is named
     #include <View>                a struct or constants from `records`
     #if A || !B && C               with #else and #endif; a flag that is not given is false
     #call HOOK(arguments);         calls every function that a `plug` flag has plugged into HOOK
@@ -57,9 +57,9 @@ def flags_of(**switches: object) -> frozenset[str]:
     return frozenset(name for name, on in switches.items() if on)
 
 
-def plug(hook: str, path: str, turn: int) -> frozenset[str]:
-    """Flags that make `#call hook` run the function that `path` is named after. Low turns go first."""
-    return frozenset({f"{hook} {turn:02} {path}"})
+def plug(hook: str, path: str, order: int) -> frozenset[str]:
+    """Flags that make `#call hook` run the function that `path` is named after. A low order goes first."""
+    return frozenset({f"{hook} {order:02} {path}"})
 
 
 def assemble(path: str, flags: frozenset[str]) -> str:

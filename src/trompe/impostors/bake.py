@@ -22,7 +22,7 @@ from trompe.impostors.grid import DEFAULT_VIEWS, LAYOUTS, MAX_VIEWS, ViewGrid
 from trompe.impostors.impostor import MAX_RADIUS, MIN_RADIUS, Impostor
 from trompe.impostors.judging.candidates import Wishes
 from trompe.models.model import Model
-from trompe.render.lights import Sky, Sun
+from trompe.scene.lights import Sky, Sun
 
 
 def bake(

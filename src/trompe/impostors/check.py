@@ -13,8 +13,8 @@ from trompe.impostors.judging.report import Report
 from trompe.impostors.judging.studio import Studio, suns_for
 from trompe.impostors.judging.viewpoints import band_of, unbaked_viewpoints
 from trompe.models.model import Model
-from trompe.render.lights import Sky, Sun
 from trompe.render.quality import QUALITIES
+from trompe.scene.lights import Sky, Sun
 
 __all__ = ["Report", "check"]
 

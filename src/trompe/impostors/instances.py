@@ -15,7 +15,7 @@ from trompe.geometry.grouping import compact_groups
 from trompe.geometry.transforms import compose, rotate
 from trompe.gpu.records import Record, share_constants
 from trompe.impostors.regions import Region, edited, region_of
-from trompe.render.items import find_rows
+from trompe.scene.items import find_rows
 
 CHUNK = 64
 EMPTY = 0xFFFFFFFF

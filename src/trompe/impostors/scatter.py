@@ -20,16 +20,15 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import project, quaternion_from_yaw
 from trompe.gpu.records import pack_unorm8
-from trompe.impostors.drawing.painter import ScatterPainter
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.instances import Instances, Traits
 from trompe.impostors.near_copies import near_copies
 from trompe.models.color import linear_colors
 from trompe.models.model import Model
-from trompe.render.drawable import Drawable
-from trompe.render.rotations import as_quaternions
-from trompe.render.settings import Setting, optional, optional_model, switch
-from trompe.render.view import View
+from trompe.scene.drawable import Drawable
+from trompe.scene.rotations import as_quaternions
+from trompe.scene.settings import Setting, optional, optional_model, switch
+from trompe.scene.view import View
 
 # 4 GB on the GPU and twice that on the host. Larger worlds want streaming, with `add` and `remove`.
 MAX_INSTANCES = 100_000_000
@@ -55,7 +54,7 @@ class Scatter(Drawable):
     show_cards: True shows the cards themselves, in pink.
     """
 
-    painter = ScatterPainter
+    painter = "trompe.impostors.drawing.painter:ScatterPainter"
     copies_near = near_copies
     takes_decals = True
 

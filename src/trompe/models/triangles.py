@@ -12,7 +12,7 @@ from trompe.models.material import Material
 from trompe.models.mesh import Mesh
 from trompe.models.texels import texel_indices, texture_uvs
 
-# A blended surface is there, as glass is, unless it is clearer than this. render/mesh.wgsl agrees.
+# A blended surface is there, as glass is, unless it is clearer than this. render/meshes/mesh.wgsl agrees.
 FAINTEST_ALPHA = 0.02
 
 _trees: WeakKeyDictionary[Mesh, Bvh] = WeakKeyDictionary()

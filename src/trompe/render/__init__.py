@@ -1,1 +1,1 @@
-"""Scenes, cameras, lights and the passes that turn them into a frame."""
+"""The passes that turn a scene into a frame."""

@@ -15,10 +15,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from trompe.geometry.arrays import Area
 from trompe.gpu.pipelines import DEPTH_FORMAT, Output
-from trompe.gpu.recorder import Area, Pass, Recorder, Resources
+from trompe.gpu.recorder import Pass, Recorder, Resources
+from trompe.render.shading.view import view_record
 from trompe.render.targets import COLOR_FORMAT, HIT_FORMAT, Canvas, attachment
-from trompe.render.view import View
+from trompe.scene.view import View
 
 BLENDED_OUTPUTS = (Output(COLOR_FORMAT, "over"),)
 HIT_OUTPUTS = (Output(HIT_FORMAT),)
@@ -153,7 +155,7 @@ def draw_hits(draws: Sequence[Draw], view: View, output: Canvas) -> None:
     """Add blended things to a finished frame's hits."""
     recorder, opaque = Recorder(), attachment(output.size, HIT_FORMAT)
     recorder.copy(output.hits, opaque, Area(0, 0, *output.size))
-    resources: Resources = {"view": recorder.put(view.record()), "opaque_hits": opaque.view}
+    resources: Resources = {"view": recorder.put(view_record(view)), "opaque_hits": opaque.view}
     with recorder.render_pass([output.hits], attachment(output.size, DEPTH_FORMAT).cleared()) as drawing:
         for draw in draws:
             draw(drawing, frozenset({"HITS"}), resources)

@@ -11,23 +11,22 @@ from PIL import ExifTags, Image
 
 from trompe.errors import TrompeError
 from trompe.files import SIGNATURE, PathLike, write_file
-from trompe.geometry.arrays import Bytes
+from trompe.geometry.arrays import Area, Bytes
 from trompe.gpu.access import exclusive
 from trompe.gpu.device import allocating, device, wait_until_idle
-from trompe.gpu.recorder import Area
 from trompe.gpu.textures import read_texture
 from trompe.models.color import LINEAR_FROM_BYTE, to_srgb
 from trompe.models.images import encode_png, over_white
 from trompe.render.hit_ids import HitIds
-from trompe.render.stats import Stats, Tally
+from trompe.render.stats import FrameCounters, Stats
 from trompe.render.targets import Canvas
 
 
 class Frame:
     """The result of `Renderer.render`. It keeps its picture whatever is rendered later."""
 
-    def __init__(self, canvas: Canvas, tally: Tally, hit_ids: HitIds) -> None:
-        self._canvas, self._tally, self._hit_ids = canvas, tally, hit_ids
+    def __init__(self, canvas: Canvas, counters: FrameCounters, hit_ids: HitIds) -> None:
+        self._canvas, self._counters, self._hit_ids = canvas, counters, hit_ids
 
     @exclusive()
     def wait(self) -> "Frame":
@@ -70,7 +69,7 @@ class Frame:
     @cached_property
     @exclusive()
     def stats(self) -> Stats:
-        return self._tally.read()
+        return self._counters.read()
 
     @exclusive()
     def patch(self, area: Area) -> tuple[NDArray[np.int32], NDArray[np.float32]]:

@@ -2,7 +2,7 @@
 
 #include "gpu/noise.wgsl"
 #include "gpu/screen.wgsl"
-#include "render/view.wgsl"
+#include "render/shading/view.wgsl"
 #include <Gradient>
 
 @group(1) @binding(0) var<uniform> gradient: Gradient;

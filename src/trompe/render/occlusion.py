@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from trompe.geometry.arrays import Area
 from trompe.gpu.buffers import create_buffer
 from trompe.gpu.pipelines import Kernel
-from trompe.gpu.recorder import Area, Resources
+from trompe.gpu.recorder import Resources
 from trompe.gpu.records import share_constants
 from trompe.gpu.shaders import flags_of
 

@@ -8,19 +8,19 @@ from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.recorder import Attachment, Recorder, Resources
 from trompe.gpu.shaders import plug
 from trompe.render.blending import Draw, TransparentDraw, TransparentRun
-from trompe.render.drawable import Drawable
 from trompe.render.hit_ids import HitIds
 from trompe.render.occlusion import DepthPyramid
 from trompe.render.quality import Quality
-from trompe.render.scene import Scene
-from trompe.render.stats import Tally
+from trompe.render.stats import FrameCounters
 from trompe.render.targets import Canvas
-from trompe.render.view import View
+from trompe.scene.drawable import Drawable
+from trompe.scene.scene import Scene
+from trompe.scene.view import View
 
 D = TypeVar("D", bound=Drawable)
 
 
-class Reach(NamedTuple):
+class ModifierScope(NamedTuple):
     """All that a modifier can change: some objects, by rising id, within a (2, 3) box of the world."""
 
     object_ids: Ints
@@ -37,7 +37,7 @@ class FrameJob:
         front of or behind each of the canvas's samples by its distance.
     late_hits: draws that give blended things their pixels in `Frame.ids`, with the flag HITS. They run only
         when ids or depth are asked for, maybe many frames later, so they must hold on to what they draw.
-    reaches: flags that a draw may leave out if it lies beyond their reach, which makes its shader quicker.
+    scopes: flags that a draw may leave out if it lies beyond their scope, which makes its shader quicker.
     """
 
     scene: Scene
@@ -53,11 +53,11 @@ class FrameJob:
     resources: Resources
     canvas: Canvas
     pyramid: DepthPyramid
-    tally: Tally
+    counters: FrameCounters
     hit_ids: HitIds = field(default_factory=HitIds)
     layer: Canvas | None = None
     late_hits: list[Draw] = field(default_factory=list)
-    reaches: dict[frozenset[str], Reach] = field(default_factory=dict)
+    scopes: dict[frozenset[str], ModifierScope] = field(default_factory=dict)
 
     def modify_surfaces(
         self,
@@ -65,21 +65,21 @@ class FrameJob:
         flags: frozenset[str],
         resources: Resources,
         *,
-        turn: int,
+        order: int,
         impostors: bool = False,
-        reach: Reach | None = None,
+        scope: ModifierScope | None = None,
     ) -> None:
         """Have a shader change this frame's meshes, and `impostors` too, between material and lighting.
 
-        The file holds `fn its_stem(surface: ptr<function, Surface>, spot: Spot)`, and binds in group 0 from
-        10 * (turn + 1) on. Modifiers run by rising turn.
+        The file holds `fn its_stem(surface: ptr<function, Surface>, point: ShadingPoint)`, and binds in
+        group 0 from 10 * (order + 1) on. Modifiers run by rising order.
         """
-        flags |= plug("MODIFY_MESH", shader, turn)
+        flags |= plug("MODIFY_MESH", shader, order)
         if impostors:
-            flags |= plug("MODIFY_IMPOSTOR", shader, turn)
+            flags |= plug("MODIFY_IMPOSTOR", shader, order)
         self.flags |= flags
-        if reach:
-            self.reaches[flags] = reach
+        if scope:
+            self.scopes[flags] = scope
         self.resources = {**self.resources, **resources}
 
     def draw_depth(self, view: View, depth: Attachment) -> None:
@@ -100,8 +100,8 @@ class FrameJob:
 class Painter(Generic[D]):
     """One renderer's GPU state for every drawable of a kind. The methods are in the order of a frame."""
 
-    # Within a pass, painters go by rising turn, so that what hides much can be drawn first.
-    turn = 0
+    # Within a pass, painters go by rising order, so that what hides much can be drawn first.
+    order = 0
 
     def assign(self, drawables: dict[D, int]) -> None:
         """Take over these drawables, given with their ids, and forget any others."""

@@ -11,13 +11,12 @@ import numpy as np
 
 from trompe.arguments import number
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Floats
+from trompe.geometry.arrays import Area, Floats
 from trompe.geometry.transforms import normalize
-from trompe.gpu.recorder import Area
-from trompe.render.drawable import Drawable
 from trompe.render.frame import Frame
-from trompe.render.scene import Scene
-from trompe.render.view import View
+from trompe.scene.drawable import Drawable
+from trompe.scene.scene import Scene
+from trompe.scene.view import View
 
 # How many pixels are read on each side of the picked one.
 REACH = 2

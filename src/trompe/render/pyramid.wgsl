@@ -1,6 +1,6 @@
 // Building the depth pyramid: see occlusion.py.
 
-#include "render/hits.wgsl"
+#include "render/shading/hits.wgsl"
 #include "render/pyramid_layout.wgsl"
 
 @group(1) @binding(0) var<storage, read_write> pyramid: array<f32>;

@@ -1,6 +1,6 @@
 // Where each level of the depth pyramid lies in its buffer: see occlusion.py.
 
-#include "render/view.wgsl"
+#include "render/shading/view.wgsl"
 #include <PyramidConstants>
 
 struct PyramidLevel {

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from pkgutil import resolve_name
 from time import perf_counter
 from typing import Any
 
@@ -16,19 +17,20 @@ from trompe.gpu.recorder import Attachment, Recorder, Resource
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
 from trompe.render.blending import TransparentDraw, draw_hits, far_to_near
-from trompe.render.camera import Camera
 from trompe.render.frame import Frame
-from trompe.render.lighting import light_record
-from trompe.render.lights import Gradient, Sun
 from trompe.render.painter import FrameJob, Painter
 from trompe.render.picking import Pick, pick
 from trompe.render.quality import QUALITIES
-from trompe.render.scene import Scene
-from trompe.render.settings import Setting, switch
-from trompe.render.stats import Tally
+from trompe.render.shading.lighting import light_record
+from trompe.render.shading.view import view_record
+from trompe.render.stats import FrameCounters
 from trompe.render.targets import COLOR_FORMAT, OPAQUE_OUTPUTS, Canvas, no_hits
-from trompe.render.view import View
 from trompe.render.workspace import Workspace
+from trompe.scene.camera import Camera
+from trompe.scene.lights import Gradient, Sun
+from trompe.scene.scene import Scene
+from trompe.scene.settings import Setting, switch
+from trompe.scene.view import View
 
 GRADIENT = Record("Gradient", top="vec3f", horizon="vec3f", bottom="vec3f")
 
@@ -68,7 +70,7 @@ class Renderer:
         self.pixel_ratio = pixel_ratio
         self._workspace = Workspace(self.size, QUALITIES[self.quality])
         self._recorder = Recorder()
-        self._painters: dict[type[Painter[Any]], Painter[Any]] = {}
+        self._painters: dict[str, Painter[Any]] = {}
         self._assigned: tuple[Scene, int] | None = None
         self._last: tuple[Frame, Scene, View] | None = None
 
@@ -85,9 +87,9 @@ class Renderer:
         if (self._workspace.size, self._workspace.quality.name) != (self.size, self.quality):
             self._workspace = Workspace(self.size, QUALITIES[self.quality])
         self._last = None
-        output, tally = self._workspace.lend_output()
+        output, counters = self._workspace.lend_output()
         view = view if view.perspective else _fitted(view, scene)
-        job = self._begin(scene, painters, view, number("time", time), output, tally)
+        job = self._begin(scene, painters, view, number("time", time), output, counters)
         recorder = job.recorder
 
         for painter in painters:
@@ -111,11 +113,11 @@ class Renderer:
             _draw_gradient(job, scene.background, output)
         recorder.end_stage("resolve")
 
-        tally.python_ms = 1000 * (perf_counter() - started)
+        counters.python_ms = 1000 * (perf_counter() - started)
         recorder.submit()
         output.finish_hits = partial(draw_hits, job.late_hits, view) if job.late_hits else None
-        frame = Frame(output, tally, job.hit_ids)
-        self._workspace.take_back_after(frame, output, tally)
+        frame = Frame(output, counters, job.hit_ids)
+        self._workspace.take_back_after(frame, output, counters)
         self._last = frame, scene, view
         return frame
 
@@ -132,10 +134,10 @@ class Renderer:
     def _painters_for(self, scene: Scene) -> list[Painter[Any]]:
         if self._assigned != (scene, scene.revision):
             self._assigned = None
-            in_turn = sorted(scene.by_painter, key=lambda kind: kind.turn)
-            self._painters = {kind: self._painters.get(kind) or kind() for kind in in_turn}
-            for kind, drawables in scene.by_painter.items():
-                self._painters[kind].assign(dict(drawables))
+            names = sorted(scene.by_painter, key=lambda name: resolve_name(name).order)
+            self._painters = {name: self._painters.get(name) or resolve_name(name)() for name in names}
+            for name, drawables in scene.by_painter.items():
+                self._painters[name].assign(dict(drawables))
             self._assigned = scene, scene.revision
         return list(self._painters.values())
 
@@ -146,11 +148,11 @@ class Renderer:
         view: View,
         time: float,
         output: Canvas,
-        tally: Tally,
+        counters: FrameCounters,
     ) -> FrameJob:
         recorder, quality = self._recorder, self._workspace.quality
         recorder.discard()
-        tally.start(recorder)
+        counters.start(recorder)
         canvas = self._workspace.samples if quality.supersampled else output
         canvas.clear((0, 0, 0, 0) if scene.plain_background is None else (*scene.plain_background, 1))
         return FrameJob(
@@ -165,12 +167,12 @@ class Renderer:
             shortcuts=self.shortcuts,
             flags=flags_of(SUPERSAMPLED=quality.supersampled, FOG=scene.fog),
             resources={
-                "view": recorder.put(view.record()),
+                "view": recorder.put(view_record(view)),
                 "light": recorder.put(light_record(scene.sun, scene.sky, scene.fog)),
             },
             canvas=canvas,
             pyramid=self._workspace.pyramid,
-            tally=tally,
+            counters=counters,
         )
 
     def _cast_shadows(self, job: FrameJob, sun: Sun) -> None:
@@ -194,7 +196,7 @@ class Renderer:
         if any(step.flags for step in steps):
             glass = [each for each in blended if isinstance(each, TransparentDraw) and each.reach is not None]
             resources["glass_hits"] = self._draw_glass(job, glass).view
-        job.tally.counts["draws"] += len(steps)
+        job.counters.counts["draws"] += len(steps)
         with job.recorder.render_pass([target], job.canvas.depth) as drawing:
             for step in steps:
                 step.draw(drawing, flags | step.flags, resources)

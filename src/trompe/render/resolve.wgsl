@@ -1,7 +1,7 @@
 // From the supersampled canvas, the layer and the transparent things to the finished pixels.
 
 #include "gpu/screen.wgsl"
-#include "render/hits.wgsl"
+#include "render/shading/hits.wgsl"
 
 @group(0) @binding(0) var<uniform> clear_color: vec4f;
 #if CANVAS
@@ -26,11 +26,11 @@ const SAMPLES = 1u;
 const NO_SAMPLE = vec3u(NOTHING, 0u, 0u);
 
 @fragment
-fn fragment(@builtin(position) position: vec4f) -> Painted {
+fn fragment(@builtin(position) position: vec4f) -> FragmentOutput {
     let pixel = vec2u(position.xy);
-    var layer = Painted(vec4f(0.0), vec2u(NOTHING));
+    var layer = FragmentOutput(vec4f(0.0), vec2u(NOTHING));
 #if LAYER
-    layer = Painted(textureLoad(layer_color, pixel, 0), textureLoad(layer_hits, pixel, 0).xy);
+    layer = FragmentOutput(textureLoad(layer_color, pixel, 0), textureLoad(layer_hits, pixel, 0).xy);
 #endif
 
     var sum = vec4f(0.0);
@@ -40,9 +40,9 @@ fn fragment(@builtin(position) position: vec4f) -> Painted {
     var second = NO_SAMPLE;
     for (var i = 0u; i < SAMPLES; i++) {
         let at = pixel * SAMPLES_A_SIDE + vec2u(i & 1u, i >> 1u);
-        var sample = Painted(clear_color, vec2u(NOTHING));
+        var sample = FragmentOutput(clear_color, vec2u(NOTHING));
 #if CANVAS
-        sample = Painted(textureLoad(color, at, 0), textureLoad(hits, at, 0).xy);
+        sample = FragmentOutput(textureLoad(color, at, 0), textureLoad(hits, at, 0).xy);
 #endif
         let front = layer.color * f32(hit_distance(layer.hit) <= hit_distance(sample.hit));
         var blended = over(front, sample.color);
@@ -61,7 +61,7 @@ fn fragment(@builtin(position) position: vec4f) -> Painted {
     let chosen = select(second, nearest, second.x == NOTHING);
     // If half the pixel is covered, it belongs to the layer or the canvas, whichever has more of it.
     let hit = select(hit_at_centre(pixel, chosen), layer.hit, 2.0 * layer_share > covered);
-    return Painted(sum / f32(SAMPLES), select(vec2u(NOTHING), hit, 2.0 * covered >= f32(SAMPLES)));
+    return FragmentOutput(sum / f32(SAMPLES), select(vec2u(NOTHING), hit, 2.0 * covered >= f32(SAMPLES)));
 }
 
 fn is_nearer(a: vec3u, b: vec3u) -> bool {

@@ -20,8 +20,8 @@ from trompe.gpu.pipelines import DEPTH_FORMAT
 from trompe.gpu.recorder import Attachment, Recorder, Resource, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.textures import create_texture, sampler
-from trompe.render.lights import Sun
-from trompe.render.view import View
+from trompe.scene.lights import Sun
+from trompe.scene.view import View
 
 # Where each cascade ends, as a share of the shadows' reach.
 CASCADE_ENDS = (0.025, 0.085, 0.29, 1.0)

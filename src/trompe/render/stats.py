@@ -10,7 +10,7 @@ from trompe.gpu.recorder import Recorder
 from trompe.gpu.records import share_constants
 from trompe.gpu.timing import Stopwatch
 
-# What only the GPU knows. Shaders add to `tally` at these indices, named in upper case.
+# What only the GPU knows. Shaders add to `counters` at these indices, named in upper case.
 _GPU_COUNTS = (
     "actor_meshes_occluded",
     "triangles",
@@ -20,7 +20,7 @@ _GPU_COUNTS = (
     "instances_occluded",
     "labels",
 )
-share_constants("TallyIndices", **{name.upper(): index for index, name in enumerate(_GPU_COUNTS)})
+share_constants("CounterIndices", **{name.upper(): index for index, name in enumerate(_GPU_COUNTS)})
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Stats:
     python_ms: float = 0.0
 
 
-class Tally:
+class FrameCounters:
     """A frame's counts and times as they are gathered, on the host and on the GPU."""
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from trompe.gpu.recorder import Attachment
 from trompe.render.occlusion import DepthPyramid
 from trompe.render.quality import Quality
 from trompe.render.shadows import ShadowMaps
-from trompe.render.stats import Tally
+from trompe.render.stats import FrameCounters
 from trompe.render.targets import COLOR_FORMAT, HIT_FORMAT, Canvas, attachment
 
 # Dropped frames hand their textures on to later ones. A loop needs two; any more are let go.
@@ -32,7 +32,7 @@ class Workspace:
             )
         self.size, self.quality = size, quality
         self.pyramid = DepthPyramid(size)
-        self._spare_outputs: list[tuple[Canvas, Tally]] = []
+        self._spare_outputs: list[tuple[Canvas, FrameCounters]] = []
 
     @cached_property
     def samples(self) -> Canvas:
@@ -54,16 +54,16 @@ class Workspace:
     def shadow_maps(self) -> ShadowMaps:
         return ShadowMaps(self.quality.shadow_map_side)
 
-    def lend_output(self) -> tuple[Canvas, Tally]:
-        return self._spare_outputs.pop() if self._spare_outputs else (Canvas(self.size), Tally())
+    def lend_output(self) -> tuple[Canvas, FrameCounters]:
+        return self._spare_outputs.pop() if self._spare_outputs else (Canvas(self.size), FrameCounters())
 
-    def take_back_after(self, frame: object, output: Canvas, tally: Tally) -> None:
-        """Reuse `output` and `tally` once nobody holds `frame`."""
+    def take_back_after(self, frame: object, output: Canvas, counters: FrameCounters) -> None:
+        """Reuse `output` and `counters` once nobody holds `frame`."""
         spares = self._spare_outputs
 
         def keep() -> None:
             output.finish_hits = None
             if len(spares) < MAX_SPARE_OUTPUTS:
-                spares.append((output, tally))
+                spares.append((output, counters))
 
         weakref.finalize(frame, keep)

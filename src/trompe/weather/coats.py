@@ -38,11 +38,11 @@ COAT = Record(
 
 
 class Coat(NamedTuple):
-    """modifier: the name of its shader. amount: from 0 to 1. turn: among the modifiers; decals have 0."""
+    """modifier: the name of its shader. amount: from 0 to 1. order: among the modifiers; decals have 0."""
 
     modifier: str
     amount: float
-    turn: int
+    order: int
     puddles: float = 0.0
 
 
@@ -65,7 +65,7 @@ class Coats:
                 f"the limit of {MAX_COATS}; use fewer and larger volumes"
             )
         self._modifier = weathers[0].coat.modifier
-        self._turn = max(weather.coat.turn for weather in weathers)
+        self._order = max(weather.coat.order for weather in weathers)
         self._boxes = np.array([_EVERYWHERE if each.box is None else each.box for each in weathers])
         # Each seed has its own part of the noise.
         self._shifts = np.outer([weather.seed for weather in weathers], (37.3, 0, 91.7))
@@ -84,5 +84,5 @@ class Coats:
         resources = {**shelters, f"{self._modifier}_coats": job.recorder.put(self._records)}
         flags = self._flags | ({"COATS_SHELTERED"} if shelters else set())
         job.modify_surfaces(
-            f"weather/{self._modifier}.wgsl", flags, resources, turn=self._turn, impostors=True
+            f"weather/{self._modifier}.wgsl", flags, resources, order=self._order, impostors=True
         )

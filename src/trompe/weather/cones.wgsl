@@ -3,7 +3,7 @@
 // So few would miss the rare ones, so the points move from pixel to pixel.
 
 #include "gpu/noise.wgsl"
-#include "render/lighting.wgsl"
+#include "render/shading/lighting.wgsl"
 
 // How well the normals on one side of two-sided leaves agree.
 const ONE_SIDED_AGREEMENT = 0.9;

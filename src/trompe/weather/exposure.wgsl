@@ -1,6 +1,6 @@
 // How much of the weather reaches a surface: see coats.py.
 
-#include "render/spot.wgsl"
+#include "render/shading/point.wgsl"
 #include "weather/random.wgsl"
 #include <Coat>
 #include <CoatConstants>
@@ -16,55 +16,55 @@ const DRIFT = 0.33;
 // It sifts this far into foliage.
 const SIFT_ACROSS = 1.0;
 const SIFT_DOWN = 0.4;
-// The leaves that one point of an impostor stands for lie this many times its doubt before and behind it.
+// The leaves that one point of an impostor stands for lie this many times its position_error before and behind it.
 const LEAF_SCATTER = 20.0;
 
 // From 0 under shelter or outside the volume, to 1 in the open.
-fn exposure(coat: Coat, spot: Spot) -> f32 {
-    let inside = min(spot.position - coat.low, coat.high - spot.position).xz;
+fn exposure(coat: Coat, point: ShadingPoint) -> f32 {
+    let inside = min(point.position - coat.low, coat.high - point.position).xz;
     let rim = min(0.05 * (coat.high - coat.low).xz, vec2f(1.0));
     let within = saturate(inside / rim);
-    var exposed = within.x * within.y * step(spot.position.y, coat.high.y);
+    var exposed = within.x * within.y * step(point.position.y, coat.high.y);
 #if COATS_SHELTERED
-    let open = openness(coat.shelter % MAX_SHELTERS, coat.upwind, spot);
+    let open = openness(coat.shelter % MAX_SHELTERS, coat.upwind, point);
     exposed *= select(open, 1.0, coat.shelter == NO_SHELTER);
 #endif
     return exposed;
 }
 
 // How much of a detail of that size is left, at the size of a pixel there.
-fn sharpness_of(metres: f32, spot: Spot) -> f32 {
-    let slant = sqrt(max(abs(dot(unit(spot.normal), unit(eye_offset(spot.position)))), 0.05));
-    return saturate(0.5 * metres * pixels_per_metre(view_distance(spot.position)) * slant - 0.5);
+fn sharpness_of(metres: f32, point: ShadingPoint) -> f32 {
+    let slant = sqrt(max(abs(dot(unit(point.normal), unit(eye_offset(point.position)))), 0.05));
+    return saturate(0.5 * metres * pixels_per_metre(view_distance(point.position)) * slant - 0.5);
 }
 
 // Whether it is an impostor's or a billboard's, and so the mean of many points.
-fn is_averaged(spot: Spot) -> bool {
-    return spot.doubt > 0.0;
+fn is_averaged(point: ShadingPoint) -> bool {
+    return point.position_error > 0.0;
 }
 
 // Cut-outs are taken for leaves.
-fn is_leafy(spot: Spot) -> bool {
+fn is_leafy(point: ShadingPoint) -> bool {
 #if MASK
     return true;
 #else
-    return spot.leafiness > 0.5;
+    return point.leafiness > 0.5;
 #endif
 }
 
 #if COATS_SHELTERED
 // The map is read at the point itself, which keeps a room dry right up to its walls, and on a ring round it.
-fn openness(shelter: u32, upwind: vec3f, spot: Spot) -> f32 {
-    let distance = distance_across(shelter, spot.position);
-    let map = map_for(shelter, distance * (1.0 + 0.1 * dither(spot.pixel, 0u)));
+fn openness(shelter: u32, upwind: vec3f, point: ShadingPoint) -> f32 {
+    let distance = distance_across(shelter, point.position);
+    let map = map_for(shelter, distance * (1.0 + 0.1 * dither(point.pixel, 0u)));
     let texel = shelters[shelter].maps[map].w / MAP_SIDE;
-    let outward = unit(spot.normal);
+    let outward = unit(point.normal);
     let normal = vec4f(outward, 0.0) * shelters[shelter].axes;
-    let leafy = is_leafy(spot);
+    let leafy = is_leafy(point);
 
     // Lifting the point by the filter's width keeps a surface from sheltering itself.
     let lift = outward * texel * (0.5 + 1.5 * length(normal.xy)) + upwind * select(0.0, SIFT_DOWN, leafy);
-    let at = on_map(shelter, map, spot.position + lift + unblurring(spot));
+    let at = on_map(shelter, map, point.position + lift + unblurring(point));
     let radius = max(select(DRIFT, SIFT_ACROSS, leafy), 1.2 * texel);
     let slope = select(-normal.xy / max(normal.z, 0.35), vec2f(0.0), leafy);
     let rise = vec3f(slope.x, -slope.y, 0.2) * (radius / shelters[shelter].depth);
@@ -81,15 +81,15 @@ fn openness(shelter: u32, upwind: vec3f, spot: Spot) -> f32 {
 }
 
 // From an impostor's mean point to one that is as open as the points it stands for. Zero on a mesh.
-fn unblurring(spot: Spot) -> vec3f {
+fn unblurring(point: ShadingPoint) -> vec3f {
     // Normals that disagree are a sign of an edge, where the mean depth is under the surface.
-    let disagreement = sqrt(saturate(0.985 - dot(spot.normal, spot.normal)));
-    let on_solid = 0.3 * (spot.doubt + disagreement / pixels_per_metre(view_distance(spot.position)));
+    let disagreement = sqrt(saturate(0.985 - dot(point.normal, point.normal)));
+    let on_solid = 0.3 * (point.position_error + disagreement / pixels_per_metre(view_distance(point.position)));
     // The mean depth of leaves is more sheltered than their tips, which catch the most.
-    let scatter = LEAF_SCATTER * spot.leafiness * (2.0 * dither(spot.pixel + spot.pixel.yy, 0u) - 1.0);
-    let offset = unit(spot.normal) * select(on_solid, spot.doubt, is_leafy(spot))
-        + unit(eye_offset(spot.position)) * (scatter * spot.doubt);
-    return select(vec3f(0.0), offset, is_averaged(spot));
+    let scatter = LEAF_SCATTER * point.leafiness * (2.0 * dither(point.pixel + point.pixel.yy, 0u) - 1.0);
+    let offset = unit(point.normal) * select(on_solid, point.position_error, is_leafy(point))
+        + unit(eye_offset(point.position)) * (scatter * point.position_error);
+    return select(vec3f(0.0), offset, is_averaged(point));
 }
 
 // Four points of the ring, from `first` on. `rise` gives the depth that each is lifted by.

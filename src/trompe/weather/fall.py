@@ -87,7 +87,7 @@ class Fall:
         home = lattice.home(eye)
         corner = lattice.corner + home * lattice.cell - eye
         cells, distances = lattice.cells_in(job.view, corner, job.culling)
-        job.tally.counts["flakes"] += len(cells) * self._flakes_per_cell
+        job.counters.counts["flakes"] += len(cells) * self._flakes_per_cell
 
         record["travel"][..., :3], record["clock"] = lattice.travel(job.time), clock_of(job.time)
         record["home"], record["corner"], record["anchor"] = home % PERIOD_CELLS, corner, anchor_of(eye)

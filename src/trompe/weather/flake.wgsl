@@ -1,8 +1,8 @@
 // A flake, a streak or a splash. Each is the ellipse inside one triangle, which costs half what a quad does.
 
-#include "billboards/quad.wgsl"
-#include "render/blending.wgsl"
-#include "render/lighting.wgsl"
+#include "render/shading/quad.wgsl"
+#include "render/shading/blending.wgsl"
+#include "render/shading/lighting.wgsl"
 #include "weather/lattice.wgsl"
 #if SHELTERED
 #include "weather/landing.wgsl"
@@ -47,7 +47,7 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) cell: u32)
 #if SHELTERED
     let landing = landing_of(fall.shelter, flake.position);
     // It goes as its rim touches, or that would show through a thin roof.
-    mark.alpha *= f32(landing.gap > 0.5 * landing.doubt + 1.3 * length(mark.axes[0]));
+    mark.alpha *= f32(landing.gap > 0.5 * landing.position_error + 1.3 * length(mark.axes[0]));
 #if SPLASHES
     mark = either(mark, splash_of(flake, landing), landing.gap < 0.0);
 #endif

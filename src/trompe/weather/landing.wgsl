@@ -14,7 +14,7 @@ struct Landing {
     // Of what it lands on, or zero at an edge.
     normal: vec3f,
     // How many metres the gap may be out by.
-    doubt: f32,
+    position_error: f32,
 }
 
 fn landing_of(shelter: u32, position: vec3f) -> Landing {

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Floats
 from trompe.gpu.records import share_constants
-from trompe.render.view import View
+from trompe.scene.view import View
 
 if TYPE_CHECKING:
     from trompe.weather.precipitation import Precipitation

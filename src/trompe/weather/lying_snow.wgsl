@@ -8,27 +8,27 @@
 const SNOW_ALBEDO = 0.88;
 const SNOW_ROUGHNESS = 0.75;
 
-fn lying_snow(surface: ptr<function, Surface>, spot: Spot) {
+fn lying_snow(surface: ptr<function, Surface>, point: ShadingPoint) {
 #if SEVERAL_COATS
     for (var i = 0u; i < MAX_COATS && lying_snow_coats[i].amount > 0.0; i++) {
-        lay_snow(surface, spot, lying_snow_coats[i]);
+        lay_snow(surface, point, lying_snow_coats[i]);
     }
 #else
-    lay_snow(surface, spot, lying_snow_coats[0]);
+    lay_snow(surface, point, lying_snow_coats[0]);
 #endif
 }
 
-fn lay_snow(surface: ptr<function, Surface>, spot: Spot, coat: Coat) {
+fn lay_snow(surface: ptr<function, Surface>, point: ShadingPoint, coat: Coat) {
     // In a crown the pattern changes quickly with height, so that snow lies in tiers.
-    let position = spot.position + coat.anchor;
-    let point = position.xz + select(vec2f(0.0), vec2f(3.0, -2.0), is_leafy(spot)) * position.y;
-    let sharpness = vec3f(sharpness_of(2.0, spot), sharpness_of(0.25, spot), sharpness_of(0.03, spot));
-    let drifts = noise(point, 128u) * sharpness.x;
-    let lumps = noise(point.yx, 1024u) * sharpness.y;
-    let grains = noise(point, 8192u) * sharpness.z;
+    let position = point.position + coat.anchor;
+    let xz = position.xz + select(vec2f(0.0), vec2f(3.0, -2.0), is_leafy(point)) * position.y;
+    let sharpness = vec3f(sharpness_of(2.0, point), sharpness_of(0.25, point), sharpness_of(0.03, point));
+    let drifts = noise(xz, 128u) * sharpness.x;
+    let lumps = noise(xz.yx, 1024u) * sharpness.y;
+    let grains = noise(xz, 8192u) * sharpness.z;
 
     let up = normalize(coat.upwind + vec3f(0.0, 2.0, 0.0));
-    let fallen = coat.amount * exposure(coat, spot);
+    let fallen = coat.amount * exposure(coat, point);
     let needed = 0.42 + 0.18 * drifts.x + 0.12 * lumps.x + 0.07 * grains.x;
     // Patches too small to see blend rather than cut.
     let ends = needed + vec2f(-1.0, 1.0) * (0.04 + dot(1.0 - sharpness, vec3f(0.14, 0.1, 0.06)));
@@ -39,10 +39,10 @@ fn lay_snow(surface: ptr<function, Surface>, spot: Spot, coat: Coat) {
     let albedo = coat.color * (SNOW_ALBEDO + 0.035 * drifts.x + 0.02 * lumps.x + 0.02 * grains.x);
 
     var share = snowy_shares(vec4f(dot((*surface).normal, up)), fallen, ends).x;
-    var shape = normalize(spot.smooth_normal + rounding);
+    var shape = normalize(point.smooth_normal + rounding);
     var light_share = share;
-    if is_averaged(spot) {
-        let cones = cones_round(spot.smooth_normal, (*surface).reversal, up, spot.pixel);
+    if is_averaged(point) {
+        let cones = cones_round(point.smooth_normal, (*surface).reversal, up, point.pixel);
         let first = snowy_shares(cone_cosines(cones, 0u, up), fallen, ends);
         let snowy = weighted_normal(cones, first, snowy_shares(cone_cosines(cones, 1u, up), fallen, ends));
         share = snowy.w;

@@ -11,12 +11,11 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.models.color import linear_color
 from trompe.models.limits import MAX_COORDINATE
-from trompe.render.camera import layer_mask
-from trompe.render.drawable import Drawable
-from trompe.render.settings import Setting, optional, switch
-from trompe.render.view import View
+from trompe.scene.camera import layer_mask
+from trompe.scene.drawable import Drawable
+from trompe.scene.settings import Setting, optional, switch
+from trompe.scene.view import View
 from trompe.weather.coats import Coat
-from trompe.weather.painter import WeatherPainter
 
 # Flakes take no memory, but a frame's time grows with them.
 MAX_FLAKES = 50_000_000
@@ -66,7 +65,7 @@ class Precipitation(Drawable):
     seed: another number gives other flakes, patches and puddles.
     """
 
-    painter = WeatherPainter
+    painter = "trompe.weather.painter:WeatherPainter"
 
     default_density: ClassVar[float]
     default_distance: ClassVar[float]

@@ -2,7 +2,7 @@
 
 from numpy.typing import ArrayLike
 
-from trompe.render.camera import ALL_LAYERS
+from trompe.scene.camera import ALL_LAYERS
 from trompe.weather.coats import Coat
 from trompe.weather.precipitation import Precipitation, between
 
@@ -62,7 +62,7 @@ class Rain(Precipitation):
 
     @property
     def coat(self) -> Coat:
-        return Coat("wetness", self.wetness, turn=1, puddles=self.puddles)
+        return Coat("wetness", self.wetness, order=1, puddles=self.puddles)
 
     @property
     def splashing(self) -> tuple[float, float]:

@@ -18,9 +18,9 @@ from trompe.gpu.pipelines import DEPTH_FORMAT
 from trompe.gpu.recorder import Attachment, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.textures import create_texture, sampler
-from trompe.render.actor_table import ActorTable
 from trompe.render.painter import FrameJob
-from trompe.render.view import View
+from trompe.scene.actor_table import ActorTable
+from trompe.scene.view import View
 
 MAP_SIDE = 1024
 # Where each map's use ends, as a share of the shelter's distance.

@@ -2,8 +2,8 @@
 
 from numpy.typing import ArrayLike
 
-from trompe.render.camera import ALL_LAYERS
-from trompe.render.settings import Setting, switch
+from trompe.scene.camera import ALL_LAYERS
+from trompe.scene.settings import Setting, switch
 from trompe.weather.coats import Coat
 from trompe.weather.precipitation import Precipitation, between
 
@@ -56,4 +56,4 @@ class Snow(Precipitation):
 
     @property
     def coat(self) -> Coat:
-        return Coat("lying_snow", self.cover, turn=2 if self.covers_decals else -1)
+        return Coat("lying_snow", self.cover, order=2 if self.covers_decals else -1)

@@ -13,36 +13,36 @@ const PUDDLE_ROUGHNESS = 0.08;
 const RIPPLE_METRES = 0.25;
 const RIPPLE_BITS = 9u;
 
-fn wetness(surface: ptr<function, Surface>, spot: Spot) {
+fn wetness(surface: ptr<function, Surface>, point: ShadingPoint) {
 #if SEVERAL_COATS
     for (var i = 0u; i < MAX_COATS && wetness_coats[i].amount > 0.0; i++) {
-        soak(surface, spot, wetness_coats[i]);
+        soak(surface, point, wetness_coats[i]);
     }
 #else
-    soak(surface, spot, wetness_coats[0]);
+    soak(surface, point, wetness_coats[0]);
 #endif
 }
 
-fn soak(surface: ptr<function, Surface>, spot: Spot, coat: Coat) {
-    let point = (spot.position + coat.anchor).xz;
-    let sharpness = vec2f(sharpness_of(2.0, spot), sharpness_of(0.25, spot));
-    let lumps = noise(point.yx, 1024u).x * sharpness.y;
-    var facing = wetted_shares(vec4f(dot(spot.smooth_normal, coat.upwind))).x;
-    if is_averaged(spot) { facing = mean_wetted_share(spot, (*surface).reversal, coat.upwind); }
-    let exposed = exposure(coat, spot);
+fn soak(surface: ptr<function, Surface>, point: ShadingPoint, coat: Coat) {
+    let xz = (point.position + coat.anchor).xz;
+    let sharpness = vec2f(sharpness_of(2.0, point), sharpness_of(0.25, point));
+    let lumps = noise(xz.yx, 1024u).x * sharpness.y;
+    var facing = wetted_shares(vec4f(dot(point.smooth_normal, coat.upwind))).x;
+    if is_averaged(point) { facing = mean_wetted_share(point, (*surface).reversal, coat.upwind); }
+    let exposed = exposure(coat, point);
     let wet = coat.amount * facing * saturate(exposed * (2.0 + 0.8 * lumps));
 
     var puddle = 0.0;
     var normal = (*surface).normal;
 #if !MASK
-    let hollows = 0.8 * noise(point, 128u).x + 0.5 * noise(point + vec2f(point.y, -point.x), 256u).x;
+    let hollows = 0.8 * noise(xz, 128u).x + 0.5 * noise(xz + vec2f(xz.y, -xz.x), 256u).x;
     // Spread about evenly from 0 to 1.
     let height = smoothstep(-0.8, 0.8, hollows * sharpness.x + 0.1 * lumps);
-    let level = coat.puddles * wet * smoothstep(0.99, 0.998, spot.smooth_normal.y) * f32(!is_leafy(spot));
+    let level = coat.puddles * wet * smoothstep(0.99, 0.998, point.smooth_normal.y) * f32(!is_leafy(point));
     let shore = 0.04 + 0.46 * (1.0 - sharpness.x);
     puddle = smoothstep(-shore, shore, level - height) * saturate(20.0 * level);
-    let ground = point / RIPPLE_METRES;
-    let tilt = (ripple(ground, coat) + ripple(ground.yx + 0.5, coat).yx) * sharpness_of(0.06, spot);
+    let ground = xz / RIPPLE_METRES;
+    let tilt = (ripple(ground, coat) + ripple(ground.yx + 0.5, coat).yx) * sharpness_of(0.06, point);
     normal = mix(normal, normalize(vec3f(tilt.x, 1.0, tilt.y)), puddle);
     // A real sky is uneven, so the two sides of a ripple mirror different things.
     (*surface).occlusion *= max(1.0 + 2.5 * puddle * dot(tilt, view.back.xz), 0.0);
@@ -60,8 +60,8 @@ fn wetted_shares(cosines: vec4f) -> vec4f {
     return smoothstep(vec4f(-0.5), vec4f(0.4), cosines);
 }
 
-fn mean_wetted_share(spot: Spot, reversal: f32, upwind: vec3f) -> f32 {
-    let cones = cones_round(spot.smooth_normal, reversal, upwind, spot.pixel);
+fn mean_wetted_share(point: ShadingPoint, reversal: f32, upwind: vec3f) -> f32 {
+    let cones = cones_round(point.smooth_normal, reversal, upwind, point.pixel);
     let first = cone_cosines(cones, 0u, upwind);
     let second = cone_cosines(cones, 1u, upwind);
     // On two-sided leaves, the side that faces the rain has most of the light, so its darkening shows most.
@@ -71,12 +71,12 @@ fn mean_wetted_share(spot: Spot, reversal: f32, upwind: vec3f) -> f32 {
 }
 
 // The tilt that one ring gives the water. `point` is in ripples' squares.
-fn ripple(point: vec2f, coat: Coat) -> vec2f {
-    let square = vec2u(vec2i(floor(point))) % u32(PERIOD_METRES / RIPPLE_METRES);
+fn ripple(xz: vec2f, coat: Coat) -> vec2f {
+    let square = vec2u(vec2i(floor(xz))) % u32(PERIOD_METRES / RIPPLE_METRES);
     let turns = hash(square.x + (square.y << 16u)) + coat.clock;
     let age = fractions(vec3u(turns << RIPPLE_BITS)).x;
     let luck = fractions(hash3(vec3u(square, turns >> (32u - RIPPLE_BITS))));
-    let offset = fract(point) - (0.35 + 0.3 * luck.xy);
+    let offset = fract(xz) - (0.35 + 0.3 * luck.xy);
     let behind_front = 0.35 * age - length(offset);
     let swell = sin(TAU * saturate(behind_front / 0.2) * 1.5) * (1.0 - age) * f32(luck.z < coat.ripples);
     return offset * (0.3 * swell / max(length(offset), 1e-6));

@@ -19,11 +19,11 @@ from trompe.models.images import load_image
 from trompe.models.load import load_model, read_model
 from trompe.models.options import checked_options
 from trompe.models.sidecar import sidecar_path
-from trompe.render.actor import Actor
-from trompe.render.camera import Camera
 from trompe.render.frame import picture_format
 from trompe.render.renderer import Renderer
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.camera import Camera
+from trompe.scene.scene import Scene
 
 PREVIEW_SIZE = (1024, 768)
 

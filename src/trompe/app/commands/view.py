@@ -18,8 +18,8 @@ from trompe.impostors.impostor import Impostor
 from trompe.impostors.scatter import Scatter
 from trompe.models.load import SUFFIXES
 from trompe.models.model import Model
-from trompe.render.actor import Actor
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.scene import Scene
 
 _MESH_LAYER, _IMPOSTOR_LAYER = 1, 2
 # A mesh whose box is off by more than this share of the impostor's radius is not as it was baked.

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from trompe.models.terrain import Terrain
-from trompe.render.camera import Camera
-from trompe.render.scene import Scene
+from trompe.scene.camera import Camera
+from trompe.scene.scene import Scene
 
 
 @dataclass

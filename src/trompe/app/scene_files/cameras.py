@@ -14,8 +14,8 @@ from trompe.arguments import number, require, vector
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import quaternion_from_yaw, rotation_matrix
 from trompe.models.limits import MAX_COORDINATE
-from trompe.render.camera import ALL_LAYERS, Camera, layer_mask
-from trompe.render.scene import Scene
+from trompe.scene.camera import ALL_LAYERS, Camera, layer_mask
+from trompe.scene.scene import Scene
 
 _CAMERA = {**parameters_of(Camera), **parameters_of(Camera.orthographic)}
 _MOVING = ("position", "target", "fov")

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from trompe.app.scene_files.section import Section
-from trompe.render.camera import Camera
-from trompe.render.lights import Fog, Gradient, Sky, Sun
-from trompe.render.scene import Scene
+from trompe.scene.camera import Camera
+from trompe.scene.lights import Fog, Gradient, Sky, Sun
+from trompe.scene.scene import Scene
 
 LIGHT_KEYS = ("sun", "sky", "fog", "background")
 

@@ -17,9 +17,9 @@ from trompe.arguments import number, one_of, vector, whole_number
 from trompe.files import PathLike, as_path
 from trompe.models.limits import MAX_IMAGE_SIDE
 from trompe.models.terrain import Terrain
-from trompe.render.camera import Camera
 from trompe.render.quality import QUALITIES
-from trompe.render.scene import Scene
+from trompe.scene.camera import Camera
+from trompe.scene.scene import Scene
 
 DEFAULT_SIZE = (1280, 720)
 DEFAULT_FPS, LEAST_FPS, MOST_FPS = 25.0, 0.1, 240

@@ -11,7 +11,7 @@ from trompe.arguments import number, require, vector
 from trompe.geometry.arrays import Floats
 from trompe.models.limits import MAX_COORDINATE
 from trompe.models.terrain import Terrain
-from trompe.render.actor import Actor
+from trompe.scene.actor import Actor
 
 _TERRAIN = parameters_of(Terrain, "material")
 _ACTOR = parameters_of(Actor, "model", "position", "parent")

@@ -7,8 +7,8 @@ from trompe.app.scene_files.assets import Assets
 from trompe.app.scene_files.section import Section
 from trompe.geometry.arrays import Floats, Ints
 from trompe.models.terrain import Terrain
-from trompe.render.actor import Actor
-from trompe.render.drawable import Drawable
+from trompe.scene.actor import Actor
+from trompe.scene.drawable import Drawable
 from trompe.spelling import quoted, suggestion
 
 # From tables and densities together. Each takes some 300 bytes while it is being placed.

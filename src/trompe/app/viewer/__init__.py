@@ -11,8 +11,8 @@ from trompe.app.viewer.viewer import Viewer
 from trompe.arguments import instance_of, number
 from trompe.errors import TrompeError
 from trompe.models.terrain import Terrain
-from trompe.render.camera import Camera
-from trompe.render.scene import Scene
+from trompe.scene.camera import Camera
+from trompe.scene.scene import Scene
 
 WINDOW_SIZE = (1280, 720)
 WIDGET_SIZE = (900, 500)

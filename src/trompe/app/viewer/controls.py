@@ -10,7 +10,7 @@ from trompe.app.viewer.exhibit import CameraPath
 from trompe.app.viewer.moves import fly, look, pan, rise_to, slide, target_distance, turn, zoom
 from trompe.arguments import instance_of
 from trompe.models.terrain import Terrain
-from trompe.render.camera import Camera
+from trompe.scene.camera import Camera
 
 Event = Mapping[str, Any]
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from trompe.impostors.impostor import Impostor
 from trompe.models.terrain import Terrain
-from trompe.render.camera import ALL_LAYERS, Camera
-from trompe.render.scene import Scene
+from trompe.scene.camera import ALL_LAYERS, Camera
+from trompe.scene.scene import Scene
 
 Animate = Callable[[float], object]
 CameraPath = Callable[[float], Camera]

@@ -6,7 +6,7 @@ import numpy as np
 
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import normalize
-from trompe.render.camera import Camera
+from trompe.scene.camera import Camera
 
 # Short of the pole, where left and right would swap.
 MAX_ELEVATION = 89.0

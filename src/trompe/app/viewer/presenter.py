@@ -11,10 +11,11 @@ import numpy as np
 import wgpu
 
 from trompe.app.viewer.stage import Picture
+from trompe.geometry.arrays import Area
 from trompe.gpu.buffers import Scratch
 from trompe.gpu.device import device
 from trompe.gpu.pipelines import Output, Pipeline
-from trompe.gpu.recorder import Area, Attachment, Recorder, Resources
+from trompe.gpu.recorder import Attachment, Recorder, Resources
 from trompe.gpu.textures import sampler
 from trompe.render.targets import COLOR_FORMAT, attachment
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from trompe.decals.decals import Decals
 from trompe.geometry.arrays import Bytes
-from trompe.render.actor import Actor
 from trompe.render.picking import Pick
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.scene import Scene
 
 _TEXELS = 192
 _DROPLETS = 46

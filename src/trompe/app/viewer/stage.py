@@ -13,15 +13,15 @@ from trompe.app.viewer.controls import Controls, circling
 from trompe.app.viewer.exhibit import Exhibit, Pane
 from trompe.app.viewer.pacing import FrameClock, QualityLadder, Step
 from trompe.app.viewer.spray import SprayCan
+from trompe.geometry.arrays import Area
 from trompe.gpu.adapters import is_software
 from trompe.gpu.device import device
-from trompe.gpu.recorder import Area
 from trompe.impostors.scatter import Scatter
-from trompe.render.camera import Camera
 from trompe.render.frame import Frame
 from trompe.render.picking import Pick
 from trompe.render.renderer import Renderer
-from trompe.render.scene import Scene
+from trompe.scene.camera import Camera
+from trompe.scene.scene import Scene
 
 # Behind a scene with no background of its own. Both pale and dark models show against it.
 BACKDROP = "#8b9099"

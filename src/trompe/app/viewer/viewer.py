@@ -13,8 +13,8 @@ from trompe.app.viewer.stage import Stage
 from trompe.decals.decals import Decals
 from trompe.errors import TrompeError
 from trompe.extras import needing
-from trompe.render.camera import Camera
 from trompe.render.picking import Pick
+from trompe.scene.camera import Camera
 
 if TYPE_CHECKING:
     from trompe.app.viewer.panel import Panel

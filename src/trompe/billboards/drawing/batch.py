@@ -23,7 +23,8 @@ from trompe.geometry.transforms import project
 from trompe.gpu.recorder import Resources
 from trompe.gpu.shaders import flags_of
 from trompe.render.painter import FrameJob
-from trompe.render.view import View
+from trompe.render.shading.view import view_record
+from trompe.scene.view import View
 
 if TYPE_CHECKING:
     from trompe.billboards.billboards import Billboards
@@ -50,7 +51,7 @@ class Batch:
         store.upload_changes(job.view.origin)
         self.shown = [member for member in store.members if _is_shown(member.billboards, job.view)]
         stage = STAGE.pack(anchor=store.anchor - job.view.origin, gust_phase=job.time / GUST_PERIOD % 1)
-        self._arrays = {"styles": self._styles(job), "stage": stage, "camera": job.view.record()}
+        self._arrays = {"styles": self._styles(job), "stage": stage, "camera": view_record(job.view)}
         self.flags = flags_of(SEVERAL=len(store.members) > 1).union(
             *(self._styled[member.billboards].flags for member in self.shown)
         )
@@ -63,7 +64,7 @@ class Batch:
 
     def weather_flags(self, job: FrameJob) -> frozenset[str]:
         """Those of the surface modifiers that reach everything, which decals do not."""
-        flags = job.flags.difference(FRAME_FLAGS, *job.reaches)
+        flags = job.flags.difference(FRAME_FLAGS, *job.scopes)
         is_wanted = flags and any(takes_weather(member.billboards) for member in self.shown)
         return flags | {"WEATHERED"} if is_wanted else frozenset()
 

@@ -2,13 +2,13 @@
 
 #include "billboards/drawing/corners.wgsl"
 #if BLENDED
-#include "render/blending.wgsl"
+#include "render/shading/blending.wgsl"
 #endif
 #if FOG
-#include "render/lighting.wgsl"
+#include "render/shading/lighting.wgsl"
 #endif
 #if WEATHERED
-#include "render/spot.wgsl"
+#include "render/shading/point.wgsl"
 #endif
 
 #if CASTER
@@ -47,10 +47,10 @@ fn fragment(in: QuadPoint) -> @location(0) vec4f {
 }
 #else
 @fragment
-fn fragment(in: QuadPoint) -> Painted {
+fn fragment(in: QuadPoint) -> FragmentOutput {
     let texel = picture_at(in);
     if is_hole(in, texel.a) { discard; }
-    return Painted(vec4f(quad_color(in, texel), 1.0), make_hit(in.cell.w, in.place.z));
+    return FragmentOutput(vec4f(quad_color(in, texel), 1.0), make_hit(in.cell.w, in.place.z));
 }
 #endif
 
@@ -66,8 +66,8 @@ fn quad_color(in: QuadPoint, texel: vec4f) -> vec3f {
 #if WEATHERED
     if in.height >= 0.0 {
         // A picture has no true normals, so to the weather it is a tuft whose leaves face up more towards its top.
-        let spot = plain_spot(in.position.xyz, vec3f(0.0, mix(0.2, 0.7, in.height), 0.0), in.pixel.xy, 0.01);
-        #call MODIFY_IMPOSTOR(&surface, spot);
+        let point = plain_point(in.position.xyz, vec3f(0.0, mix(0.2, 0.7, in.height), 0.0), in.pixel.xy, 0.01);
+        #call MODIFY_IMPOSTOR(&surface, point);
     }
 #endif
     color = shade(surface, in.position.xyz, sunlight);

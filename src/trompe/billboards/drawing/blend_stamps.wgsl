@@ -1,7 +1,7 @@
 // Blends a round of each tile's stamps, near to far, on a patch of 4 x 4 pixels a thread: see stamps.py.
 
-#include "billboards/colors.wgsl"
-#include "render/hits.wgsl"
+#include "render/shading/colors.wgsl"
+#include "render/shading/hits.wgsl"
 #include <Stamp>
 #include <StampConstants>
 #include <StampJob>

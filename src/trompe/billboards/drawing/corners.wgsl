@@ -2,10 +2,10 @@
 
 #include "billboards/drawing/pose.wgsl"
 #include "billboards/drawing/sheet.wgsl"
-#include "render/hits.wgsl"
+#include "render/shading/hits.wgsl"
 #include <BillboardBundle>
 #if LIT
-#include "render/lighting.wgsl"
+#include "render/shading/lighting.wgsl"
 #endif
 
 #if BLENDED

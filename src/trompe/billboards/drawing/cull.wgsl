@@ -2,7 +2,7 @@
 
 #include "billboards/drawing/pose.wgsl"
 #include "gpu/sort_keys.wgsl"
-#include "render/occlusion.wgsl"
+#include "render/shading/occlusion.wgsl"
 
 @group(2) @binding(0) var<uniform> slots: u32;
 

@@ -1,7 +1,7 @@
 // Turning a quad to the view.
 
-#include "render/surface.wgsl"
-#include "render/view.wgsl"
+#include "render/shading/surface.wgsl"
+#include "render/shading/view.wgsl"
 #include <Facings>
 
 // A quad's right and up, of unit length. `axis` is the unit vector that it turns about with FACE_AXIS, and

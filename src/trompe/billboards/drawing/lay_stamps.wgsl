@@ -1,7 +1,7 @@
 // Lays blended stamps over the picture: see stamps.py.
 
-#include "billboards/colors.wgsl"
-#include "render/view.wgsl"
+#include "render/shading/colors.wgsl"
+#include "render/shading/view.wgsl"
 #include <StampConstants>
 
 @group(1) @binding(0) var<storage> stamped: array<vec2u>;

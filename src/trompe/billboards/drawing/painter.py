@@ -24,8 +24,9 @@ from trompe.gpu.shaders import flags_of
 from trompe.gpu.sorting import Sorter
 from trompe.render.blending import TransparentRun
 from trompe.render.painter import FrameJob, Painter
+from trompe.render.shading.view import view_record
 from trompe.render.targets import OPAQUE_OUTPUTS
-from trompe.render.view import View
+from trompe.scene.view import View
 
 if TYPE_CHECKING:
     from trompe.billboards.billboards import Billboards
@@ -52,7 +53,7 @@ def _kind_of(billboards: "Billboards") -> _Kind:
 
 
 class BillboardPainter(Painter["Billboards"]):
-    turn = 1
+    order = 1
 
     def __init__(self) -> None:
         self._batches: dict[_Kind, Batch] = {}
@@ -68,14 +69,16 @@ class BillboardPainter(Painter["Billboards"]):
         self._batches = {kind: self._batch_of(members, kind) for kind, members in by_kind.items()}
         for batch in self._batches.values():
             batch.upload(job)
-            job.tally.counts["billboards"] += sum(len(member.billboards) for member in batch.shown)
+            job.counters.counts["billboards"] += sum(len(member.billboards) for member in batch.shown)
 
     def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
         """Only the sun's maps: a billboard is no roof, and stops no projector."""
         for batch in self._batches.values():
             if view.is_sun and any(member.billboards.casts_shadow for member in batch.shown):
                 flags = batch.flags - {"LIT", "SOFT"} | {"CASTER"}
-                self._draw_unblended(job, batch, flags, {"view": job.recorder.put(view.record())}, [], depth)
+                self._draw_unblended(
+                    job, batch, flags, {"view": job.recorder.put(view_record(view))}, [], depth
+                )
 
     def draw_meshes(self, job: FrameJob) -> None:
         canvas = job.canvas
@@ -86,7 +89,7 @@ class BillboardPainter(Painter["Billboards"]):
                 self._draw_unblended(
                     job, batch, flags, job.resources, [canvas.color, canvas.hits], canvas.depth
                 )
-                job.tally.counts["draws"] += 1
+                job.counters.counts["draws"] += 1
 
     def transparent_draws(self, job: FrameJob) -> list[TransparentRun]:
         batch = self._batches.get(_BLENDED)

@@ -1,9 +1,9 @@
 // Where a billboard's quad lies and what it shows, for the camera or for the sun (CASTER).
 
 #include "billboards/drawing/facing.wgsl"
-#include "billboards/quad.wgsl"
+#include "render/shading/quad.wgsl"
 #include "gpu/noise.wgsl"
-#include "render/image_cells.wgsl"
+#include "render/shading/image_cells.wgsl"
 #include <BillboardConstants>
 #include <Look>
 #include <Stage>

@@ -12,8 +12,8 @@ from trompe.gpu.device import max_texture_side
 from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.textures import sampler
 from trompe.models.image_atlas import pack
-from trompe.render.image_cells import image_cells
-from trompe.render.textures import upload_with_mips
+from trompe.render.meshes.textures import upload_with_mips
+from trompe.render.shading.image_cells import image_cells
 
 # Larger pictures are halved until all fit. It also keeps half texels within 16 bits.
 MAX_SIDE = 8192

@@ -1,6 +1,6 @@
 // Reading billboards' pictures.
 
-#include "render/image_cells.wgsl"
+#include "render/shading/image_cells.wgsl"
 
 @group(1) @binding(6) var sheet: texture_2d<f32>;
 @group(1) @binding(7) var sheet_sampler: sampler;

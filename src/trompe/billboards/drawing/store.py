@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from trompe.billboards.drawing.records import ANCHOR_SPACING, LOOK, look_settings, looks_of, spans_of
-from trompe.billboards.mirror import Mirror
 from trompe.billboards.options import MAX_BILLBOARDS, OPTIONS
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.device import device
+from trompe.gpu.mirror import Mirror
 
 if TYPE_CHECKING:
     from trompe.billboards.billboards import Billboards

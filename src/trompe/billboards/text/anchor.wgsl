@@ -4,8 +4,8 @@
 // of the four pixels round it is clear, or would be if its surface were carried on, flat, as far as the point.
 // That also serves for a point outside the picture.
 
-#include "render/hits.wgsl"
-#include "render/view.wgsl"
+#include "render/shading/hits.wgsl"
+#include "render/shading/view.wgsl"
 
 // How far behind a surface rounding may put a point, as a share of its distance; but never over a pixel.
 const DEPTH_TOLERANCE = 1e-3;

@@ -55,7 +55,7 @@ class Anchors:
             "opaque_hits": no_hits() if job.canvas.is_blank else job.canvas.hits.view,
             "clear_anchors": self.buffer,
             "impostor_ids": self._impostor_ids,
-            "tally": job.tally.buffer,
+            "counters": job.counters.buffer,
         }
         flags = flags_of(SUPERSAMPLED=job.quality.supersampled, LAYER=job.layer, COUNTED=counted)
         job.recorder.dispatch(Kernel("billboards/text/find_clear.wgsl", flags=flags), resources, count)

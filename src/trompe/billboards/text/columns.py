@@ -9,8 +9,8 @@ import numpy as np
 
 from trompe.billboards.options import PIVOT
 from trompe.errors import TrompeError
-from trompe.render.items import Items
-from trompe.render.options import COLOR, HUGE, OPACITY, POSITIONS, ROLL, Option, Options, within
+from trompe.scene.items import Items
+from trompe.scene.options import COLOR, HUGE, OPACITY, POSITIONS, ROLL, Option, Options, within
 
 MAX_LABELS = 1_000_000
 MAX_CHARACTERS = 10_000

@@ -2,7 +2,7 @@
 
 #include "billboards/text/anchor.wgsl"
 #include "billboards/text/label.wgsl"
-#include <TallyIndices>
+#include <CounterIndices>
 
 @group(2) @binding(0) var<uniform> count: u32;
 @group(2) @binding(1) var<uniform> impostor_ids: vec2u;
@@ -13,7 +13,7 @@
 @group(3) @binding(3) var layer_hits: texture_2d<u32>;
 #endif
 #if COUNTED
-@group(3) @binding(4) var<storage, read_write> tally: array<atomic<u32>>;
+@group(3) @binding(4) var<storage, read_write> counters: array<atomic<u32>>;
 #endif
 
 // How many pixels' width an impostor's surface may stand before its model's.
@@ -27,7 +27,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let is_clear = is_point_clear(pixel_of(centre), tested_distance(centre));
     clear_anchors[style.first_anchor + row] = u32(is_clear);
 #if COUNTED
-    atomicAdd(&tally[LABELS], u32(is_clear));
+    atomicAdd(&counters[LABELS], u32(is_clear));
 #endif
 }
 

@@ -4,7 +4,7 @@
 // drawn later, and decides only in which of two draws a label shows: see render/blending.py.
 
 #include "billboards/text/label.wgsl"
-#include "render/blending.wgsl"
+#include "render/shading/blending.wgsl"
 
 #if ANCHORED
 @group(0) @binding(9) var<storage> clear_anchors: array<u32>;

@@ -1,8 +1,8 @@
 // Where a label stands in the picture, and the colours that it shows.
 
-#include "billboards/quad.wgsl"
+#include "render/shading/quad.wgsl"
 #if FOG
-#include "render/lighting.wgsl"
+#include "render/shading/lighting.wgsl"
 #endif
 #include <Label>
 #include <LabelConstants>

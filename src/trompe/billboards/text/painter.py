@@ -27,7 +27,7 @@ FAINT = 0.1
 
 class LabelPainter(Painter["Labels"]):
     # Last, so that those without a depth test also win in `Frame.ids`.
-    turn = 90
+    order = 90
 
     def __init__(self) -> None:
         self._sheet = GlyphSheet()

@@ -9,7 +9,7 @@ from trompe.billboards.text.layout import ASCENT, DESCENT
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.transforms import project
 from trompe.render.painter import FrameJob
-from trompe.render.view import View
+from trompe.scene.view import View
 
 if TYPE_CHECKING:
     from trompe.billboards.labels import Labels

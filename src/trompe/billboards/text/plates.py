@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.billboards.mirror import Mirror
 from trompe.billboards.quads import draw_quads
 from trompe.billboards.text.layout import ALIGNMENTS
 from trompe.billboards.text.lettering import GLYPH_SHADER, Lettering
@@ -20,12 +19,13 @@ from trompe.billboards.text.resident import Resident
 from trompe.billboards.text.shelves import HEIGHT_STEP, SheetFull, Shelves
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.buffers import Scratch
+from trompe.gpu.mirror import Mirror
 from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
+from trompe.render.shading.view import VIEW
 from trompe.render.targets import attachment
-from trompe.render.view import VIEW
 
 if TYPE_CHECKING:
     from trompe.billboards.labels import Labels

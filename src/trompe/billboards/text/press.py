@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.billboards.mirror import Mirror
 from trompe.billboards.quads import draw_quads, sorted_far_to_near
 from trompe.billboards.settings import PER_PIXEL
 from trompe.billboards.text.anchors import Anchors
@@ -17,11 +16,13 @@ from trompe.billboards.text.resident import Resident
 from trompe.billboards.text.sheet import GlyphSheet
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.buffers import Scratch
+from trompe.gpu.mirror import Mirror
 from trompe.gpu.pipelines import Pipeline
 from trompe.gpu.recorder import Pass, Recorder, Resources
 from trompe.gpu.shaders import flags_of
 from trompe.render.blending import BLENDED_OUTPUTS, BLENDING_FLAGS, HIT_OUTPUTS
 from trompe.render.painter import FrameJob
+from trompe.render.shading.view import view_record
 
 if TYPE_CHECKING:
     from trompe.billboards.labels import Labels
@@ -99,10 +100,10 @@ class Press:
             lasting = {**lasting, "clear_anchors": anchors.buffer}
             anchors.test({**lasting, **own}, len(rows), counted=True)
         else:
-            job.tally.counts["labels"] += len(rows)
+            job.counters.counts["labels"] += len(rows)
 
         lettering = Lettering(labels, placement.only(order))
-        copies = {"view": job.view.record(), "style": style, "order": rows.astype(np.uint32)}
+        copies = {"view": view_record(job.view), "style": style, "order": rows.astype(np.uint32)}
         hits = LateHits(lettering, hiding, lasting, {**copies, "labels": resident.labels.snapshot()})
         fog = flags_of(FOG=labels.fog and job.scene.fog)
         if job.shortcuts and (plates := self._plates.prepare(placement, style, job.quality.supersampled)):

@@ -11,8 +11,8 @@ from trompe.geometry.arrays import Ints
 from trompe.gpu.fixed_point import split_steps
 from trompe.gpu.records import Record, share_constants
 from trompe.models.color import LUMINANCE
-from trompe.render.items import Items
 from trompe.render.painter import FrameJob
+from trompe.scene.items import Items
 
 if TYPE_CHECKING:
     from trompe.billboards.labels import Labels

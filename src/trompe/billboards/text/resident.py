@@ -4,15 +4,15 @@ from itertools import chain
 
 import numpy as np
 
-from trompe.billboards.mirror import Mirror
 from trompe.billboards.text.appended import Appended
 from trompe.billboards.text.columns import MAX_TOTAL_CHARACTERS
 from trompe.billboards.text.records import LABEL, LETTER, label_records
 from trompe.billboards.text.sheet import GlyphSheet
 from trompe.geometry.arrays import Ints
 from trompe.geometry.runs import starts_of
+from trompe.gpu.mirror import Mirror
 from trompe.gpu.recorder import Resources
-from trompe.render.items import Items
+from trompe.scene.items import Items
 
 # The letters of earlier texts are left where they lie until they outnumber the rest, within these bounds.
 MIN_STALE_LETTERS, MAX_STALE_LETTERS = 1 << 12, 1 << 20

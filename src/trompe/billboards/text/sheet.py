@@ -14,10 +14,10 @@ from trompe.billboards.text.appended import Appended
 from trompe.billboards.text.curves import glyph_curves
 from trompe.billboards.text.shelves import Shelves
 from trompe.billboards.text.typeface import Glyph
-from trompe.geometry.arrays import Ints
+from trompe.geometry.arrays import Area, Ints
 from trompe.gpu.device import max_texture_side
 from trompe.gpu.pipelines import Output, Pipeline
-from trompe.gpu.recorder import Area, Recorder, Resources
+from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.textures import sampler
 from trompe.render.targets import attachment

@@ -14,7 +14,7 @@ from trompe.decals.decals import Decals
 from trompe.decals.fading import presence
 from trompe.geometry.arrays import Floats, Ints
 from trompe.models.model import Model
-from trompe.render.scene import Scene
+from trompe.scene.scene import Scene
 
 # Enough to make Python's share small, and few enough for their pieces to stay in the cache.
 DECALS_AT_ONCE, OCCLUDED_AT_ONCE = 128, 16

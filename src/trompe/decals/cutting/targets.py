@@ -11,9 +11,9 @@ from trompe.decals.receivers import ANY_ACTOR, find_receivers
 from trompe.geometry.arrays import Floats, Ints
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
-from trompe.render.camera import ALL_LAYERS
-from trompe.render.scene import Scene
-from trompe.render.solids import Found, find_others, find_solids
+from trompe.scene.camera import ALL_LAYERS
+from trompe.scene.scene import Scene
+from trompe.scene.solids import Found, find_others, find_solids
 
 
 class Target(NamedTuple):

@@ -18,9 +18,9 @@ from trompe.decals.drawing.slots import Slots
 from trompe.decals.receivers import ANY_ACTOR, Candidates, Seekers, find_receivers, receivers_among
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.bvh import Bvh
-from trompe.render.actor_table import NOWHERE
-from trompe.render.items import Values
-from trompe.render.scene import Scene
+from trompe.scene.actor_table import NOWHERE
+from trompe.scene.items import Values
+from trompe.scene.scene import Scene
 
 # On the GPU a mesh is out of place by up to this share of its size.
 ROUNDING = 1e-6

@@ -17,7 +17,7 @@ from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.runs import unroll
 from trompe.gpu.records import share_constants
 from trompe.gpu.texel_array import TexelArray, max_texels
-from trompe.render.items import Items, Values
+from trompe.scene.items import Items, Values
 
 # An entry is four words. KEY tells the receiver and the grid, and is 0 in an empty bucket. BOX has five bits
 # for each axis's first step, and five for its last, counted from the first.

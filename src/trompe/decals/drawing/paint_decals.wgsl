@@ -23,17 +23,17 @@ struct Coats {
     normal: vec4f,
 }
 
-fn paint_decals(surface: ptr<function, Surface>, spot: Spot) {
+fn paint_decals(surface: ptr<function, Surface>, point: ShadingPoint) {
     let clear = vec4f(0.0, 0.0, 0.0, 1.0);
     var coats = Coats(clear, vec3f(0.0), vec2f(0.0), vec2f(1.0), clear);
-    let outward = facing_normal(spot);
+    let outward = facing_normal(point);
 #if DECAL_GRIDS_2 || DECAL_GRIDS_4
     // Named rather than in an array, which software rasterizers index slowly.
-    var top = ranked(start_walk(spot.position, spot.object_id, 0u));
-    var second = ranked(start_walk(spot.position, spot.object_id, 1u));
+    var top = ranked(start_walk(point.position, point.object_id, 0u));
+    var second = ranked(start_walk(point.position, point.object_id, 1u));
 #if DECAL_GRIDS_4
-    var third = ranked(start_walk(spot.position, spot.object_id, 2u));
-    var fourth = ranked(start_walk(spot.position, spot.object_id, 3u));
+    var third = ranked(start_walk(point.position, point.object_id, 2u));
+    var fourth = ranked(start_walk(point.position, point.object_id, 3u));
     raise(&third, &fourth);
     raise(&second, &third);
     raise(&third, &fourth);
@@ -44,15 +44,15 @@ fn paint_decals(surface: ptr<function, Surface>, spot: Spot) {
         raise(&second, &third);
         raise(&third, &fourth);
 #endif
-        lay_under(&coats, top.walk.slot, spot, outward);
+        lay_under(&coats, top.walk.slot, point, outward);
         top = ranked(top.walk);
         if is_covered(coats) | ((top.walk.slot & second.walk.slot) == NO_DECAL) { break; }
     }
 #else
-    var walk = start_walk(spot.position, spot.object_id, 0u);
+    var walk = start_walk(point.position, point.object_id, 0u);
     loop {
         walk = walk_on(walk);
-        lay_under(&coats, walk.slot, spot, outward);
+        lay_under(&coats, walk.slot, point, outward);
         if is_covered(coats) | (walk.ahead == NO_DECAL) { break; }
     }
 #endif
@@ -77,9 +77,9 @@ fn paint_decals(surface: ptr<function, Surface>, spot: Spot) {
 }
 
 // As `facing_normals` in fading.py.
-fn facing_normal(spot: Spot) -> vec3f {
-    let trust = saturate((dot(spot.smooth_normal, spot.normal) - STRAY_COSINE) / (TRUSTED_COSINE - STRAY_COSINE));
-    return unit(mix(spot.normal, spot.smooth_normal, trust));
+fn facing_normal(point: ShadingPoint) -> vec3f {
+    let trust = saturate((dot(point.smooth_normal, point.normal) - STRAY_COSINE) / (TRUSTED_COSINE - STRAY_COSINE));
+    return unit(mix(point.normal, point.smooth_normal, trust));
 }
 
 struct RankedWalk {
@@ -113,10 +113,10 @@ fn is_covered(coats: Coats) -> bool {
 #endif
 }
 
-fn lay_under(coats: ptr<function, Coats>, slot: u32, spot: Spot, outward: vec3f) {
+fn lay_under(coats: ptr<function, Coats>, slot: u32, point: ShadingPoint, outward: vec3f) {
     let decal = decal_at(select(slot, 0u, slot == NO_DECAL));
     let axes = decal.decal_from_world;
-    let local = (spot.position - decal.origin) * axes;
+    let local = (point.position - decal.origin) * axes;
 #if DECAL_PROJECTORS
     let spreads = f32(decal.start > 0.0);
 #else
@@ -133,7 +133,7 @@ fn lay_under(coats: ptr<function, Coats>, slot: u32, spot: Spot, outward: vec3f)
     let toward = unit(along) * -sign(dot(along, axes[2]));
 #if AVERAGED
     // An impostor's normal is the mean of several, and the shorter it is, the further they fan out.
-    let agreement = length(spot.normal);
+    let agreement = length(point.normal);
     let fan = 0.5 * sqrt(saturate(0.985 - agreement * agreement));
     let facing = saturate((dot(outward, toward) * agreement - decal.facing_ramp.x + fan) / (decal.facing_ramp.y + 2.0 * fan));
 #else
@@ -144,10 +144,10 @@ fn lay_under(coats: ptr<function, Coats>, slot: u32, spot: Spot, outward: vec3f)
     let is_outside = any(abs(at) > vec2f(1.0)) | (local.z < decal.start);
     if is_outside | (strength == 0.0) | (slot == NO_DECAL) { return; }
 #if DECAL_SIGHT
-    strength *= share_in_sight(decal, spot, toward, 1.0 / min(length(gradients[0]), length(gradients[1])));
+    strength *= share_in_sight(decal, point, toward, 1.0 / min(length(gradients[0]), length(gradients[1])));
 #endif
 
-    let level = decal_level(decal.image, spot.across * gradients / 2.0, spot.down * gradients / 2.0);
+    let level = decal_level(decal.image, point.across * gradients / 2.0, point.down * gradients / 2.0);
     let uv = cell_texel(decal.image, 0.5 + at * vec2f(0.5, -0.5), level) / decal_settings.sheet_size;
     let texel = textureSampleLevel(decal_images, decal_sampler, uv, level);
     let color = texel * vec4f(decal.tint, 1.0) * strength;
@@ -164,7 +164,7 @@ fn lay_under(coats: ptr<function, Coats>, slot: u32, spot: Spot, outward: vec3f)
 #endif
 #if DECAL_BUMPS
     let bump = textureSampleLevel(decal_normals, decal_sampler, uv, level).xyz * 2.0 - 1.0;
-    let normal = spot.smooth_normal;
+    let normal = point.smooth_normal;
     let right = unit(gradients[0] - normal * dot(normal, gradients[0]));
     let up = unit(gradients[1] - normal * dot(normal, gradients[1]));
     let bumped = unit((right * bump.x + up * bump.y) * own.bumps.x + normal * bump.z);

@@ -64,7 +64,7 @@ class DecalPainter(Painter["Decals"]):
         if upkeep is None or not upkeep.follow(job, shown):
             upkeep = Upkeep(job, shown, self._sheets, is_restless=bool(upkeep and upkeep.binning.is_restless))
         self._upkeep = upkeep
-        job.tally.counts.update(upkeep.survivors, decals=sum(map(len, shown)))
+        job.counters.counts.update(upkeep.survivors, decals=sum(map(len, shown)))
 
     def prepare_surfaces(self, job: FrameJob) -> None:
         upkeep = self._upkeep
@@ -78,14 +78,14 @@ class DecalPainter(Painter["Decals"]):
             **upkeep.sheets.resources,
             **({"decal_sight": upkeep.sight.maps.view} if upkeep.sight else {}),
         }
-        if len(upkeep.reach.object_ids):
+        if len(upkeep.scope.object_ids):
             job.modify_surfaces(
                 "decals/drawing/paint_decals.wgsl",
                 upkeep.flags,
                 self._resources,
-                turn=0,
+                order=0,
                 impostors=True,
-                reach=upkeep.reach,
+                scope=upkeep.scope,
             )
 
     def transparent_draws(self, job: FrameJob) -> list[TransparentDraw]:

@@ -11,7 +11,7 @@ from trompe.geometry.arrays import Ints
 from trompe.gpu.fixed_point import split_steps
 from trompe.gpu.records import share_constants
 from trompe.models.image_atlas import Packing
-from trompe.render.image_cells import image_cells
+from trompe.render.shading.image_cells import image_cells
 
 if TYPE_CHECKING:
     from trompe.decals.decals import Decals

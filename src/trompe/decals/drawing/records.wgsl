@@ -1,8 +1,8 @@
 // Reading the decals of records.py.
 
 #include "gpu/texel_array.wgsl"
-#include "render/image_cells.wgsl"
-#include "render/surface.wgsl"
+#include "render/shading/image_cells.wgsl"
+#include "render/shading/surface.wgsl"
 #include <DecalLayout>
 #include "decals/drawing/settings.wgsl"
 

@@ -9,7 +9,7 @@ from trompe.decals.drawing.records import only_image
 from trompe.gpu.device import max_texture_side
 from trompe.gpu.recorder import Recorder, Resource
 from trompe.models.image_atlas import pack
-from trompe.render.textures import upload_with_mips
+from trompe.render.meshes.textures import upload_with_mips
 
 if TYPE_CHECKING:
     from trompe.decals.decals import Decals

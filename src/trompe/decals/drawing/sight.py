@@ -10,15 +10,14 @@ import numpy as np
 
 from trompe.decals.volumes import Volumes
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.arrays import Area, Bools, Floats, Ints
 from trompe.geometry.transforms import look_along
 from trompe.gpu.buffers import power_of_two_above
 from trompe.gpu.pipelines import DEPTH_FORMAT, Output, Pipeline
-from trompe.gpu.recorder import Area
 from trompe.gpu.records import Record
 from trompe.render.painter import FrameJob
 from trompe.render.targets import attachment
-from trompe.render.view import View
+from trompe.scene.view import View
 
 # With this many, a tile is 32 texels a side at "fast".
 MAX_SIGHTED = 16_384

@@ -5,14 +5,14 @@
 @group(0) @binding(16) var decal_sight: texture_2d<u32>;
 
 // `half_width` is the picture's there, in metres.
-fn share_in_sight(decal: Decal, spot: Spot, toward: vec3f, half_width: f32) -> f32 {
+fn share_in_sight(decal: Decal, point: ShadingPoint, toward: vec3f, half_width: f32) -> f32 {
     let side = f32(decal_settings.tile_side);
     // Drawn in along its ray by the depth that the filter spans, a surface does not hide itself.
-    let facing = max(abs(dot(spot.normal, toward)), 0.015);
+    let facing = max(abs(dot(point.normal, toward)), 0.015);
     let lift = (1.0 + 2.5 * sqrt(saturate(1.0 - facing * facing)) / facing) * 2.0 * half_width / side;
     // An impostor's depth is doubtful, and blurred over a pixel. Leaves fall on both sides of it, and need less.
-    let blur = 2.0 * spot.doubt + 0.5 * min(length(spot.across), length(spot.down)) * f32(spot.doubt > 0.0);
-    let local = (spot.position + toward * (lift + blur * (1.0 - 0.6 * spot.leafiness)) - decal.origin) * decal.decal_from_world;
+    let blur = 2.0 * point.position_error + 0.5 * min(length(point.across), length(point.down)) * f32(point.position_error > 0.0);
+    let local = (point.position + toward * (lift + blur * (1.0 - 0.6 * point.leafiness)) - decal.origin) * decal.decal_from_world;
     let at = (0.5 + local.xy * vec2f(0.5, -0.5) / select(1.0, local.z, decal.start > 0.0)) * side - 0.5;
 
     let across = decal_settings.tiles_across;

@@ -12,7 +12,7 @@ from trompe.decals.receivers import Seekers
 from trompe.decals.volumes import Volumes
 from trompe.geometry.arrays import Bools, Ints
 from trompe.gpu.texel_array import TexelArray
-from trompe.render.scene import Scene
+from trompe.scene.scene import Scene
 
 if TYPE_CHECKING:
     from trompe.decals.decals import Decals

@@ -11,8 +11,8 @@ from trompe.decals.drawing.sight import SightMaps, tile_layout
 from trompe.decals.drawing.slots import FEATURES, Slots
 from trompe.geometry.arrays import Bools, Ints
 from trompe.gpu.shaders import flags_of
-from trompe.render.actor_table import NOWHERE
-from trompe.render.painter import FrameJob, Reach
+from trompe.render.painter import FrameJob, ModifierScope
+from trompe.scene.actor_table import NOWHERE
 
 if TYPE_CHECKING:
     from trompe.decals.decals import Decals
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Upkeep:
     """flags: what the shader must be able to do.
     survivors: the counts of each phase, as `Stats` names them.
-    reach: whatever is painted.
+    scope: whatever is painted.
     """
 
     def __init__(
@@ -32,7 +32,7 @@ class Upkeep:
         self.sight: SightMaps | None = None
         self.flags: frozenset[str] = frozenset()
         self.survivors: dict[str, int] = {}
-        self.reach = Reach(np.zeros(0, np.int64), NOWHERE)
+        self.scope = ModifierScope(np.zeros(0, np.int64), NOWHERE)
         self._depth_state: object = None
         self.follow(job, collections)
 
@@ -87,7 +87,7 @@ class Upkeep:
             "decal_meshes": int(meshes.sum()),
             "decal_receivers": int(touched.sum()),
         }
-        self.reach = Reach(np.unique(pairs["receiver"][touched > 0]), self.binning.extent)
+        self.scope = ModifierScope(np.unique(pairs["receiver"][touched > 0]), self.binning.extent)
 
     def _seat(self, job: FrameJob, stale: Bools, disturbed: Ints) -> None:
         """Keep a tile for each decal with occlusion, and note which are out of date."""

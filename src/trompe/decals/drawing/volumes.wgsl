@@ -1,7 +1,7 @@
 // The twelve edges of each decal's volume, as lines.
 
 #include "decals/drawing/records.wgsl"
-#include "render/view.wgsl"
+#include "render/shading/view.wgsl"
 
 const BOX_COLOR = vec4f(1.0, 0.7, 0.0, 1.0);
 const PROJECTOR_COLOR = vec4f(0.0, 0.8, 1.0, 1.0);

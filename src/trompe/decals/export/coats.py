@@ -15,7 +15,7 @@ from trompe.geometry.transforms import normalize
 from trompe.models.material import Texture
 from trompe.models.texels import texture_uvs
 from trompe.models.triangles import interpolated
-from trompe.render.items import Items
+from trompe.scene.items import Items
 
 
 class Stroke(NamedTuple):

@@ -8,7 +8,7 @@ import pygfx
 
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
-from trompe.render.camera import Camera
+from trompe.scene.camera import Camera
 
 
 class Lens(NamedTuple):

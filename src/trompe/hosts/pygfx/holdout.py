@@ -6,15 +6,15 @@ from numpy.typing import NDArray
 from trompe.gpu.buffers import Scratch
 from trompe.gpu.pipelines import Pipeline
 from trompe.gpu.shaders import flags_of
-from trompe.render.camera import ALL_LAYERS
-from trompe.render.drawable import Drawable
 from trompe.render.painter import FrameJob, Painter
 from trompe.render.targets import OPAQUE_OUTPUTS
+from trompe.scene.camera import ALL_LAYERS
+from trompe.scene.drawable import Drawable
 
 
 class HoldoutPainter(Painter["Holdout"]):
     # First, so that what it hides is culled.
-    turn = -100
+    order = -100
 
     def __init__(self) -> None:
         self._distances = Scratch()
@@ -36,7 +36,7 @@ class HoldoutPainter(Painter["Holdout"]):
 class Holdout(Drawable):
     """distances: (h, w) along the view axis, for each pixel. One past the far plane hides nothing."""
 
-    painter = HoldoutPainter
+    painter = f"{__name__}:HoldoutPainter"
 
     def __init__(self) -> None:
         super().__init__(visible=True, layers=ALL_LAYERS)

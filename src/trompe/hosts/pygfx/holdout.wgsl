@@ -1,8 +1,8 @@
 // Depth and hits from another renderer's picture, with no colour.
 
 #include "gpu/screen.wgsl"
-#include "render/hits.wgsl"
-#include "render/view.wgsl"
+#include "render/shading/hits.wgsl"
+#include "render/shading/view.wgsl"
 
 @group(1) @binding(0) var<uniform> hit_id: vec4u;
 @group(1) @binding(1) var<storage> distances: array<f32>;

@@ -10,10 +10,10 @@ from trompe.errors import TrompeError
 from trompe.hosts.pygfx.cameras import Lens, lens_of
 from trompe.hosts.pygfx.exchange import PICTURE_FIT, Exchange
 from trompe.hosts.pygfx.holdout import Holdout
-from trompe.render.drawable import Drawable
 from trompe.render.renderer import Renderer
-from trompe.render.scene import Scene
-from trompe.render.settings import Setting
+from trompe.scene.drawable import Drawable
+from trompe.scene.scene import Scene
+from trompe.scene.settings import Setting
 
 
 def _their_camera(name: str, value: object) -> pygfx.PerspectiveCamera:

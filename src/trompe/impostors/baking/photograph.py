@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trompe.geometry.arrays import Bytes, Floats
+from trompe.geometry.arrays import Area, Bytes, Floats
 from trompe.gpu.buffers import upload_buffer
 from trompe.gpu.device import allocating, wait_until_idle
 from trompe.gpu.pipelines import DEPTH_FORMAT, Blend, Output, Pipeline
-from trompe.gpu.recorder import Area, Pass, Recorder, Resource, Resources
+from trompe.gpu.recorder import Pass, Recorder, Resource, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import read_texture
@@ -25,12 +25,13 @@ from trompe.impostors.cells import Cells
 from trompe.impostors.impostor import MAP_FORMATS
 from trompe.models.material import Material
 from trompe.models.model import Model
-from trompe.render.gpu_model import GpuMesh, on_gpu
-from trompe.render.lighting import light_record
-from trompe.render.meshes import bind_mesh, placements, use_mesh
+from trompe.render.meshes.gpu_model import GpuMesh, on_gpu
+from trompe.render.meshes.pipelines import bind_mesh, placements, use_mesh
+from trompe.render.shading.lighting import light_record
+from trompe.render.shading.view import view_record
 from trompe.render.shadows import ShadowMaps
 from trompe.render.targets import attachment
-from trompe.render.view import View
+from trompe.scene.view import View
 
 VIEWS_PER_SUBMIT = 8
 SHADOW_MAP_SIDE = 2048
@@ -99,7 +100,7 @@ def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
         resources: dict[str, Resource] = {
             **stage,
             **{f"{name}_samples": target.view for name, target in samples.items()},
-            "view": recorder.put(_view_of(axes, frame, size).record()),
+            "view": recorder.put(view_record(_view_of(axes, frame, size))),
             "exposure": recorder.put(exposure),
         }
         with recorder.render_pass(
@@ -147,7 +148,7 @@ def _set_stage(recorder: Recorder, shoot: Shoot) -> tuple[frozenset[str], Resour
 
     shadow_maps = ShadowMaps(SHADOW_MAP_SIDE)
     view, shadows = shadow_maps.aim_at_sphere(shoot.hull.radius, sun)
-    casting = {**resources, "view": recorder.put(view.record())}
+    casting = {**resources, "view": recorder.put(view_record(view))}
     with recorder.render_pass([], shadow_maps.layers[0].cleared()) as drawing:
         for mesh in model.meshes:
             use_mesh(drawing, mesh, flags_of(CASTER=True), casting).draw_indexed(mesh.index_count)

@@ -5,9 +5,9 @@
 // solid surface behind the glass or, where there is none, from the nearest glass.
 
 #include "impostors/baking/texel.wgsl"
-#include "render/material.wgsl"
+#include "render/meshes/material.wgsl"
 #if LIGHTING
-#include "render/lighting.wgsl"
+#include "render/shading/lighting.wgsl"
 #endif
 
 const OPAQUE_GLASS = 0.98;

@@ -17,7 +17,7 @@ from trompe.impostors.grid import ViewGrid
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
-from trompe.render.lights import Sky, Sun
+from trompe.scene.lights import Sky, Sun
 
 DEFAULT_BUDGET = 22_000_000
 # Where a budget allows more, views stop at this many texels: a mesh does better than a larger one.

@@ -1,6 +1,6 @@
 // A sample or a texel in each of an impostor's maps, as docs/format.md describes them.
 
-#include "render/surface.wgsl"
+#include "render/shading/surface.wgsl"
 #include <Exposure>
 
 @group(3) @binding(0) var<uniform> exposure: Exposure;

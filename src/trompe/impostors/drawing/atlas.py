@@ -7,10 +7,11 @@ import wgpu
 from numpy.typing import NDArray
 
 from trompe.errors import TrompeError
+from trompe.geometry.arrays import Area
 from trompe.gpu.buffers import upload_buffer
 from trompe.gpu.device import max_texture_side
 from trompe.gpu.pipelines import Output, Pipeline
-from trompe.gpu.recorder import Area, Attachment, Recorder, Resource
+from trompe.gpu.recorder import Attachment, Recorder, Resource
 from trompe.gpu.records import Record, pack_unorm8
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import create_texture, level_view, sampler, upload_texture

@@ -7,7 +7,7 @@
 #include "impostors/drawing/baked_views.wgsl"
 #include "impostors/drawing/encoding.wgsl"
 #include "impostors/drawing/pose.wgsl"
-#include "render/surface.wgsl"
+#include "render/shading/surface.wgsl"
 #include <Species>
 
 @group(2) @binding(0) var<storage> species: array<Species>;

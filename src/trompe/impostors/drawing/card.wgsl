@@ -89,7 +89,7 @@ fn fragment(in: CardPoint) {
 }
 #else
 @fragment
-fn fragment(in: CardPoint) -> Painted {
+fn fragment(in: CardPoint) -> FragmentOutput {
     let painted = cut_out(in);
 #if !DEPTH_KNOWN
     if painted.color.a == 0.0 { discard; }
@@ -100,14 +100,14 @@ fn fragment(in: CardPoint) -> Painted {
 
 // The card's colour where it is solid, and zero elsewhere. The hit has the surface's distance, but the depth
 // buffer keeps the card's: writing depth from here would cost the early test.
-fn cut_out(in: CardPoint) -> Painted {
+fn cut_out(in: CardPoint) -> FragmentOutput {
     let seen = look_at_views(in);
     let threshold = dither(in.pixel.xy, in.names.y);
     let is_covered = firmed(seen.albedo.a, in) >= threshold;
     let position = in.position + in.stride * mean_reach(seen);
     let color = card_color(in, seen, position, f32(is_covered));
     let solid = select(vec4f(color.rgb / color.a, 1.0), vec4f(0.0), color.a < threshold || is_faded_out(in));
-    return Painted(solid, make_hit(in.names.x, max(view_distance(position), view.near)));
+    return FragmentOutput(solid, make_hit(in.names.x, max(view_distance(position), view.near)));
 }
 #endif
 #endif
@@ -187,12 +187,12 @@ fn with_near_side(far: Seen, ray: BoxRay, lens: Lens, in: CardPoint) -> Seen {
 fn card_color(in: CardPoint, seen: Seen, position: vec3f, alpha: f32) -> vec4f {
     let pose = Pose(vec3f(0.0), in.rotation, in.scale_presence.xyz);
     let surface = seen_surface(seen, pose, in.names.z, in.traits.y, in.traits.w);
-    var spot = impostor_spot(surface, position, in.traits.x, in.pixel.xy);
+    var point = impostor_point(surface, position, in.traits.x, in.pixel.xy);
 #if MODIFIED
     let lag = unpack4x8snorm(in.modifying.z).xyz;
-    spot = modifiable(spot, surface, in.modifying.x, bitcast<f32>(in.modifying.y), lag);
+    point = modifiable(point, surface, in.modifying.x, bitcast<f32>(in.modifying.y), lag);
 #endif
-    let color = vec4f(impostor_color(surface, spot), 1.0) * alpha;
+    let color = vec4f(impostor_color(surface, point), 1.0) * alpha;
 #if SHOW_CARDS
     return color + PINK * (1.0 - alpha) * f32(in.names.z >> 31u);
 #else

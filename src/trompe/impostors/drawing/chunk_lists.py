@@ -8,7 +8,7 @@ import numpy as np
 
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.impostors.instances import CHUNK
-from trompe.render.view import View
+from trompe.scene.view import View
 
 # A kernel gives each chunk this many threads.
 THREADS_PER_CHUNK = 8

@@ -4,14 +4,14 @@
 #include "impostors/drawing/baked_views.wgsl"
 #include "impostors/drawing/grid.wgsl"
 #include "impostors/drawing/pose.wgsl"
-#include "render/occlusion.wgsl"
+#include "render/shading/occlusion.wgsl"
 #include <ChunkConstants>
 #include <ChunkRef>
 #include <Instance>
 #include <ResidentConstants>
 #include <Run>
 #include <Scatter>
-#include <TallyIndices>
+#include <CounterIndices>
 
 @group(1) @binding(0) var<uniform> scatter: Scatter;
 @group(1) @binding(1) var<uniform> grid: Grid;
@@ -19,7 +19,7 @@
 @group(1) @binding(3) var<storage> chunk_refs: array<ChunkRef>;
 @group(1) @binding(4) var<storage> instances: array<Instance>;
 @group(1) @binding(5) var<storage, read_write> cards: array<Card>;
-@group(1) @binding(6) var<storage, read_write> tally: array<atomic<u32>>;
+@group(1) @binding(6) var<storage, read_write> counters: array<atomic<u32>>;
 
 // In radians outside the baked elevations. With no second view, the opposite one takes over later.
 #if BLENDED
@@ -46,7 +46,7 @@ fn share_of(thread: u32) -> Share {
 #if !MESHES
     // A chunk may be in several slices, and is counted in the one that has its centre.
     if is_hidden && index < run.chunks && first == 0u && is_in_slice(view_distance(chunk.centre)) {
-        atomicAdd(&tally[INSTANCES_OCCLUDED], chunk.count);
+        atomicAdd(&counters[INSTANCES_OCCLUDED], chunk.count);
     }
 #endif
     chunk.kept = select(chunk.kept, 0u, is_hidden || index >= run.chunks);

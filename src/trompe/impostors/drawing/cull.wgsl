@@ -60,7 +60,7 @@ fn mesh_presence(card: Card) -> f32 {
 
 fn count(drawn: u32, occluded: u32) {
 #if !CASTER
-    if occluded > 0u { atomicAdd(&tally[INSTANCES_OCCLUDED], occluded); }
+    if occluded > 0u { atomicAdd(&counters[INSTANCES_OCCLUDED], occluded); }
 #if !MESHES
 #if BLENDED
     const TRIANGLES_EACH = 6u;
@@ -68,8 +68,8 @@ fn count(drawn: u32, occluded: u32) {
     const TRIANGLES_EACH = 2u;
 #endif
     if drawn > 0u {
-        atomicAdd(&tally[CARDS], drawn);
-        atomicAdd(&tally[TRIANGLES], drawn * TRIANGLES_EACH);
+        atomicAdd(&counters[CARDS], drawn);
+        atomicAdd(&counters[TRIANGLES], drawn * TRIANGLES_EACH);
     }
 #endif
 #endif

@@ -6,13 +6,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from trompe.geometry.arrays import Area
 from trompe.gpu.pipelines import Output
-from trompe.gpu.recorder import Area, Attachment, Resources
+from trompe.gpu.recorder import Attachment, Resources
 from trompe.gpu.shaders import flags_of
 from trompe.impostors.drawing.layer import SHEET_OUTPUTS, Layer
 from trompe.impostors.drawing.slices import Slice
 from trompe.impostors.drawing.sweep import Sweep
-from trompe.render.painter import FrameJob, Reach
+from trompe.render.painter import FrameJob, ModifierScope
 from trompe.render.targets import OPAQUE_OUTPUTS
 
 # Updating the depth pyramid takes about as long as drawing this many small cut-out cards.
@@ -55,23 +56,23 @@ class Easel:
             BEHIND_MESHES=self._layer and not job.canvas.is_blank,
         )
         sweep = self._sweep.plus(flags, **self._occluders, hits=job.canvas.hits.view)
-        needless = (own for own, reach in job.reaches.items() if not self._is_within(reach, part))
+        needless = (own for own, scope in job.scopes.items() if not self._is_within(scope, part))
         flags = sweep.flags.difference(*needless)
         is_modified = any(flag.startswith("MODIFY_IMPOSTOR ") for flag in flags)
         return sweep._replace(flags=flags | flags_of(MODIFIED=is_modified))
 
-    def _is_within(self, reach: Reach, part: Slice) -> bool:
-        chunks, (low, high) = part.candidates, (reach.bounds - part.view.origin)[..., None]
+    def _is_within(self, scope: ModifierScope, part: Slice) -> bool:
+        chunks, (low, high) = part.candidates, (scope.bounds - part.view.origin)[..., None]
         gaps = np.maximum(low - chunks.centres, chunks.centres - high) - chunks.reaches
         meets = (gaps <= 0).all(axis=0) & chunks.seen
         receivers = [self._sweep.residents[index].receiver for index in np.unique(chunks.scatters[meets])]
-        return bool(np.isin(receivers, reach.object_ids).any())
+        return bool(np.isin(receivers, scope.object_ids).any())
 
     @contextmanager
     def target(self, part: Slice, needs_depth: bool) -> Iterator[Target]:
         """The canvas always has a depth buffer, and a sheet only if it is needed."""
         job, canvas = self.job, self.job.canvas
-        job.tally.counts["draws"] += 1
+        job.counters.counts["draws"] += 1
         self._last_area = area = part.area()
         if self._layer is None:
             yield Target(OPAQUE_OUTPUTS, [canvas.color, canvas.hits], canvas.depth, area)

@@ -7,8 +7,8 @@ pass through each other. The sheet then goes over or under the layer, pixel by p
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from trompe.geometry.arrays import Area
 from trompe.gpu.pipelines import Output, Pipeline
-from trompe.gpu.recorder import Area
 from trompe.render.painter import FrameJob
 from trompe.render.targets import HIT_FORMAT, LAYER_FORMAT, Canvas
 

@@ -11,8 +11,8 @@ from trompe.impostors.drawing.cards import Cards
 from trompe.impostors.drawing.residents import Resident
 from trompe.impostors.drawing.slices import Slice
 from trompe.impostors.drawing.sweep import Sweep
-from trompe.render.gpu_model import on_gpu
-from trompe.render.meshes import PLACEMENT, use_mesh
+from trompe.render.meshes.gpu_model import on_gpu
+from trompe.render.meshes.pipelines import PLACEMENT, use_mesh
 
 # `offset` goes from the impostor's centre to the mesh's.
 NEAR_MODEL = Record("NearModel", offset="vec3f", triangles="u32", object_id="u32")

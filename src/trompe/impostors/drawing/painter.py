@@ -26,14 +26,15 @@ from trompe.impostors.drawing.splats import Splats
 from trompe.impostors.drawing.sweep import Sweep
 from trompe.impostors.drawing.true_hits import TrueHits
 from trompe.render.painter import FrameJob, Painter
-from trompe.render.view import View
+from trompe.render.shading.view import view_record
+from trompe.scene.view import View
 
 if TYPE_CHECKING:
     from trompe.impostors.scatter import Scatter
 
 
 class ScatterPainter(Painter["Scatter"]):
-    turn = 1
+    order = 1
 
     def __init__(self) -> None:
         self._residents: dict[Scatter, Resident] = {}
@@ -63,13 +64,13 @@ class ScatterPainter(Painter["Scatter"]):
         # Those that share a receiver claim neighbouring hit ids, so that a short table tells them apart.
         for resident in sorted(self._shown, key=lambda each: each.scatter.layers):
             resident.prepare(job, receivers[resident.scatter.layers])
-        job.tally.counts["instances"] += sum(scatter.count for scatter in shown)
+        job.counters.counts["instances"] += sum(scatter.count for scatter in shown)
         self._in_view = _candidates(self._shown, job.view, job.culling)
         self._sweep = Sweep(
             job.recorder,
             self._shown,
             flags_of(CULLING=job.culling),
-            {**self._atlas.resources, "tally": job.tally.buffer},
+            {**self._atlas.resources, "counters": job.counters.buffer},
         )
         self._card_flags = self._atlas.flags | flags_of(
             SHOW_CARDS=any(scatter.show_cards for scatter in shown),
@@ -77,7 +78,7 @@ class ScatterPainter(Painter["Scatter"]):
         )
 
     def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
-        sweep = self._sweep.plus({"CASTER"}, view=job.recorder.put(view.record()))
+        sweep = self._sweep.plus({"CASTER"}, view=job.recorder.put(view_record(view)))
         if not view.is_sun:
             # Other maps than the sun's are kept between frames, so nothing in them may depend on the camera.
             residents = [resident.seen_from(job.recorder, view) for resident in self._shown]
@@ -99,7 +100,7 @@ class ScatterPainter(Painter["Scatter"]):
             draws = self._near_meshes.draw(
                 sweep, resident, Slice(candidates, job.view), [canvas.color, canvas.hits], canvas.depth
             )
-            job.tally.counts["draws"] += draws
+            job.counters.counts["draws"] += draws
 
     def draw_impostors(self, job: FrameJob) -> None:
         if not self._in_view:

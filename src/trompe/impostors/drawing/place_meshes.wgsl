@@ -3,13 +3,13 @@
 #include "impostors/drawing/pose.wgsl"
 #include <NearModel>
 #include <Placement>
-#include <TallyIndices>
+#include <CounterIndices>
 
 @group(1) @binding(0) var<uniform> model: NearModel;
 @group(1) @binding(1) var<storage> cards: array<Card>;
 @group(1) @binding(2) var<storage> sorted: array<u32>;
 @group(1) @binding(3) var<storage, read_write> placements: array<Placement>;
-@group(1) @binding(4) var<storage, read_write> tally: array<atomic<u32>>;
+@group(1) @binding(4) var<storage, read_write> counters: array<atomic<u32>>;
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
@@ -26,7 +26,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let seed = seed_of(card);
     placements[thread.x] = Placement(rows, card.tint, card.hit_id, seed, card.presence, model.object_id);
 #if !CASTER
-    atomicAdd(&tally[NEAR_MESHES], 1u);
-    atomicAdd(&tally[TRIANGLES], model.triangles);
+    atomicAdd(&counters[NEAR_MESHES], 1u);
+    atomicAdd(&counters[TRIANGLES], model.triangles);
 #endif
 }

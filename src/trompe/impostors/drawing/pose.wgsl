@@ -1,6 +1,6 @@
 // Going between a card's model space, about the impostor's centre, and the world.
 
-#include "render/view.wgsl"
+#include "render/shading/view.wgsl"
 #include <Card>
 
 const UNTRIMMED = vec2u(0u);

@@ -16,7 +16,7 @@ from trompe.impostors.drawing.chunk_lists import OVERHANG, THREADS_PER_CHUNK, Ca
 from trompe.impostors.drawing.pages import Pages
 from trompe.impostors.instances import CHUNK, EMPTY
 from trompe.render.painter import FrameJob
-from trompe.render.view import View
+from trompe.scene.view import View
 
 if TYPE_CHECKING:
     from trompe.impostors.scatter import Scatter

@@ -10,8 +10,8 @@
 
 #if SUPERSAMPLED
 @fragment
-fn fragment(@builtin(position) pixel: vec4f) -> Painted {
-    var sheet: Painted;
+fn fragment(@builtin(position) pixel: vec4f) -> FragmentOutput {
+    var sheet: FragmentOutput;
     for (var i = 0u; i < 4u; i++) {
         let painted = paint(vec2u(pixel.xy) * 2u + vec2u(i & 1u, i >> 1u));
         let distance = painted.drawn_at;
@@ -63,11 +63,11 @@ fn paint(sample: vec2u) -> PaintedSplat {
     let flat = mix(splat.baked.low.xy, splat.baked.high.xy, vec2f(ray.origin.x, 1.0 - ray.origin.y));
     let position = card.centre + world_vector(pose, axes_of(splat.baked) * vec3f(flat, mean_reach(seen)));
     let distance = max(view_distance(position), view.near);
-    var spot = impostor_spot(surface, position, radius, pixel);
+    var point = impostor_point(surface, position, radius, pixel);
 #if MODIFIED
-    spot = modifiable(spot, surface, receiver_of(card), kind.cut_out, view_lag(pose, axes_of(splat.baked)[2]));
+    point = modifiable(point, surface, receiver_of(card), kind.cut_out, view_lag(pose, axes_of(splat.baked)[2]));
 #endif
-    var color = vec4f(impostor_color(surface, spot), 1.0);
+    var color = vec4f(impostor_color(surface, point), 1.0);
 #if SHOW_CARDS
     color = mix(color, PINK / PINK.a, 0.25 * f32(card.tint >> 31u));
 #endif

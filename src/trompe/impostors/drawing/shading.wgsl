@@ -1,7 +1,7 @@
 // Lighting what an impostor shows, for cards and splats alike.
 
 #include "impostors/drawing/pose.wgsl"
-#include "render/spot.wgsl"
+#include "render/shading/point.wgsl"
 
 #if MODIFIED
 // Rising runs of hit ids: where each ends, and its receiver. See `Scene.shared_receivers`.
@@ -27,23 +27,23 @@ fn view_lag(pose: Pose, back: vec3f) -> vec3f {
 }
 
 // With all that modifiers ask of a spot.
-fn modifiable(plain: Spot, surface: Surface, receiver: u32, leafiness: f32, lag: vec3f) -> Spot {
-    var spot = plain;
-    spot.object_id = receiver;
-    spot.leafiness = leafiness;
+fn modifiable(plain: ShadingPoint, surface: Surface, receiver: u32, leafiness: f32, lag: vec3f) -> ShadingPoint {
+    var point = plain;
+    point.object_id = receiver;
+    point.leafiness = leafiness;
     // Of leaves at many angles, those that face the eye show most, so their mean turns with it.
     let spread = saturate(0.985 - dot(surface.normal, surface.normal));
-    spot.smooth_normal += lag * (1.2 * spread * (1.0 - surface.reversal));
+    point.smooth_normal += lag * (1.2 * spread * (1.0 - surface.reversal));
 
     // Baked depth jumps from pixel to pixel, so the steps come from the normal and not from derivatives.
-    let along = toward_eye(spot.position);
+    let along = toward_eye(point.position);
     let normal = unit(surface.normal);
     let facing = dot(normal, along);
     let slope = normal * (sign(facing) / max(abs(facing), 0.25));
-    let pixel = 1.0 / pixels_per_metre(view_distance(spot.position));
-    spot.across = (view.right - along * dot(view.right, slope)) * pixel;
-    spot.down = (along * dot(view.up, slope) - view.up) * pixel;
-    return spot;
+    let pixel = 1.0 / pixels_per_metre(view_distance(point.position));
+    point.across = (view.right - along * dot(view.right, slope)) * pixel;
+    point.down = (along * dot(view.up, slope) - view.up) * pixel;
+    return point;
 }
 #endif
 
@@ -53,12 +53,12 @@ const PINK = vec4f(1.0, 0.14, 0.45, 1.0) * 0.5;
 // How far an impostor's point may be from where the sun's view of it has the same surface, in radii.
 const DOUBT = 0.01;
 
-fn impostor_spot(surface: Surface, position: vec3f, radius: f32, pixel: vec2f) -> Spot {
-    return plain_spot(position, surface.normal, pixel, DOUBT * radius);
+fn impostor_point(surface: Surface, position: vec3f, radius: f32, pixel: vec2f) -> ShadingPoint {
+    return plain_point(position, surface.normal, pixel, DOUBT * radius);
 }
 
-fn impostor_color(baked: Surface, spot: Spot) -> vec3f {
+fn impostor_color(baked: Surface, point: ShadingPoint) -> vec3f {
     var surface = baked;
-    #call MODIFY_IMPOSTOR(&surface, spot);
-    return shown_color(surface, spot);
+    #call MODIFY_IMPOSTOR(&surface, point);
+    return shown_color(surface, point);
 }

@@ -1,6 +1,6 @@
 // Sheets have no mesh depth to test against, so what is drawn on them asks the canvas: see layer.py.
 
-#include "render/hits.wgsl"
+#include "render/shading/hits.wgsl"
 
 #if BEHIND_MESHES
 @group(3) @binding(0) var hits: texture_2d<u32>;

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trompe.geometry.arrays import Area
 from trompe.geometry.transforms import project
-from trompe.gpu.recorder import Area
 from trompe.impostors.drawing.chunk_lists import OVERHANG, THREADS_PER_CHUNK, Candidates
 from trompe.impostors.instances import CHUNK
-from trompe.render.view import View
+from trompe.scene.view import View
 
 # The thresholds hold while neighbouring views are within this many degrees, as a default bake's are.
 USUAL_SPACING = 13.5

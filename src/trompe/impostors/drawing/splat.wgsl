@@ -22,7 +22,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         }
         drawn++;
     }
-    if drawn > 0u { atomicAdd(&tally[SPLATS], drawn); }
+    if drawn > 0u { atomicAdd(&counters[SPLATS], drawn); }
 }
 
 // Of the nearest texel alone, since dithering blurs it anyway.

@@ -4,7 +4,7 @@
 // that card just as if it had been drawn. Both find the card's texels here.
 
 #include "impostors/drawing/atlas.wgsl"
-#include "render/hits.wgsl"
+#include "render/shading/hits.wgsl"
 
 // A sample holds nearness above the card's slot, so that the greatest is the nearest. Zero is empty.
 const SLOT_BITS = 20u;

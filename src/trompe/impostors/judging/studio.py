@@ -13,11 +13,11 @@ from trompe.impostors.judging.likeness import Pair, compare, premultiplied, shru
 from trompe.impostors.judging.viewpoints import Viewpoint
 from trompe.impostors.scatter import Scatter
 from trompe.models.model import Model
-from trompe.render.actor import Actor
-from trompe.render.camera import Camera
-from trompe.render.lights import Sky, Sun
 from trompe.render.renderer import Renderer
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.camera import Camera
+from trompe.scene.lights import Sky, Sun
+from trompe.scene.scene import Scene
 
 # The camera stands this many half-diagonals of the box away, and its picture spans the diagonal.
 DISTANCE = 8

@@ -12,7 +12,7 @@ from trompe.impostors.judging.candidates import Wishes
 from trompe.impostors.judging.likeness import score
 from trompe.impostors.judging.studio import Studio, suns_for
 from trompe.impostors.judging.viewpoints import band_of, unbaked_viewpoints
-from trompe.render.lights import Sky
+from trompe.scene.lights import Sky
 
 PROGRESS_STEPS = 1000
 

@@ -18,10 +18,10 @@ from trompe.impostors.bake import bake
 from trompe.impostors.scatter import Scatter
 from trompe.models.model import Model
 from trompe.models.terrain import Terrain
-from trompe.render.actor import Actor
-from trompe.render.camera import Camera
-from trompe.render.lights import Fog, Gradient, Sky, Sun
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.camera import Camera
+from trompe.scene.lights import Fog, Gradient, Sky, Sun
+from trompe.scene.scene import Scene
 from trompe.weather.rain import Rain
 from trompe.weather.snow import Snow
 

@@ -8,10 +8,10 @@ from trompe.app.demos.field.land import rolling_land
 from trompe.app.demos.field.plants import flowers, grass
 from trompe.app.demos.field.skyline import clouds, trees
 from trompe.app.demos.field.walkers import Walkers
-from trompe.render.actor import Actor
-from trompe.render.camera import Camera
-from trompe.render.lights import Fog, Gradient, Sky, Sun
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.camera import Camera
+from trompe.scene.lights import Fog, Gradient, Sky, Sun
+from trompe.scene.scene import Scene
 
 _HAZE = "#f3e3c8"
 _WIND = np.array([1.0, 0, -0.25])

@@ -8,8 +8,8 @@ import numpy as np
 from trompe.app.demos.timber import sheet
 from trompe.models.from_arrays import chosen_material
 from trompe.models.model import Model
-from trompe.render.actor import Actor
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.scene import Scene
 
 _SKIN, _LEATHER, _TROUSERS = "#e8b490", "#5c3c24", "#4c4840"
 _HIP, _SHOULDER, _HEAD = 0.78, 1.3, 1.56

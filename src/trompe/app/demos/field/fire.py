@@ -9,8 +9,8 @@ from trompe.app.demos.timber import boulder, log
 from trompe.billboards.billboards import Billboards
 from trompe.geometry.arrays import Floats
 from trompe.models.model import Model
-from trompe.render.actor import Actor
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.scene import Scene
 
 _PUFFS, _PUFF_SECONDS = 44, 13.0
 _SPARKS, _SPARK_SECONDS = 50, 2.4

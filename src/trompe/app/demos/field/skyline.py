@@ -10,11 +10,11 @@ from trompe.billboards.billboards import Billboards
 from trompe.geometry.arrays import Bytes
 from trompe.models.model import Model
 from trompe.models.terrain import Terrain
-from trompe.render.actor import Actor
-from trompe.render.camera import Camera
-from trompe.render.lights import Sky, Sun
 from trompe.render.renderer import Renderer
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.camera import Camera
+from trompe.scene.lights import Sky, Sun
+from trompe.scene.scene import Scene
 
 # Each photograph covers this many metres, from the ground up.
 _FRAME = 12.0

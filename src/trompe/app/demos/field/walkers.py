@@ -7,8 +7,8 @@ import numpy as np
 
 from trompe.app.demos.field.figure import Figure, rounded_bar
 from trompe.billboards.labels import Labels
-from trompe.render.actor import Actor
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.scene import Scene
 
 _BAR_HEIGHT, _BAR_SIZE, _BAR_RIM = 2.08, (0.74, 0.075), 0.016
 # Metres walked in two steps.

@@ -7,10 +7,10 @@ from trompe.app.demos.yard.cart import Cart
 from trompe.app.demos.yard.marks import Fading, bullet_holes, lasting_marks, spray
 from trompe.app.demos.yard.projector import SlideProjector
 from trompe.app.demos.yard.props import crates, paving, walls
-from trompe.render.actor import Actor
-from trompe.render.camera import Camera
-from trompe.render.lights import Gradient, Sky, Sun
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.camera import Camera
+from trompe.scene.lights import Gradient, Sky, Sun
+from trompe.scene.scene import Scene
 
 
 def build() -> Demo:

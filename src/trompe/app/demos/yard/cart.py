@@ -8,8 +8,8 @@ from trompe.app.demos.timber import log, plank
 from trompe.app.demos.yard import pictures
 from trompe.decals.decals import Decals
 from trompe.models.model import Model
-from trompe.render.actor import Actor
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.scene import Scene
 
 _LANE, _REACH, _SECONDS = 1.9, 2.2, 16.0
 _HALF_LENGTH, _HALF_WIDTH, _WHEEL_RADIUS = 0.95, 0.42, 0.3

@@ -7,8 +7,8 @@ import numpy as np
 from trompe.app.demos.yard import pictures
 from trompe.app.demos.yard.props import CRATE_SIDE
 from trompe.decals.decals import Decals
-from trompe.render.actor import Actor
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.scene import Scene
 
 AT_THE_WALL = (0, 0, -1)
 # What fades comes round again after this many seconds.

@@ -7,8 +7,8 @@ from trompe.app.demos.yard import pictures
 from trompe.decals.decals import Decals
 from trompe.models.material import Material
 from trompe.models.model import Model
-from trompe.render.actor import Actor
-from trompe.render.scene import Scene
+from trompe.scene.actor import Actor
+from trompe.scene.scene import Scene
 
 _HEAD = np.array([-0.4, 0.95, 4.9])
 _LENS = np.array([0, 0.03, -0.3])

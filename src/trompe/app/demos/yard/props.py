@@ -9,7 +9,7 @@ from trompe.app.demos.timber import plank, stone
 from trompe.geometry.arrays import Floats
 from trompe.models.material import Material, Texture
 from trompe.models.model import Model
-from trompe.render.actor import Actor
+from trompe.scene.actor import Actor
 
 WALL_HEIGHT, LEFT, RIGHT, FRONT = 3.6, -14.0, 6.0, 14.0
 CRATE_SIDE = 1.0

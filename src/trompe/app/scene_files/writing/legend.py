@@ -12,9 +12,9 @@ from trompe.app.scene_files.stage import Part
 from trompe.errors import printable
 from trompe.files import write_file
 from trompe.geometry.arrays import Floats, Ints
-from trompe.render.actor import Actor
-from trompe.render.camera import Camera
-from trompe.render.view import View
+from trompe.scene.actor import Actor
+from trompe.scene.camera import Camera
+from trompe.scene.view import View
 
 LEGEND_VERSION = 1
 

@@ -10,7 +10,7 @@ from trompe.app.viewer.panel.widgets import note, section, table
 from trompe.app.viewer.stage import BACKDROP
 from trompe.gpu.textures import upload_texture
 from trompe.impostors.impostor import Impostor
-from trompe.render.camera import Camera
+from trompe.scene.camera import Camera
 
 # The longer side of a map as it is shown, in texels. Dear ImGui has no mips, so the panel gets a small copy.
 _THUMBNAIL_SIDE, _LARGE_SIDE = 512, 4096

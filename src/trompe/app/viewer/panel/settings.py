@@ -13,7 +13,7 @@ from trompe.app.viewer.spray import SprayCan
 from trompe.app.viewer.stage import Stage
 from trompe.impostors.scatter import Scatter
 from trompe.render.quality import QUALITIES
-from trompe.render.scene import Scene
+from trompe.scene.scene import Scene
 
 _FORESTS = {"1k": 1_000, "10k": 10_000, "100k": 100_000, "1M": 1_000_000}
 

@@ -8,7 +8,7 @@ from imgui_bundle import imgui
 
 from trompe.app.viewer.panel.widgets import section, slider, switch
 from trompe.errors import TrompeError
-from trompe.render.scene import Scene
+from trompe.scene.scene import Scene
 from trompe.weather.precipitation import Precipitation
 
 

@@ -9,28 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trompe.geometry.arrays import Bools, Floats
+from trompe.geometry.arrays import Area, Bools, Floats
 from trompe.geometry.transforms import project
-from trompe.gpu.recorder import Area
-from trompe.gpu.records import Record
-from trompe.render.camera import ALL_LAYERS, Camera
-
-VIEW = Record(
-    "View",
-    clip_from_world="mat4x4f",
-    position="vec3f",
-    perspective="f32",  # 1, or 0 for parallel rays
-    right="vec3f",
-    near="f32",
-    up="vec3f",
-    far="f32",
-    back="vec3f",
-    focal_length="f32",  # in pixels; for parallel rays, pixels to the metre
-    size="vec2f",
-    window="vec4f",  # the least and the greatest pixel worth drawing
-)
+from trompe.scene.camera import ALL_LAYERS, Camera
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,22 +99,6 @@ class View:
         top = min(max(height / 2 - ends.max() * self.focal_length - 2, 0), height)
         bottom = min(max(height / 2 - ends.min() * self.focal_length + 3, 0), height)
         return Area(0, int(top), width, int(bottom) - int(top))
-
-    def record(self) -> NDArray[np.void]:
-        left, bottom, right, top = self.window
-        return VIEW.pack(
-            clip_from_world=self.clip_from_world.T,
-            position=self.position,
-            perspective=self.perspective,
-            right=self.axes[0],
-            up=self.axes[1],
-            back=self.axes[2],
-            near=self.near,
-            far=min(self.far, self.farthest),
-            focal_length=self.focal_length,
-            size=self.size,
-            window=(np.array([left, -top, right, -bottom]) + 1) / 2 * (*self.size, *self.size),
-        )
 
     @cached_property
     def _planes(self) -> Floats:

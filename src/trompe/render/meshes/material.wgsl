@@ -1,6 +1,6 @@
 // The one function that turns a glTF material into a surface, for drawing, baking and shadows alike.
 
-#include "render/vertex.wgsl"
+#include "render/meshes/vertex.wgsl"
 #include <Material>
 
 @group(1) @binding(0) var<uniform> material: Material;

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 from weakref import WeakSet, ref
 
 if TYPE_CHECKING:
-    from trompe.render.actor import Actor
-    from trompe.render.view import View
+    from trompe.scene.actor import Actor
+    from trompe.scene.view import View
 
 
 class Changes:

@@ -1,8 +1,8 @@
 // The vertex stage of every mesh, whether it is drawn, baked or casting a shadow.
 
 #include "gpu/noise.wgsl"
-#include "render/surface.wgsl"
-#include "render/view.wgsl"
+#include "render/shading/surface.wgsl"
+#include "render/shading/view.wgsl"
 #include <Placement>
 
 @group(2) @binding(0) var<storage> placements: array<Placement>;

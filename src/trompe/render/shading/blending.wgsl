@@ -1,6 +1,6 @@
 // What a blended fragment needs to know of the things already drawn: see blending.py.
 
-#include "render/hits.wgsl"
+#include "render/shading/hits.wgsl"
 
 #if BEHIND_LAYER
 @group(3) @binding(0) var layer_color: texture_2d<f32>;

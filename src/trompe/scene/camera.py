@@ -9,7 +9,7 @@ from trompe.arguments import number, positive, rows, vector, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import look_along, normalize
-from trompe.render.settings import Setting, optional
+from trompe.scene.settings import Setting, optional
 
 ALL_LAYERS = 0xFFFFFFFF
 

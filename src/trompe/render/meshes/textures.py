@@ -37,7 +37,7 @@ def upload_with_mips(
         settings = recorder.put(np.array([*size, cutoff or 0, 0], np.float32))
         resources: Resources = {"parent": parent, "settings": settings}
         target = level_view(texture, level)
-        pipeline = Pipeline("render/mips.wgsl", (Output(format),), flags)
+        pipeline = Pipeline("render/meshes/mips.wgsl", (Output(format),), flags)
         recorder.fill(pipeline, resources, [Attachment(target).cleared()])
         parent = target if level else parent
     return texture.create_view()

@@ -21,13 +21,14 @@ from trompe.gpu.recorder import Attachment, Pass, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
 from trompe.render.blending import TransparentDraw
-from trompe.render.gpu_model import GpuMesh, on_gpu
-from trompe.render.meshes import PLACEMENT, placements, use_mesh
-from trompe.render.painter import FrameJob, Painter, Reach
-from trompe.render.view import View
+from trompe.render.meshes.gpu_model import GpuMesh, on_gpu
+from trompe.render.meshes.pipelines import PLACEMENT, placements, use_mesh
+from trompe.render.painter import FrameJob, ModifierScope, Painter
+from trompe.render.shading.view import view_record
+from trompe.scene.view import View
 
 if TYPE_CHECKING:
-    from trompe.render.actor import Actor  # noqa: F401 (named in a string)
+    from trompe.scene.actor import Actor  # noqa: F401 (named in a string)
 
 # A mesh whose box spans this share of the picture's height is drawn first, as an occluder.
 OCCLUDER_SIZE = 0.35
@@ -56,7 +57,7 @@ MESH_DRAW = Record(
 class _Batch(NamedTuple):
     """Copies of one mesh: a run of the parts that are being drawn.
 
-    needless: the flags of modifiers that reach none of them.
+    needless: the flags of modifiers that touch none of them.
     """
 
     mesh: GpuMesh
@@ -72,14 +73,14 @@ class ActorPainter(Painter["Actor"]):
 
     def upload(self, job: FrameJob) -> None:
         self._table = table = job.scene.actors.refreshed(job.view)
-        self._rows, self._parts, self._reaches = table.rows, table.parts, job.reaches
+        self._rows, self._parts, self._scopes = table.rows, table.parts, job.scopes
         self._first_hit_id = job.hit_ids.claim(self._rows["object_id"], items_each=1)
         self._half_sizes = self._parts["half_size"].T
         self._centres = self._centres_from(job.view)
         self._shown = self._seen_by(job.view)
         self._in_view = self._cull(job, job.view, self._shown)
-        job.tally.counts["actor_meshes"] += (shown := int(self._shown.sum()))
-        job.tally.counts["actor_meshes_outside"] += shown - len(self._in_view)
+        job.counters.counts["actor_meshes"] += (shown := int(self._shown.sum()))
+        job.counters.counts["actor_meshes_outside"] += shown - len(self._in_view)
 
     def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
         # Other maps than the sun's are kept between frames, so nothing in them may depend on the camera.
@@ -88,7 +89,7 @@ class ActorPainter(Painter["Actor"]):
         if len(parts):
             with job.recorder.render_pass([], depth) as drawing:
                 flags = flags_of(CASTER=True, SHELTER=not view.is_sun)
-                self._draw(drawing, view, parts, flags, {"view": job.recorder.put(view.record())})
+                self._draw(drawing, view, parts, flags, {"view": job.recorder.put(view_record(view))})
 
     def draw_meshes(self, job: FrameJob) -> None:
         parts = self._in_view
@@ -99,10 +100,10 @@ class ActorPainter(Painter["Actor"]):
             large[:] = True
         # One round of culling takes the farthest, which are most likely to be hidden.
         large[:-MAX_PARTS_AT_ONCE] = True
-        job.tally.counts["triangles"] += self._triangles(parts[large])
+        job.counters.counts["triangles"] += self._triangles(parts[large])
         if large.any():
             with job.recorder.render_pass([job.canvas.color, job.canvas.hits], job.canvas.depth) as drawing:
-                job.tally.counts["draws"] += self._draw(
+                job.counters.counts["draws"] += self._draw(
                     drawing, job.view, parts[large], job.flags, job.resources
                 )
         if not large.all():
@@ -120,9 +121,9 @@ class ActorPainter(Painter["Actor"]):
             for part, distance, reach in zip(parts.tolist(), distances, reaches, strict=True)
         ]
 
-    def _are_within(self, reach: Reach, parts: Ints) -> Bools:
+    def _are_within(self, scope: ModifierScope, parts: Ints) -> Bools:
         object_ids = self._rows["object_id"][self._parts["row"][parts]]
-        return self._table.parts_meet(parts, *reach.bounds) & np.isin(object_ids, reach.object_ids)
+        return self._table.parts_meet(parts, *scope.bounds) & np.isin(object_ids, scope.object_ids)
 
     def _centres_from(self, view: View) -> Floats:
         """(3, parts), relative to the view's origin."""
@@ -180,13 +181,13 @@ class ActorPainter(Painter["Actor"]):
             "draws": (arguments := self._draws.holding(draws)),
             "placements": job.recorder.put(self._placements(job.view, parts)),
             "survivors": survivors,
-            "tally": job.tally.buffer,
+            "counters": job.counters.buffer,
         }
         for entry_point, threads in (("test", len(parts)), ("gather", len(batches))):
-            kernel = Kernel("render/cull_actors.wgsl", entry_point, flags_of(OCCLUSION=True))
+            kernel = Kernel("render/meshes/cull_actors.wgsl", entry_point, flags_of(OCCLUSION=True))
             job.recorder.dispatch(kernel, resources, threads)
 
-        job.tally.counts["draws"] += len(batches)
+        job.counters.counts["draws"] += len(batches)
         with job.recorder.render_pass([job.canvas.color, job.canvas.hits], job.canvas.depth) as drawing:
             for index, (mesh, mirrored, needless, _, length) in enumerate(batches):
                 start = int(draws["first_survivor"][index]) * PLACEMENT.size
@@ -234,11 +235,11 @@ class ActorPainter(Painter["Actor"]):
         return parts, sorted(batches, key=lambda batch: order[batch.first])
 
     def _needless(self, parts: Ints, firsts: Ints, flags: frozenset[str]) -> list[frozenset[str]]:
-        """For each run of those parts, the flags among these of modifiers that do not reach it."""
+        """For each run of those parts, the flags among these of modifiers that do not touch it."""
         needless = [frozenset[str]()] * len(firsts)
-        for own_flags, reach in self._reaches.items():
+        for own_flags, scope in self._scopes.items():
             if own_flags <= flags:
-                for run in np.flatnonzero(~np.logical_or.reduceat(self._are_within(reach, parts), firsts)):
+                for run in np.flatnonzero(~np.logical_or.reduceat(self._are_within(scope, parts), firsts)):
                     needless[run] |= own_flags
         return needless
 

@@ -12,14 +12,13 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import compose
 from trompe.models.model import Model
-from trompe.render.actor_painter import ActorPainter
-from trompe.render.changes import Changes
-from trompe.render.drawable import Drawable
-from trompe.render.facing import FACINGS, turned
-from trompe.render.rotations import as_quaternions
-from trompe.render.scene import Scene
-from trompe.render.settings import Setting, optional, optional_model, switch
-from trompe.render.view import View
+from trompe.scene.changes import Changes
+from trompe.scene.drawable import Drawable
+from trompe.scene.facing import FACINGS, turned
+from trompe.scene.rotations import as_quaternions
+from trompe.scene.scene import Scene
+from trompe.scene.settings import Setting, optional, optional_model, switch
+from trompe.scene.view import View
 
 
 def _rotation(name: str, value: Any) -> Floats:
@@ -55,7 +54,7 @@ class Actor(Drawable):
     layers: a bit mask, matched against the camera's.
     """
 
-    painter = ActorPainter
+    painter = "trompe.render.meshes.painter:ActorPainter"
 
     # Most actors have no children and one watcher, so they are spared the making of two sets.
     watchers: tuple[ref[Changes], ...] = ()

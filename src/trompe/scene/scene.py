@@ -9,15 +9,14 @@ from trompe.arguments import instance_of, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.models.color import linear_color
-from trompe.render.actor_table import ActorTable
-from trompe.render.drawable import Drawable
-from trompe.render.lights import Fog, Gradient, Sky, Sun
-from trompe.render.raycasting import raycast
-from trompe.render.settings import Setting, optional
+from trompe.scene.actor_table import ActorTable
+from trompe.scene.drawable import Drawable
+from trompe.scene.lights import Fog, Gradient, Sky, Sun
+from trompe.scene.raycasting import raycast
+from trompe.scene.settings import Setting, optional
 
 if TYPE_CHECKING:
-    from trompe.render.painter import Painter
-    from trompe.render.view import View
+    from trompe.scene.view import View
 
 T = TypeVar("T")
 D = TypeVar("D", bound=Drawable)
@@ -54,8 +53,8 @@ class Scene:
         # Counts additions and removals.
         self.revision = 0
         self.actors = ActorTable()
-        # Every drawable with its id, under the class that draws it.
-        self.by_painter: dict[type[Painter[Any]], dict[Drawable, int]] = {}
+        # Every drawable with its id, under the name of the class that draws it.
+        self.by_painter: dict[str, dict[Drawable, int]] = {}
 
     @property
     def background(self) -> ArrayLike | Gradient | None:

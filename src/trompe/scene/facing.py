@@ -8,7 +8,7 @@ from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import mirrors, normalize
 
 if TYPE_CHECKING:
-    from trompe.render.view import View
+    from trompe.scene.view import View
 
 FACINGS = ("eye", "view", "upright")
 

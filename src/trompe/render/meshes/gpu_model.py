@@ -16,7 +16,7 @@ from trompe.gpu.shaders import flags_of
 from trompe.models.material import Material, Texture
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
-from trompe.render.textures import sampler_for, upload_with_mips
+from trompe.render.meshes.textures import sampler_for, upload_with_mips
 
 TEXTURE_SLOTS = ("base_color", "metallic_roughness", "normal", "occlusion", "emissive")
 

@@ -10,7 +10,7 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import normalize
 from trompe.models.color import linear_color
-from trompe.render.settings import switch
+from trompe.scene.settings import switch
 
 
 def _settle(value: object, **fields: object) -> None:

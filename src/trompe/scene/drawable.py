@@ -1,22 +1,22 @@
 """What every object in a scene has."""
 
 import math
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from trompe.render.camera import layer_mask
-from trompe.render.settings import Setting, switch
-from trompe.render.solids import Copies, Search
+from trompe.scene.camera import layer_mask
+from trompe.scene.settings import Setting, switch
+from trompe.scene.solids import Copies, Search
 
 if TYPE_CHECKING:
-    from trompe.render.painter import Painter
-    from trompe.render.scene import Scene
-    from trompe.render.view import View
+    from trompe.scene.scene import Scene
+    from trompe.scene.view import View
 
 
 class Drawable:
-    """Something that a scene can hold. `painter` is the class that draws every one of its kind."""
+    """Something that a scene can hold."""
 
-    painter: ClassVar[type["Painter[Any]"]]
+    # The class that draws every one of its kind, as "module:Class". Only a renderer imports it.
+    painter: ClassVar[str]
     # Whether decals may land on it, though it is no actor.
     takes_decals: ClassVar[bool] = False
 

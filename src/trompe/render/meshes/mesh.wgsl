@@ -5,8 +5,8 @@
 // glass keeps rain and paint out. GLASS_HITS gives only where the clear part lies: see blending.py.
 // HITS gives the part that is more than half opaque its pixels in `Frame.ids`.
 
-#include "render/blending.wgsl"
-#include "render/material.wgsl"
+#include "render/shading/blending.wgsl"
+#include "render/meshes/material.wgsl"
 
 const SOLID_ALPHA = 0.98;
 
@@ -30,7 +30,7 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @locati
     return make_hit(in.ids.x, distance);
 }
 #else
-#include "render/spot.wgsl"
+#include "render/shading/point.wgsl"
 
 #if CLEAR_PART
 @fragment
@@ -43,11 +43,11 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @locati
 }
 #else
 @fragment
-fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Painted {
+fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> FragmentOutput {
     let surface = material_surface(in, front_facing);
     let color = lit_color(in, surface, front_facing);
     cut_out(in, surface);
-    return Painted(vec4f(color.rgb, 1.0), make_hit(in.ids.x, view_distance(in.position)));
+    return FragmentOutput(vec4f(color.rgb, 1.0), make_hit(in.ids.x, view_distance(in.position)));
 }
 #endif
 
@@ -55,10 +55,10 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Painted
 fn lit_color(in: MeshPoint, plain: Surface, front_facing: bool) -> vec4f {
     let at = in.position;
     let normal = shape_normal(in, front_facing);
-    let spot = Spot(at, face_normal(at), in.pixel.xy, 0.0, in.ids.y, normal, dpdx(at), dpdy(at), 0.0);
+    let point = ShadingPoint(at, face_normal(at), in.pixel.xy, 0.0, in.ids.y, normal, dpdx(at), dpdy(at), 0.0);
     var surface = plain;
-    #call MODIFY_MESH(&surface, spot);
-    return vec4f(shown_color(surface, spot), surface.alpha);
+    #call MODIFY_MESH(&surface, point);
+    return vec4f(shown_color(surface, point), surface.alpha);
 }
 #endif
 #endif

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from trompe.arguments import item_ids, rows
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats, Ints
-from trompe.render.drawable import Drawable
+from trompe.scene.drawable import Drawable
 
 # Each value has a row for every item in question, or a single row that serves for all.
 Values = Mapping[str, NDArray[Any]]

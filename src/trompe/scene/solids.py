@@ -11,7 +11,7 @@ from trompe.geometry.transforms import transform_boxes
 from trompe.models.model import Model
 
 if TYPE_CHECKING:
-    from trompe.render.scene import Scene
+    from trompe.scene.scene import Scene
 
 # Every (query, item) of a BVH that is of interest.
 Search = Callable[[Bvh], tuple[Ints, Ints]]

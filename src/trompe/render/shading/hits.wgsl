@@ -11,7 +11,7 @@ const SAMPLES_A_SIDE = 1u;
 const NOTHING = 0u;
 const INFINITELY_FAR = 3e38;
 
-struct Painted {
+struct FragmentOutput {
     @location(0) color: vec4f,
     @location(1) hit: vec2u,
 }

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from trompe.gpu.records import Record
 from trompe.models.color import to_srgb
-from trompe.render.lights import Fog, Sky, Sun
+from trompe.scene.lights import Fog, Sky, Sun
 
 LIGHT = Record(
     "Light",

@@ -3,11 +3,11 @@
 // The response is that of three.js's standard material: Lambert under a GGX layer, with Turquin's
 // compensation for multiple scattering ("Practical multiple scattering compensation", 2019).
 
-#include "render/surface.wgsl"
-#include "render/view.wgsl"
+#include "render/shading/surface.wgsl"
+#include "render/shading/view.wgsl"
 #include <Light>
 #if SHADOWS
-#include "render/shadows.wgsl"
+#include "render/shading/shadows.wgsl"
 #endif
 
 @group(0) @binding(1) var<uniform> light: Light;
@@ -73,9 +73,9 @@ fn reflected_sky(normal: vec3f, facing: Facing, to_eye: vec3f, reflectance: vec3
 }
 
 // The share of the sun that is not in shadow: see `shadowed_sunlight`.
-fn sunlight_at(position: vec3f, normal: vec3f, doubt: f32, pixel: vec2f) -> f32 {
+fn sunlight_at(position: vec3f, normal: vec3f, position_error: f32, pixel: vec2f) -> f32 {
 #if SHADOWS
-    return shadowed_sunlight(position, normal, doubt, pixel);
+    return shadowed_sunlight(position, normal, position_error, pixel);
 #else
     return 1.0;
 #endif

@@ -1,7 +1,7 @@
 // What billboards, labels and flakes share in placing and fading their quads: see quads.py.
 
-#include "billboards/colors.wgsl"
-#include "render/view.wgsl"
+#include "render/shading/colors.wgsl"
+#include "render/shading/view.wgsl"
 
 // Which corner a vertex is, from (0, 0) at the bottom left to (1, 1). Its quad is `vertex / 4`.
 fn quad_corner(vertex: u32) -> vec2f {

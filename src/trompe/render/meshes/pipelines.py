@@ -11,7 +11,7 @@ from trompe.gpu.pipelines import Pipeline, VertexLayout
 from trompe.gpu.recorder import Pass, Resources
 from trompe.gpu.records import Record
 from trompe.render.blending import BLENDED_OUTPUTS, HIT_OUTPUTS
-from trompe.render.gpu_model import GpuMesh
+from trompe.render.meshes.gpu_model import GpuMesh
 from trompe.render.targets import OPAQUE_OUTPUTS
 
 PLACEMENT = Record(
@@ -61,7 +61,7 @@ def _pipeline(flags: frozenset[str], layout: VertexLayout, double_sided: bool, m
     casting, clear = "CASTER" in flags, "CLEAR_PART" in flags
     blending = clear and not flags & {"GLASS_HITS", "HITS"}
     return Pipeline(
-        "render/mesh.wgsl",
+        "render/meshes/mesh.wgsl",
         () if casting else BLENDED_OUTPUTS if blending else HIT_OUTPUTS if clear else OPAQUE_OUTPUTS,
         flags,
         depth="test" if blending else "write",

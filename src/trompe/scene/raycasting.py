@@ -20,12 +20,12 @@ from trompe.geometry.runs import unroll
 from trompe.geometry.transforms import normalize
 from trompe.models.mesh import Mesh
 from trompe.models.triangles import is_solid, triangle_bvh
-from trompe.render.camera import ALL_LAYERS, layer_mask
-from trompe.render.settings import switch
-from trompe.render.solids import Found, find_solids
+from trompe.scene.camera import ALL_LAYERS, layer_mask
+from trompe.scene.settings import switch
+from trompe.scene.solids import Found, find_solids
 
 if TYPE_CHECKING:
-    from trompe.render.scene import Scene
+    from trompe.scene.scene import Scene
 
 # To bound the memory that their pairs with boxes and triangles take.
 RAYS_AT_ONCE = 16_384

@@ -1,16 +1,16 @@
 // Occlusion culling for actors' meshes: see actor_painter.py.
 
-#include "render/occlusion.wgsl"
+#include "render/shading/occlusion.wgsl"
 #include <Candidate>
 #include <MeshDraw>
 #include <Placement>
-#include <TallyIndices>
+#include <CounterIndices>
 
 @group(1) @binding(0) var<storage, read_write> candidates: array<Candidate>;
 @group(1) @binding(1) var<storage, read_write> draws: array<MeshDraw>;
 @group(1) @binding(2) var<storage> placements: array<Placement>;
 @group(1) @binding(3) var<storage, read_write> survivors: array<Placement>;
-@group(1) @binding(4) var<storage, read_write> tally: array<atomic<u32>>;
+@group(1) @binding(4) var<storage, read_write> counters: array<atomic<u32>>;
 
 @compute @workgroup_size(64)
 fn test(@builtin(global_invocation_id) thread: vec3u) {
@@ -32,6 +32,6 @@ fn gather(@builtin(global_invocation_id) thread: vec3u) {
         }
     }
     draws[thread.x].instance_count = count;
-    atomicAdd(&tally[ACTOR_MESHES_OCCLUDED], draw.candidate_count - count);
-    atomicAdd(&tally[TRIANGLES], count * (draw.index_count / 3u));
+    atomicAdd(&counters[ACTOR_MESHES_OCCLUDED], draw.candidate_count - count);
+    atomicAdd(&counters[TRIANGLES], count * (draw.index_count / 3u));
 }

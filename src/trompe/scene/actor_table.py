@@ -12,12 +12,12 @@ from trompe.geometry.bvh import Bvh
 from trompe.geometry.runs import starts_of, unroll
 from trompe.geometry.transforms import mirrors, transform_boxes
 from trompe.models.model import Model
-from trompe.render.changes import Changes
-from trompe.render.items import Items
+from trompe.scene.changes import Changes
+from trompe.scene.items import Items
 
 if TYPE_CHECKING:
-    from trompe.render.actor import Actor
-    from trompe.render.view import View
+    from trompe.scene.actor import Actor
+    from trompe.scene.view import View
 
 # What every copy of a mesh has in common. `kind` tells meshes apart, and `index` is its place in its model.
 _MESH_COLUMNS = {

@@ -1,0 +1,1 @@
+"""Drawing triangles: actors, and the meshes that techniques draw or bake."""

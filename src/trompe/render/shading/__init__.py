@@ -1,0 +1,1 @@
+"""The WGSL that techniques include, and the records that it reads."""

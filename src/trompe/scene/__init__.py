@@ -1,0 +1,1 @@
+"""What users describe: scenes, actors, cameras, lights and collections. It needs no GPU."""
