@@ -10,7 +10,7 @@ from pictures import draw, front
 from PIL import Image, ImageDraw, ImageFont
 
 import trompe as tp
-from trompe.billboards.text.system_fonts import font_folders
+from trompe.labels.text.fonts import font_folders
 
 SYSTEM_FOLDERS = font_folders()
 

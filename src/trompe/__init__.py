@@ -14,7 +14,7 @@ _HOMES = {
     "Frame": "render.frame",
     "Gradient": "scene.lights",
     "Impostor": "impostors.impostor",
-    "Labels": "billboards.labels",
+    "Labels": "labels.labels",
     "Material": "models.material",
     "Model": "models.model",
     "ModelWarning": "models.report",
@@ -48,7 +48,6 @@ if TYPE_CHECKING:
     from trompe.app.scene_files.load import load_scene as load_scene
     from trompe.app.viewer import show as show
     from trompe.billboards.billboards import Billboards as Billboards
-    from trompe.billboards.labels import Labels as Labels
     from trompe.decals.clip import DecalMesh as DecalMesh
     from trompe.decals.clip import clip_decals as clip_decals
     from trompe.decals.decals import Decals as Decals
@@ -60,6 +59,7 @@ if TYPE_CHECKING:
     from trompe.impostors.file import load_impostor as load_impostor
     from trompe.impostors.impostor import Impostor as Impostor
     from trompe.impostors.scatter import Scatter as Scatter
+    from trompe.labels.labels import Labels as Labels
     from trompe.models.load import load_model as load_model
     from trompe.models.material import Material as Material
     from trompe.models.material import Texture as Texture

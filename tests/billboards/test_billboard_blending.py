@@ -7,10 +7,10 @@ from shapes import baked, disc, floor, globe, panel, tree
 
 import trompe as tp
 from trompe.billboards.drawing import stamps
-from trompe.billboards.quads import sorted_far_to_near
 from trompe.gpu.adapters import is_software
 from trompe.gpu.device import device
 from trompe.render.blending import MAX_PIECES, TransparentDraw, TransparentRun, far_to_near
+from trompe.render.quads import sorted_far_to_near
 
 WHITE = np.full((4, 4, 3), 255, np.uint8)
 

@@ -8,7 +8,7 @@ from pictures import assert_same_frame, coverage, draw, front
 from PIL import Image
 
 import trompe as tp
-from trompe.billboards import mirror
+from trompe.gpu import mirror
 
 WHITE = np.full((4, 4, 3), 255, np.uint8)
 GREYS = np.array([[40, 120], [200, 250]], np.uint8).repeat(16, 0).repeat(16, 1)

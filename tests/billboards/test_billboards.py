@@ -18,7 +18,7 @@ from pictures import (
 from shapes import disc, fence, panel
 
 import trompe as tp
-from trompe.billboards.quads import QUADS_PER_DRAW
+from trompe.render.quads import QUADS_PER_DRAW
 
 WHITE = np.full((4, 4, 3), 255, np.uint8)
 RED, GREEN, BLUE, YELLOW = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)

@@ -1,1 +1,1 @@
-"""Flat pictures and text that turn to the camera."""
+"""Flat pictures that face the camera."""

@@ -1,4 +1,4 @@
-"""`Billboards`: many pictures that turn to the camera."""
+"""`Billboards`: many pictures that face the camera."""
 
 from functools import partial
 from typing import Any
@@ -6,16 +6,87 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.arguments import number, one_of
-from trompe.billboards.options import MAX_BILLBOARDS, OPTIONS
+from trompe.arguments import finite_array, number, one_of, require, vector
 from trompe.billboards.pictures import Pictures
-from trompe.billboards.settings import ALPHAS, FACINGS, NORMALS, UNITS, distance_span, lean, scale_curve
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Ints
+from trompe.geometry.arrays import Floats, Ints
 from trompe.scene.items import Collection, Items
-from trompe.scene.options import Columns, given_to_all, require_images
+from trompe.scene.options import (
+    COLOR,
+    HUGE,
+    IMAGE_INDEX,
+    OPACITY,
+    POSITIONS,
+    ROLL,
+    Columns,
+    Option,
+    Options,
+    directions,
+    given_to_all,
+    require_images,
+    sides,
+    within,
+)
+from trompe.scene.quads import PIVOT, UNITS, Pair, distance_range
 from trompe.scene.settings import Setting, switch
 from trompe.scene.view import View
+
+# As many as one dispatch has threads for.
+MAX_BILLBOARDS = 4_000_000
+# In place of a width: the one that keeps the picture's shape.
+NATURAL_WIDTH = -1.0
+
+
+def _sizes(name: str, value: Any, count: int) -> Floats:
+    sizes = sides(name, value, count, most=2)
+    require(name, sizes, (sizes >= 0) & (sizes <= HUGE), f"be from 0 to {HUGE:g}")
+    return sizes if sizes.shape[1] == 2 else np.column_stack([np.full(len(sizes), NATURAL_WIDTH), sizes])
+
+
+OPTIONS = Options(
+    "billboard",
+    positions=POSITIONS,
+    size=Option("(2,)f4", (NATURAL_WIDTH, 1), _sizes),
+    pivot=PIVOT,
+    roll=ROLL,
+    color=COLOR,
+    opacity=OPACITY,
+    image_index=IMAGE_INDEX,
+    born=Option("f8", 0, within(-HUGE, HUGE)),
+    axis=Option("(3,)f4", (0, 1, 0), directions),
+    velocity=Option("(3,)f4", (0, 0, 0), within(-HUGE, HUGE, 3)),
+)
+
+
+FACINGS = ("view", "eye", "upright", "axis", "velocity")
+ALPHAS = ("cutout", "blend", "add")
+NORMALS = ("flat", "round", "up")
+
+# Flat on the ground, or as good as.
+MAX_LEAN = 100
+
+
+def lean(name: str, value: Any) -> Floats:
+    wind = vector(name, value)
+    if np.abs(wind).max() > MAX_LEAN:
+        raise TrompeError(
+            f"{name} must be from {-MAX_LEAN} to {MAX_LEAN} along each axis, not {wind.tolist()}; "
+            "it is a slope, and (0.3, 0, 0) is a breeze"
+        )
+    return wind
+
+
+def scale_curve(name: str, value: Any) -> tuple[Pair, Pair] | None:
+    if value is None:
+        return None
+    points = finite_array(name, value)
+    if points.shape != (2, 2) or points.min() < 0 or points.max() > HUGE or points[0, 0] > points[1, 0]:
+        raise TrompeError(
+            f"{name} must be ((distance, scale), (distance, scale)), the nearer first and none below 0, "
+            f"not {value!r}"
+        )
+    near, near_scale, far, far_scale = points.ravel().tolist()
+    return (near, near_scale), (far, far_scale)
 
 
 class Billboards(Collection):
@@ -64,8 +135,8 @@ class Billboards(Collection):
     fps = Setting(partial(number, low=0, high=1e6))
     loop = Setting(switch)
     crossfade = Setting(switch)
-    fade_near = Setting(distance_span)
-    fade_far = Setting(distance_span)
+    fade_near = Setting(distance_range)
+    fade_far = Setting(distance_range)
     scale_by_distance = Setting(scale_curve)
     fog = Setting(switch)
     lit = Setting(switch)

@@ -121,7 +121,7 @@ def _examine_drawing() -> None:
 
 
 def _fonts() -> str:
-    from trompe.billboards.text.fallback import FontStack
+    from trompe.labels.text.fonts import FontStack
 
     fonts = FontStack(None, bold=False)
     if lacking := [script for script, letter in _SCRIPTS.items() if fonts.find(letter, "") is None]:

@@ -1,11 +1,12 @@
 """Collections of billboards that are drawn as one: their pictures on one sheet, their items in one store."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from trompe.billboards.billboards import Billboards
 from trompe.billboards.drawing.records import (
     FRAME_FLAGS,
     GUST_PERIOD,
@@ -18,16 +19,13 @@ from trompe.billboards.drawing.records import (
 )
 from trompe.billboards.drawing.sheet import Sheet
 from trompe.billboards.drawing.store import Member, Store
-from trompe.billboards.quads import sorted_far_to_near
 from trompe.geometry.transforms import project
 from trompe.gpu.recorder import Resources
 from trompe.gpu.shaders import flags_of
 from trompe.render.painter import FrameJob
+from trompe.render.quads import sorted_far_to_near
 from trompe.render.shading.view import view_record
 from trompe.scene.view import View
-
-if TYPE_CHECKING:
-    from trompe.billboards.billboards import Billboards
 
 
 class _Styled(NamedTuple):
@@ -41,7 +39,7 @@ class _Styled(NamedTuple):
 class Batch:
     """After `upload`, `shown` are the members to draw, and `flags` and `resources` what the shaders need."""
 
-    def __init__(self, collections: Mapping["Billboards", int], sheet: Sheet) -> None:
+    def __init__(self, collections: Mapping[Billboards, int], sheet: Sheet) -> None:
         self.collections, self.sheet = collections, sheet
         self.store = Store(list(collections))
         self._styled: dict[Billboards, _Styled] = {}
@@ -109,7 +107,7 @@ class Batch:
         return styles
 
 
-def _is_shown(billboards: "Billboards", view: View) -> bool:
+def _is_shown(billboards: Billboards, view: View) -> bool:
     return billboards.visible and len(billboards) > 0 and billboards.layers & view.layers != 0
 
 

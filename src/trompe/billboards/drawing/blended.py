@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from trompe.billboards.drawing.batch import Batch
 from trompe.billboards.drawing.records import FRAME_FLAGS, SHADER
 from trompe.billboards.drawing.stamps import TILE, Stamper, fewest_worth_stamping, lay
-from trompe.billboards.quads import draw_quads
 from trompe.gpu.buffers import Scratch
 from trompe.gpu.pipelines import Pipeline
 from trompe.gpu.recorder import Pass, Resources
 from trompe.render.blending import BLENDED_OUTPUTS, HIT_OUTPUTS, Draw
 from trompe.render.painter import FrameJob
+from trompe.render.quads import draw_quads
 
 # Each stamped stretch is a pass over the whole picture, with a buffer to itself.
 MAX_STAMPED = 4

@@ -6,16 +6,16 @@ renderer cuts it wherever something else that is blended comes between.
 """
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from trompe.billboards.billboards import Billboards
 from trompe.billboards.drawing.batch import Batch
 from trompe.billboards.drawing.blended import Blended
 from trompe.billboards.drawing.records import FRAME_FLAGS, SHADER, SHADOWED, UNLIT, light_of
 from trompe.billboards.drawing.sheet import Sheet
 from trompe.billboards.drawing.stamps import Stamper
-from trompe.billboards.quads import draw_quads, quad_indices
 from trompe.gpu.buffers import Scratch
 from trompe.gpu.pipelines import Kernel, Pipeline
 from trompe.gpu.recorder import Attachment, Resources
@@ -24,12 +24,10 @@ from trompe.gpu.shaders import flags_of
 from trompe.gpu.sorting import Sorter
 from trompe.render.blending import TransparentRun
 from trompe.render.painter import FrameJob, Painter
+from trompe.render.quads import draw_quads, quad_indices
 from trompe.render.shading.view import view_record
 from trompe.render.targets import OPAQUE_OUTPUTS
 from trompe.scene.view import View
-
-if TYPE_CHECKING:
-    from trompe.billboards.billboards import Billboards
 
 # Fewer than this are drawn in less time than culling them takes.
 SLOTS_WORTH_CULLING = 2000
@@ -48,18 +46,18 @@ class _Kind(NamedTuple):
 _BLENDED = _Kind(threshold=None)
 
 
-def _kind_of(billboards: "Billboards") -> _Kind:
+def _kind_of(billboards: Billboards) -> _Kind:
     return _Kind(billboards.threshold, light_of(billboards)) if billboards.alpha == "cutout" else _BLENDED
 
 
-class BillboardPainter(Painter["Billboards"]):
+class BillboardPainter(Painter[Billboards]):
     order = 1
 
     def __init__(self) -> None:
         self._batches: dict[_Kind, Batch] = {}
         self._sorter, self._order, self._stamper = Sorter(), Scratch(), Stamper()
 
-    def assign(self, drawables: dict["Billboards", int]) -> None:
+    def assign(self, drawables: dict[Billboards, int]) -> None:
         self._collections = drawables
 
     def upload(self, job: FrameJob) -> None:
@@ -100,7 +98,7 @@ class BillboardPainter(Painter["Billboards"]):
         job.late_hits.append(blended.late_hits())
         return [TransparentRun(blended.distances, blended.draw, blended.prepare)]
 
-    def _batch_of(self, collections: dict["Billboards", int], kind: _Kind) -> Batch:
+    def _batch_of(self, collections: dict[Billboards, int], kind: _Kind) -> Batch:
         last = self._batches.get(kind)
         if last and list(last.collections.items()) == list(collections.items()):
             return last

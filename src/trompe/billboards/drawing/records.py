@@ -1,20 +1,16 @@
 """Billboards as pose.wgsl reads them: a `Look` for each item, and a `Style` for each collection."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trompe.billboards.quads import fade_limits, packed_colors
-from trompe.billboards.settings import NORMALS
+from trompe.billboards.billboards import NORMALS, Billboards
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.fixed_point import split_steps
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.shaders import flags_of
 from trompe.render.blending import BLENDING_FLAGS
-
-if TYPE_CHECKING:
-    from trompe.billboards.billboards import Billboards
+from trompe.render.quads import packed_colors
+from trompe.scene.quads import fade_limits
 
 SHADER = "billboards/drawing/billboard.wgsl"
 # The frame's flags that mean anything to it. Others would only compile the same shader again.
@@ -74,13 +70,13 @@ STAGE = Record("Stage", anchor="vec3f", gust_phase="f32")
 _FACINGS = {"view": FACE_VIEW, "eye": FACE_EYE}
 
 
-def look_settings(billboards: "Billboards") -> tuple[object, ...]:
+def look_settings(billboards: Billboards) -> tuple[object, ...]:
     """The settings that `looks_of` and `spans_of` depend on."""
     names = ("facing", "stretch", "fps", "loop", "units", "scale_by_distance")
     return tuple(getattr(billboards, name) for name in names)
 
 
-def looks_of(billboards: "Billboards", rows: Ints | slice, style: int) -> NDArray[np.void]:
+def looks_of(billboards: Billboards, rows: Ints | slice, style: int) -> NDArray[np.void]:
     """A removed item has no size."""
     items = billboards.items
     ids = items["id"][rows]
@@ -105,7 +101,7 @@ def looks_of(billboards: "Billboards", rows: Ints | slice, style: int) -> NDArra
     return looks
 
 
-def spans_of(billboards: "Billboards", looks: NDArray[np.void]) -> Floats:
+def spans_of(billboards: Billboards, looks: NDArray[np.void]) -> Floats:
     """The most that each may cover across or down, if it faces the view. In pixels, it is negated."""
     widths, heights = np.asarray(looks["size"], np.float32).T
     widths = np.where(widths < 0, heights * billboards.pictures.widest, widths)
@@ -114,7 +110,7 @@ def spans_of(billboards: "Billboards", looks: NDArray[np.void]) -> Floats:
     return np.asarray(np.multiply(spans, -scale if billboards.units == "px" else scale))
 
 
-def flipbook_clock(billboards: "Billboards", seconds: ArrayLike) -> tuple[NDArray[np.int32], Floats]:
+def flipbook_clock(billboards: Billboards, seconds: ArrayLike) -> tuple[NDArray[np.int32], Floats]:
     """Whole pictures and the rest, which a shader can subtract after days of play."""
     pictures = np.asarray(seconds) * billboards.fps
     if billboards.loop:
@@ -122,11 +118,11 @@ def flipbook_clock(billboards: "Billboards", seconds: ArrayLike) -> tuple[NDArra
     return split_steps(pictures, 1)
 
 
-def style_of(billboards: "Billboards", first_picture: int) -> NDArray[np.void]:
+def style_of(billboards: Billboards, first_picture: int) -> NDArray[np.void]:
     """All but what changes with the frame."""
     (near, near_scale), (far, far_scale) = billboards.scale_by_distance or ((0, 1), (0, 1))
     return STYLE.pack(
-        fade=fade_limits(billboards),
+        fade=fade_limits(billboards.fade_near, billboards.fade_far),
         scaling=(near, far, near_scale, far_scale),
         wind=billboards.wind,
         facing=_FACINGS.get(billboards.facing, FACE_AXIS),
@@ -143,18 +139,18 @@ def style_of(billboards: "Billboards", first_picture: int) -> NDArray[np.void]:
     )
 
 
-def light_of(billboards: "Billboards") -> int:
+def light_of(billboards: Billboards) -> int:
     return (SHADOWED if billboards.receives_shadow else LIT) if billboards.lit else UNLIT
 
 
-def takes_weather(billboards: "Billboards") -> bool:
+def takes_weather(billboards: Billboards) -> bool:
     """Whether snow lies on them and rain wets them, as on plants, but not on smoke, sparks or markers."""
     stands = billboards.facing in ("upright", "axis")
     is_solid = billboards.alpha == "cutout" or (billboards.alpha == "blend" and stands)
     return billboards.lit and billboards.units == "m" and is_solid
 
 
-def flags_for(billboards: "Billboards") -> frozenset[str]:
+def flags_for(billboards: Billboards) -> frozenset[str]:
     """The parts of the shaders that it needs."""
     is_cut_out = billboards.alpha == "cutout"
     return flags_of(

@@ -11,9 +11,9 @@ Such an adapter takes longer to set up two triangles than to fill 8 x 8 pixels. 
 
 import wgpu
 
+from trompe.billboards.billboards import MAX_BILLBOARDS
 from trompe.billboards.drawing.batch import Batch
 from trompe.billboards.drawing.sheet import Sheet
-from trompe.billboards.options import MAX_BILLBOARDS
 from trompe.gpu.adapters import is_software
 from trompe.gpu.buffers import Scratch, create_buffer
 from trompe.gpu.device import device

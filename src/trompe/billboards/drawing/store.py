@@ -5,19 +5,15 @@ camera that moves seldom, and depends on nothing but where the camera is.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from trompe.billboards.billboards import MAX_BILLBOARDS, OPTIONS, Billboards
 from trompe.billboards.drawing.records import ANCHOR_SPACING, LOOK, look_settings, looks_of, spans_of
-from trompe.billboards.options import MAX_BILLBOARDS, OPTIONS
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.device import device
 from trompe.gpu.mirror import Mirror
-
-if TYPE_CHECKING:
-    from trompe.billboards.billboards import Billboards
 
 _LOOK_COLUMNS = [*(name for name in OPTIONS.dtypes if name != "positions"), "alive"]
 
@@ -26,7 +22,7 @@ _LOOK_COLUMNS = [*(name for name in OPTIONS.dtypes if name != "positions"), "ali
 class Member:
     """A collection's stretch of slots, and the state in which it was last uploaded."""
 
-    billboards: "Billboards"
+    billboards: Billboards
     first: int = 0
     room: int = 0
     used: int = 0
@@ -40,7 +36,7 @@ class Store:
     positions, looks, spans: have a row for each slot; see records.py.
     """
 
-    def __init__(self, collections: list["Billboards"]) -> None:
+    def __init__(self, collections: list[Billboards]) -> None:
         self.members = [Member(billboards) for billboards in collections]
         self.anchor = np.zeros(3)
         self._lay_out()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trompe.app.demos.field.figure import Figure, rounded_bar
-from trompe.billboards.labels import Labels
+from trompe.labels.labels import Labels
 from trompe.scene.actor import Actor
 from trompe.scene.scene import Scene
 

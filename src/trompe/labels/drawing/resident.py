@@ -4,14 +4,14 @@ from itertools import chain
 
 import numpy as np
 
-from trompe.billboards.text.appended import Appended
-from trompe.billboards.text.columns import MAX_TOTAL_CHARACTERS
-from trompe.billboards.text.records import LABEL, LETTER, label_records
-from trompe.billboards.text.sheet import GlyphSheet
 from trompe.geometry.arrays import Ints
 from trompe.geometry.runs import starts_of
 from trompe.gpu.mirror import Mirror
 from trompe.gpu.recorder import Resources
+from trompe.labels.drawing.appended import Appended
+from trompe.labels.drawing.records import LABEL, LETTER, label_records
+from trompe.labels.drawing.sheet import GlyphSheet
+from trompe.labels.labels import MAX_TOTAL_CHARACTERS
 from trompe.scene.items import Items
 
 # The letters of earlier texts are left where they lie until they outnumber the rest, within these bounds.

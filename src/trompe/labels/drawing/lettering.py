@@ -4,20 +4,16 @@ A kernel lays out each label's quads in the order of drawing: its outlines first
 neighbouring letter, and then its fills.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from trompe.billboards.text.placement import Placement
 from trompe.errors import TrompeError
 from trompe.gpu.buffers import Scratch, Span
 from trompe.gpu.pipelines import Kernel
 from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.shaders import flags_of
-
-if TYPE_CHECKING:
-    from trompe.billboards.labels import Labels
+from trompe.labels.drawing.placement import Placement
+from trompe.labels.labels import Labels
 
 # From this many pixels to the em, a field's rounded corners would show, and the curves take over.
 MAGNIFIED_EM = 40.0
@@ -38,13 +34,13 @@ QUAD = Record(
 # As many as any adapter can bind.
 MAX_QUADS = (1 << 27) // QUAD.size
 
-GLYPH_SHADER = "billboards/text/glyph.wgsl"
+GLYPH_SHADER = "labels/drawing/glyph.wgsl"
 
 
 class Lettering:
     """The quads of labels, in the order given. `starts` has each label's first, and then their number."""
 
-    def __init__(self, labels: "Labels", placement: Placement) -> None:
+    def __init__(self, labels: Labels, placement: Placement) -> None:
         items = labels.items
         layers = 1 + (items["outline"][placement.rows] > 0)
         self.starts = np.concatenate([[0], np.cumsum(items["letters"][placement.rows] * layers)])
@@ -68,5 +64,5 @@ class Lettering:
             "blocks": recorder.put(np.append(self._count, self.starts[::BLOCK]).astype(np.uint32)),
             "quads": Span(room.of(self.quads * QUAD.size), 0, self.quads * QUAD.size),
         }
-        recorder.dispatch(Kernel("billboards/text/lay_out.wgsl", flags=flags), resources, self._count)
+        recorder.dispatch(Kernel("labels/drawing/lay_out.wgsl", flags=flags), resources, self._count)
         return resources

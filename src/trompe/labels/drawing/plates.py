@@ -5,18 +5,10 @@ is the share of a pixel that the fill covers, and green the share that fill or o
 """
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.billboards.quads import draw_quads
-from trompe.billboards.text.layout import ALIGNMENTS
-from trompe.billboards.text.lettering import GLYPH_SHADER, Lettering
-from trompe.billboards.text.placement import Placement, ink_boxes
-from trompe.billboards.text.records import GLARE
-from trompe.billboards.text.resident import Resident
-from trompe.billboards.text.shelves import HEIGHT_STEP, SheetFull, Shelves
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.buffers import Scratch
 from trompe.gpu.mirror import Mirror
@@ -24,15 +16,20 @@ from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
+from trompe.labels.drawing.lettering import GLYPH_SHADER, Lettering
+from trompe.labels.drawing.placement import Placement, ink_boxes
+from trompe.labels.drawing.records import GLARE
+from trompe.labels.drawing.resident import Resident
+from trompe.labels.drawing.shelves import HEIGHT_STEP, SheetFull, Shelves
+from trompe.labels.labels import Labels
+from trompe.labels.text.layout import ALIGNMENTS
+from trompe.render.quads import draw_quads
 from trompe.render.shading.view import VIEW
 from trompe.render.targets import attachment
 
-if TYPE_CHECKING:
-    from trompe.billboards.labels import Labels
-
 # Both are in the sheet. origin: where the text's box meets its first baseline.
 PLATE = Record("LabelPlate", origin="vec2f", corner="vec2f", size="vec2f")
-PLATE_SHADER = "billboards/text/plate.wgsl"
+PLATE_SHADER = "labels/drawing/plate.wgsl"
 FORMAT = "rg8unorm"
 _LOOK_FIELDS = ("first_letter", "outline", "darkness")
 
@@ -46,7 +43,7 @@ assert (MAX_SIDE - _PART_FILLED) * (MAX_SIDE - MAX_WIDTH) >= MAX_AREA
 class Plates:
     """A collection's plates, by row. When the sheet is full, it gives way to one with only those in view."""
 
-    def __init__(self, labels: "Labels", resident: Resident) -> None:
+    def __init__(self, labels: Labels, resident: Resident) -> None:
         self._labels, self._resident = labels, resident
         room = len(resident.labels.array)
         self._records = Mirror(room, PLATE.dtype)

@@ -1,7 +1,7 @@
 // Notes for each label in `order` whether anything opaque hides its anchor: see anchors.py.
 
-#include "billboards/text/anchor.wgsl"
-#include "billboards/text/label.wgsl"
+#include "labels/drawing/anchor.wgsl"
+#include "labels/drawing/label.wgsl"
 #include <CounterIndices>
 
 @group(2) @binding(0) var<uniform> count: u32;

@@ -1,21 +1,18 @@
 """Labels as the shaders read them."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.billboards.quads import fade_limits, packed_colors
-from trompe.billboards.text.layout import ALIGNMENTS, ASCENT, DESCENT
 from trompe.geometry.arrays import Ints
 from trompe.gpu.fixed_point import split_steps
 from trompe.gpu.records import Record, share_constants
+from trompe.labels.labels import Labels
+from trompe.labels.text.layout import ALIGNMENTS, ASCENT, DESCENT
 from trompe.models.color import LUMINANCE
 from trompe.render.painter import FrameJob
+from trompe.render.quads import packed_colors
 from trompe.scene.items import Items
-
-if TYPE_CHECKING:
-    from trompe.billboards.labels import Labels
+from trompe.scene.quads import fade_limits
 
 # Edges are blended in linear light, where bright ink looks bolder than it is and dark ink thinner, by up to
 # this many pixels. Moving them back gives small text the weight that it has in other programs.
@@ -81,14 +78,14 @@ def label_records(items: Items, rows: Ints | slice, first_letters: Ints) -> NDAr
     )
 
 
-def style_record(labels: "Labels", job: FrameJob, first_hit: int, first_anchor: int) -> NDArray[np.void]:
+def style_record(labels: Labels, job: FrameJob, first_hit: int, first_anchor: int) -> NDArray[np.void]:
     eye_metres, eye_rest = split_steps(job.view.origin, 1)
     return STYLE.pack(
         eye_metres=eye_metres,
         eye_rest=eye_rest,
         pixel_ratio=job.pixel_ratio if labels.units == "px" else 0,
         first_hit=first_hit,
-        fade=fade_limits(labels),
+        fade=fade_limits(labels.fade_near, labels.fade_far),
         align=ALIGNMENTS[labels.align],
         line_spacing=labels.line_spacing,
         depth_bias=labels.depth_bias,

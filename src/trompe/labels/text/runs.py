@@ -1,16 +1,16 @@
-"""Cutting a line into runs of one direction, script and typeface, in the order that they stand in."""
+"""Cutting a line into runs of one direction, script and typeface, in visual order."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
+import bidi
 import uharfbuzz as hb
 
-from trompe.billboards.text.bidirectional import left_to_right
-from trompe.billboards.text.fallback import FontStack
-from trompe.billboards.text.typeface import Typeface
+from trompe.labels.text.fonts import FontStack, Typeface
 
 LATIN, HAN = "Latn", "Hani"
 # The language whose fonts suit a script. For Han, that depends on the rest of the text.
@@ -104,3 +104,26 @@ def _is_invisible(character: str) -> bool:
     """Joiners, direction marks and variation selectors steer the shaping, and need no glyph."""
     is_control = unicodedata.category(character) == "Cf" and unicodedata.bidirectional(character) != "AN"
     return is_control or "VARIATION SELECTOR" in unicodedata.name(character, "")
+
+
+_RIGHT_TO_LEFT_CLASSES = {"R", "AL", "AN", "RLE", "RLO", "RLI"}
+_AS_TAGS = {code: 0xE0000 + code for code in b"<>0123456789"}
+_FROM_TAGS = {chr(tag): chr(code) for code, tag in _AS_TAGS.items()}
+_MARKS = ("\N{LEFT-TO-RIGHT MARK}", "\N{RIGHT-TO-LEFT MARK}")
+
+
+def left_to_right(line: str) -> list[tuple[int, bool]]:
+    """Each character's index, and whether it runs from right to left."""
+    if _RIGHT_TO_LEFT_CLASSES.isdisjoint(map(unicodedata.bidirectional, line)):
+        return [(index, False) for index in range(len(line))]
+    tagged = "".join(
+        ("" if character in _FROM_TAGS else character) + f"<{index}>".translate(_AS_TAGS)
+        for index, character in enumerate(line)
+    )
+    # Without a mark after it, the last tag would be moved to the line's end as if it were a space.
+    displayed = str(bidi.get_display(tagged + _MARKS[bidi.get_base_level(line)]))
+    tags = "".join(_FROM_TAGS.get(character, "") for character in displayed)
+    return [
+        (int(forwards or backwards[::-1]), bool(backwards))
+        for forwards, backwards in re.findall(r"<(\d+)>|>(\d+)<", tags)
+    ]

@@ -3,29 +3,26 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trompe.billboards.text.anchors import Anchors
-from trompe.billboards.text.declutter import declutter
-from trompe.billboards.text.placement import Placement, place, strength
-from trompe.billboards.text.press import Press
-from trompe.billboards.text.sheet import GlyphSheet
-from trompe.billboards.text.shelves import SheetFull
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
+from trompe.labels.drawing.anchors import Anchors
+from trompe.labels.drawing.declutter import declutter
+from trompe.labels.drawing.placement import Placement, place, strength
+from trompe.labels.drawing.press import Press
+from trompe.labels.drawing.sheet import GlyphSheet
+from trompe.labels.drawing.shelves import SheetFull
+from trompe.labels.labels import Labels
 from trompe.render.blending import TransparentDraw, TransparentRun
 from trompe.render.painter import FrameJob, Painter
-
-if TYPE_CHECKING:
-    from trompe.billboards.labels import Labels
 
 # A label that shows less than this gives way to any that shows more, whatever their priorities.
 FAINT = 0.1
 
 
-class LabelPainter(Painter["Labels"]):
+class LabelPainter(Painter[Labels]):
     # Last, so that those without a depth test also win in `Frame.ids`.
     order = 90
 
@@ -35,7 +32,7 @@ class LabelPainter(Painter["Labels"]):
         self._ids: dict[Labels, int] = {}
         self._placements: dict[Labels, Placement] = {}
 
-    def assign(self, drawables: dict["Labels", int]) -> None:
+    def assign(self, drawables: dict[Labels, int]) -> None:
         self._ids = drawables
         self._presses = {each: self._presses.get(each) or Press(each, self._sheet) for each in drawables}
 
@@ -60,7 +57,7 @@ class LabelPainter(Painter["Labels"]):
                 draws.append(TransparentDraw(-math.inf, partial(proof.draw, 0, len(proof.distances))))
         return draws
 
-    def _decluttered(self, job: FrameJob, anchors: Anchors) -> dict["Labels", Placement]:
+    def _decluttered(self, job: FrameJob, anchors: Anchors) -> dict[Labels, Placement]:
         """Each label's fate depends on those before it, so the host decides, once it hears what is hidden."""
         crowd = {labels: each for labels, each in self._placements.items() if labels.declutter}
         tested = [labels for labels in crowd if labels in anchors.firsts]
@@ -75,7 +72,7 @@ class LabelPainter(Painter["Labels"]):
             strengths[labels] = strength(labels, placement, job) * is_clear
         return _competing(crowd, strengths, job) if crowd else {}
 
-    def _refresh(self, shown: list["Labels"]) -> None:
+    def _refresh(self, shown: list[Labels]) -> None:
         """A sheet that is full may hold glyphs that are no longer used, so an empty one is tried too."""
         for _ in range(2):
             try:
@@ -91,8 +88,8 @@ class LabelPainter(Painter["Labels"]):
 
 
 def _competing(
-    crowd: Mapping["Labels", Placement], strengths: Mapping["Labels", Floats], job: FrameJob
-) -> dict["Labels", Placement]:
+    crowd: Mapping[Labels, Placement], strengths: Mapping[Labels, Floats], job: FrameJob
+) -> dict[Labels, Placement]:
     """The collections compete as one: the faint last, then by priority, distance and the order of adding."""
     outwards = np.array([-0.5, -0.5, 0.5, 0.5])[:, None] * job.pixel_ratio
     boxes = np.hstack([each.boxes + outwards * labels.spacing for labels, each in crowd.items()])

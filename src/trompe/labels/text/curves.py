@@ -6,9 +6,9 @@ from contextlib import suppress
 import numpy as np
 import pathops
 
-from trompe.billboards.text.typeface import Glyph
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.runs import unroll
+from trompe.labels.text.fonts import Glyph
 
 # In ems: a quarter of a pixel when an em fills a 4K screen.
 TOLERANCE = 1e-4

@@ -1,6 +1,6 @@
 // Glyphs' distance fields, drawn into their cells of the sheet: see sheet.py.
 
-#include "billboards/text/curves.wgsl"
+#include "labels/drawing/curves.wgsl"
 #include <GlyphCell>
 #include <FieldConstants>
 

@@ -1,7 +1,6 @@
 """Drawing quads whose corners the vertex shader makes, with quad.wgsl, and putting them in order."""
 
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 import wgpu
@@ -9,10 +8,6 @@ from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Floats
 from trompe.gpu.buffers import upload_buffer
-
-if TYPE_CHECKING:
-    from trompe.billboards.billboards import Billboards
-    from trompe.billboards.labels import Labels
 
 QUADS_PER_DRAW = 1 << 16
 
@@ -30,18 +25,13 @@ def quad_indices() -> wgpu.GPUBuffer:
     return upload_buffer(corners.astype(np.uint32), "INDEX")
 
 
-def fade_limits(collection: "Billboards | Labels") -> tuple[float, ...]:
-    """As `distance_fade` takes them."""
-    return *(collection.fade_near or (-1, -1)), *(collection.fade_far or (1e30, 1e30))
-
-
 def packed_colors(colors: Floats, opacities: Floats) -> NDArray[np.uint32]:
     """(n, 2), with 16 bits to a channel, as `unpacked_color` takes them."""
     return (np.column_stack([colors, opacities]) * 65535 + 0.5).astype(np.uint16).view(np.uint32)
 
 
 def sorted_far_to_near(distances: NDArray[np.floating]) -> tuple[NDArray[np.uint32], NDArray[np.float32]]:
-    """The order of falling distance, in which equals keep their turn, and the distances in that order.
+    """The order of falling distance, in which equals keep their order, and the distances in that order.
 
     A distance's bits and its index make one 64-bit key, which NumPy sorts several times faster than
     `argsort` does the distances. Those below zero count as zero.

@@ -12,8 +12,8 @@ from fontTools.ttLib.tables.TupleVariation import TupleVariation
 from lettering import BLOCKS, SQUARE, cjk, dejavu, drawn, freetype, likeness, save_font
 
 import trompe as tp
-from trompe.billboards.text import system_fonts
-from trompe.billboards.text.bidirectional import left_to_right
+from trompe.labels.text import fonts
+from trompe.labels.text.runs import left_to_right
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -126,8 +126,8 @@ def test_each_platform_has_its_folders(tmp_path, monkeypatch, platform, folder):
         monkeypatch.delenv(name, raising=False)
     for name, value in {"HOME": tmp_path, "USERPROFILE": tmp_path, "WINDIR": tmp_path / "Windows"}.items():
         monkeypatch.setenv(name, str(value))
-    monkeypatch.setattr(system_fonts.sys, "platform", platform)
-    assert tmp_path / folder in system_fonts.font_folders()
+    monkeypatch.setattr(fonts.sys, "platform", platform)
+    assert tmp_path / folder in fonts.font_folders()
 
 
 def test_any_font_serves_for_a_rare_character_and_damaged_ones_are_passed_over(system):

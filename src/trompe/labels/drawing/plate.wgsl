@@ -1,6 +1,6 @@
 // A whole label, copied pixel for pixel from its plate and coloured: see plates.py.
 
-#include "billboards/text/hiding.wgsl"
+#include "labels/drawing/hiding.wgsl"
 #include <LabelPlate>
 
 @group(2) @binding(0) var<storage> plates: array<LabelPlate>;

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 import numpy as np
 import wgpu
@@ -13,11 +12,9 @@ from trompe.gpu.buffers import Span, create_buffer, read_buffer
 from trompe.gpu.pipelines import Kernel
 from trompe.gpu.recorder import Resources
 from trompe.gpu.shaders import flags_of
+from trompe.labels.labels import Labels
 from trompe.render.painter import FrameJob
 from trompe.render.targets import no_hits
-
-if TYPE_CHECKING:
-    from trompe.billboards.labels import Labels
 
 
 class Anchors:
@@ -26,7 +23,7 @@ class Anchors:
     The buffer is the frame's own, since the frame's ids may be drawn after later frames.
     """
 
-    def __init__(self, job: FrameJob, shown: Sequence["Labels"]) -> None:
+    def __init__(self, job: FrameJob, shown: Sequence[Labels]) -> None:
         self._job = job
         can_hide = bool(job.layer) or not job.canvas.is_blank
         tested = [labels for labels in shown if labels.depth_test and can_hide]
@@ -58,9 +55,9 @@ class Anchors:
             "counters": job.counters.buffer,
         }
         flags = flags_of(SUPERSAMPLED=job.quality.supersampled, LAYER=job.layer, COUNTED=counted)
-        job.recorder.dispatch(Kernel("billboards/text/find_clear.wgsl", flags=flags), resources, count)
+        job.recorder.dispatch(Kernel("labels/drawing/find_clear.wgsl", flags=flags), resources, count)
 
-    def read(self) -> dict["Labels", Bools]:
+    def read(self) -> dict[Labels, Bools]:
         """By row. It waits for all that the frame has drawn so far."""
         self._job.recorder.submit(midway=True)
         are_clear = read_buffer(self.buffer, np.uint32) > 0

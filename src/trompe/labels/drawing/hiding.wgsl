@@ -3,7 +3,7 @@
 // With ANCHORED, a kernel has tested the anchors against all that is opaque. Glass is tested here, since it is
 // drawn later, and decides only in which of two draws a label shows: see render/blending.py.
 
-#include "billboards/text/label.wgsl"
+#include "labels/drawing/label.wgsl"
 #include "render/shading/blending.wgsl"
 
 #if ANCHORED
@@ -41,7 +41,7 @@ fn share_unhidden(sample: vec2f, distance: f32) -> f32 {
 }
 
 #if BEHIND_GLASS || BEFORE_GLASS
-#include "billboards/text/anchor.wgsl"
+#include "labels/drawing/anchor.wgsl"
 
 fn hit_at(sample: vec2u) -> vec2u {
     return textureLoad(glass_hits, sample, 0).xy;

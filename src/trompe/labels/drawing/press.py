@@ -1,31 +1,28 @@
 """What one renderer keeps of one collection of labels, and the draws that it makes of that for a frame."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.billboards.quads import draw_quads, sorted_far_to_near
-from trompe.billboards.settings import PER_PIXEL
-from trompe.billboards.text.anchors import Anchors
-from trompe.billboards.text.lettering import GLYPH_SHADER, Lettering
-from trompe.billboards.text.placement import Placement
-from trompe.billboards.text.plates import PLATE_SHADER, Plates
-from trompe.billboards.text.records import style_record
-from trompe.billboards.text.resident import Resident
-from trompe.billboards.text.sheet import GlyphSheet
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.buffers import Scratch
 from trompe.gpu.mirror import Mirror
 from trompe.gpu.pipelines import Pipeline
 from trompe.gpu.recorder import Pass, Recorder, Resources
 from trompe.gpu.shaders import flags_of
+from trompe.labels.drawing.anchors import Anchors
+from trompe.labels.drawing.lettering import GLYPH_SHADER, Lettering
+from trompe.labels.drawing.placement import Placement
+from trompe.labels.drawing.plates import PLATE_SHADER, Plates
+from trompe.labels.drawing.records import style_record
+from trompe.labels.drawing.resident import Resident
+from trompe.labels.drawing.sheet import GlyphSheet
+from trompe.labels.labels import PER_PIXEL, Labels
 from trompe.render.blending import BLENDED_OUTPUTS, BLENDING_FLAGS, HIT_OUTPUTS
 from trompe.render.painter import FrameJob
+from trompe.render.quads import draw_quads, sorted_far_to_near
 from trompe.render.shading.view import view_record
-
-if TYPE_CHECKING:
-    from trompe.billboards.labels import Labels
 
 
 class LateHits(NamedTuple):
@@ -68,7 +65,7 @@ class Proof(NamedTuple):
 
 
 class Press:
-    def __init__(self, labels: "Labels", sheet: GlyphSheet) -> None:
+    def __init__(self, labels: Labels, sheet: GlyphSheet) -> None:
         self._labels, self._sheet = labels, sheet
         self._quads = Scratch()
         self._start_over()

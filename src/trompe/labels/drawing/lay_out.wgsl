@@ -1,6 +1,6 @@
 // Lays out the quads of each label in `order`, in the picture or else on a sheet of plates: see lettering.py.
 
-#include "billboards/text/label.wgsl"
+#include "labels/drawing/label.wgsl"
 #include <GlyphCell>
 #include <FieldConstants>
 #include <GlyphQuad>

@@ -1,18 +1,16 @@
 """Where labels fall in the picture, to cull, order and declutter them. label.wgsl does it to draw them."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from trompe.billboards.quads import fade_limits
-from trompe.billboards.text.layout import ASCENT, DESCENT
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.transforms import project
+from trompe.labels.labels import Labels
+from trompe.labels.text.layout import ASCENT, DESCENT
 from trompe.render.painter import FrameJob
+from trompe.scene.quads import fade_limits
 from trompe.scene.view import View
-
-if TYPE_CHECKING:
-    from trompe.billboards.labels import Labels
 
 # The pixels by which snapping and smoothing may take ink out of its box.
 SLACK = 2
@@ -36,7 +34,7 @@ class Placement(NamedTuple):
         return Placement(self.rows[which], self.distances[which], self.ems[which], self.boxes[:, which])
 
 
-def place(labels: "Labels", view: View, pixel_ratio: float) -> Placement:
+def place(labels: Labels, view: View, pixel_ratio: float) -> Placement:
     items = labels.items
     x, y, back = project(view.axes, (items["positions"] - view.origin).T)
     distances = -back
@@ -65,14 +63,14 @@ def place(labels: "Labels", view: View, pixel_ratio: float) -> Placement:
     shows &= (distances >= view.near) & (distances <= view.far)
     if labels.fade_near or labels.fade_far:
         ranges = np.sqrt(x * x + y * y + back * back) if view.perspective else distances
-        nearest, _, _, farthest = fade_limits(labels)
+        nearest, _, _, farthest = fade_limits(labels.fade_near, labels.fade_far)
         shows &= (ranges >= nearest) & (ranges <= farthest)
     centres += half_picture
     boxes = np.concatenate([centres - reaches, centres + reaches])
     return Placement(np.arange(len(ems)), distances, ems, boxes).only(np.flatnonzero(shows))
 
 
-def strength(labels: "Labels", placement: Placement, job: FrameJob) -> Floats:
+def strength(labels: Labels, placement: Placement, job: FrameJob) -> Floats:
     """From 0 to 1: how much each shows, for its opacity, fading, fog, size and the picture's edges."""
     view, fog, (left, top, right, bottom) = job.view, job.scene.fog, placement.boxes
     is_inside = (right > 0) & (bottom > 0) & (left < view.size[0]) & (top < view.size[1])
@@ -82,7 +80,7 @@ def strength(labels: "Labels", placement: Placement, job: FrameJob) -> Floats:
     if labels.fade_near or labels.fade_far:
         offsets = labels.items["positions"][placement.rows] - view.origin
         ranges = np.linalg.norm(offsets, axis=1) if view.perspective else placement.distances
-        limits = fade_limits(labels)
+        limits = fade_limits(labels.fade_near, labels.fade_far)
         shares *= np.interp(ranges, limits[:2], (0, 1)) * np.interp(ranges, limits[2:], (1, 0))
     if labels.fog and fog:
         clarity = np.interp(placement.distances, (fog.near, fog.far), (1, 0))
@@ -90,7 +88,7 @@ def strength(labels: "Labels", placement: Placement, job: FrameJob) -> Floats:
     return np.asarray(shares)
 
 
-def ink_boxes(labels: "Labels", rows: Ints | slice) -> Floats:
+def ink_boxes(labels: Labels, rows: Ints | slice) -> Floats:
     """(4, n) in ems: left, bottom, right and top with the outline, from the start of the first baseline."""
     items = labels.items
     left, down, right, up = items["ink"][rows].T + items["outline"][rows]

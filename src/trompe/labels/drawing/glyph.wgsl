@@ -1,9 +1,9 @@
 // A glyph, or its outline, which is the glyph widened. With MAGNIFIED, large ones use their curves.
 // ON_PLATES, each pixel is the mean of its samples.
 
-#include "billboards/text/hiding.wgsl"
+#include "labels/drawing/hiding.wgsl"
 #if MAGNIFIED
-#include "billboards/text/curves.wgsl"
+#include "labels/drawing/curves.wgsl"
 #endif
 #include <GlyphCell>
 #include <FieldConstants>

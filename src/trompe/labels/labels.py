@@ -1,29 +1,118 @@
-"""Text that stands in the scene and faces the view.
+"""`Labels`: text that stands in the scene and faces the view.
 
 A text is shaped once, when it is given (text/layout.py). Each glyph is then a quad, drawn from a distance
-field while it is small and from its curves once it is large (text/glyph.wgsl). Labels that look the same
-wherever they stand are lettered only once (text/plates.py).
+field while it is small and from its curves when it is large (drawing/glyph.wgsl). A label that looks the same
+wherever it stands is drawn once into a bitmap, which later frames copy (drawing/bitmap_cache.py).
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Set
 from copy import deepcopy
 from functools import partial
+from itertools import islice
+from operator import length_hint
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from trompe.arguments import number, one_of
-from trompe.billboards.settings import UNITS, depth_test_mode, distance_span
-from trompe.billboards.text.columns import DEFAULT_SIZES, OPTIONS, checked_texts, new_items
-from trompe.billboards.text.fallback import Fonts
-from trompe.billboards.text.layout import ALIGNMENTS
-from trompe.billboards.text.typesetter import Typesetter
+from trompe.errors import TrompeError
 from trompe.geometry.arrays import Ints
-from trompe.scene.items import Collection
-from trompe.scene.options import HUGE, Columns, given_to_all
+from trompe.labels.text.fonts import Fonts
+from trompe.labels.text.layout import ALIGNMENTS, Typesetter
+from trompe.scene.items import Collection, Items
+from trompe.scene.options import (
+    COLOR,
+    HUGE,
+    OPACITY,
+    POSITIONS,
+    ROLL,
+    Columns,
+    Option,
+    Options,
+    given_to_all,
+    within,
+)
+from trompe.scene.quads import PIVOT, UNITS, distance_range
 from trompe.scene.settings import Setting, switch
 from trompe.scene.view import View
+
+MAX_LABELS = 1_000_000
+MAX_CHARACTERS = 10_000
+# In all. Their glyphs, and the quads for those, fit in buffers that any adapter can bind.
+MAX_TOTAL_CHARACTERS = 4_000_000
+# In ems. Glyphs' distance fields reach this far, and a little further for the edge's smoothing.
+MAX_OUTLINE = 0.25
+
+PER_PIXEL = "per_pixel"
+DEFAULT_SIZES = {"px": 16, "m": 1}
+
+OPTIONS = Options(
+    "label",
+    positions=POSITIONS,
+    size=Option("f8", DEFAULT_SIZES["px"], within(0, HUGE)),
+    color=COLOR,
+    opacity=OPACITY,
+    outline=Option("f8", 0.1, within(0, MAX_OUTLINE, meaning="as a share of the size")),
+    outline_color=COLOR._replace(default=(0, 0, 0)),
+    pivot=PIVOT,
+    offset=Option("(2,)f4", (0, 0), within(-HUGE, HUGE, 2)),
+    roll=ROLL,
+    priority=Option("f8", 0, within(-np.inf, np.inf)),
+)
+
+
+def depth_test_mode(name: str, value: Any) -> bool | str:
+    if isinstance(value, str) and value != PER_PIXEL:
+        raise TrompeError(f"{name} must be True, False or {PER_PIXEL!r}, not {value!r}")
+    return PER_PIXEL if isinstance(value, str) else bool(value)
+
+
+def new_items() -> Items:
+    """Beside the users' columns are each text's `Layout`, and the numbers of it that frames need."""
+    shaped = {"layout": "O", "width": "f4", "lines": "i4", "ink": "(4,)f4", "letters": "i4"}
+    return Items(MAX_LABELS, texts=object, characters="i4", **OPTIONS.dtypes, **shaped)
+
+
+def checked_texts(texts: Any, count: int, other_characters: int) -> list[str]:
+    """One for each of `count` labels, or one for all. other_characters: those of the labels that stay."""
+    if isinstance(texts, bytes | Mapping | Set) or not isinstance(texts, Iterable):
+        raise TrompeError(f"texts must be a string or a list of them, not {type(texts).__name__}")
+    texts = np.atleast_1d(texts) if isinstance(texts, np.ndarray) else texts
+    # An iterator may never end, so it is read only until it is known to be too long.
+    listed: list[Any] = [texts] if isinstance(texts, str) else [*islice(texts, count + 2)]
+    if len(listed) not in (1, count):
+        given = f"{max(length_hint(texts), len(listed)):,}"
+        more = " or more" if isinstance(texts, Iterator) and len(listed) > count else ""
+        raise TrompeError(
+            f"there are {given}{more} texts for {count:,} labels; give one each, or one for all"
+        )
+    for index, text in enumerate(listed):
+        if not isinstance(text, str):
+            raise TrompeError(
+                f"texts must be strings; item {index} is {text!r:.40}, so pass it through str()"
+            )
+        if len(text) > MAX_CHARACTERS:
+            raise TrompeError(
+                f"texts: item {index} has {len(text):,} characters, past the limit of {MAX_CHARACTERS:,}; "
+                "split it"
+            )
+    if (
+        total := other_characters + sum(map(len, listed)) * (count if len(listed) == 1 else 1)
+    ) > MAX_TOTAL_CHARACTERS:
+        raise TrompeError(
+            f"texts: {total:,} characters in all are past the limit of {MAX_TOTAL_CHARACTERS:,}; "
+            "share them between several Labels"
+        )
+    for index, text in enumerate(listed):
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            raise TrompeError(
+                f"texts: item {index} is not valid Unicode; decode it as it was encoded"
+            ) from error
+    return [text.item() if isinstance(text, np.str_) else text for text in listed]
+
 
 Texts = str | Iterable[str]
 
@@ -50,7 +139,7 @@ class Labels(Collection):
     fade_near, fade_far: the distances from the camera between which labels fade in, and out.
     """
 
-    painter = "trompe.billboards.text.painter:LabelPainter"
+    painter = "trompe.labels.drawing.painter:LabelPainter"
 
     units = Setting(partial(one_of, choices=UNITS))
     align = Setting(partial(one_of, choices=ALIGNMENTS))
@@ -60,8 +149,8 @@ class Labels(Collection):
     depth_bias = Setting(partial(number, low=0, high=HUGE))
     declutter = Setting(switch)
     spacing = Setting(partial(number, low=0, high=1000))
-    fade_near = Setting(distance_span)
-    fade_far = Setting(distance_span)
+    fade_near = Setting(distance_range)
+    fade_far = Setting(distance_range)
     fog = Setting(switch)
 
     def __init__(

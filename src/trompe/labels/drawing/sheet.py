@@ -9,17 +9,17 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.billboards.quads import draw_quads
-from trompe.billboards.text.appended import Appended
-from trompe.billboards.text.curves import glyph_curves
-from trompe.billboards.text.shelves import Shelves
-from trompe.billboards.text.typeface import Glyph
 from trompe.geometry.arrays import Area, Ints
 from trompe.gpu.device import max_texture_side
 from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.textures import sampler
+from trompe.labels.drawing.appended import Appended
+from trompe.labels.drawing.shelves import Shelves
+from trompe.labels.text.curves import glyph_curves
+from trompe.labels.text.fonts import Glyph
+from trompe.render.quads import draw_quads
 from trompe.render.targets import attachment
 
 TEXELS_PER_EM = 48.0
@@ -96,7 +96,7 @@ class GlyphSheet:
             "curves": self._curves.buffer,
             "sheet_side": recorder.put(np.array([side], np.float32)),
         }
-        pipeline = Pipeline("billboards/text/field.wgsl", (Output(FORMAT),))
+        pipeline = Pipeline("labels/drawing/field.wgsl", (Output(FORMAT),))
         with recorder.render_pass([self._fields]) as drawing:
             draw_quads(drawing.use(pipeline, resources), 0, len(cells))
         recorder.submit()

@@ -20,9 +20,9 @@ from pictures import (
 from shapes import baked, globe, panel
 
 import trompe as tp
-from trompe.billboards.text import resident, sheet
-from trompe.billboards.text.declutter import declutter
 from trompe.gpu.device import device
+from trompe.labels.drawing import resident, sheet
+from trompe.labels.drawing.declutter import declutter
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -1,0 +1,1 @@
+"""Drawing labels. Start with painter.py."""

@@ -1,0 +1,1 @@
+"""From strings to glyphs and their curves: fonts, runs and shaping. It needs no GPU."""
