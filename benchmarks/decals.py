@@ -12,7 +12,7 @@ from benchmarks.browser import encode_model, open_page, start
 from benchmarks.decal_scenes import DECAL_SIZE, EYE, knot, knot_spots
 from benchmarks.forest_scene import SIZE
 from benchmarks.tables import print_table
-from trompe.decals.receivers import Seekers, find_receivers, receivers_among, touch
+from trompe.decals.receivers import DecalQueries, find_receivers, receivers_among, touch
 from trompe.models.images import encode_png
 from trompe.scene.actor_table import ActorTable
 
@@ -128,15 +128,15 @@ def _search_rows() -> Iterator[list[str]]:
     table = scene.actors.refreshed()
     for count in (1, 100):
         decals = tp.Decals(disc(), rng.uniform(0, 1, (count, 3)) * (1500, 10, 1500), size=(8, 8, 8))
-        yield [f"{count}", *_search_times(table, decals.seekers(slice(None), scene))]
+        yield [f"{count}", *_search_times(table, decals.queries(slice(None), scene))]
 
 
-def _search_times(table: ActorTable, seekers: Seekers) -> Iterator[str]:
-    ours, everyone = _median(lambda: find_receivers(table, seekers)), np.arange(MANY)
+def _search_times(table: ActorTable, queries: DecalQueries) -> Iterator[str]:
+    ours, everyone = _median(lambda: find_receivers(table, queries)), np.arange(MANY)
     yield f"{ours:.2f}"
-    each = [np.full(MANY, decal) for decal in range(len(seekers.masks))]
-    by_axes = _milliseconds(lambda: [touch(table, seekers.volumes, decal, everyone) for decal in each])
-    by_boxes = _milliseconds(lambda: [receivers_among(table, seekers, decal, everyone) for decal in each])
+    each = [np.full(MANY, decal) for decal in range(len(queries.masks))]
+    by_axes = _milliseconds(lambda: [touch(table, queries.volumes, decal, everyone) for decal in each])
+    by_boxes = _milliseconds(lambda: [receivers_among(table, queries, decal, everyone) for decal in each])
     for theirs in (by_axes, by_boxes):
         yield from (f"{theirs:.0f}", f"{theirs / ours:.0f}")
 

@@ -19,7 +19,7 @@ _HOMES = {
     "Model": "models.model",
     "ModelWarning": "models.report",
     "Pick": "render.picking",
-    "Rain": "weather.rain",
+    "Rain": "weather.precipitation",
     "RayHits": "scene.raycasting",
     "Renderer": "render.renderer",
     "Report": "impostors.check",
@@ -27,7 +27,7 @@ _HOMES = {
     "Scene": "scene.scene",
     "SceneFile": "app.scene_files.load",
     "Sky": "scene.lights",
-    "Snow": "weather.snow",
+    "Snow": "weather.precipitation",
     "Stats": "render.stats",
     "Sun": "scene.lights",
     "Terrain": "models.terrain",
@@ -78,8 +78,8 @@ if TYPE_CHECKING:
     from trompe.scene.lights import Sun as Sun
     from trompe.scene.raycasting import RayHits as RayHits
     from trompe.scene.scene import Scene as Scene
-    from trompe.weather.rain import Rain as Rain
-    from trompe.weather.snow import Snow as Snow
+    from trompe.weather.precipitation import Rain as Rain
+    from trompe.weather.precipitation import Snow as Snow
 else:
     __all__ = list(_HOMES)
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.arguments import instance_of, number
-from trompe.decals.cutting.beams import Beams
+from trompe.decals.cutting.batch import DecalBatch
+from trompe.decals.cutting.clipped_mesh import ClippedMesh
 from trompe.decals.cutting.cut import cut, showing
-from trompe.decals.cutting.pieces import Pieces
-from trompe.decals.cutting.refining import refined
+from trompe.decals.cutting.subdivision import refined
 from trompe.decals.decals import Decals
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
@@ -62,9 +62,9 @@ def clip_decals(
     colors = np.column_stack([to_srgb(decals.items["color"]), opacities]).astype(np.float32)
     lift = None if lift is None else number("lift", lift, 0)
     parts = [
-        _meshed(decals, beams, pieces, colors, lift)
-        for beams, painted in cut(decals, rows, _surface(onto))
-        for pieces in painted
+        _meshed(decals, batch, clipped, colors, lift)
+        for batch, painted in cut(decals, rows, _surface(onto))
+        for clipped in painted
     ]
     mesh = _joined(parts)
     order = np.lexsort((mesh.ids, decals.items["order"][np.searchsorted(decals.items["id"], mesh.ids)]))
@@ -94,24 +94,26 @@ def _surface(onto: Any) -> Scene | Model:
     raise TrompeError(f"onto must be a Scene, a Model or a pair (vertices, faces), not {type(onto).__name__}")
 
 
-def _meshed(decals: Decals, beams: Beams, pieces: Pieces, colors: Floats, lift: float | None) -> DecalMesh:
-    pieces, fades = refined(beams, pieces)
-    points, which = pieces.polygons.points, pieces.point_beams
-    indices, polygons = pieces.polygons.fans()
-    labels = pieces.polygons.labels[polygons]
-    rows = beams.rows[pieces.beams[labels]]
-    colors = colors[beams.rows].take(which, axis=0)
+def _meshed(
+    decals: Decals, batch: DecalBatch, clipped: ClippedMesh, colors: Floats, lift: float | None
+) -> DecalMesh:
+    clipped, fades = refined(batch, clipped)
+    points, which = clipped.polygons.points, clipped.point_decals
+    indices, polygons = clipped.polygons.fans()
+    labels = clipped.polygons.labels[polygons]
+    rows = batch.rows[clipped.decals[labels]]
+    colors = colors[batch.rows].take(which, axis=0)
     colors[:, 3] *= fades
-    offsets = beams.offsets(points, which) + beams.lifts(points, which, lift)
+    offsets = batch.offsets(points, which) + batch.lifts(points, which, lift)
     return DecalMesh(
-        positions=take_rows(beams.volumes.origins, which) + offsets,
-        normals=normalize(pieces.shading_normals(points, pieces.polygons.point_labels).astype(np.float32)),
-        uvs=beams.uvs(points, which).astype(np.float32),
+        positions=take_rows(batch.volumes.origins, which) + offsets,
+        normals=normalize(clipped.shading_normals(points, clipped.polygons.point_labels).astype(np.float32)),
+        uvs=batch.uvs(points, which).astype(np.float32),
         colors=colors,
         indices=indices,
         ids=decals.items["id"][rows],
         image_indices=decals.items["image_index"][rows],
-        objects=pieces.objects[labels],
+        objects=clipped.objects[labels],
     )
 
 

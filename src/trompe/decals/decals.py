@@ -11,9 +11,8 @@ from numpy.typing import ArrayLike
 from trompe.arguments import instance_of, number, require, whole_number
 from trompe.decals import attachments
 from trompe.decals.fading import births
-from trompe.decals.lenses import camera_lens, pinhole_lenses
-from trompe.decals.options import OPTIONS, DecalOptions
-from trompe.decals.receivers import ANY_ACTOR, NO_ACTOR, Seekers, find_receivers
+from trompe.decals.options import OPTIONS, DecalOptions, camera_lens, pinhole_lenses
+from trompe.decals.receivers import ANY_ACTOR, NO_ACTOR, DecalQueries, find_receivers
 from trompe.decals.volumes import Volumes, described
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Bytes, Floats, Ints
@@ -196,7 +195,7 @@ class Decals(Collection):
         if (count := self.items.count_of(row)) != 1:
             raise TrompeError(f"receivers takes the id of one decal, not of {count:,}")
         self.attachments.follow()
-        parts = find_receivers(table, self.seekers(row, scene)).parts
+        parts = find_receivers(table, self.queries(row, scene)).parts
         return list(table.rows["actor"][np.unique(table.parts["row"][parts])])
 
     def volumes(self, rows: Ints | slice) -> Volumes:
@@ -208,7 +207,7 @@ class Decals(Collection):
         """Which paint only what they see."""
         return _or_if_projector(self.items, "occlusion", rows)
 
-    def seekers(self, rows: Ints | slice, scene: Scene) -> Seekers:
+    def queries(self, rows: Ints | slice, scene: Scene) -> DecalQueries:
         items = self.items
         masks = items["receiver_layers"][rows] * (items.alive[rows] & ~items["hidden"][rows])
         only = np.full(len(masks), ANY_ACTOR)
@@ -220,7 +219,7 @@ class Decals(Collection):
         )
         actors = items["attach_to"][rows][keeps_to_own[firsts]]
         only[keeps_to_own] = np.array([_own_receiver(actor, scene) for actor in actors], np.int64)[which]
-        return Seekers(self.volumes(rows), masks, only)
+        return DecalQueries(self.volumes(rows), masks, only)
 
     def farthest(self, view: View) -> float:
         return np.inf if self.show_volumes else 0.0

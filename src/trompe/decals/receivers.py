@@ -19,7 +19,7 @@ ANY_ACTOR, NO_ACTOR = -1, -2
 PAIRS_AT_ONCE = 8192
 
 
-class Seekers(NamedTuple):
+class DecalQueries(NamedTuple):
     """Decals, as far as finding their receivers goes.
 
     masks: the layers that each paints; 0 for one that is hidden.
@@ -44,33 +44,33 @@ class Candidates(NamedTuple):
 
 
 class Receivers(NamedTuple):
-    """Pairs of a decal, by its place among the seekers, and a part of the actor table, by rising decal."""
+    """Pairs of a decal, by its place among the queries, and a part of the actor table, by rising decal."""
 
     decals: Ints
     parts: Ints
     candidates: Candidates
 
 
-def find_receivers(table: ActorTable, seekers: Seekers) -> Receivers:
-    return receivers_among(table, seekers, *table.bvh.overlaps(*seekers.volumes.bounds))
+def find_receivers(table: ActorTable, queries: DecalQueries) -> Receivers:
+    return receivers_among(table, queries, *table.bvh.overlaps(*queries.volumes.bounds))
 
 
-def receivers_among(table: ActorTable, seekers: Seekers, decals: Ints, rows: Ints) -> Receivers:
+def receivers_among(table: ActorTable, queries: DecalQueries, decals: Ints, rows: Ints) -> Receivers:
     """As `find_receivers`, given the pairs of decals and rows that a broad phase found."""
-    only = seekers.only[decals]
+    only = queries.only[decals]
     allowed = (only == ANY_ACTOR) | (only == table.rows["object_id"][rows])
-    allowed &= table.rows["layers"][rows] & seekers.masks[decals] != 0
+    allowed &= table.rows["layers"][rows] & queries.masks[decals] != 0
     decals, rows = decals[allowed], rows[allowed]
 
     pairs, parts = table.parts_of(rows)
-    lows, highs = (corners[decals[pairs]] for corners in seekers.volumes.bounds)
+    lows, highs = (corners[decals[pairs]] for corners in queries.volumes.bounds)
     near = table.parts_meet(parts, lows, highs)
     pairs, parts = pairs[near], parts[near]
 
     touching = np.zeros(len(parts), bool)
     for start in range(0, len(parts), PAIRS_AT_ONCE):
         some = slice(start, start + PAIRS_AT_ONCE)
-        touching[some] = touch(table, seekers.volumes, decals[pairs[some]], parts[some])
+        touching[some] = touch(table, queries.volumes, decals[pairs[some]], parts[some])
     meshes, touched = (np.bincount(each, minlength=len(rows)) for each in (pairs, pairs[touching]))
     return Receivers(decals[pairs[touching]], parts[touching], Candidates(decals, rows, meshes, touched))
 

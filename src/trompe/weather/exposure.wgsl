@@ -1,10 +1,10 @@
-// How much of the weather reaches a surface: see coats.py.
+// How much of the weather reaches a surface: see deposits.py.
 
 #include "render/shading/point.wgsl"
 #include "weather/random.wgsl"
-#include <Coat>
-#include <CoatConstants>
-#if COATS_SHELTERED
+#include <Deposit>
+#include <DepositConstants>
+#if DEPOSITS_SHELTERED
 #include "weather/shelter.wgsl"
 
 @group(0) @binding(21) var shelter_maps: texture_depth_2d_array;
@@ -20,14 +20,14 @@ const SIFT_DOWN = 0.4;
 const LEAF_SCATTER = 20.0;
 
 // From 0 under shelter or outside the volume, to 1 in the open.
-fn exposure(coat: Coat, point: ShadingPoint) -> f32 {
-    let inside = min(point.position - coat.low, coat.high - point.position).xz;
-    let rim = min(0.05 * (coat.high - coat.low).xz, vec2f(1.0));
+fn exposure(deposit: Deposit, point: ShadingPoint) -> f32 {
+    let inside = min(point.position - deposit.low, deposit.high - point.position).xz;
+    let rim = min(0.05 * (deposit.high - deposit.low).xz, vec2f(1.0));
     let within = saturate(inside / rim);
-    var exposed = within.x * within.y * step(point.position.y, coat.high.y);
-#if COATS_SHELTERED
-    let open = openness(coat.shelter % MAX_SHELTERS, coat.upwind, point);
-    exposed *= select(open, 1.0, coat.shelter == NO_SHELTER);
+    var exposed = within.x * within.y * step(point.position.y, deposit.high.y);
+#if DEPOSITS_SHELTERED
+    let open = openness(deposit.shelter % MAX_SHELTERS, deposit.upwind, point);
+    exposed *= select(open, 1.0, deposit.shelter == NO_SHELTER);
 #endif
     return exposed;
 }
@@ -52,7 +52,7 @@ fn is_leafy(point: ShadingPoint) -> bool {
 #endif
 }
 
-#if COATS_SHELTERED
+#if DEPOSITS_SHELTERED
 // The map is read at the point itself, which keeps a room dry right up to its walls, and on a ring round it.
 fn openness(shelter: u32, upwind: vec3f, point: ShadingPoint) -> f32 {
     let distance = distance_across(shelter, point.position);
@@ -64,7 +64,7 @@ fn openness(shelter: u32, upwind: vec3f, point: ShadingPoint) -> f32 {
 
     // Lifting the point by the filter's width keeps a surface from sheltering itself.
     let lift = outward * texel * (0.5 + 1.5 * length(normal.xy)) + upwind * select(0.0, SIFT_DOWN, leafy);
-    let at = on_map(shelter, map, point.position + lift + unblurring(point));
+    let at = map_point(shelter, map, point.position + lift + unblurring(point));
     let radius = max(select(DRIFT, SIFT_ACROSS, leafy), 1.2 * texel);
     let slope = select(-normal.xy / max(normal.z, 0.35), vec2f(0.0), leafy);
     let rise = vec3f(slope.x, -slope.y, 0.2) * (radius / shelters[shelter].depth);
@@ -93,7 +93,7 @@ fn unblurring(point: ShadingPoint) -> vec3f {
 }
 
 // Four points of the ring, from `first` on. `rise` gives the depth that each is lifted by.
-fn open_across(at: OnMap, first: vec2f, radius: f32, rise: vec3f) -> vec4f {
+fn open_across(at: MapPoint, first: vec2f, radius: f32, rise: vec3f) -> vec4f {
     let second = vec2f(-first.y, first.x);
     let texels = radius / at.metres_per_texel;
     return vec4f(
@@ -104,7 +104,7 @@ fn open_across(at: OnMap, first: vec2f, radius: f32, rise: vec3f) -> vec4f {
     );
 }
 
-fn open_at(at: OnMap, offset: vec2f, rise: f32) -> f32 {
+fn open_at(at: MapPoint, offset: vec2f, rise: f32) -> f32 {
     let uv = (at.texel + offset) / MAP_SIDE;
     return textureSampleCompareLevel(shelter_maps, shelter_sampler, uv, at.layer, max(at.depth + rise, 0.0));
 }

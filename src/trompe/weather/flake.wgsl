@@ -30,7 +30,7 @@ struct FlakePoint {
 }
 
 // An ellipse that faces the view. It is lit, and fades, by its `anchor`.
-struct Mark {
+struct Ellipse {
     anchor: vec3f,
     centre: vec3f,
     axes: mat2x3f,
@@ -43,28 +43,28 @@ struct Mark {
 fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) cell: u32) -> FlakePoint {
     let slot = index / 3u;
     let flake = flake_in(cell, slot);
-    var mark = streak_of(flake);
+    var ellipse = streak_of(flake);
 #if SHELTERED
     let landing = landing_of(fall.shelter, flake.position);
     // It goes as its rim touches, or that would show through a thin roof.
-    mark.alpha *= f32(landing.gap > 0.5 * landing.position_error + 1.3 * length(mark.axes[0]));
+    ellipse.alpha *= f32(landing.gap > 0.5 * landing.position_error + 1.3 * length(ellipse.axes[0]));
 #if SPLASHES
-    mark = either(mark, splash_of(flake, landing), landing.gap < 0.0);
+    ellipse = either(ellipse, splash_of(flake, landing), landing.gap < 0.0);
 #endif
 #endif
     // The last slot is only partly filled.
-    let exists = flake.luck.x < fall.slots - f32(slot);
-    let alpha = fall.color.a * mark.alpha * presence_at(mark.anchor) * f32(exists);
+    let exists = flake.random.x < fall.slots - f32(slot);
+    let alpha = fall.color.a * ellipse.alpha * presence_at(ellipse.anchor) * f32(exists);
 
     var out: FlakePoint;
     let corner = index - 3u * slot;
     out.within = select(vec2f(f32(corner) * 3.46410162 - 1.73205081, -1.0), vec2f(0.0, 2.0), corner == 2u);
-    out.distance = view_distance(mark.centre);
-    out.color = vec4f(fogged(fall.color.rgb * light_at(mark.anchor), out.distance), alpha);
-    let position = view.clip_from_world * vec4f(mark.centre + mark.axes * out.within, 1.0);
+    out.distance = view_distance(ellipse.centre);
+    out.color = vec4f(fogged(fall.color.rgb * light_at(ellipse.anchor), out.distance), alpha);
+    let position = view.clip_from_world * vec4f(ellipse.centre + ellipse.axes * out.within, 1.0);
     out.sample = select(CULLED, position, alpha > LEAST_ALPHA);
 #if SPLASHES
-    out.splash = mark.splash;
+    out.splash = ellipse.splash;
 #endif
     return out;
 }
@@ -79,7 +79,7 @@ fn fragment(in: FlakePoint) -> @location(0) vec4f {
 }
 
 // The flake, smeared back along where it was while the shutter was open.
-fn streak_of(flake: Flake) -> Mark {
+fn streak_of(flake: Flake) -> Ellipse {
     let half_path = flake.velocity * (0.5 * fall.shutter);
     let centre = flake.position - half_path;
     let flattened = half_path - toward_eye(centre) * dot(half_path, view.back);
@@ -93,13 +93,13 @@ fn streak_of(flake: Flake) -> Mark {
     let alpha = radius * (radius + half_length) / (drawn * (drawn + half_length));
     let stretched = mat2x3f(axes[0] * drawn, axes[1] * drawn + half_path);
     let bulk = radius + min(0.25 * half_length, 0.04);
-    return Mark(centre, centre, stretched, alpha * clear_of_lens(centre, bulk), vec4f(0.0));
+    return Ellipse(centre, centre, stretched, alpha * near_fade(centre, bulk), vec4f(0.0));
 }
 
 // Not a branch, on which Mesa 22.3's Vulkan driver crashes as it looks for uniforms to inline.
-fn either(first: Mark, second: Mark, is_second: bool) -> Mark {
+fn either(first: Ellipse, second: Ellipse, is_second: bool) -> Ellipse {
     let across = select(first.axes[0], second.axes[0], is_second);
-    return Mark(
+    return Ellipse(
         select(first.anchor, second.anchor, is_second),
         select(first.centre, second.centre, is_second),
         mat2x3f(across, select(first.axes[1], second.axes[1], is_second)),
@@ -109,7 +109,7 @@ fn either(first: Mark, second: Mark, is_second: bool) -> Mark {
 }
 
 // What passes right by the eye would fill the picture, so it fades out first.
-fn clear_of_lens(centre: vec3f, radius: f32) -> f32 {
+fn near_fade(centre: vec3f, radius: f32) -> f32 {
     let limits = vec2f(8.0, 20.0) * radius * view.perspective + view.near;
     return ramp(view_distance(centre), limits);
 }

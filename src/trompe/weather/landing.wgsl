@@ -19,7 +19,7 @@ struct Landing {
 
 fn landing_of(shelter: u32, position: vec3f) -> Landing {
     let distance = distance_across(shelter, position);
-    let at = on_map(shelter, map_for(shelter, distance), position);
+    let at = map_point(shelter, map_for(shelter, distance), position);
     let corner = clamp(at.texel - 0.5, vec2f(0.0), vec2f(MAP_SIDE - 1.001));
     let first = vec2u(corner);
     let depths = vec4f(

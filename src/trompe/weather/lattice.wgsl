@@ -1,10 +1,10 @@
 // Where the flake of a slot and a cell is: see lattice.py.
 
 #include "weather/random.wgsl"
-#include <Fall>
+#include <Flakes>
 #include <LatticeConstants>
 
-@group(1) @binding(0) var<uniform> fall: Fall;
+@group(1) @binding(0) var<uniform> fall: Flakes;
 @group(1) @binding(1) var<storage> cells: array<vec4f>;
 
 // Eddies, in turns to a metre and to a period of the clock. Each axis is pushed by the other two.
@@ -17,7 +17,7 @@ struct Flake {
     // Over the mean size. The faster are the larger, as in nature.
     scale: f32,
     // Its own random numbers, from 0 to 1.
-    luck: vec3f,
+    random: vec3f,
 }
 
 fn flake_in(cell: u32, slot: u32) -> Flake {
@@ -37,8 +37,8 @@ fn flake_in(cell: u32, slot: u32) -> Flake {
     let path = fall.corner + (steps + within + JITTER * (2.0 * fractions(own) - 1.0)) * fall.cell;
     let position = path + sway(path, own);
 #endif
-    let haste = 1.0 + fall.spread * (2.0 * f32(speed) / f32(SPEED_STEPS) - 1.0);
-    return Flake(position, fall.velocity * haste, haste, fractions(own << vec3u(16u)));
+    let speed_factor = 1.0 + fall.spread * (2.0 * f32(speed) / f32(SPEED_STEPS) - 1.0);
+    return Flake(position, fall.velocity * speed_factor, speed_factor, fractions(own << vec3u(16u)));
 }
 
 // Partly its own flutter, and partly eddies that it shares with its neighbours.

@@ -3,32 +3,32 @@
 #include "weather/cones.wgsl"
 #include "weather/exposure.wgsl"
 
-@group(0) @binding(23) var<uniform> lying_snow_coats: array<Coat, MAX_COATS>;
+@group(0) @binding(23) var<uniform> lying_snow_deposits: array<Deposit, MAX_DEPOSITS>;
 
 const SNOW_ALBEDO = 0.88;
 const SNOW_ROUGHNESS = 0.75;
 
 fn lying_snow(surface: ptr<function, Surface>, point: ShadingPoint) {
-#if SEVERAL_COATS
-    for (var i = 0u; i < MAX_COATS && lying_snow_coats[i].amount > 0.0; i++) {
-        lay_snow(surface, point, lying_snow_coats[i]);
+#if SEVERAL_DEPOSITS
+    for (var i = 0u; i < MAX_DEPOSITS && lying_snow_deposits[i].amount > 0.0; i++) {
+        lay_snow(surface, point, lying_snow_deposits[i]);
     }
 #else
-    lay_snow(surface, point, lying_snow_coats[0]);
+    lay_snow(surface, point, lying_snow_deposits[0]);
 #endif
 }
 
-fn lay_snow(surface: ptr<function, Surface>, point: ShadingPoint, coat: Coat) {
+fn lay_snow(surface: ptr<function, Surface>, point: ShadingPoint, deposit: Deposit) {
     // In a crown the pattern changes quickly with height, so that snow lies in tiers.
-    let position = point.position + coat.anchor;
+    let position = point.position + deposit.anchor;
     let xz = position.xz + select(vec2f(0.0), vec2f(3.0, -2.0), is_leafy(point)) * position.y;
     let sharpness = vec3f(sharpness_of(2.0, point), sharpness_of(0.25, point), sharpness_of(0.03, point));
     let drifts = noise(xz, 128u) * sharpness.x;
     let lumps = noise(xz.yx, 1024u) * sharpness.y;
     let grains = noise(xz, 8192u) * sharpness.z;
 
-    let up = normalize(coat.upwind + vec3f(0.0, 2.0, 0.0));
-    let fallen = coat.amount * exposure(coat, point);
+    let up = normalize(deposit.upwind + vec3f(0.0, 2.0, 0.0));
+    let fallen = deposit.amount * exposure(deposit, point);
     let needed = 0.42 + 0.18 * drifts.x + 0.12 * lumps.x + 0.07 * grains.x;
     // Patches too small to see blend rather than cut.
     let ends = needed + vec2f(-1.0, 1.0) * (0.04 + dot(1.0 - sharpness, vec3f(0.14, 0.1, 0.06)));
@@ -36,7 +36,7 @@ fn lay_snow(surface: ptr<function, Surface>, point: ShadingPoint, coat: Coat) {
     let bumps = 0.07 * drifts.yz + 0.04 * lumps.zy + 0.05 * grains.yz;
     let rounding = vec3f(-bumps.x, 0.25, -bumps.y);
     // Hollows get less of the sky, which keeps some shape in the shade.
-    let albedo = coat.color * (SNOW_ALBEDO + 0.035 * drifts.x + 0.02 * lumps.x + 0.02 * grains.x);
+    let albedo = deposit.color * (SNOW_ALBEDO + 0.035 * drifts.x + 0.02 * lumps.x + 0.02 * grains.x);
 
     var share = snowy_shares(vec4f(dot((*surface).normal, up)), fallen, ends).x;
     var shape = normalize(point.smooth_normal + rounding);

@@ -1,7 +1,7 @@
-"""What snow and rain share: a description of what falls, and where."""
+"""Snow and rain as users describe them: what falls, where, and what it leaves on surfaces."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,11 +11,10 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.models.color import linear_color
 from trompe.models.limits import MAX_COORDINATE
-from trompe.scene.camera import layer_mask
+from trompe.scene.camera import ALL_LAYERS, layer_mask
 from trompe.scene.drawable import Drawable
 from trompe.scene.settings import Setting, optional, switch
 from trompe.scene.view import View
-from trompe.weather.coats import Coat
 
 # Flakes take no memory, but a frame's time grows with them.
 MAX_FLAKES = 50_000_000
@@ -43,6 +42,18 @@ def _three(name: str, value: Any, low: float, high: float) -> Floats:
 def _extent(name: str, value: Any) -> Floats:
     sides = finite_array(name, value)
     return _three(name, np.full(3, sides) if sides.ndim == 0 else sides, SHORTEST, LONGEST)
+
+
+class Deposit(NamedTuple):
+    """What a weather leaves on surfaces: lying snow, or wetness.
+
+    modifier: the name of its shader. amount: from 0 to 1. order: among the modifiers; decals have 0.
+    """
+
+    modifier: str
+    amount: float
+    order: int
+    puddles: float = 0.0
 
 
 class Precipitation(Drawable):
@@ -161,7 +172,7 @@ class Precipitation(Drawable):
         return min(self.reach, float(view.distances(corner[:, None])[0]))
 
     @property
-    def coat(self) -> Coat:
+    def deposit(self) -> Deposit:
         """What it leaves on what it lands on."""
         raise NotImplementedError
 
@@ -195,3 +206,116 @@ class Precipitation(Drawable):
 
 def _sphere(radius: float) -> float:
     return 4 / 3 * math.pi * radius**3
+
+
+class Snow(Precipitation):
+    """Falling snow, with the options of `Precipitation`. Every argument can be set later.
+
+    cover: how much lies, from 0, through patches on level ground, to 1, which clings to steep slopes too.
+    covers_decals: False shows decals on top of the snow, as footprints; True buries them, as road markings.
+    """
+
+    default_density = 4.0
+    default_distance = 24.0
+
+    cover = between(0, 1)
+    covers_decals = Setting(switch)
+
+    def __init__(
+        self,
+        count: int | None = None,
+        *,
+        density: float | None = None,
+        color: ArrayLike = "#ffffff",
+        opacity: float = 0.9,
+        size: float = 0.025,
+        velocity: ArrayLike = (0, -1.1, 0),
+        wind: ArrayLike = (0, 0, 0),
+        spread: float = 0.35,
+        turbulence: float = 0.3,
+        shutter: float = 0.0,
+        distance: float | None = None,
+        origin: ArrayLike | None = None,
+        extent: ArrayLike | None = None,
+        cover: float = 0.0,
+        covers_decals: bool = False,
+        lit: bool = True,
+        shelter: bool = True,
+        shelter_distance: float = 200.0,
+        shelter_layers: int = ALL_LAYERS,
+        seed: int = 0,
+        visible: bool = True,
+        layers: int = 1,
+    ) -> None:
+        super().__init__(visible, layers, count, density, distance, origin, extent)
+        self.color, self.opacity, self.size, self.lit, self.seed = color, opacity, size, lit, seed
+        self.velocity, self.wind, self.spread = velocity, wind, spread
+        self.turbulence, self.shutter = turbulence, shutter
+        self.shelter, self.shelter_distance, self.shelter_layers = shelter, shelter_distance, shelter_layers
+        self.cover, self.covers_decals = cover, covers_decals
+
+    @property
+    def deposit(self) -> Deposit:
+        return Deposit("lying_snow", self.cover, order=2 if self.covers_decals else -1)
+
+
+class Rain(Precipitation):
+    """Falling rain, with the options of `Precipitation`. Every argument can be set later.
+
+    splashes: the share of drops that splash where they land. They need `shelter`, to know where that is.
+    splash_size: a splash's mean diameter in metres.
+    wetness: how much darker and glossier it makes surfaces, from 0 to 1.
+    puddles: about how much of level ground is under water, when the wetness is 1.
+    """
+
+    default_density = 12.0
+    default_distance = 16.0
+
+    splashes = between(0, 1)
+    splash_size = between(1e-4, 100)
+    wetness = between(0, 1)
+    puddles = between(0, 1)
+
+    def __init__(
+        self,
+        count: int | None = None,
+        *,
+        density: float | None = None,
+        color: ArrayLike = "#dce6f0",
+        opacity: float = 0.35,
+        size: float = 0.004,
+        velocity: ArrayLike = (0, -8, 0),
+        wind: ArrayLike = (0, 0, 0),
+        spread: float = 0.2,
+        turbulence: float = 0.02,
+        shutter: float = 1 / 30,
+        distance: float | None = None,
+        origin: ArrayLike | None = None,
+        extent: ArrayLike | None = None,
+        splashes: float = 1.0,
+        splash_size: float = 0.1,
+        wetness: float = 0.0,
+        puddles: float = 0.2,
+        lit: bool = True,
+        shelter: bool = True,
+        shelter_distance: float = 200.0,
+        shelter_layers: int = ALL_LAYERS,
+        seed: int = 0,
+        visible: bool = True,
+        layers: int = 1,
+    ) -> None:
+        super().__init__(visible, layers, count, density, distance, origin, extent)
+        self.color, self.opacity, self.size, self.lit, self.seed = color, opacity, size, lit, seed
+        self.velocity, self.wind, self.spread = velocity, wind, spread
+        self.turbulence, self.shutter = turbulence, shutter
+        self.shelter, self.shelter_distance, self.shelter_layers = shelter, shelter_distance, shelter_layers
+        self.splashes, self.splash_size = splashes, splash_size
+        self.wetness, self.puddles = wetness, puddles
+
+    @property
+    def deposit(self) -> Deposit:
+        return Deposit("wetness", self.wetness, order=1, puddles=self.puddles)
+
+    @property
+    def splashing(self) -> tuple[float, float]:
+        return self.splashes * self.shelter, self.splash_size

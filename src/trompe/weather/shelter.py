@@ -46,7 +46,7 @@ SHELTER = Record(
 )
 
 
-class Aim(NamedTuple):
+class ShelterKey(NamedTuple):
     """What sets one shelter apart from another. `upwind` is a unit vector against the fall."""
 
     upwind: tuple[float, ...]
@@ -58,13 +58,13 @@ class Shelters:
     """The maps of every aim in a scene, as the layers of one texture."""
 
     def __init__(self) -> None:
-        self._reaches: list[tuple[Aim, float]] = []
+        self._reaches: list[tuple[ShelterKey, float]] = []
         self._shelters: list[_Shelter] = []
         self._layers: list[Attachment] = []
         self._resources: Resources = {}
         self._records = SHELTER.pack(MAX_SHELTERS)
 
-    def aim(self, reaches: dict[Aim, float]) -> None:
+    def aim(self, reaches: dict[ShelterKey, float]) -> None:
         """reaches: how far from the camera each is needed. Shaders number the shelters in this order."""
         if len(reaches) > MAX_SHELTERS:
             raise TrompeError(
@@ -100,7 +100,7 @@ def _create_maps(count: int) -> tuple[list[Attachment], Resources]:
 
 
 class _Shelter:
-    def __init__(self, aim: Aim, reach: float) -> None:
+    def __init__(self, aim: ShelterKey, reach: float) -> None:
         self._aim = aim
         self._axes = look_along(np.array(aim.upwind))
         self._ends = [share * aim.distance for share in MAP_ENDS]

@@ -5,7 +5,7 @@
 
 @group(0) @binding(20) var<uniform> shelters: array<Shelter, MAX_SHELTERS>;
 
-struct OnMap {
+struct MapPoint {
     // In texels, and as the map's depth: 1 is furthest upwind.
     texel: vec2f,
     depth: f32,
@@ -23,10 +23,10 @@ fn map_for(shelter: u32, distance: f32) -> u32 {
     return u32(dot(step(shelters[shelter].ends.xy, vec2f(distance)), vec2f(1.0)));
 }
 
-fn on_map(shelter: u32, map: u32, position: vec3f) -> OnMap {
+fn map_point(shelter: u32, map: u32, position: vec3f) -> MapPoint {
     let frame = shelters[shelter].maps[map];
     let offset = vec4f(position, 0.0) * shelters[shelter].axes + frame.xyz;
-    return OnMap(
+    return MapPoint(
         (0.5 + vec2f(offset.x, -offset.y) / frame.w) * MAP_SIDE,
         0.5 + offset.z / shelters[shelter].depth,
         shelter * MAP_COUNT + map,

@@ -4,7 +4,7 @@
 #include "weather/cones.wgsl"
 #include "weather/exposure.wgsl"
 
-@group(0) @binding(24) var<uniform> wetness_coats: array<Coat, MAX_COATS>;
+@group(0) @binding(24) var<uniform> wetness_deposits: array<Deposit, MAX_DEPOSITS>;
 
 const SOAKED_ALBEDO = 0.45;
 const WET_ROUGHNESS = 0.35;
@@ -14,23 +14,23 @@ const RIPPLE_METRES = 0.25;
 const RIPPLE_BITS = 9u;
 
 fn wetness(surface: ptr<function, Surface>, point: ShadingPoint) {
-#if SEVERAL_COATS
-    for (var i = 0u; i < MAX_COATS && wetness_coats[i].amount > 0.0; i++) {
-        soak(surface, point, wetness_coats[i]);
+#if SEVERAL_DEPOSITS
+    for (var i = 0u; i < MAX_DEPOSITS && wetness_deposits[i].amount > 0.0; i++) {
+        soak(surface, point, wetness_deposits[i]);
     }
 #else
-    soak(surface, point, wetness_coats[0]);
+    soak(surface, point, wetness_deposits[0]);
 #endif
 }
 
-fn soak(surface: ptr<function, Surface>, point: ShadingPoint, coat: Coat) {
-    let xz = (point.position + coat.anchor).xz;
+fn soak(surface: ptr<function, Surface>, point: ShadingPoint, deposit: Deposit) {
+    let xz = (point.position + deposit.anchor).xz;
     let sharpness = vec2f(sharpness_of(2.0, point), sharpness_of(0.25, point));
     let lumps = noise(xz.yx, 1024u).x * sharpness.y;
-    var facing = wetted_shares(vec4f(dot(point.smooth_normal, coat.upwind))).x;
-    if is_averaged(point) { facing = mean_wetted_share(point, (*surface).reversal, coat.upwind); }
-    let exposed = exposure(coat, point);
-    let wet = coat.amount * facing * saturate(exposed * (2.0 + 0.8 * lumps));
+    var facing = wetted_shares(vec4f(dot(point.smooth_normal, deposit.upwind))).x;
+    if is_averaged(point) { facing = mean_wetted_share(point, (*surface).reversal, deposit.upwind); }
+    let exposed = exposure(deposit, point);
+    let wet = deposit.amount * facing * saturate(exposed * (2.0 + 0.8 * lumps));
 
     var puddle = 0.0;
     var normal = (*surface).normal;
@@ -38,11 +38,11 @@ fn soak(surface: ptr<function, Surface>, point: ShadingPoint, coat: Coat) {
     let hollows = 0.8 * noise(xz, 128u).x + 0.5 * noise(xz + vec2f(xz.y, -xz.x), 256u).x;
     // Spread about evenly from 0 to 1.
     let height = smoothstep(-0.8, 0.8, hollows * sharpness.x + 0.1 * lumps);
-    let level = coat.puddles * wet * smoothstep(0.99, 0.998, point.smooth_normal.y) * f32(!is_leafy(point));
+    let level = deposit.puddles * wet * smoothstep(0.99, 0.998, point.smooth_normal.y) * f32(!is_leafy(point));
     let shore = 0.04 + 0.46 * (1.0 - sharpness.x);
     puddle = smoothstep(-shore, shore, level - height) * saturate(20.0 * level);
     let ground = xz / RIPPLE_METRES;
-    let tilt = (ripple(ground, coat) + ripple(ground.yx + 0.5, coat).yx) * sharpness_of(0.06, point);
+    let tilt = (ripple(ground, deposit) + ripple(ground.yx + 0.5, deposit).yx) * sharpness_of(0.06, point);
     normal = mix(normal, normalize(vec3f(tilt.x, 1.0, tilt.y)), puddle);
     // A real sky is uneven, so the two sides of a ripple mirror different things.
     (*surface).occlusion *= max(1.0 + 2.5 * puddle * dot(tilt, view.back.xz), 0.0);
@@ -71,13 +71,13 @@ fn mean_wetted_share(point: ShadingPoint, reversal: f32, upwind: vec3f) -> f32 {
 }
 
 // The tilt that one ring gives the water. `point` is in ripples' squares.
-fn ripple(xz: vec2f, coat: Coat) -> vec2f {
+fn ripple(xz: vec2f, deposit: Deposit) -> vec2f {
     let square = vec2u(vec2i(floor(xz))) % u32(PERIOD_METRES / RIPPLE_METRES);
-    let turns = hash(square.x + (square.y << 16u)) + coat.clock;
+    let turns = hash(square.x + (square.y << 16u)) + deposit.clock;
     let age = fractions(vec3u(turns << RIPPLE_BITS)).x;
-    let luck = fractions(hash3(vec3u(square, turns >> (32u - RIPPLE_BITS))));
-    let offset = fract(xz) - (0.35 + 0.3 * luck.xy);
+    let random = fractions(hash3(vec3u(square, turns >> (32u - RIPPLE_BITS))));
+    let offset = fract(xz) - (0.35 + 0.3 * random.xy);
     let behind_front = 0.35 * age - length(offset);
-    let swell = sin(TAU * saturate(behind_front / 0.2) * 1.5) * (1.0 - age) * f32(luck.z < coat.ripples);
+    let swell = sin(TAU * saturate(behind_front / 0.2) * 1.5) * (1.0 - age) * f32(random.z < deposit.ripples);
     return offset * (0.3 * swell / max(length(offset), 1e-6));
 }

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from trompe.decals.drawing.bins import PAIR, Bins
-from trompe.decals.drawing.grids import (
+from trompe.decals.drawing.bins import (
     MARGIN_STEPS,
+    PAIR,
+    Bins,
     can_hold,
     cell_centres,
     choose_grids,
@@ -14,8 +15,8 @@ from trompe.decals.drawing.grids import (
     with_grids_for,
     wrapped,
 )
-from trompe.decals.drawing.slots import Slots
-from trompe.decals.receivers import ANY_ACTOR, Candidates, Seekers, find_receivers, receivers_among
+from trompe.decals.drawing.records import DecalTable
+from trompe.decals.receivers import ANY_ACTOR, Candidates, DecalQueries, find_receivers, receivers_among
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.bvh import Bvh
 from trompe.scene.actor_table import NOWHERE
@@ -25,20 +26,20 @@ from trompe.scene.scene import Scene
 # On the GPU a mesh is out of place by up to this share of its size.
 ROUNDING = 1e-6
 # Binning more pairs than this, for this many frames on end, is restless.
-BUSY_PAIRS, RESTLESS_FRAMES = 8, 3
+BUSY_PAIRS, BUSY_FRAMES = 8, 3
 
 
 class Binning:
     """bounds: (slots, 2, 3), the upright box round each decal.
     extent: (2, 3), round all that have been binned.
     grids: the exponent of each.
-    is_restless: whether so much moves that cells must be coarse, which makes binning quick.
+    is_dynamic: whether so much moves that cells must be coarse, which makes binning quick.
     """
 
-    def __init__(self, slots: Slots, scene: Scene, is_restless: bool) -> None:
-        self._slots, self._scene, self._others = slots, scene, scene.shared_receivers()
-        self.is_restless = is_restless
-        self._halvings = 0 if is_restless else halvings_for(slots.count * (1 + len(self._others)))
+    def __init__(self, slots: DecalTable, scene: Scene, is_dynamic: bool) -> None:
+        self._table, self._scene, self._others = slots, scene, scene.shared_receivers()
+        self.is_dynamic = is_dynamic
+        self._halvings = 0 if is_dynamic else halvings_for(slots.count * (1 + len(self._others)))
         self._work = self._busy_frames = 0
         self.bins, self.grids = Bins(slots.count), list[int]()
         self.bounds = np.tile(NOWHERE, (slots.count, 1, 1))
@@ -51,35 +52,35 @@ class Binning:
     def can_follow(self, scene: Scene) -> bool:
         """Asked once a frame."""
         self._busy_frames, self._work = (self._busy_frames + 1) * (self._work > BUSY_PAIRS), 0
-        if self._halvings and self._busy_frames >= RESTLESS_FRAMES:
-            self.is_restless = True
+        if self._halvings and self._busy_frames >= BUSY_FRAMES:
+            self.is_dynamic = True
             return False
         is_same = scene is self._scene and self._others == scene.shared_receivers()
         return is_same and scene.actors.rows.renumbered <= self._actors_revision
 
-    def can_hold(self, seekers: Seekers) -> bool:
+    def can_hold(self, queries: DecalQueries) -> bool:
         """Whether there is a grid, or room for one, that is coarse enough."""
-        exponents = self._exponents(seekers)
+        exponents = self._exponents(queries)
         return can_hold(with_grids_for(self.grids, exponents), exponents)
 
-    def follow_decals(self, stale: Bools, slots: Ints, seekers: Seekers | None) -> None:
-        """Empty the stale slots, and bin those of them that hold decals, which `seekers` describes."""
+    def follow_decals(self, stale: Bools, slots: Ints, queries: DecalQueries | None) -> None:
+        """Empty the stale slots, and bin those of them that hold decals, which `queries` describes."""
         self.bounds[stale] = NOWHERE
         self._unfitted |= stale
         fresh = [_NO_PAIRS]
-        if seekers:
-            self.bounds[slots, 0], self.bounds[slots, 1] = seekers.volumes.bounds
+        if queries:
+            self.bounds[slots, 0], self.bounds[slots, 1] = queries.volumes.bounds
             boxes = np.concatenate([self.bounds[slots], self.extent[None]])
             self.extent = np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
-            self.bins.orders[slots] = self._slots.records.host["order"][slots]
-            self.grids = with_grids_for(self.grids, self._exponents(seekers))
+            self.bins.orders[slots] = self._table.records.host["order"][slots]
+            self.grids = with_grids_for(self.grids, self._exponents(queries))
             fresh.append(
-                self._actor_pairs(slots, seekers, find_receivers(self._scene.actors, seekers).candidates)
+                self._actor_pairs(slots, queries, find_receivers(self._scene.actors, queries).candidates)
             )
             for layers, receiver in self._others.items():
-                decals = np.flatnonzero((seekers.masks & layers != 0) & (seekers.only == ANY_ACTOR))
+                decals = np.flatnonzero((queries.masks & layers != 0) & (queries.only == ANY_ACTOR))
                 everywhere = np.broadcast_to(-NOWHERE, (len(decals), 2, 3))
-                fresh.append(self._pairs(slots, seekers, decals, np.full(len(decals), receiver), everywhere))
+                fresh.append(self._pairs(slots, queries, decals, np.full(len(decals), receiver), everywhere))
         pairs = {name: np.concatenate([each[name] for each in fresh]) for name in _NO_PAIRS}
         self.bins.replace(stale, None, pairs)
 
@@ -102,9 +103,9 @@ class Binning:
             slots, decals = np.unique(near[is_now], return_inverse=True)
             fresh = _NO_PAIRS
             if len(slots):
-                seekers = self._slots.seekers(slots, self._scene)
-                found = receivers_among(self._scene.actors, seekers, decals, moved[actors[is_now]])
-                fresh = self._actor_pairs(slots, seekers, found.candidates)
+                queries = self._table.queries(slots, self._scene)
+                found = receivers_among(self._scene.actors, queries, decals, moved[actors[is_now]])
+                fresh = self._actor_pairs(slots, queries, found.candidates)
             self.bins.replace(~binned, rows["object_id"][moved], fresh)
         return near
 
@@ -116,22 +117,24 @@ class Binning:
         self._unfitted[:] = False
         return self._bvh
 
-    def _actor_pairs(self, slots: Ints, seekers: Seekers, found: Candidates) -> Values:
+    def _actor_pairs(self, slots: Ints, queries: DecalQueries, found: Candidates) -> Values:
         rows = self._scene.actors.rows
         boxes = rows["bounds"][found.rows]
         margins = ROUNDING * np.einsum("nk->n", boxes[:, 1] - boxes[:, 0])
         boxes += margins[:, None, None] * np.array([[-1], [1]])
-        pairs = self._pairs(slots, seekers, found.decals, rows["object_id"][found.rows], boxes)
+        pairs = self._pairs(slots, queries, found.decals, rows["object_id"][found.rows], boxes)
         return {**pairs, "meshes": found.meshes.astype(np.uint32), "touched": found.touched.astype(np.uint32)}
 
-    def _pairs(self, slots: Ints, seekers: Seekers, decals: Ints, receivers: Ints, boxes: Floats) -> Values:
+    def _pairs(
+        self, slots: Ints, queries: DecalQueries, decals: Ints, receivers: Ints, boxes: Floats
+    ) -> Values:
         """Each decal is binned only where it meets its receiver's box."""
         self._work += len(decals)
-        grids = choose_grids(self.grids, self._exponents(seekers))[decals]
-        exponents, (lows, highs) = np.array(self.grids)[grids], seekers.volumes.bounds
+        grids = choose_grids(self.grids, self._exponents(queries))[decals]
+        exponents, (lows, highs) = np.array(self.grids)[grids], queries.volumes.bounds
         low = np.floor(in_steps(np.maximum(lows[decals], boxes[:, 0]), exponents) - MARGIN_STEPS)
         high = in_steps(np.minimum(highs[decals], boxes[:, 1]), exponents) + MARGIN_STEPS
-        volumes, sides = seekers.volumes, np.exp2(exponents)[:, None]
+        volumes, sides = queries.volumes, np.exp2(exponents)[:, None]
         inverses, first_cells = volumes.inverses[decals], cell_centres(low, exponents)
         pairs = {
             "slot": slots[decals],
@@ -147,8 +150,8 @@ class Binning:
         }
         return {name: values.astype(_NO_PAIRS[name].dtype) for name, values in pairs.items()}
 
-    def _exponents(self, seekers: Seekers) -> Ints:
-        lows, highs = seekers.volumes.bounds
+    def _exponents(self, queries: DecalQueries) -> Ints:
+        lows, highs = queries.volumes.bounds
         return fitting_exponents(highs - lows) - self._halvings
 
 

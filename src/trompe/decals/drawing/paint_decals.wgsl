@@ -4,8 +4,8 @@
 #include "decals/drawing/bins.wgsl"
 #include "decals/drawing/records.wgsl"
 #include <DecalFading>
-#if DECAL_SIGHT
-#include "decals/drawing/sight.wgsl"
+#if DECAL_OCCLUSION
+#include "decals/drawing/depth_maps.wgsl"
 #endif
 
 @group(0) @binding(13) var decal_sampler: sampler;
@@ -15,7 +15,7 @@
 #endif
 
 // Each quantity is premultiplied, and has beside it the share that still shows through.
-struct Coats {
+struct Layers {
     color: vec4f,
     emission: vec3f,
     finish: vec2f,
@@ -25,7 +25,7 @@ struct Coats {
 
 fn paint_decals(surface: ptr<function, Surface>, point: ShadingPoint) {
     let clear = vec4f(0.0, 0.0, 0.0, 1.0);
-    var coats = Coats(clear, vec3f(0.0), vec2f(0.0), vec2f(1.0), clear);
+    var layers = Layers(clear, vec3f(0.0), vec2f(0.0), vec2f(1.0), clear);
     let outward = facing_normal(point);
 #if DECAL_GRIDS_2 || DECAL_GRIDS_4
     // Named rather than in an array, which software rasterizers index slowly.
@@ -44,35 +44,35 @@ fn paint_decals(surface: ptr<function, Surface>, point: ShadingPoint) {
         raise(&second, &third);
         raise(&third, &fourth);
 #endif
-        lay_under(&coats, top.walk.slot, point, outward);
+        lay_under(&layers, top.walk.slot, point, outward);
         top = ranked(top.walk);
-        if is_covered(coats) | ((top.walk.slot & second.walk.slot) == NO_DECAL) { break; }
+        if is_covered(layers) | ((top.walk.slot & second.walk.slot) == NO_DECAL) { break; }
     }
 #else
     var walk = start_walk(point.position, point.object_id, 0u);
     loop {
         walk = walk_on(walk);
-        lay_under(&coats, walk.slot, point, outward);
-        if is_covered(coats) | (walk.ahead == NO_DECAL) { break; }
+        lay_under(&layers, walk.slot, point, outward);
+        if is_covered(layers) | (walk.ahead == NO_DECAL) { break; }
     }
 #endif
 
-    let through = coats.color.a;
+    let through = layers.color.a;
 #if CLEAR_PART
     // Paint makes glass opaque, but does not hang in the holes of a texture.
     let glass = through * material.base_color.a;
     let opacity = glass + 1.0 - through;
     (*surface).alpha *= opacity / max(material.base_color.a, 1e-6);
-    (*surface).albedo = (coats.color.rgb + (*surface).albedo * glass) / max(opacity, 1e-6);
+    (*surface).albedo = (layers.color.rgb + (*surface).albedo * glass) / max(opacity, 1e-6);
 #else
-    (*surface).albedo = coats.color.rgb + (*surface).albedo * through;
+    (*surface).albedo = layers.color.rgb + (*surface).albedo * through;
 #endif
-    (*surface).emission = coats.emission + (*surface).emission * through;
-    (*surface).roughness = coats.finish.x + (*surface).roughness * coats.finish_through.x;
-    (*surface).metalness = coats.finish.y + (*surface).metalness * coats.finish_through.y;
+    (*surface).emission = layers.emission + (*surface).emission * through;
+    (*surface).roughness = layers.finish.x + (*surface).roughness * layers.finish_through.x;
+    (*surface).metalness = layers.finish.y + (*surface).metalness * layers.finish_through.y;
 #if DECAL_BUMPS
-    let bumped = unit(coats.normal.xyz + (*surface).normal * coats.normal.a);
-    (*surface).normal = select((*surface).normal, bumped, coats.normal.a < 1.0);
+    let bumped = unit(layers.normal.xyz + (*surface).normal * layers.normal.a);
+    (*surface).normal = select((*surface).normal, bumped, layers.normal.a < 1.0);
 #endif
 }
 
@@ -105,15 +105,15 @@ fn raise(upper: ptr<function, RankedWalk>, lower: ptr<function, RankedWalk>) {
 }
 
 // Whether no decal further down could show.
-fn is_covered(coats: Coats) -> bool {
+fn is_covered(layers: Layers) -> bool {
 #if DECAL_MATERIALS || DECAL_BUMPS
     return false;
 #else
-    return coats.color.a == 0.0;
+    return layers.color.a == 0.0;
 #endif
 }
 
-fn lay_under(coats: ptr<function, Coats>, slot: u32, point: ShadingPoint, outward: vec3f) {
+fn lay_under(layers: ptr<function, Layers>, slot: u32, point: ShadingPoint, outward: vec3f) {
     let decal = decal_at(select(slot, 0u, slot == NO_DECAL));
     let axes = decal.decal_from_world;
     let local = (point.position - decal.origin) * axes;
@@ -143,24 +143,24 @@ fn lay_under(coats: ptr<function, Coats>, slot: u32, point: ShadingPoint, outwar
     var strength = decal.opacity * facing * saturate(from_end / max(decal.fade_ends, 1e-6));
     let is_outside = any(abs(at) > vec2f(1.0)) | (local.z < decal.start);
     if is_outside | (strength == 0.0) | (slot == NO_DECAL) { return; }
-#if DECAL_SIGHT
-    strength *= share_in_sight(decal, point, toward, 1.0 / min(length(gradients[0]), length(gradients[1])));
+#if DECAL_OCCLUSION
+    strength *= visibility(decal, point, toward, 1.0 / min(length(gradients[0]), length(gradients[1])));
 #endif
 
     let level = decal_level(decal.image, point.across * gradients / 2.0, point.down * gradients / 2.0);
-    let uv = cell_texel(decal.image, 0.5 + at * vec2f(0.5, -0.5), level) / decal_settings.sheet_size;
+    let uv = cell_texel(decal.image, 0.5 + at * vec2f(0.5, -0.5), level) / decal_settings.atlas_size;
     let texel = textureSampleLevel(decal_images, decal_sampler, uv, level);
     let color = texel * vec4f(decal.tint, 1.0) * strength;
 
 #if DECAL_MATERIALS || DECAL_BUMPS
     let own = decal_material_at(slot);
-    let finishes = color.a * step(vec2f(0.0), own.finish) * (*coats).finish_through;
-    (*coats).finish += own.finish * finishes;
-    (*coats).finish_through -= finishes;
-    (*coats).emission += color.rgb * own.emission * (*coats).color.a;
-    lay_color_under(coats, color * own.paint);
+    let finishes = color.a * step(vec2f(0.0), own.finish) * (*layers).finish_through;
+    (*layers).finish += own.finish * finishes;
+    (*layers).finish_through -= finishes;
+    (*layers).emission += color.rgb * own.emission * (*layers).color.a;
+    lay_color_under(layers, color * own.paint);
 #else
-    lay_color_under(coats, color);
+    lay_color_under(layers, color);
 #endif
 #if DECAL_BUMPS
     let bump = textureSampleLevel(decal_normals, decal_sampler, uv, level).xyz * 2.0 - 1.0;
@@ -168,7 +168,7 @@ fn lay_under(coats: ptr<function, Coats>, slot: u32, point: ShadingPoint, outwar
     let right = unit(gradients[0] - normal * dot(normal, gradients[0]));
     let up = unit(gradients[1] - normal * dot(normal, gradients[1]));
     let bumped = unit((right * bump.x + up * bump.y) * own.bumps.x + normal * bump.z);
-    (*coats).normal += vec4f(bumped, -1.0) * (color.a * own.bumps.y * (*coats).normal.a);
+    (*layers).normal += vec4f(bumped, -1.0) * (color.a * own.bumps.y * (*layers).normal.a);
 #endif
 }
 
@@ -181,6 +181,6 @@ fn decal_level(image: ImageCell, across: vec2f, down: vec2f) -> f32 {
 #endif
 }
 
-fn lay_color_under(coats: ptr<function, Coats>, color: vec4f) {
-    (*coats).color += vec4f(color.rgb, -color.a) * (*coats).color.a;
+fn lay_color_under(layers: ptr<function, Layers>, color: vec4f) {
+    (*layers).color += vec4f(color.rgb, -color.a) * (*layers).color.a;
 }

@@ -1,31 +1,31 @@
 """Drawing every decal of a scene, as one modifier of the surfaces that they land on.
 
-Each decal has a record (slots.py), and is listed in the cells of its receivers that its volume meets
-(binning.py). A fragment of a mesh or an impostor looks up its own cell and lays those decals on its surface
-(paint_decals.wgsl), so a decal is lit and shadowed with what it lies on, and has no depth to fight over.
+Each decal has a record (records.py), and is listed in those cells of its receivers that its volume meets
+(binning.py). A fragment of a mesh or an impostor looks up its own cell, and blends those decals into its
+surface (paint_decals.wgsl). So a decal is lit and shadowed with what it lies on, and cannot z-fight.
 """
 
+from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.decals.drawing.grids import MAX_GRIDS, STEP_BITS, in_steps, wrapped
-from trompe.decals.drawing.records import ORIGIN_STEP
-from trompe.decals.drawing.sheets import Sheets
-from trompe.decals.drawing.upkeep import Upkeep
-from trompe.geometry.arrays import Floats
+from trompe.decals.decals import Decals
+from trompe.decals.drawing.binning import Binning
+from trompe.decals.drawing.bins import MAX_GRIDS, STEP_BITS, in_steps, wrapped
+from trompe.decals.drawing.depth_maps import ProjectorDepthMaps, tile_layout
+from trompe.decals.drawing.records import FEATURES, ORIGIN_STEP, DecalAtlas, DecalTable
+from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.gpu.fixed_point import split_steps
 from trompe.gpu.pipelines import Pipeline
 from trompe.gpu.recorder import Pass, Resources
 from trompe.gpu.records import Record
+from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import sampler
 from trompe.render.blending import BLENDED_OUTPUTS, TransparentDraw
-from trompe.render.painter import FrameJob, Painter
-
-if TYPE_CHECKING:
-    from trompe.decals.decals import Decals
+from trompe.render.painter import FrameJob, ModifierScope, Painter
+from trompe.scene.actor_table import NOWHERE
 
 SETTINGS = Record(
     "DecalSettings",
@@ -37,86 +37,173 @@ SETTINGS = Record(
     bucket_shift="u32",
     eye_rest="vec3f",
     tiles_across="u32",
-    sheet_size="vec2f",
+    atlas_size="vec2f",
     tile_side="u32",
 )
 EDGE_VERTICES = 24
 
 
-class DecalPainter(Painter["Decals"]):
-    def __init__(self) -> None:
-        self._sheets: Sheets | None = None
-        self._upkeep: Upkeep | None = None
+class DecalGpuState:
+    """flags: what the shader must be able to do.
+    survivors: the counts of each phase, as `Stats` names them.
+    scope: whatever is painted.
+    """
 
-    def assign(self, drawables: dict["Decals", int]) -> None:
+    def __init__(
+        self, job: FrameJob, collections: Sequence[Decals], atlas: DecalAtlas, *, is_dynamic: bool
+    ) -> None:
+        self.atlas, self.slots = atlas, DecalTable(collections, atlas)
+        self.binning = Binning(self.slots, job.scene, is_dynamic)
+        self.depth_maps: ProjectorDepthMaps | None = None
+        self.flags: frozenset[str] = frozenset()
+        self.counts: dict[str, int] = {}
+        self.scope = ModifierScope(np.zeros(0, np.int64), NOWHERE)
+        self._depth_state: object = None
+        self.follow(job, collections)
+
+    def follow(self, job: FrameJob, collections: Sequence[Decals]) -> bool:
+        """Catch up with whatever has changed. False if that takes a fresh start."""
+        slots, binning = self.slots, self.binning
+        if not (slots.can_hold(collections) and binning.can_follow(job.scene)):
+            return False
+        stale, filled = slots.take_changes()
+        queries = slots.queries(filled, job.scene) if len(filled) else None
+        if queries and not binning.can_hold(queries):
+            return False
+        if has_changed := stale.any() or not self.counts:
+            slots.rewrite(stale, filled, queries.volumes if queries else None, job.time)
+            binning.follow_decals(stale, filled, queries)
+            self.flags = self._needed_flags()
+        disturbed = binning.follow_actors(binned=stale)
+        if has_changed or len(disturbed):
+            self._count()
+        self._assign_tiles(job, stale, disturbed)
+        slots.age(job.time)
+        slots.upload()
+        return True
+
+    def update_depth_maps(self, job: FrameJob) -> None:
+        """Draw the tiles that are out of date, of decals that are in view."""
+        if not self.depth_maps:
+            return
+        if (state := job.scene.depth_state(job.view, job.time)) != self._depth_state:
+            self._depth_state, self.depth_maps.stale[:] = state, True
+        slots = np.flatnonzero(self.depth_maps.stale & (self.depth_maps.tiles >= 0))
+        low, high = self.binning.bounds[slots].transpose(1, 2, 0)
+        slots = slots[job.view.sees((low + high) / 2 - job.view.origin[:, None], (high - low) / 2)]
+        if len(slots):
+            self.depth_maps.draw(job, slots, self.slots.queries(slots, job.scene).volumes)
+
+    def _needed_flags(self) -> frozenset[str]:
+        grids = len(self.binning.grids)
+        return flags_of(
+            **{name: askers.any() for name, askers in zip(FEATURES, self.slots.features, strict=True)},
+            DECAL_BUMPS=self.atlas.has_bumps,
+            DECAL_IMAGES=len(self.atlas.packing.sizes) > 1,
+            DECAL_GRIDS_2=grids == 2,
+            DECAL_GRIDS_4=grids > 2,
+        )
+
+    def _count(self) -> None:
+        pairs = self.binning.bins.pairs
+        meshes, touched = (pairs[name] * pairs.alive for name in ("meshes", "touched"))
+        self.counts = {
+            "decal_actors": pairs.count,
+            "decal_meshes": int(meshes.sum()),
+            "decal_receivers": int(touched.sum()),
+        }
+        self.scope = ModifierScope(np.unique(pairs["receiver"][touched > 0]), self.binning.extent)
+
+    def _assign_tiles(self, job: FrameJob, stale: Bools, disturbed: Ints) -> None:
+        """Keep a tile for each decal with occlusion, and note which are out of date."""
+        if "DECAL_OCCLUSION" not in self.flags:
+            self.depth_maps = None
+            return
+        occluding = self.slots.features[FEATURES.index("DECAL_OCCLUSION")]
+        layout = tile_layout(int(np.count_nonzero(occluding)), job.quality.shadow_map_side)
+        if self.depth_maps is None or self.depth_maps.layout != layout:
+            self.depth_maps = ProjectorDepthMaps(layout, self.slots.count)
+        self.depth_maps.stale |= stale
+        self.depth_maps.stale[disturbed] = True
+        self.slots.assign_tiles(self.depth_maps.assign_tiles(occluding), self.depth_maps.tiles)
+
+
+class DecalPainter(Painter[Decals]):
+    def __init__(self) -> None:
+        self._atlas: DecalAtlas | None = None
+        self._state: DecalGpuState | None = None
+
+    def assign(self, drawables: dict[Decals, int]) -> None:
         self._collections = list(drawables)
-        if self._sheets is None or list(self._sheets.first_images) != self._collections:
-            self._sheets = self._upkeep = None  # Frees the old ones first.
-            self._sheets = Sheets(self._collections)
+        if self._atlas is None or list(self._atlas.first_images) != self._collections:
+            self._atlas = self._state = None  # Frees the old ones first.
+            self._atlas = DecalAtlas(self._collections)
 
     def upload(self, job: FrameJob) -> None:
-        assert self._sheets
+        assert self._atlas
         shown = [each for each in self._collections if each.visible and each.layers & job.view.layers]
         job.scene.actors.refreshed(job.view)
         for decals in shown:
             decals.attachments.follow(job.view)
-        upkeep = self._upkeep
-        if upkeep is None or not upkeep.follow(job, shown):
-            upkeep = Upkeep(job, shown, self._sheets, is_restless=bool(upkeep and upkeep.binning.is_restless))
-        self._upkeep = upkeep
-        job.counters.counts.update(upkeep.survivors, decals=sum(map(len, shown)))
+        state = self._state
+        if state is None or not state.follow(job, shown):
+            state = DecalGpuState(
+                job, shown, self._atlas, is_dynamic=bool(state and state.binning.is_dynamic)
+            )
+        self._state = state
+        job.counters.counts.update(state.counts, decals=sum(map(len, shown)))
 
     def prepare_surfaces(self, job: FrameJob) -> None:
-        upkeep = self._upkeep
-        assert upkeep
-        upkeep.update_sight(job)
+        state = self._state
+        assert state
+        state.update_depth_maps(job)
         self._resources: Resources = {
-            "decal_settings": job.recorder.put(_settings(upkeep, job.view.origin)),
-            "decal_records": upkeep.slots.records.view,
-            "decal_bins": upkeep.binning.bins.table.view,
+            "decal_settings": job.recorder.put(_settings(state, job.view.origin)),
+            "decal_records": state.slots.records.view,
+            "decal_bins": state.binning.bins.table.view,
             "decal_sampler": sampler(mipmap_filter="linear" if job.quality.supersampled else "nearest"),
-            **upkeep.sheets.resources,
-            **({"decal_sight": upkeep.sight.maps.view} if upkeep.sight else {}),
+            **state.atlas.resources,
+            **({"decal_depth_maps": state.depth_maps.maps.view} if state.depth_maps else {}),
         }
-        if len(upkeep.scope.object_ids):
+        if len(state.scope.object_ids):
             job.modify_surfaces(
                 "decals/drawing/paint_decals.wgsl",
-                upkeep.flags,
+                state.flags,
                 self._resources,
                 order=0,
                 impostors=True,
-                scope=upkeep.scope,
+                scope=state.scope,
             )
 
     def transparent_draws(self, job: FrameJob) -> list[TransparentDraw]:
-        assert self._upkeep
-        outlined = [decals for decals in self._upkeep.slots.ranges if decals.show_volumes and len(decals)]
+        assert self._state
+        outlined = [decals for decals in self._state.slots.ranges if decals.show_volumes and len(decals)]
         return [TransparentDraw(-np.inf, partial(self._draw_volumes, decals)) for decals in outlined]
 
     def _draw_volumes(
-        self, decals: "Decals", drawing: Pass, flags: frozenset[str], resources: Resources
+        self, decals: Decals, drawing: Pass, flags: frozenset[str], resources: Resources
     ) -> None:
-        assert self._upkeep
+        assert self._state
         pipeline = Pipeline(
-            "decals/drawing/volumes.wgsl", BLENDED_OUTPUTS, self._upkeep.flags, "test", lines=True
+            "decals/drawing/volumes.wgsl", BLENDED_OUTPUTS, self._state.flags, "test", lines=True
         )
-        first = self._upkeep.slots.ranges[decals].start
+        first = self._state.slots.ranges[decals].start
         encoder = drawing.use(pipeline, {**resources, **self._resources})
         encoder.draw(EDGE_VERTICES * decals.items.rows_used, first_vertex=EDGE_VERTICES * first)
 
 
-def _settings(upkeep: Upkeep, origin: Floats) -> NDArray[np.void]:
-    exponents = np.resize(upkeep.binning.grids or [0], MAX_GRIDS)
+def _settings(state: DecalGpuState, origin: Floats) -> NDArray[np.void]:
+    exponents = np.resize(state.binning.grids or [0], MAX_GRIDS)
     steps = in_steps(origin[None], exponents)
     eye, eye_rest = split_steps(origin, ORIGIN_STEP)
-    tiles_across, tile_side = upkeep.sight.layout if upkeep.sight else (1, 1)
+    tiles_across, tile_side = state.depth_maps.layout if state.depth_maps else (1, 1)
     settings = SETTINGS.pack(
         eye_within_step=np.column_stack([steps % 1, np.exp2(STEP_BITS - exponents)]),
-        only_image=upkeep.sheets.only_image,
+        only_image=state.atlas.only_image,
         eye=eye,
         eye_rest=eye_rest,
-        bucket_shift=32 - upkeep.binning.bins.bits,
-        sheet_size=upkeep.sheets.packing.size,
+        bucket_shift=32 - state.binning.bins.bits,
+        atlas_size=state.atlas.packing.size,
         tiles_across=tiles_across,
         tile_side=tile_side,
     )

@@ -1,14 +1,13 @@
-"""Which texels of a texture a model shows, and which it shows in more than one place."""
+"""Which texels of a texture a model shows, which it shows in several places, and the gutters beside them."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from trompe.decals.cutting.beams import corner_weights
-from trompe.decals.cutting.pieces import Pieces
-from trompe.decals.export.gutters import gutters
-from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.decals.cutting.batch import corner_weights
+from trompe.decals.cutting.clipped_mesh import ClippedMesh
+from trompe.geometry.arrays import Bools, Bytes, Floats, Ints
 from trompe.geometry.rasterizing import grid_points, signed_areas
 from trompe.geometry.runs import unroll
 from trompe.models.material import Texture
@@ -21,8 +20,11 @@ SAMPLES = np.array([(3, 1), (7, 3), (1, 5), (5, 7)]) / 8 + (1.3e-4, 2.9e-4)
 # UVs that cover a texture more often than this are tiled, and not worth following texel by texel.
 MAX_REPEATS = 16
 
+# Enough for four mip levels.
+GUTTER_WIDTH = 16
 
-class Marks(NamedTuple):
+
+class CoveredTexels(NamedTuple):
     """Texels that some triangles touch, each once.
 
     texels: places in the texture. shares: how much of what the model shows of each they cover.
@@ -34,8 +36,8 @@ class Marks(NamedTuple):
     triangles: Ints
     centres: Floats
 
-    def take(self, some: slice) -> "Marks":
-        return Marks(self.texels[some], self.shares[some], self.triangles[some], self.centres[some])
+    def take(self, some: slice) -> "CoveredTexels":
+        return CoveredTexels(self.texels[some], self.shares[some], self.triangles[some], self.centres[some])
 
 
 def mesh_in_texture(mesh: Mesh, texture: Texture) -> Floats:
@@ -43,10 +45,10 @@ def mesh_in_texture(mesh: Mesh, texture: Texture) -> Floats:
     return _in_texels(texture, mesh.uvs[texture.uv_set])[mesh.indices]
 
 
-def in_texture(pieces: Pieces, texture: Texture) -> tuple[Ints, Floats]:
+def in_texture(clipped: ClippedMesh, texture: Texture) -> tuple[Ints, Floats]:
     """Triangles that cover the pieces: (n, 3) of their points, and (n, 3, 2) in texels."""
-    mesh, polygons = pieces.mesh, pieces.polygons
-    corners = mesh.indices[pieces.triangles[polygons.point_labels]]
+    mesh, polygons = clipped.mesh, clipped.polygons
+    corners = mesh.indices[clipped.triangles[polygons.point_labels]]
     uvs = interpolated(mesh.uvs[texture.uv_set], corners, corner_weights(polygons.points))
     fans, _ = polygons.fans()
     return fans, _in_texels(texture, uvs)[fans]
@@ -89,7 +91,7 @@ class Coverage:
         order = np.argsort(sources)
         self._gutters, self._gutter_sources = texels[order], sources[order]
 
-    def marks(self, texture: Texture, triangles: Floats) -> Marks:
+    def covered(self, texture: Texture, triangles: Floats) -> CoveredTexels:
         masks, nothing = self._scratch, np.zeros(0, np.int64)
         found: list[tuple[Ints, Ints, Floats]] = [(nothing, nothing, np.zeros((0, 2)))]
         for bit, owners, texels, places in _samples(texture, triangles):
@@ -100,7 +102,7 @@ class Coverage:
         texels, owners, centres = map(np.concatenate, zip(*found, strict=True))
         shares = np.bitwise_count(masks[texels]) / np.bitwise_count(self._shown[texels] | masks[texels])
         masks[texels] = 0
-        return Marks(texels, shares, owners, centres)
+        return CoveredTexels(texels, shares, owners, centres)
 
     def with_gutters(self, texels: Ints) -> tuple[Ints, Ints]:
         """Those texels and the unseen ones nearest to them; and which of `texels` each one copies."""
@@ -120,3 +122,36 @@ def _samples(texture: Texture, triangles: Floats) -> Iterator[tuple[int, Ints, I
 
 def _in_texels(texture: Texture, uvs: Floats) -> Floats:
     return np.asarray(texture_uvs(texture, uvs) * texture.pixels.shape[1::-1])
+
+
+def gutters(texture: Texture, seen: Bools) -> tuple[Ints, Ints]:
+    """The texels within `WIDTH` of those that are (h, w) `seen`, and the nearest seen one to each."""
+    width = seen.shape[1]
+    padded = np.pad(seen, 1)
+    inner = padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
+    front = sources = np.flatnonzero(seen & ~inner)
+    reached = seen.ravel().copy()
+    found: list[tuple[Ints, Ints]] = []
+    for _ in range(GUTTER_WIDTH):
+        rows, columns = np.divmod(front, width)
+        first = len(found)
+        for right, down in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+            beside = texel_indices(texture, columns + right, rows + down)
+            is_new = ~reached[beside]
+            reached[beside] = True
+            found.append((beside[is_new], sources[is_new]))
+        front, sources = map(np.concatenate, zip(*found[first:], strict=True))
+    texels, sources = map(np.concatenate, zip(*found, strict=True))
+    return texels, sources
+
+
+def dilated(pixels: Bytes) -> Bytes:
+    """With the colours spread under the clear texels, so that no viewer draws a dark rim."""
+    seen = pixels[..., 3] > 0
+    if seen.all() or not seen.any():
+        return pixels
+    texels, sources = gutters(Texture(pixels, ("clamp", "clamp")), seen)
+    spread = pixels.copy()
+    spread[~seen, :3] = pixels[seen, :3].mean(axis=0)
+    spread.reshape(-1, 4)[texels, :3] = pixels.reshape(-1, 4)[sources, :3]
+    return spread

@@ -10,12 +10,11 @@ import numpy as np
 from trompe.arguments import instance_of, number, whole_number
 from trompe.decals.cutting.cut import cut, showing
 from trompe.decals.decals import Decals
-from trompe.decals.export.obstacles import obstacle
-from trompe.decals.export.overlay import Corners, corners_over
-from trompe.decals.export.overlay_meshes import OverlayMeshes, lift_of
-from trompe.decals.export.painting import Landings, TexturePainter
-from trompe.decals.export.parts import read_parts
-from trompe.decals.export.patch import JPEG, Patch
+from trompe.decals.export.overlay import OverlayMeshes, lift_of
+from trompe.decals.export.overlay_vertices import Corners, corners_over
+from trompe.decals.export.painted_image import obstacle
+from trompe.decals.export.painting import PaintedParts, TexturePainter
+from trompe.decals.export.patch import JPEG, Patch, read_parts
 from trompe.errors import TrompeError
 from trompe.files import PathLike, as_path, parsing, read_file, refuse_to_overwrite, write_file
 from trompe.geometry.arrays import Bytes, Floats, Ints
@@ -136,22 +135,24 @@ class ModelFile:
         lift = None if lift is None else number("lift", lift, 0)
         if len(rows) and not (into_texture or decals.items["paint"][rows].any()):
             raise TrompeError("triangles cannot show decals whose paint is 0; give into_texture=True")
-        landings: Landings = defaultdict(list)
-        for beams, painted in cut(decals, rows, self.model):
-            for pieces in (each.facing(beams) for each in painted):
-                if len(pieces.polygons.sizes):
-                    landings[self._parts[pieces.mesh]].append((beams, pieces))
+        painted_parts: PaintedParts = defaultdict(list)
+        for batch, painted in cut(decals, rows, self.model):
+            for clipped in (each.facing(batch) for each in painted):
+                if len(clipped.polygons.sizes):
+                    painted_parts[self._parts[clipped.mesh]].append((batch, clipped))
 
         painter, textures = TexturePainter(decals, opacities, side), 0
         if into_texture:
-            paintable = self._paintable(landings, side, painter.notes)
-            for sheet in painter.sheets(list(self._parts.values()), paintable):
+            paintable = self._paintable(painted_parts, side, painter.notes)
+            for sheet in painter.images(list(self._parts.values()), paintable):
                 sheet.store(self._patch)
                 textures += 1
-            landings = {part: batches for part, batches in landings.items() if part not in paintable}
+            painted_parts = {
+                part: batches for part, batches in painted_parts.items() if part not in paintable
+            }
             if self._floors(decals)[list(painter.landed)].any():
                 painter.notes.append("the model's earlier decals are triangles, and may hide the new paint")
-        overlaid = self._overlay(decals, opacities, landings, lift)
+        overlaid = self._overlay(decals, opacities, painted_parts, lift)
         missed = np.setdiff1d(rows, np.concatenate([overlaid, np.array(list(painter.landed), int)]))
         return Outcome(len(overlaid), textures, decals.items["id"][missed].tolist(), painter.notes)
 
@@ -163,10 +164,10 @@ class ModelFile:
     def save(self, path: Path) -> None:
         write_file(path, self._patch.to_bytes())
 
-    def _paintable(self, landings: Landings, side: int | None, notes: list[str]) -> Landings:
+    def _paintable(self, painted_parts: PaintedParts, side: int | None, notes: list[str]) -> PaintedParts:
         obstacles = {
-            part: obstacle(part, [pieces for _, pieces in batches], side)
-            for part, batches in landings.items()
+            part: obstacle(part, [clipped for _, clipped in batches], side)
+            for part, batches in painted_parts.items()
         }
         reasons = list(dict.fromkeys(f"{part.name} {reason}" for part, reason in obstacles.items() if reason))
         if reasons and all(obstacles.values()):
@@ -175,13 +176,15 @@ class ModelFile:
                 "lay the decals over it as triangles, as is the default, or unwrap it"
             )
         notes += [f"{reason}, so its share lies over it as triangles" for reason in reasons]
-        return {part: batches for part, batches in landings.items() if not obstacles[part]}
+        return {part: batches for part, batches in painted_parts.items() if not obstacles[part]}
 
-    def _overlay(self, decals: Decals, opacities: Floats, landings: Landings, lift: float | None) -> Ints:
+    def _overlay(
+        self, decals: Decals, opacities: Floats, painted_parts: PaintedParts, lift: float | None
+    ) -> Ints:
         """Returns the row of the decal of each triangle that it adds."""
         meshes, floors = OverlayMeshes(self._patch, decals, opacities), self._floors(decals)
         rows: list[Ints] = [np.zeros(0, np.int64)]
-        for part, batches in landings.items():
+        for part, batches in painted_parts.items():
             with parsing(self._path, if_too_large="use fewer decals"):
                 corners = Corners.joined([corners_over(part, *each, lift, floors) for each in batches])
                 corners = corners.take(np.flatnonzero(decals.items["paint"][corners.rows[::3]] > 0))

@@ -1,179 +1,241 @@
-"""Decals as triangles that lie just over a part's own, and move as those do.
+"""Adding decals to a glTF as triangles.
 
-Each vertex is a mixture of three of the part's, so it has the same mixture of their morphs. Skinning is not
-linear like that: a vertex cut into a triangle that bends would sink in or float off. So those triangles are
-taken whole, and show a picture with a clear border.
+They become further primitives of the mesh that they lie on. Whatever moves, skins or morphs that mesh does
+the same to them, so no node or animation need change. Their material shows the picture, with the roughness,
+metalness and normal map of the surface under it.
 """
 
-from itertools import count, takewhile
-from typing import Any, NamedTuple
+from collections import Counter
+from copy import deepcopy
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trompe.decals.cutting.beams import COLUMNS, NORMAL, Beams, corner_weights
-from trompe.decals.cutting.pieces import Pieces, corner_normals, corner_points
-from trompe.decals.cutting.refining import refined
-from trompe.decals.export.parts import Part
-from trompe.geometry.arrays import Bools, Floats, Ints
-from trompe.geometry.clipping import Polygons
-from trompe.geometry.transforms import mirrors, normalize
-from trompe.models.triangles import interpolated
+from trompe.decals.decals import Decals
+from trompe.decals.export.coverage import dilated
+from trompe.decals.export.overlay_vertices import Attributes, Corners, surface_attributes, winding
+from trompe.decals.export.patch import Part, Patch
+from trompe.geometry.arrays import Bytes, Floats, Ints
+from trompe.models.glb import ARRAY_BUFFER, Json
+from trompe.models.gltf.nodes import instance_matrices
+from trompe.models.material import Material, Texture, Wrap
 
-Attributes = dict[str, NDArray[Any]]
+# In the extras of each such primitive: how far it stands off the surface.
+LIFT = "trompe_decal_lift"
 
-
-class Corners(NamedTuple):
-    """Of triangles, three at a time, anticlockwise from the painted side.
-
-    rows, ranks: the decal's, as in `Beams`. triangles, weights, backs: where on the part each lies.
-    uvs, fades: of the picture. lifts, normals, rights, ups: (n, 3) in the world.
-    """
-
-    rows: Ints
-    ranks: Floats
-    triangles: Ints
-    weights: Floats
-    backs: Bools
-    uvs: Floats
-    fades: Floats
-    lifts: Floats
-    normals: Floats
-    rights: Floats
-    ups: Floats
-
-    @classmethod
-    def joined(cls, parts: list["Corners"]) -> "Corners":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def take(self, triangles: Ints) -> "Corners":
-        return Corners(*(values[(3 * triangles[:, None] + np.arange(3)).ravel()] for values in self))
+# A clear border is this share of the picture, which keeps it clear for five mip levels.
+BORDER = 1 / 32
+CLAMP: tuple[Wrap, Wrap] = ("clamp", "clamp")
+# The textures that show through a decal: their names in `Material`, and in glTF.
+INHERITED = {
+    "normal_texture": "normalTexture",
+    "metallic_roughness_texture": "metallicRoughnessTexture",
+    "occlusion_texture": "occlusionTexture",
+}
 
 
-def corners_over(part: Part, beams: Beams, pieces: Pieces, lift: float | None, floors: Floats) -> Corners:
-    """floors: for each of the decals' rows, the height of what lies there already."""
-    bends = _bends(part, pieces.triangles)[pieces.polygons.labels]
-    rigid, bending = (
-        pieces._replace(polygons=pieces.polygons.take(np.flatnonzero(each))) for each in (~bends, bends)
-    )
-    rigid, fades = refined(beams, rigid)
-    whole, faded_as = _whole_triangles(beams, bending)
-    pieces = pieces._replace(polygons=Polygons.joined([rigid.polygons, whole]))
-    fades = np.append(fades, beams.fades(faded_as, pieces.beams[whole.point_labels]))
-
-    corners = pieces.polygons.fans()[0].ravel()
-    points, labels = pieces.polygons.points[corners], pieces.polygons.point_labels[corners]
-    which, axes = pieces.beams[labels], beams.volumes.axes
-    return Corners(
-        rows=beams.rows[which],
-        ranks=beams.ranks[which],
-        triangles=pieces.triangles[labels],
-        weights=corner_weights(points),
-        backs=pieces.backs[labels],
-        uvs=beams.uvs(points, which),
-        fades=fades[corners],
-        lifts=beams.lifts(points, which, lift, floors[beams.rows]),
-        normals=points[:, NORMAL],
-        rights=axes[which, :, 0],
-        ups=axes[which, :, 1],
-    )
+def lift_of(patch: Patch, part: Part) -> float | None:
+    """None, unless the part is decals that were put on the model earlier."""
+    mesh, place = part.place
+    extras = patch.document["meshes"][mesh]["primitives"][place].get("extras")
+    lift = extras.get(LIFT) if isinstance(extras, dict) else None
+    return lift if isinstance(lift, int | float) and lift >= 0 else None
 
 
-def surface_attributes(part: Part, corners: Corners, uv_set: str | None, *, bumpy: bool) -> list[Attributes]:
-    """The shape and the skin at those corners in the part's own space, and then each morph target's offsets.
+class OverlayMeshes:
+    """opacities: for each of the decals' rows."""
 
-    uv_set: the part's UVs to hand on, as TEXCOORD_1. bumpy: whether tangents are to follow the picture.
-    """
-    vertices, sources = part.vertices, part.corners_of(corners.triangles)
-    nearest = np.take_along_axis(sources, corners.weights.argmax(axis=1)[:, None], axis=1)[:, 0]
-    world_from_vertex = part.world_from_vertex(corners.triangles, nearest)[:, :3, :3]
-    vertex_from_world = np.linalg.pinv(world_from_vertex)
-    sides = np.where(corners.backs, -1, 1)[:, None]
+    def __init__(self, patch: Patch, decals: Decals, opacities: Floats) -> None:
+        self._patch, self._decals, self._materials = patch, decals, OverlayMaterials(patch, decals)
+        self._colors = np.column_stack([decals.items["color"], opacities * decals.items["paint"]])
+        self._users = Counter(node.mesh for node in patch.buffers.document.nodes)
+        self._meshes: dict[tuple[int, int], Json] = {}
 
-    def mixed(values: Floats) -> Floats:
-        return interpolated(np.nan_to_num(values, posinf=0, neginf=0), sources, corners.weights)
+    def add(self, part: Part, corners: Corners) -> None:
+        copies = part.copies_of(corners.triangles[::3])
+        order = np.lexsort((corners.ranks[::3], copies))
+        for triangles in np.split(order, np.flatnonzero(np.diff(copies[order])) + 1):
+            mesh = self._own_mesh(*part.copies[copies[triangles[0]]])
+            mesh["primitives"] += self._primitives(part, corners.take(triangles))
 
-    def carried(vectors: Floats) -> Floats:
-        return np.asarray(np.einsum("nij,nj->ni", vertex_from_world, vectors))
+    def _primitives(self, part: Part, corners: Corners) -> list[Json]:
+        """One for each run of decals that look alike.
 
-    attributes: Attributes = {"POSITION": mixed(vertices.read("POSITION", 3)) + carried(corners.lifts)}
-    if part.mesh.normals is not None or bumpy:
-        stored = mixed(vertices.read("NORMAL", 3)) * sides
-        posed = np.einsum("nji,nj->ni", world_from_vertex, corners.normals)
-        normals = attributes["NORMAL"] = normalize(np.where(stored.any(axis=1, keepdims=True), stored, posed))
-        if bumpy:
-            attributes["TANGENT"] = _tangents(normals, carried(corners.rights), carried(corners.ups))
-        elif part.mesh.tangents is not None:
-            tangents = vertices.read("TANGENT", 4)
-            handedness = np.where(tangents[nearest, 3:] < 0, -1, 1)
-            attributes["TANGENT"] = np.hstack([normalize(mixed(tangents[:, :3])), handedness]) * sides
-    if uv_set:
-        attributes["TEXCOORD_1"] = mixed(vertices.read(uv_set, 2))
-    attributes |= {name: values[nearest] for name, values in _skin(part).items()}
+        They share their vertices. Viewers that sort blended things by their bounds then find a tie, and keep
+        the order.
+        """
+        materials, bumpy = self._materials, self._decals.normal_maps is not None
+        own, *targets = surface_attributes(part, corners, materials.uv_set(part), bumpy=bumpy)
+        own["TEXCOORD_0"] = materials.uvs(part, corners.rows, corners.uvs)
+        colors = self._colors[corners.rows]
+        colors[:, 3] *= corners.fades
+        if (colors < 1).any():
+            own["COLOR_0"] = colors
 
-    targets: list[Attributes] = []
-    for target in part.primitive.targets:
-        names: list[str] = [name for name in ("NORMAL", "TANGENT") if name in target and name in attributes]
-        offsets = {name: mixed(part.buffers.floats(target[name], 3)) * sides for name in names}
-        moves = (
-            mixed(part.buffers.floats(target["POSITION"], 3)) if "POSITION" in target else 0 * corners.lifts
+        kept, numbers = _welded([own, *targets])
+        attributes, *morphs = (
+            {name: self._patch.add_accessor(values[kept], ARRAY_BUFFER) for name, values in each.items()}
+            for each in (own, *targets)
         )
-        targets.append({"POSITION": moves, **offsets})
-    return [attributes, *targets]
+        lift = float(np.vecdot(corners.lifts, corners.normals).max(initial=0))
+        keys = materials.keys(corners.rows[::3])
+        starts = np.flatnonzero(np.diff(keys, axis=0, prepend=np.nan).any(axis=1))
+        return [
+            {
+                "attributes": attributes,
+                "indices": self._patch.add_indices(indices, len(kept)),
+                "material": materials.index(part, MaterialKey(*key)),
+                "extras": {LIFT: lift},
+                **({"targets": morphs} if morphs else {}),
+            }
+            for key, indices in zip(
+                keys[starts].tolist(), np.split(numbers[winding(part, corners)], starts[1:]), strict=True
+            )
+        ]
+
+    def _own_mesh(self, node: int, instance: int) -> Json:
+        """A mesh that shows only where that node's instance does."""
+        if (node, instance) in self._meshes:
+            return self._meshes[node, instance]
+        patch, spec = self._patch, self._patch.buffers.document.nodes[node]
+        parent: Json = patch.document["nodes"][node]
+        mesh: Json = patch.document["meshes"][spec.mesh]
+        if spec.extensions.instancing:
+            weights = parent.get("weights", mesh.get("weights"))
+            mesh = {"primitives": [], **({"weights": weights} if weights else {})}
+            child = {"name": "decals", "mesh": patch.add("meshes", mesh)}
+            matrix = instance_matrices(spec, patch.buffers)[instance]
+            child |= {} if np.array_equal(matrix, np.eye(4)) else {"matrix": matrix.T.ravel().tolist()}
+            parent.setdefault("children", []).append(patch.add("nodes", child))
+        elif self._users[spec.mesh] > 1:
+            # Only its JSON is copied; the vertices are still shared.
+            self._users[spec.mesh] -= 1
+            parent["mesh"] = patch.add("meshes", mesh := deepcopy(mesh))
+        self._meshes[node, instance] = mesh
+        return mesh
 
 
-def winding(part: Part, corners: Corners) -> Ints:
-    """(n, 3) of the corners, anticlockwise in the part's own space."""
-    triangles = corners.triangles[::3]
-    mirrored = mirrors(part.world_from_vertex(triangles, part.corners_of(triangles)[:, 0]))
-    return np.arange(0, len(corners.triangles), 3)[:, None] + np.where(
-        mirrored[:, None], (0, 2, 1), (0, 1, 2)
+def _welded(attributes: list[Attributes]) -> tuple[Ints, Ints]:
+    """One of each set of corners that are alike in everything, and each corner's place among those."""
+    columns = np.hstack([values for each in attributes for values in each.values()], dtype=np.float32)
+    _, kept, numbers = np.unique(
+        columns.view(f"V{columns[0].nbytes}")[:, 0], return_index=True, return_inverse=True
     )
+    return kept, numbers
 
 
-def _skin(part: Part) -> Attributes:
-    """Its joints and weights, which add up to 1."""
-    if part.drawn.joints is None:
-        return {}
-    layers = list(takewhile(lambda layer: part.vertices.has(f"JOINTS_{layer}"), count()))
-    weights = np.array([part.vertices.read(f"WEIGHTS_{layer}", 4) for layer in layers], np.float64)
-    weights /= np.maximum(weights.sum(axis=(0, 2), keepdims=True), 1e-30)
-    skin = {}
-    for layer, shares in zip(layers, weights, strict=True):
-        skin[f"JOINTS_{layer}"] = np.where(shares > 0, part.vertices.read(f"JOINTS_{layer}", 4), 0).astype(
-            np.uint16
+class MaterialKey(NamedTuple):
+    """What decals must share to share a material. A roughness or metalness below 0 is the surface's own."""
+
+    image: float
+    roughness: float
+    metalness: float
+    bump: float
+    red_glow: float
+    green_glow: float
+    blue_glow: float
+
+
+class OverlayMaterials:
+    def __init__(self, patch: Patch, decals: Decals) -> None:
+        self._patch, self._decals = patch, decals
+        self._indices: dict[tuple[int | None, bool, MaterialKey], int] = {}
+        self._textures = cache(self._new_textures)
+
+    def keys(self, rows: Ints) -> Floats:
+        """(n, 7), each a `MaterialKey`."""
+        items = self._decals.items
+        # Blending dims the glow by `paint` too, which the live picture does not.
+        glows = items["color"][rows] * (items["emission"][rows] / items["paint"][rows])[:, None]
+        columns = [items[name][rows] for name in ("image_index", "roughness", "metalness", "bump")]
+        return np.asarray(np.nan_to_num(np.column_stack([*columns, glows]), nan=-1))
+
+    def uvs(self, part: Part, rows: Ints, uvs: Floats) -> Floats:
+        """Places in the decals' pictures, as places in the textures that `part` gets."""
+        sizes = np.array([image.shape[1::-1] for image in self._decals.images])[
+            self._decals.items["image_index"][rows]
+        ]
+        borders = _borders(sizes) * _is_bordered(part)
+        return np.asarray((uvs * sizes + borders) / (sizes + 2 * borders))
+
+    def uv_set(self, part: Part) -> str | None:
+        """The attribute that the textures which show through are laid by."""
+        textures = self._inherited(part).values()
+        name = next((part.drawn.uv_sets[texture.uv_set] for texture in textures), None)
+        return name if name and part.vertices.has(name) else None
+
+    def index(self, part: Part, key: MaterialKey) -> int:
+        full_key = part.primitive.material, _is_bordered(part), key
+        if full_key not in self._indices:
+            self._indices[full_key] = self._add(part, key)
+        return self._indices[full_key]
+
+    def _add(self, part: Part, key: MaterialKey) -> int:
+        surface, inherited = part.mesh.material, self._inherited(part) if self.uv_set(part) else {}
+        picture, bumps = self._textures(int(key.image), _is_bordered(part))
+        if bumps:
+            inherited.pop("normal_texture", None)
+        if max(key.roughness, key.metalness) >= 0:
+            inherited.pop("metallic_roughness_texture", None)
+        roughness, metalness = surface.roughness, surface.metallic
+        if (finish := surface.metallic_roughness_texture) and "metallic_roughness_texture" not in inherited:
+            roughness, metalness = finish.pixels[..., 1:3].mean(axis=(0, 1)) / 255 * (roughness, metalness)
+        material = Material(
+            name=f"decal {int(key.image)}" + (f" on {surface.name}" if surface.name else ""),
+            base_color_texture=picture,
+            roughness=roughness if key.roughness < 0 else key.roughness,
+            metallic=metalness if key.metalness < 0 else key.metalness,
+            normal_texture=bumps,
+            normal_scale=key.bump,
+            emissive=key[4:],
+            emissive_texture=picture if any(key[4:]) else None,
+            alpha_mode="blend",
+            unlit=surface.unlit,
         )
-        skin[f"WEIGHTS_{layer}"] = shares
-    return skin
+        index = self._patch.add_material(material)
+        for name in inherited:
+            self._hand_on(part, INHERITED[name], index)
+        return index
+
+    def _inherited(self, part: Part) -> dict[str, Texture]:
+        """Those on one set of UVs, since many viewers take only two and the picture needs one."""
+        surface = part.mesh.material
+        if part.is_glossy:
+            surface = replace(surface, metallic_roughness_texture=None)
+        textures = {name: texture for name in INHERITED if (texture := getattr(surface, name))}
+        first = next(iter(textures.values()), None)
+        return {
+            name: texture for name, texture in textures.items() if first and texture.uv_set == first.uv_set
+        }
+
+    def _hand_on(self, part: Part, slot: str, index: int) -> None:
+        materials = self._patch.document["materials"]
+        source, target = materials[part.primitive.material], materials[index]
+        if slot == "metallicRoughnessTexture":
+            source, target = source["pbrMetallicRoughness"], target["pbrMetallicRoughness"]
+        target[slot] = deepcopy(source[slot]) | {"texCoord": 1}
+        target[slot].get("extensions", {}).get("KHR_texture_transform", {}).pop("texCoord", None)
+
+    def _new_textures(self, image: int, bordered: bool) -> tuple[Texture, Texture | None]:
+        picture, maps = self._decals.images[image], self._decals.normal_maps
+        size = np.array(picture.shape[1::-1])
+
+        def framed(pixels: Bytes) -> Bytes:
+            if not bordered:
+                return pixels
+            x, y = np.rint(_borders(size) * pixels.shape[1::-1] / size).astype(int)
+            frame = np.pad(pixels, [(y, y), (x, x), (0, 0)], "edge")
+            frame[..., 3] = np.pad(pixels[..., 3], [(y, y), (x, x)])
+            return frame
+
+        return Texture(framed(dilated(picture)), CLAMP), Texture(framed(maps[image]), CLAMP) if maps else None
 
 
-def _bends(part: Part, triangles: Ints) -> Bools:
-    """Which have corners that are not skinned alike."""
-    bends = np.zeros(len(triangles), bool)
-    for values in _skin(part).values():
-        at_corners = values[part.corners_of(triangles)]
-        bends |= (at_corners != at_corners[:, :1]).any(axis=(1, 2))
-    return bends
+def _is_bordered(part: Part) -> bool:
+    return part.drawn.joints is not None
 
 
-def _whole_triangles(beams: Beams, pieces: Pieces) -> tuple[Polygons, Floats]:
-    """The triangles that the pieces were cut from; and their points, moved to the depths that are painted."""
-    labels, owners = np.unique(pieces.polygons.point_labels, return_inverse=True)
-    triangles, volumes = pieces.triangles[labels], beams.volumes[pieces.beams[labels]]
-    offsets = pieces.mesh.positions[pieces.mesh.indices[triangles]] - volumes.origins[:, None]
-    _, normals = corner_normals(pieces.mesh, triangles, np.eye(3)[None], np.zeros_like(triangles))
-    points = corner_points(offsets @ volumes.inverses.mT, normals, pieces.backs[labels], mirrored=False)
-    points[..., 2] = np.maximum(points[..., 2], volumes.starts[:, None])
-
-    shallowest, deepest = np.ones(len(labels)), np.zeros(len(labels))
-    np.minimum.at(shallowest, owners, pieces.polygons.points[:, 2])
-    np.maximum.at(deepest, owners, pieces.polygons.points[:, 2])
-    faded_as = points.copy()
-    faded_as[..., 2] = np.clip(points[..., 2], shallowest[:, None], deepest[:, None])
-    return Polygons.of_triangles(points, labels), faded_as.reshape(-1, COLUMNS)
-
-
-def _tangents(normals: Floats, rights: Floats, ups: Floats) -> Floats:
-    tangents = normalize(rights - normals * np.vecdot(normals, rights)[:, None])
-    tangents[~tangents.any(axis=1)] = normalize(ups[~tangents.any(axis=1)])
-    return np.column_stack([tangents, np.where(np.vecdot(np.cross(normals, tangents), ups) < 0, -1, 1)])
+def _borders(sizes: Ints) -> Ints:
+    return np.asarray(np.ceil(sizes * BORDER), np.int64)

@@ -6,25 +6,25 @@
 """
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
-from trompe.decals.cutting.beams import Beams
-from trompe.decals.cutting.pieces import Pieces
+from trompe.decals.cutting.batch import DecalBatch
+from trompe.decals.cutting.clipped_mesh import ClippedMesh
 from trompe.decals.decals import Decals
-from trompe.decals.export.coats import Stroke
 from trompe.decals.export.coverage import in_texture
-from trompe.decals.export.mips import Mips
-from trompe.decals.export.parts import Part
-from trompe.decals.export.sheets import Sheet, sheet_key
-from trompe.decals.export.slots import COLOR, Slot, slots_changed
-from trompe.geometry.arrays import Floats
+from trompe.decals.export.painted_image import PaintedImage, image_key
+from trompe.decals.export.patch import Part
+from trompe.decals.export.texture_kinds import COLOR, DecalSamples, TextureKind, kinds_changed
+from trompe.geometry.arrays import Bytes, Floats
+from trompe.models.color import LINEAR_FROM_BYTE
 from trompe.models.material import Texture
 
 # For each part, the batches of decals that land on it, in order.
-Landings = dict[Part, list[tuple[Beams, Pieces]]]
+PaintedParts = dict[Part, list[tuple[DecalBatch, ClippedMesh]]]
 
 TEXELS_AT_ONCE = 1 << 16
 # A fault in less of the paint than this is the odd texel.
@@ -34,8 +34,11 @@ FEW_TEXELS = 64
 # Paint that would have to be this much brighter than white, to make up for vertex colours, looks dim.
 DIMMED = 1.2
 
+# Trilinear filtering blurs more than a texel's own box does; this takes most of that back.
+MIP_BIAS = -0.75
 
-class Tally(NamedTuple):
+
+class PaintTotals(NamedTuple):
     """Paint, in texels: all of it; what shows elsewhere too; what is blurred; what vertex colours dim."""
 
     painted: float
@@ -52,102 +55,158 @@ class TexturePainter:
 
     def __init__(self, decals: Decals, opacities: Floats, side: int | None) -> None:
         self._decals, self._opacities, self._side = decals, opacities, side
-        self._pictures = [Mips(image) for image in decals.images]
-        self._bumps = [Mips(image, is_color=False) for image in decals.normal_maps or ()]
+        self._pictures = [MipChain(image) for image in decals.images]
+        self._bumps = [MipChain(image, is_color=False) for image in decals.normal_maps or ()]
         self.notes: list[str] = []
         self.landed: set[int] = set()
         self._overlapping: set[str] = set()
 
-    def sheets(self, parts: list[Part], landings: Landings) -> Iterator[Sheet]:
+    def images(self, parts: list[Part], painted_parts: PaintedParts) -> Iterator[PaintedImage]:
         """Each image that changes, painted. `parts` are all the model's, since others may show it too."""
-        wanted: dict[object, Slot] = {}
-        for part, batches in landings.items():
+        wanted: dict[object, TextureKind] = {}
+        for part, batches in painted_parts.items():
             rows = np.concatenate(
-                [beams.rows[pieces.beams[pieces.polygons.labels]] for beams, pieces in batches]
+                [batch.rows[clipped.decals[clipped.polygons.labels]] for batch, clipped in batches]
             )
             wanted |= {
-                sheet_key(part, slot): slot for slot in slots_changed(part.mesh.material, self._decals, rows)
+                image_key(part, kind): kind for kind in kinds_changed(part.mesh.material, self._decals, rows)
             }
         brightest = float(self._decals.items["emission"].max())
-        for key, slot in wanted.items():
-            sheet = Sheet(
-                slot, [part for part in parts if sheet_key(part, slot) == key], self._side, brightest
+        for key, kind in wanted.items():
+            target = PaintedImage(
+                kind, [part for part in parts if image_key(part, kind) == key], self._side, brightest
             )
-            tallies = [
-                self._paint(sheet, sheet.textures[part], beams, beam, own)
-                for part, beams, beam, own in _in_turn({part: landings.get(part, []) for part in sheet.parts})
+            totals = [
+                self._paint(target, target.textures[part], batch, decal, own)
+                for part, batch, decal, own in _bottom_up(
+                    {part: painted_parts.get(part, []) for part in target.parts}
+                )
             ]
-            self._review(sheet, Tally(*np.sum(tallies, axis=0)))
-            yield sheet
+            self._review(target, PaintTotals(*np.sum(totals, axis=0)))
+            yield target
 
-    def _paint(self, sheet: Sheet, texture: Texture, beams: Beams, beam: int, pieces: Pieces) -> Tally:
-        items, row = self._decals.items, int(beams.rows[beam])
+    def _paint(
+        self, target: PaintedImage, texture: Texture, batch: DecalBatch, decal: int, clipped: ClippedMesh
+    ) -> PaintTotals:
+        items, row = self._decals.items, int(batch.rows[decal])
         image, tint = items["image_index"][row], np.append(items["color"][row], 1) * self._opacities[row]
-        fans, triangles = in_texture(pieces, texture)
-        marks, labels = sheet.coverage.marks(texture, triangles), pieces.polygons.point_labels[fans[:, 0]]
+        fans, triangles = in_texture(clipped, texture)
+        covered, labels = (
+            target.coverage.covered(texture, triangles),
+            clipped.polygons.point_labels[fans[:, 0]],
+        )
         # How each triangle's points change from one texel to the next, across and down.
-        corners = pieces.polygons.points[fans]
+        corners = clipped.polygons.points[fans]
         steps = np.linalg.pinv(np.diff(triangles, axis=1)) @ np.diff(corners, axis=1)
 
-        tally = np.zeros(len(Tally._fields))
-        for start in range(0, len(marks.texels), TEXELS_AT_ONCE):
-            texels, shares, owners, centres = marks.take(slice(start, start + TEXELS_AT_ONCE))
-            own_steps, which = steps.take(owners, axis=0), np.full(len(texels), beam)
+        totals = np.zeros(len(PaintTotals._fields))
+        for start in range(0, len(covered.texels), TEXELS_AT_ONCE):
+            texels, shares, owners, centres = covered.take(slice(start, start + TEXELS_AT_ONCE))
+            own_steps, which = steps.take(owners, axis=0), np.full(len(texels), decal)
             points = corners[owners, 0] + np.einsum("nk,nkc->nc", centres - triangles[owners, 0], own_steps)
-            uvs = beams.uvs(points, which)
-            across, down = (beams.uvs(points + own_steps[:, axis], which) - uvs for axis in (0, 1))
+            uvs = batch.uvs(points, which)
+            across, down = (batch.uvs(points + own_steps[:, axis], which) - uvs for axis in (0, 1))
             colors = self._pictures[image].read(uvs, across, down) * tint
-            colors *= (beams.fades(points, which) * shares)[:, None]
+            colors *= (batch.fades(points, which) * shares)[:, None]
             bumps = partial(self._read_bumps, image, uvs, across, down)
-            stroke = Stroke(beams, beam, items, row, pieces, texture, points, labels[owners], colors, bumps)
-            sheet.lay(texels, coat := sheet.slot.coat(stroke))
+            samples = DecalSamples(
+                batch, decal, items, row, clipped, texture, points, labels[owners], colors, bumps
+            )
+            target.apply(texels, blend := target.kind.blend(samples))
 
             spans = np.sqrt(np.abs(across[:, 0] * down[:, 1] - across[:, 1] * down[:, 0]))
             is_coarse = spans * min(FEW_TEXELS, min(self._decals.images[image].shape[:2]) / 2) > 1
-            is_dimmed = (coat.added.max(axis=1) > DIMMED * colors[:, 3]) & (sheet.slot is COLOR)
-            is_shared = sheet.coverage.is_shared[texels]
-            tally += [
+            is_dimmed = (blend.added.max(axis=1) > DIMMED * colors[:, 3]) & (target.kind is COLOR)
+            is_shared = target.coverage.is_shared[texels]
+            totals += [
                 colors[:, 3].sum(),
                 *(colors[each, 3].sum() for each in (is_shared, is_coarse, is_dimmed)),
             ]
-        self.landed |= {row} if tally.any() else set()
-        return Tally(*tally)
+        self.landed |= {row} if totals.any() else set()
+        return PaintTotals(*totals)
 
     def _read_bumps(self, image: int, *footprints: Floats) -> Floats:
         return self._bumps[image].read(*footprints)
 
-    def _review(self, sheet: Sheet, tally: Tally) -> None:
-        name, (height, width, _) = sheet.parts[0].name, sheet.pixels.shape
-        if tally.shared > NOTABLE * tally.painted and name not in self._overlapping:
+    def _review(self, target: PaintedImage, totals: PaintTotals) -> None:
+        name, (height, width, _) = target.parts[0].name, target.pixels.shape
+        if totals.shared > NOTABLE * totals.painted and name not in self._overlapping:
             self._overlapping.add(name)
             self.notes.append(
-                f"the UVs of {name} overlap, so {tally.shared / tally.painted:.0%} of the paint shows in "
+                f"the UVs of {name} overlap, so {totals.shared / totals.painted:.0%} of the paint shows in "
                 "other places too; unwrap it without overlaps, or lay the decals over it as triangles"
             )
-        if tally.coarse > tally.painted / 2 and sheet.slot is COLOR:
+        if totals.coarse > totals.painted / 2 and target.kind is COLOR:
             self.notes.append(
                 f"the {width}x{height} texture of {name} gives the picture under {FEW_TEXELS} texels across; "
                 "ask for a larger texture size"
             )
-        if tally.dimmed > NOTABLE * tally.painted:
+        if totals.dimmed > NOTABLE * totals.painted:
             self.notes.append(
                 f"the vertex colours of {name} darken the paint; lay it over as triangles instead"
             )
 
 
-def _in_turn(landings: Landings) -> Iterator[tuple[Part, Beams, int, Pieces]]:
+def _bottom_up(painted_parts: PaintedParts) -> Iterator[tuple[Part, DecalBatch, int, ClippedMesh]]:
     """Each decal's own pieces of each part, from the bottom decal up."""
     turns = []
-    for part, batches in landings.items():
-        for beams, pieces in batches:
-            owners = pieces.beams[pieces.polygons.labels]
+    for part, batches in painted_parts.items():
+        for batch, clipped in batches:
+            owners = clipped.decals[clipped.polygons.labels]
             turns += [
-                (beams.ranks[beam], part, beams, beam, pieces, owners) for beam in np.unique(owners).tolist()
+                (batch.ranks[decal], part, batch, decal, clipped, owners)
+                for decal in np.unique(owners).tolist()
             ]
-    for _, part, beams, beam, pieces, owners in sorted(turns, key=lambda turn: turn[0]):
+    for _, part, batch, decal, clipped, owners in sorted(turns, key=lambda turn: turn[0]):
         yield (
             part,
-            beams,
-            beam,
-            pieces._replace(polygons=pieces.polygons.take(np.flatnonzero(owners == beam))),
+            batch,
+            decal,
+            clipped._replace(polygons=clipped.polygons.take(np.flatnonzero(owners == decal))),
         )
+
+
+class MipChain:
+    """Levels are made when they are first read. `is_color=False` reads the bytes as plain numbers."""
+
+    def __init__(self, pixels: Bytes, *, is_color: bool = True) -> None:
+        self._pixels, self._is_color = pixels, is_color
+        self._size = np.array(pixels.shape[1::-1])
+        self._level = cache(self._new_level)
+
+    def read(self, uvs: Floats, across: Floats, down: Floats) -> Floats:
+        """(n, 4) at (n, 2) `uvs`, for samples that are those steps in UV apart."""
+        spans = np.maximum(*(np.hypot(*(steps * self._size).T) for steps in (across, down)))
+        levels = np.clip(np.log2(np.maximum(spans, 1e-9)) + MIP_BIAS, 0, np.log2(self._size.max()))
+        values = np.zeros((len(uvs), 4), np.float32)
+        for level in range(int(levels.min()), int(np.ceil(levels.max())) + 1):
+            shares = (1 - np.abs(levels - level)).astype(np.float32)
+            near = np.flatnonzero(shares > 0)
+            values[near] += shares[near, None] * _bilinear(self._level(level), uvs[near])
+        return values
+
+    def _new_level(self, level: int) -> Floats:
+        width, height = np.maximum(self._size >> level, 1).tolist()
+        channels = []
+        for index in range(4):
+            channel: Floats = self._pixels[..., index] / np.float32(255)
+            if self._is_color and index < 3:
+                channel = LINEAR_FROM_BYTE[self._pixels[..., index]] * self._pixels[..., 3] / np.float32(255)
+            channels.append(
+                np.asarray(Image.fromarray(channel).resize((width, height), Image.Resampling.BOX))
+            )
+        return np.dstack(channels)
+
+
+def _bilinear(image: Floats, uvs: Floats) -> Floats:
+    height, width, _ = image.shape
+    places = np.clip(uvs * (width, height) - 0.5, 0, (width - 1, height - 1))
+    (left, top), (across, down) = places.astype(np.int64).T, (places % 1).astype(np.float32).T[..., None]
+    right, bottom = np.minimum(left + 1, width - 1), np.minimum(top + 1, height - 1)
+    texels = image.reshape(-1, 4)
+    upper, lower = (
+        texels.take(row * width + left, axis=0) * (1 - across)
+        + texels.take(row * width + right, axis=0) * across
+        for row in (top, bottom)
+    )
+    return np.asarray(upper + (lower - upper) * down)

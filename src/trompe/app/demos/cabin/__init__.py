@@ -22,8 +22,7 @@ from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera
 from trompe.scene.lights import Fog, Gradient, Sky, Sun
 from trompe.scene.scene import Scene
-from trompe.weather.rain import Rain
-from trompe.weather.snow import Snow
+from trompe.weather.precipitation import Rain, Snow
 
 _LAND, _SAMPLES = 240.0, 101
 _CLEARING = 21.0

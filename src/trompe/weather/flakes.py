@@ -12,20 +12,23 @@ A small fixed volume is one cell, in which the flakes wrap.
 """
 
 import math
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Floats
-from trompe.gpu.records import share_constants
+from trompe.gpu.pipelines import Pipeline
+from trompe.gpu.recorder import Pass, Resources
+from trompe.gpu.records import Record, share_constants
+from trompe.gpu.shaders import flags_of
+from trompe.models.color import linear_color
+from trompe.render.blending import BLENDED_OUTPUTS, BLENDING_FLAGS, TransparentRun
+from trompe.render.painter import FrameJob
 from trompe.scene.view import View
+from trompe.weather.precipitation import Precipitation
 
-if TYPE_CHECKING:
-    from trompe.weather.precipitation import Precipitation
-
-CELLS_IN_REACH = 8
+CELLS_IN_DISTANCE = 8
 FRACTION_BITS = 24
 PERIOD_CELLS = 2 ** (32 - FRACTION_BITS)
 SPEED_STEPS = 255
@@ -43,6 +46,41 @@ share_constants(
     SPLASH_SECONDS=SPLASH_SECONDS,
 )
 
+RIM_SHARE, WIDEST_RIM = 0.02, 0.5
+# Keeps the flakes of two weathers with the same seed, or with near ones, from falling in the same places.
+SEED_STEP = 0x9E3779B9
+
+FLAKES = Record(
+    "Flakes",
+    color="vec4f",
+    velocity="vec3f",
+    spread="f32",
+    cell="vec3f",
+    slots="f32",
+    radius="f32",
+    turbulence="f32",
+    shutter="f32",
+    reach="f32",
+    splashes="f32",
+    splash_radius="f32",
+    seed="u32",
+    shelter="u32",
+    rim="vec3f",  # how far from the sides of a fixed volume flakes fade
+    # These change with the camera and the time.
+    travel="array<vec4u, 2>",
+    home="vec3u",
+    clock="u32",
+    corner="vec3f",
+    anchor="vec3f",
+    low="vec3f",
+    high="vec3f",
+)
+
+PERIOD_METRES = 256.0
+PERIOD_SECONDS = 256.0
+
+share_constants("Periods", PERIOD_METRES=PERIOD_METRES, PERIOD_SECONDS=PERIOD_SECONDS)
+
 
 class Lattice:
     """The cells for one state of a weather's settings.
@@ -51,7 +89,7 @@ class Lattice:
     slots: how many flakes a cell holds on average.
     """
 
-    def __init__(self, weather: "Precipitation") -> None:
+    def __init__(self, weather: Precipitation) -> None:
         self.velocity = weather.velocity + weather.wind
         self.box, self.is_whole = weather.box, weather.is_drawn_whole
         share, splash_size = weather.splashing
@@ -68,13 +106,13 @@ class Lattice:
         else:
             # A cell is culled with all that its flakes may reach, so it is wider where they stray far.
             stray = weather.turbulence + smear + np.abs(overrun) / 2
-            side = max(weather.reach / CELLS_IN_REACH, min(float(stray.max()), weather.reach))
+            side = max(weather.reach / CELLS_IN_DISTANCE, min(float(stray.max()), weather.reach))
             self.corner, self.cell = np.zeros(3), np.full(3, side)
             self.slots = weather.density * side**3
             self._middle, self._half_size = (self.cell - overrun) / 2, self.cell * (0.5 + JITTER) + stray
             self._reach = weather.reach + _length(self._half_size)
             self._steps = _ball(
-                min(math.ceil((self._reach + _length(overrun) / 2) / side), 2 * CELLS_IN_REACH)
+                min(math.ceil((self._reach + _length(overrun) / 2) / side), 2 * CELLS_IN_DISTANCE)
             )
         speeds = (1 - weather.spread, 2 * weather.spread / SPEED_STEPS)
         self._cells_a_second = np.outer(speeds, self.velocity / self.cell)
@@ -130,3 +168,76 @@ def _ball(radius: int) -> NDArray[np.float32]:
     steps = np.indices((2 * radius + 1,) * 3).reshape(3, -1) - radius
     steps = steps[:, np.linalg.norm(np.maximum(np.abs(steps) - 0.5, 0), axis=0) <= radius]
     return np.vstack([steps, (steps**2).sum(axis=0)]).astype(np.float32)
+
+
+class Flakes:
+    """For one state of the weather's settings.
+
+    shelter: an index into the frame's, or None. place: the weather's among those of the scene.
+    """
+
+    def __init__(self, weather: Precipitation, shelter: int | None, place: int) -> None:
+        self._lattice = lattice = Lattice(weather)
+        splashes, splash_size = weather.splashing
+        self._flakes_per_cell = math.ceil(lattice.slots)
+        self._flags = flags_of(
+            SHELTERED=shelter is not None,
+            SPLASHES=splashes and shelter is not None and lattice.velocity.any(),
+            BOXED=lattice.box is not None,
+            WHOLE=lattice.is_whole,
+            LIT=weather.lit,
+        )
+        self._record = FLAKES.pack(
+            color=(*linear_color("color", weather.color), weather.opacity),
+            velocity=lattice.velocity,
+            spread=weather.spread,
+            cell=lattice.cell,
+            slots=lattice.slots,
+            radius=weather.size / 2,
+            turbulence=weather.turbulence,
+            shutter=weather.shutter,
+            reach=min(weather.reach, 1e30),
+            splashes=splashes,
+            splash_radius=splash_size / 2,
+            seed=(weather.seed + SEED_STEP * place) % 2**32,
+            shelter=shelter or 0,
+            rim=0 if weather.extent is None else (RIM_SHARE * weather.extent).clip(max=WIDEST_RIM),
+        )
+
+    def run(self, job: FrameJob, shelters: Resources) -> TransparentRun:
+        lattice, record, eye = self._lattice, self._record, job.view.origin
+        home = lattice.home(eye)
+        corner = lattice.corner + home * lattice.cell - eye
+        cells, distances = lattice.cells_in(job.view, corner, job.culling)
+        job.counters.counts["flakes"] += len(cells) * self._flakes_per_cell
+
+        record["travel"][..., :3], record["clock"] = lattice.travel(job.time), clock_of(job.time)
+        record["home"], record["corner"], record["anchor"] = home % PERIOD_CELLS, corner, anchor_of(eye)
+        if lattice.box is not None:
+            record["low"], record["high"] = lattice.box - eye
+        resources = {**shelters, "fall": job.recorder.put(record), "cells": job.recorder.put(cells)}
+        return TransparentRun(distances, partial(self._draw, resources))
+
+    def _draw(
+        self,
+        own: Resources,
+        start: int,
+        stop: int,
+        drawing: Pass,
+        flags: frozenset[str],
+        resources: Resources,
+    ) -> None:
+        wanted = flags & (BLENDING_FLAGS | {"FOG", "SHADOWS"})
+        pipeline = Pipeline("weather/flake.wgsl", BLENDED_OUTPUTS, wanted | self._flags, depth="test")
+        encoder = drawing.use(pipeline, {**resources, **own})
+        encoder.draw(3 * self._flakes_per_cell, stop - start, first_instance=start)
+
+
+def anchor_of(origin: Floats) -> Floats:
+    """What a shader adds to a position, for one that stays still as the camera moves."""
+    return origin % PERIOD_METRES
+
+
+def clock_of(time: float) -> int:
+    """The time in 2**32nds of the period. A whole multiple of it overflows into the right phase."""
+    return int(time / PERIOD_SECONDS % 1 * 2**32) % 2**32

@@ -2,10 +2,10 @@
 
 #include "decals/drawing/records.wgsl"
 
-@group(0) @binding(16) var decal_sight: texture_2d<u32>;
+@group(0) @binding(16) var decal_depth_maps: texture_2d<u32>;
 
 // `half_width` is the picture's there, in metres.
-fn share_in_sight(decal: Decal, point: ShadingPoint, toward: vec3f, half_width: f32) -> f32 {
+fn visibility(decal: Decal, point: ShadingPoint, toward: vec3f, half_width: f32) -> f32 {
     let side = f32(decal_settings.tile_side);
     // Drawn in along its ray by the depth that the filter spans, a surface does not hide itself.
     let facing = max(abs(dot(point.normal, toward)), 0.015);
@@ -19,13 +19,13 @@ fn share_in_sight(decal: Decal, point: ShadingPoint, toward: vec3f, half_width: 
     let corner = vec2u(decal.tile % across, decal.tile / across) * decal_settings.tile_side;
     let near = corner + vec2u(clamp(floor(at), vec2f(0.0), vec2f(side - 1.0)));
     let far = corner + vec2u(clamp(floor(at) + 1.0, vec2f(0.0), vec2f(side - 1.0)));
-    let top = vec2f(reach_at(near), reach_at(vec2u(far.x, near.y)));
-    let seen = step(vec4f(local.z), vec4f(top, reach_at(vec2u(near.x, far.y)), reach_at(far)));
+    let top = vec2f(occluder_depth(near), occluder_depth(vec2u(far.x, near.y)));
+    let seen = step(vec4f(local.z), vec4f(top, occluder_depth(vec2u(near.x, far.y)), occluder_depth(far)));
     let rows = mix(seen.xz, seen.yw, fract(at.x));
     // Doubt goes to sight, so that a photograph has no bare fringes when seen from where it was taken.
     return saturate(4.0 * mix(rows.x, rows.y, fract(at.y)) + f32(decal.tile == NO_TILE));
 }
 
-fn reach_at(texel: vec2u) -> f32 {
-    return bitcast<f32>(textureLoad(decal_sight, texel, 0).x);
+fn occluder_depth(texel: vec2u) -> f32 {
+    return bitcast<f32>(textureLoad(decal_depth_maps, texel, 0).x);
 }

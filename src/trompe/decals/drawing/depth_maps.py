@@ -20,29 +20,30 @@ from trompe.render.targets import attachment
 from trompe.scene.view import View
 
 # With this many, a tile is 32 texels a side at "fast".
-MAX_SIGHTED = 16_384
+MAX_DEPTH_MAPS = 16_384
 # The texture's side is at most this many of the quality's shadow maps'.
 MOST_MAPS_ACROSS = 4
 
-SIGHT_TILE = Record(
-    "SightTile", view_from_decal="mat3x4f", corner="vec2f", perspective="f32", near="f32", far="f32"
+DEPTH_TILE = Record(
+    "DepthTile", view_from_decal="mat3x4f", corner="vec2f", perspective="f32", near="f32", far="f32"
 )
 _FORMAT = "r32uint"
-_TILE = Pipeline("decals/drawing/sight_tile.wgsl", (Output(_FORMAT),))
+_TILE = Pipeline("decals/drawing/depth_tile.wgsl", (Output(_FORMAT),))
 
 
 def tile_layout(count: int, largest_side: int) -> tuple[int, int]:
     """How many tiles across and down hold `count`, and their side."""
-    if count > MAX_SIGHTED:
+    if count > MAX_DEPTH_MAPS:
         raise TrompeError(
-            f"{count:,} decals have occlusion, past the limit of {MAX_SIGHTED:,}; give some occlusion=False"
+            f"{count:,} decals have occlusion, past the limit of {MAX_DEPTH_MAPS:,}; "
+            "give some occlusion=False"
         )
     across = power_of_two_above(math.ceil(math.sqrt(count)))
     return across, min(largest_side, MOST_MAPS_ACROSS * largest_side // across)
 
 
-class SightMaps:
-    """tiles: each slot's tile, or -1. stale: the slots whose tiles are out of date."""
+class ProjectorDepthMaps:
+    """tiles: the tile of each slot, or -1. stale: which slots have tiles that are out of date."""
 
     def __init__(self, layout: tuple[int, int], slots: int) -> None:
         self.layout = across, side = layout
@@ -50,10 +51,10 @@ class SightMaps:
         self.tiles, self.stale = np.full(slots, -1), np.zeros(slots, bool)
         self._depth = attachment((side, side), DEPTH_FORMAT)
 
-    def seat(self, sighted: Bools) -> Ints:
+    def assign_tiles(self, occluding: Bools) -> Ints:
         """Give tiles to just the slots in that mask, and return them. Any that has one keeps it."""
-        self.tiles[~sighted] = -1
-        slots = np.flatnonzero(sighted)
+        self.tiles[~occluding] = -1
+        slots = np.flatnonzero(occluding)
         arrivals = slots[self.tiles[slots] < 0]
         self.tiles[arrivals] = np.setdiff1d(np.arange(self.layout[0] ** 2), self.tiles[slots])[
             : len(arrivals)
@@ -68,7 +69,7 @@ class SightMaps:
             view, view_from_decal = _view_round(volumes.origins[index], axes, start, side, job.view.layers)
             job.draw_depth(view, self._depth)
             area = Area(tile % across * side, tile // across * side, side, side)
-            record = SIGHT_TILE.pack(
+            record = DEPTH_TILE.pack(
                 view_from_decal=view_from_decal,
                 corner=area[:2],
                 perspective=start > 0,

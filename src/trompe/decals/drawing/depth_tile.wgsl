@@ -1,11 +1,11 @@
 // From the depth that a view round a decal's volume left, to how far the decal sees in its own space.
 
 #include "gpu/screen.wgsl"
-#include <SightTile>
+#include <DepthTile>
 
 alias Depths = texture_2d<f32>;
 
-@group(0) @binding(0) var<uniform> tile: SightTile;
+@group(0) @binding(0) var<uniform> tile: DepthTile;
 @group(0) @binding(1) var depths: Depths;
 
 @fragment

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trompe.decals.cutting.beams import COLUMNS, LOCAL, NORMAL, WEIGHTS, Beams, corner_weights
-from trompe.decals.cutting.targets import Target
+from trompe.decals.cutting.batch import COLUMNS, LOCAL, NORMAL, WEIGHTS, DecalBatch, Target, corner_weights
 from trompe.decals.fading import facing_normals
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.batching import each_times, take_rows
@@ -28,7 +27,7 @@ PLANES = np.array(
 )
 
 
-class Pieces(NamedTuple):
+class ClippedMesh(NamedTuple):
     """polygons: anticlockwise from their painted side. Each one's label is a row of the other arrays.
     beams, objects, triangles: which beam meets which triangle of `mesh`, and in which object.
     backs: whether it is the triangle's back that is painted.
@@ -37,15 +36,15 @@ class Pieces(NamedTuple):
 
     mesh: Mesh
     polygons: Polygons
-    beams: Ints
+    decals: Ints
     objects: Ints
     triangles: Ints
     backs: Bools
     stray_normals: Floats | None
 
     @property
-    def point_beams(self) -> Ints:
-        return np.repeat(self.beams[self.polygons.labels], self.polygons.sizes)
+    def point_decals(self) -> Ints:
+        return np.repeat(self.decals[self.polygons.labels], self.polygons.sizes)
 
     def shading_normals(self, points: Floats, labels: Ints) -> Floats:
         """(n, 3), by which the surface is lit at some points of the polygons with those labels."""
@@ -54,12 +53,12 @@ class Pieces(NamedTuple):
         normals = np.einsum("nc,nck->nk", corner_weights(points), self.stray_normals[labels])
         return np.asarray(np.where(self.backs[labels, None], -normals, normals))
 
-    def facing(self, beams: Beams) -> "Pieces":
+    def facing(self, batch: DecalBatch) -> "ClippedMesh":
         """Without those that are turned too far away for any paint to land between their corners."""
-        which = self.point_beams
-        return self.keeping(beams.cosines(self.polygons.points, which) > np.minimum(beams.ramps[which, 0], 0))
+        which = self.point_decals
+        return self.keeping(batch.cosines(self.polygons.points, which) > np.minimum(batch.ramps[which, 0], 0))
 
-    def keeping(self, kept: Bools) -> "Pieces":
+    def keeping(self, kept: Bools) -> "ClippedMesh":
         """Without the polygons none of whose points is `kept`."""
         if kept.all():
             return self
@@ -67,9 +66,9 @@ class Pieces(NamedTuple):
         return self._replace(polygons=self.polygons.take(polygons))
 
 
-def pieces_inside(beams: Beams, target: Target, *, two_sided: bool) -> Pieces:
+def clip_mesh(batch: DecalBatch, target: Target, *, two_sided: bool) -> ClippedMesh:
     """two_sided: whether each triangle comes twice, once for each side."""
-    mesh, matrices, volumes = target.mesh, target.world_from_model, beams.volumes[target.beams]
+    mesh, matrices, volumes = target.mesh, target.world_from_model, batch.volumes[target.decals]
     pairs, triangles = _near_triangles(target, *volumes.bounds)
     # Both origins may be map coordinates, so they meet before anything is multiplied.
     origins = np.linalg.solve(matrices[..., :3], volumes.origins[..., None] - matrices[..., 3:])
@@ -92,7 +91,7 @@ def pieces_inside(beams: Beams, target: Target, *, two_sided: bool) -> Pieces:
     whole = Polygons.of_triangles(points, np.arange(len(points)))
     polygons = _clipped(whole, crossed, volumes.starts[pairs])
     strays = None if normals is own else own
-    return Pieces(mesh, polygons, target.beams[pairs], target.objects[pairs], triangles, backs, strays)
+    return ClippedMesh(mesh, polygons, target.decals[pairs], target.objects[pairs], triangles, backs, strays)
 
 
 def corner_points(local: Floats, normals: Floats, backs: Bools, mirrored: Bools | bool) -> Floats:
