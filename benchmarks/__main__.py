@@ -11,7 +11,7 @@ from benchmarks.billboards import report_billboards
 from benchmarks.clipping import report_clipping
 from benchmarks.decals import report_decals
 from benchmarks.error import report_error, report_flicker
-from benchmarks.forests import OAK, report_forests, report_other_scenes, report_ten_million
+from benchmarks.forests import OAK, report_forests, report_ten_million
 from benchmarks.frames import report_frames
 from benchmarks.labels import report_labels
 from benchmarks.large_bake import report_large_bake
@@ -20,6 +20,7 @@ from benchmarks.ring_peer import RingPeer
 from benchmarks.scaling import report_scaling
 from benchmarks.scene_files import report_scene_files
 from benchmarks.viewer import report_viewer
+from benchmarks.walk import report_walk
 from benchmarks.weather import report_weather
 from benchmarks.web import report_web
 from trompe.gpu.adapters import describe
@@ -29,9 +30,9 @@ from trompe.gpu.device import device
 FIRST = {"leaks": report_leaks}
 BESIDE_THE_PEER = {"forests": report_forests, "baking": report_baking}
 ALONE = {
+    "walk": report_walk,
     "frames": report_frames,
     "ten-million": report_ten_million,
-    "other-scenes": report_other_scenes,
     "error": report_error,
     "flicker": report_flicker,
     "decals": report_decals,

@@ -13,15 +13,15 @@ from benchmarks.tables import print_table
 SIZE, FOV, DISTANCE = (1280, 720), 50, 100
 EXTENT = (150, 84, 10)
 PIXELS, IMAGE_SIDE = 8, 32
-# The count, the peer's method, the ratio to aim for, and the frames in a round. The first half of those are
+# The count, the peer's method, and the frames in a round. The first half of those are
 # a warm-up: long enough for the browser to optimise, and for the system to spread threads over its cores.
-CASES = ((5_000, "Sprite", "0.5", 100), (100_000, "Points", "1, aim 0.5", 14))
+CASES = ((5_000, "Sprite", 100), (100_000, "Points", 14))
 # The two take turns, so that a busy moment of the machine weighs on both.
 ROUNDS = 3
 
 
 def report_billboards() -> None:
-    header = ["Discs", "peer", "peer, ms", "fast, ms", "ratio", "target", "Python, ms", "coverage"]
+    header = ["Discs", "peer", "peer, ms", "fast, ms", "ratio", "Python, ms", "coverage"]
     header += ["fast without shortcuts, ms", "high, ms"]
     print_table("Moving, blended billboards", header, _rows())
 
@@ -32,7 +32,7 @@ def _rows() -> Iterator[list[str]]:
     settings = {"size": SIZE, "fov": FOV, "distance": DISTANCE, "pixels": PIXELS, "imageSide": IMAGE_SIDE}
     with open_page(routes) as page:
         peer = start(page, "billboards.js", settings)
-        for count, method, target, frames in CASES:
+        for count, method, frames in CASES:
             positions = cloud(count)
             routes["/positions.bin"] = positions.astype("<f4").tobytes()
             peer.evaluate("(peer, method) => peer.place(method)", method)
@@ -46,7 +46,7 @@ def _rows() -> Iterator[list[str]]:
 
             slower = (tp.Renderer(SIZE, "fast", shortcuts=False), tp.Renderer(SIZE, "high"))
             others = [f"{time_frames(each, positions, frames=4)[0]:.0f}" for each in slower]
-            timings = [f"{theirs:.1f}", f"{fast:.1f}", f"{fast / theirs:.2f}", target, f"{python:.1f}"]
+            timings = [f"{theirs:.1f}", f"{fast:.1f}", f"{fast / theirs:.2f}", f"{python:.1f}"]
             coverage = frame.rgba[..., 3].sum() / their_alpha.sum()
             yield [f"{count:,}", method, *timings, f"{coverage:.3f}", *others]
 

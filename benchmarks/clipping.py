@@ -28,7 +28,7 @@ def report_clipping() -> None:
         build, clip, triangles = map(median, zip(*runs, strict=True))
         rows.append([name, f"{build:.0f}", f"{clip:.0f}", f"{build + clip:.0f}", f"{triangles:,}"])
     header = ["ms", "Build the BVH", "Clip 1,000", "Both", "Triangles"]
-    print_table("Clipping decals on the knot (target: no longer than three.js)", header, rows)
+    print_table("Clipping decals on the knot", header, rows)
 
     scene = tp.Scene()
     scene.add(tp.Actor(knot()))

@@ -60,28 +60,12 @@ def report_ten_million() -> None:
     print_table("Ten million trees", ["View", "1M, ms", "10M, ms", "ratio"], rows)
 
 
-def report_other_scenes() -> None:
-    rows = (
-        [name, *(f"{_time(scene, quality, path).milliseconds:.0f}" for quality in QUALITIES)]
-        for name, scene, path in other_scenes()
-    )
-    print_table("Other scenes of a million trees, in ms", ["Scene", *QUALITIES], rows)
-
-
 def other_scenes() -> Iterator[tuple[str, tp.Scene, Path]]:
     trees = forest(10**6)
     scene = scene_of(trees)
     yield "Flying 60 m up, 5 m a frame", scene, lambda frame: ((0, 60, -5 * frame), (0, 30, -5 * frame - 100))
     yield "Just above the crowns", scene, lambda frame: ((0, 11, 0), (frame, 5, -100))
     yield "Trees with bare trunks, eye level", scene_of(trees, BARE_TRUNK), turning("eye", trees)
-
-    x, z = np.meshgrid(*[np.linspace(-trees.side / 2, trees.side / 2, 513)] * 2)
-    ground = tp.Terrain(25 * np.sin(x / 170) * np.sin(z / 230), (trees.side, trees.side), color="#6a8a40")
-    trees.positions[:, 1] = ground.height_at(trees.positions[:, 0], trees.positions[:, 2])
-    full = scene_of(trees, near=yardstick.model(OAK))
-    full.add(tp.Actor(ground.model))
-    full.sun, full.fog, full.background = tp.Sun(shadows=True), tp.Fog(far=3000), tp.Gradient()
-    yield "Terrain, shadows and near meshes, eye level", full, turning("eye", trees)
 
 
 def _yardstick_row(name: str, peer: RingPeer) -> list[str]:

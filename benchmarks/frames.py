@@ -9,7 +9,7 @@ from time import perf_counter
 import numpy as np
 
 import trompe as tp
-from benchmarks import billboards, decals, forests, weather
+from benchmarks import billboards, decals, forests, walk, weather
 from benchmarks.forest_scene import SIZE, forest
 from benchmarks.tables import print_table
 
@@ -36,6 +36,7 @@ def scenes() -> Iterator[tuple[str, tp.Scene, Step]]:
         yield f"Trees: {name}", forests.scene_of(trees), _along(forests.turning(view, trees))
     for name, scene, path in forests.other_scenes():
         yield name, scene, _along(path)
+    yield "The walk", walk.scene(), _along(walk.pose)
 
     model, discs, camera = decals.hills()
     yield "100,000 decals on hills", _holding(tp.Actor(model), discs), lambda frame: camera

@@ -13,8 +13,8 @@ from benchmarks.tables import print_table
 
 PIXELS = 12
 METRES = PIXELS / SIZE[1] * 2 * DISTANCE * np.tan(np.radians(FOV / 2))
-# The count, the outline as a share of the size, and the ratio to aim for.
-CASES = ((1_000, 0, "0.5"), (1_000, 0.1, "0.5"), (10_000, 0, ""), (10_000, 0.1, ""))
+# The count, and the outline as a share of the size.
+CASES = ((1_000, 0), (1_000, 0.1), (10_000, 0), (10_000, 0.1))
 CAMERA = tp.Camera((0, 0, DISTANCE), (0, 0, 0), fov=FOV, near=0.1, far=1000)
 
 # Moves the labels to these positions, draws them and waits. What it returns reads the picture back.
@@ -22,7 +22,7 @@ Draw = Callable[[np.ndarray], Callable[[], np.ndarray]]
 
 
 def report_labels() -> None:
-    header = ["Labels", "outline", "pygfx, ms", "fast, ms", "ratio", "target", "coverage"]
+    header = ["Labels", "outline", "pygfx, ms", "fast, ms", "ratio", "coverage"]
     header += ["in metres, ms", "its ratio", "decluttered, ms", "high, ms"]
     print_table("Moving labels of 12 px", header, _moving_rows())
     print_table("Labels from strings to a first frame, in s", ["Labels", "pygfx", "trompe"], _making_rows())
@@ -33,7 +33,7 @@ def _moving_rows() -> Iterator[list[str]]:
 
     Labels in metres, which are as large here, are drawn glyph by glyph, as rolled ones are.
     """
-    for count, outline, target in CASES:
+    for count, outline in CASES:
         texts, positions = _names(count), cloud(count)
         frames = 24 if count <= 1000 else 6
         theirs, their_ink = _time(_pygfx(texts, outline), positions, frames)
@@ -41,7 +41,7 @@ def _moving_rows() -> Iterator[list[str]]:
         in_metres, _ = _time(_trompe(texts, outline, size=METRES, units="m"), positions, frames)
         decluttered, _ = _time(_trompe(texts, outline, declutter=True), positions, frames=6)
         high, _ = _time(_trompe(texts, outline, "high"), positions, frames=6)
-        row = [f"{count:,}", str(outline), f"{theirs:.1f}", f"{fast:.1f}", f"{fast / theirs:.2f}", target]
+        row = [f"{count:,}", str(outline), f"{theirs:.1f}", f"{fast:.1f}", f"{fast / theirs:.2f}"]
         row += [f"{ink / their_ink:.2f}", f"{in_metres:.1f}", f"{in_metres / theirs:.2f}"]
         yield [*row, f"{decluttered:.1f}", f"{high:.1f}"]
 

@@ -16,7 +16,6 @@ from benchmarks.tables import print_table
 from trompe.models.glb import GlbWriter
 
 RINGS, TEXTURE_SIDE = 1000, 8192
-TARGET_BYTES = 4e9
 # Fewer views take much less time, and nearly the same memory. Run as a script, it bakes the default ones.
 QUICK = ("--views", "41")
 
@@ -36,8 +35,8 @@ def report_large_bake(options: tuple[str, ...] = QUICK) -> None:
         name = " ".join(["`trompe bake", *options]) + "`"
         print_table(
             "Baking 2M triangles with four 8k textures",
-            ["", "s", "peak GB", "target GB"],
-            [[name, f"{perf_counter() - started:.0f}", f"{peak / 1e9:.2f}", f"{TARGET_BYTES / 1e9:g}"]],
+            ["", "s", "peak GB"],
+            [[name, f"{perf_counter() - started:.0f}", f"{peak / 1e9:.2f}"]],
         )
 
 

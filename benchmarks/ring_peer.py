@@ -46,7 +46,7 @@ class RingPeer:
         A new forest or view is uploaded during its first frame, so give that a warm-up of at least 1.
         """
         if self._planted != (forest, view):
-            self.routes["/trees.bin"] = _near_to_far_records(forest, view)
+            self.routes["/trees.bin"] = near_to_far_records(forest, view)
             self._peer.evaluate("peer => peer.plant()")
             self._planted = (forest, view)
         poses = [camera_pose(view, forest.side, frame) for frame in range(warmup + frames)]
@@ -54,7 +54,7 @@ class RingPeer:
         return [float(time) for time in times[warmup:]]
 
 
-def _near_to_far_records(forest: Forest, view: View) -> bytes:
+def near_to_far_records(forest: Forest, view: View) -> bytes:
     """(n, 5) float32: x, y, z, yaw in radians, scale. The camera only turns, so one sort lasts."""
     eye, _ = camera_pose(view, forest.side, frame=0)
     order = np.argsort(np.linalg.norm(forest.positions - eye, axis=1))

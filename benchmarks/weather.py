@@ -11,7 +11,6 @@ from benchmarks.tables import print_table
 SIZE = (1280, 720)
 WARMUP, FRAMES = 2, 15
 MILLION = 1_000_000
-TARGET_MS = 0.5
 # Of a walker at 60 frames a second, and a turn of the head.
 METRES_A_FRAME, DEGREES_A_FRAME = 0.025, 0.5
 
@@ -32,7 +31,7 @@ def report_weather() -> None:
         "Weather",
         "flakes sent",
         "Python, ms",
-        f"added, ms (target {TARGET_MS})",
+        "added, ms",
         "frame, ms",
         "added, ms",
     ]

@@ -18,6 +18,9 @@ const vertexShader = /* glsl */ `
     nextSideShare = fract(side);
 
     vec3 corner = vec3(toEye.y * position.x, position.y, -toEye.x * position.x);
+    #ifdef NEAREST
+      if (distance(cameraPosition.xz, root.xz) < NEAREST) corner = vec3(0.0);
+    #endif
     gl_Position = projectionMatrix * (viewMatrix * vec4(root + corner * yawAndScale.y, 1.0));
   }`;
 
@@ -32,9 +35,10 @@ const fragmentShader = /* glsl */ `
     gl_FragColor = vec4(color.rgb / color.a, 1.0);
   }`;
 
-export function cardMaterial(ring) {
+/** Cards within `nearest` metres of the eye are left out. */
+export function cardMaterial(ring, nearest) {
   return new THREE.ShaderMaterial({
-    defines: { SIDES: SIDES.toFixed(1) },
+    defines: { SIDES: SIDES.toFixed(1), NEAREST: nearest?.toFixed(1) ?? false },
     uniforms: { atlas: { value: ring.atlas } },
     vertexShader,
     fragmentShader,

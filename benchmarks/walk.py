@@ -1,0 +1,80 @@
+"""A whole scene beside plain three.js: a walk through a forest, with ground, shadows and near meshes."""
+
+from time import perf_counter
+
+import numpy as np
+
+import trompe as tp
+from benchmarks import forests, yardstick
+from benchmarks.browser import open_page, start
+from benchmarks.forest_scene import FAR, FOV, NEAR, SIZE, TREE_HEIGHT, Forest, Point, camera_pose, forest
+from benchmarks.ring_peer import near_to_far_records
+from benchmarks.tables import print_table
+
+TREES = 100_000
+TRACK_WIDTH, METRES_A_FRAME = 8, 0.15
+GROUND_COLOR = "#6a8a40"
+GRID, PEER_GRID = 513, 129
+# The mean is taken, so that a frame which renews a cache counts.
+WARMUP, FRAMES = 2, 40
+
+
+def report_walk() -> None:
+    theirs = np.mean(_peer_times())
+    rows = [["three.js", f"{theirs:.0f}", "1", ""]]
+    for quality in forests.QUALITIES:
+        times = _own_times(quality)
+        mean = np.mean(times)
+        rows.append([f'trompe, "{quality}"', f"{mean:.0f}", f"{mean / theirs:.2f}", f"{max(times):.0f}"])
+    print_table("The walk", ["", "mean, ms", "ratio", "slowest, ms"], rows)
+
+
+def scene() -> tp.Scene:
+    trees = _trees()
+    whole = forests.scene_of(trees, near=yardstick.model(forests.OAK))
+    whole.add(tp.Actor(tp.Terrain(_heights(trees.side, GRID), trees.side, color=GROUND_COLOR).model))
+    whole.sun = tp.Sun((4, 8, 6), shadows=True)
+    return whole
+
+
+def pose(frame: int) -> tuple[Point, Point]:
+    """The track is level, at a height of 0."""
+    position, target = np.subtract(camera_pose("eye", 0, frame), (0, 0, METRES_A_FRAME * frame)).tolist()
+    return position, target
+
+
+def _trees() -> Forest:
+    trees = forest(TREES)
+    kept = np.abs(trees.positions[:, 0]) >= TRACK_WIDTH / 2
+    x, _, z = trees.positions[kept].T
+    return Forest(np.column_stack([x, _height_at(x, z), z]), trees.yaw[kept], trees.scale[kept], trees.side)
+
+
+def _height_at(x: np.ndarray, z: np.ndarray) -> np.ndarray:
+    return 25 * np.sin(x / 170) * np.sin(z / 230)
+
+
+def _heights(side: float, grid: int) -> np.ndarray:
+    return _height_at(*np.meshgrid(*[np.linspace(-side / 2, side / 2, grid)] * 2))
+
+
+def _own_times(quality: str) -> list[float]:
+    whole, renderer, moments = scene(), tp.Renderer(SIZE, quality), []
+    for frame in range(WARMUP + FRAMES):
+        renderer.render(whole, forests.camera_at(*pose(frame))).wait()
+        moments.append(perf_counter())
+    return (1000 * np.diff(moments[WARMUP - 1 :])).tolist()
+
+
+def _peer_times() -> list[float]:
+    trees = _trees()
+    routes = {
+        "/model.glb": yardstick.model_path(forests.OAK),
+        "/trees.bin": near_to_far_records(trees, "eye"),
+        "/heights.bin": _heights(trees.side, PEER_GRID).astype("<f4").tobytes(),
+    }
+    settings = {"size": SIZE, "fov": FOV, "near": NEAR, "far": FAR, "treeHeight": TREE_HEIGHT}
+    with open_page(routes) as page:
+        peer = start(page, "walk.js", settings | {"side": trees.side, "groundColor": GROUND_COLOR})
+        poses = [pose(frame) for frame in range(WARMUP + FRAMES)]
+        return peer.evaluate("(peer, poses) => peer.frameTimes(poses)", poses)[WARMUP:]
