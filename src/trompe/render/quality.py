@@ -1,13 +1,18 @@
-"""The two presets."""
+"""The settings that trade looks for speed, and the two presets that users choose between."""
 
 from typing import NamedTuple
 
 
 class Quality(NamedTuple):
-    """supersampled: meshes get 2x2 samples a pixel, and impostors fractional coverage and true depth."""
+    """supersampled: meshes get 2x2 samples a pixel, and pictures are filtered between mip levels.
+    parallax: impostors are drawn with their baked depth. Otherwise they lie flat on their cards.
+    soft_coverage: impostors cover fractions of pixels and are blended. Otherwise they are cut out.
+    """
 
     name: str
     supersampled: bool
+    parallax: bool
+    soft_coverage: bool
     shadow_map_side: int
 
     @property
@@ -16,6 +21,6 @@ class Quality(NamedTuple):
 
 
 QUALITIES = {
-    "high": Quality("high", supersampled=True, shadow_map_side=2048),
-    "fast": Quality("fast", supersampled=False, shadow_map_side=1024),
+    "high": Quality("high", supersampled=True, parallax=True, soft_coverage=True, shadow_map_side=2048),
+    "fast": Quality("fast", supersampled=False, parallax=False, soft_coverage=False, shadow_map_side=1024),
 }

@@ -153,7 +153,7 @@ class Renderer:
         recorder, quality = self._recorder, self._workspace.quality
         recorder.discard()
         counters.start(recorder)
-        canvas = self._workspace.samples if quality.supersampled else output
+        canvas = self._workspace.samples if quality.supersampled or quality.soft_coverage else output
         canvas.clear((0, 0, 0, 0) if scene.plain_background is None else (*scene.plain_background, 1))
         return FrameJob(
             scene=scene,
@@ -165,7 +165,9 @@ class Renderer:
             pixel_ratio=self.pixel_ratio,
             culling=self.culling,
             shortcuts=self.shortcuts,
-            flags=flags_of(SUPERSAMPLED=quality.supersampled, FOG=scene.fog),
+            flags=flags_of(
+                SUPERSAMPLED=quality.supersampled, SOFT_COVERAGE=quality.soft_coverage, FOG=scene.fog
+            ),
             resources={
                 "view": recorder.put(view_record(view)),
                 "light": recorder.put(light_record(scene.sun, scene.sky, scene.fog)),
@@ -190,7 +192,8 @@ class Renderer:
         if not steps:
             return None
         opaque_hits = no_hits() if job.canvas.is_blank else job.canvas.hits.view
-        target = self._workspace.transparent.cleared() if job.quality.supersampled else job.canvas.color
+        is_resolved = job.quality.supersampled or job.quality.soft_coverage
+        target = self._workspace.transparent.cleared() if is_resolved else job.canvas.color
         flags = job.flags | flags_of(BEHIND_LAYER=job.layer)
         resources = {**job.resources, **job.layer_resources, "opaque_hits": opaque_hits}
         if any(step.flags for step in steps):
@@ -236,7 +239,7 @@ def _resolve(job: FrameJob, transparent: Attachment | None, output: Canvas) -> N
     if transparent:
         resources["transparent"] = transparent.view
     flags = flags_of(
-        SUPERSAMPLED=True,
+        SUPERSAMPLED=job.quality.supersampled,
         PERSPECTIVE=job.view.perspective,
         CANVAS=not canvas.is_blank,
         LAYER=job.layer,
