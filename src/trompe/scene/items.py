@@ -1,8 +1,9 @@
-"""What decals, billboards and labels share: columns of per-item values, with ids and a record of changes."""
+"""What scatters, decals, billboards and labels share: a table of items, and the methods that edit it."""
 
 from collections.abc import Callable, Mapping
+from copy import copy, deepcopy
 from operator import length_hint
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -11,9 +12,11 @@ from trompe.arguments import item_ids, rows
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.scene.drawable import Drawable
+from trompe.scene.options import Columns, Options
 
 # Each value has a row for every item in question, or a single row that serves for all.
 Values = Mapping[str, NDArray[Any]]
+Rows = Ints | slice
 
 
 def find_rows(ids: Ints, wanted: Ints, are_alive: Callable[[Ints], Bools]) -> Ints:
@@ -63,13 +66,13 @@ class Items:
             return np.zeros(0, np.int64)
         return np.flatnonzero(self["revision"] > revision)
 
-    def rows_of(self, ids: ArrayLike | None) -> Ints | slice:
+    def rows_of(self, ids: ArrayLike | None) -> Rows:
         """None is every item."""
         if ids is None:
             return slice(0, self.count) if self.count == self.rows_used else np.flatnonzero(self.alive)
         return find_rows(self["id"], item_ids(ids), self.alive.take)
 
-    def count_of(self, rows: Ints | slice) -> int:
+    def count_of(self, rows: Rows) -> int:
         return self.count if isinstance(rows, slice) else len(rows)
 
     def require_room(self, count: int) -> None:
@@ -90,21 +93,27 @@ class Items:
         self.update(rows, {**values, "id": ids, "alive": np.array([True])})
         return ids
 
-    def update(self, rows: Ints | slice, values: Values) -> None:
+    def update(self, rows: Rows, values: Values) -> None:
         self.revision += 1
         for name, value in values.items():
             self[name][rows] = value
             self.column_revisions[name] = self.revision
         self["revision"][rows] = self.revision
 
-    def remove(self, rows: Ints | slice) -> None:
+    def remove(self, rows: Rows) -> None:
+        """The rows must be alive. One may be named twice."""
         self.update(rows, {"alive": np.array([False])})
-        self.count = int(np.count_nonzero(self.alive))
+        self.count -= self.count if isinstance(rows, slice) else len(np.unique(rows))
         if 2 * self.count < self.rows_used:
             self._reallocate(2 * self.count, self.alive)
             self.rows_used = self.count
             self["revision"][:] = self.renumbered = self.revision
             self.column_revisions = dict.fromkeys(self._columns, self.revision)
+
+    def __copy__(self) -> Self:
+        """It has its own columns, but shares the Python objects in them."""
+        columns = (column for column in self._columns.values() if column.dtype == object)
+        return deepcopy(self, {id(each): each for column in columns for each in column})
 
     def _reallocate(self, room: int, kept: Bools | slice) -> None:
         for name, column in self._columns.items():
@@ -114,10 +123,15 @@ class Items:
 
 
 class Collection(Drawable):
-    """Many items, each with an id. Subclasses give `add(positions, ...)` and `update(ids=None, ...)`.
+    """Many items, each with an id, a position and other values of its own."""
 
-    `items` has a "positions" column, and its others are named as the arguments of `update` are.
-    """
+    # The per-item arguments. Each is a column of `items`, and becomes a read-only property.
+    _options: ClassVar[Options]
+
+    def __init_subclass__(cls) -> None:
+        for name in getattr(cls, "_options", ()):
+            if not hasattr(cls, name):
+                setattr(cls, name, _column_property(name))
 
     def __init__(self, items: Items, visible: bool, layers: int) -> None:
         super().__init__(visible, layers)
@@ -125,7 +139,7 @@ class Collection(Drawable):
 
     @property
     def ids(self) -> Ints:
-        """Every item's id, in the order of adding."""
+        """Every item's id, in the order of adding. `Frame.ids` shows them."""
         return self.items.live("id")
 
     @property
@@ -133,11 +147,60 @@ class Collection(Drawable):
         """(n, 3), in the order of `ids`. A copy: move items with `update`."""
         return self.items.live("positions")
 
+    def add(self, positions: ArrayLike, **options: Any) -> Ints:
+        """Add items, and return their ids, which are never used again.
+
+        An option that is left out takes the constructor's value, if that was one value for all.
+        """
+        return self.items.add(*self._new_values(positions, options))
+
+    def update(self, ids: ArrayLike | None = None, **options: Any) -> None:
+        """Change `positions` or other options, of some items or of all. After an error, nothing has changed.
+
+        None sets an option back to its standard value.
+        """
+        self.items.update(*self._changed_values(ids, options))
+
+    def get(self, name: str, ids: ArrayLike | None = None) -> NDArray[Any]:
+        """A copy of one option's values, with a row for each of `ids`. By default, for every item."""
+        return np.array(self._options[name].read(self.items[name][self.items.rows_of(ids)]))
+
     def remove(self, ids: ArrayLike) -> None:
+        """Remove those items. An id that is not there is an error, and then nothing is removed."""
         self.items.remove(self.items.rows_of(item_ids(ids)))
 
     def clear(self) -> None:
+        """Remove every item."""
         self.items.remove(self.items.rows_of(None))
+
+    def _checked(self, given: dict[str, Any], count: int) -> Columns:
+        """Users' values as columns. Subclasses add their own rules here."""
+        return self._options.checked(given, count)
+
+    def _first_values(self, positions: ArrayLike, given: dict[str, Any]) -> tuple[int, Columns]:
+        """As `_new_values`, for the constructor. It keeps the single values as the defaults."""
+        self._defaults = self._options.defaults
+        count, values = self._new_values(positions, given)
+        shared = values
+        if count == 1:
+            # Every column now has one row, so only the arguments can tell a single value from an array.
+            singles = {name: value for name, value in given.items() if not _is_array_of_one(value)}
+            shared = self._checked(dict.fromkeys(given) | singles, 1)
+        self._defaults = self._checked(dict.fromkeys(given), 1) | {
+            name: column.copy() for name, column in (self._defaults | shared).items() if len(column) == 1
+        }
+        return count, values
+
+    def _new_values(self, positions: ArrayLike, given: dict[str, Any]) -> tuple[int, Columns]:
+        """The arguments of `Items.add`."""
+        points = self._new_positions(positions)
+        return len(points), self._defaults | self._checked({"positions": points, **given}, len(points))
+
+    def _changed_values(self, ids: ArrayLike | None, given: dict[str, Any]) -> tuple[Rows, Columns]:
+        """The arguments of `Items.update`."""
+        rows = self.items.rows_of(ids)
+        given = {name: value for name, value in given.items() if name != "positions" or value is not None}
+        return rows, self._checked(given, self.items.count_of(rows))
 
     def _new_positions(self, positions: ArrayLike) -> Floats:
         """(n, 3). Too many are refused before they are converted or checked."""
@@ -146,6 +209,12 @@ class Collection(Drawable):
             self.items.require_room(count)
         return rows("positions", positions, 3)
 
+    def __copy__(self) -> Self:
+        """The copy has its own items, with the same ids."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), items=copy(self.items))
+        return other
+
     def __len__(self) -> int:
         return self.items.count
 
@@ -153,6 +222,17 @@ class Collection(Drawable):
         return f"{type(self).__name__}({len(self):,} items)"
 
     def __setattr__(self, name: str, value: object) -> None:
-        if "items" in vars(self) and name in self.items.column_revisions:
+        if "items" in vars(self) and (
+            name in self.items.column_revisions or name in getattr(self, "_options", ())
+        ):
             raise TrompeError(f"{name} belongs to the items; change it with update({name}=...)")
         super().__setattr__(name, value)
+
+
+def _column_property(name: str) -> property:
+    return property(lambda self: self.get(name), doc=f"A copy of each item's {name}, in the order of `ids`.")
+
+
+def _is_array_of_one(value: Any) -> bool:
+    """No option's single value is a sequence of length one."""
+    return not isinstance(value, str) and length_hint(value) == 1

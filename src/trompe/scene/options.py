@@ -1,6 +1,6 @@
-"""What users may say of each decal, billboard or label: how it is checked and stored, and its default."""
+"""What users may say of each item of a collection: how it is checked, stored and read back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from trompe.arguments import finite_array, per_item, require, rows
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import normalize
-from trompe.models.color import linear_colors
+from trompe.models.color import linear_colors, to_srgb
 from trompe.models.limits import MAX_COORDINATE
 
 # Stands for a default that depends on something else.
@@ -24,11 +24,12 @@ Columns = dict[str, NDArray[Any]]
 
 
 class Option(NamedTuple):
-    """default: as it is stored, so a colour is linear."""
+    """default: as it is stored, so a colour is linear. read: turns stored rows back into users' values."""
 
     dtype: str
     default: Any
     check: Check
+    read: Callable[[NDArray[Any]], NDArray[Any]] = np.asarray
 
 
 class Options:
@@ -39,17 +40,19 @@ class Options:
         self.dtypes = {name: option.dtype for name, option in options.items()}
         self.defaults = {name: np.array([option.default]) for name, option in options.items()}
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._options)
+
     def __getitem__(self, name: str) -> Option:
+        if name not in self._options:
+            raise TrompeError(f"a {self._kind} has no option {name!r}; choose from {', '.join(self)}")
         return self._options[name]
 
     def checked(self, given: Mapping[str, Any], count: int) -> Columns:
         """Users' values as columns for `count` items. None is the default."""
-        if unknown := [name for name in given if name not in self._options]:
-            raise TrompeError(
-                f"a {self._kind} has no option {unknown[0]!r}; choose from {', '.join(self._options)}"
-            )
+        options = {name: self[name] for name in given}
         return {
-            name: self.defaults[name] if value is None else self[name].check(name, value, count)
+            name: self.defaults[name] if value is None else options[name].check(name, value, count)
             for name, value in given.items()
         }
 
@@ -120,13 +123,13 @@ def _colors(name: str, value: Any, count: int) -> Floats:
     return per_item(name, linear_colors(name, np.zeros((0, 3)) if is_empty else value), count, 3)
 
 
-def _turns(name: str, value: Any, count: int) -> Floats:
-    """Within one turn, since float32 would round a spin that has gone on for days."""
+def _angles(name: str, value: Any, count: int) -> Floats:
+    """From -360 to 360, since float32 would round the angle of a spin that has gone on for days."""
     return per_item(name, np.fmod(finite_array(name, value), 360), count)
 
 
 POSITIONS = Option("(3,)f8", (0, 0, 0), points)
-COLOR = Option("(3,)f4", (1, 1, 1), _colors)
+COLOR = Option("(3,)f4", (1, 1, 1), _colors, lambda linear: to_srgb(linear).clip(0, 1))
 OPACITY = Option("f4", 1, within(0, 1))
-ROLL = Option("f4", 0, _turns)
+ROLL = Option("f4", 0, _angles)
 IMAGE_INDEX = Option("u2", 0, within(0, 2**16 - 1, whole=True))
