@@ -18,7 +18,7 @@ from benchmarks.tables import print_table
 from trompe.hosts.three import dependency
 from trompe.hosts.three.bundle import joined_runtime
 from trompe.hosts.three.slimming import slimmed
-from trompe.impostors.file import encode_impostor
+from trompe.impostors.impostor import encode_impostor
 
 QUALITIES = ("high", "fast")
 # A round of few trees is over within one busy moment of the machine, so there the two take several turns.

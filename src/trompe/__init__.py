@@ -37,7 +37,7 @@ _HOMES = {
     "check": "impostors.check",
     "clip_decals": "decals.clip",
     "export_decals": "decals.export.export",
-    "load_impostor": "impostors.file",
+    "load_impostor": "impostors.load",
     "load_model": "models.load",
     "load_scene": "app.scene_files.load",
     "show": "app.viewer",
@@ -56,8 +56,8 @@ if TYPE_CHECKING:
     from trompe.impostors.bake import bake as bake
     from trompe.impostors.check import Report as Report
     from trompe.impostors.check import check as check
-    from trompe.impostors.file import load_impostor as load_impostor
     from trompe.impostors.impostor import Impostor as Impostor
+    from trompe.impostors.load import load_impostor as load_impostor
     from trompe.impostors.scatter import Scatter as Scatter
     from trompe.labels.labels import Labels as Labels
     from trompe.models.load import load_model as load_model

@@ -48,4 +48,4 @@ def no_workers(monkeypatch):
 def few_directions(monkeypatch):
     """Checks and searches look from three directions, not twelve."""
     monkeypatch.setitem(check.__kwdefaults__, "directions", 3)
-    monkeypatch.setattr("trompe.impostors.judging.trials.DEFAULT_DIRECTIONS", 3)
+    monkeypatch.setattr("trompe.impostors.baking.search.DEFAULT_DIRECTIONS", 3)

@@ -12,7 +12,7 @@ from app.command_line import QUICK_BAKE, TROMPE, environment, octahedron
 from models.model_files import TRIANGLE, Gltf, write
 
 import trompe as tp
-from trompe.impostors.file import encode_impostor
+from trompe.impostors.impostor import encode_impostor
 
 
 @pytest.fixture(scope="module")

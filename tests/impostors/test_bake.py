@@ -22,7 +22,7 @@ from pictures import (
 from shapes import SQUARE, baked, ball, box, disc, floor, globe, panel, quads, toy, tree
 
 import trompe as tp
-from trompe.impostors.baking import develop, framing
+from trompe.impostors.baking import build, framing
 
 ORIGIN = (0, 0, 0)
 SMALL = {"views": 25, "resolution": 32, "samples": 2}
@@ -173,7 +173,7 @@ def test_a_model_of_very_many_points_is_framed_whole(monkeypatch):
     directions = np.random.default_rng(0).normal(size=(200, 3))
     exact = (directions @ (points - hull.centre).T).max(axis=1)
     assert len(hull.points) <= 2000
-    assert (hull.reach(directions) >= exact - 1e-5).all()
+    assert (hull.support(directions) >= exact - 1e-5).all()
     frame, mesh = pair(model, baked(model))
     assert coverage(frame) == pytest.approx(coverage(mesh), rel=0.04)
 
@@ -202,7 +202,7 @@ def test_an_empty_bake_says_why(model, cause):
 
 
 def test_a_clipped_bake_is_refused(monkeypatch):
-    monkeypatch.setattr(develop, "fit_frames", lambda *given: framing.fit_frames(*given) * np.float32(0.8))
+    monkeypatch.setattr(build, "fit_frames", lambda *given: framing.fit_frames(*given) * np.float32(0.8))
     with pytest.raises(tp.TrompeError, match="clipped"):
         tp.bake(toy(), **SMALL)
 

@@ -10,10 +10,10 @@ from PIL import Image
 from shapes import ball, box
 
 import trompe as tp
+from trompe.impostors.checking import metrics
+from trompe.impostors.checking.comparer import band_of, unbaked_viewpoints
+from trompe.impostors.checking.flip import flip
 from trompe.impostors.grid import ViewGrid
-from trompe.impostors.judging import likeness
-from trompe.impostors.judging.flip import flip
-from trompe.impostors.judging.viewpoints import band_of, unbaked_viewpoints
 from trompe.models.color import to_linear, to_srgb
 
 QUICK = {"sizes": (64, 32), "directions": 4}
@@ -70,19 +70,17 @@ def test_baked_light_is_judged_under_its_own_sun():
 
 
 def test_scores_follow_their_definitions():
-    pairs = [likeness.compare(square(), square(alpha=0.5, grey=0.25)), likeness.compare(square(), square())]
-    score = likeness.score(pairs)
+    pairs = [metrics.compare(square(), square(alpha=0.5, grey=0.25)), metrics.compare(square(), square())]
+    score = metrics.score(pairs)
     assert (score.coverage, score.brightness, score.worst_view) == pytest.approx((0.75, 5 / 6, 0.5))
-    whole = [
-        flip(*(likeness.over(p, back) for p in pairs[0][:2])) for back in (likeness.SKY, likeness.FOLIAGE)
-    ]
+    whole = [flip(*(metrics.over(p, back) for p in pairs[0][:2])) for back in (metrics.SKY, metrics.FOLIAGE)]
     assert score.flip == pytest.approx(np.mean(whole, axis=0)[30:50, 40:60].mean() / 2, rel=1e-4)
 
 
 def test_empty_edge_on_and_black_views_give_no_nan():
     black, nothing = square(grey=0), square(alpha=0)
     views = [(black, black), (nothing, nothing), (square(grey=0, side=1), nothing), (nothing, black / 100)]
-    score = likeness.score([likeness.compare(*view) for view in views])
+    score = metrics.score([metrics.compare(*view) for view in views])
     assert 0 < score.flip < 1
     assert (score.coverage, score.brightness, score.worst_view) == pytest.approx((1, 1, 0), abs=0.01)
 

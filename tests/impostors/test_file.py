@@ -16,9 +16,9 @@ from corpus import CORPUS, needs_corpus
 from PIL import Image
 
 import trompe as tp
-from trompe.impostors.baking.rounding import round_busy_texels
-from trompe.impostors.file import is_impostor_file
+from trompe.impostors.baking.build import round_busy_texels
 from trompe.impostors.storage.atlas_png import encode_atlas
+from trompe.impostors.storage.extension import is_impostor_file
 from trompe.models.glb import join_glb, split_glb
 
 ROOT = Path(__file__).parents[2]

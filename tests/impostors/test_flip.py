@@ -4,7 +4,7 @@ import flip_evaluator
 import numpy as np
 import pytest
 
-from trompe.impostors.judging.flip import flip
+from trompe.impostors.checking.flip import flip
 from trompe.models.color import to_linear
 
 

@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 
 import trompe as tp
+from trompe.impostors.baking import search as search_module
+from trompe.impostors.baking.candidates import candidates_for
 from trompe.impostors.baking.framing import Hull
-from trompe.impostors.baking.recipe import Subject
-from trompe.impostors.judging import trials
-from trompe.impostors.judging.candidates import Wishes, ladders_for
-from trompe.impostors.judging.search import search
+from trompe.impostors.baking.options import BakeOptions
+from trompe.impostors.baking.plan import BakeInput
+from trompe.impostors.baking.search import search
 
 
 @cache
@@ -23,8 +24,8 @@ def tent() -> tp.Model:
     return tp.Model.from_arrays(corners, faces, color="#c08040", name="tent")
 
 
-def subject() -> Subject:
-    return Subject(tent(), Hull.of(tent()), None)
+def source() -> BakeInput:
+    return BakeInput(tent(), Hull.of(tent()), None)
 
 
 @pytest.fixture
@@ -38,12 +39,12 @@ def pretend(monkeypatch):
         handicap = world.ring_handicap if impostor.grid.layout == "ring" else 1
         return math.hypot(world.ghosting / math.sqrt(len(impostor.grid)), blur) * handicap * size / 192
 
-    def develop(subject, recipe, progress):
+    def build_impostor(source, plan, progress):
         world.bakes += 1
-        return tp.Impostor(**vars(pattern) | {"grid": recipe.grid, "cells": recipe.cells})
+        return tp.Impostor(**vars(pattern) | {"grid": plan.grid, "cells": plan.cells})
 
-    monkeypatch.setattr(trials, "develop", develop)
-    monkeypatch.setattr(trials.Trials, "_error", lambda self, impostor, size: error(impostor, size))
+    monkeypatch.setattr(search_module, "build_impostor", build_impostor)
+    monkeypatch.setattr(search_module.Evaluator, "_error", lambda self, impostor, size: error(impostor, size))
     world.error = error
     return world
 
@@ -51,9 +52,9 @@ def pretend(monkeypatch):
 @pytest.mark.parametrize("ghosting", [0.1, 0.5, 2])
 @pytest.mark.parametrize("budget", [2e5, 4e6])
 def test_a_budget_is_spent_as_well_as_by_trying_everything(pretend, ghosting, budget):
-    pretend.ghosting, wishes = ghosting, Wishes(budget=budget)
-    found = search(subject(), wishes)
-    best = min(map(pretend.error, ladders_for(subject(), wishes)[0].within(budget)))
+    pretend.ghosting, options = ghosting, BakeOptions(budget=budget)
+    found = search(source(), options)
+    best = min(map(pretend.error, candidates_for(source(), options)[0].within(budget)))
     assert found.nbytes <= budget
     assert pretend.error(found) <= 1.05 * best
     assert pretend.bakes <= 7
@@ -61,14 +62,14 @@ def test_a_budget_is_spent_as_well_as_by_trying_everything(pretend, ghosting, bu
 
 @pytest.mark.parametrize("max_error", [0.04, 0.06, 0.1, 0.2])
 def test_an_error_is_reached_in_nearly_the_fewest_bytes(pretend, max_error):
-    found = search(subject(), Wishes(max_error=max_error))
-    ladder = ladders_for(subject(), Wishes())[0]
-    assert pretend.error(found) <= max_error < min(map(pretend.error, ladder.within(found.nbytes / 1.4)))
+    found = search(source(), BakeOptions(max_error=max_error))
+    candidates = candidates_for(source(), BakeOptions())[0]
+    assert pretend.error(found) <= max_error < min(map(pretend.error, candidates.within(found.nbytes / 1.4)))
     assert pretend.bakes <= 14
 
 
 @pytest.mark.parametrize(
-    ("wishes", "ring_handicap", "layout"),
+    ("options", "ring_handicap", "layout"),
     [
         ({}, 0.1, "hemisphere"),
         ({"elevation": (0, 40)}, 0.1, "hemisphere"),
@@ -80,18 +81,18 @@ def test_an_error_is_reached_in_nearly_the_fewest_bytes(pretend, max_error):
         ({"layout": "ring"}, 10, "ring"),
     ],
 )
-def test_a_ring_competes_only_where_it_can_serve(pretend, wishes, ring_handicap, layout):
+def test_a_ring_competes_only_where_it_can_serve(pretend, options, ring_handicap, layout):
     pretend.ring_handicap = ring_handicap
-    found = search(subject(), Wishes(budget=5e5, **wishes))
+    found = search(source(), BakeOptions(budget=5e5, **options))
     assert found.layout == layout
-    if layout != "ring" and "elevation" in wishes:
-        assert (found.grid.low, found.grid.high) == wishes["elevation"]
+    if layout != "ring" and "elevation" in options:
+        assert (found.grid.low, found.grid.high) == options["elevation"]
 
 
 @pytest.mark.parametrize("goal", [{"budget": 2e6}, {"max_error": 0.15}])
 def test_what_is_fixed_stays_fixed(pretend, goal):
-    assert search(subject(), Wishes(views=25, **goal)).views == 25
-    assert search(subject(), Wishes(resolution=(24, 40), **goal)).resolution == (24, 40)
+    assert search(source(), BakeOptions(views=25, **goal)).views == 25
+    assert search(source(), BakeOptions(resolution=(24, 40), **goal)).resolution == (24, 40)
 
 
 @pytest.mark.parametrize("fixed", [{}, {"views": 41, "resolution": 32}, {"layout": "sphere"}])

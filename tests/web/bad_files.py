@@ -6,7 +6,7 @@ from app.command_line import octahedron
 from shapes import baked, toy
 
 from benchmarks.browser import encode_model
-from trompe.impostors.file import encode_impostor
+from trompe.impostors.impostor import encode_impostor
 from trompe.models.glb import join_glb, split_glb
 
 

@@ -6,7 +6,7 @@ from pictures import draw, linear, shrunk, towards
 from shapes import baked, toy, tree
 
 import trompe as tp
-from trompe.impostors.judging import likeness
+from trompe.impostors.checking import metrics
 from web.theatre import lens, seen
 
 SIDE, SAMPLES = 64, 6
@@ -35,8 +35,8 @@ def test_an_impostor_passes_for_three_js_own_picture(theatre, make_model):
         stage.run("stage.aim(view); sun.position.set(...direction)", view=view, direction=sun)
         light = {"sun": tp.Sun(sun), "sky": tp.Sky(reflects=False)}
         ours = linear(draw(scatter, tp.Camera(**view), size=(SIDE, SIDE), **light))
-        pairs.append(likeness.compare(shrunk(seen(stage), SAMPLES), ours))
-    score = likeness.score(pairs)
+        pairs.append(metrics.compare(shrunk(seen(stage), SAMPLES), ours))
+    score = metrics.score(pairs)
     assert score.flip < 0.07
     assert (score.coverage, score.brightness) == pytest.approx((1, 1), abs=0.04)
     assert score.worst_view < 0.1

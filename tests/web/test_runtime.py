@@ -11,7 +11,7 @@ from pictures import both_qualities, brightness, coverage, difference, linear, o
 from shapes import baked, box, floor, globe, glossy_crown, lattice, toy, tree
 
 import trompe as tp
-from trompe.impostors.file import encode_impostor
+from trompe.impostors.impostor import encode_impostor
 from web.theatre import both_releases, lens, seen
 
 # The stage has a HemisphereLight and no environment map.

@@ -9,7 +9,7 @@ from pictures import linear
 
 from benchmarks.browser import encode_model, files_in
 from benchmarks.stage import Stage
-from trompe.impostors.file import encode_impostor
+from trompe.impostors.impostor import encode_impostor
 
 both_releases = pytest.mark.parametrize("theatre", ["three", "three-newest"], indirect=True)
 SIZE = (64, 64)

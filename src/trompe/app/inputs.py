@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from trompe.errors import TrompeError
-from trompe.impostors.bake import bake, checked_wishes
-from trompe.impostors.file import is_impostor_file
+from trompe.impostors.bake import bake
+from trompe.impostors.baking.options import BakeOptions
 from trompe.impostors.impostor import Impostor
+from trompe.impostors.storage.extension import is_impostor_file
 from trompe.models.load import load_model
 from trompe.models.model import Model
 from trompe.models.options import local_path, with_texture_paths
@@ -72,4 +73,4 @@ def bake_options(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def check_bake_options(options: Mapping[str, Any]) -> None:
     values = {**(bake.__kwdefaults__ or {}), **options}
-    checked_wishes(**{name: values[name] for name in signature(checked_wishes).parameters})
+    BakeOptions.checked(**{name: values[name] for name in signature(BakeOptions.checked).parameters})

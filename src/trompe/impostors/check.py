@@ -1,17 +1,17 @@
 """Comparing an impostor with the mesh that it stands for."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from trompe.arguments import finite_array, instance_of, one_of, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
-from trompe.impostors.baking.photograph import Progress
+from trompe.impostors.checking.comparer import Comparer, band_of, suns_for, unbaked_viewpoints
+from trompe.impostors.checking.metrics import Pair
+from trompe.impostors.checking.report import Report
 from trompe.impostors.impostor import Impostor
-from trompe.impostors.judging.likeness import Pair
-from trompe.impostors.judging.report import Report
-from trompe.impostors.judging.studio import Studio, suns_for
-from trompe.impostors.judging.viewpoints import band_of, unbaked_viewpoints
 from trompe.models.model import Model
 from trompe.render.quality import QUALITIES
 from trompe.scene.lights import Sky, Sun
@@ -37,14 +37,14 @@ def check(
     quality: str = "high",
     sun: Sun | None = None,
     sky: Sky | None = None,
-    progress: Progress | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Report:
     """Draw both from directions that were not baked, the mesh at 4x4 samples a pixel or more, and compare.
 
     sizes: the pictures' sides in pixels. A picture spans the diagonal of the box round the model.
     directions: how many, spread over the elevations that were baked. A ring is seen from near the horizon.
-    quality: that at which the impostor is drawn.
-    sun, sky: by default the views take turns with three suns. If lighting is baked in, give the same as to
+    quality: the renderer's quality for the impostor.
+    sun, sky: by default the views alternate between three suns. If lighting is baked in, give the same as to
         `bake`, since an impostor does not record it; the defaults are those of `bake`.
     progress: called with the work done and the work in all.
     """
@@ -56,11 +56,11 @@ def check(
     sky = Sky() if sky is None else instance_of("sky", sky, Sky)
     _check_same_model(impostor, model)
 
-    studio = Studio(model, impostor.bounds, suns, sky, quality)
+    comparer = Comparer(model, impostor.bounds, suns, sky, quality)
     viewpoints = unbaked_viewpoints(impostor.grid, count, band_of(impostor.grid))
     pairs: dict[int, list[Pair]] = {size: [] for size in sides}
     for size in sides:
-        for pair in studio.pairs(impostor, viewpoints, size):
+        for pair in comparer.pairs(impostor, viewpoints, size):
             pairs[size].append(pair)
             if progress:
                 progress(sum(map(len, pairs.values())), count * len(sides))

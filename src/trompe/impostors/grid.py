@@ -19,13 +19,15 @@ from trompe.geometry.arrays import Floats
 
 Layout = Literal["hemisphere", "sphere", "ring"]
 LAYOUTS: tuple[Layout, ...] = ("hemisphere", "sphere", "ring")
+# The lowest and highest elevation, in degrees.
+Band = tuple[float, float]
 
 # The hemisphere dips below the horizon, because a camera on the ground looks up at a tall thing.
 ELEVATIONS = {"hemisphere": (-10.0, 90.0), "sphere": (-90.0, 90.0), "ring": (0.0, 0.0)}
 DEFAULT_VIEWS = {"hemisphere": 181, "sphere": 258, "ring": 8}
 # A view is about 3 degrees from the next by then, and more only cost memory.
 MAX_VIEWS = 4096
-# Rows that end above this elevation only ever widen; narrowing again is not worth its odd triangles.
+# If the lowest row is above this elevation, it is also the widest: narrowing again would give thin triangles.
 LOWEST_WIDENING = -25.0
 
 
@@ -39,7 +41,7 @@ class ViewGrid:
     high: float
 
     @classmethod
-    def densest(cls, layout: Layout, views: int, elevation: tuple[float, float] | None = None) -> "ViewGrid":
+    def densest(cls, layout: Layout, views: int, elevation: Band | None = None) -> "ViewGrid":
         """The grid of at most `views` views whose neighbours are closest."""
         low, high = elevation or ELEVATIONS[layout]
         if layout == "ring":
@@ -84,8 +86,8 @@ class ViewGrid:
         """The typical angle between neighbouring views, in degrees."""
         if self.layout == "ring":
             return 360 / len(self)
-        girths = np.cos(np.radians(self._elevations)) + 1e-9
-        across = np.average((360 * girths / self.counts) ** 2, weights=girths)
+        radii = np.cos(np.radians(self._elevations)) + 1e-9
+        across = np.average((360 * radii / self.counts) ** 2, weights=radii)
         down = (self.high - self.low) / (len(self.counts) - 1)
         return math.sqrt((across + down**2) / 2)
 

@@ -1,14 +1,23 @@
 """A baked impostor: pictures of a model from many directions, and where each belongs."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from trompe.files import PathLike, as_path
+import msgspec
+import numpy as np
+
+from trompe.errors import TrompeError
+from trompe.files import PathLike, as_path, refuse_to_overwrite, write_file, writing
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.impostors.cells import Cells
 from trompe.impostors.grid import Layout, ViewGrid
+from trompe.impostors.storage.atlas_png import encode_atlas
+from trompe.impostors.storage.crossed_cards import add_cards, crossed_cards
+from trompe.impostors.storage.extension import NAME, VERSION, Extension, is_impostor_file, plain_fields
+from trompe.models.glb import GlbWriter
 
 MAP_FORMATS = {
     "albedo": "rgba8unorm-srgb",
@@ -17,8 +26,8 @@ MAP_FORMATS = {
     "emission": "rgba8unorm-srgb",
 }
 MAPS = tuple(MAP_FORMATS)
-# Positions are float32 on the GPU, and shaders square them.
-MIN_RADIUS, MAX_RADIUS = 1e-9, 1e9
+# Older files may hold a switch size at which a texel spans more pixels than this, which is plainly blurred.
+MAX_TEXEL_AT_SWITCH = 1.25
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,12 +35,13 @@ class Impostor:
     """Make one with `bake` or `load_impostor`. docs/format.md describes each part.
 
     maps: (h, w, 4) uint8 atlases by name. Only "albedo" is always there.
-    bounds: (2, 3), the box round the model, in its own space.
-    radius: of the sphere round the model, about the middle of that box.
-    frames, outlines: see framing.py.
-    material: roughness, metalness, occlusion and how lit it is, for want of a material map.
+    bounds: (2, 3), the model's bounding box, in its own space.
+    radius: of the bounding sphere, which is centred on that box.
+    frames: (views, 2, 3), the box that each view shows, along the view's own axes.
+    outlines: (views, 8, 3), the octagon that each view's card is cut to.
+    material: roughness, metalness, occlusion and lit (0 or 1), used if there is no material map.
     emission_scale: multiplies the emission map.
-    switch_size: it passes for the mesh while its sphere is fewer pixels across than this.
+    switch_size: it looks like the mesh while its bounding sphere is fewer pixels across than this.
     cut_out_share: the share of the model's area whose material is masked, as leaves are; None if unknown.
     source_options: the name of the model's file, as "file", and the options that it was loaded with.
     """
@@ -81,7 +91,64 @@ class Impostor:
         return self.cells.nbytes(self.maps)
 
     def save(self, path: PathLike) -> None:
-        """Write a .glb. It replaces only another impostor, and a failure leaves that whole."""
-        from trompe.impostors.file import save_impostor
+        """Write a .glb, atomically. It replaces only another impostor, and never its own source."""
+        path = as_path(path)
+        if path.suffix.lower() != ".glb":
+            raise TrompeError(f"{path}: impostors are saved as binary glTF; end the name with .glb")
+        refuse_to_overwrite(path, self.sources)
+        with writing(path):
+            if path.is_file() and path.stat().st_size and not is_impostor_file(path):
+                raise TrompeError(
+                    f"{path}: this file is not an impostor, and would be lost; "
+                    "choose another name, or delete it"
+                )
+        try:
+            data = encode_impostor(self)
+        except msgspec.ValidationError as error:
+            raise TrompeError(
+                f"{path}: the format cannot hold this impostor: {error}; mend that value"
+            ) from error
+        write_file(path, data)
 
-        save_impostor(self, as_path(path))
+
+def encode_impostor(impostor: Impostor) -> bytes:
+    """The whole file. The same impostor always gives the same bytes."""
+    # The name comes from a file name, which need not be UTF-8.
+    impostor = replace(impostor, name=impostor.name.encode(errors="replace").decode())
+    writer, grid = GlbWriter(), impostor.grid
+    images = {
+        name: writer.add_image(encode_atlas(impostor.maps[name]), name=name)
+        for name in MAPS
+        if name in impostor.maps
+    }
+    cards = crossed_cards(grid, impostor.cells, impostor.frames, impostor.centre)
+    add_cards(writer, cards, impostor.name, images["albedo"], unlit=impostor.is_unlit)
+    extension = Extension(
+        **plain_fields(impostor),
+        version=VERSION,
+        layout=grid.layout,
+        rows=grid.counts,
+        elevation=(grid.low, grid.high),
+        cell_size=impostor.cells.size,
+        columns=impostor.cells.columns,
+        bounds=impostor.bounds.tolist(),
+        maps=images,
+        frames=writer.add_accessor(impostor.frames.reshape(-1, 3)),
+        outlines=writer.add_accessor(impostor.outlines.reshape(-1, 3)),
+        keep_switch_size=switches_late(impostor),
+    )
+    # Converting back gives each number its declared type, so that 1 and 1.0 are written alike.
+    checked = msgspec.convert(msgspec.to_builtins(extension, enc_hook=np.generic.item), Extension)
+    writer.use_extension(NAME)
+    writer.document["extensions"] = {NAME: msgspec.to_builtins(checked)}
+    return writer.to_bytes()
+
+
+def sharp_size(impostor: Impostor) -> float:
+    """The size on screen at which a texel is a pixel. An oblong texel counts nearly by its longer side."""
+    texels = np.diff(impostor.frames[..., :2].astype(np.float64), axis=1) / impostor.resolution
+    return 2 * impostor.radius / math.sqrt((texels**2).mean())
+
+
+def switches_late(impostor: Impostor) -> bool:
+    return bool(impostor.switch_size > MAX_TEXEL_AT_SWITCH * sharp_size(impostor))

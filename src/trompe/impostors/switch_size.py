@@ -1,15 +1,15 @@
 """The size on screen up to which an impostor passes for its mesh.
 
-It blurs once a texel is larger than a pixel. It tears or ghosts once the gaps between its views put edges
-more than about 0.6 pixels from where the mesh has them. A mean error such as FLIP shows neither well: it
-barely grows with size. So both limits are worked out from the bake itself, and nothing is drawn.
+There are two limits. It blurs once a texel is larger than a pixel. It tears or ghosts once the gaps between
+its views move edges by more than about 0.6 pixels. A mean error such as FLIP barely grows with size, so it
+shows neither. Both limits are therefore computed from the bake, and nothing is drawn.
 """
 
 import math
 
 import numpy as np
 
-from trompe.impostors.impostor import Impostor
+from trompe.impostors.impostor import Impostor, sharp_size
 
 # Degrees between views, and that spacing times the size at which the worst directions begin to tear. The
 # wider the gap, the less of it parallax can bridge. Measured on trees, rocks, houses, cars and characters.
@@ -28,12 +28,6 @@ def estimate_switch_size(impostor: Impostor) -> float:
     else:
         tearing = float(np.interp(impostor.grid.spacing, SPACINGS, TEARING_PRODUCTS)) / impostor.grid.spacing
     return float(max(round(min(sharp_size(impostor), tearing)), 1))
-
-
-def sharp_size(impostor: Impostor) -> float:
-    """The size at which a texel is a pixel. An oblong texel counts nearly by its longer side."""
-    texels = np.diff(impostor.frames[..., :2].astype(np.float64), axis=1) / impostor.resolution
-    return 2 * impostor.radius / math.sqrt((texels**2).mean())
 
 
 def _ring_size(impostor: Impostor) -> float:

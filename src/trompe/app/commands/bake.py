@@ -21,7 +21,7 @@ from trompe.app.terminal import ExitCode, byte_size, complain, metres, progress_
 from trompe.errors import TrompeError
 from trompe.files import remove_partials, write_file
 from trompe.gpu.device import device
-from trompe.impostors.file import is_impostor_file
+from trompe.impostors.storage.extension import is_impostor_file
 
 
 def bake_files(

@@ -10,7 +10,7 @@ from trompe.app.outputs import is_signed, require_writable
 from trompe.app.terminal import ExitCode, complain, progress_bar, say
 from trompe.arguments import number
 from trompe.impostors.check import check
-from trompe.impostors.file import load_impostor
+from trompe.impostors.load import load_impostor
 from trompe.render.frame import picture_format
 
 

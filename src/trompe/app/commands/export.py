@@ -12,7 +12,7 @@ from trompe.hosts.atlas import export_atlas
 from trompe.hosts.three.preview import HOST, preview_server
 from trompe.hosts.three.site import IMPOSTOR, INDEX, export_site
 from trompe.hosts.three.slimming import slimmed
-from trompe.impostors.file import load_impostor
+from trompe.impostors.load import load_impostor
 
 
 def to_atlas(impostor_path: Path, folder: Path) -> None:

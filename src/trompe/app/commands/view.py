@@ -13,9 +13,10 @@ from trompe.app.viewer import run_window
 from trompe.app.viewer.display import why_no_window
 from trompe.app.viewer.exhibit import Exhibit, Pane
 from trompe.errors import TrompeError
-from trompe.impostors.file import is_impostor_file, load_impostor
 from trompe.impostors.impostor import Impostor
+from trompe.impostors.load import load_impostor
 from trompe.impostors.scatter import Scatter
+from trompe.impostors.storage.extension import is_impostor_file
 from trompe.models.load import SUFFIXES
 from trompe.models.model import Model
 from trompe.scene.actor import Actor

@@ -14,8 +14,8 @@ from trompe.app.library.digest import bake_digest
 from trompe.app.library.worker import Progress
 from trompe.geometry.arrays import Bytes
 from trompe.impostors.bake import bake
-from trompe.impostors.file import encode_impostor
-from trompe.impostors.judging.likeness import Score
+from trompe.impostors.checking.metrics import Score
+from trompe.impostors.impostor import encode_impostor
 from trompe.models.load import read_model
 from trompe.models.options import checked_options
 from trompe.models.report import Search

@@ -11,7 +11,7 @@ from trompe.app.inputs import refuse_impostor
 from trompe.app.outputs import identity, names_a_folder
 from trompe.app.terminal import warn
 from trompe.errors import TrompeError
-from trompe.impostors.file import is_impostor_file
+from trompe.impostors.storage.extension import is_impostor_file
 from trompe.models.archive import NoSingleModel, is_archive, model_in
 from trompe.models.load import READERS, SUFFIXES
 from trompe.models.sidecar import sidecar_path

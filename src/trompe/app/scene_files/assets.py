@@ -11,9 +11,10 @@ from trompe.app.scene_files.cache import cached_impostor, keep_impostor
 from trompe.app.scene_files.section import Section, parameters_of
 from trompe.errors import TrompeError
 from trompe.impostors.bake import bake
-from trompe.impostors.baking.photograph import Progress
-from trompe.impostors.file import is_impostor_file, load_impostor
+from trompe.impostors.baking.options import Progress
 from trompe.impostors.impostor import Impostor
+from trompe.impostors.load import load_impostor
+from trompe.impostors.storage.extension import is_impostor_file
 from trompe.models.load import load_model
 from trompe.models.model import Model
 from trompe.models.options import checked_options, local_path, with_texture_paths

@@ -7,8 +7,8 @@ from pathlib import Path
 from trompe.app.library.plan import IMPOSTOR_SUFFIX
 from trompe.errors import TrompeError
 from trompe.files import cache_folder, write_file
-from trompe.impostors.file import encode_impostor, load_impostor
-from trompe.impostors.impostor import Impostor
+from trompe.impostors.impostor import Impostor, encode_impostor
+from trompe.impostors.load import load_impostor
 
 # Past this, those that have gone unused for longest are removed. A default bake is a few megabytes.
 MAX_CACHE_BYTES = 2 * 2**30

@@ -10,8 +10,7 @@ from trompe.hosts.folder import write_folder
 from trompe.hosts.three import dependency
 from trompe.hosts.three.bundle import runtime_package
 from trompe.hosts.three.near_model import encode_near_model
-from trompe.impostors.file import encode_impostor
-from trompe.impostors.impostor import Impostor
+from trompe.impostors.impostor import Impostor, encode_impostor
 from trompe.models.model import Model
 
 PAGE = Path(__file__).parent / "page"

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from trompe.geometry.arrays import Bytes
-from trompe.impostors.baking.rounding import STEPS, round_busy_texels
-from trompe.impostors.file import encode_impostor
-from trompe.impostors.impostor import Impostor
+from trompe.impostors.baking.build import STEPS, round_busy_texels
+from trompe.impostors.impostor import Impostor, encode_impostor
 
 RING_BYTES = 300_000
 # A multiple of the bake's own step, since rounding twice to unrelated steps would add a cast.

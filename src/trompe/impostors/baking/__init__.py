@@ -1,1 +1,1 @@
-"""From a model to atlases: framing the views, photographing them and tidying the result."""
+"""From a model to an impostor: options, then a plan (given or searched for), then the views."""

@@ -1,4 +1,4 @@
-// From the samples of a baked view to the texels of its cell: see photograph.py.
+// From the samples of a baked view to the texels of its cell: see capture.py.
 
 #include "gpu/screen.wgsl"
 #include "impostors/baking/texel.wgsl"
@@ -16,8 +16,8 @@
 
 @fragment
 fn fragment(@builtin(position) pixel: vec4f) -> Texel {
-    let side = exposure.samples_a_side;
-    let first = (vec2u(pixel.xy) - exposure.corner) * side;
+    let side = capture.samples_a_side;
+    let first = (vec2u(pixel.xy) - capture.corner) * side;
     var sum: Texel;
     var brightness = 0.0;
     for (var y = first.y; y < first.y + side; y++) {

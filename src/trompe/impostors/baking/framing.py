@@ -39,19 +39,21 @@ class Hull(NamedTuple):
         centre: Floats = self.bounds.mean(axis=0)
         return centre
 
-    def reach(self, directions: Floats) -> Floats:
-        """(..., 3) -> (...): the greatest dot product of each with any vertex."""
+    def support(self, directions: Floats) -> Floats:
+        """(..., 3) -> (...): the support function, the greatest dot product of each with any vertex."""
         flat = directions.reshape(-1, 3).astype(np.float32)
         # Blocks small enough to stay in the cache.
         blocks = np.array_split(flat, min(max(len(flat) * len(self.points) >> 16, 1), len(flat)))
         columns = np.ascontiguousarray(self.points.T)
-        reaches = np.concatenate([(block @ columns).max(axis=1) for block in blocks])
-        return np.asarray(reaches + self.slack * np.linalg.norm(flat, axis=1)).reshape(directions.shape[:-1])
+        distances = np.concatenate([(block @ columns).max(axis=1) for block in blocks])
+        return np.asarray(distances + self.slack * np.linalg.norm(flat, axis=1)).reshape(
+            directions.shape[:-1]
+        )
 
 
 def fit_frames(hull: Hull, axes: Floats, cell: tuple[int, int]) -> Floats:
     """(views, 2, 3): the box that each view shows, along its axes. It leaves a rim of one empty texel."""
-    low, high = -hull.reach(-axes), hull.reach(axes)
+    low, high = -hull.support(-axes), hull.support(axes)
     sizes = np.maximum(high - low, THINNEST * hull.radius)
     sizes *= [cell[0] / (cell[0] - 2.1), cell[1] / (cell[1] - 2.1), 1.01]
     middles = (low + high) / 2
@@ -65,16 +67,16 @@ def fit_outlines(hull: Hull, axes: Floats, frames: Floats, covered: Bools) -> Fl
 
     Seen from off the view's axis, or in perspective, the model overhangs its flat outline. Two points
     above each edge, one at each height along the view's back axis, overhang at least as far (a hull's
-    reach is convex in direction), so a shader need only project those.
+    support function is convex), so a shader need only project those.
     """
-    normals, lean = EDGE_NORMALS @ axes[:, :2], OUTLINE_SLOPE * axes[:, 2:]
-    distances = np.minimum(hull.reach(normals), _silhouette_reach(frames, covered))
-    in_front = (hull.reach(normals + lean) - distances) / OUTLINE_SLOPE
-    behind = (distances - hull.reach(normals - lean)) / OUTLINE_SLOPE
+    normals, tilt = EDGE_NORMALS @ axes[:, :2], OUTLINE_SLOPE * axes[:, 2:]
+    distances = np.minimum(hull.support(normals), _silhouette_support(frames, covered))
+    in_front = (hull.support(normals + tilt) - distances) / OUTLINE_SLOPE
+    behind = (distances - hull.support(normals - tilt)) / OUTLINE_SLOPE
     return np.stack([distances, in_front, behind], axis=-1).astype(np.float32)
 
 
-def _silhouette_reach(frames: Floats, covered: Bools) -> Floats:
+def _silhouette_support(frames: Floats, covered: Bools) -> Floats:
     """(views, 8): how far the covered texels go along each edge's normal; infinite in an empty view."""
     _, height, width = covered.shape
     low, high = frames[:, :1, :2], frames[:, 1:, :2]
@@ -82,9 +84,9 @@ def _silhouette_reach(frames: Floats, covered: Bools) -> Floats:
     columns = np.hstack([covered.argmax(axis=2), width - 1 - covered[..., ::-1].argmax(axis=2)])
     rows_up = np.broadcast_to(np.tile(np.arange(height)[::-1], 2), columns.shape)
     row_ends = low + (np.stack([columns, rows_up], axis=-1) + 0.5) * texel
-    reaches = row_ends @ EDGE_NORMALS.T + texel @ np.abs(EDGE_NORMALS.T) / 2
-    reach = reaches.max(axis=1, where=np.tile(covered.any(axis=2), 2)[..., None], initial=-np.inf)
-    return np.where(np.isfinite(reach), reach, np.inf)
+    distances = row_ends @ EDGE_NORMALS.T + texel @ np.abs(EDGE_NORMALS.T) / 2
+    support = distances.max(axis=1, where=np.tile(covered.any(axis=2), 2)[..., None], initial=-np.inf)
+    return np.where(np.isfinite(support), support, np.inf)
 
 
 def _column_ends(points: Floats) -> tuple[Floats, float]:

@@ -1,9 +1,9 @@
 // A sample or a texel in each of an impostor's maps, as docs/format.md describes them.
 
 #include "render/shading/surface.wgsl"
-#include <Exposure>
+#include <Capture>
 
-@group(3) @binding(0) var<uniform> exposure: Exposure;
+@group(3) @binding(0) var<uniform> capture: Capture;
 
 struct Texel {
     @location(0) albedo: vec4f,

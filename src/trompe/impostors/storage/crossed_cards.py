@@ -1,10 +1,13 @@
 """What a plain glTF viewer shows of an impostor: a few of its views, on cards through its centre."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from trompe.geometry.arrays import Floats
 from trompe.geometry.runs import starts_of
-from trompe.impostors.impostor import Impostor
+from trompe.impostors.cells import Cells
+from trompe.impostors.grid import ViewGrid
 from trompe.models.glb import LINEAR, LINEAR_MIPMAP_LINEAR, WRAP_CODES, GlbWriter
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh
@@ -13,7 +16,7 @@ from trompe.models.model import Model
 # Up to this many sides are all shown. More would only clutter it.
 MAX_SIDES = 6
 # A view from within this many degrees of straight above or below lies flat.
-POLE_REACH = 25
+MAX_POLE_ANGLE = 25
 # Lower than a half, since viewers' mips thin out foliage.
 ALPHA_CUTOFF = 0.45
 # A card's corners in its view, anticlockwise from the bottom left.
@@ -21,42 +24,37 @@ CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 TRIANGLES = np.array([(0, 1, 2), (0, 2, 3)])
 
 
-def add_crossed_cards(writer: GlbWriter, impostor: Impostor, albedo_image: int) -> None:
+def add_cards(writer: GlbWriter, cards: Mesh, name: str, albedo_image: int, *, unlit: bool) -> None:
     """Put the cards in the scene, textured with the image that the file already holds."""
-    cards = _cards(impostor)
-    writer.add_model(Model((cards,), impostor.name))
+    material = Material(name=name, alpha_mode="mask", alpha_cutoff=ALPHA_CUTOFF, unlit=unlit)
+    writer.add_model(Model((replace(cards, material=material),), name))
     clamp = WRAP_CODES["clamp"]
     sampler = {"magFilter": LINEAR, "minFilter": LINEAR_MIPMAP_LINEAR, "wrapS": clamp, "wrapT": clamp}
     texture = writer.add("textures", {"source": albedo_image, "sampler": writer.add("samplers", sampler)})
-    material = writer.document["materials"][writer.add_material(cards.material)]
-    material["pbrMetallicRoughness"]["baseColorTexture"] = {"index": texture}
+    written = writer.document["materials"][writer.add_material(material)]
+    written["pbrMetallicRoughness"]["baseColorTexture"] = {"index": texture}
 
 
-def _cards(impostor: Impostor) -> Mesh:
+def crossed_cards(grid: ViewGrid, cells: Cells, frames: Floats, centre: Floats) -> Mesh:
     """One-sided cards, most of them back to back, so that each side shows its own view."""
-    views, axes = _choose_cards(impostor)
-    low, high = impostor.frames[views, :, None, :2].swapaxes(0, 1)
-    positions = impostor.centre + (low + CORNERS * (high - low)) @ axes[:, :2]
-    cells = impostor.cells
+    views, axes = _choose_cards(grid)
+    low, high = frames[views, :, None, :2].swapaxes(0, 1)
+    positions = centre + (low + CORNERS * (high - low)) @ axes[:, :2]
     top_lefts = np.column_stack(cells.corners(np.array(views)))
     uvs = (top_lefts[:, None] + abs(CORNERS - (0, 1)) * cells.size) / cells.atlas_size
-    material = Material(
-        name=impostor.name, alpha_mode="mask", alpha_cutoff=ALPHA_CUTOFF, unlit=impostor.is_unlit
-    )
     # Normals that all point up light every card alike, which hides where they cross.
     normals = np.tile(np.array([0, 1, 0], np.float32), (len(CORNERS) * len(views), 1))
     return Mesh(
         positions=positions.reshape(-1, 3),
         indices=(TRIANGLES + len(CORNERS) * np.arange(len(views))[:, None, None]).reshape(-1, 3),
-        material=material,
+        material=Material(),
         normals=normals,
         uvs=(uvs.reshape(-1, 2).astype(np.float32),),
     )
 
 
-def _choose_cards(impostor: Impostor) -> tuple[list[int], Floats]:
+def _choose_cards(grid: ViewGrid) -> tuple[list[int], Floats]:
     """Each card's view, and (cards, 3, 3): its right, up and back, stood upright or laid flat."""
-    grid = impostor.grid
     firsts = starts_of(np.array(grid.counts))
     heights = grid.axes[firsts, 2, 1]
     row = int(np.abs(heights).argmin())
@@ -67,7 +65,7 @@ def _choose_cards(impostor: Impostor) -> tuple[list[int], Floats]:
     rights = grid.axes[views, 0]
     axes = [np.array([right, (0, 1, 0), np.cross(right, (0, 1, 0))]) for right in rights]
     for end, sign in ((0, 1), (-1, -1)):
-        if sign * heights[end] >= np.cos(np.radians(POLE_REACH)):
+        if sign * heights[end] >= np.cos(np.radians(MAX_POLE_ANGLE)):
             views.append(int(firsts[end]))
             axes.append(np.array([(1, 0, 0), (0, 0, -sign), (0, sign, 0)]))
     return views, np.array(axes)

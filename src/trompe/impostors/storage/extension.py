@@ -4,20 +4,24 @@ A field of `Impostor` that is a plain value needs only a line in `Plain` to be s
 Give it a default, and older files still load. Defaults are not written.
 """
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
 from trompe.errors import TrompeError
+from trompe.files import PathLike
 from trompe.impostors.cells import CELL_STEP
 from trompe.impostors.grid import MAX_VIEWS, Layout
-from trompe.impostors.impostor import MAX_RADIUS, MIN_RADIUS
+from trompe.models.glb import CHUNK_HEADER, HEADER, JSON_CHUNK, MAGIC
 from trompe.models.gltf.schema import Object, Whole
 from trompe.models.limits import MAX_COORDINATE, MAX_IMAGE_SIDE
 
 NAME = "TROMPE_impostor"
 VERSION = 1
+# Positions are float32 on the GPU, and shaders square them.
+MIN_RADIUS, MAX_RADIUS = 1e-9, 1e9
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Amount = Annotated[float, Meta(ge=0, le=3e38)]
@@ -67,6 +71,20 @@ class _Versioned(Object, frozen=True):
 def plain_fields(holder: object) -> dict[str, Any]:
     """From an `Impostor` or an `Extension`."""
     return {name: getattr(holder, name) for name in Plain.__struct_fields__}
+
+
+def is_impostor_file(path: PathLike) -> bool:
+    """Whether it claims to be an impostor, of any version. Only its JSON is read, and nothing is raised."""
+    try:
+        if not Path(path).is_file():
+            return False
+        with Path(path).open("rb") as file:
+            magic, _, _ = HEADER.unpack(file.read(HEADER.size).ljust(HEADER.size))
+            size, kind = CHUNK_HEADER.unpack(file.read(CHUNK_HEADER.size).ljust(CHUNK_HEADER.size))
+            is_glb = (magic, kind) == (MAGIC, JSON_CHUNK) and size <= Path(path).stat().st_size
+            return is_glb and find_extension(file.read(size)) is not None
+    except (OSError, TrompeError):
+        return False
 
 
 def find_extension(json_bytes: bytes) -> msgspec.Raw | None:

@@ -1,27 +1,28 @@
-"""Everything that decides a bake, and how the parts that users leave open are filled in."""
+"""What is baked (`BakeInput`), and into which views and cells (`BakePlan`)."""
 
 import math
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from trompe.arguments import finite_array, positive, vector, whole_number
+from trompe.arguments import instance_of
 from trompe.errors import TrompeError
 from trompe.gpu.device import max_texture_side
 from trompe.impostors.baking.framing import Hull
+from trompe.impostors.baking.options import BakeOptions
 from trompe.impostors.cells import CELL_STEP, Cells
-from trompe.impostors.grid import ViewGrid
+from trompe.impostors.grid import DEFAULT_VIEWS, ViewGrid
+from trompe.impostors.storage.extension import MAX_RADIUS, MIN_RADIUS
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
 from trompe.scene.lights import Sky, Sun
 
 DEFAULT_BUDGET = 22_000_000
-# Where a budget allows more, views stop at this many texels: a mesh does better than a larger one.
-DEFAULT_MAX_RESOLUTION = 256
+# Where a budget allows more, views stop at this many texels a side. At larger sizes, draw the mesh.
+MAX_CHOSEN_RESOLUTION = 256
 RING_CELL = (128, 256)
 # Every desktop GPU holds this much, and an atlas of that size already takes a gigabyte a map.
 MAX_ATLAS_SIDE = 16384
@@ -29,30 +30,44 @@ MAX_ATLAS_SIDE = 16384
 MAX_SAMPLED_SIDE = 8192
 MAX_MEASURED_TRIANGLES = 1 << 16
 
-Lighting = tuple[Sun, Sky]
-
 
 @dataclass(frozen=True)
-class Subject:
+class BakeInput:
     """A model, and the light to bake into it, if any."""
 
     model: Model
     hull: Hull
-    lighting: Lighting | None
+    lighting: tuple[Sun, Sky] | None
+
+    @classmethod
+    def checked(cls, model: Model, bake_lighting: bool, sun: Sun | None, sky: Sky | None) -> "BakeInput":
+        if not instance_of("model", model, Model).triangle_count:
+            raise TrompeError(f"{model.name}: the model has no triangles, so the bake would be empty")
+        hull = Hull.of(model)
+        if not MIN_RADIUS <= hull.radius <= MAX_RADIUS:
+            raise TrompeError(
+                f"{model.name}: the bake would be empty, as the model is {2 * hull.radius:g} m across; "
+                "scale it to between a micron and a million kilometres"
+            )
+        if not bake_lighting and sun is None and sky is None:
+            return cls(model, hull, lighting=None)
+        sun = Sun() if sun is None else instance_of("sun", sun, Sun)
+        sky = Sky() if sky is None else instance_of("sky", sky, Sky)
+        return cls(model, hull, (sun, sky))
 
     def maps(self, grid: ViewGrid) -> tuple[str, ...]:
         """The maps that a bake needs. Those that would be the same all over are left out."""
         if self.lighting:
             return ("albedo",) if grid.layout == "ring" else ("albedo", "normal")
         materials = self._materials
-        varies = len({_constants(material) for material in materials}) > 1 or any(
+        varies = len({_material_values(material) for material in materials}) > 1 or any(
             material.metallic_roughness_texture or material.occlusion_texture for material in materials
         )
         return ("albedo", "normal", *["material"] * varies, *["emission"] * (self.emission_scale > 0))
 
     @property
     def material(self) -> tuple[float, float, float, float]:
-        return (1, 0, 1, 0) if self.lighting else _constants(self._materials[0])
+        return (1, 0, 1, 0) if self.lighting else _material_values(self._materials[0])
 
     @property
     def emission_scale(self) -> float:
@@ -72,13 +87,13 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class BakePlan:
     grid: ViewGrid
     cells: Cells
     samples_a_side: int
 
     @classmethod
-    def checked(cls, grid: ViewGrid, cell: tuple[int, int], samples_a_side: int) -> "Recipe":
+    def checked(cls, grid: ViewGrid, cell: tuple[int, int], samples_a_side: int) -> "BakePlan":
         cells = Cells.packed(len(grid), cell)
         if max(cells.atlas_size) > (limit := min(max_texture_side(), MAX_ATLAS_SIDE)):
             raise TrompeError(
@@ -90,29 +105,31 @@ class Recipe:
         return cls(grid, cells, max(min(samples_a_side, most_samples), 1))
 
 
-def cell_for(resolution: int | tuple[int, int], subject: Subject, grid: ViewGrid) -> tuple[int, int]:
-    """The cell that users mean by a width and height, or by one number: the side of a square of like area."""
+def default_plan(source: BakeInput, options: BakeOptions) -> BakePlan:
+    """The plan for a bake with no search."""
+    layout = options.layout or "hemisphere"
+    grid = ViewGrid.densest(layout, options.views or DEFAULT_VIEWS[layout], options.elevation)
+    if options.resolution is not None:
+        cell = cell_for(options.resolution, source, grid)
+    elif layout == "ring":
+        cell = RING_CELL
+    else:
+        cell = largest_cell(DEFAULT_BUDGET, source, grid) or RING_CELL
+    return BakePlan.checked(grid, cell, options.samples)
+
+
+def cell_for(resolution: int | tuple[int, int], source: BakeInput, grid: ViewGrid) -> tuple[int, int]:
+    """One number gives a cell of about that many texels squared, in the model's proportions."""
     if isinstance(resolution, tuple):
         return resolution
-    return _shaped_cell(resolution**2, _aspect(subject, grid), round)
+    return _shaped_cell(resolution**2, _aspect(source, grid), round)
 
 
-def checked_resolution(resolution: Any) -> int | tuple[int, int]:
-    if finite_array("resolution", resolution).ndim == 0:
-        return whole_number("resolution", resolution, CELL_STEP)
-    width, height = (
-        whole_number("resolution", side, CELL_STEP) for side in vector("resolution", resolution, 2)
-    )
-    if width % CELL_STEP or height % CELL_STEP:
-        raise TrompeError(f"resolution must be multiples of {CELL_STEP}, for the mips, not {width}x{height}")
-    return width, height
-
-
-def largest_cell(budget: float, subject: Subject, grid: ViewGrid, max_side: int) -> tuple[int, int] | None:
+def largest_cell(budget: float, source: BakeInput, grid: ViewGrid) -> tuple[int, int] | None:
     """The cell that spends the most of `budget` bytes while keeping near the model's proportions."""
-    maps, aspect = subject.maps(grid), _aspect(subject, grid)
-    unit = Cells(len(grid), (64, 64), len(grid)).nbytes(maps) / 64**2
-    area = min(budget / unit, max_side**2)
+    maps, aspect = source.maps(grid), _aspect(source, grid)
+    bytes_per_texel = Cells(len(grid), (64, 64), len(grid)).nbytes(maps) / 64**2
+    area = min(budget / bytes_per_texel, MAX_CHOSEN_RESOLUTION**2)
     while area >= CELL_STEP**2:
         cell = _shaped_cell(area, aspect, math.floor)
         if Cells.packed(len(grid), cell).nbytes(maps) <= budget:
@@ -121,22 +138,12 @@ def largest_cell(budget: float, subject: Subject, grid: ViewGrid, max_side: int)
     return None
 
 
-def parse_bytes(name: str, value: Any) -> float:
-    """A number of bytes, or text such as "4MB", "1.5 MiB" or "300k"."""
-    if not isinstance(value, str):
-        return positive(name, value)
-    match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([kmg]?)(i?)b?\s*", value.lower())
-    if not match:
-        raise TrompeError(f"{name} must be a size such as 4MB, 1.5MiB or 300kB, not {value!r}")
-    return positive(name, float(match[1]) * (1024 if match[3] else 1000) ** " kmg".index(match[2] or " "))
-
-
-def _constants(material: Material) -> tuple[float, float, float, float]:
+def _material_values(material: Material) -> tuple[float, float, float, float]:
     return float(material.roughness), float(material.metallic), 1.0, float(not material.unlit)
 
 
 def _area(mesh: Mesh) -> float:
-    """That of a large mesh is estimated from some of its triangles."""
+    """For a large mesh, it is estimated from some of its triangles."""
     chosen = mesh.indices[:: len(mesh.indices) // MAX_MEASURED_TRIANGLES | 1]
     a, b, c = mesh.positions[chosen.T].astype(np.float64)
     return float(
@@ -144,10 +151,10 @@ def _area(mesh: Mesh) -> float:
     )
 
 
-def _aspect(subject: Subject, grid: ViewGrid) -> float:
+def _aspect(source: BakeInput, grid: ViewGrid) -> float:
     """The typical width of a view over its height."""
     sides = grid.axes[:: max(len(grid) // 32, 1), :2]
-    width, height = (subject.hull.reach(sides) + subject.hull.reach(-sides)).mean(axis=0)
+    width, height = (source.hull.support(sides) + source.hull.support(-sides)).mean(axis=0)
     return float(np.clip(width / max(height, 1e-30), 1 / 4, 4))
 
 

@@ -1,13 +1,10 @@
-"""Photographing a model from every view of a grid, into atlases.
+"""Rendering a model from every view of a grid, into atlases.
 
 Each view is drawn at several samples a texel, with the surface of each sample kept unlit. A second pass
 averages the samples into the view's cell, counting only those that the model covers.
 
 Glass is blended, far to near. Leaves with blended edges are dithered, which looks the same in half the time.
 """
-
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,12 +16,10 @@ from trompe.gpu.recorder import Pass, Recorder, Resource, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import read_texture
-from trompe.impostors.baking.framing import Hull
-from trompe.impostors.baking.recipe import Lighting
-from trompe.impostors.cells import Cells
+from trompe.impostors.baking.options import Progress
+from trompe.impostors.baking.plan import BakeInput, BakePlan
 from trompe.impostors.impostor import MAP_FORMATS
 from trompe.models.material import Material
-from trompe.models.model import Model
 from trompe.render.meshes.gpu_model import GpuMesh, on_gpu
 from trompe.render.meshes.pipelines import bind_mesh, placements, use_mesh
 from trompe.render.shading.lighting import light_record
@@ -37,36 +32,22 @@ VIEWS_PER_SUBMIT = 8
 SHADOW_MAP_SIDE = 2048
 # Drawing near to far saves shading, but takes up to 26 copies of the indices. Past this, vertices cost more.
 MAX_SORTED_TRIANGLES = 1 << 18
-# A blended texture is a cut-out, and not glass, if this share of it is empty.
+# A blended texture counts as a cut-out, not as glass, if this share of it is fully transparent.
 CUT_OUT_SHARE = 0.1
 
-EXPOSURE = Record("Exposure", corner="vec2u", samples_a_side="u32", emission_scale="f32")
-
-Progress = Callable[[int, int], None]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Shoot:
-    """What to photograph, and how. `lighting`, if given, is baked into the albedo."""
-
-    model: Model
-    hull: Hull
-    axes: Floats
-    frames: Floats
-    cells: Cells
-    maps: Collection[str]
-    samples_a_side: int
-    emission_scale: float
-    lighting: Lighting | None
+CAPTURE = Record("Capture", corner="vec2u", samples_a_side="u32", emission_scale="f32")
 
 
 @allocating("the bake")
-def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
+def render_views(
+    source: BakeInput, plan: BakePlan, frames: Floats, progress: Progress | None
+) -> dict[str, Bytes]:
     """The atlases, as (h, w, 4) with straight alpha."""
-    recorder, model, cells = Recorder(), on_gpu(shoot.model), shoot.cells
-    size = cells.size[0] * shoot.samples_a_side, cells.size[1] * shoot.samples_a_side
+    recorder, model, cells = Recorder(), on_gpu(source.model), plan.cells
+    maps, emission_scale = source.maps(plan.grid), source.emission_scale
+    size = cells.size[0] * plan.samples_a_side, cells.size[1] * plan.samples_a_side
     # Outputs have fixed locations, so a map that is not needed is left out only from the end.
-    drawn = list(MAP_FORMATS)[: max(map(list(MAP_FORMATS).index, shoot.maps)) + 1]
+    drawn = list(MAP_FORMATS)[: max(map(list(MAP_FORMATS).index, maps)) + 1]
     glass = [mesh for mesh in model.meshes if _is_glass(mesh.mesh.material)]
     # Normals that are blended must be weighted first, and 8 bits are too few for that.
     formats = {**MAP_FORMATS, "normal": "rgba16float"} if glass else MAP_FORMATS
@@ -76,14 +57,14 @@ def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
     outputs = tuple(Output(MAP_FORMATS[name]) for name in drawn)
     flags = flags_of(WEIGHTED_NORMALS=bool(glass), **{f"WITH_{name.upper()}": True for name in drawn})
     average = Pipeline("impostors/baking/average.wgsl", outputs, flags)
-    stage_flags, stage = _set_stage(recorder, shoot)
+    scene_flags, scene_resources = _place_and_light(recorder, source)
 
     def pipeline(mesh: GpuMesh, *, clear: bool) -> Pipeline:
         blends: dict[str, Blend] = {name: "over" if name == "albedo" else "over_rgb" for name in drawn}
         return Pipeline(
-            "impostors/baking/photograph.wgsl",
+            "impostors/baking/capture.wgsl",
             tuple(Output(formats[name], blends[name] if clear else "replace") for name in drawn),
-            mesh.flags | flags | stage_flags | flags_of(GLASS=mesh in glass, CLEAR_PART=clear),
+            mesh.flags | flags | scene_flags | flags_of(GLASS=mesh in glass, CLEAR_PART=clear),
             depth="test" if clear else "write",
             cull_back=not mesh.mesh.material.double_sided,
             vertices=mesh.layout,
@@ -92,16 +73,16 @@ def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
     solid_parts = {mesh: pipeline(mesh, clear=False) for mesh in model.meshes}
     clear_parts = {mesh: pipeline(mesh, clear=True) for mesh in glass}
 
-    for index, (axes, frame) in enumerate(zip(shoot.axes, shoot.frames, strict=True)):
+    for index, (axes, frame) in enumerate(zip(plan.grid.axes, frames, strict=True)):
         x, y = cells.corners(index)
-        exposure = EXPOSURE.pack(
-            corner=(x, y), samples_a_side=shoot.samples_a_side, emission_scale=shoot.emission_scale
+        capture = CAPTURE.pack(
+            corner=(x, y), samples_a_side=plan.samples_a_side, emission_scale=emission_scale
         )
         resources: dict[str, Resource] = {
-            **stage,
+            **scene_resources,
             **{f"{name}_samples": target.view for name, target in samples.items()},
             "view": recorder.put(view_record(_view_of(axes, frame, size))),
-            "exposure": recorder.put(exposure),
+            "capture": recorder.put(capture),
         }
         with recorder.render_pass(
             [target.cleared() for target in samples.values()], depth.cleared()
@@ -117,7 +98,7 @@ def photograph(shoot: Shoot, progress: Progress | None) -> dict[str, Bytes]:
             recorder.submit()
             if progress:
                 progress(index + 1, cells.count)
-    return {name: read_texture(atlases[name].view.texture).copy() for name in drawn if name in shoot.maps}
+    return {name: read_texture(atlases[name].view.texture).copy() for name in drawn if name in maps}
 
 
 def _is_glass(material: Material) -> bool:
@@ -134,20 +115,20 @@ def _draw(
     bind_mesh(drawing, mesh, pipeline, resources, order).draw_indexed(mesh.index_count)
 
 
-def _set_stage(recorder: Recorder, shoot: Shoot) -> tuple[frozenset[str], Resources]:
+def _place_and_light(recorder: Recorder, source: BakeInput) -> tuple[frozenset[str], Resources]:
     """Place the model about the origin, and light it if need be."""
-    model = on_gpu(shoot.model)
-    placement = placements(np.column_stack([np.eye(3), model.centre - shoot.hull.centre])[None])
+    model = on_gpu(source.model)
+    placement = placements(np.column_stack([np.eye(3), model.centre - source.hull.centre])[None])
     resources: dict[str, Resource] = {"placements": upload_buffer(placement)}
-    if shoot.lighting is None:
+    if source.lighting is None:
         return frozenset(), resources
-    sun, sky = shoot.lighting
+    sun, sky = source.lighting
     resources["light"] = upload_buffer(light_record(sun, sky), "UNIFORM")
     if not sun.shadows:
         return flags_of(LIGHTING=True), resources
 
     shadow_maps = ShadowMaps(SHADOW_MAP_SIDE)
-    view, shadows = shadow_maps.aim_at_sphere(shoot.hull.radius, sun)
+    view, shadows = shadow_maps.aim_at_sphere(source.hull.radius, sun)
     casting = {**resources, "view": recorder.put(view_record(view))}
     with recorder.render_pass([], shadow_maps.layers[0].cleared()) as drawing:
         for mesh in model.meshes:

@@ -1,6 +1,6 @@
-// The surface at each sample of a baked view: see photograph.py.
+// The surface at each sample of a baked view: see capture.py.
 //
-// GLASS is drawn twice: where it is all but opaque with the opaque things, and the rest over them
+// GLASS is drawn twice: where it is nearly opaque, with the opaque meshes; then the rest over them
 // (CLEAR_PART). The depth and `lit` are in alpha channels, which cannot be blended. They come from the
 // solid surface behind the glass or, where there is none, from the nearest glass.
 
@@ -45,11 +45,11 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Texel {
     texel.normal = vec4f((surface.normal * 0.5 + 0.5) * weight, depth_and_lit.x);
 #endif
 #if WITH_MATERIAL
-    let finish = vec3f(surface.roughness, surface.metalness, surface.occlusion);
-    texel.material = vec4f(finish * alpha, depth_and_lit.y);
+    let properties = vec3f(surface.roughness, surface.metalness, surface.occlusion);
+    texel.material = vec4f(properties * alpha, depth_and_lit.y);
 #endif
 #if WITH_EMISSION
-    texel.emission = vec4f(surface.emission / exposure.emission_scale, 1.0) * alpha;
+    texel.emission = vec4f(surface.emission / capture.emission_scale, 1.0) * alpha;
 #endif
 #if GLASS
     if surface.alpha == 0.0 { discard; }

@@ -1,70 +1,38 @@
-"""The impostor file: one .glb, which docs/format.md specifies. The same impostor gives the same bytes."""
+"""Reading and validating an impostor file, which docs/format.md specifies."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
 from trompe.errors import TrompeError
-from trompe.files import (
-    PathLike,
-    as_path,
-    parsing,
-    read_file,
-    refuse_to_overwrite,
-    write_file,
-    writing,
-)
+from trompe.files import PathLike, as_path, parsing, read_file
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.impostors.baking.framing import EDGE_NORMALS
 from trompe.impostors.cells import Cells
 from trompe.impostors.grid import MAX_VIEWS, ViewGrid
-from trompe.impostors.impostor import MAPS, Impostor
-from trompe.impostors.storage.atlas_png import SIGNATURE, encode_atlas
-from trompe.impostors.storage.crossed_cards import add_crossed_cards
+from trompe.impostors.impostor import MAPS, Impostor, switches_late
 from trompe.impostors.storage.extension import (
     NAME,
-    VERSION,
     Extension,
     damaged,
     find_extension,
     parse_extension,
     plain_fields,
 )
-from trompe.impostors.switch_size import estimate_switch_size, sharp_size
-from trompe.models.glb import CHUNK_HEADER, HEADER, JSON_CHUNK, MAGIC, GlbWriter, split_glb
+from trompe.impostors.switch_size import estimate_switch_size
+from trompe.models.glb import MAGIC, split_glb
 from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers
 from trompe.models.images import OpenedImage
 from trompe.models.sources import Sources
 
-# In radii. Frames and outlines hug the model, so one that reaches this far is not from a bake.
-MAX_REACH = 8
+# In radii. Frames and outlines fit the model tightly, so a larger one is not from a bake.
+MAX_EXTENT = 8
 # Deflate packs no tighter than this, so a smaller PNG cannot hold what its header declares.
 MAX_DEFLATE_RATIO = 1032
-# Some files record a switch size at which they are plainly blurred: a texel spans more pixels than this.
-MAX_TEXEL_AT_SWITCH = 1.25
-
-
-def save_impostor(impostor: Impostor, path: Path) -> None:
-    """Only another impostor is written over, never the one that it was read from."""
-    if path.suffix.lower() != ".glb":
-        raise TrompeError(f"{path}: impostors are saved as binary glTF; end the name with .glb")
-    refuse_to_overwrite(path, impostor.sources)
-    with writing(path):
-        if path.is_file() and path.stat().st_size and not is_impostor_file(path):
-            raise TrompeError(
-                f"{path}: this file is not an impostor, and would be lost; choose another name, or delete it"
-            )
-    try:
-        data = encode_impostor(impostor)
-    except msgspec.ValidationError as error:
-        raise TrompeError(
-            f"{path}: the format cannot hold this impostor: {error}; mend that value"
-        ) from error
-    write_file(path, data)
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
 def load_impostor(path: PathLike) -> Impostor:
@@ -73,51 +41,6 @@ def load_impostor(path: PathLike) -> Impostor:
     data = read_file(path)
     with parsing(path, if_too_large="bake it with a smaller budget"):
         return _decode(data, path)
-
-
-def is_impostor_file(path: PathLike) -> bool:
-    """Whether it claims to be one, of any version. Only its JSON is read, and nothing is raised."""
-    try:
-        if not Path(path).is_file():
-            return False
-        with Path(path).open("rb") as file:
-            magic, _, _ = HEADER.unpack(file.read(HEADER.size).ljust(HEADER.size))
-            size, kind = CHUNK_HEADER.unpack(file.read(CHUNK_HEADER.size).ljust(CHUNK_HEADER.size))
-            is_glb = (magic, kind) == (MAGIC, JSON_CHUNK) and size <= Path(path).stat().st_size
-            return is_glb and find_extension(file.read(size)) is not None
-    except (OSError, TrompeError):
-        return False
-
-
-def encode_impostor(impostor: Impostor) -> bytes:
-    # The name comes from a file's, which need not be UTF-8.
-    impostor = replace(impostor, name=impostor.name.encode(errors="replace").decode())
-    writer, grid = GlbWriter(), impostor.grid
-    images = {
-        name: writer.add_image(encode_atlas(impostor.maps[name]), name=name)
-        for name in MAPS
-        if name in impostor.maps
-    }
-    add_crossed_cards(writer, impostor, images["albedo"])
-    extension = Extension(
-        **plain_fields(impostor),
-        version=VERSION,
-        layout=grid.layout,
-        rows=grid.counts,
-        elevation=(grid.low, grid.high),
-        cell_size=impostor.cells.size,
-        columns=impostor.cells.columns,
-        bounds=impostor.bounds.tolist(),
-        maps=images,
-        frames=writer.add_accessor(impostor.frames.reshape(-1, 3)),
-        outlines=writer.add_accessor(impostor.outlines.reshape(-1, 3)),
-        keep_switch_size=_switches_late(impostor),
-    )
-    # Converting back gives each number its declared type, so that 1 and 1.0 are written alike.
-    checked = msgspec.convert(msgspec.to_builtins(extension, enc_hook=np.generic.item), Extension)
-    writer.use_extension(NAME)
-    writer.document["extensions"] = {NAME: msgspec.to_builtins(checked)}
-    return writer.to_bytes()
 
 
 def _decode(data: bytes, path: Path) -> Impostor:
@@ -147,13 +70,9 @@ def _decode(data: bytes, path: Path) -> Impostor:
         maps=_maps(buffers, extension.maps, cells),
         sources=(path.absolute(),),
     )
-    if _switches_late(impostor) and not extension.keep_switch_size:
+    if switches_late(impostor) and not extension.keep_switch_size:
         return replace(impostor, switch_size=estimate_switch_size(impostor))
     return impostor
-
-
-def _switches_late(impostor: Impostor) -> bool:
-    return bool(impostor.switch_size > MAX_TEXEL_AT_SWITCH * sharp_size(impostor))
 
 
 def _grid(extension: Extension) -> ViewGrid:
@@ -168,7 +87,7 @@ def _grid(extension: Extension) -> ViewGrid:
 def _bounds(extension: Extension) -> Floats:
     bounds = np.array(extension.bounds, np.float64)
     half_size = (bounds[1] - bounds[0]) / 2
-    if not (half_size.min() >= 0 and 1 / MAX_REACH <= half_size.max() / extension.radius <= MAX_REACH):
+    if not (half_size.min() >= 0 and 1 / MAX_EXTENT <= half_size.max() / extension.radius <= MAX_EXTENT):
         raise damaged("its bounds do not agree with its radius")
     return bounds
 
@@ -178,8 +97,8 @@ def _view_points(buffers: Buffers, accessor: int, shape: tuple[int, int], radius
     if (count := buffers.accessor(accessor).count) != shape[0] * shape[1]:
         raise damaged(f"its {name} hold {count:,} points, where {shape[0]} views need {shape[1]} each")
     points = buffers.floats(accessor, 3)
-    if not (np.isfinite(points).all() and float(np.abs(points).max()) <= MAX_REACH * radius):
-        raise damaged(f"its {name} are not finite, or reach far outside its radius")
+    if not (np.isfinite(points).all() and float(np.abs(points).max()) <= MAX_EXTENT * radius):
+        raise damaged(f"its {name} are not finite, or lie far outside its radius")
     return points.reshape(*shape, 3)
 
 
@@ -196,7 +115,7 @@ def _maps(buffers: Buffers, images: dict[str, int], cells: Cells) -> dict[str, B
 
 def _open_map(buffers: Buffers, index: int, name: str, cells: Cells) -> OpenedImage:
     view = schema.item(buffers.document.images, index, "image").buffer_view
-    if view is None or not (data := bytes(buffers.view(view))).startswith(SIGNATURE):
+    if view is None or not (data := bytes(buffers.view(view))).startswith(PNG_SIGNATURE):
         raise damaged(f"its {name} map is not a PNG within the file")
     image = buffers.sources.open_image(data, f"its {name} map")
     width, height = cells.atlas_size

@@ -1,4 +1,4 @@
-"""How like two pictures are. Pictures here are (h, w, 4) float32, linear and premultiplied.
+"""How much two pictures differ. Pictures here are (h, w, 4) float32, linear and premultiplied.
 
 The error is FLIP: 0 for equal pictures, and up to 1. It models what a viewer sees when one picture replaces
 the other.
@@ -11,19 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from trompe.geometry.arrays import Bools, Bytes, Floats
-from trompe.impostors.judging.flip import REACH, flip
+from trompe.impostors.checking.flip import FILTER_RADIUS, flip
 from trompe.models.color import LINEAR_FROM_BYTE, LUMINANCE
 
 # A pale backdrop shows faults of outline, and a dark one shows halos.
 SKY, FOLIAGE = LINEAR_FROM_BYTE[[0xD8, 0xEC, 0xF5]], LINEAR_FROM_BYTE[[0x3C, 0x48, 0x28]]
 # The error is averaged over the box round the pixels that are covered at least this much.
-FAINTEST = 0.05
+MIN_ALPHA = 0.05
 # A view that shows less than this share of the fullest is edge on, and its ratios mean nothing.
-SLIVER = 0.05
+MIN_AREA_SHARE = 0.05
 # Below this mean luminance, two pictures are both just black.
 BLACK = 1e-4
 # Coverage and brightness may stray this far from the mesh's before that counts as error.
-UNNOTICED = 0.05
+RATIO_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,10 @@ class Score:
 
     @property
     def error(self) -> float:
-        """FLIP, unless a ratio is further out: a thin model can vanish and barely change its box's mean."""
-        return max(self.flip, abs(self.coverage - 1) - UNNOTICED, abs(self.brightness - 1) - UNNOTICED)
+        """FLIP, unless a ratio is worse: a thin model can vanish and barely change the mean FLIP."""
+        return max(
+            self.flip, abs(self.coverage - 1) - RATIO_TOLERANCE, abs(self.brightness - 1) - RATIO_TOLERANCE
+        )
 
 
 class Pair(NamedTuple):
@@ -81,12 +83,12 @@ def compare(mesh: Floats, impostor: Floats) -> Pair:
     if not either.any():
         return Pair(mesh, impostor, errors, None)
     # The error is zero further out, so FLIP is spared the empty margins.
-    drawn = _box(either > 0, REACH)
+    drawn = _box(either > 0, FILTER_RADIUS)
     for backdrop in (SKY, FOLIAGE):
         errors[drawn] += flip(over(mesh[drawn], backdrop), over(impostor[drawn], backdrop)) / 2
     alpha = mesh[..., 3] if mesh[..., 3].any() else either
-    judged = _box(alpha > min(FAINTEST, alpha.max() / 2))
-    return Pair(mesh, impostor, errors, float(errors[judged].mean()))
+    measured = _box(alpha > min(MIN_ALPHA, alpha.max() / 2))
+    return Pair(mesh, impostor, errors, float(errors[measured].mean()))
 
 
 def score(pairs: Sequence[Pair]) -> Score:
@@ -94,12 +96,12 @@ def score(pairs: Sequence[Pair]) -> Score:
     meshes = np.array([_area_and_light(pair.mesh) for pair in pairs])
     impostors = np.array([_area_and_light(pair.impostor) for pair in pairs])
     coverage, brightness = _ratios(meshes.sum(axis=0), impostors.sum(axis=0))
-    telling = meshes[:, 0] >= SLIVER * meshes[:, 0].max()
+    large_enough = meshes[:, 0] >= MIN_AREA_SHARE * meshes[:, 0].max()
     return Score(
         flip=float(np.mean([pair.flip for pair in pairs if pair.flip is not None])),
         coverage=float(coverage),
         brightness=float(brightness),
-        worst_view=float(np.abs(_ratios(meshes[telling].T, impostors[telling].T) - 1).max()),
+        worst_view=float(np.abs(_ratios(meshes[large_enough].T, impostors[large_enough].T) - 1).max()),
     )
 
 

@@ -14,8 +14,8 @@ from trompe.geometry.arrays import Floats
 
 # The paper's viewer sits 0.7 m from a screen that is 0.7 m and 3,840 pixels wide.
 PIXELS_PER_DEGREE = math.radians(3840)
-# The filters reach this many pixels.
-REACH = 10
+# In pixels.
+FILTER_RADIUS = 10
 # Rows are filtered this many at a time by one matrix product, which is far faster than a sum of shifted rows.
 BLOCK = 16
 
@@ -41,7 +41,7 @@ def flip(reference: Floats, test: Floats) -> Floats:
     """(h, w) errors from 0 to 1, between two (h, w, 3) pictures of linear RGB from 0 to 1."""
     height, width, _ = reference.shape
     pictures = np.moveaxis(np.array([reference, test], np.float32), -1, 0)
-    margins = [(REACH, REACH + -side % BLOCK) for side in (height, width)]
+    margins = [(FILTER_RADIUS, FILTER_RADIUS + -side % BLOCK) for side in (height, width)]
     opponents = np.pad(_mix(OPPONENT_FROM_RGB, pictures), [(0, 0), (0, 0), *margins], mode="edge")
     errors = _color_error(opponents) ** (1 - _feature_error(opponents[0]))
     return np.asarray(errors[:height, :width])
@@ -95,13 +95,13 @@ def _filter(planes: Floats, kernel: Floats) -> Floats:
 
 
 def _banded(weights: Floats) -> Floats:
-    """(2 * REACH + 1,) -> (BLOCK, BLOCK + 2 * REACH): the matrix that filters one block."""
+    """(2 * FILTER_RADIUS + 1,) -> (BLOCK, BLOCK + 2 * FILTER_RADIUS): the matrix that filters one block."""
     weights = np.where(np.abs(weights) < 1e-8, 0, weights)  # Denormal products are slow.
     return np.array([np.pad(weights, (row, BLOCK - 1 - row)) for row in range(BLOCK)], np.float32)
 
 
 def _blur_kernels(gaussians: tuple[tuple[float, float], ...]) -> list[Floats]:
-    degrees = np.arange(-REACH, REACH + 1) / PIXELS_PER_DEGREE
+    degrees = np.arange(-FILTER_RADIUS, FILTER_RADIUS + 1) / PIXELS_PER_DEGREE
     # Each is applied along both axes, so it takes the root of its weight.
     rows = [(a**2 * math.pi / b) ** 0.25 * np.exp(-((math.pi * degrees) ** 2) / b) for a, b in gaussians]
     return [_banded(row / math.hypot(*np.sum(rows, axis=1))) for row in rows]
@@ -110,7 +110,7 @@ def _blur_kernels(gaussians: tuple[tuple[float, float], ...]) -> list[Floats]:
 def _feature_kernels() -> list[Floats]:
     """A Gaussian and its first two derivatives. The weights of each sign add up to 1."""
     deviation = FEATURE_WIDTH * PIXELS_PER_DEGREE / 2
-    offsets = np.arange(-REACH, REACH + 1)
+    offsets = np.arange(-FILTER_RADIUS, FILTER_RADIUS + 1)
     x = offsets / deviation
     gaussian = np.exp(-(x**2) / 2) * (np.abs(offsets) <= math.ceil(3 * deviation))
     rows = gaussian, -x * gaussian, (x**2 - 1) * gaussian

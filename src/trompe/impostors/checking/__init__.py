@@ -1,0 +1,1 @@
+"""Measuring an impostor against its mesh."""

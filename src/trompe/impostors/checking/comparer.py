@@ -1,0 +1,146 @@
+"""Choosing viewpoints that were not baked, and drawing a model and its impostor from each."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from trompe.errors import TrompeError
+from trompe.geometry.arrays import Bytes, Floats
+from trompe.impostors.checking.metrics import Pair, compare, premultiplied, shrunk
+from trompe.impostors.grid import Band, ViewGrid
+from trompe.impostors.impostor import Impostor
+from trompe.impostors.scatter import Scatter
+from trompe.models.model import Model
+from trompe.render.renderer import Renderer
+from trompe.scene.actor import Actor
+from trompe.scene.camera import Camera
+from trompe.scene.lights import Sky, Sun
+from trompe.scene.scene import Scene
+
+# The camera stands this many half-diagonals of the box away, and its picture spans the diagonal.
+DISTANCE = 8
+# From in front, low from behind, and from one side.
+SUN_DIRECTIONS = ((4, 8, 6), (-7, 3, -5), (6, 5, -6))
+# The mesh is drawn at least this large and filtered down, so that its own mips barely matter.
+LEAST_REFERENCE_SIDE = 384
+# The elevations that a ring is meant for: those of a camera on roughly level ground.
+RING_BAND = (-5.0, 10.0)
+# Steps of this angle never repeat, and spread evenly however many are taken.
+GOLDEN_ANGLE = 180 * (3 - math.sqrt(5))
+FIRST_AZIMUTH = 11.0
+# A viewpoint keeps this share of the grid's spacing from every baked view.
+CLEARANCE = 0.25
+# Offsets that are tried to get clear of one, in degrees of azimuth and of elevation, the shortest first.
+_STEPS = (0, 2, -2, 4, -4, 8, -8, 16, -16, 32, -32)
+SIDESTEPS = np.array(sorted(itertools.product(_STEPS, _STEPS), key=lambda step: math.hypot(*step)))
+
+
+class Viewpoint(NamedTuple):
+    """In degrees. Azimuth runs from +Z towards +X."""
+
+    azimuth: float
+    elevation: float
+
+    @property
+    def direction(self) -> Floats:
+        return _directions(np.array(self))
+
+
+def band_of(grid: ViewGrid) -> Band:
+    return RING_BAND if grid.layout == "ring" else (grid.low, grid.high)
+
+
+def unbaked_viewpoints(grid: ViewGrid, count: int, band: Band) -> list[Viewpoint]:
+    """A golden-angle spiral up `band`, even by area, with each point moved clear of the baked views."""
+    low, high = np.sin(np.radians(band))
+    elevations = np.degrees(np.arcsin(low + (high - low) * (np.arange(count) + 0.5) / count))
+    azimuths = FIRST_AZIMUTH + GOLDEN_ANGLE * np.arange(count)
+    return [_step_aside(grid, start, band) for start in np.column_stack([azimuths, elevations])]
+
+
+def _step_aside(grid: ViewGrid, start: Floats, band: Band) -> Viewpoint:
+    angles = start + SIDESTEPS
+    angles = angles[(angles[:, 1] >= band[0]) & (angles[:, 1] <= band[1]) | ~SIDESTEPS.any(axis=1)]
+    # A ring chooses its sides by azimuth alone.
+    looked_up = angles * (1, grid.layout != "ring")
+    nearest = (_directions(looked_up) @ grid.axes[:, 2].T).max(axis=1)
+    clearances = np.degrees(np.arccos(nearest.clip(-1, 1)))
+    azimuth, elevation = angles[np.minimum(clearances, CLEARANCE * grid.spacing).argmax()].tolist()
+    return Viewpoint(azimuth % 360, elevation)
+
+
+def _directions(angles: Floats) -> Floats:
+    """(..., 2) azimuths and elevations as (..., 3) unit vectors."""
+    azimuths, elevations = np.moveaxis(np.radians(angles), -1, 0)
+    radii = np.cos(elevations)
+    return np.stack([np.sin(azimuths) * radii, np.sin(elevations), np.cos(azimuths) * radii], axis=-1)
+
+
+def suns_for(impostor: Impostor, sun: Sun | None) -> list[Sun]:
+    """The given sun, or else three. Lighting that is baked in can only match the default sun."""
+    if sun is not None:
+        return [sun]
+    return [Sun()] if impostor.is_unlit else [Sun(direction) for direction in SUN_DIRECTIONS]
+
+
+class Comparer:
+    """Draws pairs of pictures. Those of the mesh are cached, for comparing several impostors with it.
+
+    bounds: (2, 3), the box that is framed. suns: each viewpoint uses the next one.
+    """
+
+    def __init__(self, model: Model, bounds: Floats, suns: Sequence[Sun], sky: Sky, quality: str) -> None:
+        self._name = model.name
+        self._centre = bounds.mean(axis=0)
+        self._half_diagonal = float(np.linalg.norm(bounds[1] - bounds[0])) / 2
+        self._suns = [replace(sun, shadow_distance=4 * self._half_diagonal) for sun in suns]
+        self._mesh_scene, self._impostor_scene = Scene(sky=sky), Scene(sky=sky)
+        self._mesh_scene.add(Actor(model))
+        self._mesh_renderer, self._impostor_renderer = Renderer((1, 1), "high"), Renderer((1, 1), quality)
+        self._scatter: Scatter | None = None
+        self._references: dict[tuple[Viewpoint, int, int], Bytes] = {}
+
+    def pairs(self, impostor: Impostor, viewpoints: Sequence[Viewpoint], size: int) -> Iterator[Pair]:
+        """The mesh and the impostor from each viewpoint, in pictures of `size` pixels a side."""
+        self._show(impostor)
+        mesh_shows = False
+        for index, viewpoint in enumerate(viewpoints):
+            sun = index % len(self._suns)
+            mesh = self._reference(viewpoint, sun, size)
+            mesh_shows |= bool(mesh[..., 3].any())
+            drawn = self._draw(self._impostor_renderer, self._impostor_scene, viewpoint, sun, size)
+            yield compare(mesh, premultiplied(drawn))
+        if not mesh_shows:
+            raise TrompeError(
+                f"{self._name}: nothing of the model shows from any of {len(viewpoints)} directions, so "
+                "there is nothing to compare; check its alpha and which way it faces, or try more directions"
+            )
+
+    def _show(self, impostor: Impostor) -> None:
+        if self._scatter is not None:
+            if self._scatter.impostor is impostor:
+                return
+            self._impostor_scene.remove(self._scatter)
+        self._scatter = self._impostor_scene.add(Scatter(impostor, [(0, 0, 0)]))
+
+    def _reference(self, viewpoint: Viewpoint, sun: int, size: int) -> Floats:
+        # Twice the size, at the renderer's own 2x2 samples, makes 4x4.
+        side = size * max(math.ceil(LEAST_REFERENCE_SIDE / size), 2)
+        if (key := (viewpoint, sun, side)) not in self._references:
+            self._references[key] = self._draw(self._mesh_renderer, self._mesh_scene, viewpoint, sun, side)
+        return shrunk(premultiplied(self._references[key]), size)
+
+    def _draw(self, renderer: Renderer, scene: Scene, viewpoint: Viewpoint, sun: int, side: int) -> Bytes:
+        renderer.size, scene.sun = (side, side), self._suns[sun]
+        camera = Camera(
+            self._centre + viewpoint.direction * DISTANCE * self._half_diagonal,
+            self._centre,
+            fov=2 * math.degrees(math.atan(1 / DISTANCE)),
+            near=(DISTANCE - 2) * self._half_diagonal,
+            far=(DISTANCE + 2) * self._half_diagonal,
+        )
+        return renderer.render(scene, camera).rgba
