@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import normalize
-from trompe.scene.actor import Actor
-from trompe.scene.changes import Changes
+from trompe.scene.actor import Actor, ActorChanges
 from trompe.scene.items import Items
 from trompe.scene.view import View
 
@@ -24,7 +23,7 @@ COLUMNS = {"anchors": "i8", "rests": "(3,4)f8", "moves": "(3,4)f8", "hidden": "?
 class Attachments:
     def __init__(self, items: Items) -> None:
         self._items = items
-        self._changes = Changes()
+        self._changes = ActorChanges()
         # A copy of a collection comes with its actors, or with copies of those.
         rows = np.flatnonzero(items["anchors"])
         items["anchors"][rows] = self._watch(items["attach_to"][rows])

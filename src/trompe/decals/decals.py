@@ -224,7 +224,7 @@ class Decals(Collection):
     def farthest(self, view: View) -> float:
         return np.inf if self.show_volumes else 0.0
 
-    def joined(self, scene: Scene, id: int) -> None:
+    def joined(self, scene: Scene) -> None:
         self._scenes.add(scene)
 
     def left(self, scene: Scene) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from trompe.geometry.bvh import Bvh
-from trompe.scene.solids import Copies, Search
+from trompe.scene.drawable import Copies, Search
 
 if TYPE_CHECKING:
     from trompe.impostors.scatter import Scatter

@@ -26,7 +26,7 @@ from trompe.impostors.near_copies import near_copies
 from trompe.models.color import linear_colors
 from trompe.models.model import Model
 from trompe.scene.drawable import Drawable
-from trompe.scene.rotations import as_quaternions
+from trompe.scene.options import as_quaternions
 from trompe.scene.settings import Setting, optional, optional_model, switch
 from trompe.scene.view import View
 

@@ -94,7 +94,7 @@ class DepthCache:
 def actors_in_depth(actors: ActorTable, view: View, rows: Ints | slice) -> Bools:
     """Which of those actors are drawn in a depth map from `view`."""
     # Other maps than the sun's are kept while the camera moves, so they leave out what faces the camera.
-    blocks = actors.rows["casts_shadow"][rows] if view.is_sun else ~actors.rows["turns"][rows]
+    blocks = actors.rows["casts_shadow"][rows] if view.is_sun else ~actors.rows["faces_camera"][rows]
     return np.asarray(blocks & (actors.rows["layers"][rows] & view.layers != 0))
 
 

@@ -10,15 +10,14 @@ from numpy.typing import ArrayLike
 from trompe.arguments import finite_array, instance_of, one_of, require, vector
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
-from trompe.geometry.transforms import compose
+from trompe.geometry.transforms import compose, mirrors, normalize
 from trompe.models.model import Model
-from trompe.scene.changes import Changes
 from trompe.scene.drawable import Drawable
-from trompe.scene.facing import FACINGS, turned
-from trompe.scene.rotations import as_quaternions
-from trompe.scene.scene import Scene
+from trompe.scene.options import as_quaternions
 from trompe.scene.settings import Setting, optional, optional_model, switch
 from trompe.scene.view import View
+
+FACINGS = ("eye", "view", "upright")
 
 
 def _rotation(name: str, value: Any) -> Floats:
@@ -38,7 +37,7 @@ def _scale(name: str, value: Any) -> Floats:
 
 
 # Checking is most of the cost of making an actor, and these need none.
-_UNTURNED, _UNSCALED = _rotation("rotation", 0), _scale("scale", 1)
+_NO_ROTATION, _NO_SCALE = _rotation("rotation", 0), _scale("scale", 1)
 
 
 class Actor(Drawable):
@@ -56,8 +55,8 @@ class Actor(Drawable):
 
     painter = "trompe.render.meshes.painter:ActorPainter"
 
-    # Most actors have no children and one watcher, so they are spared the making of two sets.
-    watchers: tuple[ref[Changes], ...] = ()
+    # Most actors have no children and one watcher, so they do not get two sets of their own.
+    watchers: tuple[ref["ActorChanges"], ...] = ()
     _children: "WeakSet[Actor] | None" = None
     _parent: "Actor | None" = None
     # The camera that it last faced.
@@ -65,8 +64,8 @@ class Actor(Drawable):
 
     model = Setting(optional_model)
     position = Setting(vector)
-    rotation = Setting(lambda name, value: _UNTURNED if value is _UNTURNED else _rotation(name, value))
-    scale = Setting(lambda name, value: _UNSCALED if value is _UNSCALED else _scale(name, value))
+    rotation = Setting(lambda name, value: _NO_ROTATION if value is _NO_ROTATION else _rotation(name, value))
+    scale = Setting(lambda name, value: _NO_SCALE if value is _NO_SCALE else _scale(name, value))
     casts_shadow = Setting(switch)
     facing = optional(lambda name, value: one_of(name, value, FACINGS))
 
@@ -75,8 +74,8 @@ class Actor(Drawable):
         model: Model | None,
         position: ArrayLike = (0, 0, 0),
         *,
-        rotation: ArrayLike = _UNTURNED,
-        scale: ArrayLike = _UNSCALED,
+        rotation: ArrayLike = _NO_ROTATION,
+        scale: ArrayLike = _NO_SCALE,
         parent: "Actor | None" = None,
         facing: str | None = None,
         visible: bool = True,
@@ -127,7 +126,7 @@ class Actor(Drawable):
         return lineage
 
     @property
-    def turns(self) -> bool:
+    def faces_camera(self) -> bool:
         """Whether it or an ancestor faces the camera."""
         return any(each.facing for each in self.lineage()) if self._parent else bool(self.facing)
 
@@ -144,31 +143,27 @@ class Actor(Drawable):
 
     @staticmethod
     def world_matrices(actors: list["Actor"], view: View | None = None) -> Floats:
-        """(n, 4, 4): every actor's `world_from_model`, worked out a generation at a time.
+        """(n, 4, 4): every actor's `world_from_model`, computed one level of the hierarchy at a time.
 
         view: the camera that those with a `facing` turn to. By default each faces the last that it was given.
         """
-        generations = [actors]
-        while parents := list({each._parent: None for each in generations[-1] if each._parent is not None}):
-            generations.append(parents)
-        matrices, places = np.eye(4)[None], dict[Actor | None, int]()
-        for generation in reversed(generations):
-            above = matrices[[places.get(actor._parent, -1) for actor in generation]]
-            matrices = np.concatenate([above @ _local_matrices(generation), np.eye(4)[None]])
+        levels = [actors]
+        while parents := list({each._parent: None for each in levels[-1] if each._parent is not None}):
+            levels.append(parents)
+        matrices, indices = np.eye(4)[None], dict[Actor | None, int]()
+        for level in reversed(levels):
+            above = matrices[[indices.get(actor._parent, -1) for actor in level]]
+            matrices = np.concatenate([above @ _local_matrices(level), np.eye(4)[None]])
             by_view: dict[View, dict[int, str]] = defaultdict(dict)
-            for place, actor in enumerate(generation):
+            for index, actor in enumerate(level):
                 if actor.facing and (faced := view or actor._faced):
-                    actor._faced, by_view[faced][place] = faced, actor.facing
+                    actor._faced, by_view[faced][index] = faced, actor.facing
             for faced, facings in by_view.items():
-                matrices[list(facings)] = turned(matrices[list(facings)], list(facings.values()), faced)
-            places = {actor: place for place, actor in enumerate(generation)}
+                matrices[list(facings)] = _facing_camera(
+                    matrices[list(facings)], list(facings.values()), faced
+                )
+            indices = {actor: index for index, actor in enumerate(level)}
         return matrices[:-1]
-
-    def joined(self, scene: Scene, id: int) -> None:
-        scene.actors.add(self, id)
-
-    def left(self, scene: Scene) -> None:
-        scene.actors.remove(self)
 
     def _changed(self) -> None:
         pending = [self] if self.watchers or self._children else None
@@ -181,6 +176,41 @@ class Actor(Drawable):
                 pending += actor._children
 
 
+class ActorChanges:
+    """Which of the watched actors have changed. They report it themselves, so nobody has to check all."""
+
+    def __init__(self) -> None:
+        self.actors: set[Actor] = set()
+        self._facing_camera: WeakSet[Actor] = WeakSet()
+        self._camera: object = None
+
+    def watch(self, actor: Actor) -> None:
+        actor.watchers = (*self._other_watchers(actor), ref(self))
+        self.actors.add(actor)
+
+    def forget(self, actor: Actor) -> None:
+        self.actors.discard(actor)
+        self._facing_camera.discard(actor)
+        actor.watchers = self._other_watchers(actor)
+
+    def take(self, view: View | None) -> list[Actor]:
+        """The actors that have changed since the last call, or that face a camera that has moved."""
+        taken, self.actors = self.actors, set()
+        for actor in taken:
+            if actor.faces_camera:
+                self._facing_camera.add(actor)
+            elif self._facing_camera:
+                self._facing_camera.discard(actor)
+        camera = (view.origin.tobytes(), view.axes.tobytes(), view.perspective) if view else None
+        if camera != self._camera:
+            self._camera = camera
+            taken.update(self._facing_camera)
+        return list(taken)
+
+    def _other_watchers(self, actor: Actor) -> tuple[ref["ActorChanges"], ...]:
+        return actor.watchers and tuple(each for each in actor.watchers if each() not in (self, None))
+
+
 def _local_matrices(actors: list[Actor]) -> Floats:
     quaternions = np.empty((len(actors), 4))
     widths = np.array([len(actor.rotation) for actor in actors])
@@ -188,3 +218,28 @@ def _local_matrices(actors: list[Actor]) -> Floats:
         rotations = np.array([actor.rotation for actor in actors if len(actor.rotation) == width])
         quaternions[widths == width] = as_quaternions("rotation", rotations)
     return compose([actor.position for actor in actors], quaternions, [actor.scale for actor in actors])
+
+
+def _facing_camera(matrices: Floats, facings: list[str], view: View) -> Floats:
+    """(n, 4, 4) with their positions and scales kept, and their +Z towards the camera."""
+    kinds = np.array(facings)[:, None]
+    right, up, back = view.axes
+    to_eye = view.origin + view.position - matrices[:, :3, 3] if view.perspective else back
+    fronts = _unit_or(np.where(kinds == "view", back, to_eye), back)
+    # One that faces the eye stands as the world does, so it does not swing when the camera only turns.
+    poles = np.where(
+        kinds == "upright", normalize(matrices[:, :3, 1]), np.where(kinds == "eye", (0, 1, 0), up)
+    )
+    sides = _unit_or(np.cross(poles, fronts), _unit_or(np.cross(np.cross(poles, right), poles), up))
+    fronts = np.where(kinds == "upright", np.cross(sides, poles), fronts)
+
+    scales = np.linalg.norm(matrices[:, :3, :3], axis=1)
+    scales[mirrors(matrices), 0] *= -1
+    result = matrices.copy()
+    result[:, :3, :3] = np.stack([sides, np.cross(fronts, sides), fronts], axis=-1) * scales[:, None]
+    return result
+
+
+def _unit_or(vectors: Floats, fallback: Floats) -> Floats:
+    """Unit vectors, with `fallback` in the place of any that has no direction."""
+    return normalize(np.where(np.abs(vectors).max(axis=-1, keepdims=True) > 1e-9, vectors, fallback))

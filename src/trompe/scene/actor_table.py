@@ -1,7 +1,6 @@
 """A scene's actors as arrays, kept up to date one changed actor at a time. It needs no GPU."""
 
 from itertools import count
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,14 +11,11 @@ from trompe.geometry.bvh import Bvh
 from trompe.geometry.runs import starts_of, unroll
 from trompe.geometry.transforms import mirrors, transform_boxes
 from trompe.models.model import Model
-from trompe.scene.changes import Changes
+from trompe.scene.actor import Actor, ActorChanges
 from trompe.scene.items import Items
+from trompe.scene.view import View
 
-if TYPE_CHECKING:
-    from trompe.scene.actor import Actor
-    from trompe.scene.view import View
-
-# What every copy of a mesh has in common. `kind` tells meshes apart, and `index` is its place in its model.
+# What every copy of a mesh has in common. `kind` tells meshes apart, and `index` is its index in its model.
 _MESH_COLUMNS = {
     "kind": "i8",
     "index": "i8",
@@ -39,10 +35,10 @@ class ActorTable:
     rows: has the columns
         actor, model, object_id;
         world_from_model (3, 4), mirrored, and centre, where the middle of the model's box lies;
-        bounds (2, 3), upright in the world, and `NOWHERE` for a pivot or a removed actor;
-        layers, which is 0 if it is hidden or removed; casts_shadow; turns, if it faces the camera;
+        bounds (2, 3), the AABB in the world, and `NOWHERE` for a pivot or a removed actor;
+        layers, which is 0 if it is hidden or removed; casts_shadow; faces_camera;
         first_part and part_count, since an actor's parts are consecutive.
-    parts: has row; centre and half_size, of the upright box round it in the world; and those of its mesh:
+    parts: has row; centre and half_size, of its AABB in the world; and those of its mesh:
         kind, index, bounds (in the model), triangles, blended, opaque.
     """
 
@@ -58,38 +54,38 @@ class ActorTable:
             bounds="(2,3)f8",
             layers="i8",
             casts_shadow="?",
-            turns="?",
+            faces_camera="?",
             first_part="i8",
             part_count="i8",
         )
         self.parts = _no_parts()
         self._ids: dict[Actor, int] = {}
-        self._arrivals: dict[Actor, int] = {}
-        self._departures: list[int] = []
-        self._changes = Changes()
+        self._added: dict[Actor, int] = {}
+        self._removed: list[int] = []
+        self._changes = ActorChanges()
         self._bvh = Bvh(np.zeros((0, 3)), np.zeros((0, 3)))
         self._bvh_revision = 0
 
-    def add(self, actor: "Actor", object_id: int) -> None:
+    def add(self, actor: Actor, object_id: int) -> None:
         """Ids must rise."""
-        self._ids[actor] = self._arrivals[actor] = object_id
+        self._ids[actor] = self._added[actor] = object_id
         self._changes.watch(actor)
 
-    def remove(self, actor: "Actor") -> None:
+    def remove(self, actor: Actor) -> None:
         self._changes.forget(actor)
         object_id = self._ids.pop(actor)
-        if self._arrivals.pop(actor, None) is None:
-            self._departures.append(object_id)
+        if self._added.pop(actor, None) is None:
+            self._removed.append(object_id)
 
     def __contains__(self, actor: object) -> bool:
         return actor in self._ids
 
-    def refreshed(self, view: "View | None" = None) -> "ActorTable":
-        """Brought up to date. Without a view, actors that face the camera are left unturned."""
-        if self._departures:
-            self._see_off()
-        if self._arrivals:
-            self._admit()
+    def refreshed(self, view: View | None = None) -> "ActorTable":
+        """Brought up to date. Without a view, actors that face the camera keep their last rotation."""
+        if self._removed:
+            self._remove_rows()
+        if self._added:
+            self._add_rows()
         if changed := self._changes.take(view):
             self._read(changed, view)
         return self
@@ -98,12 +94,12 @@ class ActorTable:
         return np.searchsorted(self.rows["object_id"], object_ids)
 
     def parts_of(self, rows: Ints) -> tuple[Ints, Ints]:
-        """For all the parts of those rows: the place of each one's row in `rows`, and the part."""
-        owners, places = unroll(self.rows["part_count"][rows])
-        return owners, self.rows["first_part"][rows][owners] + places
+        """For all the parts of those rows: the index of each one's row in `rows`, and the part."""
+        owners, indices = unroll(self.rows["part_count"][rows])
+        return owners, self.rows["first_part"][rows][owners] + indices
 
     def parts_meet(self, parts: Ints, lows: Floats, highs: Floats) -> Bools:
-        """Whether each of those parts' upright boxes meets one box, or the one beside it."""
+        """Whether each of those parts' AABBs meets one box, or the one beside it."""
         centres, half_sizes = self.parts["centre"][parts], self.parts["half_size"][parts]
         return np.asarray(((centres - half_sizes <= highs) & (centres + half_sizes >= lows)).all(axis=1))
 
@@ -117,26 +113,26 @@ class ActorTable:
         self._bvh_revision = self.rows.revision
         return self._bvh
 
-    def _see_off(self) -> None:
-        rows, self._departures = self.rows_of(np.array(self._departures)), []
+    def _remove_rows(self) -> None:
+        rows, self._removed = self.rows_of(np.array(self._removed)), []
         nothing = np.array([None])
         self.rows.update(rows, {"actor": nothing, "model": nothing, "layers": np.zeros(1), "bounds": NOWHERE})
         self.rows.remove(rows)
         if self.rows.renumbered == self.rows.revision:
-            self._lay_out_anew()
+            self._rebuild_parts()
 
-    def _admit(self) -> None:
-        actors, first = list(self._arrivals), self.rows.rows_used
+    def _add_rows(self) -> None:
+        actors, first = list(self._added), self.rows.rows_used
         values = {
             "actor": np.fromiter(actors, object),
             "model": np.fromiter((actor.model for actor in actors), object),
-            "object_id": np.fromiter(self._arrivals.values(), np.int64),
+            "object_id": np.fromiter(self._added.values(), np.int64),
         }
         self.rows.add(len(actors), values)
-        self._arrivals = {}
+        self._added = {}
         self._add_parts(np.arange(first, self.rows.rows_used))
 
-    def _lay_out_anew(self) -> None:
+    def _rebuild_parts(self) -> None:
         self.parts = _no_parts()
         self._add_parts(rows := np.arange(self.rows.rows_used))
         self._place_parts(rows)
@@ -147,11 +143,11 @@ class ActorTable:
         lengths = np.array([len(each) for each in meshes], np.int64)
         counts = self.rows["part_count"][rows] = lengths[which]
         self.rows["first_part"][rows] = self.parts.rows_used + starts_of(counts)
-        owners, places = unroll(counts)
-        parts = np.concatenate([np.zeros(0, _MESH), *meshes])[starts_of(lengths)[which][owners] + places]
+        owners, indices = unroll(counts)
+        parts = np.concatenate([np.zeros(0, _MESH), *meshes])[starts_of(lengths)[which][owners] + indices]
         self.parts.add(len(parts), {"row": rows[owners], **{name: parts[name] for name in _MESH_COLUMNS}})
 
-    def _read(self, actors: list["Actor"], view: "View | None") -> None:
+    def _read(self, actors: list[Actor], view: View | None) -> None:
         rows = self.rows_of(np.array([self._ids[actor] for actor in actors]))
         new_models = np.fromiter((actor.model for actor in actors), object)
         has_swapped = (new_models != self.rows["model"][rows]).any()
@@ -168,12 +164,12 @@ class ActorTable:
             "centre": centres,
             "bounds": bounds,
             "layers": np.array([actor.layers * actor.is_shown for actor in actors]),
-            "turns": np.array([actor.turns for actor in actors]),
+            "faces_camera": np.array([actor.faces_camera for actor in actors]),
             "casts_shadow": np.array([actor.casts_shadow for actor in actors]),
         }
         self.rows.update(rows, values)
         if has_swapped:
-            self._lay_out_anew()
+            self._rebuild_parts()
         else:
             self._place_parts(rows)
 
@@ -189,10 +185,10 @@ def _no_parts() -> Items:
 
 
 def _distinct(models: NDArray[np.object_]) -> tuple[list[Model | None], Ints]:
-    """The different models, and each one's place among them."""
-    places: dict[Model | None, int] = {}
-    which = np.array([places.setdefault(model, len(places)) for model in models], np.int64)
-    return list(places), which
+    """The different models, and each one's index among them."""
+    indices: dict[Model | None, int] = {}
+    which = np.array([indices.setdefault(model, len(indices)) for model in models], np.int64)
+    return list(indices), which
 
 
 _kinds = count()

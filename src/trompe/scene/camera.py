@@ -88,7 +88,7 @@ class Camera:
         return cls(position, centre, fov=fov, near=(distance - radius) / 20, far=distance * 50)
 
     def check(self) -> None:
-        """Raise if the settings contradict each other. They may for a moment, while being set in turn."""
+        """Raise if the settings contradict each other. Setters cannot, as they are called one at a time."""
         if self.far <= self.near:
             raise TrompeError(f"the camera's far ({self.far:g}) must be beyond its near ({self.near:g})")
         if (self.position == self.target).all():
@@ -100,5 +100,5 @@ class Camera:
         return look_along(self.position - self.target, self.up)
 
     def __repr__(self) -> str:
-        lens = f"fov={self.fov:g}" if self.height is None else f"height={self.height:g}"
-        return f"Camera(position={self.position.tolist()}, target={self.target.tolist()}, {lens})"
+        projection = f"fov={self.fov:g}" if self.height is None else f"height={self.height:g}"
+        return f"Camera(position={self.position.tolist()}, target={self.target.tolist()}, {projection})"

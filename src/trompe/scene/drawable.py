@@ -1,15 +1,26 @@
 """What every object in a scene has."""
 
 import math
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
 
+from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.bvh import Bvh
+from trompe.models.model import Model
 from trompe.scene.camera import layer_mask
 from trompe.scene.settings import Setting, switch
-from trompe.scene.solids import Copies, Search
+from trompe.scene.view import View
 
-if TYPE_CHECKING:
-    from trompe.scene.scene import Scene
-    from trompe.scene.view import View
+# A query of a BVH, by rays or boxes. It returns the pairs (query, item) that it finds.
+Search = Callable[[Bvh], tuple[Ints, Ints]]
+
+
+class Copies(NamedTuple):
+    """Places where a model stands. items: (n,), their ids. world_from_model: (n, 3, 4)."""
+
+    model: Model
+    items: Ints
+    world_from_model: Floats
 
 
 class Drawable:
@@ -32,22 +43,22 @@ class Drawable:
         """Whether its picture depends on the time."""
         return False
 
-    def joined(self, scene: "Scene", id: int) -> None:
-        """Called when a scene takes it."""
+    def joined(self, scene: Any) -> None:
+        """Called when it is added to a `Scene`."""
 
-    def left(self, scene: "Scene") -> None:
-        """Called when a scene lets it go."""
+    def left(self, scene: Any) -> None:
+        """Called when it is removed from a `Scene`."""
 
-    def depth_state(self, view: "View", time: float) -> object:
-        """Something that compares equal for as long as its painter's `draw_depth` would draw the same."""
+    def depth_state(self, view: View, time: float) -> object:
+        """A value that changes whenever its painter's `draw_depth` would draw something different."""
         return None
 
-    def farthest(self, view: "View") -> float:
+    def farthest(self, view: View) -> float:
         """A view distance beyond which it draws nothing."""
         return math.inf
 
     def copies_near(self, search: Search) -> Copies | None:
-        """Where it has a model that rays may meet: at least in all the boxes that `search` finds."""
+        """The copies of its model that rays can hit. It has all that `search` finds, and perhaps more."""
         return None
 
     def _changed(self) -> None:

@@ -13,7 +13,8 @@ from trompe.models.color import linear_color
 from trompe.scene.settings import switch
 
 
-def _settle(value: object, **fields: object) -> None:
+def _set_fields(value: object, **fields: object) -> None:
+    """For frozen dataclasses."""
     for name, derived in fields.items():
         object.__setattr__(value, name, derived)
     # Arrays and lists become tuples, so that values compare, hash and cannot change.
@@ -26,7 +27,7 @@ def _settle(value: object, **fields: object) -> None:
 class Sun:
     """A directional light, in three.js's units. `direction` points at the sun.
 
-    shadow_distance: how far beyond the camera's near plane shadows reach, in metres.
+    shadow_distance: how far beyond the camera's near plane shadows are drawn, in metres.
     """
 
     direction: ArrayLike = (4, 8, 6)
@@ -42,7 +43,7 @@ class Sun:
         direction = vector("the sun's direction", self.direction)
         if not direction.any():
             raise TrompeError("the sun's direction must not be zero; it points at the sun, as in (4, 8, 6)")
-        _settle(
+        _set_fields(
             self,
             unit_direction=normalize(direction),
             irradiance=linear_color("the sun's color", self.color) * number("intensity", self.intensity, 0),
@@ -54,7 +55,7 @@ class Sun:
 class Sky:
     """Light from all round: `color` from above and `ground` from below.
 
-    reflects: whether surfaces mirror it. False is three.js's HemisphereLight, under which metal is black.
+    reflects: whether surfaces reflect it. False is three.js's HemisphereLight, under which metal is black.
     """
 
     color: ArrayLike = "#e8f4ff"
@@ -67,7 +68,7 @@ class Sky:
 
     def __post_init__(self) -> None:
         intensity = number("intensity", self.intensity, 0)
-        _settle(
+        _set_fields(
             self,
             above=linear_color("the sky's color", self.color) * intensity,
             below=linear_color("the sky's ground", self.ground) * intensity,
@@ -88,7 +89,7 @@ class Fog:
         near, far = number("the fog's near", self.near), number("the fog's far", self.far)
         if far <= near:
             raise TrompeError(f"the fog's far ({far:g}) must be beyond its near ({near:g})")
-        _settle(self, near=near, far=far, linear=linear_color("the fog's color", self.color))
+        _set_fields(self, near=near, far=far, linear=linear_color("the fog's color", self.color))
 
 
 @dataclass(frozen=True)
@@ -104,4 +105,4 @@ class Gradient:
         top = linear_color("the gradient's top", self.top)
         horizon = linear_color("the gradient's horizon", self.horizon)
         bottom = horizon if self.bottom is None else linear_color("the gradient's bottom", self.bottom)
-        _settle(self, linear=(top, horizon, bottom))
+        _set_fields(self, linear=(top, horizon, bottom))

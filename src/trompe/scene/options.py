@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from trompe.arguments import finite_array, per_item, require, rows
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
-from trompe.geometry.transforms import normalize
+from trompe.geometry.transforms import normalize, quaternion_from_euler
 from trompe.models.color import linear_colors, to_srgb
 from trompe.models.limits import MAX_COORDINATE
 
@@ -89,6 +89,15 @@ def directions(name: str, value: Any, count: int) -> Floats:
     units = normalize(vectors)
     require(name, vectors, np.einsum("nk,nk->n", units, units) > 0.5, "not be zero")
     return units
+
+
+def as_quaternions(name: str, rotations: Floats) -> Floats:
+    """(..., 3) degrees about X, Y and Z, or (..., 4) quaternions, as unit quaternions."""
+    if rotations.shape[-1] == 3:
+        return quaternion_from_euler(rotations)
+    quaternions: Any = rotations.reshape(-1, 4)
+    require(name, quaternions, np.any(quaternions, axis=1), "not be a zero quaternion")
+    return normalize(rotations)
 
 
 def sides(name: str, value: Any, count: int, most: int) -> Floats:

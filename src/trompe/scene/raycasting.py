@@ -2,12 +2,13 @@
 
 1. The scene's BVH pairs each ray with the copies of models that it passes.
 2. Each ray is carried into those copies' own space, and down the BVH of each mesh's triangles.
-3. Copies are tried near to far, in growing waves, so that a hit spares the work on all behind it.
+3. Copies are tried near to far, in growing waves, so that a hit saves the work on all that is behind it.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,17 +16,15 @@ from numpy.typing import ArrayLike
 from trompe.arguments import per_item, require, rows
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.bvh import Bvh
 from trompe.geometry.rays import Rays, through_boxes, through_triangles
 from trompe.geometry.runs import unroll
-from trompe.geometry.transforms import normalize
+from trompe.geometry.transforms import normalize, transform_boxes
 from trompe.models.mesh import Mesh
+from trompe.models.model import Model
 from trompe.models.triangles import is_solid, triangle_bvh
-from trompe.scene.camera import ALL_LAYERS, layer_mask
-from trompe.scene.settings import switch
-from trompe.scene.solids import Found, find_solids
-
-if TYPE_CHECKING:
-    from trompe.scene.scene import Scene
+from trompe.scene.actor_table import ActorTable
+from trompe.scene.drawable import Drawable, Search
 
 # To bound the memory that their pairs with boxes and triangles take.
 RAYS_AT_ONCE = 16_384
@@ -56,31 +55,48 @@ class RayHits:
         return len(self.objects)
 
 
-def raycast(
-    scene: "Scene",
-    origins: ArrayLike,
-    directions: ArrayLike,
-    *,
-    max_distance: ArrayLike | None = None,
-    layers: int = ALL_LAYERS,
-    back_faces: bool = True,
-) -> RayHits:
-    """The first thing that each ray meets, among actors and the `near` models of scatters.
+class Found(NamedTuple):
+    """Pairs of a query and a copy of `model`. Each array has a row for each pair."""
 
-    Rays pass through what is hidden, and through the holes of cut-outs.
+    model: Model
+    queries: Ints
+    objects: Ints
+    items: Ints
+    world_from_model: Floats
 
-    origins, directions: (n, 3), or one for all rays. Directions may have any length but zero.
-    max_distance: metres, one for all rays or one each.
-    layers: a bit mask; rays meet only what shares a bit with it.
-    back_faces: False passes through the backs of one-sided materials, as the eye does.
-    """
-    rays = _checked_rays(origins, directions, max_distance)
-    layers, back_faces = layer_mask("layers", layers), switch("back_faces", back_faces)
+
+def find_actors(table: ActorTable, search: Search, layers: int) -> Iterator[Found]:
+    """What `search` finds among the actors that are shown on `layers`."""
+    queries, rows = search(table.bvh)
+    shown = np.flatnonzero(table.rows["layers"][rows] & layers)
+    # No two models share a kind of mesh.
+    kinds = table.parts["kind"][table.rows["first_part"][rows[shown]]]
+    order = np.argsort(kinds, kind="stable")
+    for pairs in np.split(shown[order], np.flatnonzero(np.diff(kinds[order], prepend=-1)))[1:]:
+        alike = rows[pairs]
+        objects, matrices = table.rows["object_id"][alike], table.rows["world_from_model"].take(alike, axis=0)
+        yield Found(table.rows["model"][alike[0]], queries[pairs], objects, np.zeros_like(objects), matrices)
+
+
+def find_others(others: dict[Drawable, int], search: Search, layers: int) -> Iterator[Found]:
+    """As `find_actors`, among other drawables, which are given with their ids."""
+    for drawable, object_id in others.items():
+        if not (drawable.visible and drawable.layers & layers and (copies := drawable.copies_near(search))):
+            continue
+        model, items, matrices = copies
+        centres, half_sizes = transform_boxes(matrices, model.bounds[None])
+        queries, found = search(Bvh(centres - half_sizes, centres + half_sizes))
+        if len(found):
+            yield Found(model, queries, np.full(len(found), object_id), items[found], matrices[found])
+
+
+def cast_rays(rays: Rays, find: Callable[[Search], Iterator[Found]], back_faces: bool) -> RayHits:
+    """find: searches the scene. The rays' limits are shortened to their hits."""
     count = len(rays.origins)
     normals, (objects, items) = np.full((count, 3), np.nan), np.full((2, count), -1)
     for start in range(0, count, RAYS_AT_ONCE):
         some = rays.take(slice(start, start + RAYS_AT_ONCE))
-        for found in find_solids(scene, partial(through_boxes, some), layers):
+        for found in find(partial(through_boxes, some)):
             for wave in _waves(some, found):
                 for mesh in found.model.meshes:
                     pairs, distances, faces = _first_hits(some, found, wave, mesh, back_faces)
@@ -92,7 +108,7 @@ def raycast(
     return RayHits(points, normals, np.nan_to_num(distances, nan=np.inf), objects, items)
 
 
-def _checked_rays(origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike | None) -> Rays:
+def checked_rays(origins: ArrayLike, directions: ArrayLike, max_distance: ArrayLike | None) -> Rays:
     starts, ways = rows("origins", origins, 3), rows("directions", directions, 3)
     require("directions", ways, np.asarray(ways.any(axis=1)), "not be zero")
     count = len(ways) if len(starts) == 1 else len(starts)
@@ -112,8 +128,8 @@ def _waves(rays: Rays, found: Found) -> list[Ints]:
     ahead = np.vecdot(centres - rays.origins[found.queries], rays.directions[found.queries])
     order = np.lexsort((ahead, found.queries))
     _, ranks = unroll(np.bincount(found.queries))
-    turns = np.ceil(np.log2(ranks + 1) / 2)
-    return [order[turns == turn] for turn in np.unique(turns)]
+    waves = np.ceil(np.log2(ranks + 1) / 2)
+    return [order[waves == wave] for wave in np.unique(waves)]
 
 
 def _first_hits(

@@ -1,7 +1,8 @@
 """A scene: what is drawn, and the light that it stands in."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -9,14 +10,14 @@ from trompe.arguments import instance_of, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.models.color import linear_color
+from trompe.scene.actor import Actor
 from trompe.scene.actor_table import ActorTable
-from trompe.scene.drawable import Drawable
+from trompe.scene.camera import ALL_LAYERS, layer_mask
+from trompe.scene.drawable import Drawable, Search
 from trompe.scene.lights import Fog, Gradient, Sky, Sun
-from trompe.scene.raycasting import raycast
+from trompe.scene.raycasting import Found, RayHits, cast_rays, checked_rays, find_actors, find_others
 from trompe.scene.settings import Setting, optional
-
-if TYPE_CHECKING:
-    from trompe.scene.view import View
+from trompe.scene.view import View
 
 T = TypeVar("T")
 D = TypeVar("D", bound=Drawable)
@@ -79,7 +80,9 @@ class Scene:
         if drawable not in self._ids:
             self._ids[drawable], self._drawables[self._next_id] = self._next_id, drawable
             self.by_painter.setdefault(drawable.painter, {})[drawable] = self._next_id
-            drawable.joined(self, self._next_id)
+            if isinstance(drawable, Actor):
+                self.actors.add(drawable, self._next_id)
+            drawable.joined(self)
             self._next_id += 1
             self.revision += 1
         return drawable
@@ -89,22 +92,48 @@ class Scene:
         del self.by_painter[drawable.painter][drawable]
         if not self.by_painter[drawable.painter]:
             del self.by_painter[drawable.painter]
+        if isinstance(drawable, Actor):
+            self.actors.remove(drawable)
         drawable.left(self)
         self.revision += 1
 
-    raycast = raycast
+    def raycast(
+        self,
+        origins: ArrayLike,
+        directions: ArrayLike,
+        *,
+        max_distance: ArrayLike | None = None,
+        layers: int = ALL_LAYERS,
+        back_faces: bool = True,
+    ) -> RayHits:
+        """The first thing that each ray meets, among actors and the `near` models of scatters.
+
+        Rays pass through what is hidden, and through the holes of cut-outs.
+
+        origins, directions: (n, 3), or one for all rays. Directions may have any length but zero.
+        max_distance: metres, one for all rays or one each.
+        layers: a bit mask; rays meet only what shares a bit with it.
+        back_faces: False passes through the backs of one-sided materials, as the eye does.
+        """
+        find = partial(self.find_solids, layers=layer_mask("layers", layers))
+        return cast_rays(checked_rays(origins, directions, max_distance), find, bool(back_faces))
+
+    def find_solids(self, search: Search, layers: int) -> Iterator[Found]:
+        """What `search` finds among all the models that are shown on `layers`."""
+        yield from find_actors(self.actors.refreshed(), search, layers)
+        yield from find_others(self.others(), search, layers)
 
     def others(self) -> dict[Drawable, int]:
-        """What it holds beside actors, with their ids."""
+        """The drawables that are not actors, with their ids."""
         kinds = (each for each in self.by_painter.values() if next(iter(each)) not in self.actors)
         return {drawable: id for kind in kinds for drawable, id in kind.items()}
 
     def shared_receivers(self) -> dict[int, int]:
-        """Beside actors, all that takes decals and has the same layers is one receiver: its id, by layers."""
+        """To decals, all scatters with the same layers are one receiver. This is its id, by layers."""
         others = reversed(self.others().items())
         return {each.layers: id for each, id in others if each.takes_decals and each.visible}
 
-    def depth_state(self, view: "View", time: float) -> object:
+    def depth_state(self, view: View, time: float) -> object:
         """As `Drawable.depth_state`, for all but actors, whose changes `actors.rows` records."""
         states = ((id, drawable.depth_state(view, time)) for drawable, id in self.others().items())
         return view.layers, [(id, state) for id, state in states if state is not None]

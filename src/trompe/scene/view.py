@@ -74,7 +74,7 @@ class View:
         return clip_from_view @ view_from_world
 
     def sees(self, centres: Floats, half_sizes: Floats) -> Bools:
-        """Which upright boxes may be in view. Both are (3, n), and the centres are relative to `origin`."""
+        """Which AABBs may be in view. Both are (3, n), and the centres are relative to `origin`."""
         # The left and right planes rule out most of a wide scene, so the others test only what is left.
         seen = _inside(self._planes[:2], centres, half_sizes)
         left = np.flatnonzero(seen)
@@ -86,10 +86,10 @@ class View:
         return np.asarray(self.axes[2] @ self.position - project(self.axes[2], points))
 
     def band_of(self, centres: Floats, half_sizes: Floats, nearest: float = 0) -> Area:
-        """The rows of pixels round upright boxes, given as for `sees`, from the distance `nearest` on."""
+        """The rows of pixels round AABBs, given as for `sees`, from the distance `nearest` on."""
         up = self.axes[1]
-        heights, reaches = project(up, centres) - up @ self.position, project(np.abs(up), half_sizes)
-        ends = np.array([heights - reaches, heights + reaches])
+        heights, extents = project(up, centres) - up @ self.position, project(np.abs(up), half_sizes)
+        ends = np.array([heights - extents, heights + extents])
         if self.perspective:
             distances, depths = self.distances(centres), project(np.abs(self.axes[2]), half_sizes)
             ends = ends[:, None] / np.maximum(

@@ -158,7 +158,7 @@ class _Blockers:
     def revision_in(self, table: ActorTable, layers: int) -> int:
         rows, (seen_table, seen_revision) = table.rows, self._seen
         if seen_table is not table or seen_revision != rows.revision:
-            blocking = (rows["layers"] & layers != 0) & ~rows["turns"]
+            blocking = (rows["layers"] & layers != 0) & ~rows["faces_camera"]
             is_same_set = seen_table is table and np.array_equal(
                 np.flatnonzero(blocking), np.flatnonzero(self._blocking)
             )

@@ -18,8 +18,8 @@ from trompe.geometry.transforms import normalize
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
 from trompe.scene.camera import ALL_LAYERS
+from trompe.scene.raycasting import Found, find_others
 from trompe.scene.scene import Scene
-from trompe.scene.solids import Found, find_others, find_solids
 
 # Where it lies in its decal's space, the normal in the world that paint fades by, and the weights of its
 # triangle's last corners.
@@ -131,7 +131,7 @@ def receivers(onto: Scene | Model, decals: Decals, batch: DecalBatch) -> Iterato
         yield Target(mesh, seeking[kinds == kind], table.rows["object_id"][rows], matrices)
 
     masks = queries.masks * (queries.only == ANY_ACTOR)
-    for found in find_others(onto, lambda bvh: bvh.overlaps(*batch.volumes.bounds), ALL_LAYERS):
+    for found in find_others(onto.others(), lambda bvh: bvh.overlaps(*batch.volumes.bounds), ALL_LAYERS):
         yield from _of_found(found, np.flatnonzero(masks[found.queries] & onto[found.objects[0]].layers))
 
 
@@ -141,8 +141,8 @@ def occluders(onto: Scene | Model, batch: DecalBatch) -> Iterator[Target]:
         yield from _of_model(onto, np.flatnonzero(batch.occludes))
         return
     table = onto.actors.refreshed()
-    turning = table.rows["object_id"][table.rows["turns"]]
-    for found in find_solids(onto, lambda bvh: bvh.overlaps(*batch.volumes.bounds), ALL_LAYERS):
+    turning = table.rows["object_id"][table.rows["faces_camera"]]
+    for found in onto.find_solids(lambda bvh: bvh.overlaps(*batch.volumes.bounds), ALL_LAYERS):
         blocks = batch.occludes[found.queries] & ~np.isin(found.objects, turning)
         yield from _of_found(found, np.flatnonzero(blocks))
 

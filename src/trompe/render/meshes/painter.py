@@ -84,7 +84,7 @@ class ActorPainter(Painter["Actor"]):
 
     def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
         # Other maps than the sun's are kept between frames, so nothing in them may depend on the camera.
-        blocks = self._rows["casts_shadow"] if view.is_sun else ~self._rows["turns"]
+        blocks = self._rows["casts_shadow"] if view.is_sun else ~self._rows["faces_camera"]
         parts = self._cull(job, view, self._seen_by(view) & blocks[self._parts["row"]])
         if len(parts):
             with job.recorder.render_pass([], depth) as drawing:
