@@ -1,7 +1,6 @@
 // Snow on what faces the sky and is open to it. A thin cover lies in patches, and only where it is level.
 
-#include "weather/cones.wgsl"
-#include "weather/exposure.wgsl"
+#include "weather/deposit.wgsl"
 
 @group(0) @binding(23) var<uniform> lying_snow_deposits: array<Deposit, MAX_DEPOSITS>;
 
@@ -23,20 +22,20 @@ fn lay_snow(surface: ptr<function, Surface>, point: ShadingPoint, deposit: Depos
     let position = point.position + deposit.anchor;
     let xz = position.xz + select(vec2f(0.0), vec2f(3.0, -2.0), is_leafy(point)) * position.y;
     let sharpness = vec3f(sharpness_of(2.0, point), sharpness_of(0.25, point), sharpness_of(0.03, point));
-    let drifts = noise(xz, 128u) * sharpness.x;
-    let lumps = noise(xz.yx, 1024u) * sharpness.y;
-    let grains = noise(xz, 8192u) * sharpness.z;
+    let drifts = noise(xz, 128u, sharpness.x);
+    let lumps = noise(xz.yx, 1024u, sharpness.y);
+    let grains = noise(xz, 8192u, sharpness.z);
 
     let up = normalize(deposit.upwind + vec3f(0.0, 2.0, 0.0));
     let fallen = deposit.amount * exposure(deposit, point);
-    let needed = 0.42 + 0.18 * drifts.x + 0.12 * lumps.x + 0.07 * grains.x;
+    let needed = 0.42 + 0.18 * drifts.value + 0.12 * lumps.value + 0.07 * grains.value;
     // Patches too small to see blend rather than cut.
     let ends = needed + vec2f(-1.0, 1.0) * (0.04 + dot(1.0 - sharpness, vec3f(0.14, 0.1, 0.06)));
 
-    let bumps = 0.07 * drifts.yz + 0.04 * lumps.zy + 0.05 * grains.yz;
+    let bumps = 0.07 * drifts.slope + 0.04 * lumps.slope.yx + 0.05 * grains.slope;
     let rounding = vec3f(-bumps.x, 0.25, -bumps.y);
     // Hollows get less of the sky, which keeps some shape in the shade.
-    let albedo = deposit.color * (SNOW_ALBEDO + 0.035 * drifts.x + 0.02 * lumps.x + 0.02 * grains.x);
+    let albedo = deposit.color * (SNOW_ALBEDO + 0.035 * drifts.value + 0.02 * lumps.value + 0.02 * grains.value);
 
     var share = snowy_shares(vec4f(dot((*surface).normal, up)), fallen, ends).x;
     var shape = normalize(point.smooth_normal + rounding);

@@ -18,13 +18,13 @@ from trompe.scene.view import View
 
 # Flakes take no memory, but a frame's time grows with them.
 MAX_FLAKES = 50_000_000
-# Where neither a count nor a density is given, a large volume is thinned to this.
+# The most flakes that the default density gives, however large the volume.
 MAX_DEFAULT_FLAKES = 1_000_000
-# Metres, and metres a second. Past these, float32 could not place a flake.
+# In metres, and metres a second. Past these, float32 is too coarse for a flake's position.
 SHORTEST, LONGEST, FASTEST = 1e-3, 1e5, 1e3
 
 
-def between(low: float, high: float) -> Setting[float]:
+def _between(low: float, high: float) -> Setting[float]:
     return Setting(lambda name, value: number(name, value, low, high))
 
 
@@ -33,7 +33,7 @@ def _color(name: str, value: Any) -> Any:
     return value if isinstance(value, str) else np.array(value)
 
 
-def _three(name: str, value: Any, low: float, high: float) -> Floats:
+def _vector_within(name: str, value: Any, low: float, high: float) -> Floats:
     numbers = vector(name, value)
     require(name, numbers, (numbers >= low) & (numbers <= high), f"be from {low:g} to {high:g}")
     return numbers
@@ -41,7 +41,7 @@ def _three(name: str, value: Any, low: float, high: float) -> Floats:
 
 def _extent(name: str, value: Any) -> Floats:
     sides = finite_array(name, value)
-    return _three(name, np.full(3, sides) if sides.ndim == 0 else sides, SHORTEST, LONGEST)
+    return _vector_within(name, np.full(3, sides) if sides.ndim == 0 else sides, SHORTEST, LONGEST)
 
 
 class Deposit(NamedTuple):
@@ -57,7 +57,7 @@ class Deposit(NamedTuple):
 
 
 class Precipitation(Drawable):
-    """Flakes or drops, whose places follow from the time alone. Every argument can be set later.
+    """Flakes or drops, whose positions depend only on the time. Every argument can be set later.
 
     count, density: how many there are in the volume, or in a cubic metre. Setting one replaces the other.
     size: a flake's mean diameter in metres.
@@ -65,8 +65,8 @@ class Precipitation(Drawable):
     spread: each flake's speed and size differ from the mean by up to this share.
     turbulence: how many metres a flake may sway from its path.
     shutter: the seconds of motion that a flake is smeared over.
-    distance: how far from the camera flakes are drawn; they fade over the second half. None is the
-        kind's own default, or no limit in a fixed volume.
+    distance: how far from the camera flakes are drawn; they fade over the second half. None means 24
+        for snow, 16 for rain, and no limit in a fixed volume.
     origin, extent: a fixed volume's lowest corner and its size. With no extent, the volume is the sphere of
         `distance` round the camera, wherever that goes.
     lit: False shows `color` as it is, whatever the light.
@@ -82,19 +82,19 @@ class Precipitation(Drawable):
     default_distance: ClassVar[float]
 
     color = Setting(_color)
-    opacity = between(0, 1)
-    size = between(1e-6, 100)
-    velocity = Setting(lambda name, value: _three(name, value, -FASTEST, FASTEST))
-    wind = Setting(lambda name, value: _three(name, value, -FASTEST, FASTEST))
-    spread = between(0, 0.9)
-    turbulence = between(0, 100)
-    shutter = between(0, 1)
+    opacity = _between(0, 1)
+    size = _between(1e-6, 100)
+    velocity = Setting(lambda name, value: _vector_within(name, value, -FASTEST, FASTEST))
+    wind = Setting(lambda name, value: _vector_within(name, value, -FASTEST, FASTEST))
+    spread = _between(0, 0.9)
+    turbulence = _between(0, 100)
+    shutter = _between(0, 1)
     distance = optional(lambda name, value: number(name, value, SHORTEST, LONGEST))
-    origin = optional(lambda name, value: _three(name, value, -MAX_COORDINATE, MAX_COORDINATE))
+    origin = optional(lambda name, value: _vector_within(name, value, -MAX_COORDINATE, MAX_COORDINATE))
     extent = optional(_extent)
     lit = Setting(switch)
     shelter = Setting(switch)
-    shelter_distance = between(SHORTEST, LONGEST)
+    shelter_distance = _between(SHORTEST, LONGEST)
     shelter_layers = Setting(layer_mask)
     seed = Setting(lambda name, value: whole_number(name, value, 0, 2**32 - 1))
 
@@ -144,8 +144,8 @@ class Precipitation(Drawable):
         self._changed()
 
     @property
-    def reach(self) -> float:
-        """The draw distance that is in force."""
+    def draw_distance(self) -> float:
+        """`distance`, or its default where that is None."""
         return self.distance or (self.default_distance if self.extent is None else math.inf)
 
     @property
@@ -158,8 +158,8 @@ class Precipitation(Drawable):
 
     @property
     def is_drawn_whole(self) -> bool:
-        """Whether the volume is fixed, and holds fewer flakes than the draw distance would take in."""
-        return self.extent is not None and self._volume <= _sphere(self.reach)
+        """Whether the volume is fixed, and smaller than the sphere of the draw distance."""
+        return self.extent is not None and self._volume <= _sphere_volume(self.draw_distance)
 
     @property
     def is_animated(self) -> bool:
@@ -167,9 +167,9 @@ class Precipitation(Drawable):
 
     def farthest(self, view: View) -> float:
         if self.box is None:
-            return self.reach
+            return self.draw_distance
         corner = np.where(view.axes[2] > 0, *self.box) - view.origin
-        return min(self.reach, float(view.distances(corner[:, None])[0]))
+        return min(self.draw_distance, float(view.distances(corner[:, None])[0]))
 
     @property
     def deposit(self) -> Deposit:
@@ -182,12 +182,15 @@ class Precipitation(Drawable):
         return 0.0, 0.0
 
     def __setattr__(self, name: str, value: object) -> None:
+        """A value that would give too many flakes is refused, and changes nothing."""
         if name not in ("count", "density", "distance", "extent") or "extent" not in vars(self):
             super().__setattr__(name, value)
             return
         before = vars(self).copy()
         super().__setattr__(name, value)
-        drawn = self.count if self.is_drawn_whole else round(self.density * _sphere(self.reach))
+        drawn = (
+            self.count if self.is_drawn_whole else round(self.density * _sphere_volume(self.draw_distance))
+        )
         if drawn > MAX_FLAKES:
             vars(self).update(before)
             raise TrompeError(
@@ -196,29 +199,29 @@ class Precipitation(Drawable):
             )
 
     def __repr__(self) -> str:
-        where = f"within {self.reach:g} m" if self.box is None else f"in {self.box.tolist()}"
+        where = f"within {self.draw_distance:g} m" if self.box is None else f"in {self.box.tolist()}"
         return f"{type(self).__name__}({self.count:,} {where})"
 
     @property
     def _volume(self) -> float:
-        return _sphere(self.reach) if self.extent is None else float(self.extent.prod())
+        return _sphere_volume(self.draw_distance) if self.extent is None else float(self.extent.prod())
 
 
-def _sphere(radius: float) -> float:
+def _sphere_volume(radius: float) -> float:
     return 4 / 3 * math.pi * radius**3
 
 
 class Snow(Precipitation):
     """Falling snow, with the options of `Precipitation`. Every argument can be set later.
 
-    cover: how much lies, from 0, through patches on level ground, to 1, which clings to steep slopes too.
+    cover: how much snow lies, from 0 to 1. A little gives patches on level ground; 1 covers slopes too.
     covers_decals: False shows decals on top of the snow, as footprints; True buries them, as road markings.
     """
 
     default_density = 4.0
     default_distance = 24.0
 
-    cover = between(0, 1)
+    cover = _between(0, 1)
     covers_decals = Setting(switch)
 
     def __init__(
@@ -271,10 +274,10 @@ class Rain(Precipitation):
     default_density = 12.0
     default_distance = 16.0
 
-    splashes = between(0, 1)
-    splash_size = between(1e-4, 100)
-    wetness = between(0, 1)
-    puddles = between(0, 1)
+    splashes = _between(0, 1)
+    splash_size = _between(1e-4, 100)
+    wetness = _between(0, 1)
+    puddles = _between(0, 1)
 
     def __init__(
         self,

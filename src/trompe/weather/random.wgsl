@@ -1,7 +1,7 @@
-// Random numbers and noise for the weather, which repeat as periods.py says.
+// Random numbers and noise for the weather, which repeat every PERIOD_METRES.
 
 #include "gpu/noise.wgsl"
-#include <Periods>
+#include <WeatherConstants>
 
 const TAU = 6.28318531;
 
@@ -21,14 +21,20 @@ fn fractions(bits: vec3u) -> vec3f {
     return vec3f(vec3i(bits >> vec3u(8u))) / 16777216.0;
 }
 
-// A wave from -1 to 1 with a period of 1, which is near enough a sine.
-fn waves(turns: vec3f) -> vec3f {
-    let zigzag = abs(fract(turns) * 2.0 - 1.0);
+// A wave from -1 to 1 with a period of 1, close to a sine.
+fn waves(phase: vec3f) -> vec3f {
+    let zigzag = abs(fract(phase) * 2.0 - 1.0);
     return zigzag * zigzag * (6.0 - 4.0 * zigzag) - 1.0;
 }
 
-// Value noise from -1 to 1, and its slope in each step of the lattice, which has `steps` to a period.
-fn noise(point: vec2f, steps: u32) -> vec3f {
+struct Noise {
+    value: f32,
+    // Over one step of the lattice.
+    slope: vec2f,
+}
+
+// Value noise from -`amplitude` to `amplitude`, on a lattice with `steps` to a period.
+fn noise(point: vec2f, steps: u32, amplitude: f32) -> Noise {
     let scaled = point * (f32(steps) / PERIOD_METRES);
     let first = vec2u(vec2i(floor(scaled)));
     let x = ((first.x + vec4u(0u, 1u, 0u, 1u)) & vec4u(steps - 1u)) * 1597334677u;
@@ -42,5 +48,5 @@ fn noise(point: vec2f, steps: u32) -> vec3f {
     let sides = mix(corners.xy, corners.zw, eased.y);
     let rises = corners.zw - corners.xy;
     let slope = vec2f(sides.y - sides.x, mix(rises.x, rises.y, eased.x)) * 6.0 * within * (1.0 - within);
-    return vec3f(mix(sides.x, sides.y, eased.x), slope);
+    return Noise(mix(sides.x, sides.y, eased.x) * amplitude, slope * amplitude);
 }

@@ -1,8 +1,8 @@
-"""Maps of what the weather lands on: the scene's depth, as seen by what falls.
+"""Depth maps of what the weather lands on, seen along the direction of its fall.
 
-A shelter has three nested maps round the camera, each four times as wide as the last. They stand on a coarse
-grid that is fixed in the world, and nothing in them depends on the camera. So a map is drawn again only when
-the camera has crossed that grid or the scene has changed, and one that was kept equals a fresh one.
+A shelter has three nested maps round the camera, each four times as wide as the last. Their centres snap to
+a coarse grid in the world. So a map is redrawn only when the camera has crossed a line of that grid or the
+scene has changed, and a cached map equals a fresh one.
 """
 
 from dataclasses import replace
@@ -23,9 +23,9 @@ from trompe.scene.actor_table import ActorTable
 from trompe.scene.view import View
 
 MAP_SIDE = 1024
-# Where each map's use ends, as a share of the shelter's distance.
+# How far from the camera each map is used, as a share of the shelter's distance.
 MAP_ENDS = (1 / 16, 1 / 4, 1.0)
-# A map's half width and the grid's step, over where its use ends. The step is a whole number of texels.
+# A map's half width and the grid's step, as multiples of that distance. The step is a whole number of texels.
 HALF_WIDTH = 1.2
 GRID_STEP = HALF_WIDTH / 4
 # Maps see this many times the shelter's distance up and down the fall.
@@ -42,12 +42,12 @@ SHELTER = Record(
     maps=f"array<vec4f, {len(MAP_ENDS)}>",  # the camera on those axes from each map's centre, and its width
     ends="vec3f",
     depth="f32",
-    reach="f32",  # where the last map that is in use ends
+    used_distance="f32",  # the end of the last map that is drawn
 )
 
 
 class ShelterKey(NamedTuple):
-    """What sets one shelter apart from another. `upwind` is a unit vector against the fall."""
+    """Weathers with equal keys share a shelter. `upwind` is a unit vector against the fall."""
 
     upwind: tuple[float, ...]
     distance: float
@@ -55,29 +55,27 @@ class ShelterKey(NamedTuple):
 
 
 class Shelters:
-    """The maps of every aim in a scene, as the layers of one texture."""
+    """The maps of every shelter in a scene, as the layers of one texture."""
 
     def __init__(self) -> None:
-        self._reaches: list[tuple[ShelterKey, float]] = []
+        self._needed: list[tuple[ShelterKey, float]] = []
         self._shelters: list[_Shelter] = []
         self._layers: list[Attachment] = []
         self._resources: Resources = {}
         self._records = SHELTER.pack(MAX_SHELTERS)
 
-    def aim(self, reaches: dict[ShelterKey, float]) -> None:
-        """reaches: how far from the camera each is needed. Shaders number the shelters in this order."""
-        if len(reaches) > MAX_SHELTERS:
+    def require(self, needed: dict[ShelterKey, float]) -> None:
+        """needed: how far from the camera each is needed. Shaders number the shelters in this order."""
+        if len(needed) > MAX_SHELTERS:
             raise TrompeError(
-                f"the scene's weather needs shelter from {len(reaches)} directions, past the limit of "
+                f"the scene's weather needs shelter from {len(needed)} directions, past the limit of "
                 f"{MAX_SHELTERS}; give some the same velocity and wind, or shelter=False"
             )
-        if len(reaches) != len(self._reaches):
-            self._layers, self._resources = (
-                _create_maps(len(reaches) * len(MAP_ENDS)) if reaches else ([], {})
-            )
-        if list(reaches.items()) != self._reaches:
-            self._reaches = list(reaches.items())
-            self._shelters = [_Shelter(aim, reach) for aim, reach in self._reaches]
+        if len(needed) != len(self._needed):
+            self._layers, self._resources = _create_maps(len(needed) * len(MAP_ENDS)) if needed else ([], {})
+        if list(needed.items()) != self._needed:
+            self._needed = list(needed.items())
+            self._shelters = [_Shelter(key, distance) for key, distance in self._needed]
             for shelter, record in zip(self._shelters, self._records, strict=False):
                 shelter.describe(record)
 
@@ -100,34 +98,34 @@ def _create_maps(count: int) -> tuple[list[Attachment], Resources]:
 
 
 class _Shelter:
-    def __init__(self, aim: ShelterKey, reach: float) -> None:
-        self._aim = aim
-        self._axes = look_along(np.array(aim.upwind))
-        self._ends = [share * aim.distance for share in MAP_ENDS]
-        self._used = 1 + sum(end < reach for end in self._ends[:-1])
+    def __init__(self, key: ShelterKey, distance: float) -> None:
+        self._key = key
+        self._axes = look_along(np.array(key.upwind))
+        self._ends = [share * key.distance for share in MAP_ENDS]
+        self._used = 1 + sum(end < distance for end in self._ends[:-1])
         self._blockers = _Blockers()
         self._drawn: list[object] = [None] * self._used
         self._template = View(
             origin=np.zeros(3),
-            position=self._axes[2] * HALF_DEPTH * aim.distance,
+            position=self._axes[2] * HALF_DEPTH * key.distance,
             axes=self._axes,
             perspective=False,
             half_extent=(1, 1),
             near=0.0,
-            far=2 * HALF_DEPTH * aim.distance,
+            far=2 * HALF_DEPTH * key.distance,
             size=(MAP_SIDE, MAP_SIDE),
-            layers=aim.layers,
+            layers=key.layers,
         )
 
     def describe(self, record: np.void) -> None:
         record["axes"][:, :3] = self._axes
-        record["ends"], record["reach"] = self._ends, self._ends[self._used - 1]
+        record["ends"], record["used_distance"] = self._ends, self._ends[self._used - 1]
         record["depth"] = self._template.far
 
     def follow(self, job: FrameJob, layers: list[Attachment]) -> list[tuple[float, ...]]:
         """Draw the maps that are out of date, and return the record's `maps`."""
-        scene, distance = job.scene, self._aim.distance
-        actors = self._blockers.revision_in(scene.actors, self._aim.layers)
+        scene, distance = job.scene, self._key.distance
+        actors = self._blockers.revision_in(scene.actors, self._key.layers)
         state = scene, actors, scene.depth_state(self._template, job.time)
         x, y, z = (self._axes @ job.view.origin).tolist()
         places: list[tuple[float, ...]] = []

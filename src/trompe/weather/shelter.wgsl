@@ -18,18 +18,23 @@ fn distance_across(shelter: u32, position: vec3f) -> f32 {
     return length((vec4f(position, 0.0) * shelters[shelter].axes).xy);
 }
 
-// The finest map that reaches so far.
+// The finest map that covers that distance.
 fn map_for(shelter: u32, distance: f32) -> u32 {
     return u32(dot(step(shelters[shelter].ends.xy, vec2f(distance)), vec2f(1.0)));
 }
 
+fn map_width(shelter: u32, map: u32) -> f32 {
+    return shelters[shelter].maps[map].w;
+}
+
 fn map_point(shelter: u32, map: u32, position: vec3f) -> MapPoint {
-    let frame = shelters[shelter].maps[map];
-    let offset = vec4f(position, 0.0) * shelters[shelter].axes + frame.xyz;
+    let camera_on_map = shelters[shelter].maps[map].xyz;
+    let width = map_width(shelter, map);
+    let offset = vec4f(position, 0.0) * shelters[shelter].axes + camera_on_map;
     return MapPoint(
-        (0.5 + vec2f(offset.x, -offset.y) / frame.w) * MAP_SIDE,
+        (0.5 + vec2f(offset.x, -offset.y) / width) * MAP_SIDE,
         0.5 + offset.z / shelters[shelter].depth,
         shelter * MAP_COUNT + map,
-        frame.w / MAP_SIDE,
+        width / MAP_SIDE,
     );
 }

@@ -1,8 +1,7 @@
-// Rain on what is open to the sky. Water darkens what soaks it up, and smooths it so that it mirrors the sky.
+// Rain on what is open to the sky. Water darkens what soaks it up, and smooths it so that it reflects the sky.
 // Level ground gets puddles, with ripples.
 
-#include "weather/cones.wgsl"
-#include "weather/exposure.wgsl"
+#include "weather/deposit.wgsl"
 
 @group(0) @binding(24) var<uniform> wetness_deposits: array<Deposit, MAX_DEPOSITS>;
 
@@ -26,7 +25,7 @@ fn wetness(surface: ptr<function, Surface>, point: ShadingPoint) {
 fn soak(surface: ptr<function, Surface>, point: ShadingPoint, deposit: Deposit) {
     let xz = (point.position + deposit.anchor).xz;
     let sharpness = vec2f(sharpness_of(2.0, point), sharpness_of(0.25, point));
-    let lumps = noise(xz.yx, 1024u).x * sharpness.y;
+    let lumps = noise(xz.yx, 1024u, sharpness.y).value;
     var facing = wetted_shares(vec4f(dot(point.smooth_normal, deposit.upwind))).x;
     if is_averaged(point) { facing = mean_wetted_share(point, (*surface).reversal, deposit.upwind); }
     let exposed = exposure(deposit, point);
@@ -35,7 +34,7 @@ fn soak(surface: ptr<function, Surface>, point: ShadingPoint, deposit: Deposit) 
     var puddle = 0.0;
     var normal = (*surface).normal;
 #if !MASK
-    let hollows = 0.8 * noise(xz, 128u).x + 0.5 * noise(xz + vec2f(xz.y, -xz.x), 256u).x;
+    let hollows = 0.8 * noise(xz, 128u, 1.0).value + 0.5 * noise(xz + vec2f(xz.y, -xz.x), 256u, 1.0).value;
     // Spread about evenly from 0 to 1.
     let height = smoothstep(-0.8, 0.8, hollows * sharpness.x + 0.1 * lumps);
     let level = deposit.puddles * wet * smoothstep(0.99, 0.998, point.smooth_normal.y) * f32(!is_leafy(point));
@@ -44,7 +43,7 @@ fn soak(surface: ptr<function, Surface>, point: ShadingPoint, deposit: Deposit) 
     let ground = xz / RIPPLE_METRES;
     let tilt = (ripple(ground, deposit) + ripple(ground.yx + 0.5, deposit).yx) * sharpness_of(0.06, point);
     normal = mix(normal, normalize(vec3f(tilt.x, 1.0, tilt.y)), puddle);
-    // A real sky is uneven, so the two sides of a ripple mirror different things.
+    // A real sky is uneven, so the two sides of a ripple reflect different things.
     (*surface).occlusion *= max(1.0 + 2.5 * puddle * dot(tilt, view.back.xz), 0.0);
 #endif
 
@@ -70,12 +69,12 @@ fn mean_wetted_share(point: ShadingPoint, reversal: f32, upwind: vec3f) -> f32 {
     return wetted.w / weighted_normal(cones, lights[0], lights[1]).w;
 }
 
-// The tilt that one ring gives the water. `point` is in ripples' squares.
+// The tilt that one ring gives the water. `xz` is in ripples' squares.
 fn ripple(xz: vec2f, deposit: Deposit) -> vec2f {
     let square = vec2u(vec2i(floor(xz))) % u32(PERIOD_METRES / RIPPLE_METRES);
-    let turns = hash(square.x + (square.y << 16u)) + deposit.clock;
-    let age = fractions(vec3u(turns << RIPPLE_BITS)).x;
-    let random = fractions(hash3(vec3u(square, turns >> (32u - RIPPLE_BITS))));
+    let phase = hash(square.x + (square.y << 16u)) + deposit.clock;
+    let age = fractions(vec3u(phase << RIPPLE_BITS)).x;
+    let random = fractions(hash3(vec3u(square, phase >> (32u - RIPPLE_BITS))));
     let offset = fract(xz) - (0.35 + 0.3 * random.xy);
     let behind_front = 0.35 * age - length(offset);
     let swell = sin(TAU * saturate(behind_front / 0.2) * 1.5) * (1.0 - age) * f32(random.z < deposit.ripples);

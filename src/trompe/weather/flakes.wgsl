@@ -1,22 +1,37 @@
-// A flake, a streak or a splash. Each is the ellipse inside one triangle, which costs half what a quad does.
+// Flakes, streaks and splashes: see flakes.py. Each is the ellipse inside one triangle, at half a quad's cost.
 
 #include "render/shading/quad.wgsl"
 #include "render/shading/blending.wgsl"
 #include "render/shading/lighting.wgsl"
-#include "weather/lattice.wgsl"
+#include "weather/random.wgsl"
+#include <Flakes>
 #if SHELTERED
 #include "weather/landing.wgsl"
 #endif
-#if SPLASHES
-#include "weather/splash.wgsl"
-#endif
 
+@group(1) @binding(0) var<uniform> flakes: Flakes;
+@group(1) @binding(1) var<storage> cells: array<vec4f>;
+
+// Eddies, in cycles for each metre and for each period of the clock. Each axis is pushed by the other two.
+const EDDIES = mat3x3f(0.0, 29.0, 37.0, 41.0, 0.0, -23.0, -31.0, 43.0, 0.0) * (1.0 / PERIOD_METRES);
+const EDDY_RATES = vec3u(23u, 31u, 19u);
 // What is smaller than this many pixels in radius would twinkle, so it is drawn this large, and fainter.
 const LEAST_RADIUS = 1.1;
 // A soft disc this much wider than a hard one covers as much.
 const SOFTENING = 1.41421356;
-// Fainter than this is nothing in 8 bits.
+// A lower alpha rounds to zero in 8 bits.
 const LEAST_ALPHA = 0.002;
+
+struct Flake {
+    position: vec3f,
+    velocity: vec3f,
+    // Relative to the mean size. Faster flakes are larger, as in nature.
+    scale: f32,
+    // Random numbers, from 0 to 1.
+    existence: f32,
+    splash_chance: f32,
+    splash_shape: f32,
+}
 
 struct FlakePoint {
     @builtin(position) sample: vec4f,
@@ -29,13 +44,13 @@ struct FlakePoint {
 #endif
 }
 
-// An ellipse that faces the view. It is lit, and fades, by its `anchor`.
+// An ellipse that faces the view. Its light and fade are those at `anchor`.
 struct Ellipse {
     anchor: vec3f,
     centre: vec3f,
     axes: mat2x3f,
     alpha: f32,
-    // As `splash_coverage` takes it, or zero.
+    // As `splash_coverage` unpacks it, or zero for a flake.
     splash: vec4f,
 }
 
@@ -45,22 +60,22 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) cell: u32)
     let flake = flake_in(cell, slot);
     var ellipse = streak_of(flake);
 #if SHELTERED
-    let landing = landing_of(fall.shelter, flake.position);
-    // It goes as its rim touches, or that would show through a thin roof.
+    let landing = landing_of(flakes.shelter, flake.position);
+    // A flake vanishes when its rim touches, or the rim would show through a thin roof.
     ellipse.alpha *= f32(landing.gap > 0.5 * landing.position_error + 1.3 * length(ellipse.axes[0]));
 #if SPLASHES
     ellipse = either(ellipse, splash_of(flake, landing), landing.gap < 0.0);
 #endif
 #endif
     // The last slot is only partly filled.
-    let exists = flake.random.x < fall.slots - f32(slot);
-    let alpha = fall.color.a * ellipse.alpha * presence_at(ellipse.anchor) * f32(exists);
+    let exists = flake.existence < flakes.per_cell - f32(slot);
+    let alpha = flakes.color.a * ellipse.alpha * presence_at(ellipse.anchor) * f32(exists);
 
     var out: FlakePoint;
     let corner = index - 3u * slot;
     out.within = select(vec2f(f32(corner) * 3.46410162 - 1.73205081, -1.0), vec2f(0.0, 2.0), corner == 2u);
     out.distance = view_distance(ellipse.centre);
-    out.color = vec4f(fogged(fall.color.rgb * light_at(ellipse.anchor), out.distance), alpha);
+    out.color = vec4f(fogged(flakes.color.rgb * light_at(ellipse.anchor), out.distance), alpha);
     let position = view.clip_from_world * vec4f(ellipse.centre + ellipse.axes * out.within, 1.0);
     out.sample = select(CULLED, position, alpha > LEAST_ALPHA);
 #if SPLASHES
@@ -73,22 +88,52 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) cell: u32)
 fn fragment(in: FlakePoint) -> @location(0) vec4f {
     var coverage = saturate(1.0 - dot(in.within, in.within));
 #if SPLASHES
-    coverage = select(coverage, splash_coverage(in.within, in.splash), in.splash.w > 0.0);
+    coverage = select(coverage, splash_coverage(in.within, in.splash), is_splash(in.splash));
 #endif
     return vec4f(in.color.rgb, 1.0) * (in.color.a * coverage * share_showing(in.sample.xy, in.distance, 0.0));
 }
 
+fn flake_in(cell: u32, slot: u32) -> Flake {
+    let start = hash3(vec3u(slot, flakes.seed, 0u));
+    let speed = start.x & SPEED_STEPS;
+    let travelled = start + flakes.travel[0].xyz + speed * flakes.travel[1].xyz;
+    let within = fractions(travelled << vec3u(32u - FRACTION_BITS));
+#if WHOLE
+    let own = hash3(start);
+    let path = flakes.corner + within * flakes.cell;
+    let swayed = within + sway(path, own) / flakes.cell;
+    let position = flakes.corner + fract(swayed) * flakes.cell;
+#else
+    let steps = cells[cell].xyz;
+    let first_cell = flakes.home + vec3u(vec3i(steps)) - (travelled >> vec3u(FRACTION_BITS));
+    let own = hash3(start + (first_cell << vec3u(FRACTION_BITS)).yzx + (first_cell & vec3u(255u)));
+    let path = flakes.corner + (steps + within + JITTER * (2.0 * fractions(own) - 1.0)) * flakes.cell;
+    let position = path + sway(path, own);
+#endif
+    let speed_factor = 1.0 + flakes.spread * (2.0 * f32(speed) / f32(SPEED_STEPS) - 1.0);
+    let random = fractions(own << vec3u(16u));
+    return Flake(position, flakes.velocity * speed_factor, speed_factor, random.x, random.y, random.z);
+}
+
+// Partly its own flutter, and partly eddies that it shares with its neighbours.
+fn sway(path: vec3f, own: vec3u) -> vec3f {
+    let rates = 32u + (own & vec3u(63u));
+    let flutter = waves(fractions((own.zxy << vec3u(8u)) + rates * flakes.clock));
+    let eddy = waves(EDDIES * (path + flakes.anchor) + fractions(EDDY_RATES * flakes.clock));
+    return (0.45 * flutter + 0.55 * eddy) * vec3f(1.0, 0.4, 1.0) * flakes.turbulence;
+}
+
 // The flake, smeared back along where it was while the shutter was open.
 fn streak_of(flake: Flake) -> Ellipse {
-    let half_path = flake.velocity * (0.5 * fall.shutter);
+    let half_path = flake.velocity * (0.5 * flakes.shutter);
     let centre = flake.position - half_path;
     let flattened = half_path - toward_eye(centre) * dot(half_path, view.back);
     let seen = vec2f(dot(flattened, view.right), dot(flattened, view.up));
     let half_length = length(seen);
-    let turn = select(vec2f(1.0, 0.0), vec2f(seen.y, -seen.x) / half_length, half_length > 1e-9);
-    let axes = rolled(mat2x3f(view.right, view.up), turn);
+    let rotation = select(vec2f(1.0, 0.0), vec2f(seen.y, -seen.x) / half_length, half_length > 1e-9);
+    let axes = rolled(mat2x3f(view.right, view.up), rotation);
 
-    let radius = SOFTENING * fall.radius * flake.scale;
+    let radius = SOFTENING * flakes.radius * flake.scale;
     let drawn = max(radius, LEAST_RADIUS * metres_per_pixel(centre));
     let alpha = radius * (radius + half_length) / (drawn * (drawn + half_length));
     let stretched = mat2x3f(axes[0] * drawn, axes[1] * drawn + half_path);
@@ -115,15 +160,15 @@ fn near_fade(centre: vec3f, radius: f32) -> f32 {
 }
 
 fn presence_at(position: vec3f) -> f32 {
-    var presence = 1.0 - smoothstep(0.5, 1.0, length(position) / fall.reach);
+    var presence = 1.0 - smoothstep(0.5, 1.0, length(position) / flakes.draw_distance);
 #if BOXED
-    let inside = saturate(min(position - fall.low, fall.high - position) / fall.rim);
+    let inside = saturate(min(position - flakes.low, flakes.high - position) / flakes.rim);
     presence *= inside.x * inside.y * inside.z;
 #endif
     return presence;
 }
 
-// Ice and water pass on the light from every side.
+// Ice and water scatter the light from every side.
 fn light_at(position: vec3f) -> vec3f {
 #if LIT
     let sunlight = sunlight_at(position, light.to_sun, 0.0, vec2f(0.0));
