@@ -28,7 +28,7 @@ _HOMES = {
     "SceneFile": "app.scene_files.load",
     "Sky": "scene.lights",
     "Snow": "weather.precipitation",
-    "Stats": "render.stats",
+    "Stats": "stats",
     "Sun": "scene.lights",
     "Terrain": "models.terrain",
     "Texture": "models.material",
@@ -69,7 +69,6 @@ if TYPE_CHECKING:
     from trompe.render.frame import Frame as Frame
     from trompe.render.picking import Pick as Pick
     from trompe.render.renderer import Renderer as Renderer
-    from trompe.render.stats import Stats as Stats
     from trompe.scene.actor import Actor as Actor
     from trompe.scene.camera import Camera as Camera
     from trompe.scene.lights import Fog as Fog
@@ -78,6 +77,7 @@ if TYPE_CHECKING:
     from trompe.scene.lights import Sun as Sun
     from trompe.scene.raycasting import RayHits as RayHits
     from trompe.scene.scene import Scene as Scene
+    from trompe.stats import Stats as Stats
     from trompe.weather.precipitation import Rain as Rain
     from trompe.weather.precipitation import Snow as Snow
 else:

@@ -1,6 +1,7 @@
 """The counting sort, against NumPy's."""
 
 import numpy as np
+import pytest
 from gpu_kernels import kernel_of
 from numpy.testing import assert_array_equal
 
@@ -16,6 +17,18 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     if thread.x < arrayLength(&ranks) && ranks[thread.x] >= 0.0 { set_key(thread.x, ranks[thread.x]); }
 }
 """
+
+
+@pytest.mark.parametrize("size", [4, BLOCK, BLOCK + 1, 65 * BLOCK])
+def test_a_compaction_keeps_the_order(size, tmp_path):
+    ranks = -np.random.default_rng(1).integers(0, 2, size).astype(np.float32)
+    sorter, recorder = Sorter(), Recorder()
+    resources = sorter.start(recorder, len(ranks), compact_only=True)
+    recorder.dispatch(kernel_of(SET_KEYS, tmp_path), {**resources, "ranks": upload_buffer(ranks)}, len(ranks))
+    sorter.finish(recorder)
+    recorder.submit()
+    kept = np.flatnonzero(ranks == 0)
+    assert_array_equal(read_buffer(resources["sorted"], np.uint32)[: len(kept) + 1], [len(kept), *kept])
 
 
 def test_one_sorter_is_stable_and_drops_the_keyless_at_any_size(tmp_path):

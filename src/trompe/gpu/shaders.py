@@ -1,9 +1,10 @@
 """Assembling WGSL from files, and reading its bindings back so that Python never repeats them.
 
-Four directives, each on a line of its own:
+The directives, each on a line of its own:
     #include "render/shading/view.wgsl"    a file under the package, once however often it is named
     #include <View>                a struct or constants from `records`
     #if A || !B && C               with #else and #endif; a flag that is not given is false
+    #const A                       declares `const A = true;` or false, once however often it is named
     #call HOOK(arguments);         calls every function that a `plug` flag has plugged into HOOK
 """
 
@@ -20,7 +21,7 @@ import wgpu
 from trompe.gpu.records import DECLARATIONS
 
 _DIRECTIVE = re.compile(
-    r'#if !?\w+( (&&|\|\|) !?\w+)*|#else|#endif|#include ("[^"]+"|<\w+>)|#call \w+\(.*\);'
+    r'#if !?\w+( (&&|\|\|) !?\w+)*|#else|#endif|#const \w+|#include ("[^"]+"|<\w+>)|#call \w+\(.*\);'
 )
 _BINDING = re.compile(r"@group\((\d)\) @binding\((\d+)\) var(?:<([\w, ]+)>)? (\w+): ([^;]+);")
 
@@ -117,9 +118,14 @@ def _expand(path: str, flags: frozenset[str], included: set[str], plugged: list[
             for each in sorted(flag for flag in flags if flag.startswith(f"{hook} ")):
                 plugged.append(each.split()[-1])
                 yield f"{PurePosixPath(plugged[-1]).stem}({arguments}"
-        elif directive != "#include":
+        elif directive not in ("#include", "#const"):
             yield line
-        elif argument not in included:
+        elif argument in included:
+            continue
+        elif directive == "#const":
+            included.add(argument)
+            yield f"const {argument} = {str(argument in flags).lower()};"
+        else:
             included.add(argument)
             name = argument[1:-1]
             yield from [DECLARATIONS[name]] if argument[0] == "<" else _expand(name, flags, included, plugged)

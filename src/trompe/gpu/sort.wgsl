@@ -13,9 +13,9 @@
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     let slot = thread.x;
+    if slot == 0u { sorted[0] = counts[sum_before(0u).last_level]; }
     if slot < job.draws {
         let total = counts[sum_before(0u).last_level];
-        sorted[0] = total;
         draws[5u * slot] = index_counts[slot];
         draws[5u * slot + 1u] = (total + job.items_per_instance - 1u) / job.items_per_instance;
     }
@@ -43,7 +43,7 @@ struct Prefix { sum: u32, last_level: u32 }
 fn sum_before(count_index: u32) -> Prefix {
     var prefix = Prefix(0u, 0u);
     var index = count_index;
-    for (var size = job.blocks * BINS; size > 1u; index /= FAN_OUT) {
+    for (var size = job.blocks * job.bins; size > 1u; index /= FAN_OUT) {
         prefix.sum += counts[prefix.last_level + index];
         size = (size + FAN_OUT - 1u) / FAN_OUT;
         prefix.last_level += size * FAN_OUT;

@@ -1,10 +1,11 @@
-"""A stable counting sort on the GPU, which also drops what has no key and writes indirect draws.
+"""The one sort and compaction on the GPU: a stable counting sort that drops what has no key.
 
 1. A kernel gives slots their keys with `set_key` from sort_keys.wgsl, which counts the keys in each block.
 2. A prefix sum over the counts gives the position of each key's first slot in each block.
 3. One thread a slot adds the number of equal keys before it in its block, which it reads from bit masks.
 
-No thread's work grows with the number of slots, and nothing depends on the order in which threads run.
+No thread's work grows faster than the logarithm of the number of slots, and nothing depends on
+the order in which threads run.
 """
 
 from collections.abc import Sequence
@@ -35,7 +36,7 @@ share_constants(
     BLOCK=BLOCK,
     FAN_OUT=FAN_OUT,
 )
-SORT_JOB = Record("SortJob", slots="u32", blocks="u32", draws="u32", items_per_instance="u32")
+SORT_JOB = Record("SortJob", slots="u32", blocks="u32", bins="u32", draws="u32", items_per_instance="u32")
 # Where a level's counts start, and how many threads it has.
 SUM_LEVEL = Record("SumLevel", start="u32", threads="u32")
 
@@ -50,11 +51,15 @@ class Sorter:
         self._keys, self._counts, self._sorted = Scratch(), Scratch(), Scratch()
         self._draws = Scratch("STORAGE|INDIRECT")
 
-    def start(self, recorder: Recorder, slots: int) -> Resources:
-        """What sort_keys.wgsl needs, and what readers of the result do."""
+    def start(self, recorder: Recorder, slots: int, *, compact_only: bool = False) -> Resources:
+        """Returns the resources for sort_keys.wgsl, and `sorted`.
+
+        compact_only: every rank will be 0, which makes the prefix sum much shorter.
+        """
         self._slots, self._blocks = slots, max(-(-slots // BLOCK), 1)
+        self._bins = 1 if compact_only else BINS
         self._levels: list[tuple[int, int]] = []
-        start, threads = 0, self._blocks * BINS
+        start, threads = 0, self._blocks * self._bins
         while threads > 1:
             threads = -(-threads // FAN_OUT)
             self._levels.append((start, threads))
@@ -72,12 +77,13 @@ class Sorter:
         return self._resources
 
     def finish(
-        self, recorder: Recorder, index_counts: Sequence[int], items_per_instance: int
+        self, recorder: Recorder, index_counts: Sequence[int] = (), items_per_instance: int = 1
     ) -> wgpu.GPUBuffer:
         """Sort, and return an indirect indexed draw for each of `index_counts`, with instances enough."""
         job = SORT_JOB.pack(
             slots=self._slots,
             blocks=self._blocks,
+            bins=self._bins,
             draws=len(index_counts),
             items_per_instance=items_per_instance,
         )
@@ -91,5 +97,5 @@ class Sorter:
             "index_counts": recorder.put(np.array(index_counts, np.uint32)),
             "draws": draws,
         }
-        recorder.dispatch(PLACE, resources, max(self._slots, len(index_counts)))
+        recorder.dispatch(PLACE, resources, max(self._slots, len(index_counts), 1))
         return draws

@@ -17,9 +17,10 @@ from trompe.gpu.device import allocating, device, wait_until_idle
 from trompe.gpu.textures import read_texture
 from trompe.models.color import LINEAR_FROM_BYTE, to_srgb
 from trompe.models.images import encode_png, over_white
+from trompe.render.counters import FrameCounters
 from trompe.render.hit_ids import HitIds
-from trompe.render.stats import FrameCounters, Stats
 from trompe.render.targets import Canvas
+from trompe.stats import Stats
 
 
 class Frame:

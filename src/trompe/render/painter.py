@@ -8,10 +8,10 @@ from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.recorder import Attachment, Recorder, Resources
 from trompe.gpu.shaders import plug
 from trompe.render.blending import Draw, TransparentDraw, TransparentRun
+from trompe.render.counters import FrameCounters
 from trompe.render.hit_ids import HitIds
 from trompe.render.occlusion import DepthPyramid
 from trompe.render.quality import Quality
-from trompe.render.stats import FrameCounters
 from trompe.render.targets import Canvas
 from trompe.scene.drawable import Drawable
 from trompe.scene.scene import Scene

@@ -17,13 +17,13 @@ from trompe.gpu.recorder import Attachment, Recorder, Resource
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
 from trompe.render.blending import TransparentDraw, draw_hits, far_to_near
+from trompe.render.counters import FrameCounters
 from trompe.render.frame import Frame
 from trompe.render.painter import FrameJob, Painter
 from trompe.render.picking import Pick, pick
 from trompe.render.quality import QUALITIES
 from trompe.render.shading.lighting import light_record
 from trompe.render.shading.view import view_record
-from trompe.render.stats import FrameCounters
 from trompe.render.targets import COLOR_FORMAT, OPAQUE_OUTPUTS, Canvas, no_hits
 from trompe.render.workspace import Workspace
 from trompe.scene.camera import Camera

@@ -7,10 +7,10 @@ from trompe.errors import TrompeError
 from trompe.gpu.device import max_texture_side
 from trompe.gpu.pipelines import DEPTH_FORMAT
 from trompe.gpu.recorder import Attachment
+from trompe.render.counters import FrameCounters
 from trompe.render.occlusion import DepthPyramid
 from trompe.render.quality import Quality
 from trompe.render.shadows import ShadowMaps
-from trompe.render.stats import FrameCounters
 from trompe.render.targets import COLOR_FORMAT, HIT_FORMAT, Canvas, attachment
 
 # Dropped frames hand their textures on to later ones. A loop needs two; any more are let go.

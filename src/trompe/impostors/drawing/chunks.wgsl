@@ -11,7 +11,7 @@
 #include <ResidentConstants>
 #include <Run>
 #include <Scatter>
-#include <CounterIndices>
+#include <ScatterCounters>
 
 @group(1) @binding(0) var<uniform> scatter: Scatter;
 @group(1) @binding(1) var<uniform> grid: Grid;

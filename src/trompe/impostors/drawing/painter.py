@@ -5,6 +5,7 @@ against the view and against what is already drawn, sorts the rest and draws the
 may be meshes instead, and the smallest are splats.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -25,12 +26,17 @@ from trompe.impostors.drawing.slices import NO_SHORTCUTS, THRESHOLDS, Slice, car
 from trompe.impostors.drawing.splats import Splats
 from trompe.impostors.drawing.sweep import Sweep
 from trompe.impostors.drawing.true_hits import TrueHits
+from trompe.render.counters import declare_gpu_counts
 from trompe.render.painter import FrameJob, Painter
 from trompe.render.shading.view import view_record
 from trompe.scene.view import View
 
 if TYPE_CHECKING:
     from trompe.impostors.scatter import Scatter
+
+# What became of an instance that was not culled.
+_OUTCOMES = ("near_meshes", "cards", "splats", "instances_occluded")
+declare_gpu_counts("ScatterCounters", *_OUTCOMES, "triangles")
 
 
 class ScatterPainter(Painter["Scatter"]):
@@ -65,6 +71,7 @@ class ScatterPainter(Painter["Scatter"]):
         for resident in sorted(self._shown, key=lambda each: each.scatter.layers):
             resident.prepare(job, receivers[resident.scatter.layers])
         job.counters.counts["instances"] += sum(scatter.count for scatter in shown)
+        job.counters.derivations.append(_count_culled)
         self._in_view = _candidates(self._shown, job.view, job.culling)
         self._sweep = Sweep(
             job.recorder,
@@ -151,3 +158,7 @@ def _receiver_runs(residents: Sequence[Resident]) -> NDArray[np.uint32]:
     """The table of shading.wgsl."""
     ends = {each.receiver: each.hit_ids[1] for each in residents}
     return np.array(sorted((end, receiver) for receiver, end in ends.items()), np.uint32)
+
+
+def _count_culled(counts: Counter[str]) -> None:
+    counts["instances_culled"] = max(counts["instances"] - sum(counts[name] for name in _OUTCOMES), 0)

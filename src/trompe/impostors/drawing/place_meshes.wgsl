@@ -3,7 +3,7 @@
 #include "impostors/drawing/pose.wgsl"
 #include <NearModel>
 #include <Placement>
-#include <CounterIndices>
+#include <ScatterCounters>
 
 @group(1) @binding(0) var<uniform> model: NearModel;
 @group(1) @binding(1) var<storage> cards: array<Card>;

@@ -2,7 +2,7 @@
 
 #include "labels/drawing/anchor.wgsl"
 #include "labels/drawing/label.wgsl"
-#include <CounterIndices>
+#include <LabelCounters>
 
 @group(2) @binding(0) var<uniform> count: u32;
 @group(2) @binding(1) var<uniform> impostor_ids: vec2u;

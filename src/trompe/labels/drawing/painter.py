@@ -16,10 +16,13 @@ from trompe.labels.drawing.sheet import GlyphSheet
 from trompe.labels.drawing.shelves import SheetFull
 from trompe.labels.labels import Labels
 from trompe.render.blending import TransparentDraw, TransparentRun
+from trompe.render.counters import declare_gpu_counts
 from trompe.render.painter import FrameJob, Painter
 
 # A label that shows less than this gives way to any that shows more, whatever their priorities.
 FAINT = 0.1
+
+declare_gpu_counts("LabelCounters", "labels")
 
 
 class LabelPainter(Painter[Labels]):

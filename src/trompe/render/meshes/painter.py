@@ -5,6 +5,7 @@ depth that those left, and draws only what may show.
 """
 
 import math
+from collections import Counter
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,11 +17,15 @@ from trompe.geometry.runs import starts_of
 from trompe.geometry.transforms import project
 from trompe.gpu.arena import ALIGNMENT
 from trompe.gpu.buffers import Scratch, Span
+from trompe.gpu.costs import costs
 from trompe.gpu.pipelines import Kernel
 from trompe.gpu.recorder import Attachment, Pass, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
+from trompe.gpu.sorting import Sorter
 from trompe.render.blending import TransparentDraw
+from trompe.render.counters import declare_gpu_counts
+from trompe.render.depth_cache import actors_in_depth
 from trompe.render.meshes.gpu_model import GpuMesh, on_gpu
 from trompe.render.meshes.pipelines import PLACEMENT, placements, use_mesh
 from trompe.render.painter import FrameJob, ModifierScope, Painter
@@ -30,18 +35,12 @@ from trompe.scene.view import View
 if TYPE_CHECKING:
     from trompe.scene.actor import Actor  # noqa: F401 (named in a string)
 
-# A mesh whose box spans this share of the picture's height is drawn first, as an occluder.
-OCCLUDER_SIZE = 0.35
-# Fewer triangles than this are drawn in less time than the depth pyramid takes to build.
-TRIANGLES_WORTH_CULLING = 50_000
-# One thread gathers a draw's copies, and Mesa stops a thread's loops after 65,535 turns.
-MAX_COPIES_A_DRAW = 4096
 # The placements of this many fit in a buffer that every adapter can bind.
 MAX_PARTS_AT_ONCE = 1 << 20
 # Each draw's placements start on a boundary that every adapter can bind.
 PLACEMENT_ALIGNMENT = ALIGNMENT // math.gcd(ALIGNMENT, PLACEMENT.size)
 
-CANDIDATE = Record("Candidate", centre="vec3f", hidden="u32", half_size="vec3f")
+CANDIDATE = Record("Candidate", centre="vec3f", draw="u32", half_size="vec3f")
 # Begins with the arguments of an indirect indexed draw.
 MESH_DRAW = Record(
     "MeshDraw",
@@ -52,6 +51,10 @@ MESH_DRAW = Record(
     candidate_count="u32",
     first_survivor="u32",
 )
+declare_gpu_counts("ActorCounters", "actor_meshes_occluded", "triangles")
+
+_CULL = Kernel("render/meshes/cull_actors.wgsl", flags=flags_of(OCCLUSION=True))
+_GATHER = Kernel("render/meshes/gather_actors.wgsl")
 
 
 class _Batch(NamedTuple):
@@ -70,6 +73,7 @@ class _Batch(NamedTuple):
 class ActorPainter(Painter["Actor"]):
     def __init__(self) -> None:
         self._candidates, self._survivors, self._draws = Scratch(), Scratch(), Scratch("STORAGE|INDIRECT")
+        self._sorter = Sorter()
 
     def upload(self, job: FrameJob) -> None:
         self._table = table = job.scene.actors.refreshed(job.view)
@@ -81,11 +85,10 @@ class ActorPainter(Painter["Actor"]):
         self._in_view = self._cull(job, job.view, self._shown)
         job.counters.counts["actor_meshes"] += (shown := int(self._shown.sum()))
         job.counters.counts["actor_meshes_outside"] += shown - len(self._in_view)
+        job.counters.derivations.append(_count_drawn)
 
     def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
-        # Other maps than the sun's are kept between frames, so nothing in them may depend on the camera.
-        blocks = self._rows["casts_shadow"] if view.is_sun else ~self._rows["faces_camera"]
-        parts = self._cull(job, view, self._seen_by(view) & blocks[self._parts["row"]])
+        parts = self._cull(job, view, actors_in_depth(self._table, view, slice(None))[self._parts["row"]])
         if len(parts):
             with job.recorder.render_pass([], depth) as drawing:
                 flags = flags_of(CASTER=True, SHELTER=not view.is_sun)
@@ -95,8 +98,9 @@ class ActorPainter(Painter["Actor"]):
         parts = self._in_view
         sizes = 2 * self._half_sizes[:, parts].max(axis=0) * job.view.focal_length / job.view.size[1]
         distances = job.view.distances(self._centres[:, parts]) if job.view.perspective else 1
-        large = sizes > OCCLUDER_SIZE * distances
-        if not (job.culling and large.any() and self._triangles(parts[~large]) > TRIANGLES_WORTH_CULLING):
+        large = sizes > costs().occluder_size * distances
+        can_cull = job.culling and large.any()
+        if not (can_cull and self._triangles(parts[~large]) > costs().triangles_worth_culling):
             large[:] = True
         # One round of culling takes the farthest, which are most likely to be hidden.
         large[:-MAX_PARTS_AT_ONCE] = True
@@ -155,12 +159,7 @@ class ActorPainter(Painter["Actor"]):
         return draws
 
     def _draw_unoccluded(self, job: FrameJob, parts: Ints) -> None:
-        parts, whole = self._batch(parts, job.flags)
-        batches = [
-            batch._replace(first=batch.first + start, length=min(batch.length - start, MAX_COPIES_A_DRAW))
-            for batch in whole
-            for start in range(0, batch.length, MAX_COPIES_A_DRAW)
-        ]
+        parts, batches = self._batch(parts, job.flags)
         lengths = np.array([batch.length for batch in batches])
         room = -(-lengths // PLACEMENT_ALIGNMENT) * PLACEMENT_ALIGNMENT
         draws = MESH_DRAW.pack(
@@ -170,22 +169,27 @@ class ActorPainter(Painter["Actor"]):
             candidate_count=lengths,
             first_survivor=starts_of(room),
         )
+        by_first = np.argsort(draws["first_candidate"])
         candidates = CANDIDATE.pack(
-            len(parts), centre=self._centres[:, parts].T, half_size=self._half_sizes[:, parts].T
+            len(parts),
+            draw=np.repeat(by_first, lengths[by_first]),
+            centre=self._centres[:, parts].T,
+            half_size=self._half_sizes[:, parts].T,
         )
         survivors = self._survivors.of(int(room.sum()) * PLACEMENT.size)
         resources = {
             **job.resources,
             **job.pyramid.update(job),
+            **self._sorter.start(job.recorder, len(parts), compact_only=True),
             "candidates": self._candidates.holding(candidates),
             "draws": (arguments := self._draws.holding(draws)),
             "placements": job.recorder.put(self._placements(job.view, parts)),
             "survivors": survivors,
             "counters": job.counters.buffer,
         }
-        for entry_point, threads in (("test", len(parts)), ("gather", len(batches))):
-            kernel = Kernel("render/meshes/cull_actors.wgsl", entry_point, flags_of(OCCLUSION=True))
-            job.recorder.dispatch(kernel, resources, threads)
+        job.recorder.dispatch(_CULL, resources, len(parts))
+        self._sorter.finish(job.recorder)
+        job.recorder.dispatch(_GATHER, resources, len(parts))
 
         job.counters.counts["draws"] += len(batches)
         with job.recorder.render_pass([job.canvas.color, job.canvas.hits], job.canvas.depth) as drawing:
@@ -257,6 +261,11 @@ class ActorPainter(Painter["Actor"]):
 
     def _triangles(self, parts: Ints) -> int:
         return int(self._parts["triangles"][parts].sum())
+
+
+def _count_drawn(counts: Counter[str]) -> None:
+    left_out = counts["actor_meshes_outside"] + counts["actor_meshes_occluded"]
+    counts["actor_meshes_drawn"] = counts["actor_meshes"] - left_out
 
 
 def _draw_clear_hits(

@@ -12,7 +12,7 @@ from trompe.app.viewer.panel.atlas import AtlasViewer
 from trompe.app.viewer.panel.gui import Gui
 from trompe.app.viewer.panel.weather import weather_sections
 from trompe.app.viewer.stage import Stage
-from trompe.render.stats import Stats
+from trompe.stats import Stats
 
 # In logical pixels.
 WIDTH = 272

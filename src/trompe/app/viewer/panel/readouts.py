@@ -7,7 +7,7 @@ from imgui_bundle import imgui
 
 from trompe.app.viewer.panel.widgets import section, table
 from trompe.app.viewer.stage import Picture, Stage
-from trompe.render.stats import Stats
+from trompe.stats import Stats
 
 # The figure is the median of this many frames, so that it holds still enough to read.
 _FRAMES_AVERAGED = 9
