@@ -17,8 +17,8 @@ from PIL import Image
 
 import trompe as tp
 from trompe.impostors.baking.build import round_busy_texels
-from trompe.impostors.storage.atlas_png import encode_atlas
 from trompe.impostors.storage.extension import is_impostor_file
+from trompe.impostors.storage.png import encode_maps
 from trompe.models.glb import join_glb, split_glb
 
 ROOT = Path(__file__).parents[2]
@@ -197,23 +197,23 @@ def test_no_other_file_is_read(saved):
     assert "outside" in refusal(saved)
 
 
-def slots(node):
+def entries(node):
     if isinstance(node, dict | list):
         for key in list(node) if isinstance(node, dict) else range(len(node)):
             yield node, key
-            yield from slots(node[key])
+            yield from entries(node[key])
 
 
 @pytest.mark.filterwarnings("error")
 def test_mutations_load_or_give_one_line(saved):
     rng, original, refused = random.Random(7), saved.read_bytes(), 0
     strange = [None, -1, 0, 1, 3, 2**31, 2**70, 1e308, 0.5, "", "a\nb", [], {}, [[]], True, float("nan")]
-    for turn in range(600):
+    for attempt in range(600):
         saved.write_bytes(original)
-        if turn % 2:
+        if attempt % 2:
             document, binary = parts(saved)
             read = [document[key] for key in ("extensions", "images", "bufferViews", "accessors", "buffers")]
-            holder, key = rng.choice([*slots(rng.choice(read)), *slots(read[0])])
+            holder, key = rng.choice([*entries(rng.choice(read)), *entries(read[0])])
             holder[key] = rng.choice(strange)
             rewrite(saved, document, binary)
         else:
@@ -234,15 +234,21 @@ def test_mutations_load_or_give_one_line(saved):
     assert 300 < refused < 600
 
 
-def test_png_bands_of_every_kind_decode_exactly():
+def test_maps_of_every_kind_decode_exactly_and_are_no_larger_than_pillows_default():
     rng = np.random.default_rng(0)
-    y, x = np.mgrid[:260, :1024]
+    y, x = np.mgrid[:264, :512]
     smooth = np.dstack([x, y, x + y, x // 3])
-    palette = rng.integers(0, 256, (40, 4))[rng.integers(0, 40, x.shape)]
-    atlas = np.vstack([smooth, palette, smooth + rng.integers(0, 6, smooth.shape), smooth[:5]]).astype(
-        np.uint8
-    )
-    np.testing.assert_array_equal(Image.open(io.BytesIO(encode_atlas(atlas))), atlas)
+    maps = {
+        "smooth": smooth,
+        "palette": rng.integers(0, 256, (40, 4))[rng.integers(0, 40, x.shape)],
+        "noisy": smooth + rng.integers(0, 6, smooth.shape),
+        "smallest": smooth[:8, :8],
+    }
+    maps = {name: atlas.astype(np.uint8) for name, atlas in maps.items()}
+    for name, png in encode_maps(maps).items():
+        np.testing.assert_array_equal(Image.open(io.BytesIO(png)), maps[name])
+        Image.fromarray(maps[name]).save(plain := io.BytesIO(), "PNG")
+        assert len(png) <= (0.5 if name == "palette" else 1) * plain.tell()
 
 
 def test_rounding_keeps_coverage_smooth_parts_and_means():

@@ -15,7 +15,7 @@ from trompe.arguments import instance_of
 from trompe.files import PathLike, as_path
 from trompe.hosts.folder import write_folder
 from trompe.impostors.impostor import Impostor
-from trompe.impostors.storage.atlas_png import encode_atlas
+from trompe.impostors.storage.png import encode_maps
 
 FORMAT, VERSION = "trompe-atlas", 1
 # File systems take 255 bytes, and a letter may need four.
@@ -74,7 +74,7 @@ def export_atlas(impostor: Impostor, folder: PathLike) -> list[Path]:
     stem = re.sub(r"[^\w-]+", "_", impostor.name[:MAX_NAME_LETTERS]) or "model"
     images = {name: f"{stem}.impostor.{name}.png" for name in impostor.maps}
     description = msgspec.json.format(msgspec.json.encode(_describe(impostor, images)))
-    files = {file: encode_atlas(impostor.maps[name]) for name, file in images.items()}
+    files = {images[name]: png for name, png in encode_maps(impostor.maps).items()}
     files[f"{stem}.impostor.json"] = description + b"\n"
     return write_folder(as_path(folder), files, impostor.sources, stem)
 

@@ -14,9 +14,9 @@ from trompe.files import PathLike, as_path, refuse_to_overwrite, write_file, wri
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.impostors.cells import Cells
 from trompe.impostors.grid import Layout, ViewGrid
-from trompe.impostors.storage.atlas_png import encode_atlas
 from trompe.impostors.storage.crossed_cards import add_cards, crossed_cards
 from trompe.impostors.storage.extension import NAME, VERSION, Extension, is_impostor_file, plain_fields
+from trompe.impostors.storage.png import encode_maps
 from trompe.models.glb import GlbWriter
 
 MAP_FORMATS = {
@@ -116,11 +116,8 @@ def encode_impostor(impostor: Impostor) -> bytes:
     # The name comes from a file name, which need not be UTF-8.
     impostor = replace(impostor, name=impostor.name.encode(errors="replace").decode())
     writer, grid = GlbWriter(), impostor.grid
-    images = {
-        name: writer.add_image(encode_atlas(impostor.maps[name]), name=name)
-        for name in MAPS
-        if name in impostor.maps
-    }
+    pngs = encode_maps(impostor.maps)
+    images = {name: writer.add_image(pngs[name], name=name) for name in MAPS if name in pngs}
     cards = crossed_cards(grid, impostor.cells, impostor.frames, impostor.centre)
     add_cards(writer, cards, impostor.name, images["albedo"], unlit=impostor.is_unlit)
     extension = Extension(

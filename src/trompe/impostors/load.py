@@ -21,6 +21,7 @@ from trompe.impostors.storage.extension import (
     parse_extension,
     plain_fields,
 )
+from trompe.impostors.storage.png import SIGNATURE
 from trompe.impostors.switch_size import estimate_switch_size
 from trompe.models.glb import MAGIC, split_glb
 from trompe.models.gltf import schema
@@ -32,7 +33,6 @@ from trompe.models.sources import Sources
 MAX_EXTENT = 8
 # Deflate packs no tighter than this, so a smaller PNG cannot hold what its header declares.
 MAX_DEFLATE_RATIO = 1032
-PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
 def load_impostor(path: PathLike) -> Impostor:
@@ -115,7 +115,7 @@ def _maps(buffers: Buffers, images: dict[str, int], cells: Cells) -> dict[str, B
 
 def _open_map(buffers: Buffers, index: int, name: str, cells: Cells) -> OpenedImage:
     view = schema.item(buffers.document.images, index, "image").buffer_view
-    if view is None or not (data := bytes(buffers.view(view))).startswith(PNG_SIGNATURE):
+    if view is None or not (data := bytes(buffers.view(view))).startswith(SIGNATURE):
         raise damaged(f"its {name} map is not a PNG within the file")
     image = buffers.sources.open_image(data, f"its {name} map")
     width, height = cells.atlas_size
