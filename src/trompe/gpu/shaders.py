@@ -6,9 +6,13 @@ The directives, each on a line of its own:
     #if A || !B && C               with #else and #endif; a flag that is not given is false
     #const A                       declares `const A = true;` or false, once however often it is named
     #call HOOK(arguments);         calls every function that a `plug` flag has plugged into HOOK
+
+A package declares its flags in its own flags.toml, as NAME = "meaning". Any other flag is an error,
+whether it is in a directive or comes from Python, since a misspelt flag would silently be false.
 """
 
 import re
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -51,6 +55,14 @@ class Binding:
         if self.kind == "storage, read_write":
             stages &= ~wgpu.ShaderStage.VERTEX
         return {"binding": self.index, "visibility": stages, **_RESOURCE_LAYOUTS[self.kind]}
+
+
+@cache
+def declared_flags() -> frozenset[str]:
+    paths = (package / "flags.toml" for package in files("trompe").iterdir())
+    return frozenset(
+        name for path in paths if path.is_file() for name in tomllib.loads(path.read_text("utf-8"))
+    )
 
 
 def flags_of(**switches: object) -> frozenset[str]:
