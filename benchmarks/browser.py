@@ -71,7 +71,7 @@ def files_in(folder: Path, prefix: str) -> Routes:
 
 def encode_model(model: Model) -> bytes:
     writer = GlbWriter()
-    writer.add_model(model)
+    writer.add_meshes(model.meshes, model.name)
     return writer.to_bytes()
 
 

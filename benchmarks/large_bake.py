@@ -55,7 +55,7 @@ def write_boulder(path: Path) -> None:
         uvs=np.column_stack([u.ravel(), v.ravel()]),
     )
     writer = GlbWriter()
-    writer.add_model(model)
+    writer.add_meshes(model.meshes, model.name)
 
     def texture(mean: tuple[int, int, int]) -> dict[str, int]:
         tile = np.random.default_rng(mean).integers(-20, 20, (256, 256, 3)) + mean

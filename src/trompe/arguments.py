@@ -23,6 +23,14 @@ def finite_array(name: str, value: Any) -> NDArray[np.float64]:
     return array
 
 
+def regular_array(name: str, value: Any) -> NDArray[Any]:
+    """`value` in its own dtype. Rows of different lengths are refused."""
+    try:
+        return np.asarray(value)
+    except ValueError as error:
+        raise TrompeError(f"{name} must be a regular array: {error}") from error
+
+
 def require(name: str, array: NDArray[Any], holds: NDArray[np.bool_], rule: str) -> None:
     """Raise for the first item of `array` (along axis 0) where `holds` is false anywhere."""
     if holds.all():

@@ -137,3 +137,8 @@ def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
     """Raise if `output` is one of `inputs` under any name."""
     if output.exists() and any(source.exists() and output.samefile(source) for source in inputs):
         raise TrompeError(f"{output}: this is an input, and would be overwritten; choose another output")
+
+
+def relative_name(path: Path, folder: Path) -> str:
+    """`path` from `folder`, with forward slashes. A path that does not start with `folder` stays whole."""
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()

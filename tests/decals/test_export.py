@@ -177,7 +177,7 @@ def test_decals_that_miss_are_spoken_of_and_an_input_is_never_overwritten(out):
 @pytest.mark.parametrize("name", ["model.gltf", "shape.bin", "bark.png"])
 def test_a_file_of_the_model_is_not_overwritten_under_another_name(out, tmp_path, given, name):
     writer = GlbWriter()
-    writer.add_model(panel(texture=flag()))
+    writer.add_meshes(panel(texture=flag()).meshes, "model")
     document, binary = split_glb(writer.to_bytes(), "")
     document = json.loads(document) | {"images": [{"uri": "bark.png"}]}
     document["buffers"][0]["uri"] = "shape.bin"
@@ -207,7 +207,10 @@ def test_a_tint_is_not_taken_for_an_engines_data_when_the_file_is_read(out, colo
 def rigged():
     """A strip that bends at its middle and has a morph; and two nodes, one mirrored, that share a panel."""
     writer, strip = GlbWriter(), quads([SQUARE * (1, 0.5, 1) + (0, y, 0) for y in (-0.5, 0.5)])
-    skinned, plain = writer.add_model(strip), writer.add_model(panel(0.4))
+    skinned, plain = (
+        writer.add_meshes(strip.meshes, strip.name),
+        writer.add_meshes(panel(0.4).meshes, "model"),
+    )
     document, heights = writer.document, strip.meshes[0].positions[:, 1:2]
     primitive = document["meshes"][0]["primitives"][0]
     primitive["attributes"] |= {

@@ -11,12 +11,12 @@ def test_no_readable_texel_mixes_two_images(seed):
     sizes = np.random.default_rng(seed).choice([1, 3, 16, 45, 64, 77, 130], (12, 2))
     images = [np.full((*size, 4), index + 1, np.uint8) for index, size in enumerate(sizes)]
     packing = pack(images, 4096)
-    sheet = packing.sheet(images)[..., 0]
+    atlas = packing.atlas(images)[..., 0]
     for index, (corner, size, level) in enumerate(zip(*packing[1:], strict=True)):
         grain = 1 << level
         (left, top), (right, bottom) = corner // grain * grain, -(-(corner + size) // grain) * grain
-        assert (sheet[top:bottom, left:right] == index + 1).all()
-        assert sheet.shape[0] % grain == sheet.shape[1] % grain == 0
+        assert (atlas[top:bottom, left:right] == index + 1).all()
+        assert atlas.shape[0] % grain == atlas.shape[1] % grain == 0
         assert size.max() <= 4 * grain
 
 

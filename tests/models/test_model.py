@@ -120,7 +120,7 @@ def test_the_writer_can_add_to_a_file(tmp_path):
     gltf.node["extras"] = {"kept": True}
     text, binary = split_glb(gltf.glb(), "thing")
     writer = GlbWriter(json.loads(text), binary)
-    writer.add_model(Model.from_arrays(TRIANGLE + 2))
+    writer.add_meshes(Model.from_arrays(TRIANGLE + 2).meshes, "model")
     assert writer.document["nodes"][0] == gltf.node
     assert_array_equal(
         load_model(write(tmp_path / "a.glb", writer.to_bytes())).bounds, [(0, 0, 0), (3, 3, 2)]

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from trompe.errors import TrompeError
 from trompe.models.sources import would_find_the_same
-from trompe.models.texels import texture_uvs
+from trompe.models.triangles import texture_uvs
 
 RED, BLUE = np.full((2, 2, 3), (255, 0, 0), np.uint8), np.full((2, 2, 3), (128, 128, 255), np.uint8)
 QUAD = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nusemtl {}\nf 1/1 2/2 3/3 4/4\n"

@@ -5,7 +5,7 @@ from subprocess import TimeoutExpired
 
 import pytest
 
-from trompe.models.formats.watchdog import run_watched
+from trompe.models.formats.assimp import run_watched
 
 # It gets a tenth of the processor, as on a machine with much else to do.
 CROWDED_OUT = """

@@ -1,4 +1,4 @@
-"""Reading the one model in a zip, as asset shops sell them.
+"""ReadResult the one model in a zip, as asset shops sell them.
 
 1. List its files, and those of the zips within it. Each inner zip counts as a folder.
 2. Choose the model by the names alone. One model may be there in several formats and levels of detail.
@@ -19,7 +19,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from trompe.errors import TrompeError
 from trompe.files import MAX_FILE_BYTES
-from trompe.models.report import listed
+from trompe.models.report import quoted_names
 from trompe.models.search import LEVELS_TO_PROJECT
 from trompe.text import decode_text, encoding_of
 
@@ -181,7 +181,7 @@ def _choose(
     if not models:
         if foreign := [str(name) for name in members if name.suffix.lower() in _FOREIGN_SUFFIXES]:
             raise NoSingleModel(
-                f"trompe cannot read its {listed(foreign)}; unpack that, or export it as .glb"
+                f"trompe cannot read its {quoted_names(foreign)}; unpack that, or export it as .glb"
             )
         raise NoSingleModel(f"it holds no model; trompe looks for {', '.join(suffixes)}")
 
@@ -199,7 +199,7 @@ def _choose(
     # oak/model.obj and ash/model.obj are two models, unless they are copies of one file.
     rivals = {members[name].info.CRC for name in candidates if _is_like(name, chosen)}
     if len({_subject(name.stem) for name in candidates}) > 1 or len(rivals) > 1:
-        raise NoSingleModel(f"it holds several models, {listed([*map(str, candidates)])}; {_UNPACK_IT}")
+        raise NoSingleModel(f"it holds several models, {quoted_names([*map(str, candidates)])}; {_UNPACK_IT}")
     return chosen, [name for name in models if name != chosen]
 
 

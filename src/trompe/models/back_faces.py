@@ -28,22 +28,19 @@ def with_twins_one_sided(meshes: list[Mesh]) -> list[Mesh]:
     has_twin = have_twins(meshes)
     one_sided = {mesh.material: replace(mesh.material, double_sided=False) for mesh in meshes}
     result = []
-    for mesh, twins in zip(
-        meshes, np.split(has_twin, np.cumsum([len(m.indices) for m in meshes])), strict=False
-    ):
-        if mesh.material.double_sided and twins.any():
-            for chosen, material in ((~twins, mesh.material), (twins, one_sided[mesh.material])):
-                if chosen.any():
-                    result.append(
-                        tidied(replace(mesh, indices=mesh.indices[chosen], material=material), "it")
-                    )
-        else:
+    ends = np.cumsum([len(mesh.indices) for mesh in meshes])
+    for mesh, twins in zip(meshes, np.split(has_twin, ends[:-1]), strict=True):
+        if not (mesh.material.double_sided and twins.any()):
             result.append(mesh)
+            continue
+        for chosen, material in ((~twins, mesh.material), (twins, one_sided[mesh.material])):
+            if chosen.any():
+                result.append(tidied(replace(mesh, indices=mesh.indices[chosen], material=material), "it"))
     return result
 
 
 def have_twins(meshes: list[Mesh]) -> Bools:
-    """For each triangle of each mesh in turn."""
+    """For each triangle of all the meshes, in order."""
     size = max(float(np.ptp(mesh.positions - mesh.positions[0])) for mesh in meshes) or 1.0
     starts, normals = [], []
     for mesh in meshes:
@@ -54,7 +51,7 @@ def have_twins(meshes: list[Mesh]) -> Bools:
         normals.append(_hashed(np.nan_to_num(normalize(np.cross(b - a, c - a))) / NORMAL_STEP))
     start, normal = np.concatenate(starts), np.concatenate(normals)[:, None]
     end = np.roll(start, -1, axis=1)
-    # Turning an edge round and flipping its normal negates this hash.
+    # Reversing an edge and flipping its normal negates this hash.
     edges = (start * start * ODD[0] + start) - (end * end * ODD[0] + end) + normal
     keys = np.sort(edges, axis=None)
     opposites = -keys[::-1]

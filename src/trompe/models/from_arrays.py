@@ -5,13 +5,13 @@ from typing import Any, TypedDict, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.arguments import finite_array, instance_of, number, one_of, require, rows
+from trompe.arguments import finite_array, instance_of, number, one_of, regular_array, require, rows
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.models.color import linear_color, linear_colors
 from trompe.models.formats.polygons import triangulate
 from trompe.models.images import ImageLike, load_image
-from trompe.models.material import AlphaMode, Material, Texture
+from trompe.models.material import AlphaMode, Material, Texture, Wrap
 from trompe.models.mesh import Mesh, tidied
 
 
@@ -51,7 +51,7 @@ def _material_from_options(options: MaterialOptions) -> Material:
             raise TrompeError(
                 f"{option} is no option; choose from {', '.join(MaterialOptions.__annotations__)}"
             )
-    texture = _texture("texture", options.get("texture"))
+    texture = as_texture("texture", options.get("texture"))
     opacity = number("opacity", options.get("opacity", 1), 0, 1)
     cutoff = number("alpha_cutoff", options.get("alpha_cutoff", 0.5), 0, 1)
     has_holes = texture is not None and bool(texture.pixels[..., 3].min() < 255 * cutoff)
@@ -64,7 +64,7 @@ def _material_from_options(options: MaterialOptions) -> Material:
         base_color_texture=texture,
         metallic=number("metallic", options.get("metallic", 0), 0, 1),
         roughness=number("roughness", options.get("roughness", 1), 0, 1),
-        normal_texture=_texture("normal_texture", options.get("normal_texture")),
+        normal_texture=as_texture("normal_texture", options.get("normal_texture")),
         emissive=tuple((emissive * emissive_strength).tolist()),
         alpha_mode=one_of("alpha_mode", alpha_mode, get_args(AlphaMode)),
         alpha_cutoff=cutoff,
@@ -104,8 +104,10 @@ def mesh_from_arrays(
     return tidied(mesh, "positions")
 
 
-def _texture(name: str, image: ImageLike | Texture | None) -> Texture | None:
-    return image if image is None or isinstance(image, Texture) else Texture(load_image(image, name))
+def as_texture(name: str, image: ImageLike | Texture | None, wrap: Wrap = "repeat") -> Texture | None:
+    if image is None or isinstance(image, Texture):
+        return image
+    return Texture(load_image(image, name), (wrap, wrap))
 
 
 def _triangles(indices: ArrayLike | None, points: Floats) -> Ints:
@@ -160,13 +162,9 @@ def _repeats(corners: Ints, sizes: Ints) -> int:
 
 def _vertex_colors(colors: Any) -> Floats:
     """Linear (n, 3), or (n, 4) where alpha is given."""
-    try:
-        has_alpha = np.ndim(colors) == 2 and np.shape(colors)[1] == 4
-    except ValueError as error:
-        raise TrompeError(f"colors must be a regular array: {error}") from error
-    if not has_alpha:
+    array = regular_array("colors", colors)
+    if array.shape[1:] != (4,):
         return linear_colors("colors", colors).reshape(-1, 3)
-    array = np.asarray(colors)
     rgba = array / 255 if array.dtype == np.uint8 else finite_array("colors", array)
     require("colors", rgba, (rgba >= 0) & (rgba <= 1), "be from 0 to 1, or a uint8 array")
     return np.column_stack([linear_colors("colors", rgba[:, :3]), rgba[:, 3]])

@@ -3,7 +3,8 @@
 import json
 import math
 import struct
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +13,7 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bytes, Floats, Ints
 from trompe.models.images import encode_png
 from trompe.models.material import Material, Texture, UvTransform
-from trompe.models.mesh import Mesh
-
-if TYPE_CHECKING:
-    from trompe.models.model import Model
+from trompe.models.mesh import Mesh, aabb_of
 
 Json = dict[str, Any]
 
@@ -133,12 +131,13 @@ class GlbWriter:
     def add_image(self, encoded: bytes, mime: str = "image/png", name: str = "") -> int:
         return self.add("images", _named(name) | {"bufferView": self.add_view(encoded), "mimeType": mime})
 
-    def add_model(self, model: "Model") -> int:
-        """Add `model` to the default scene as one node with one mesh, and return the node."""
-        centre, size = model.bounds.mean(axis=0), np.ptp(model.bounds, axis=0).max()
+    def add_meshes(self, meshes: Sequence[Mesh], name: str) -> int:
+        """Add `meshes` to the default scene as one node, and return the node."""
+        aabb = aabb_of(meshes)
+        centre, size = aabb.mean(axis=0), np.ptp(aabb, axis=0).max()
         origin = centre if np.abs(centre).max() > FAR_FROM_ORIGIN * size else np.zeros(3)
-        primitives = [self._primitive(mesh, origin) for mesh in model.meshes]
-        node = _named(model.name) | {"mesh": self.add("meshes", {"primitives": primitives})}
+        primitives = [self._primitive(mesh, origin) for mesh in meshes]
+        node = _named(name) | {"mesh": self.add("meshes", {"primitives": primitives})}
         index = self.add("nodes", node | ({"translation": origin.tolist()} if origin.any() else {}))
         scene = self.document.setdefault("scenes", [{}])[self.document.setdefault("scene", 0)]
         scene.setdefault("nodes", []).append(index)

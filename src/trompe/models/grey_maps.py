@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from trompe.arguments import number, regular_array
 from trompe.errors import TrompeError
 from trompe.files import read_file
 from trompe.geometry.arrays import Bools, Floats
@@ -64,10 +65,7 @@ def load_grey_map(name: str, source: ImageLike) -> GreyMap:
         return _from_image(str(source), identify(data, str(source), NOT_A_MAP), data)
     if isinstance(source, Image.Image):
         return _from_image(name, source, None)
-    try:
-        array = np.asarray(source)
-    except ValueError as error:
-        raise TrompeError(f"{name} must be a regular array: {error}") from error
+    array = regular_array(name, source)
     if array.ndim != 2 or array.size == 0 or array.dtype.kind not in "buif":
         raise TrompeError(
             f"{name} must be a path, a Pillow image or numbers of shape (rows, columns), "
@@ -128,3 +126,41 @@ def _decode(label: str, image: Image.Image, data: bytes | None) -> NDArray[Any]:
     if stored == "LA;16B":  # Its four bytes were read as they lie.
         low_bytes = low_bytes[..., [1, 1, 1, 3]]
     return np.asarray(high_bytes.astype(np.uint16) << 8 | low_bytes)
+
+
+def density_map(density: float | ImageLike | None, peak: float | None, count: int | None) -> Floats:
+    """(rows, columns) points per square metre; with a `count`, only their proportions matter."""
+    if density is None and count is None:
+        raise TrompeError("scatter needs a density, in points per square metre, or a count; give one")
+    is_number = isinstance(density, int | float | np.number) or getattr(density, "shape", None) == ()
+    if count is not None and (is_number or peak is not None):
+        raise TrompeError(
+            f"count and {'density' if is_number else 'peak'} both say how many; give one of them"
+        )
+    if density is None or is_number:
+        if peak is not None:
+            raise TrompeError("peak is the density of white in a map; leave it out, or give a map as density")
+        return np.full((1, 1), 1 if density is None else number("density", density, 0))
+    grey = load_grey_map("density", density)
+    if grey.is_picture:  # Nothing was painted where it is transparent.
+        np.nan_to_num(grey.values, copy=False)
+    grey.require(np.isfinite(grey.values) & (grey.values >= 0), "be 0 or more", "put 0 where nothing grows")
+    if peak is not None:
+        return grey.fractions("peak") * number("peak", peak, 0)
+    if count is None and (grey.is_picture or grey.white > 1):
+        raise TrompeError(f"{grey.label}: its greys have no unit; give peak, the density of white, or count")
+    return grey.values
+
+
+def on_one_grid(densities: Floats, share: Floats) -> tuple[Floats, Floats]:
+    """Both maps on a grid about as fine as the finer. Density's cells are only split, so its edges stay."""
+    for axis in (0, 1):
+        densities = densities.repeat(max(round(share.shape[axis] / densities.shape[axis]), 1), axis)
+        have, want = share.shape[axis], densities.shape[axis]
+        if have != want:
+            edges = np.arange(want + 1) * have / want
+            cell = np.minimum(edges.astype(np.intp), have - 1)
+            beyond = np.expand_dims(cell + 1 - edges, 1 - axis)
+            totals = share.cumsum(axis).take(cell, axis) - beyond * share.take(cell, axis)
+            share = np.diff(totals, axis=axis) * (want / have)
+    return densities, share

@@ -1,4 +1,4 @@
-"""Many images on one sheet, so that its mips never mix two of them.
+"""Many images in one atlas, so that its mips never mix two of them.
 
 Each image gets a cell whose corner and sides are multiples of its *grain*, a power of two. Until a texel is
 as large as the grain, every texel of every level then lies within one cell. The rest of a cell mirrors its
@@ -17,7 +17,7 @@ from trompe.models.images import load_image
 
 
 class Packing(NamedTuple):
-    """size: the sheet's width and height.
+    """size: the atlas's width and height.
     corners, sizes: (n, 2), each image's top left texel, and its width and height.
     last_levels: (n,), the coarsest mip level at which each may be read.
     """
@@ -27,16 +27,16 @@ class Packing(NamedTuple):
     sizes: Ints
     last_levels: Ints
 
-    def sheet(self, images: Sequence[Bytes]) -> Bytes:
+    def atlas(self, images: Sequence[Bytes]) -> Bytes:
         """(h, w, 4). An image of another size than was packed is stretched."""
-        sheet = np.zeros((self.size[1], self.size[0], 4), np.uint8)
+        atlas = np.zeros((self.size[1], self.size[0], 4), np.uint8)
         cells = _cells(self.sizes, self.last_levels)
         for image, (x, y), size, cell in zip(images, self.corners, self.sizes, cells, strict=True):
             if image.shape[1::-1] != tuple(size):
                 image = np.asarray(Image.fromarray(image).resize(tuple(size), Image.Resampling.BILINEAR))
             margins = [(0, cell[1] - size[1]), (0, cell[0] - size[0]), (0, 0)]
-            sheet[y : y + cell[1], x : x + cell[0]] = np.pad(image, margins, "symmetric")
-        return sheet
+            atlas[y : y + cell[1], x : x + cell[0]] = np.pad(image, margins, "symmetric")
+        return atlas
 
 
 def load_images(value: Any, name: str = "image") -> list[Bytes]:

@@ -26,7 +26,7 @@ from PIL import (
     WebPImagePlugin,
 )
 
-from trompe.arguments import require
+from trompe.arguments import regular_array, require
 from trompe.errors import TrompeError
 from trompe.extras import needing
 from trompe.files import PathLike, read_file
@@ -180,10 +180,7 @@ def _from_pillow(image: Image.Image) -> Bytes:
 
 
 def _from_array(name: str, value: ArrayLike) -> Bytes:
-    try:
-        array = np.asarray(value)
-    except ValueError as error:
-        raise TrompeError(f"{name} must be a regular array: {error}") from error
+    array = regular_array(name, value)
     if array.ndim == 2:
         array = array[..., None]
     if array.ndim != 3 or not 1 <= array.shape[2] <= 4:

@@ -1,6 +1,12 @@
 """How much a model may hold. A few bytes can declare billions, so readers check before they allocate."""
 
+from typing import Any
+
+import numpy as np
+
+from trompe.arguments import finite_array, require
 from trompe.errors import TrompeError
+from trompe.geometry.arrays import Floats
 
 # With instances expanded. A raw photogrammetry scan has 10 to 30 million.
 MAX_TRIANGLES = 50_000_000
@@ -39,3 +45,10 @@ def check_texture_size(pixels: int) -> None:
         raise TrompeError(
             f"its images decode to more than the limit of {MAX_TEXTURE_BYTES // 2**30} GiB; scale them down"
         )
+
+
+def coordinates(name: str, value: Any) -> Floats:
+    """Metres in an array of any shape, refused if they are too large to draw."""
+    array = finite_array(name, value)
+    require(name, array, np.abs(array) <= MAX_COORDINATE, f"be within {MAX_COORDINATE:g} m")
+    return array

@@ -1,9 +1,14 @@
-"""`load_model`: unpack a zip, add the model's own settings, pick the reader, then turn and scale."""
+"""`load_model`: unpack a zip, add the model's own settings, pick the reader, then rotate and scale.
+
+A format is known by its first bytes where possible, since downloads are often misnamed or still compressed.
+"""
 
 import hashlib
 import os
 import pkgutil
+import re
 import warnings
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,18 +16,15 @@ from pathlib import Path
 import numpy as np
 
 from trompe.errors import TrompeError, printable
-from trompe.files import PathLike, as_path, parsing, read_file
+from trompe.files import MAX_FILE_BYTES, PathLike, as_path, parsing, read_file
 from trompe.models import archive
-from trompe.models.axes import Y_UP_FROM, Reading
-from trompe.models.choices import AlphaLike, NodesLike, TexturesLike
-from trompe.models.formats.recognition import format_of, unwrapped
 from trompe.models.maps import note_bare_materials
 from trompe.models.mesh import merged
 from trompe.models.model import Model
-from trompe.models.options import LoadOptions, checked_options
-from trompe.models.report import ModelWarning, listed
+from trompe.models.options import Y_UP_FROM, AlphaLike, LoadOptions, NodesLike, TexturesLike, checked_options
+from trompe.models.report import ModelWarning, quoted_names
 from trompe.models.sidecar import Sidecar, misnamed_sidecars, read_sidecar, sidecar_path
-from trompe.models.sources import Sources
+from trompe.models.sources import ReadResult, Sources
 
 # By name, so that only the one that is needed is imported. Those that keep most of a model come first.
 READERS = {
@@ -35,6 +37,24 @@ READERS = {
     ".stl": "trompe.models.formats.stl:read_stl",
 }
 SUFFIXES = (*READERS, archive.SUFFIX)
+
+GZIP_MAGIC = b"\x1f\x8b\x08"
+
+# Models shrink to a tenth at best, but a small one may be mostly padding.
+MAX_GZIP_RATIO, GZIP_ALLOWANCE = 100, 2**24
+
+SIGNATURES = {
+    ".glb": rb"glTF",
+    ".gltf": rb'\s*\{\s*"',
+    ".fbx": rb"Kaydara FBX Binary|; FBX \d",
+    ".dae": rb"\s*(<[?!][^<]*)*<COLLADA",
+    ".ply": rb"ply\s+(format|comment)",
+}
+# These could be chance, so they count only where the name tells nothing.
+WEAK_SIGNATURES = {
+    ".stl": rb"\s*solid\b.*\s+facet",
+    ".obj": rb"(\s*(#|(mtllib|usemtl|[og])\s).*\n)*+\s*v\s+[-+.\d]",
+}
 
 
 def load_model(
@@ -63,9 +83,8 @@ def load_model(
     alpha: "opaque", "mask" or "blend", for all materials or as {material: mode}.
     vertex_colors: whether to draw them. By default they are drawn unless they seem to be an engine's data.
     """
-    path, placing = as_path(path), {"up": up, "scale": scale}
-    choices = {"nodes": nodes, "textures": textures, "alpha": alpha, "vertex_colors": vertex_colors}
-    model = read_model(path, checked_options(placing | choices))
+    path = as_path(path)
+    model = read_model(path, checked_options(up, scale, nodes, textures, alpha, vertex_colors))
     for note in model.report.notes:
         warnings.warn(printable(f"{path}: {note}"), ModelWarning, stacklevel=2)
     return model
@@ -90,21 +109,22 @@ def _read_file(
     path: Path, options: LoadOptions, sidecar: Sidecar | None, folders: Sequence[Path] = ()
 ) -> Model:
     """folders: more places to search for the files that it names."""
-    up, scale, choices = options.over(sidecar.load_options) if sidecar else options
-    sources = Sources(path, choices, also=folders)
+    options = options.over(sidecar.load_options) if sidecar else options
+    sources = Sources(path, options, also=folders)
     data = sources.read(path)
     if sidecar:
         sources.report.digests[sidecar.path.absolute()] = sidecar.digest
     # NaN is looked for where it matters.
     with parsing(path, if_too_large="simplify the model"), np.errstate(all="ignore"):
-        reading = _read(data, sources)
+        result = _read(data, sources)
+        rotation = Y_UP_FROM[options.up or result.up] @ Y_UP_FROM[result.up].T
         model_from_file = np.eye(4)
-        model_from_file[:3, :3] = (scale or 1) * Y_UP_FROM[up or reading.up] @ Y_UP_FROM[reading.up].T
+        model_from_file[:3, :3] = (options.scale or 1) * rotation
         return Model(
-            merged(reading.meshes),
+            merged(result.meshes),
             path.stem,
             tuple(sources.report.digests),
-            reading.undrawn,
+            result.undrawn,
             sources.report,
             bake_options=sidecar.bake_options if sidecar else {},
         ).transformed(model_from_file)
@@ -135,17 +155,44 @@ def _read_archive(path: Path, options: LoadOptions, sidecar: Sidecar | None) -> 
     )
     if files.passed_over:
         chosen = files.model.relative_to(files.root).as_posix()
-        report.note(f"read '{chosen}', and not {listed(files.passed_over)}; unpack the zip to use another")
+        report.note(
+            f"read '{chosen}', and not {quoted_names(files.passed_over)}; unpack the zip to use another"
+        )
     return replace(model, name=path.stem, sources=tuple(report.digests), report=report)
 
 
-def _read(data: bytes, sources: Sources) -> Reading:
-    data = unwrapped(data)
-    suffix = format_of(data, sources.path, list(READERS))
+def _read(data: bytes, sources: Sources) -> ReadResult:
+    data = _without_gzip(data)
+    suffix = _format_of(data, sources.path)
     if suffix is None:
         raise TrompeError(f"not a kind of model that trompe reads; export it as one of {', '.join(READERS)}")
-    reading: Reading = pkgutil.resolve_name(READERS[suffix])(data, sources)
-    if not reading.meshes:
+    result: ReadResult = pkgutil.resolve_name(READERS[suffix])(data, sources)
+    if not result.meshes:
         raise TrompeError("it has no triangles, and points and lines are not drawn; export it with faces")
-    note_bare_materials(reading.meshes, sources)
-    return reading
+    note_bare_materials(result.meshes, sources)
+    return result
+
+
+def _without_gzip(data: bytes) -> bytes:
+    """Web servers keep models in gzip, and some downloads stay so."""
+    if not data.startswith(GZIP_MAGIC):
+        return data
+    limit, stream = min(GZIP_ALLOWANCE + MAX_GZIP_RATIO * len(data), MAX_FILE_BYTES), zlib.decompressobj(31)
+    try:
+        content = stream.decompress(data, limit)
+    except zlib.error as error:
+        raise TrompeError(f"its gzip wrapping is damaged ({error}); copy it again") from error
+    if not stream.eof or not content:
+        cause = f"unpacks to over {limit // 2**20:,} MiB" if len(content) == limit else "is cut short"
+        raise TrompeError(f"its gzip wrapping {cause}; unpack it yourself, or copy it again")
+    return content
+
+
+def _format_of(data: bytes, path: Path) -> str | None:
+    """A key of `READERS`. The suffix need not come last: oak.obj.txt is an OBJ."""
+    head = data[:4096].removeprefix(b"\xef\xbb\xbf")
+    strong, weak = (
+        [key for key, rule in each.items() if re.match(rule, head)] for each in (SIGNATURES, WEAK_SIGNATURES)
+    )
+    named = [suffix.lower() for suffix in reversed(path.suffixes) if suffix.lower() in READERS]
+    return next(iter(strong + named + weak), None)

@@ -19,8 +19,8 @@ from trompe.models.material import Material, Texture
 from trompe.models.mesh import Mesh
 from trompe.models.report import TextureEntry
 from trompe.models.sources import Sources
-from trompe.models.texels import texel_indices
 from trompe.models.texture_names import parse_name
+from trompe.models.triangles import texel_indices
 
 # A height map's range from black to white, as a share of its width. The formats leave it open.
 BUMP_HEIGHT = 0.01
@@ -47,7 +47,7 @@ class Map(NamedTuple):
 
 def read_maps(material: str, stated: dict[str, Map], sources: Sources) -> dict[str, Texture]:
     """By slot. Without its colour map or its holes a model would look wrong, so only those must be there."""
-    chosen, textures = sources.choices.textures_of(material), {}
+    chosen, textures = sources.options.textures_of(material), {}
     usual = stated.get("color", Map("")).like
     for slot, path in chosen.items():
         if path:
@@ -106,11 +106,11 @@ def do_without(material: str, slot: str, name: str, error: TrompeError, sources:
 
 def guess_maps(material: Material, taken: dict[str, Texture], sources: Sources) -> dict[str, Texture]:
     """For a material with UVs, in a model with no colour maps. Engines keep the links elsewhere."""
-    name, report, chosen = material.name, sources.report, sources.choices.textures_of(material.name)
+    name, report, chosen = material.name, sources.report, sources.options.textures_of(material.name)
     if "color" in chosen:
         return {}
     paths = sources.find_named_after(name)
-    # Exporters leave a grey where a texture was. Any other colour is meant, unless a name is plain enough.
+    # Exporters leave grey where a texture was. Other colours stay, unless an image matches exactly.
     image = parse_name(paths["color"].name) if paths else None
     if not (image and (_is_grey(material) or (image.slot and image.subject == parse_name(name).subject))):
         return {}
@@ -141,7 +141,7 @@ def note_bare_materials(meshes: list[Mesh], sources: Sources) -> None:
     ]
     has_guessed = any(entry.origin == "guessed" for entry in sources.report.textures)
     if bare and (has_guessed or (len(bare) == len(meshes) and sources.has_images_near())):
-        for name in (name for name in bare if "color" not in sources.choices.textures_of(name)):
+        for name in (name for name in bare if "color" not in sources.options.textures_of(name)):
             sources.report.note(
                 "found no texture for {}, though images lie near; the textures option names one", name
             )

@@ -31,12 +31,8 @@ class Texture:
 
     def __post_init__(self) -> None:
         pixels = self.pixels
-        if not (
-            isinstance(pixels, np.ndarray)
-            and pixels.dtype == np.uint8
-            and pixels.shape[2:] == (4,)
-            and pixels.size
-        ):
+        is_rgba = isinstance(pixels, np.ndarray) and pixels.dtype == np.uint8 and pixels.shape[2:] == (4,)
+        if not (is_rgba and pixels.size):
             object.__setattr__(self, "pixels", load_image(pixels, "pixels"))
 
 

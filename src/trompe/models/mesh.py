@@ -118,6 +118,12 @@ def merged(meshes: Iterable[Mesh]) -> tuple[Mesh, ...]:
     return tuple(group[0] if len(group) == 1 else _concatenated(group) for group in groups.values())
 
 
+def aabb_of(meshes: Iterable[Mesh]) -> Floats:
+    """(2, 3): the lowest and the highest corner."""
+    corners = [reduce(mesh.positions, axis=0) for mesh in meshes for reduce in (np.min, np.max)]
+    return np.array([np.min(corners, axis=0), np.max(corners, axis=0)])
+
+
 def smooth_normals(positions: Floats, indices: Ints) -> Floats:
     """(n, 3) unit normals, the mean of each vertex's triangles by area. Up, where those cancel."""
     a, b, c = positions[indices.T]

@@ -18,7 +18,7 @@ from trompe.models.from_arrays import MaterialOptions, chosen_material, mesh_fro
 from trompe.models.glb import GlbWriter
 from trompe.models.limits import check_geometry_size
 from trompe.models.material import Material
-from trompe.models.mesh import Mesh, merged, placed
+from trompe.models.mesh import Mesh, aabb_of, merged, placed
 from trompe.models.report import ModelReport
 
 if TYPE_CHECKING:
@@ -101,8 +101,7 @@ class Model:
     @cached_property
     def bounds(self) -> Floats:
         """(2, 3): the lowest and the highest corner."""
-        corners = [reduce(mesh.positions, axis=0) for mesh in self.meshes for reduce in (np.min, np.max)]
-        points = np.concatenate([corners, self.undrawn])
+        points = np.concatenate([aabb_of(self.meshes), self.undrawn])
         return np.array([points.min(axis=0), points.max(axis=0)])
 
     def transformed(self, matrix: ArrayLike) -> "Model":
@@ -139,5 +138,5 @@ class Model:
             raise TrompeError(f"{path}: models are saved as binary glTF; end the name with .glb")
         refuse_to_overwrite(path, self.sources)
         writer = GlbWriter()
-        writer.add_model(self)
+        writer.add_meshes(self.meshes, self.name)
         write_file(path, writer.to_bytes())

@@ -1,54 +1,143 @@
-"""The options of `load_model` as one value, and how two sets of them combine."""
+"""The options of `load_model`, checked before the file is opened."""
 
 import os
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeVar, get_args
+
+import numpy as np
 
 from trompe.arguments import one_of, positive
 from trompe.errors import TrompeError
 from trompe.files import PathLike
-from trompe.models.axes import Y_UP_FROM
-from trompe.models.choices import Choices, checked_choices, matches
-from trompe.models.sources import URL
+from trompe.geometry.arrays import Floats
+from trompe.models.material import AlphaMode
+from trompe.models.report import quoted_names
 from trompe.spelling import quoted
 
+# The shortest rotation that brings each axis to +Y.
+Y_UP_FROM: dict[str, Floats] = {
+    "x": np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]),
+    "y": np.eye(3),
+    "z": np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]),
+    "-x": np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, 1]]),
+    "-y": np.diag([1.0, -1, -1]),
+    "-z": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
+}
 
-class LoadOptions(NamedTuple):
-    """None is an option that was not given."""
+T = TypeVar("T")
 
-    up: str | None
-    scale: float | None
-    choices: Choices
+URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+
+SLOTS = ("color", "opacity", "normal", "roughness", "metallic", "emissive", "occlusion")
+
+NodesLike = str | Iterable[str] | None
+TexturesLike = PathLike | Mapping[str, PathLike | Mapping[str, PathLike]] | None
+AlphaLike = str | Mapping[str, str] | None
+
+
+@dataclass(frozen=True)
+class LoadOptions:
+    """See `load_model`. Nodes and materials are patterns, and a texture of None is to be left out."""
+
+    up: str | None = None
+    scale: float | None = None
+    nodes: tuple[str, ...] = ()
+    textures: dict[str, dict[str, Path | None]] = field(default_factory=dict)
+    alpha: dict[str, AlphaMode] = field(default_factory=dict)
+    vertex_colors: bool | None = None
 
     def over(self, weaker: "LoadOptions") -> "LoadOptions":
-        """These, and `weaker` wherever these say nothing: material by material, and slot by slot."""
-        own, other = self.choices, weaker.choices
+        """These options, with `weaker` filling the gaps: material by material, and slot by slot."""
         textures = {
-            name: {slot: path for slot, path in slots.items() if slot not in own.textures_of(name)}
-            for name, slots in other.textures.items()
+            name: {slot: path for slot, path in slots.items() if slot not in self.textures_of(name)}
+            for name, slots in weaker.textures.items()
         }
-        for name, slots in own.textures.items():
+        for name, slots in self.textures.items():
             textures[name] = textures.get(name, {}) | slots
-        alpha = {
-            name: mode
-            for name, mode in other.alpha.items()
-            if not any(matches(name, pattern) for pattern in own.alpha)
-        }
-        vertex_colors = other.vertex_colors if own.vertex_colors is None else own.vertex_colors
-        choices = Choices(own.nodes or other.nodes, textures, alpha | own.alpha, vertex_colors)
-        return LoadOptions(self.up or weaker.up, self.scale or weaker.scale, choices)
+        alpha = {name: mode for name, mode in weaker.alpha.items() if not self.alpha_of(name)}
+        return LoadOptions(
+            self.up or weaker.up,
+            self.scale or weaker.scale,
+            self.nodes or weaker.nodes,
+            textures,
+            alpha | self.alpha,
+            weaker.vertex_colors if self.vertex_colors is None else self.vertex_colors,
+        )
+
+    def textures_of(self, material: str) -> dict[str, Path | None]:
+        return {slot: path for slots in _matching(self.textures, material) for slot, path in slots.items()}
+
+    def alpha_of(self, material: str) -> AlphaMode | None:
+        return next(reversed(_matching(self.alpha, material)), None)
+
+    def has_own_alpha_mode(self, material: str) -> bool:
+        """Whether the user gave this material an alpha mode by name, which draws it even if invisible."""
+        return any(matches(material, pattern) for pattern in self.alpha if pattern != "*")
+
+    def check_materials(self, materials: list[str]) -> None:
+        """A misspelt name would otherwise do nothing, silently."""
+        for option, patterns in (("textures", self.textures), ("alpha", self.alpha)):
+            for pattern in patterns:
+                if not any(matches(name, pattern) for name in materials):
+                    raise TrompeError(
+                        f"{option} names the material '{pattern}', but it has {quoted_names(materials, 12)}; "
+                        "name one of those"
+                    )
 
 
-def checked_options(options: Mapping[str, Any]) -> LoadOptions:
-    """From keywords of `load_model`, as far as they can be judged without a model."""
-    choices = dict(options)
-    up, scale = choices.pop("up", None), choices.pop("scale", None)
+def checked_options(
+    up: str | None = None,
+    scale: float | None = None,
+    nodes: NodesLike = None,
+    textures: TexturesLike = None,
+    alpha: AlphaLike = None,
+    vertex_colors: bool | None = None,
+) -> LoadOptions:
+    """The keywords of `load_model`, checked as far as they can be without a model."""
+    names = [] if nodes is None else [nodes] if isinstance(nodes, str) else nodes
+    patterns = tuple(names) if isinstance(names, Iterable) else ()
+    if nodes is not None and not (patterns and all(isinstance(name, str) for name in patterns)):
+        raise TrompeError(f"nodes must be a name, or a list of at least one, not {nodes!r}")
+    if vertex_colors not in (None, True, False):
+        raise TrompeError(f"vertex_colors must be true or false, not {vertex_colors!r}")
     return LoadOptions(
         None if up is None else one_of("up", str(up).removeprefix("+"), Y_UP_FROM),
         None if scale is None else positive("scale", scale),
-        checked_choices(**choices),
+        patterns,
+        {material: _slots(slots) for material, slots in _by_material(textures).items()},
+        {name: one_of("alpha", mode, get_args(AlphaMode)) for name, mode in _by_material(alpha).items()},
+        vertex_colors,
     )
+
+
+def matches(name: str, pattern: str) -> bool:
+    """In any letter case. A name with brackets in it, such as Bark[2], also matches itself."""
+    return name == pattern or fnmatchcase(name.casefold(), pattern.casefold())
+
+
+def _matching(by_pattern: dict[str, T], name: str) -> list[T]:
+    """The values that apply, weakest first: "*", other patterns, then the name itself."""
+    patterns = [pattern for pattern in by_pattern if matches(name, pattern)]
+    return [by_pattern[key] for key in sorted(patterns, key=lambda key: (key != "*", key == name))]
+
+
+def _by_material(value: Any) -> dict[str, Any]:
+    if isinstance(value, Mapping):
+        return {str(material): each for material, each in value.items()}
+    return {} if value is None else {"*": value}
+
+
+def _slots(value: Any) -> dict[str, Path | None]:
+    slots = {}
+    for slot, path in (value if isinstance(value, Mapping) else {"color": value}).items():
+        if not isinstance(path, str | os.PathLike):
+            raise TrompeError(f'textures must give the path of an image, or "" for none, not {path!r}')
+        slots[one_of("a slot in textures", slot, SLOTS)] = Path(path) if path else None
+    return slots
 
 
 def with_texture_paths(options: Mapping[str, Any], change: Callable[[str], PathLike]) -> dict[str, Any]:
@@ -63,11 +152,9 @@ def with_texture_paths(options: Mapping[str, Any], change: Callable[[str], PathL
 
 
 def local_path(name: str, folder: Path) -> Path:
-    """A texture's path, as a file in `folder` gives it."""
+    """A path as a TOML file in `folder` gives it, perhaps with Windows' backslashes."""
     name = name.strip().replace("\\", "/")
     # On Windows, even looking at //host/share calls the host.
     if URL.match(name) or name.startswith("//"):
-        raise TrompeError(
-            f"the texture {quoted(name)} is on a network, and is not fetched; name a local copy"
-        )
+        raise TrompeError(f"{quoted(name)} is on a network, and is not fetched; name a local copy")
     return folder / name

@@ -35,7 +35,7 @@ class TextureEntry(NamedTuple):
 
 
 class Search(NamedTuple):
-    """A question that was put to the disk, and its answer. Paths are relative to the model's folder."""
+    """A search for a file, and what it found. Paths are relative to the model's folder."""
 
     kind: str
     name: str
@@ -67,10 +67,10 @@ class ModelReport:
         if subject is not None:
             index, subjects = self._subjects[text]
             subjects[subject] = None
-            self.notes[index] = text.replace("{}", listed(subjects), 1)
+            self.notes[index] = text.replace("{}", quoted_names(subjects), 1)
 
 
-def listed(names: Iterable[str], most: int = 4) -> str:
+def quoted_names(names: Iterable[str], most: int = 4) -> str:
     """'a', 'b' and 3 more."""
     distinct = names if isinstance(names, dict) else dict.fromkeys(names)
     more = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""

@@ -9,8 +9,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from trompe.errors import TrompeError
-from trompe.models.choices import matches
-from trompe.models.report import ModelReport, NodeEntry, listed
+from trompe.models.options import matches
+from trompe.models.report import ModelReport, NodeEntry, quoted_names
 
 HIDDEN = "hidden"
 COARSER = "a coarser level of detail"
@@ -72,7 +72,7 @@ def select_nodes(nodes: list[Node], patterns: tuple[str, ...], report: ModelRepo
         if node.left_out == HIDDEN and is_level:
             stated[index] = ""
     own = [first or second for first, second in zip(stated, by_name, strict=True)]
-    if not tree.draws_any(tree.inherited(own)):  # A file of nothing but hulls is opened for their sake.
+    if not tree.draws_any(tree.inherited(own)):  # A file with only collision shapes is read whole.
         own = stated
     reasons = _chosen(tree, own, patterns) if patterns else tree.inherited(own)
     for index, (node, reason) in enumerate(zip(nodes, reasons, strict=True)):
@@ -82,7 +82,7 @@ def select_nodes(nodes: list[Node], patterns: tuple[str, ...], report: ModelRepo
                 report.note(f"left out {{}}, as {reason}; the nodes option picks others", node.name)
     if report.nodes and not tree.draws_any(reasons):
         causes = " or ".join(dict.fromkeys(entry.left_out for entry in report.nodes))
-        names = listed([entry.name for entry in report.nodes], 12)
+        names = quoted_names([entry.name for entry in report.nodes], 12)
         raise TrompeError(f"every node is {causes}; pick from {names} with the nodes option")
     return [not reason for reason in reasons]
 
@@ -125,7 +125,7 @@ class _Tree:
 
 
 def _chosen(tree: _Tree, own: list[str], patterns: tuple[str, ...]) -> list[str]:
-    """A pattern that fits some nodes that are drawn anyway, as "Oak*" does, brings in none that are not."""
+    """A pattern adds nodes that are usually left out only if it matches no other. "Oak*" adds no LODs."""
     usual = tree.inherited(own)
     tops: set[int] = set()
     dropped: set[int] = set()
@@ -133,7 +133,7 @@ def _chosen(tree: _Tree, own: list[str], patterns: tuple[str, ...]) -> list[str]
         wanted = pattern.removeprefix("!")
         found = {i for i, node in enumerate(tree.nodes) if tree.filled[i] and matches(node.name, wanted)}
         if not found:
-            names = listed([node.name for node in tree.nodes if node.triangles], 12)
+            names = quoted_names([node.name for node in tree.nodes if node.triangles], 12)
             raise TrompeError(f"no node with triangles is called '{wanted}'; it has {names}")
         if wanted != pattern:
             dropped |= found
@@ -158,7 +158,7 @@ def _by_name(tree: _Tree) -> list[str]:
         for index, reason in _undrawn_in_torque(tree).items():
             reasons[index] = reason
     else:
-        # A hull that is named after a level is none.
+        # A collision shape that is named after a LOD is not a LOD.
         for index in _coarser_levels(tree, {i: name for i, name in words.items() if not reasons[i]}):
             reasons[index] = COARSER
     return reasons

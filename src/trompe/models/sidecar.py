@@ -14,8 +14,7 @@ from trompe.errors import TrompeError
 from trompe.files import parsing, read_file
 from trompe.models.options import LoadOptions, checked_options, local_path, with_texture_paths
 from trompe.spelling import nearest, quoted, suggestion
-from trompe.text import decode_text
-from trompe.toml import parse_toml
+from trompe.text import decode_text, parse_toml
 
 MAX_SIDECAR_BYTES = 2**20
 
@@ -88,7 +87,7 @@ def _read(path: Path) -> Sidecar:
             if isinstance(table, dict) and (strays := table.keys() & LOAD_KEYS):
                 raise TrompeError(f"{min(strays)} belongs {_AT_THE_TOP}")
         options = with_texture_paths(values, lambda name: local_path(name, path.absolute().parent))
-        return Sidecar(path, hashlib.sha256(data).hexdigest(), checked_options(options), bake_options)
+        return Sidecar(path, hashlib.sha256(data).hexdigest(), checked_options(**options), bake_options)
 
 
 def _check_keys(

@@ -9,35 +9,36 @@ A model comes from a stranger, and whatever it reads may end up in a bake that i
 """
 
 import hashlib
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from trompe.errors import TrompeError
-from trompe.files import read_file
-from trompe.geometry.arrays import Bytes
-from trompe.models.choices import Choices
+from trompe.files import read_file, relative_name
+from trompe.geometry.arrays import Bytes, Floats
 from trompe.models.images import OpenedImage, open_image
 from trompe.models.limits import check_texture_size
+from trompe.models.mesh import Mesh
+from trompe.models.options import LoadOptions
 from trompe.models.report import ModelReport, Search
 from trompe.models.search import Finder
 from trompe.models.texture_names import maps_named_after, slot_of
 
 BUFFER_SUFFIXES = (".bin", ".glbin", ".glbuf")
 
-URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
-
 
 class Sources:
-    """Finds and reads files for the model at `path`, and holds what else its reader needs.
+    """Finds and reads files for the model at `path`, and holds its options and its report.
 
     also: more folders, which are searched last.
     files: all that were read, the model first.
     """
 
-    def __init__(self, path: Path, choices: Choices | None = None, also: Sequence[Path] = ()) -> None:
+    def __init__(self, path: Path, options: LoadOptions | None = None, also: Sequence[Path] = ()) -> None:
         self.path = path
-        self.choices = choices or Choices()
+        self.options = options or LoadOptions()
         self.report = ModelReport()
         self.files = {path.absolute(): None}
         self._finder = Finder(path, also)
@@ -52,8 +53,7 @@ class Sources:
         return data
 
     def relative(self, path: Path) -> str:
-        home = self.path.parent
-        return (path.relative_to(home) if path.is_relative_to(home) else path).as_posix()
+        return relative_name(path, self.path.parent)
 
     def find(self, name: str, folder: Path | None = None) -> Path | None:
         """The regular file that `name` means, from `folder` or else the model's."""
@@ -130,3 +130,11 @@ def would_find_the_same(model: Path, searches: Iterable[Search]) -> bool:
         list(map(sources.relative, sources.search(kind, name, model.parent / folder))) == list(found)
         for kind, name, folder, found in searches
     )
+
+
+class ReadResult(NamedTuple):
+    """Tidied meshes with +Y up. `up` is the axis that was up in the file."""
+
+    meshes: list[Mesh]
+    up: str = "y"
+    undrawn: Floats = np.zeros((0, 3))

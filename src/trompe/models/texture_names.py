@@ -10,18 +10,8 @@ from typing import NamedTuple
 
 # Best first, where one picture comes in several formats.
 IMAGE_SUFFIXES = (
-    ".png",
-    ".tga",
-    ".tif",
-    ".tiff",
-    ".webp",
-    ".jpg",
-    ".jpeg",
-    ".dds",
-    ".bmp",
-    ".ktx2",
-    ".psd",
-    ".gif",
+    *(".png", ".tga", ".tif", ".tiff", ".webp", ".jpg", ".jpeg"),
+    *(".dds", ".bmp", ".ktx2", ".psd", ".gif"),
 )
 
 _SLOT_WORDS = {

@@ -1,4 +1,4 @@
-"""Questions about a mesh's triangles, answered without a GPU."""
+"""Questions about a mesh's triangles and their texels, answered without a GPU."""
 
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -8,14 +8,34 @@ from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.bvh import Bvh
-from trompe.models.material import Material
+from trompe.models.material import Material, Texture, Wrap
 from trompe.models.mesh import Mesh
-from trompe.models.texels import texel_indices, texture_uvs
 
 # A blended surface is there, as glass is, unless it is clearer than this. render/meshes/mesh.wgsl agrees.
 FAINTEST_ALPHA = 0.02
 
 _trees: WeakKeyDictionary[Mesh, Bvh] = WeakKeyDictionary()
+
+
+def texture_uvs(texture: Texture, uvs: Floats) -> Floats:
+    """A mesh's (..., 2) UVs, moved by the texture's transform."""
+    transform = np.array(texture.transform, np.float64)
+    return np.asarray(uvs @ transform[:, :2].T + transform[:, 2])
+
+
+def texel_indices(texture: Texture, columns: Ints, rows: Ints) -> Ints:
+    """Places in `texture.pixels.reshape(-1, 4)`, for columns and rows that may lie beyond its edges."""
+    height, width, _ = texture.pixels.shape
+    across, down = texture.wrap
+    return np.asarray(_wrapped(rows, height, down) * width + _wrapped(columns, width, across))
+
+
+def _wrapped(places: Ints, size: int, wrap: Wrap) -> Ints:
+    if wrap == "clamp":
+        return np.clip(places, 0, size - 1)
+    if wrap == "mirror":
+        return np.asarray(np.minimum(places % (2 * size), ~places % (2 * size)))
+    return places % size
 
 
 def triangle_bvh(mesh: Mesh) -> Bvh:

@@ -12,7 +12,7 @@ from trompe.errors import TrompeError
 from trompe.extras import needing
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.models.color import to_linear, to_srgb
-from trompe.models.formats.surfaces import CLAY, flip_v
+from trompe.models.formats.legacy_materials import CLAY, flip_v
 from trompe.models.from_arrays import chosen_material
 from trompe.models.images import load_image
 from trompe.models.limits import check_geometry_size

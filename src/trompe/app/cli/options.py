@@ -100,7 +100,7 @@ def _reading(
 
 
 def _textures(texts: list[str]) -> dict[str, dict[str, str]]:
-    from trompe.models.choices import SLOTS
+    from trompe.models.options import SLOTS
 
     textures: dict[str, dict[str, str]] = {}
     for text in texts:

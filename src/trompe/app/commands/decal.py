@@ -119,7 +119,7 @@ def _summarise(model: Path, output: Path, count: int, outcome: Outcome) -> None:
 
 def _draw(model: Path, picture: Path, side: Floats) -> None:
     """What was written, read back as any viewer would."""
-    scene, written = Scene(background="#d8dce0"), read_model(model, checked_options({}))
+    scene, written = Scene(background="#d8dce0"), read_model(model, checked_options())
     scene.add(Actor(written))
     Renderer(PREVIEW_SIZE).render(scene, Camera.framing(written.bounds, direction=side)).save(picture)
     say(f"  preview: {picture}")

@@ -10,30 +10,29 @@ from typing import Any
 from trompe.app.inputs import bake_options, refuse_impostor
 from trompe.app.terminal import metres, say, say_table
 from trompe.errors import TrompeError
-from trompe.models.choices import SLOTS
 from trompe.models.load import read_model
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
-from trompe.models.options import checked_options
+from trompe.models.options import SLOTS, checked_options
 from trompe.models.report import TextureEntry
 from trompe.models.sidecar import sidecar_path
 
 # A level or a CAD file has thousands of nodes. The JSON has them all.
 MAX_ROWS = 200
 
-_NO_TEXTURES = {"textures": {"*": dict.fromkeys(SLOTS, "")}}
+_NO_TEXTURES = checked_options(textures={"*": dict.fromkeys(SLOTS, "")})
 
 
 def describe_file(path: Path, reading: Mapping[str, Any], *, as_json: bool) -> None:
     refuse_impostor(path)
-    options = checked_options(reading)
+    options = checked_options(**reading)
     try:
         model = read_model(path, options)
     except TrompeError:
         # To name a missing texture, the user needs the materials' names.
         with suppress(TrompeError):
             if not as_json:
-                _say_tables(_facts(read_model(path, checked_options(_NO_TEXTURES).over(options)), path), path)
+                _say_tables(_facts(read_model(path, _NO_TEXTURES.over(options)), path), path)
         raise
     facts = _facts(model, path)
     if as_json:

@@ -12,6 +12,7 @@ from PIL import Image
 from trompe.app.inputs import bake_options, check_bake_options, source_options
 from trompe.app.library.digest import bake_digest
 from trompe.app.library.worker import Progress
+from trompe.files import relative_name
 from trompe.geometry.arrays import Bytes
 from trompe.impostors.bake import bake
 from trompe.impostors.checking.metrics import Score
@@ -38,7 +39,7 @@ class Order:
 
     def check(self) -> None:
         """Raise for an option that is wrong for any model, so that it is one error and not a thousand."""
-        checked_options(self.reading)
+        checked_options(**self.reading)
         check_bake_options(self.options)
 
     def digest(self, model: Path, sources: Iterable[str]) -> str:
@@ -90,7 +91,7 @@ def bake_model(path: Path, order: Order, progress: Progress | None) -> Baked:
         return progress and (lambda done, total: progress(start + (end - start) * done // total, 100))
 
     started = perf_counter()
-    model = read_model(path, checked_options(order.reading))
+    model = read_model(path, checked_options(**order.reading))
     options = bake_options(model, order.options)
     impostor = bake(model, **options, progress=part(0, BAKE_SHARE if order.checked else 100))
     file = encode_impostor(replace(impostor, source_options=source_options(path, order.reading)))
@@ -116,11 +117,6 @@ def bake_model(path: Path, order: Order, progress: Progress | None) -> Baked:
     sources = [relative_name(source, path.absolute().parent) for source in model.sources[1:]]
     digest = order.digest(path, model.report.digests.values())
     return Baked(summary, file, pictures, sources, model.report.searches, digest)
-
-
-def relative_name(path: Path, folder: Path) -> str:
-    """A path that leaves `folder` by .. stays as it is written. One that never was in it stays absolute."""
-    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
 def _jpeg(pixels: Bytes) -> bytes:

@@ -14,10 +14,10 @@ from pathlib import Path
 import msgspec
 
 from trompe.app.library.digest import file_digest
-from trompe.app.library.job import Baked, Order, Summary, relative_name
+from trompe.app.library.job import Baked, Order, Summary
 from trompe.app.library.plan import Task
 from trompe.errors import TrompeError
-from trompe.files import read_file, write_file
+from trompe.files import read_file, relative_name, write_file
 from trompe.models.report import Search
 from trompe.models.sidecar import sidecar_path
 from trompe.models.sources import would_find_the_same

@@ -60,7 +60,7 @@ class Assets:
             with section.blaming():
                 folder = section.document.path.absolute().parent
                 options = with_texture_paths(options, lambda name: local_path(name, folder))
-                checked_options(options)
+                checked_options(**options)
         path = section.file(key)
         with section.blaming(key):
             options = options_of_bake(impostor, path) | options

@@ -10,10 +10,10 @@ import numpy as np
 from trompe.app.overview import framing, scene_points
 from trompe.app.scene_files.camera_path import Track
 from trompe.app.scene_files.section import Section, parameters_of
-from trompe.arguments import number, require, vector
+from trompe.arguments import number, vector
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import quaternion_from_yaw, rotation_matrix
-from trompe.models.limits import MAX_COORDINATE
+from trompe.models.limits import coordinates
 from trompe.scene.camera import ALL_LAYERS, Camera, layer_mask
 from trompe.scene.scene import Scene
 
@@ -131,6 +131,4 @@ def _pose(section: Section, key: str) -> Floats | float:
     with section.blaming(key):
         if key == "fov":
             return Camera(fov=section.plain(key, float)).fov
-        point = np.array(vector(key, section.plain(key)))
-        require(key, point, np.abs(point) <= MAX_COORDINATE, f"be within {MAX_COORDINATE:g} m")
-        return point
+        return coordinates(key, vector(key, section.plain(key)))

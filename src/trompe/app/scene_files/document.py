@@ -5,8 +5,7 @@ from pathlib import Path
 
 from trompe.app.scene_files.key_lines import KeyPath, key_lines
 from trompe.files import parsing, read_file
-from trompe.text import decode_text
-from trompe.toml import parse_toml
+from trompe.text import decode_text, parse_toml
 
 # It rises only if a key changes its meaning. Files of every earlier version must still give their scene.
 FORMAT_VERSION = 1

@@ -10,11 +10,11 @@ from trompe.app.scene_files.elevations import elevations, with_z_as_height
 from trompe.app.scene_files.section import Section, parameters_of
 from trompe.app.scene_files.stage import Stage
 from trompe.app.scene_files.tables.table import Table, read_table
-from trompe.arguments import finite_array, number, one_of, require, whole_number
+from trompe.arguments import number, one_of, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
-from trompe.models.density_maps import density_map
-from trompe.models.limits import MAX_COORDINATE
+from trompe.models.grey_maps import density_map
+from trompe.models.limits import MAX_COORDINATE, coordinates
 from trompe.models.terrain import Terrain
 
 _SOWING = parameters_of(Terrain.scatter, "seed")
@@ -55,8 +55,7 @@ def place(section: Section, stage: Stage, columns: Sequence[str] = ()) -> Placem
 def listed_positions(section: Section, key: str, terrain: Terrain | None) -> Floats:
     """(n, 3), from one position or a list. Each is [x, y, z], or [x, z] for a place on the ground."""
     with section.blaming(key):
-        points = finite_array(key, section.plain(key))
-        require(key, points, np.abs(points) <= MAX_COORDINATE, f"be within {MAX_COORDINATE:g} m")
+        points = coordinates(key, section.plain(key))
         if points.shape == (0,):
             return np.zeros((0, 3))
         if points.ndim not in (1, 2) or points.shape[-1] not in (2, 3):

@@ -13,7 +13,7 @@ from typing import Any, TypeVar, get_args, get_origin
 from trompe.app.scene_files.document import Document
 from trompe.app.scene_files.key_lines import KeyPath
 from trompe.errors import TrompeError, printable
-from trompe.models.sources import URL
+from trompe.models.options import local_path
 from trompe.spelling import quoted, suggestion
 
 T = TypeVar("T")
@@ -166,14 +166,11 @@ class Section:
         return [Section(self.document, (*self.keys, key, index), each) for index, each in enumerate(values)]
 
     def path(self, key: str, name: str) -> Path:
-        """Names are relative to the scene file, and may have Windows' backslashes."""
-        name = name.strip().replace("\\", "/")
-        # On Windows, even looking at //host/share calls the host.
-        if URL.match(name) or name.startswith("//"):
-            raise self.error(key, f"{quoted(name)} is on a network, and is not fetched; name a local copy")
-        path = self.document.path.parent / name
+        """Names are relative to the scene file."""
+        with self.blaming(key):
+            path = local_path(name, self.document.path.parent)
         try:
-            if not name or not path.exists():
+            if not name.strip() or not path.exists():
                 others = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
                 similar = [other for other in others if other.lower().endswith(path.suffix.lower())]
                 way_out = (

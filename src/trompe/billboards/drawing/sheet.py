@@ -32,7 +32,7 @@ class Sheet:
         self.picture_count = len(arrays)
 
         packing, recorder = pack(arrays, min(MAX_SIDE, max_texture_side())), Recorder()
-        pixels = packing.sheet(arrays)
+        pixels = packing.atlas(arrays)
         if threshold is not None:
             pixels[..., 3] = _centred_on(threshold)[pixels[..., 3]]
         cutoff = None if threshold is None else 0.5

@@ -14,8 +14,7 @@ from trompe.decals.cutting.clipped_mesh import ClippedMesh
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.clipping import Polygons
 from trompe.models.material import Texture
-from trompe.models.texels import texture_uvs
-from trompe.models.triangles import interpolated, is_solid, least_solid_alpha, own_alphas
+from trompe.models.triangles import interpolated, is_solid, least_solid_alpha, own_alphas, texture_uvs
 
 FADE_TOLERANCE = 0.04
 # In pictures: half a texel of 1024.

@@ -110,12 +110,12 @@ class DecalAtlas:
 
         recorder = Recorder()
         colors = upload_with_mips(
-            recorder, self.packing.sheet(images), srgb=True, has_alpha=True, cutoff=None
+            recorder, self.packing.atlas(images), srgb=True, has_alpha=True, cutoff=None
         )
         self.resources: dict[str, Resource] = {"decal_images": colors}
         if self.has_bumps:
             self.resources["decal_normals"] = upload_with_mips(
-                recorder, self.packing.sheet(maps), srgb=False, has_alpha=False, cutoff=None
+                recorder, self.packing.atlas(maps), srgb=False, has_alpha=False, cutoff=None
             )
         recorder.submit()
 

@@ -12,8 +12,7 @@ from trompe.geometry.rasterizing import grid_points, signed_areas
 from trompe.geometry.runs import unroll
 from trompe.models.material import Texture
 from trompe.models.mesh import Mesh
-from trompe.models.texels import texel_indices, texture_uvs
-from trompe.models.triangles import interpolated
+from trompe.models.triangles import interpolated, texel_indices, texture_uvs
 
 # Where in a texel it is tested: a rotated grid, a little off so as to miss the edges that tidy UVs have.
 SAMPLES = np.array([(3, 1), (7, 3), (1, 5), (5, 7)]) / 8 + (1.3e-4, 2.9e-4)

@@ -90,7 +90,7 @@ def can_patch(path: Path) -> bool:
     if path.suffix.lower() not in GLTF_SUFFIXES:
         return False
     sidecar = read_sidecar(path)
-    return sidecar is None or sidecar.load_options == checked_options({})
+    return sidecar is None or sidecar.load_options == checked_options()
 
 
 class ModelFile:
@@ -101,7 +101,7 @@ class ModelFile:
             source = load_model(source)
         if isinstance(source, Model):
             writer = GlbWriter()
-            writer.add_model(source)
+            writer.add_meshes(source.meshes, source.name)
             data, self.sources = writer.to_bytes(), list(source.sources)
             self._path = self.sources[0] if self.sources else Path(source.name)
         else:

@@ -16,8 +16,7 @@ from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import normalize
 from trompe.models.glb import Json
 from trompe.models.material import Material, Texture
-from trompe.models.texels import texture_uvs
-from trompe.models.triangles import interpolated
+from trompe.models.triangles import interpolated, texture_uvs
 from trompe.scene.items import Items
 
 WHITE, FLAT = (255, 255, 255, 255), (128, 128, 255, 255)

@@ -25,7 +25,7 @@ def encode_near_model(model: Model) -> bytes:
         id(texture.pixels): texture.pixels for mesh in model.meshes for texture in mesh.material.textures
     }
     writer.encodings = {key: _encoded(pixels) for key, pixels in images.items()}
-    writer.add_model(model)
+    writer.add_meshes(model.meshes, model.name)
     return writer.to_bytes()
 
 

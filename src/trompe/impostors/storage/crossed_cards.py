@@ -11,7 +11,6 @@ from trompe.impostors.grid import ViewGrid
 from trompe.models.glb import LINEAR, LINEAR_MIPMAP_LINEAR, WRAP_CODES, GlbWriter
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh
-from trompe.models.model import Model
 
 # Up to this many sides are all shown. More would only clutter it.
 MAX_SIDES = 6
@@ -27,7 +26,7 @@ TRIANGLES = np.array([(0, 1, 2), (0, 2, 3)])
 def add_cards(writer: GlbWriter, cards: Mesh, name: str, albedo_image: int, *, unlit: bool) -> None:
     """Put the cards in the scene, textured with the image that the file already holds."""
     material = Material(name=name, alpha_mode="mask", alpha_cutoff=ALPHA_CUTOFF, unlit=unlit)
-    writer.add_model(Model((replace(cards, material=material),), name))
+    writer.add_meshes([replace(cards, material=material)], name)
     clamp = WRAP_CODES["clamp"]
     sampler = {"magFilter": LINEAR, "minFilter": LINEAR_MIPMAP_LINEAR, "wrapS": clamp, "wrapT": clamp}
     texture = writer.add("textures", {"source": albedo_image, "sampler": writer.add("samplers", sampler)})

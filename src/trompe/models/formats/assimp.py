@@ -8,20 +8,22 @@ import re
 import subprocess
 import sys
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, CompletedProcess, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory
 
 import msgspec
 import numpy as np
+import psutil
 
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import normalize
 from trompe.models.back_faces import with_twins_one_sided
 from trompe.models.color import to_linear
-from trompe.models.formats.surfaces import Surface, flip_v, with_materials
-from trompe.models.formats.watchdog import run_watched
+from trompe.models.formats.legacy_materials import LegacyMaterial, flip_v, with_materials
 from trompe.models.limits import check_geometry_size
 from trompe.models.maps import Map
 from trompe.models.mesh import Mesh, placed, tidied
@@ -36,6 +38,8 @@ LABEL = re.compile(r"@(\d+)[^$]*")
 
 WORKER = Path(__file__).with_name("assimp_worker.py")
 WAY_OUT = "export it again, or as glTF"
+
+SECONDS_BETWEEN_CHECKS = 0.25
 
 
 class Part(msgspec.Struct):
@@ -58,7 +62,7 @@ class Scene(msgspec.Struct):
 
 @dataclass
 class StatedNode:
-    """materials: by number, in the order of their slots. uv_sets: the place of each of its meshes' sets."""
+    """materials: by number, in the order of the file. uv_sets: the place of each of its meshes' sets."""
 
     node: Node
     materials: list[int] = field(default_factory=list)
@@ -69,16 +73,16 @@ class StatedNode:
 class StatedMaterial:
     """uv_sets: the names that a `uv_set` of 0 and 1 stand for in its maps."""
 
-    surface: Surface
+    legacy: LegacyMaterial
     uv_sets: list[str] = field(default_factory=list)
 
     def add_map(self, slot: str, stated: Map, uv_set: str) -> None:
         """The first for each slot counts. A third UV set is taken to be the first."""
-        if slot not in self.surface.maps:
+        if slot not in self.legacy.maps:
             if uv_set not in self.uv_sets and len(self.uv_sets) < 2:
                 self.uv_sets.append(uv_set)
             like = replace(stated.like, uv_set=int(self.uv_sets[1:] == [uv_set]))
-            self.surface.maps[slot] = stated._replace(like=like)
+            self.legacy.maps[slot] = stated._replace(like=like)
 
 
 def label(number: int) -> str:
@@ -96,13 +100,13 @@ def read_with_assimp(
     """In metres, and Y up by what the file states. `metres_per_unit` replaces the scale of Assimp's root."""
     scene = _run_worker(data, suffix)
     stated, drawn = _select(scene, nodes, sources)
-    slots = {
+    material_index = {
         index: node.materials.index(number)
         for node, (*_, meshes) in zip(stated, scene.nodes, strict=True)
         for index in meshes
         if (number := _number(scene.meshes[index].material)) in node.materials
     }
-    plain = StatedMaterial(Surface())
+    plain = StatedMaterial(LegacyMaterial())
     world_from_node: list[Floats] = []
     copies = defaultdict(list)
     for node, is_drawn, (_, parent, matrix, meshes) in zip(stated, drawn, scene.nodes, strict=True):
@@ -112,21 +116,23 @@ def read_with_assimp(
         for index in meshes if is_drawn else ():
             number = _number(scene.meshes[index].material)
             # Assimp gives every instance of an FBX's mesh the materials of one of them.
-            if number not in node.materials and slots.get(index, len(node.materials)) < len(node.materials):
-                number = node.materials[slots[index]]
+            if number not in node.materials and material_index.get(index, len(node.materials)) < len(
+                node.materials
+            ):
+                number = node.materials[material_index[index]]
             material = materials[number] if 0 <= number < len(materials) else plain
             uv_sets = tuple(node.uv_sets.get(name, 0) for name in material.uv_sets) or (0,)
             if scene.meshes[index].indices:
-                copies[index, material.surface, uv_sets].append(world_from_node[-1])
+                copies[index, material.legacy, uv_sets].append(world_from_node[-1])
     check_geometry_size(
         sum(len(scene.meshes[key[0]].indices) // 12 * len(matrices) for key, matrices in copies.items()),
         sum(len(scene.meshes[key[0]].positions) // 12 * len(matrices) for key, matrices in copies.items()),
     )
     parts = (
-        (placed(_mesh(scene.meshes[index], uv_sets, sources), np.array(matrices)), surface)
-        for (index, surface, uv_sets), matrices in copies.items()
+        (placed(_mesh(scene.meshes[index], uv_sets, sources), np.array(matrices)), legacy)
+        for (index, legacy, uv_sets), matrices in copies.items()
     )
-    return with_twins_one_sided(with_materials(parts, sources, (each.surface.name for each in materials)))
+    return with_twins_one_sided(with_materials(parts, sources, (each.legacy.name for each in materials)))
 
 
 def _select(scene: Scene, nodes: list[StatedNode], sources: Sources) -> tuple[list[StatedNode], list[bool]]:
@@ -142,7 +148,7 @@ def _select(scene: Scene, nodes: list[StatedNode], sources: Sources) -> tuple[li
         if is_stated or meshes:
             triangles = sum(len(scene.meshes[index].indices) // 12 for index in meshes)
             tree.append(stated[-1].node._replace(parent=above, triangles=triangles))
-    drawn = [*select_nodes(tree, sources.choices.nodes, sources.report), False]
+    drawn = [*select_nodes(tree, sources.options.nodes, sources.report), False]
     return stated, [drawn[place] for place in places]
 
 
@@ -185,3 +191,28 @@ def _mesh(part: Part, uv_sets: tuple[int, ...], sources: Sources) -> Mesh:
         colors=to_linear(per_vertex(part.colors)[:, :3]) if part.colors else None,
     )
     return tidied(mesh, "a mesh", sources.report)
+
+
+def run_watched(command: list[str], seconds: float) -> CompletedProcess[bytes]:
+    """Raises TimeoutExpired once it has had the processor for `seconds`, or has not used it for as long."""
+    with Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE) as process:
+        worked = idled = 0.0
+        try:
+            while max(worked, idled) < seconds:
+                with suppress(TimeoutExpired):
+                    out, errors = process.communicate(timeout=SECONDS_BETWEEN_CHECKS)
+                    return CompletedProcess(command, process.returncode, out, errors)
+                before, worked = worked, _processor_seconds(process.pid)
+                idled = 0 if worked > before else idled + SECONDS_BETWEEN_CHECKS
+            raise TimeoutExpired(command, seconds)
+        finally:
+            process.kill()
+
+
+def _processor_seconds(pid: int) -> float:
+    """0 if it has ended, or if a sandbox hides it. The limit is then on the time that passes."""
+    with suppress(psutil.Error):
+        # On Windows, a virtual environment's python.exe only starts the real one.
+        parent = psutil.Process(pid)
+        return float(sum(sum(each.cpu_times()[:2]) for each in (parent, *parent.children())))
+    return 0.0

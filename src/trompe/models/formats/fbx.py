@@ -13,14 +13,18 @@ from pathlib import PureWindowsPath
 
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bytes
-from trompe.models.axes import Reading
 from trompe.models.formats.assimp import StatedMaterial, StatedNode, label, read_with_assimp
 from trompe.models.formats.fbx_records import BINARY_MAGIC, Record, Value, read_records
-from trompe.models.formats.surfaces import Color, Surface, roughness_from_shininess, uv_transform
+from trompe.models.formats.legacy_materials import (
+    Color,
+    LegacyMaterial,
+    roughness_from_shininess,
+    uv_transform,
+)
 from trompe.models.maps import BLANK, Map
 from trompe.models.material import Wrap
 from trompe.models.selection import HIDDEN, Node
-from trompe.models.sources import Sources
+from trompe.models.sources import ReadResult, Sources
 from trompe.models.texture_names import slot_of
 from trompe.text import decode_text
 
@@ -41,7 +45,7 @@ MAP_PROPERTIES = {
 Properties = dict[bytes, list[Value]]
 
 
-def read_fbx(data: bytes, sources: Sources) -> Reading:
+def read_fbx(data: bytes, sources: Sources) -> ReadResult:
     if not data.startswith(BINARY_MAGIC) and b"FBXHeaderExtension" not in data:
         raise TrompeError("not an FBX file, or cut short; check the file and its extension")
     try:
@@ -51,7 +55,7 @@ def read_fbx(data: bytes, sources: Sources) -> Reading:
     if any(root.all(b"Objects")) and not any(root.all(b"Objects", b"Geometry")):
         if any(root.all(b"Objects", b"Model", b"Vertices")):
             raise TrompeError("FBX 6 and older cannot be read; export it as FBX 2011 or later, or as glTF")
-        return Reading([])
+        return ReadResult([])
     document = _Document(root, sources)
     models, materials = document.of_kind(b"Model"), document.of_kind(b"Material")
     numbers = {material.values[0]: number for number, material in enumerate(materials)}
@@ -70,7 +74,7 @@ def read_fbx(data: bytes, sources: Sources) -> Reading:
         _numbers(settings, b"UnitScaleFactor", 1)[0] / 100,
     )
     axis = {0.0: "x", 2.0: "z"}.get(_numbers(settings, b"UpAxis", 1)[0], "y")
-    return Reading(meshes, axis if _numbers(settings, b"UpAxisSign", 1)[0] > 0 else f"-{axis}")
+    return ReadResult(meshes, axis if _numbers(settings, b"UpAxisSign", 1)[0] > 0 else f"-{axis}")
 
 
 class _Document:
@@ -99,9 +103,8 @@ class _Document:
             if video.text(field) and (content := video.text(b"Content"))
         }
         self._embedded |= {PureWindowsPath(path.name): content for path, content in self._embedded.items()}
-        self._is_from_blender = b"Blender" in root.text(b"Creator") + root.text(
-            b"FBXHeaderExtension", b"Creator"
-        )
+        creator = root.text(b"Creator") + root.text(b"FBXHeaderExtension", b"Creator")
+        self._is_from_blender = b"Blender" in creator
 
         @cache
         def decode(content: bytes, file_name: str) -> Bytes:
@@ -130,10 +133,10 @@ class _Document:
 
     def material(self, record: Record) -> StatedMaterial:
         stated = self.properties(record)
-        material = StatedMaterial(_surface(_name(record), stated))
+        material = StatedMaterial(_legacy_material(_name(record), stated))
         # Blender keeps metalness where other programs keep how much a surface mirrors.
         if self._is_from_blender:
-            material.surface.metallic = _numbers(record.properties(), b"ReflectionFactor", 0)[0]
+            material.legacy.metallic = _numbers(record.properties(), b"ReflectionFactor", 0)[0]
         plugged = {_key(plug): source for source, plug in reversed(self._inputs[record.values[0]])}
         for slot, keys in MAP_PROPERTIES.items():
             for key in filter(plugged.__contains__, keys.split()):
@@ -180,7 +183,7 @@ class _Document:
         return Map(name, like, embedded=embedded), _decoded(uv_set)
 
 
-def _surface(name: str, stated: Properties) -> Surface:
+def _legacy_material(name: str, stated: Properties) -> LegacyMaterial:
     own = {_key(key).encode(): values for key, values in stated.items() if b"|" in key and values}
 
     def color(properties: Properties, key: bytes) -> Color | None:
@@ -199,7 +202,7 @@ def _surface(name: str, stated: Properties) -> Surface:
     roughness = first(own, b"roughness specularroughness", roughness_from_shininess(shininess, 100))
     red, green, blue = color(stated, b"EmissiveColor") or color(stated, b"Emissive") or (0, 0, 0)
     glow = first(stated, b"EmissiveFactor", 1)
-    return Surface(
+    return LegacyMaterial(
         name=name,
         color=color(own, b"basecolor") or color(stated, b"DiffuseColor") or color(stated, b"Diffuse"),
         opacity=opacity,

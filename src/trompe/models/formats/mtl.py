@@ -1,18 +1,24 @@
-"""OBJ's material libraries."""
+"""OBJ's material libraries, and the line syntax that the two formats share."""
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from trompe.errors import TrompeError
-from trompe.models.formats.statements import statements
-from trompe.models.formats.surfaces import Color, Surface, roughness_from_shininess, uv_transform
+from trompe.models.formats.legacy_materials import (
+    Color,
+    LegacyMaterial,
+    roughness_from_shininess,
+    uv_transform,
+)
 from trompe.models.maps import BLANK, Map
 from trompe.models.material import Wrap
 from trompe.models.search import same_bytes
 from trompe.models.sources import Sources
 from trompe.models.texture_names import slot_of
+from trompe.text import decode_text, encoding_of
 
 # What exporters write after `usemtl` for faces that have no material.
 NO_MATERIAL = {"", "none", "(null)", "default", "initialshadinggroup"}
@@ -35,11 +41,30 @@ MAP_KEYWORDS = {
     "occlusion": ("map_ao",),
 }
 
-Entry = dict[str, str]  # One material's statements, by keyword in lower case.
+Entry = dict[str, str]  # One material's lines, by keyword in lower case.
 
 
-def read_surfaces(names: list[str], libraries: list[str], sources: Sources) -> dict[str, Surface]:
-    """The materials called `names`, from the files that the `mtllib` statements name."""
+def keyword_lines(data: bytes) -> Iterator[tuple[int, str, str]]:
+    """(line number, keyword, rest) for each line that is no comment. A final backslash continues a line.
+
+    Only ASCII's own spaces and line ends count: in a misjudged code page, letters may look like others.
+    """
+    text = decode_text(data, encoding_of(data.rstrip(b"\0"))).rstrip("\0")
+    if "\0" in text:
+        raise TrompeError("not text; check the file and its extension")
+    begun = ""
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").replace("\t", " ").split("\n")
+    for number, line in enumerate(lines, 1):
+        if line.endswith("\\") and "#" not in line and line.isascii():
+            begun += line[:-1] + " "
+            continue
+        (keyword, _, rest), begun = (begun + line).strip(" ").partition(" "), ""
+        if keyword and keyword[0] != "#":
+            yield number, keyword, rest.lstrip(" ")
+
+
+def read_materials(names: list[str], libraries: list[str], sources: Sources) -> dict[str, LegacyMaterial]:
+    """The materials called `names`, from the files that the `mtllib` lines name."""
     wanted = [name for name in names if name.lower() not in NO_MATERIAL]
     paths, lost = _find_libraries(libraries, sources)
     entries = {name: (entry, path) for path in paths for name, entry in _entries(path, sources).items()}
@@ -48,7 +73,7 @@ def read_surfaces(names: list[str], libraries: list[str], sources: Sources) -> d
         if len(namesakes) == 1:
             entries[name] = entries[namesakes[0]]
     missing = [name for name in wanted if name not in entries]
-    has_textures = (sources.choices.textures_of(name) or sources.find_named_after(name) for name in missing)
+    has_textures = (sources.options.textures_of(name) or sources.find_named_after(name) for name in missing)
     if libraries and missing and (lost or missing == wanted) and not all(has_textures):
         if lost:
             raise TrompeError(
@@ -60,18 +85,18 @@ def read_surfaces(names: list[str], libraries: list[str], sources: Sources) -> d
         )
     for name in missing:
         sources.report.note("no MTL file defines {}; the textures option gives a material its maps", name)
-    defined = {name: _surface(name, *entries[name], sources) for name in names if name in entries}
-    return defined | {name: Surface(name=name) for name in missing}
+    defined = {name: _legacy_material(name, *entries[name], sources) for name in names if name in entries}
+    return defined | {name: LegacyMaterial(name=name) for name in missing}
 
 
 def _find_libraries(libraries: list[str], sources: Sources) -> tuple[list[Path], list[str]]:
     """Those that are there, and the names of the rest.
 
-    One statement names either several files or one with spaces. A renamed OBJ's library is renamed too.
+    One line names either several files or one with spaces. A renamed OBJ's library is renamed too.
     """
     paths, lost, own = [], [], f"{sources.path.stem}.mtl"
-    for statement in libraries or [own]:
-        for name in re.split(r"(?<=\.mtl)\s+", statement.replace('"', ""), flags=re.IGNORECASE):
+    for line in libraries or [own]:
+        for name in re.split(r"(?<=\.mtl)\s+", line.replace('"', ""), flags=re.IGNORECASE):
             path = sources.find(name) or sources.find(own)
             if path and path.suffix.lower() == ".mtl":
                 paths.append(path)
@@ -85,7 +110,7 @@ def _entries(path: Path, sources: Sources) -> dict[str, Entry]:
     entry: Entry = {}
     data = sources.read(path)
     try:
-        for _, keyword, rest in statements(data):
+        for _, keyword, rest in keyword_lines(data):
             if keyword.lower() == "newmtl":
                 entry = entries[rest] = {}
             elif rest:
@@ -95,18 +120,11 @@ def _entries(path: Path, sources: Sources) -> dict[str, Entry]:
     return entries
 
 
-def _surface(name: str, entry: Entry, path: Path, sources: Sources) -> Surface:
+def _legacy_material(name: str, entry: Entry, path: Path, sources: Sources) -> LegacyMaterial:
     def numbers(keyword: str, text: str | None) -> list[float]:
+        words = (text or "").partition("#")[0].replace("-halo", "").replace(", ", " ").replace(",", ".")
         try:
-            words = (
-                (text or "")
-                .partition("#")[0]
-                .replace("-halo", "")
-                .replace(", ", " ")
-                .replace(",", ".")
-                .split()
-            )
-            values = [float(word) for word in words]
+            values = [float(word) for word in words.split()]
         except ValueError:
             values = [math.nan]
         if all(map(math.isfinite, values)):
@@ -140,7 +158,7 @@ def _surface(name: str, entry: Entry, path: Path, sources: Sources) -> Surface:
             bump_strength = [*numbers("-bm", options.get("bm")), 1][0]
 
     is_matte = color("ks") == (0, 0, 0)
-    return Surface(
+    return LegacyMaterial(
         name=name,
         color=color("kd"),
         opacity=number("d", 1 - number("tr", 0)),

@@ -9,16 +9,14 @@ import numpy as np
 
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats, Ints
-from trompe.models.axes import Reading
 from trompe.models.back_faces import with_twins_one_sided
 from trompe.models.color import to_linear
-from trompe.models.formats.mtl import read_surfaces
+from trompe.models.formats.legacy_materials import LegacyMaterial, flip_v, with_materials
+from trompe.models.formats.mtl import keyword_lines, read_materials
 from trompe.models.formats.polygons import triangulate
-from trompe.models.formats.statements import statements
-from trompe.models.formats.surfaces import Surface, flip_v, with_materials
 from trompe.models.mesh import Mesh, smooth_normals, tidied
 from trompe.models.selection import Node, select_nodes
-from trompe.models.sources import Sources
+from trompe.models.sources import ReadResult, Sources
 
 # The columns of a corner, and the keyword that each counts.
 POSITION, UV, NORMAL = range(3)
@@ -31,7 +29,7 @@ WINDOWS_NAN = re.compile(r"1\.#[A-Z]+\d*|nan\(\w*\)")
 
 @dataclass
 class Lines:
-    """The statements with one keyword: where each is, and what follows the keyword."""
+    """The lines with one keyword: where each is, and what follows the keyword."""
 
     numbers: list[int] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
@@ -52,16 +50,16 @@ class Lines:
         )
 
 
-def read_obj(data: bytes, sources: Sources) -> Reading:
+def read_obj(data: bytes, sources: Sources) -> ReadResult:
     lines: dict[str, Lines] = defaultdict(Lines)
-    for number, keyword, rest in statements(data):
+    for number, keyword, rest in keyword_lines(data):
         kind = lines[keyword]
         kind.numbers.append(number)
         kind.texts.append(rest)
     if not lines["v"].texts:
         raise TrompeError("not an OBJ file, as it has no vertices; check the file and its extension")
     if not lines["f"].texts:
-        return Reading([])
+        return ReadResult([])
 
     positions, uvs, normals = _table(lines["v"], 3), flip_v(_table(lines["vt"], 2)), _table(lines["vn"], 3)
     colors = _vertex_colors(lines["v"])
@@ -75,7 +73,7 @@ def read_obj(data: bytes, sources: Sources) -> Reading:
 
     names, name_of_triangle = lines["usemtl"].in_force(line_numbers)
     used_names = [names[index] for index in np.unique(name_of_triangle)]
-    surfaces, plain = read_surfaces(used_names, lines["mtllib"].texts, sources), Surface()
+    materials, plain = read_materials(used_names, lines["mtllib"].texts, sources), LegacyMaterial()
 
     parts = []
     group_of_triangle = 2 * name_of_triangle + (corners[:, 0, NORMAL] == ABSENT)
@@ -89,8 +87,8 @@ def read_obj(data: bytes, sources: Sources) -> Reading:
             uvs=(np.vstack([uvs, (0, 0)])[uv],) if (uv != ABSENT).any() else (),
             colors=None if colors is None else colors[position],
         )
-        parts.append((tidied(mesh, "it", sources.report), surfaces.get(names[group // 2], plain)))
-    return Reading(with_twins_one_sided(with_materials(parts, sources, names[1:])))
+        parts.append((tidied(mesh, "it", sources.report), materials.get(names[group // 2], plain)))
+    return ReadResult(with_twins_one_sided(with_materials(parts, sources, names[1:])))
 
 
 def _drawn(lines: dict[str, Lines], line_numbers: Ints, sources: Sources) -> Bools:
@@ -116,7 +114,7 @@ def _drawn(lines: dict[str, Lines], line_numbers: Ints, sources: Sources) -> Boo
                 nodes.append(Node(name, parent))
         nodes[index] = nodes[index]._replace(triangles=nodes[index].triangles + count)
         node_of_pair.append(index)
-    drawn = np.array(select_nodes(nodes, sources.choices.nodes, sources.report), bool)
+    drawn = np.array(select_nodes(nodes, sources.options.nodes, sources.report), bool)
     return np.asarray(drawn[node_of_pair][pair_of_triangle])
 
 
@@ -166,12 +164,12 @@ def _corners(lines: dict[str, Lines]) -> tuple[Ints, Ints]:
     face_of_corner = np.repeat(np.arange(len(sizes)), sizes)
     stated = np.zeros((len(face_of_corner), 3), np.int64)
     for form in np.unique(slashes):
-        members, slots = np.flatnonzero(slashes == form), slashes[face_of_corner] == form
-        values = _integers([texts[face] for face in members], slots.sum() * (form + 1))
+        members, of_form = np.flatnonzero(slashes == form), slashes[face_of_corner] == form
+        values = _integers([texts[face] for face in members], of_form.sum() * (form + 1))
         if values is None:
             faulty = (face for face in members if _integers([texts[face]], sizes[face] * (form + 1)) is None)
             raise faces.error(int(next(faulty)), "is not a whole face")
-        stated[slots, : form + 1] = values.reshape(-1, form + 1)
+        stated[of_form, : form + 1] = values.reshape(-1, form + 1)
 
     corners = np.full_like(stated, ABSENT)
     for column, keyword in enumerate(KEYWORDS):

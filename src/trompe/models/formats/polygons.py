@@ -43,8 +43,8 @@ def _cut(points: Floats) -> Ints:
     following = np.roll(points, -1, axis=1)
     normals = np.cross(points, following).sum(axis=1)
     edges = following - points
-    turns = np.einsum("pki,pi->pk", np.cross(np.roll(edges, 1, axis=1), edges), normals)
-    inward = turns < -1e-9 * np.abs(turns).max(axis=1, keepdims=True)
+    convexity = np.einsum("pki,pi->pk", np.cross(np.roll(edges, 1, axis=1), edges), normals)
+    inward = convexity < -1e-9 * np.abs(convexity).max(axis=1, keepdims=True)
     step = np.arange(1, size - 1)
     fan = np.column_stack([np.zeros_like(step), step, step + 1])
     triangles: Ints = (fan + inward.argmax(axis=1)[:, None, None]) % size

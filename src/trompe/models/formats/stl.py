@@ -6,27 +6,26 @@ import numpy as np
 
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
-from trompe.models.axes import Reading
-from trompe.models.formats.surfaces import Surface, with_materials
+from trompe.models.formats.legacy_materials import LegacyMaterial, with_materials
 from trompe.models.limits import check_geometry_size
 from trompe.models.mesh import Mesh, tidied
 from trompe.models.selection import Node, select_nodes
-from trompe.models.sources import Sources
+from trompe.models.sources import ReadResult, Sources
 
 HEADER_BYTES = 84
 FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attributes", "<u2")])
 
 
-def read_stl(data: bytes, sources: Sources) -> Reading:
+def read_stl(data: bytes, sources: Sources) -> ReadResult:
     # A binary header may start with "solid" too, but the count that ends it always has a byte under 9.
     is_text = min(data[:HEADER_BYTES]) >= ord("\t")
     positions = _text_positions(data) if is_text else _binary_positions(data)
     if len(positions) == 0:
-        return Reading([])
+        return ReadResult([])
     indices = np.arange(len(positions)).reshape(-1, 3)
-    select_nodes([Node(sources.path.stem, triangles=len(indices))], sources.choices.nodes, sources.report)
-    return Reading(
-        with_materials([(tidied(Mesh(positions, indices), "it", sources.report), Surface())], sources)
+    select_nodes([Node(sources.path.stem, triangles=len(indices))], sources.options.nodes, sources.report)
+    return ReadResult(
+        with_materials([(tidied(Mesh(positions, indices), "it", sources.report), LegacyMaterial())], sources)
     )
 
 

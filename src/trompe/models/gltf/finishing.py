@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from trompe.models.alpha import with_alpha_mode
 from trompe.models.back_faces import with_twins_one_sided
+from trompe.models.channels import with_alpha_mode, with_vertex_colors
 from trompe.models.color import LUMINANCE
-from trompe.models.formats.surfaces import collision_materials, note_invisible
+from trompe.models.formats.legacy_materials import collision_materials, note_invisible
 from trompe.models.gltf.buffers import Buffers
 from trompe.models.gltf.materials import Glass, name_of
 from trompe.models.images import resized
@@ -16,7 +16,6 @@ from trompe.models.maps import guess_maps, read_maps, with_channel, with_maps
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh, with_material
 from trompe.models.sources import Sources
-from trompe.models.vertex_colors import with_vertex_colors
 
 # Glass mirrors about this share of the light, over both its sides and the usual angles.
 GLASS_REFLECTS = 0.1
@@ -28,7 +27,7 @@ def finished_meshes(parts: list[tuple[Mesh, Glass]], buffers: Buffers) -> list[M
         groups[mesh.material, glass].append(mesh)
     names = [name_of(material) for material, _ in groups]
     if names:
-        sources.choices.check_materials([*names, *map(name_of, buffers.document.materials)])
+        sources.options.check_materials([*names, *map(name_of, buffers.document.materials)])
     hulls = collision_materials(names, sources)
     invisible = [material for material, _ in groups if _is_invisible(material, sources)]
     result = []
@@ -44,7 +43,7 @@ def finished_meshes(parts: list[tuple[Mesh, Glass]], buffers: Buffers) -> list[M
             maps |= guess_maps(material, maps, sources)
         material = with_maps(material, maps)
         meshes = with_vertex_colors(with_material(meshes, material, sources.report), sources, multiply=True)
-        if mode := sources.choices.alpha_of(material.name):
+        if mode := sources.options.alpha_of(material.name):
             material = replace(material, alpha_mode=mode)
         elif glass.factor:
             material = _see_through(material, glass, sources)
@@ -63,7 +62,7 @@ def _is_invisible(material: Material, sources: Sources) -> bool:
     is_clear = material.base_color[3] == 0 and (
         material.alpha_mode == "blend" or (material.alpha_mode == "mask" and material.alpha_cutoff > 0)
     )
-    return is_clear and not sources.choices.insists_on(name_of(material))
+    return is_clear and not sources.options.has_own_alpha_mode(name_of(material))
 
 
 def _see_through(material: Material, glass: Glass, sources: Sources) -> Material:

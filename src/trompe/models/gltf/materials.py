@@ -29,7 +29,7 @@ WRAPS = {code: cast(Wrap, name) for name, code in WRAP_CODES.items()}
 DECODING_THREADS = 4
 
 
-# The `choices.SLOTS` that each of glTF's textures serves.
+# The `options.SLOTS` that each of glTF's textures serves.
 SLOTS_OF = {"finish": ("roughness", "metallic")}
 
 
@@ -78,7 +78,7 @@ class _Images:
     def open(self, material: schema.Material) -> dict[str, schema.Image]:
         """By slot. One that the user replaces need not be there, and nor need any but the colour map."""
         document, name = self._buffers.document, name_of(material)
-        chosen, images = self._sources.choices.textures_of(name), {}
+        chosen, images = self._sources.options.textures_of(name), {}
         for slot, info in _slots(material).items():
             if all(each in chosen for each in SLOTS_OF.get(slot, (slot,))):
                 continue

@@ -41,14 +41,14 @@ def drawn_nodes(buffers: Buffers) -> list[bool]:
             count = triangles(node.mesh) * instance_count(node, buffers)
             name = name or document.meshes[node.mesh].name
         nodes.append(Node(str(name or f"node {index}"), parents[index], count, reason))
-    return select_nodes(nodes, sources.choices.nodes, sources.report)
+    return select_nodes(nodes, sources.options.nodes, sources.report)
 
 
 def flatten(document: schema.Document) -> Floats:
     """Each node's (n, 4, 4) world matrix.
 
-    Each round joins every node with the ancestor that it has reached, and so doubles its reach. A tree of
-    any depth takes log n rounds, and a node that has not reached the top by then is in a cycle.
+    This is pointer jumping: in each round, every node skips to its ancestor's ancestor. Any tree takes at
+    most log n rounds, so a node that is not at the top by then is in a cycle.
     """
     nodes = document.nodes
     top = len(nodes)  # One more node, above all the roots and its own parent.
@@ -79,14 +79,11 @@ def instance_matrices(node: schema.Node, buffers: Buffers) -> Floats:
         return np.eye(4)[None]
     attributes, count = node.extensions.instancing.attributes, instance_count(node, buffers)
     defaults = {"TRANSLATION": (0, 0, 0), "ROTATION": (0, 0, 0, 1), "SCALE": (1, 1, 1)}
-    return compose(
-        *(
-            buffers.floats(attributes[name], len(default))
-            if name in attributes
-            else np.tile(default, (count, 1))
-            for name, default in defaults.items()
-        )
+    parts = (
+        buffers.floats(attributes[name], len(default)) if name in attributes else np.tile(default, (count, 1))
+        for name, default in defaults.items()
     )
+    return compose(*parts)
 
 
 def joint_matrices(skin: schema.Skin, world_from_node: Floats, buffers: Buffers) -> Floats:

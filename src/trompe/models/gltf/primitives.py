@@ -1,7 +1,8 @@
 """One primitive as a mesh: Draco decoded, strips and fans unrolled, morphed and skinned to its pose."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count, product, takewhile
+from itertools import count, islice, product, takewhile
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,15 @@ from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import mirrors, normal_matrix
 from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers, dequantized
-from trompe.models.gltf.draco import decode_draco
 from trompe.models.gltf.materials import MappedMaterial
 from trompe.models.gltf.schema import invalid
+from trompe.models.limits import check_geometry_size
 from trompe.models.mesh import Mesh, tidied
 
 TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = 4, 5, 6
+
+# A mesh of version 2.2 with no metadata, as glTF has them, by its method of encoding.
+SEQUENTIAL, EDGEBREAKER = (b"DRACO\2\2\1%c\0\0" % method for method in (0, 1))
 
 
 def is_points_or_lines(primitive: schema.Primitive) -> bool:
@@ -55,7 +59,7 @@ def read_primitive(
 ) -> Mesh:
     """In its own space, or in the world's if it has (j, 4, 4) `joints`. See `read_drawn` for `may_skip`."""
     vertices = Vertices(primitive, buffers, morph_weights, label)
-    last_set = max((slot for slot, uv_set in enumerate(mapped.uv_sets) if vertices.has(uv_set)), default=-1)
+    last_set = max((index for index, uv_set in enumerate(mapped.uv_sets) if vertices.has(uv_set)), default=-1)
     wants_tangents = mapped.material.normal_texture is not None and vertices.has("TANGENT")
     mesh = Mesh(
         positions=vertices.read("POSITION", 3),
@@ -84,7 +88,7 @@ class Vertices:
         self._decoded: dict[str, NDArray[Any]] = {}
         self.count = buffers.accessor(primitive.attributes["POSITION"]).count
         if primitive.extensions.draco:
-            self._faces, self._decoded = decode_draco(primitive.extensions.draco, buffers, label)
+            self._faces, self._decoded = _decode_draco(primitive.extensions.draco, buffers, label)
             self.count = len(self._decoded.get("POSITION", range(self.count)))
 
     def has(self, name: str) -> bool:
@@ -143,15 +147,53 @@ def skin_matrices(vertices: Vertices, joints: Floats) -> Floats:
 
 
 def _skinned(mesh: Mesh, blended: Floats) -> Mesh:
-    def turned(matrices: Floats, vectors: Floats) -> Floats:
+    def rotated(matrices: Floats, vectors: Floats) -> Floats:
         return np.asarray(np.einsum("nij,nj->ni", matrices[:, :3, :3], vectors[:, :3]))
 
-    mesh = replace(mesh, positions=turned(blended, mesh.positions) + blended[:, :3, 3])
+    mesh = replace(mesh, positions=rotated(blended, mesh.positions) + blended[:, :3, 3])
     mirrored = mirrors(blended)
     if mesh.normals is not None:
-        mesh = replace(mesh, normals=turned(normal_matrix(blended), mesh.normals))
+        mesh = replace(mesh, normals=rotated(normal_matrix(blended), mesh.normals))
     if mesh.tangents is not None:
         handedness = mesh.tangents[:, 3] * np.where(mirrored, -1, 1)
-        mesh = replace(mesh, tangents=np.column_stack([turned(blended, mesh.tangents), handedness]))
+        mesh = replace(mesh, tangents=np.column_stack([rotated(blended, mesh.tangents), handedness]))
     inside_out = mirrored.take(mesh.indices[:, :1], mode="clip")  # `tidied` reports an index out of range.
     return replace(mesh, indices=np.where(inside_out, mesh.indices[:, [0, 2, 1]], mesh.indices))
+
+
+def _decode_draco(draco: schema.Draco, buffers: Buffers, label: str) -> tuple[Ints, dict[str, NDArray[Any]]]:
+    """(m, 3) triangles, and the attributes by their glTF names.
+
+    Draco can pack a triangle into less than a bit, so the count is checked before decoding.
+    """
+    import DracoPy
+
+    data = bytes(buffers.view(draco.buffer_view))
+    check_geometry_size(*_draco_size(data))
+    try:
+        decoded = DracoPy.decode(data)
+        faces = np.asarray(decoded.faces).reshape(-1, 3)
+        by_id = {attribute["unique_id"]: attribute["data"] for attribute in decoded.attributes}
+        attributes = {name: by_id[key].reshape(len(by_id[key]), -1) for name, key in draco.attributes.items()}
+    except Exception as error:  # DracoPy's errors share no base.
+        raise invalid(f"the Draco data of {label} is damaged ({error})") from error
+    if len(faces) == 0:
+        raise invalid(f"the Draco data of {label} has no triangles")
+    return faces, attributes
+
+
+def _draco_size(data: bytes) -> tuple[int, int]:
+    """Triangles and vertices, or zeros if the header is of another kind."""
+    first, second, third = islice(_varints(data[len(SEQUENTIAL) :][:32] + bytes(3)), 3)
+    if data.startswith(SEQUENTIAL):
+        return first, second
+    return (third, second) if data.startswith(EDGEBREAKER) else (0, 0)
+
+
+def _varints(data: bytes) -> Iterator[int]:
+    value = shift = 0
+    for byte in data:
+        value, shift = value | (byte & 127) << shift, shift + 7
+        if byte < 128:
+            yield value
+            value = shift = 0

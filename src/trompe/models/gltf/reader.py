@@ -18,7 +18,6 @@ import numpy as np
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import transform_points
-from trompe.models.axes import Reading
 from trompe.models.glb import MAGIC, split_glb
 from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers
@@ -29,7 +28,7 @@ from trompe.models.gltf.primitives import box_corners, declared_size, is_points_
 from trompe.models.gltf.schema import item
 from trompe.models.limits import check_geometry_size, check_part_count
 from trompe.models.mesh import Mesh, check_positions, placed
-from trompe.models.sources import Sources
+from trompe.models.sources import ReadResult, Sources
 
 
 class Pose(NamedTuple):
@@ -65,14 +64,14 @@ def split_gltf(data: bytes, path: Path) -> tuple[bytes, bytes]:
     return split_glb(data, str(path)) if is_binary else (data, b"")
 
 
-def read_gltf(data: bytes, sources: Sources) -> Reading:
+def read_gltf(data: bytes, sources: Sources) -> ReadResult:
     json_bytes, binary = split_gltf(data, sources.path)
     buffers = Buffers(schema.parse(json_bytes), binary, sources)
     surfaces, undrawn = read_drawn(buffers, may_skip=True)
     with suppress(TrompeError, msgspec.ValidationError, TypeError, ValueError, LookupError):
         sources.report.animations += _animations(json_bytes, buffers)
     meshes = finished_meshes([(surface.mesh, surface.glass) for surface in surfaces], buffers)
-    return Reading(meshes, undrawn=undrawn)
+    return ReadResult(meshes, undrawn=undrawn)
 
 
 def _animations(json_bytes: bytes, buffers: Buffers) -> Iterator[tuple[str, float]]:
@@ -145,9 +144,5 @@ def _draws(shown: list[bool], buffers: Buffers) -> list[Draw]:
 
 def _copies(nodes: list[int], world_from_node: Floats, buffers: Buffers) -> Floats:
     """(k, 4, 4): where each copy of these nodes' mesh stands."""
-    return np.concatenate(
-        [
-            world_from_node[index] @ instance_matrices(buffers.document.nodes[index], buffers)
-            for index in nodes
-        ]
-    )
+    document = buffers.document
+    return np.concatenate([world_from_node[i] @ instance_matrices(document.nodes[i], buffers) for i in nodes])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from trompe.app.scene_files.stage import Part
 from trompe.errors import printable
-from trompe.files import write_file
+from trompe.files import relative_name, write_file
 from trompe.geometry.arrays import Floats, Ints
 from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera
@@ -109,10 +109,7 @@ def _positions_of(part: Part) -> Floats:
 
 def _named(path: Path | None, part: Part) -> str | None:
     """As the scene file has it."""
-    if path is None:
-        return None
-    folder = part.section.document.path.parent
-    return printable((path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix())
+    return printable(relative_name(path, part.section.document.path.parent)) if path else None
 
 
 def _extents(ids: NDArray[np.int32]) -> tuple[Ints, Ints, Ints]:

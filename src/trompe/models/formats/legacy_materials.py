@@ -12,13 +12,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from trompe.geometry.arrays import Floats
-from trompe.models.alpha import with_alpha_mode
+from trompe.models.channels import with_alpha_mode, with_vertex_colors
 from trompe.models.maps import Map, guess_maps, read_maps, with_maps
 from trompe.models.material import Material, UvTransform
 from trompe.models.mesh import Mesh, with_material
 from trompe.models.selection import is_for_collision
 from trompe.models.sources import Sources
-from trompe.models.vertex_colors import with_vertex_colors
 
 Color = tuple[float, float, float]
 
@@ -29,7 +28,7 @@ CLAY: Color = (0.6, 0.6, 0.6)
 
 
 @dataclass(eq=False, kw_only=True)
-class Surface:
+class LegacyMaterial:
     """A material as such a file states it. Colours are linear, and `maps` are by slot."""
 
     name: str = "default"
@@ -43,43 +42,40 @@ class Surface:
 
 
 def with_materials(
-    parts: Iterable[tuple[Mesh, Surface]], sources: Sources, unused: Iterable[str] = ()
+    parts: Iterable[tuple[Mesh, LegacyMaterial]], sources: Sources, unused: Iterable[str] = ()
 ) -> list[Mesh]:
-    """Tidied meshes, each given its surface. `unused` are names of materials that may be on none of them."""
+    """Tidied meshes, each given its material. `unused` are names of materials that may be on none of them."""
     groups = defaultdict(list)
-    for mesh, surface in parts:
-        groups[surface].append(mesh)
+    for mesh, legacy in parts:
+        groups[legacy].append(mesh)
     if groups:
-        sources.choices.check_materials([*(surface.name for surface in groups), *unused])
-    hulls = collision_materials([surface.name for surface in groups], sources)
-    may_guess = not any("color" in surface.maps for surface in groups)
-    anything_shows = any(surface.opacity > 0 or "opacity" in surface.maps for surface in groups)
+        sources.options.check_materials([*(legacy.name for legacy in groups), *unused])
+    hulls = collision_materials([legacy.name for legacy in groups], sources)
+    may_guess = not any("color" in legacy.maps for legacy in groups)
+    anything_shows = any(legacy.opacity > 0 or "opacity" in legacy.maps for legacy in groups)
     # Some exporters write transparency for opacity. Their textured surfaces are surely meant to be seen.
-    zero_is_clear = any(surface.opacity >= 1 and "opacity" not in surface.maps for surface in groups)
+    zero_is_clear = any(legacy.opacity >= 1 and "opacity" not in legacy.maps for legacy in groups)
     result = []
-    for surface, meshes in groups.items():
-        if surface.name in hulls:
+    for legacy, meshes in groups.items():
+        if legacy.name in hulls:
             continue
-        if (
-            surface.opacity <= 0
-            and "opacity" not in surface.maps
-            and not sources.choices.insists_on(surface.name)
-        ):
-            if zero_is_clear or (anything_shows and "color" not in surface.maps):
-                note_invisible(surface.name, sources)
+        is_clear = legacy.opacity <= 0 and "opacity" not in legacy.maps
+        if is_clear and not sources.options.has_own_alpha_mode(legacy.name):
+            if zero_is_clear or (anything_shows and "color" not in legacy.maps):
+                note_invisible(legacy.name, sources)
                 continue
             sources.report.note(
-                "took the opacity of 0 in {} for solid, as its exporter seems to", surface.name
+                "took the opacity of 0 in {} for solid, as its exporter seems to", legacy.name
             )
-        result += _with_surface(meshes, surface, may_guess, sources)
+        result += _converted(meshes, legacy, may_guess, sources)
     return result
 
 
 def collision_materials(names: list[str], sources: Sources) -> set[str]:
     """Those that mark a hull on a node with an ordinary name. They go, unless nothing else is there."""
-    choices = sources.choices
-    hulls = [name for name in names if is_for_collision(name) and not choices.insists_on(name)]
-    if len(hulls) == len(names) or "*" in choices.nodes:
+    options = sources.options
+    hulls = [name for name in names if is_for_collision(name) and not options.has_own_alpha_mode(name)]
+    if len(hulls) == len(names) or "*" in options.nodes:
         return set()
     for name in hulls:
         sources.report.note(
@@ -92,32 +88,32 @@ def note_invisible(material: str, sources: Sources) -> None:
     sources.report.note("left out {}, whose opacity is 0; name it in the alpha option to draw it", material)
 
 
-def _with_surface(meshes: list[Mesh], surface: Surface, may_guess: bool, sources: Sources) -> list[Mesh]:
-    red, green, blue = map(_unit, surface.color or CLAY)
+def _converted(meshes: list[Mesh], legacy: LegacyMaterial, may_guess: bool, sources: Sources) -> list[Mesh]:
+    red, green, blue = map(_unit, legacy.color or CLAY)
     material = Material(
-        name=surface.name,
+        name=legacy.name,
         base_color=(red, green, blue, 1),
-        metallic=_unit(surface.metallic),
-        roughness=_unit(surface.roughness),
-        normal_scale=surface.bump_strength,
-        emissive=tuple(np.fmax(surface.emissive, 0.0).tolist()),
+        metallic=_unit(legacy.metallic),
+        roughness=_unit(legacy.roughness),
+        normal_scale=legacy.bump_strength,
+        emissive=tuple(np.fmax(legacy.emissive, 0.0).tolist()),
         double_sided=True,
     )
-    maps = read_maps(surface.name, surface.maps, sources)
+    maps = read_maps(legacy.name, legacy.maps, sources)
     if may_guess and any(mesh.uvs for mesh in meshes):
         maps |= guess_maps(material, maps, sources)
-    if 0 < surface.opacity < 1 and "opacity" not in maps:
-        material = replace(material, base_color=(red, green, blue, surface.opacity))
+    if 0 < legacy.opacity < 1 and "opacity" not in maps:
+        material = replace(material, base_color=(red, green, blue, legacy.opacity))
     material = with_maps(material, maps)
     meshes = with_vertex_colors(with_material(meshes, material, sources.report), sources, multiply=False)
     material = with_alpha_mode(material, meshes, "opacity" in maps, sources)
-    if surface.color is None and any(mesh.colors is not None for mesh in meshes):
+    if legacy.color is None and any(mesh.colors is not None for mesh in meshes):
         material = replace(material, base_color=(*WHITE, material.base_color[3]))
     return [replace(mesh, material=material) for mesh in meshes]
 
 
 def roughness_from_shininess(shininess: float, highest: float) -> float:
-    """The inverse of what Blender's exporters write; `highest` is the format's mirror."""
+    """The inverse of what Blender's exporters write; `highest` is the shininess of a mirror."""
     return 1 - math.sqrt(_unit(shininess / highest))
 
 
@@ -127,7 +123,7 @@ def flip_v(uvs: Floats) -> Floats:
 
 
 def uv_transform(offset: list[float], scale: list[float], degrees: float = 0) -> UvTransform:
-    """Scales, turns and then moves UVs whose v runs up, as a transform of those that `flip_v` gives."""
+    """A scale, rotation and offset that are stated with v running up, converted to v running down."""
     (u, v), (width, height) = offset[:2], scale[:2]
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     return (cos * width, sin * height, u - sin * height), (-sin * width, cos * height, 1 - v - cos * height)
