@@ -40,7 +40,7 @@ def _virtual_display(size: tuple[int, int]) -> Iterator[str]:
 
 def _rows() -> Iterator[list[str]]:
     # Before the window's module, which would load another build of GLFW.
-    from trompe.app.viewer.display import why_no_window
+    from trompe.app.viewer import why_no_window
 
     assert why_no_window() is None
     from trompe.app.viewer import window
@@ -77,8 +77,8 @@ def _added_by_viewer(scene: tp.Scene, camera: tp.Camera, size: tuple[int, int], 
         return len(starts) <= WARMUP + FRAMES
 
     viewer = tp.show(scene, camera, size=size, quality="fast", panel=panel, adaptive=False, on_frame=note)
-    viewer.stage.clock.finish()
-    renders = np.array(viewer.stage.pictures[0].milliseconds)
+    viewer.state.clock.finish()
+    renders = np.array(viewer.state.viewports[0].milliseconds)
     return float(np.mean((1000 * np.diff(starts) - renders)[WARMUP:]))
 
 

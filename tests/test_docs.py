@@ -10,7 +10,7 @@ from typer.main import get_command
 
 import trompe as tp
 from trompe.app.cli import app
-from trompe.app.viewer.stage import Stage
+from trompe.app.viewer.state import ViewerState
 from trompe.app.viewer.viewer import Viewer
 
 ROOT = Path(__file__).parents[1]
@@ -31,10 +31,10 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-def draw_one_frame(exhibit, size, quality, panel):
+def draw_one_frame(content, size, quality, panel):
     """In the place of a window."""
-    viewer = Viewer(RenderCanvas(size=(64, 36)), Stage(exhibit, (64, 36), "fast"))
-    viewer.stage.update(64, 36, pixel_ratio=1)
+    viewer = Viewer(RenderCanvas(size=(64, 36)), ViewerState(content, (64, 36), "fast"))
+    viewer.state.update(64, 36, pixel_ratio=1)
     return viewer
 
 

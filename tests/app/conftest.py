@@ -33,15 +33,15 @@ def trompe(tmp_path, monkeypatch, capfd):
 def no_workers(monkeypatch):
     """A batch is baked in this process, which spares the second or two that each worker takes to start."""
 
-    def submit(path, order, progress):
+    def submit(path, request, progress):
         future = Future()
         try:
-            future.set_result(pickle.loads(pickle.dumps(bake_model(path, order, progress))))
+            future.set_result(pickle.loads(pickle.dumps(bake_model(path, request, progress))))
         except TrompeError as error:
             future.set_exception(error)
         return future
 
-    monkeypatch.setattr("trompe.app.commands.bake.here", lambda jobs: nullcontext(submit))
+    monkeypatch.setattr("trompe.app.commands.bake.on_this_machine", lambda jobs: nullcontext(submit))
 
 
 @pytest.fixture

@@ -12,9 +12,8 @@ from PIL import Image
 
 import trompe as tp
 from trompe.app.commands.demo import BUILDERS
-from trompe.app.demos.demo import Demo
-from trompe.app.demos.forest import TREE_HEIGHT, Species, as_tree, grow_trees, plant_forest
-from trompe.app.demos.landscape import Landscape
+from trompe.app.demos.forest import TREE_HEIGHT, Landscape, Species, as_tree, grow_trees, plant_forest
+from trompe.app.viewer.state import ViewerContent
 
 quick_bake = partial(tp.bake, views=13, resolution=(32, 32), samples=1)
 SMALL = ("--size", "160x90", "--quality", "fast")
@@ -92,7 +91,9 @@ def test_other_demos_are_drawn_at_their_still_time(trompe, monkeypatch, argument
     def build(rain=False):
         scene = tp.Scene(background="blue" if rain else "black")
         gem = scene.add(tp.Actor(octahedron(unlit=True), (99, 0, 0)))
-        return Demo(scene, tp.Camera(), "a gem", lambda time: setattr(gem, "position", (time - 7, 0, 0)), 7)
+        return ViewerContent(
+            scene, tp.Camera(), "a gem", lambda time: setattr(gem, "position", (time - 7, 0, 0)), 7
+        )
 
     assert callable(pkgutil.resolve_name(BUILDERS[arguments[0]]))
     monkeypatch.setattr(BUILDERS[arguments[0]].replace(":", "."), build)

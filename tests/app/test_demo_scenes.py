@@ -23,9 +23,9 @@ def test_each_shows_its_kinds_of_thing_and_depends_on_time_alone(build, kinds, c
         demo.animate(time)
         return renderer.render(demo.scene, demo.camera, time)
 
-    still, later = at(demo.still_time), at(31.7)
+    still, later = at(demo.start_time), at(31.7)
     assert changed_pixels(still, later, by=20) > 2000
-    assert_same_frame(at(demo.still_time), still)
+    assert_same_frame(at(demo.start_time), still)
     seen = {type(demo.scene[id]) for id in set(still.ids[..., 0].flat) - {-1}}
     assert seen >= kinds
     assert getattr(still.stats, counted) > 400

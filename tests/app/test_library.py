@@ -22,8 +22,9 @@ from PIL import Image
 from shapes import leaves
 
 import trompe as tp
+from trompe.app.inputs import bake_digest
 from trompe.app.library import worker
-from trompe.app.library.digest import bake_digest, file_digest
+from trompe.app.library.manifest import file_digest
 from trompe.app.library.plan import plan
 
 QUICK = (*QUICK_BAKE, "--no-check")
@@ -171,7 +172,9 @@ def test_a_cluster_is_sent_no_path_and_sends_none_back(trompe, monkeypatch):
     client = MagicMock()
     client().get_executor().submit = submit
     monkeypatch.setattr("trompe.app.library.cluster.Client", client)
-    monkeypatch.setattr(worker.Crew, "call", lambda self, function, *arguments: function(*arguments, None))
+    monkeypatch.setattr(
+        worker.WorkerPool, "call", lambda self, function, *arguments: function(*arguments, None)
+    )
     write(Path("assets/leaf.png"), encoded(LEAF))
     textured(Path("assets/fern.glb"), "leaf.png")
     assert trompe("bake", "assets", "--scheduler", "here", "--texture", "assets/leaf.png", *QUICK).code == 0
@@ -308,21 +311,21 @@ def test_a_worker_that_hangs_or_raises_is_replaced(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     import odd_jobs
 
-    crew = worker.Crew()
+    pool = worker.WorkerPool()
     with pytest.raises(tp.TrompeError, match="ZeroDivisionError"):
-        crew.call(odd_jobs.divide, 0)
+        pool.call(odd_jobs.divide, 0)
     with monkeypatch.context() as patch:
         patch.setattr(worker, "MAX_SILENCE_SECONDS", 0.2)
         with pytest.raises(tp.TrompeError, match="no progress"):
-            crew.call(odd_jobs.hang)
-    assert crew.call(odd_jobs.divide, 2) == 3
-    first = crew.call(odd_jobs.process)
-    assert crew.call(odd_jobs.process) == first
+            pool.call(odd_jobs.hang)
+    assert pool.call(odd_jobs.divide, 2) == 3
+    first = pool.call(odd_jobs.process)
+    assert pool.call(odd_jobs.process) == first
     with pytest.raises(tp.TrompeError, match="no room"):
-        crew.call(odd_jobs.exhaust)
-    assert crew.call(odd_jobs.process) != first
-    litter = Path(crew.call(odd_jobs.litter))
-    crew.close()
+        pool.call(odd_jobs.exhaust)
+    assert pool.call(odd_jobs.process) != first
+    litter = Path(pool.call(odd_jobs.litter))
+    pool.close()
     assert not litter.exists()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pytest
 
-from trompe.app.demos.meadow import meadow_material
+from trompe.app.demos.painting import meadow_material
 from trompe.app.demos.trees import broadleaf, conifer
 from trompe.app.demos.trees.bark import furrowed_bark, scaly_bark
 from trompe.app.demos.trees.sprays import GRID, leaf_material, needle_material

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from trompe.app.scene_files.camera_path import Track
+from trompe.app.scene_files.cameras import Track
 
 LONG_FIELD = "[terrain]\nheights = 300\nmap_bounds = [500000, 4100000, 509000, 4102000]\n[camera]\n"
 CORNERS = np.array([(x, 300, z) for x in (500_000, 509_000) for z in (-4_100_000, -4_102_000)])

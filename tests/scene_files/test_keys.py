@@ -7,7 +7,7 @@ from collections import defaultdict
 
 from scene_files.samples import QUICK
 
-from trompe.app.scene_files.section import Section
+from trompe.app.scene_files.document import Section
 
 KEYS = {
     "": (

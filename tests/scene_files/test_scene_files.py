@@ -12,7 +12,7 @@ from PIL import Image
 from scene_files.samples import QUICK, SLOPE, refusal
 
 import trompe as tp
-from trompe.app.scene_files.key_lines import key_lines
+from trompe.app.scene_files.document import key_lines
 
 MANUAL = Path(__file__).parents[2] / "docs/scene-files.md"
 

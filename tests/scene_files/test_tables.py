@@ -11,7 +11,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scene_files.samples import refusal
 
-from trompe.app.scene_files.tables import body, sheets
+from trompe.app.scene_files.tables import body
+from trompe.app.scene_files.tables import rows as row_sources
 from trompe.app.scene_files.tables.table import read_table
 
 HEADER = ["x", "y", "height", "species"]
@@ -168,7 +169,7 @@ def test_a_last_row_that_sums_up_is_no_tree(last):
         for n, height in ((1, 90), (2, 110), (3, 200))
     ]
     table = read("\n".join(["id,species,x,y,height", *rows, last]))
-    assert (table.rows.tolist(), table.passed, table.texts["species"]) == ([2, 3, 4], [5], ["oak"] * 3)
+    assert (table.rows.tolist(), table.skipped, table.texts["species"]) == ([2, 3, 4], [5], ["oak"] * 3)
 
 
 @pytest.mark.parametrize("rows", ["0,0", "5,5", "0,0 10,0 0,10 10,10", "1,1 2,2 3,3", "1,0 1,1 1,2 3,4"])
@@ -316,7 +317,7 @@ def test_limits_hold(monkeypatch):
     assert len(read("x,y\n1,2\n3,4\n").rows) == 2
     assert "limit of 2 rows" in refusal(read, "x,y\n1,2\n3,4\n5,6\n")
 
-    monkeypatch.setattr(sheets, "MAX_TABLE_BYTES", 10_000)
+    monkeypatch.setattr(row_sources, "MAX_TABLE_BYTES", 10_000)
     assert "past the limit" in refusal(read, "x,y\n" + "1,2\n" * 3000)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -1,9 +1,11 @@
 """Reading the models that commands are given, and choosing the options to read and bake them with."""
 
+import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from importlib.metadata import version
 from inspect import signature
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -20,6 +22,8 @@ from trompe.models.sidecar import sidecar_path
 
 T = TypeVar("T")
 
+_VERSION = version("trompe")
+
 
 def refuse_impostor(path: Path) -> None:
     """An impostor's file is valid glTF too, so it would load without complaint, as a few crossed cards."""
@@ -27,13 +31,13 @@ def refuse_impostor(path: Path) -> None:
         raise TrompeError(f"{path}: this is already an impostor; name the model that it was baked from")
 
 
-def open_model(path: Path, reading: Mapping[str, Any], impostor: Impostor | None = None) -> Model:
-    """reading: keywords of `load_model`. impostor: one that the model is to match."""
+def open_model(path: Path, load_options: Mapping[str, Any], impostor: Impostor | None = None) -> Model:
+    """load_options: keywords of `load_model`. impostor: one that the model is to match."""
     refuse_impostor(path)
-    return load_model(path, **(options_of_bake(impostor, path) | dict(reading)))
+    return load_model(path, **(options_of_bake(impostor, path) | dict(load_options)))
 
 
-def source_options(path: Path, reading: Mapping[str, Any]) -> dict[str, Any]:
+def source_options(path: Path, load_options: Mapping[str, Any]) -> dict[str, Any]:
     """What an impostor records of how its model was read. It names no folder above those that it needs."""
 
     def relative(name: str) -> str:
@@ -42,7 +46,7 @@ def source_options(path: Path, reading: Mapping[str, Any]) -> dict[str, Any]:
             name = os.path.relpath(name, path.parent) if Path(name).is_absolute() else name
         return Path(name).as_posix()
 
-    return _in_utf8({"file": path.name, **with_texture_paths(reading, relative)}) if reading else {}
+    return _in_utf8({"file": path.name, **with_texture_paths(load_options, relative)}) if load_options else {}
 
 
 def _in_utf8(value: T) -> T:
@@ -74,3 +78,14 @@ def bake_options(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
 def check_bake_options(options: Mapping[str, Any]) -> None:
     values = {**(bake.__kwdefaults__ or {}), **options}
     BakeOptions.checked(**{name: values[name] for name in signature(BakeOptions.checked).parameters})
+
+
+def bake_digest(sources: Iterable[str], options: Mapping[str, Any]) -> str:
+    """64 hex digits, which change with a byte of any source, with an option, or with trompe's version.
+
+    sources: the digest of each of `Model.sources`, as it was read. Their names and dates do not count.
+    options: those of `load_model` and `bake`, as plain values. One that is None is as good as left out.
+    """
+    given = {name: value for name, value in options.items() if value is not None}
+    causes = [_VERSION, given, list(sources)]
+    return hashlib.sha256(json.dumps(causes, sort_keys=True).encode()).hexdigest()

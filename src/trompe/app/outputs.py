@@ -46,6 +46,6 @@ def names_a_folder(output: str) -> bool:
 
 
 def identity(path: Path) -> str:
-    """The same for every spelling of one place. Only Linux's usual file systems tell Oak from oak."""
+    """The same for every spelling of one place. Outside Linux, file systems usually ignore case."""
     real = os.path.realpath(path)
     return real if sys.platform == "linux" else real.casefold()

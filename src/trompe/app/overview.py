@@ -108,9 +108,9 @@ def _item_corners(collection: Collection) -> Floats:
     if not len(collection):
         return _NOTHING
     is_in_metres = getattr(collection, "units", None) == "m"
-    reach = float(collection.items.live("size").max()) if is_in_metres else 0.0
+    margin = float(collection.items.live("size").max()) if is_in_metres else 0.0
     positions = collection.positions
-    return _corners(np.array([positions.min(axis=0) - reach, positions.max(axis=0) + reach]))
+    return _corners(np.array([positions.min(axis=0) - margin, positions.max(axis=0) + margin]))
 
 
 @extremes.register

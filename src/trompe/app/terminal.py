@@ -15,9 +15,10 @@ from trompe.errors import printable
 
 
 class ExitCode(IntEnum):
+    """Typer exits with 2 for a wrong command line."""
+
     OK = 0
     FAILED = 1
-    USAGE = 2
     OVER_MAX_ERROR = 3
     INTERRUPTED = 130
 

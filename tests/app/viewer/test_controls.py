@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import trompe as tp
-from trompe.app.viewer.controls import Controls, circling
-from trompe.app.viewer.moves import MAX_ELEVATION, focus, pan, rise_to, turn, zoom
+from trompe.app.viewer.controls import MAX_ELEVATION, Controls, focus, orbit, orbit_path, pan, rise_to, zoom
 
 CAMERAS = {
     "perspective": lambda: tp.Camera((3, 4, 12), (1, 0, -1)),
@@ -31,29 +30,29 @@ def drag(controls, x, y, button=1, modifiers=()):
 def test_quarter_turn_at_map_coordinates():
     target = np.array([500_000, 20, -4_100_000])
     camera = tp.Camera(target + np.array([0, 3, 10]), target)
-    turn(camera, 90)
+    orbit(camera, 90)
     assert camera.position - target == pytest.approx((10, 3, 0), abs=1e-8)
 
 
 def test_turns_about_the_cameras_own_up():
     camera = tp.Camera((0, -10, 3), up=(0, 0, 2))
-    turn(camera, 90)
+    orbit(camera, 90)
     assert camera.position == pytest.approx((10, 0, 3))
 
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_stops_short_of_the_poles(sign):
     camera = tp.Camera((0, 0, 10))
-    turn(camera, 0, sign * 500)
+    orbit(camera, 0, sign * 500)
     angle = math.radians(MAX_ELEVATION)
     assert camera.position == pytest.approx((0, sign * 10 * math.sin(angle), 10 * math.cos(angle)))
 
 
 def test_camera_that_looks_straight_down_turns_and_tilts():
     camera = tp.Camera((0, 10, 0))
-    turn(camera, 90)
+    orbit(camera, 90)
     assert camera.axes[0] == pytest.approx((0, 0, -1), abs=1e-6)
-    turn(camera, 0, -45)
+    orbit(camera, 0, -45)
     assert camera.position == pytest.approx((50**0.5, 50**0.5, 0), abs=1e-3)
 
 
@@ -99,7 +98,7 @@ def test_near_side_follows_a_drag():
 
 def test_spins_through_hovering_until_touched():
     home = tp.Camera((0, 0, 10))
-    controls = Controls(home, circling(home, 45))
+    controls = Controls(home, orbit_path(home, 45))
     assert not controls.handle({"event_type": "pointer_move", "x": 1, "y": 2, "buttons": ()}, 200)
     controls.advance(0.1, time=2)
     drag(controls, 0, 0)

@@ -13,14 +13,12 @@ from rendercanvas.offscreen import RenderCanvas
 
 import trompe as tp
 from trompe.app.demos.forest import Species, plant_forest
-from trompe.app.viewer.exhibit import Exhibit
-from trompe.app.viewer.pacing import QualityLadder, Step
-from trompe.app.viewer.panel import WIDTH
-from trompe.app.viewer.stage import BACKDROP, Stage
+from trompe.app.viewer.pacing import AdaptiveQuality, QualityLevel
+from trompe.app.viewer.state import BACKDROP, PANEL_WIDTH, ViewerContent, ViewerState
 from trompe.app.viewer.viewer import Viewer
 
 SIZE = (560, 900)
-ROOM = SIZE[0] - WIDTH
+ROOM = SIZE[0] - PANEL_WIDTH
 
 
 class User:
@@ -49,12 +47,12 @@ class User:
 
         return noted
 
-    def open(self, exhibit, size=SIZE, panel=True, adaptive=False, **canvas_options):
+    def open(self, content, size=SIZE, panel=True, adaptive=False, **canvas_options):
         # Otherwise what is drawn would depend on how busy the machine is.
-        exhibit.adaptive = adaptive
+        content.adaptive = adaptive
         self.canvas = RenderCanvas(size=size, **canvas_options)
-        self.viewer = Viewer(self.canvas, Stage(exhibit, size, "fast"), panel=panel)
-        self.stage = self.viewer.stage
+        self.viewer = Viewer(self.canvas, ViewerState(content, size, "fast"), panel=panel)
+        self.state = self.viewer.state
         return self.look()
 
     def look(self):
@@ -110,7 +108,7 @@ def card():
 def gem_exhibit(**options):
     scene = tp.Scene()
     scene.add(tp.Actor(octahedron(color="white")))
-    return Exhibit(scene, tp.Camera.orthographic((0, 0, 10), height=9), "gem", **options)
+    return ViewerContent(scene, tp.Camera.orthographic((0, 0, 10), height=9), "gem", **options)
 
 
 def is_red(colors):
@@ -119,11 +117,11 @@ def is_red(colors):
 
 @pytest.mark.parametrize("format", ["rgba-u8", "bgra-u8"])
 def test_shows_exactly_what_the_renderer_draws(user, format):
-    exhibit = gem_exhibit()
-    shown = user.open(exhibit, (90, 60), pixel_ratio=1.5, format=format)
-    assert exhibit.scene.background is None
-    exhibit.scene.background = BACKDROP
-    expected = tp.Renderer((135, 90), "fast").render(exhibit.scene, exhibit.camera).rgba
+    content = gem_exhibit()
+    shown = user.open(content, (90, 60), pixel_ratio=1.5, format=format)
+    assert content.scene.background is None
+    content.scene.background = BACKDROP
+    expected = tp.Renderer((135, 90), "fast").render(content.scene, content.camera).rgba
     assert np.abs(shown[..., ["rgba".index(each) for each in format[:4]]] - expected).max() <= 1
 
 
@@ -132,17 +130,17 @@ def test_the_picture_and_the_panel_leave_no_gap_at_any_scale(user, ratio):
     shown = user.open(gem_exhibit(), (563, 101), pixel_ratio=ratio)
     assert shown[..., 3].min() == 255
     is_backdrop = (shown[-1, :, :3] == ImageColor.getrgb(BACKDROP)).all(axis=1)
-    assert is_backdrop.sum() == pytest.approx((563 - WIDTH) * ratio, abs=1.5)
-    assert user.stage.pictures[0].renderer.pixel_ratio == ratio
+    assert is_backdrop.sum() == pytest.approx((563 - PANEL_WIDTH) * ratio, abs=1.5)
+    assert user.state.viewports[0].renderer.pixel_ratio == ratio
 
 
 def test_still_scene_is_not_drawn_again_for_hovering(user):
     user.open(gem_exhibit())
-    frame = user.stage.pictures[0].frame
+    frame = user.state.viewports[0].frame
     for x, y in ((50, 50), user.boxes["shadows"][0] + 5):
         user.pointer("pointer_move", x, y)
         user.look()
-    assert user.stage.pictures[0].frame is frame
+    assert user.state.viewports[0].frame is frame
 
 
 def test_frame_time_counts_and_quality(user):
@@ -153,14 +151,14 @@ def test_frame_time_counts_and_quality(user):
 
 
 def test_slow_frames_are_stretched_from_a_smaller_picture_until_the_camera_stops(user, monkeypatch):
-    monkeypatch.setattr(QualityLadder, "step", Step("fast", 0.5))
-    monkeypatch.setattr("trompe.app.viewer.stage.STILL_SECONDS", math.inf)
+    monkeypatch.setattr(AdaptiveQuality, "step", QualityLevel("fast", 0.5))
+    monkeypatch.setattr("trompe.app.viewer.state.STILL_SECONDS", math.inf)
     sharp = user.open(gem_exhibit(), adaptive=True)[:, :ROOM]
     rough = user.press("r")[:, :ROOM]
-    assert user.stage.pictures[0].renderer.size == (ROOM // 2, SIZE[1] // 2)
+    assert user.state.viewports[0].renderer.size == (ROOM // 2, SIZE[1] // 2)
     assert 0 < np.abs(rough - sharp).mean() < 0.2
-    assert user.stage.pick(ROOM / 2 + 25, SIZE[1] / 2 - 50).point == pytest.approx((0.25, 0.5, 0.5), abs=0.03)
-    monkeypatch.setattr("trompe.app.viewer.stage.STILL_SECONDS", 0)
+    assert user.state.pick(ROOM / 2 + 25, SIZE[1] / 2 - 50).point == pytest.approx((0.25, 0.5, 0.5), abs=0.03)
+    monkeypatch.setattr("trompe.app.viewer.state.STILL_SECONDS", 0)
     assert (user.look()[:, :ROOM] == sharp).all()
     user.click("adaptive")
     assert (user.press("r")[:, :ROOM] == sharp).all()
@@ -178,12 +176,12 @@ def test_without_dear_imgui_the_picture_gets_all_the_room_and_the_controls_work(
 
 
 def test_sun_follows_its_sliders_and_the_camera_stays(user):
-    exhibit = gem_exhibit()
-    user.open(exhibit)
+    content = gem_exhibit()
+    user.open(content)
     user.slide("elevation", 0.1)
     for share, east in ((0.25, 1), (0.75, -1)):
         shown = user.slide("bearing", share)
-        assert exhibit.scene.sun.unit_direction == pytest.approx((east, 0, 0), abs=0.25)
+        assert content.scene.sun.unit_direction == pytest.approx((east, 0, 0), abs=0.25)
         assert east * (shown[440, ROOM // 2 + 30, 0] - shown[440, ROOM // 2 - 30, 0]) > 30
     user.slide("bearing", -3)
     assert user.viewer.camera.position == pytest.approx((0, 0, 10))
@@ -192,7 +190,7 @@ def test_sun_follows_its_sliders_and_the_camera_stays(user):
 def test_tree_count_cards_and_blending(user, card):
     scene = tp.Scene()
     rows = [scene.add(tp.Scatter(card, [(x, y, 0) for y in range(n)])) for x, n in ((-2, 30), (2, 10))]
-    before = user.open(Exhibit(scene, None, "rows"))
+    before = user.open(ViewerContent(scene, None, "rows"))
     after = user.slide("trees", 0.5)
     assert [row.count for row in rows] == pytest.approx([15, 5], abs=1)
     assert is_red(after).sum() == pytest.approx(is_red(before).sum() / 2, rel=0.2)
@@ -206,30 +204,30 @@ def test_replanting_keeps_what_the_user_has_set(user, card):
     def plant(trees):
         demo = plant_forest([Species(octahedron(), card)], trees=trees, seed=1)
         demo.scene.sun = tp.Sun()
-        return Exhibit(demo.scene, demo.camera, demo.title, ground=demo.ground, replant=plant)
+        return ViewerContent(demo.scene, demo.camera, demo.title, ground=demo.ground, replant=plant)
 
     user.open(plant(20))
     user.slide("bearing", 0.75)
     user.click("blend views")
     user.click("10k")
-    assert [(len(each), each.blend) for each in user.stage.scatters] == [(10_000, False)]
-    assert user.stage.scene.sun.unit_direction[0] < 0
-    assert user.stage.pictures[0].frame.stats.instances == 10_000
+    assert [(len(each), each.blend) for each in user.state.scatters] == [(10_000, False)]
+    assert user.state.scene.sun.unit_direction[0] < 0
+    assert user.state.viewports[0].frame.stats.instances == 10_000
 
 
 def test_weather_runs_by_itself_and_has_its_own_sliders(user):
     scene = tp.Scene()
     rain = scene.add(tp.Rain(density=0.05, shelter=False))
-    user.open(Exhibit(scene, tp.Camera(), "rain"))
+    user.open(ViewerContent(scene, tp.Camera(), "rain"))
     assert "cover" not in user.boxes
     user.slide("wind z", 2)
     user.slide("fall", 2)
     user.slide("puddles", -1)
     assert [*rain.wind, *rain.velocity, rain.puddles] == [0, 0, 15, 0, -15, 0, 0]
-    assert user.stage.is_stale
+    assert user.state.is_stale
     user.click("on")
     assert not rain.visible
-    assert not user.stage.is_stale
+    assert not user.state.is_stale
 
 
 def test_time_runs_pauses_and_rewinds(user):
@@ -265,7 +263,7 @@ def test_shortcuts_work_while_a_flight_key_is_held(user):
     user.open(gem_exhibit())
     user.canvas.submit_event({"event_type": "key_down", "key": "w", "modifiers": ()})
     user.press("f")
-    assert user.stage.controls.is_flying
+    assert user.state.controls.is_flying
     assert user.press("h")[5, -5, :3].tolist() == list(ImageColor.getrgb(BACKDROP))
 
 
@@ -283,7 +281,7 @@ def view(trompe, user, monkeypatch, card):
     monkeypatch.setattr("trompe.app.commands.view.why_no_window", lambda: None)
     monkeypatch.setattr(
         "trompe.app.commands.view.run_window",
-        lambda exhibit, size, quality, panel: user.open(exhibit, size, panel),
+        lambda content, size, quality, panel: user.open(content, size, panel),
     )
     return lambda *arguments: trompe("view", *arguments, "--size", "672x500")
 
@@ -293,7 +291,7 @@ def test_impostor_stands_beside_its_mesh_with_its_atlas(view, user, card):
     shown = user.drag((100, 300), (190, 330))
     mesh, impostor = is_red(shown[40:, :200]), is_red(shown[40:, 200:400])
     assert (mesh & impostor).sum() > 0.8 * (mesh | impostor).sum() > 5000
-    stats = [each.frame.stats for each in user.stage.pictures]
+    stats = [each.frame.stats for each in user.state.viewports]
     assert [(each.actor_meshes_drawn, each.cards) for each in stats] == [(1, 0), (0, 1)]
 
     (left, top), (right, bottom) = user.boxes["image"].astype(int)
@@ -312,12 +310,12 @@ def test_mesh_that_is_missing_broken_or_another_size_is_mentioned(view, user):
     assert "not the size" in view("gem.impostor.glb", "--scale", "2").err
     Path("gem.glb").rename("other.glb")
     assert "--model" in view("gem.impostor.glb").out
-    assert len(user.stage.pictures) == 1
+    assert len(user.state.viewports) == 1
     assert view("gem.impostor.glb", "--model", "other.glb") == (0, "", "")
-    assert len(user.stage.pictures) == 2
+    assert len(user.state.viewports) == 2
     Path("gem.OBJ").write_text("nonsense")
     code, _, err = view("gem.impostor.glb")
-    assert (code, len(user.stage.pictures)) == (0, 1)
+    assert (code, len(user.state.viewports)) == (0, 1)
     assert "gem.OBJ" in err
 
 
@@ -343,7 +341,7 @@ def test_scene_file_plays_its_camera_until_the_user_takes_over(view, user):
     assert is_red(user.look()[250, 200])
     assert user.viewer.camera.position[0] > 0
     user.drag((5, 5), (5, 5))
-    assert not user.stage.is_stale
+    assert not user.state.is_stale
 
 
 @pytest.mark.parametrize(

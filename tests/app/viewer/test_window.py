@@ -16,8 +16,7 @@ from drivers.swiftshader import ONLY_SWIFTSHADER, needs_swiftshader
 from PIL import ImageColor, ImageGrab
 
 import trompe as tp
-from trompe.app.viewer.panel import WIDTH as PANEL_WIDTH
-from trompe.app.viewer.stage import BACKDROP
+from trompe.app.viewer.state import BACKDROP, PANEL_WIDTH
 from trompe.gpu.adapters import is_software
 from trompe.gpu.device import device
 

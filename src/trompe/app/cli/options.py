@@ -20,7 +20,7 @@ class Quality(StrEnum):
 
 
 # The keywords of `load_model` that a command was given.
-Reading = dict[str, Any]
+LoadKeywords = dict[str, Any]
 
 MODEL_FORMATS = "glTF, GLB, OBJ, FBX, DAE, PLY or STL, or a zip of one"
 
@@ -30,22 +30,22 @@ Panel = Annotated[bool, Option(help="Whether the window starts with its panel op
 
 
 def reads_a_model(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the options of `_reading`, in the place of its own argument `reading`."""
-    shared = signature(_reading).parameters
-    own = [each for each in signature(command).parameters.values() if each.name != "reading"]
+    """Gives a command the options of `_load_options`, in the place of its own argument `load_options`."""
+    shared = signature(_load_options).parameters
+    own = [each for each in signature(command).parameters.values() if each.name != "load_options"]
 
     @wraps(command)
     def with_options(**values: Any) -> None:
-        reading = _reading(**{name: values.pop(name) for name in shared})
-        command(reading=reading, **values)
+        load_options = _load_options(**{name: values.pop(name) for name in shared})
+        command(load_options=load_options, **values)
 
     # Typer reads both.
     with_options.__signature__ = Signature([*own, *shared.values()])  # type: ignore[attr-defined]
-    with_options.__annotations__ = command.__annotations__ | _reading.__annotations__
+    with_options.__annotations__ = command.__annotations__ | _load_options.__annotations__
     return with_options
 
 
-def _reading(
+def _load_options(
     up: Annotated[
         str | None,
         Option(
@@ -86,7 +86,7 @@ def _reading(
             show_default=False,
         ),
     ] = None,
-) -> Reading:
+) -> LoadKeywords:
     modes = (text.rpartition("=") for text in alpha or ())
     options = {
         "up": up,
@@ -115,9 +115,9 @@ def _textures(texts: list[str]) -> dict[str, dict[str, str]]:
     return textures
 
 
-def option_names(reading: Reading) -> str:
+def option_names(load_options: LoadKeywords) -> str:
     """As they are spelt on the command line."""
-    return ", ".join(f"--{name.replace('_', '-')}" for name in reading)
+    return ", ".join(f"--{name.replace('_', '-')}" for name in load_options)
 
 
 def pair(option: str, text: str, example: str) -> tuple[int, int]:

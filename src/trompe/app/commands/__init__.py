@@ -1,1 +1,1 @@
-"""The work behind each command of `cli.py`, one to a file."""
+"""The work behind each command in `app/cli/`, one to a file."""

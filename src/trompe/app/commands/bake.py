@@ -1,7 +1,7 @@
-"""`trompe bake`: refuse what would do harm, then bake each model, whatever became of the last.
+"""`trompe bake`: check the options and outputs, then bake each model. One failure does not stop the rest.
 
-A model that is named is always baked. A folder makes the run a library's, which skips what is up to date,
-checks what it bakes and writes a report.
+A model that is named is always baked. A folder is a library: the run skips what is up to date, checks what
+it bakes and writes a report.
 """
 
 import os
@@ -10,10 +10,9 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
-from trompe.app.library.batch import Outcome, bake_all, cause_of, totals
-from trompe.app.library.dispatch import Submit, here
-from trompe.app.library.job import Order, Summary, bake_model
-from trompe.app.library.ledger import Ledger
+from trompe.app.library.batch import Outcome, Submit, bake_all, cause_of, on_this_machine, totals
+from trompe.app.library.job import BakeRequest, Summary, bake_model
+from trompe.app.library.manifest import Manifest
 from trompe.app.library.plan import Plan, Task, plan
 from trompe.app.library.report import PAGE, is_report, write_report
 from trompe.app.outputs import require_writable
@@ -25,23 +24,29 @@ from trompe.impostors.storage.extension import is_impostor_file
 
 
 def bake_files(
-    inputs: Sequence[Path], output: str | None, order: Order, *, force: bool, jobs: int, scheduler: str | None
+    inputs: Sequence[Path],
+    output: str | None,
+    request: BakeRequest,
+    *,
+    force: bool,
+    jobs: int,
+    scheduler: str | None,
 ) -> ExitCode:
-    order.check()
-    tasks, closed = plan(inputs, output)
+    request.check()
+    tasks, unreadable = plan(inputs, output)
     folder = next(filter(os.path.isdir, inputs), None)
     for task in tasks:
         # In a library, a user's file in the way costs only that model.
         require_writable(task.output, [task.model], replaces=(lambda _: True) if folder else is_impostor_file)
 
     if folder:
-        library, ledger = Plan(tasks, closed), Ledger(Path(output or folder))
-        outcomes = _bake_library(library, order, ledger, force, jobs, scheduler)
+        library, manifest = Plan(tasks, unreadable), Manifest(Path(output or folder))
+        outcomes = _bake_library(library, request, manifest, force, jobs, scheduler)
     elif len(tasks) > 1 or scheduler:
-        outcomes = _bake_batch(tasks, replace(order, checked=False), _workers(jobs, scheduler), None)
-        _sum_up(outcomes)
+        outcomes = _bake_batch(tasks, replace(request, checked=False), _workers(jobs, scheduler), None)
+        _say_totals(outcomes)
     else:
-        _bake_one(tasks[0], replace(order, checked=False))
+        _bake_one(tasks[0], replace(request, checked=False))
         return ExitCode.OK
     return ExitCode.OK if all(outcome.summary for outcome in outcomes) else ExitCode.FAILED
 
@@ -51,15 +56,15 @@ def _workers(jobs: int, scheduler: str | None) -> AbstractContextManager[Submit]
         from trompe.app.library.cluster import on_cluster
 
         return on_cluster(scheduler)
-    return here(jobs)
+    return on_this_machine(jobs)
 
 
-def _bake_one(task: Task, order: Order) -> None:
+def _bake_one(task: Task, request: BakeRequest) -> None:
     """In this process, which spares starting another."""
     device()
     try:
         with progress_bar(f"Baking {task.model.name}") as progress:
-            baked = bake_model(task.model, order, progress)
+            baked = bake_model(task.model, request, progress)
     except TrompeError as error:
         raise TrompeError(f"{task.model}: {cause_of(error, task.model)}") from error
     write_file(task.output, baked.file)
@@ -67,16 +72,16 @@ def _bake_one(task: Task, order: Order) -> None:
 
 
 def _bake_library(
-    library: Plan, order: Order, ledger: Ledger, force: bool, jobs: int, scheduler: str | None
+    library: Plan, request: BakeRequest, manifest: Manifest, force: bool, jobs: int, scheduler: str | None
 ) -> list[Outcome]:
-    require_writable(ledger.root / PAGE, replaces=is_report)
+    require_writable(manifest.root / PAGE, replaces=is_report)
     tasks, stale = library.tasks, []
-    outcomes = [Outcome(Task(folder, folder), cause=cause) for folder, cause in library.closed.items()]
+    outcomes = [Outcome(Task(folder, folder), cause=cause) for folder, cause in library.unreadable.items()]
     with progress_bar("Looking for changes") as progress:
         for done, task in enumerate(tasks):
             if progress:
                 progress(done, len(tasks))
-            if not force and (summary := ledger.recall(task, order)):
+            if not force and (summary := manifest.lookup(task, request)):
                 outcomes.append(Outcome(task, summary, is_new=False))
                 continue
             try:
@@ -86,22 +91,25 @@ def _bake_library(
                 complain(error)
                 outcomes.append(Outcome(task, cause=str(error)))
     if stale:
-        outcomes += _bake_batch(stale, order, _workers(jobs, scheduler), ledger)
+        outcomes += _bake_batch(stale, request, _workers(jobs, scheduler), manifest)
     outcomes.sort(key=lambda outcome: outcome.task)
-    report = write_report(outcomes, ledger)
-    for folder in {ledger.root, ledger.folder, *(task.output.parent for task in tasks)}:
+    report = write_report(outcomes, manifest)
+    for folder in {manifest.root, manifest.folder, *(task.output.parent for task in tasks)}:
         remove_partials(folder)
-    _sum_up(outcomes)
+    _say_totals(outcomes)
     say(f"Wrote {report}.")
     return outcomes
 
 
 def _bake_batch(
-    tasks: Sequence[Task], order: Order, workers: AbstractContextManager[Submit], ledger: Ledger | None
+    tasks: Sequence[Task],
+    request: BakeRequest,
+    workers: AbstractContextManager[Submit],
+    manifest: Manifest | None,
 ) -> list[Outcome]:
     outcomes = []
     with workers as submit, progress_bar(f"Baking {len(tasks):,} models") as progress:
-        for outcome in bake_all(tasks, order, submit, ledger, progress):
+        for outcome in bake_all(tasks, request, submit, manifest, progress):
             outcomes.append(outcome)
             if outcome.summary:
                 _describe(outcome.task, outcome.summary, f"[{len(outcomes)}/{len(tasks)}] ")
@@ -120,7 +128,7 @@ def _describe(task: Task, summary: Summary, count: str = "") -> None:
         warn(f"{task.model}: {note}")
 
 
-def _sum_up(outcomes: Sequence[Outcome]) -> None:
+def _say_totals(outcomes: Sequence[Outcome]) -> None:
     if failures := sorted((str(each.task.model), each.cause) for each in outcomes if not each.summary):
         say("")
         say_table([("Failed", "Cause"), *failures])

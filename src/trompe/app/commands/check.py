@@ -18,7 +18,7 @@ def check_files(
     impostor_path: Path,
     model_path: Path,
     *,
-    reading: Mapping[str, Any],
+    load_options: Mapping[str, Any],
     as_json: bool,
     sheet: Path | None,
     max_error: float | None,
@@ -26,7 +26,7 @@ def check_files(
     if max_error is not None:
         number("--max-error", max_error, 0, 1)
     impostor = load_impostor(impostor_path)
-    model = open_model(model_path, reading, impostor)
+    model = open_model(model_path, load_options, impostor)
     if sheet:
         picture_format(sheet)
         require_writable(sheet, [impostor_path, *model.sources], replaces=is_signed)

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from trompe.app.aiming import OTHER_AIM, Sights
-from trompe.app.decal_wishes import read_wishes
+from trompe.app.commands.decal_placement import MOVE_IT, DecalPlacer, read_decal_specs
 from trompe.app.inputs import refuse_impostor
 from trompe.app.outputs import is_signed, require_writable
 from trompe.app.terminal import byte_size, say, warn
@@ -29,7 +28,7 @@ PREVIEW_SIZE = (1024, 768)
 
 
 class Request(NamedTuple):
-    """each: as `read_wishes` takes it."""
+    """each: as `read_decal_specs` takes it."""
 
     model: Path
     images: list[Path]
@@ -43,10 +42,10 @@ def put_decals(
     output: Path,
     preview: Path | None,
     *,
-    reading: Mapping[str, Any],
+    load_options: Mapping[str, Any],
     writing: Mapping[str, Any],
 ) -> None:
-    """reading: the options of `load_model`. writing: those of `export_decals`."""
+    """load_options: the options of `load_model`. writing: those of `export_decals`."""
     inputs = [request.model, *request.images, *request.normal_maps]
     check_output(output, inputs)
     require_writable(output, inputs, replaces=is_signed)
@@ -57,19 +56,19 @@ def put_decals(
         raise TrompeError(
             "--texture-size is the size that --into-texture paints at; add that, or leave it out"
         )
-    wishes = read_wishes(request.images, request.each)
+    specs = read_decal_specs(request.images, request.each)
     images = [load_image(path) for path in request.images]
     decals = Decals(images, normal_map=request.normal_maps or None, occlusion=not request.through)
 
-    source = _open(request.model, reading)
+    source = _open(request.model, load_options)
     for path in filter(None, (output, preview)):
         refuse_to_overwrite(path, source.sources)
-    sights, names = Sights(source.model), []
-    for index, (image, aim, look) in enumerate(wishes):
+    placer, names = DecalPlacer(source.model), []
+    for index, (image, placement, appearance) in enumerate(specs):
         names.append(f"decal {index + 1} ({request.images[image]})")
         with _blaming(names[-1]):
             height, width, _ = images[image].shape
-            decals.add(**sights.options(aim, width / height), **look, image_index=image)
+            decals.add(**placer.options(placement, width / height), **appearance, image_index=image)
 
     for pixels, path in zip(decals.images, request.images, strict=True):
         source.keep_encoding(pixels, read_file(path))
@@ -77,7 +76,7 @@ def put_decals(
     for index in outcome.missed[:1]:
         raise TrompeError(
             f"{names[index]}: it meets no surface that faces it; "
-            f"{OTHER_AIM}, more --depth or wider --fade-angles"
+            f"{MOVE_IT}, more --depth or wider --fade-angles"
         )
     if not (outcome.triangles or outcome.textures):
         raise TrompeError("nothing would show at an --opacity of 0; give more")
@@ -87,17 +86,15 @@ def put_decals(
         _draw(output, preview, -decals.items["directions"][0])
 
 
-def _open(path: Path, reading: Mapping[str, Any]) -> ModelFile:
+def _open(path: Path, load_options: Mapping[str, Any]) -> ModelFile:
     """A glTF is patched, so that all that is in it comes through, unless it is to be read in another way."""
     refuse_impostor(path)
-    if not reading and can_patch(path):
+    if not load_options and can_patch(path):
         return ModelFile(path)
     if path.suffix.lower() in GLTF_SUFFIXES:
-        warn(
-            f"{path}: it is written as it was read, without its nodes and animations; to keep those, "
-            f"{'give no options that read a model' if reading else f'move {sidecar_path(path).name} away'}"
-        )
-    return ModelFile(load_model(path, **reading))
+        fix = "give no options that read a model" if load_options else f"move {sidecar_path(path).name} away"
+        warn(f"{path}: it is written as it was read, without its nodes and animations; to keep those, {fix}")
+    return ModelFile(load_model(path, **load_options))
 
 
 @contextmanager

@@ -96,7 +96,7 @@ def _not_loading(modules: dict[str, str]) -> dict[str, str]:
 
 
 def _examine_drawing() -> None:
-    from trompe.app.viewer.display import why_no_window
+    from trompe.app.viewer import why_no_window
     from trompe.files import cache_folder
     from trompe.gpu.adapters import describe, find_adapters, installation_advice, is_software
     from trompe.gpu.device import device

@@ -25,14 +25,14 @@ def to_three(
     folder: Path,
     model_path: Path | None,
     *,
-    reading: Mapping[str, Any],
+    load_options: Mapping[str, Any],
     cdn: bool,
     port: int | None,
 ) -> None:
     """port: where to serve the site afterwards, if anywhere."""
     impostor, model = load_impostor(impostor_path), None
     if model_path:
-        model = open_model(model_path, reading, impostor)
+        model = open_model(model_path, load_options, impostor)
     # The export's own record tells whether a page that is there may be replaced.
     require_writable(folder / INDEX, replaces=Path.exists)
     download = slimmed(impostor)

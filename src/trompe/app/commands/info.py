@@ -23,9 +23,9 @@ MAX_ROWS = 200
 _NO_TEXTURES = checked_options(textures={"*": dict.fromkeys(SLOTS, "")})
 
 
-def describe_file(path: Path, reading: Mapping[str, Any], *, as_json: bool) -> None:
+def describe_file(path: Path, load_options: Mapping[str, Any], *, as_json: bool) -> None:
     refuse_impostor(path)
-    options = checked_options(**reading)
+    options = checked_options(**load_options)
     try:
         model = read_model(path, options)
     except TrompeError:

@@ -11,8 +11,15 @@ from trompe.app.scene_files.cameras import MAX_TIME
 from trompe.app.scene_files.load import LEAST_FPS, MOST_FPS, SceneFile, load_scene
 from trompe.app.scene_files.tables.table import LeftOutWarning
 from trompe.app.scene_files.writing.animation import ANIMATION_SUFFIXES, check_animation, write_animation
-from trompe.app.scene_files.writing.legend import Legend, camera_record, write_legend
-from trompe.app.scene_files.writing.maps import MAX_PNG_ID, depth_step, write_depth, write_ids
+from trompe.app.scene_files.writing.maps import (
+    MAX_PNG_ID,
+    Legend,
+    camera_record,
+    depth_step,
+    write_depth,
+    write_ids,
+    write_legend,
+)
 from trompe.app.scene_files.writing.plan import Outputs, numbered
 from trompe.app.terminal import progress_bar, say
 from trompe.arguments import number
@@ -38,8 +45,7 @@ def render_file(
     duration = None if duration is None else number("--duration", duration, 0, MAX_TIME)
     fps = None if fps is None else number("--fps", fps, LEAST_FPS, MOST_FPS)
     outputs.check_places(path)
-    with warnings.catch_warnings(action="ignore", category=LeftOutWarning):  # The notes say it.
-        file = load_scene(path, size=size, progress=progress_bar)
+    file = open_scene_file(path, size)
     fps = fps or file.fps
     times = outputs.times(time, file.time, file.duration if duration is None else duration, fps)
     outputs.check(len(times), list(file.sources))
@@ -62,6 +68,12 @@ def render_file(
     length = f", {len(times):,} frames at {fps:g} a second" if len(times) > 1 else ""
     say(f"Wrote {written}: {file.size[0]}x{file.size[1]}{length}.")
     _clear_later_frames(outputs, len(times), list(file.sources), keep=time is not None)
+
+
+def open_scene_file(path: Path, size: tuple[int, int] | None) -> SceneFile:
+    """The caller prints its notes. They name the rows that were left out, so no warning repeats that."""
+    with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
+        return load_scene(path, size=size, progress=progress_bar)
 
 
 def _clear_later_frames(outputs: Outputs, frames: int, inputs: list[Path], *, keep: bool) -> None:

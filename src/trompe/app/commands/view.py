@@ -8,10 +8,9 @@ import numpy as np
 
 from trompe.app.inputs import open_model
 from trompe.app.library.plan import IMPOSTOR_SUFFIX
-from trompe.app.terminal import byte_size, complain, progress_bar, say
-from trompe.app.viewer import run_window
-from trompe.app.viewer.display import why_no_window
-from trompe.app.viewer.exhibit import Exhibit, Pane
+from trompe.app.terminal import byte_size, complain, say
+from trompe.app.viewer import run_window, why_no_window
+from trompe.app.viewer.state import Pane, ViewerContent, room_beside_panel
 from trompe.errors import TrompeError
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.load import load_impostor
@@ -31,13 +30,13 @@ def view_file(
     path: Path,
     *,
     model_path: Path | None,
-    reading: Mapping[str, Any],
+    load_options: Mapping[str, Any],
     quality: str | None,
     size: tuple[int, int],
     panel: bool,
 ) -> None:
     if path.suffix.lower() == ".toml":
-        if model_path or reading:
+        if model_path or load_options:
             raise TrompeError(
                 f"{path}: a scene file names its own models; leave out --model and the options that read one"
             )
@@ -46,17 +45,17 @@ def view_file(
         return
     if is_impostor_file(path):
         impostor = load_impostor(path)
-        exhibit = comparison(impostor, _mesh_of(impostor, path, model_path, reading), path.name)
+        content = comparison(impostor, _mesh_of(impostor, path, model_path, load_options), path.name)
     elif model_path:
         raise TrompeError(f"{path}: this is no impostor; --model names the mesh to show beside one")
     else:
-        exhibit = Exhibit(Scene(), None, path.name)
-        exhibit.scene.add(Actor(open_model(path, reading)))
+        content = ViewerContent(Scene(), None, path.name)
+        content.scene.add(Actor(open_model(path, load_options)))
     _require_window("`trompe demo --model MODEL -o forest.png` or `trompe check IMPOSTOR MODEL -o sheet.png`")
-    run_window(exhibit, size, quality, panel=panel)
+    run_window(content, size, quality, panel=panel)
 
 
-def comparison(impostor: Impostor, model: Model | None, title: str) -> Exhibit:
+def comparison(impostor: Impostor, model: Model | None, title: str) -> ViewerContent:
     """The mesh and the impostor in panes of their own, so that both are seen from exactly one direction."""
     scene = Scene()
     scene.add(Scatter(impostor, [(0, 0, 0)], layers=_IMPOSTOR_LAYER))
@@ -64,21 +63,23 @@ def comparison(impostor: Impostor, model: Model | None, title: str) -> Exhibit:
     if model:
         scene.add(Actor(model, layers=_MESH_LAYER))
         panes.insert(0, Pane(f"mesh: {model.triangle_count:,} triangles", _MESH_LAYER))
-    return Exhibit(scene, None, title, panes=tuple(panes), impostor=impostor)
+    return ViewerContent(scene, None, title, panes=tuple(panes), impostor=impostor)
 
 
-def _mesh_of(impostor: Impostor, path: Path, named: Path | None, reading: Mapping[str, Any]) -> Model | None:
+def _mesh_of(
+    impostor: Impostor, path: Path, named: Path | None, load_options: Mapping[str, Any]
+) -> Model | None:
     """A mesh that was only found beside the impostor may be left out; one that was named may not."""
     source = named or _model_beside(path)
     if source is None:
-        if reading:
+        if load_options:
             raise TrompeError(
                 f"{path}: an impostor is already turned and scaled; give these options with --model"
             )
         say(f"No model of the same name is beside {path.name}; give --model to see the two side by side.")
         return None
     try:
-        model = open_model(source, reading, impostor)
+        model = open_model(source, load_options, impostor)
     except TrompeError as error:
         if named:
             raise
@@ -101,16 +102,15 @@ def _model_beside(path: Path) -> Path | None:
 
 
 def _view_scene_file(path: Path, size: tuple[int, int], quality: str | None, panel: bool) -> None:
-    from trompe.app.scene_files.load import load_scene
-    from trompe.app.viewer.panel import room_beside
+    from trompe.app.commands.render import open_scene_file
 
-    file = load_scene(path, size=(round(room_beside(size[0], panel)), size[1]), progress=progress_bar)
+    file = open_scene_file(path, (round(room_beside_panel(size[0], panel)), size[1]))
     for note in file.notes:
         say(note)
-    exhibit = Exhibit(file.scene, file.camera, path.name, ground=file.terrain, start_time=file.time)
+    content = ViewerContent(file.scene, file.camera, path.name, ground=file.terrain, start_time=file.time)
     if file.duration:
-        exhibit.camera_path = lambda time: file.camera_at(time % file.duration)
-    run_window(exhibit, size, quality or file.quality, panel=panel)
+        content.camera_path = lambda time: file.camera_at(time % file.duration)
+    run_window(content, size, quality or file.quality, panel=panel)
 
 
 def _require_window(other_way: str) -> None:

@@ -62,10 +62,10 @@ def boulder(centre: ArrayLike, half_size: ArrayLike, rng: np.random.Generator) -
     outward = np.stack([np.sin(down) * np.sin(around), np.cos(down), np.sin(down) * np.cos(around)], axis=-1)
     radii = 1 + 0.06 * np.sin(outward @ rng.normal(0, 1.9, (3, 6)) + rng.uniform(0, 6, 6)).sum(axis=-1)
     points = outward * radii[..., None] * half_size + centre
-    return sheet(points[::-1], stone())
+    return grid_surface(points[::-1], stone())
 
 
-def sheet(points: Floats, material: Material) -> Model:
+def grid_surface(points: Floats, material: Material) -> Model:
     """A smooth surface through (rows, columns, 3) points. From its front, rows go up and columns right."""
     up, right = np.gradient(points, axis=(0, 1))
     normals = normalize(np.cross(right, up) + np.array([0, 1e-12, 0]))

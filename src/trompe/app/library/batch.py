@@ -1,18 +1,40 @@
-"""Baking several models, whatever becomes of each. Only this process writes."""
+"""Baking several models in other processes, so that one failure stops no other. Only this process writes."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, as_completed
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from trompe.app.library.dispatch import Submit
-from trompe.app.library.job import Baked, Order, Summary
-from trompe.app.library.ledger import Ledger
+from trompe.app.library.job import Baked, BakeRequest, Summary, bake_model
+from trompe.app.library.manifest import Manifest
 from trompe.app.library.plan import Task
-from trompe.app.library.worker import Progress
+from trompe.app.library.worker import Progress, WorkerPool
 from trompe.errors import TrompeError, printable
 from trompe.files import write_file
+from trompe.gpu.device import device
+
+Submit = Callable[[Path, BakeRequest, Progress], Future[Baked]]
+
+
+@contextmanager
+def on_this_machine(jobs: int) -> Iterator[Submit]:
+    """Bakes `jobs` models at a time. Leaving stops whatever is not done."""
+    pool, threads = WorkerPool(), ThreadPoolExecutor(jobs)
+    try:
+        # No adapter is one error, not one for each model.
+        pool.call(_open_device)
+        yield lambda path, request, progress: threads.submit(
+            pool.call, bake_model, path, request, progress=progress
+        )
+    finally:
+        pool.close()
+        threads.shutdown(cancel_futures=True)
+
+
+def _open_device(progress: Progress) -> None:
+    device()
 
 
 class Outcome(NamedTuple):
@@ -25,7 +47,11 @@ class Outcome(NamedTuple):
 
 
 def bake_all(
-    tasks: Sequence[Task], order: Order, submit: Submit, ledger: Ledger | None, progress: Progress | None
+    tasks: Sequence[Task],
+    request: BakeRequest,
+    submit: Submit,
+    manifest: Manifest | None,
+    progress: Progress | None,
 ) -> Iterator[Outcome]:
     """In the order that they finish."""
     percents = [0] * len(tasks)
@@ -35,12 +61,12 @@ def bake_all(
         if progress:
             progress(sum(percents), 100 * len(tasks))
 
-    running = {submit(task.model, order, partial(advance, at)): at for at, task in enumerate(tasks)}
+    running = {submit(task.model, request, partial(advance, at)): at for at, task in enumerate(tasks)}
     for future in as_completed(running):
         # A future holds its whole impostor, so it is let go.
         index = running.pop(future)
         advance(index, 1, 1)
-        yield _settle(tasks[index], future, ledger)
+        yield _save_result(tasks[index], future, manifest)
 
 
 def totals(outcomes: Sequence[Outcome]) -> str:
@@ -60,12 +86,12 @@ def cause_of(error: Exception, model: Path) -> str:
     return message
 
 
-def _settle(task: Task, future: Future[Baked], ledger: Ledger | None) -> Outcome:
+def _save_result(task: Task, future: Future[Baked], manifest: Manifest | None) -> Outcome:
     try:
         baked = future.result()
         write_file(task.output, baked.file)
-        if ledger:
-            ledger.record(task, baked)
+        if manifest:
+            manifest.record(task, baked)
     except TrompeError as error:
         return Outcome(task, cause=cause_of(error, task.model))
     except Exception as error:  # Dask has many ways to lose a task, and they share no base.

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from trompe.app.library.dispatch import Submit
-from trompe.app.library.job import Baked, Order, bake_model
-from trompe.app.library.worker import Crew
+from trompe.app.library.batch import Submit
+from trompe.app.library.job import Baked, BakeRequest, bake_model
+from trompe.app.library.worker import WorkerPool
 from trompe.app.terminal import complain
 from trompe.errors import TrompeError
 from trompe.extras import needing
@@ -23,7 +23,7 @@ with needing("dask", "--scheduler"):
 CONNECT_SECONDS = 10
 
 # On a Dask worker: the processes of each run that it serves.
-_crews: defaultdict[str, Crew] = defaultdict(Crew)
+_pools: defaultdict[str, WorkerPool] = defaultdict(WorkerPool)
 
 
 @contextmanager
@@ -40,18 +40,20 @@ def on_cluster(address: str) -> Iterator[Submit]:
             complain(f"{address} has no workers yet; waiting for one")
         try:
             # As text, since a worker on another system cannot unpickle this one's kind of Path.
-            yield lambda path, order, progress: executor.submit(_bake, run, path.absolute().as_posix(), order)
+            yield lambda path, request, progress: executor.submit(
+                _bake, run, path.absolute().as_posix(), request
+            )
         finally:
             with suppress(OSError, RuntimeError):
                 executor.shutdown(wait=False)
-                client.run(_dismiss, run, on_error="ignore")
+                client.run(_close_pool, run, on_error="ignore")
 
 
-def _bake(run: str, name: str, order: Order) -> Baked:
+def _bake(run: str, name: str, request: BakeRequest) -> Baked:
     if not (path := Path(name)).exists():
         raise TrompeError("no such file on the Dask worker; give every machine the models at the same path")
-    return _crews[run].call(bake_model, path, order)
+    return _pools[run].call(bake_model, path, request)
 
 
-def _dismiss(run: str) -> None:
-    _crews.pop(run, Crew()).close()
+def _close_pool(run: str) -> None:
+    _pools.pop(run, WorkerPool()).close()

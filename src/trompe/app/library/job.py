@@ -1,4 +1,4 @@
-"""One model's share of a batch, as a worker does it. A worker only reads; the files go back as bytes."""
+"""Baking one model of a batch, in a worker. A worker only reads; the files go back as bytes."""
 
 import io
 from collections.abc import Iterable, Mapping
@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 from PIL import Image
 
-from trompe.app.inputs import bake_options, check_bake_options, source_options
-from trompe.app.library.digest import bake_digest
+from trompe.app.inputs import bake_digest, bake_options, check_bake_options, source_options
 from trompe.app.library.worker import Progress
 from trompe.files import relative_name
 from trompe.geometry.arrays import Bytes
@@ -26,25 +25,25 @@ BAKE_SHARE = 60
 
 
 @dataclass(frozen=True)
-class Order:
+class BakeRequest:
     """What is asked of every model, over its own settings.
 
-    reading, options: the keywords of `load_model` and of `bake` that were given.
+    load_options, options: the keywords of `load_model` and of `bake` that were given.
     checked: whether to `check` it too.
     """
 
-    reading: Mapping[str, Any]
+    load_options: Mapping[str, Any]
     options: Mapping[str, Any]
     checked: bool = False
 
     def check(self) -> None:
         """Raise for an option that is wrong for any model, so that it is one error and not a thousand."""
-        checked_options(**self.reading)
+        checked_options(**self.load_options)
         check_bake_options(self.options)
 
     def digest(self, model: Path, sources: Iterable[str]) -> str:
         """`sources` are the digests of the model's files."""
-        return bake_digest(sources, {**source_options(model, self.reading), **self.options})
+        return bake_digest(sources, {**source_options(model, self.load_options), **self.options})
 
 
 @dataclass(frozen=True)
@@ -86,17 +85,17 @@ class Baked(NamedTuple):
     digest: str
 
 
-def bake_model(path: Path, order: Order, progress: Progress | None) -> Baked:
+def bake_model(path: Path, request: BakeRequest, progress: Progress | None) -> Baked:
     def part(start: int, end: int) -> Progress | None:
         return progress and (lambda done, total: progress(start + (end - start) * done // total, 100))
 
     started = perf_counter()
-    model = read_model(path, checked_options(**order.reading))
-    options = bake_options(model, order.options)
-    impostor = bake(model, **options, progress=part(0, BAKE_SHARE if order.checked else 100))
-    file = encode_impostor(replace(impostor, source_options=source_options(path, order.reading)))
+    model = read_model(path, checked_options(**request.load_options))
+    options = bake_options(model, request.options)
+    impostor = bake(model, **options, progress=part(0, BAKE_SHARE if request.checked else 100))
+    file = encode_impostor(replace(impostor, source_options=source_options(path, request.load_options)))
     scores, pictures = {}, {}
-    if order.checked:
+    if request.checked:
         # It brings in the whole renderer, which a plain bake should not wait for.
         from trompe.impostors.check import check
 
@@ -115,7 +114,7 @@ def bake_model(path: Path, order: Order, progress: Progress | None) -> Baked:
         scores=scores,
     )
     sources = [relative_name(source, path.absolute().parent) for source in model.sources[1:]]
-    digest = order.digest(path, model.report.digests.values())
+    digest = request.digest(path, model.report.digests.values())
     return Baked(summary, file, pictures, sources, model.report.searches, digest)
 
 

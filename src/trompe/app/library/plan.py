@@ -25,10 +25,10 @@ class Task(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """closed: the folders within that cannot be looked in, and why."""
+    """unreadable: the subfolders that cannot be listed, and why."""
 
     tasks: list[Task]
-    closed: dict[Path, str]
+    unreadable: dict[Path, str]
 
 
 def plan(inputs: Sequence[Path], output: str | None) -> Plan:
@@ -46,27 +46,27 @@ def plan(inputs: Sequence[Path], output: str | None) -> Plan:
         )
 
     tasks: list[Task] = []
-    closed: dict[Path, str] = {}
+    unreadable: dict[Path, str] = {}
     # `trompe bake *` names the models' settings too.
     sidecars = {sidecar_path(path) for path in inputs}
     for path in inputs:
         if path in folders:
             root = path if output is None else Path(output, path.resolve().name if folders[1:] else "")
-            tasks += _tasks_in(path, root, closed)
+            tasks += _tasks_in(path, root, unreadable)
         elif path not in sidecars:
             refuse_impostor(path)
             place = Path(output or path.parent)
             tasks.append(Task(path, place if to_file else place / (path.stem + IMPOSTOR_SUFFIX)))
     _refuse_shared_outputs(tasks)
-    return Plan(tasks, closed)
+    return Plan(tasks, unreadable)
 
 
-def _tasks_in(folder: Path, root: Path, closed: dict[Path, str]) -> Iterator[Task]:
+def _tasks_in(folder: Path, root: Path, unreadable: dict[Path, str]) -> Iterator[Task]:
     """Packs often have oak.fbx beside oak.obj. Such models keep their suffixes: oak.fbx.impostor.glb."""
-    models = _without_idle_zips(list(_models_in(folder, closed)))
-    if folder in closed:
-        raise TrompeError(f"{folder}: {closed[folder]}")
-    if not models and not closed:
+    models = _without_unwanted_zips(list(_models_in(folder, unreadable)))
+    if folder in unreadable:
+        raise TrompeError(f"{folder}: {unreadable[folder]}")
+    if not models and not unreadable:
         raise TrompeError(f"{folder}: it holds no models; trompe looks for {', '.join(SUFFIXES)}")
     namesakes = Counter(str(model.with_suffix("")).casefold() for model in models)
     for model in models:
@@ -74,7 +74,9 @@ def _tasks_in(folder: Path, root: Path, closed: dict[Path, str]) -> Iterator[Tas
         yield Task(model, root / model.parent.relative_to(folder) / (name + IMPOSTOR_SUFFIX))
 
 
-def _models_in(folder: Path, closed: dict[Path, str], above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+def _models_in(
+    folder: Path, unreadable: dict[Path, str], above: frozenset[Path] = frozenset()
+) -> Iterator[Path]:
     """In order of name. Links are followed, unless they lead back to one of the folders `above`."""
     if (real := folder.resolve()) in above:
         return
@@ -82,20 +84,20 @@ def _models_in(folder: Path, closed: dict[Path, str], above: frozenset[Path] = f
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
     except OSError as error:
-        closed[folder] = f"cannot look in this folder: {error.strerror}; move it, or allow that"
+        unreadable[folder] = f"cannot look in this folder: {error.strerror}; move it, or allow that"
         return
     for entry in entries:
         path = folder / entry.name
         if entry.name.startswith("."):
             continue
-        # The listing knows a plain folder even where it may not be looked at.
+        # `entry` knows that it is a folder even without the permission to stat it.
         if entry.is_dir(follow_symlinks=False) or os.path.isdir(path):  # noqa: PTH112
-            yield from _models_in(path, closed, above | {real})
+            yield from _models_in(path, unreadable, above | {real})
         elif path.suffix.lower() in SUFFIXES and not _is_impostor(path):
             yield path
 
 
-def _without_idle_zips(paths: list[Path]) -> list[Path]:
+def _without_unwanted_zips(paths: list[Path]) -> list[Path]:
     """A library also holds zips of textures, of whole packs, and downloads that are already unpacked."""
     zips = set(filter(is_archive, paths))
     unpacked = {identity(path.with_suffix("")) for path in paths if path not in zips}
@@ -111,7 +113,7 @@ def _without_idle_zips(paths: list[Path]) -> list[Path]:
 
 
 def _why_no_model(path: Path) -> str:
-    # A damaged zip fails in its turn, and so does a pipe of that name, which would never open.
+    # A damaged zip is reported later, by its bake. So is a named pipe, which would block here.
     with suppress(TrompeError):
         try:
             if os.path.isfile(path):  # noqa: PTH113

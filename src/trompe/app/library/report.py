@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from trompe.app.library.batch import Outcome, totals
 from trompe.app.library.job import Summary
-from trompe.app.library.ledger import Ledger
+from trompe.app.library.manifest import Manifest
 from trompe.app.library.plan import Task
 from trompe.app.terminal import byte_size, metres
 from trompe.errors import printable
@@ -32,7 +32,7 @@ def is_report(path: Path) -> bool:
         return f"<title>{TITLE}</title>".encode() in file.read(1024)
 
 
-def write_report(outcomes: Sequence[Outcome], ledger: Ledger) -> Path:
+def write_report(outcomes: Sequence[Outcome], manifest: Manifest) -> Path:
     failures = [[str(each.task.model), each.cause] for each in outcomes if each.summary is None]
     baked = [(each.task, each.summary) for each in outcomes if each.summary]
     baked.sort(key=lambda each: -(each[1].error or 0))
@@ -43,25 +43,25 @@ def write_report(outcomes: Sequence[Outcome], ledger: Ledger) -> Path:
         sections += [_tag("h2", "Impostors, worst error first"), _tag("p", LEGEND)]
     elif baked:
         sections.append(_tag("h2", "Impostors"))
-    sections.append(_tag("div", *(_card(*each, ledger) for each in baked), kind="cards"))
+    sections.append(_tag("div", *(_card(*each, manifest) for each in baked), kind="cards"))
     page = Template(files(__package__).joinpath("report.html").read_text("utf-8")).substitute(
         title=TITLE,
         totals=totals(outcomes),
         sections="\n".join(tostring(section, "unicode", method="html") for section in sections),
     )
-    write_file(ledger.root / PAGE, page.encode())
-    return ledger.root / PAGE
+    write_file(manifest.root / PAGE, page.encode())
+    return manifest.root / PAGE
 
 
-def _card(task: Task, summary: Summary, ledger: Ledger) -> Element:
+def _card(task: Task, summary: Summary, manifest: Manifest) -> Element:
     def link(path: Path) -> str:
-        return quote(os.fsencode(os.path.relpath(path, ledger.root).replace(os.sep, "/")))
+        return quote(os.fsencode(os.path.relpath(path, manifest.root).replace(os.sep, "/")))
 
     header = _tag("header", _tag("h3", _tag("a", str(task.model), href=link(task.output))))
     card = _tag("article", header)
     if summary.error is not None:
         header.append(_tag("strong", f"{summary.error:.3f}"))
-        worst, sheet = (link(ledger.picture(task, name)) for name in ("worst", "sheet"))
+        worst, sheet = (link(manifest.picture(task, name)) for name in ("worst", "sheet"))
         picture = _tag("img", src=worst, alt="mesh, impostor and error", loading="lazy")
         rows = [
             [f"{size} px", f"{score.flip:.3f}", f"{score.coverage:.3f}", f"{score.brightness:.3f}"]

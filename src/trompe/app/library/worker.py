@@ -53,7 +53,7 @@ class Worker:
                 if progress:
                     progress(*answer[1])
         except (OSError, EOFError, pickle.UnpicklingError) as error:
-            raise TrompeError(self._cause_of_death()) from error
+            raise TrompeError(self._why_it_stopped()) from error
         kind, content = answer
         if kind == "fault":
             # It may have lost its device, or much of its memory.
@@ -73,7 +73,7 @@ class Worker:
 
     def _receive(self) -> tuple[str, Any]:
         assert self._process.stdout
-        watchdog = threading.Timer(MAX_SILENCE_SECONDS, self._give_up)
+        watchdog = threading.Timer(MAX_SILENCE_SECONDS, self._time_out)
         watchdog.start()
         try:
             answer: tuple[str, Any] = pickle.load(self._process.stdout)
@@ -81,21 +81,21 @@ class Worker:
         finally:
             watchdog.cancel()
 
-    def _give_up(self) -> None:
+    def _time_out(self) -> None:
         self._hung = True
         self.kill()
 
-    def _cause_of_death(self) -> str:
+    def _why_it_stopped(self) -> str:
         self.kill()
         if self._hung:
             return f"it made no progress for {MAX_SILENCE_SECONDS} s; export it again, or simplify it"
         self._log.seek(0)
-        last_words = self._log.read().decode(errors="replace").strip().rpartition("\n")[2][:200]
-        detail = ": ".join(filter(None, [f"exit status {self._process.returncode}", last_words]))
+        last_line = self._log.read().decode(errors="replace").strip().rpartition("\n")[2][:200]
+        detail = ": ".join(filter(None, [f"exit status {self._process.returncode}", last_line]))
         return f"its process crashed or ran out of memory ({detail}); export it again, or simplify it"
 
 
-class Crew:
+class WorkerPool:
     """Gives each call a worker to itself. Any thread may call."""
 
     def __init__(self) -> None:

@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from trompe.app.overview import framing, scene_points
-from trompe.app.scene_files.camera_path import Track
-from trompe.app.scene_files.section import Section, parameters_of
+from trompe.app.scene_files.document import Section, parameters_of
 from trompe.arguments import number, vector
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import quaternion_from_yaw, rotation_matrix
@@ -28,7 +28,45 @@ MAX_TIME, _LEAST_STEP = 86_400, 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
+class Track:
+    """A cubic curve through keyframes, which keeps a steady speed and never overshoots a stop.
+
+    times: (n,) seconds, rising. values: (n, k). smooth: False runs straight from each to the next.
+    """
+
+    times: Floats
+    values: Floats
+    smooth: bool = True
+
+    def at(self, time: float) -> Floats:
+        """(k,). It rests before the first keyframe and after the last."""
+        if not self.times[0] < time < self.times[-1]:
+            return np.array(self.values[0 if time <= self.times[0] else -1])
+        leg = int(np.searchsorted(self.times, time, "right")) - 1
+        span = self.times[leg + 1] - self.times[leg]
+        t, step = (time - self.times[leg]) / span, self.values[leg + 1] - self.values[leg]
+        value: Floats = self.values[leg] + t * step
+        if self.smooth:
+            leaving, arriving = self._velocities[leg : leg + 2] * span - step
+            value += t * (1 - t) * ((1 - t) * leaving - t * arriving)
+        return value
+
+    @cached_property
+    def _velocities(self) -> Floats:
+        """At each keyframe, the mean of those of its two legs. A path that ends where it began is a loop."""
+        legs = np.diff(self.values, axis=0) / np.diff(self.times)[:, None]
+        is_loop = len(legs) > 1 and (self.values[0] == self.values[-1]).all()
+        first, last = (legs[-1], legs[0]) if is_loop else (legs[0], legs[-1])
+        before, after = np.vstack([first, legs]), np.vstack([legs, last])
+        mean = (before + after) / 2
+        # Within three times the slower leg's speed, a cubic never runs past its end (Fritsch and Carlson).
+        limit = 3 * np.minimum(np.linalg.norm(before, axis=1), np.linalg.norm(after, axis=1))
+        speeds = np.maximum(np.linalg.norm(mean, axis=1), 1e-300)
+        return np.asarray(mean * (np.minimum(limit, speeds) / speeds)[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class CameraRig:
     """settings: of the camera, where no track says otherwise. orbit: degrees a second round the target."""
 
     section: Section
@@ -38,7 +76,7 @@ class Shot:
 
     @property
     def duration(self) -> float:
-        """Until the last keyframe, or else of one whole turn."""
+        """Until the last keyframe, or else of one whole orbit."""
         ends = [float(track.times[-1]) for track in self.tracks.values()]
         return max(ends, default=360 / abs(self.orbit) if self.orbit else 0.0)
 
@@ -46,7 +84,7 @@ class Shot:
     def is_placed(self) -> bool:
         return "position" in self.settings or "position" in self.tracks
 
-    def framed(self, scene: Scene, size: tuple[int, int]) -> "Shot":
+    def framed(self, scene: Scene, size: tuple[int, int]) -> "CameraRig":
         """With all that was left out filled in."""
         points = scene_points(scene, layer_mask("layers", self.settings.get("layers", ALL_LAYERS)))
         whole, usual, given = framing(points, size), Camera(), self._settings_at(0)
@@ -69,8 +107,8 @@ class Shot:
     def camera_at(self, time: float) -> Camera:
         settings = self._settings_at(number("time", time))
         if self.orbit:
-            turn = rotation_matrix(quaternion_from_yaw(self.orbit * time % 360))
-            settings["position"] = settings["target"] + turn @ (settings["position"] - settings["target"])
+            rotation = rotation_matrix(quaternion_from_yaw(self.orbit * time % 360))
+            settings["position"] = settings["target"] + rotation @ (settings["position"] - settings["target"])
         with self.section.blaming():
             if "height" in settings:
                 settings.pop("fov", None)
@@ -96,7 +134,7 @@ class Shot:
         return settings
 
 
-def read_camera(section: Section) -> Shot:
+def read_camera(section: Section) -> CameraRig:
     section.allow(_CAMERA, ("path", "smooth", "orbit"))
     section.exclusive("fov", "height", because="how much is seen")
     settings = section.arguments(_CAMERA) | {key: _pose(section, key) for key in _MOVING if key in section}
@@ -104,7 +142,7 @@ def read_camera(section: Section) -> Shot:
     for key in tracks:
         if key in section or (key == "fov" and "height" in section):
             raise section.error(key, f"the path and the camera both give {key}; leave it out of one")
-    return Shot(section, settings, tracks, section.get("orbit", number, -3600, 3600) or 0.0)
+    return CameraRig(section, settings, tracks, section.get("orbit", number, -3600, 3600) or 0.0)
 
 
 def _tracks(keyframes: list[Section], smooth: bool) -> dict[str, Track]:

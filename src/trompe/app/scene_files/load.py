@@ -1,28 +1,29 @@
-"""`load_scene`. Every section is read before any model is baked, so that a slip is reported at once."""
+"""`load_scene`. Every section is read before any model is baked, so that a mistake is reported at once."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from trompe.app.scene_files.assets import Assets, ProgressBars
-from trompe.app.scene_files.cameras import MAX_TIME, Shot, read_camera
-from trompe.app.scene_files.document import FORMAT_VERSION, Document
-from trompe.app.scene_files.light import LIGHT_KEYS, empty_scene, shadow_everything
-from trompe.app.scene_files.models import read_model, read_terrain
-from trompe.app.scene_files.northings import refuse_northings
+import numpy as np
+
+from trompe.app.scene_files.cameras import MAX_TIME, CameraRig, read_camera
+from trompe.app.scene_files.context import Assets, LoadContext, Part, ProgressBars
+from trompe.app.scene_files.document import FORMAT_VERSION, Document, Section
+from trompe.app.scene_files.drawables import READERS, read_model, read_terrain
+from trompe.app.scene_files.placement import refuse_northings
 from trompe.app.scene_files.scatters import read_scatter
-from trompe.app.scene_files.section import Section
-from trompe.app.scene_files.stage import Part, Stage
-from trompe.app.scene_files.techniques import READERS
 from trompe.arguments import number, one_of, vector, whole_number
 from trompe.files import PathLike, as_path
 from trompe.models.limits import MAX_IMAGE_SIDE
 from trompe.models.terrain import Terrain
 from trompe.render.quality import QUALITIES
 from trompe.scene.camera import Camera
+from trompe.scene.lights import Fog, Gradient, Sky, Sun
 from trompe.scene.scene import Scene
 
 DEFAULT_SIZE = (1280, 720)
 DEFAULT_FPS, LEAST_FPS, MOST_FPS = 25.0, 0.1, 240
+
+LIGHT_KEYS = ("sun", "sky", "fog", "background")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,11 +49,11 @@ class SceneFile:
     fps: float
     sources: tuple[Path, ...] = field(repr=False)
     notes: tuple[str, ...] = field(repr=False)
-    _shot: Shot = field(repr=False)
+    _rig: CameraRig = field(repr=False)
 
     def camera_at(self, time: float) -> Camera:
         """A new camera, where the file's path or orbit has it after `time` seconds."""
-        return self._shot.camera_at(time)
+        return self._rig.camera_at(time)
 
 
 def load_scene(
@@ -73,35 +74,35 @@ def load_scene(
     size = own_size if size is None else _size("size", size)
     quality, fps = output.get("quality", one_of, QUALITIES), output.get("fps", number, LEAST_FPS, MOST_FPS)
     time, duration = output.get("time", number) or 0.0, output.get("duration", number, 0, MAX_TIME)
-    scene, shot = empty_scene(top), read_camera(top.child("camera"))
+    scene, rig = _lit_scene(top), read_camera(top.child("camera"))
 
     notes: list[str] = []
-    stage = Stage(Assets(notes, progress), notes)
-    parts = _parts(top, stage)
+    context = LoadContext(Assets(notes, progress), notes)
+    parts = _parts(top, context)
     for part in parts:
         scene.add(part.drawable)
-    with shot.section.blaming():
-        framed = shot.framed(scene, size)
-    if not shot.is_placed:
-        shadow_everything(top, scene, framed.camera_at(time))
+    with rig.section.blaming():
+        framed = rig.framed(scene, size)
+    if not rig.is_placed:
+        _extend_shadows(top, scene, framed.camera_at(time))
     return SceneFile(
         scene=scene,
         camera=framed.camera_at(time),
-        terrain=stage.terrain,
+        terrain=context.terrain,
         parts=tuple(parts),
         size=size,
         quality=quality,
         time=time,
-        duration=shot.duration if duration is None else duration,
+        duration=rig.duration if duration is None else duration,
         fps=fps or DEFAULT_FPS,
         sources=tuple(document.sources),
         notes=tuple(dict.fromkeys(notes)),
-        _shot=framed,
+        _rig=framed,
     )
 
 
 def _check_version(top: Section) -> None:
-    """It comes before any other check, since a later version's keys would look like slips."""
+    """It comes before any other check, since a later version's keys would look like mistakes."""
     if (version := top.get("version", whole_number, 1) or 1) > FORMAT_VERSION:
         raise top.error(
             "version",
@@ -114,10 +115,40 @@ def _size(name: str, value: object) -> tuple[int, int]:
     return width, height
 
 
-def _parts(top: Section, stage: Stage) -> list[Part]:
-    meshes = [read_terrain(top.child("terrain"), stage)] if "terrain" in top else []
-    meshes += [read_model(section, stage) for section in top.children("model")]
-    others = [read(section, stage) for key, read in READERS.items() for section in top.children(key)]
-    stands = [stand for section in top.children("scatter") for stand in read_scatter(section, stage)]
-    refuse_northings(top, stage)
-    return [*meshes, *(stand.planted(stage) for stand in stands), *others]
+def _parts(top: Section, context: LoadContext) -> list[Part]:
+    meshes = [read_terrain(top.child("terrain"), context)] if "terrain" in top else []
+    meshes += [read_model(section, context) for section in top.children("model")]
+    others = [read(section, context) for key, read in READERS.items() for section in top.children(key)]
+    scatters = [scatter for section in top.children("scatter") for scatter in read_scatter(section, context)]
+    refuse_northings(top, context)
+    return [*meshes, *(scatter.baked(context) for scatter in scatters), *others]
+
+
+def _lit_scene(top: Section) -> Scene:
+    """An empty scene with the file's sun, sky, fog and background. The first two are on by default."""
+
+    def is_on(key: str, default: bool) -> bool:
+        return top.values.get(key, default) is not False
+
+    def section(key: str) -> Section:
+        return replace(top, values={}).child(key) if top.values.get(key) is True else top.child(key)
+
+    scene = Scene(
+        sun=section("sun").build(Sun) if is_on("sun", True) else None,
+        sky=section("sky").build(Sky) if is_on("sky", True) else None,
+        fog=section("fog").build(Fog) if is_on("fog", False) else None,
+    )
+    if isinstance(top.values.get("background"), dict):
+        scene.background = top.child("background").build(Gradient)
+    elif is_on("background", False):
+        with top.blaming("background"):
+            scene.background = top.plain("background")
+    return scene
+
+
+def _extend_shadows(top: Section, scene: Scene, camera: Camera) -> None:
+    """A camera that frames everything may stand farther off than shadows reach by default."""
+    if scene.sun and scene.sun.shadows and "shadow_distance" not in top.child("sun"):
+        scene.sun = replace(
+            scene.sun, shadow_distance=2 * float(np.linalg.norm(camera.target - camera.position))
+        )

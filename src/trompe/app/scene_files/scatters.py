@@ -1,17 +1,18 @@
 """`[[scatter]]`: impostors of one model or of several species. It is read whole before anything is baked."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from trompe.app.scene_files.assets import BAKE_OPTIONS, Asset
+from trompe.app.scene_files.context import BAKE_OPTIONS, Asset, LoadContext, Part
+from trompe.app.scene_files.document import Section, parameters_of
 from trompe.app.scene_files.placement import PLACEMENT_KEYS, Placement, place
-from trompe.app.scene_files.section import Section, parameters_of
-from trompe.app.scene_files.species import species_of
-from trompe.app.scene_files.stage import Part, Stage
+from trompe.app.scene_files.tables.rows import IF_GARBLED
+from trompe.app.scene_files.tables.table import Table
 from trompe.app.scene_files.variation import random_for, varied_arguments
-from trompe.arguments import finite_array, per_item, require
+from trompe.arguments import finite_array, number, per_item, require
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import quaternion_from_yaw, rotate
@@ -19,16 +20,20 @@ from trompe.impostors.impostor import Impostor
 from trompe.impostors.scatter import Scatter
 from trompe.models.color import linear_colors, to_srgb
 from trompe.models.model import Model
+from trompe.spelling import folded, listed, nearest, quoted
 
 _SCATTER = parameters_of(Scatter, "impostor", "positions", "near", "count", "rotation")
 _OPTIONS = {**_SCATTER, "height": _SCATTER["yaw"]}
 
-# Of its height. A model that reaches no further below its origin has its roots there.
+# Up to this share of its height, the part of a model below its origin is taken to be roots.
 _DEEPEST_ROOTS = 0.2
+
+# The key of the model for every species that has none of its own.
+ANY_OTHER = "*"
 
 
 @dataclass(frozen=True, eq=False)
-class Stand:
+class PendingScatter:
     """The items of one species, as they will be once its model is baked."""
 
     section: Section
@@ -37,73 +42,73 @@ class Stand:
     arguments: dict[str, Any]
     origin: dict[str, Any]
 
-    def planted(self, stage: Stage) -> Part:
+    def baked(self, context: LoadContext) -> Part:
         baking = self.section.child("bake")
         with baking.blaming() if baking.values else self.section.blaming("model"):
-            impostor = stage.assets.impostor(self.asset, baking.arguments(BAKE_OPTIONS))
+            impostor = context.assets.impostor(self.asset, baking.arguments(BAKE_OPTIONS))
         with self.section.blaming():
             scatter = Scatter(impostor, **self.arguments)
         return Part(scatter, self.section, self.asset.path, self.species, **self.origin)
 
 
-def read_scatter(section: Section, stage: Stage) -> list[Stand]:
+def read_scatter(section: Section, context: LoadContext) -> list[PendingScatter]:
     section.allow(("name", "model", "mix", "near", "bake"), PLACEMENT_KEYS, _OPTIONS)
     section.require("model", '"oak.glb"')
     section.child("bake").allow(BAKE_OPTIONS)
-    assets = _assets(section, stage)
+    assets = _assets(section, context)
     by_species = None not in assets
     if "mix" in section and not by_species:
         raise section.error("mix", "mix gives each species its share, but there is one model; leave it out")
-    placement = place(section, stage, ("height", "yaw", *(["species"] if by_species else [])))
+    placement = place(section, context, ("height", "yaw", *(["species"] if by_species else [])))
     count = len(placement.positions)
-    kinds = species_of(section, placement, stage.notes) if by_species else np.zeros(count, np.int64)
+    kinds = species_of(section, placement, context.notes) if by_species else np.zeros(count, np.int64)
     options = varied_arguments(section, _OPTIONS, count)
     with section.blaming():
-        traits = _traits(section, placement, options)
+        attributes = _attributes(section, placement, options)
 
-    stands = []
+    scatters = []
     for kind, (species, asset) in enumerate(assets.items()):
         if len(chosen := np.flatnonzero(kinds == kind)):
             with section.blaming("model"):
-                poses = _poses(asset, placement, traits, chosen)
-            arguments = options | poses | {"near": _near(section, stage, asset)}
-            stands.append(Stand(section, species, asset, arguments, placement.origin(chosen)))
-    return stands
+                poses = _poses(asset, placement, attributes, chosen)
+            arguments = options | poses | {"near": _near(section, context, asset)}
+            scatters.append(PendingScatter(section, species, asset, arguments, placement.origin(chosen)))
+    return scatters
 
 
-def _assets(section: Section, stage: Stage) -> dict[str | None, Asset]:
+def _assets(section: Section, context: LoadContext) -> dict[str | None, Asset]:
     model = section.values["model"]
     if not isinstance(model, dict) or "file" in model:
-        return {None: stage.assets.load(section, "model")}
-    return {species: stage.assets.load(section.child("model"), species) for species in model}
+        return {None: context.assets.load(section, "model")}
+    return {species: context.assets.load(section.child("model"), species) for species in model}
 
 
-def _near(section: Section, stage: Stage, asset: Asset) -> Model | None:
+def _near(section: Section, context: LoadContext, asset: Asset) -> Model | None:
     if not isinstance(section.values.get("near", True), bool):
-        return stage.assets.model(
+        return context.assets.model(
             section, "near", asset.content if isinstance(asset.content, Impostor) else None
         )
     return asset.content if section.switch("near", True) and isinstance(asset.content, Model) else None
 
 
-def _traits(section: Section, placement: Placement, options: dict[str, Any]) -> dict[str, Floats]:
+def _attributes(section: Section, placement: Placement, options: dict[str, Any]) -> dict[str, Floats]:
     """Takes what differs by item out of `options`. Each has a row for each or for all. NaN is no height."""
     count = len(placement.positions)
     yaw = random_for(section, "yaw").uniform(0, 360, count) if placement.is_random else 0
-    traits = {
+    attributes = {
         "yaw": per_item("yaw", finite_array("yaw", options.pop("yaw", yaw)), count),
         "scale": _sizes("scale", options.pop("scale", 1), count),
         "height": np.full(1, np.nan),
     }
     if "height" in options:
-        traits["height"] = _sizes("height", options.pop("height"), count)
+        attributes["height"] = _sizes("height", options.pop("height"), count)
     if "tint" in options:
         tints = np.clip(to_srgb(linear_colors("tint", options.pop("tint"))), 0, 1)
-        traits["tint"] = per_item("tint", tints, count, 3)
+        attributes["tint"] = per_item("tint", tints, count, 3)
     for name in ("yaw", "height"):
         if placement.table and (column := placement.table.numbers.get(name)) is not None:
-            traits[name] = np.where(np.isnan(column), traits[name], column)
-    return traits
+            attributes[name] = np.where(np.isnan(column), attributes[name], column)
+    return attributes
 
 
 def _sizes(name: str, value: Any, count: int) -> Floats:
@@ -114,23 +119,25 @@ def _sizes(name: str, value: Any, count: int) -> Floats:
     return per_item(name, sizes, count)
 
 
-def _poses(asset: Asset, placement: Placement, traits: dict[str, Floats], chosen: Ints) -> dict[str, Floats]:
+def _poses(
+    asset: Asset, placement: Placement, attributes: dict[str, Floats], chosen: Ints
+) -> dict[str, Floats]:
     """The per-item arguments of `Scatter`. `scale` multiplies the size that a height gives."""
-    poses = {name: values[chosen] if len(values) > 1 else values for name, values in traits.items()}
+    poses = {name: values[chosen] if len(values) > 1 else values for name, values in attributes.items()}
     bounds, heights = asset.content.bounds, poses.pop("height")
     foot = _foot(bounds) if placement.table or placement.is_random else np.zeros(3)
-    stature = bounds[1, 1] - _foot(bounds)[1]
-    if not np.isnan(heights).all() and stature < 1e-9:
+    model_height = bounds[1, 1] - _foot(bounds)[1]
+    if not np.isnan(heights).all() and model_height < 1e-9:
         raise TrompeError(
             f'{asset.path} is flat, so it can have no height; turn it: {{ file = ..., up = "z" }}'
         )
-    growth = np.nan_to_num(heights / max(stature, 1e-9), nan=1)
+    growth = np.nan_to_num(heights / max(model_height, 1e-9), nan=1)
     scales = poses["scale"].reshape(len(poses["scale"]), -1) * growth[:, None]
     poses["scale"] = scales if scales.shape[1] == 3 else scales[:, 0]
     poses["positions"] = placement.positions[chosen]
     if foot.any():
-        turns = np.broadcast_to(quaternion_from_yaw(poses["yaw"]), (len(chosen), 4))
-        poses["positions"] -= rotate(turns, np.broadcast_to(foot * scales, (len(chosen), 3)))
+        rotations = np.broadcast_to(quaternion_from_yaw(poses["yaw"]), (len(chosen), 4))
+        poses["positions"] -= rotate(rotations, np.broadcast_to(foot * scales, (len(chosen), 3)))
     return poses
 
 
@@ -140,3 +147,69 @@ def _foot(bounds: Floats) -> Floats:
     is_over_origin = bool(((low <= 0) & (high >= 0))[::2].all())
     x, _, z = (0, 0, 0) if is_over_origin else (low + high) / 2
     return np.array([x, 0 if 0 <= -low[1] <= _DEEPEST_ROOTS * (high[1] - low[1]) else low[1], z])
+
+
+def species_of(section: Section, placement: Placement, notes: list[str]) -> Ints:
+    """For each item, the index of its species among the keys of `model`."""
+    models = section.child("model")
+    if not models.values:
+        raise section.error("model", 'model names no species; fill it in, as { oak = "oak.glb" }')
+    if placement.table is None or "mix" in section:
+        return _mixed(section, list(models.values), len(placement.positions))
+    indices: dict[str, int] = {}
+    for index, name in enumerate(models.values):
+        if indices.setdefault(_spelling(name), index) != index:
+            raise models.error(name, f"the species {quoted(name)} is there twice, in two spellings; keep one")
+    with section.blaming("table"):
+        return _looked_up(placement.table, indices, section, notes)
+
+
+def _mixed(section: Section, names: list[str], count: int) -> Ints:
+    mix = section.child("mix")
+    mix.allow(names)
+    shares = np.array([mix.get(name, number, 0, 1e9) or 0 if mix.values else 1 for name in names], float)
+    if not shares.any():
+        raise section.error("mix", "mix must give some species a share of more than 0")
+    return random_for(section, "mix").choice(len(names), count, p=shares / shares.sum())
+
+
+def _looked_up(table: Table, indices: dict[str, int], section: Section, notes: list[str]) -> Ints:
+    if (cells := table.texts.get("species")) is None:
+        raise section.error(
+            "model",
+            f"model is by species, but {table.path} has no species column; name it, as in "
+            'columns = { species = "Kind" }, or give one model',
+        )
+    spellings = {cell: _spelling(cell) for cell in dict.fromkeys(cells)}
+    others = [cell for cell, spelling in spellings.items() if spelling not in indices]
+    # Under a wrong code page no name with other letters than ASCII's matches, and "*" would hide that.
+    foreign = {name for name in indices if not name.isascii()}
+    if table.code_page and foreign and foreign.isdisjoint(spellings.values()):
+        for cell in others:
+            if not cell.isascii():
+                fault = f"read as {table.code_page}, the species {quoted(cell.strip())} has no model"
+                raise table.error(cells.index(cell), f"{fault}; {IF_GARBLED}")
+    if others and ANY_OTHER not in indices:
+        names = list(section.child("model").values)
+        raise table.error(cells.index(others[0]), _fault(others[0].strip(), names))
+    if others:
+        shown = listed(quoted(cell.strip()) for cell in others)
+        notes.append(f'{table.path}: drawn with the model for "{ANY_OTHER}": {shown}')
+    known = {cell: indices[name if name in indices else ANY_OTHER] for cell, name in spellings.items()}
+    return np.fromiter(map(known.__getitem__, cells), np.int64, len(cells))
+
+
+def _spelling(name: str) -> str:
+    """A spreadsheet makes the code 012 into 12, or 12.0."""
+    name = folded(name).strip("'\"=\0\u200b\ufeff")
+    return code[1] if (code := re.fullmatch(r"0{0,9}(\d+)(?:[.,]0+)?", name)) else name
+
+
+def _fault(cell: str, names: list[str]) -> str:
+    if not cell:
+        return f'species is empty; fill it in, or add "{ANY_OTHER}" = "tree.glb" to model for all others'
+    way_out = f'add it to model, or "{ANY_OTHER}" for all others'
+    if not cell.isascii():
+        way_out += f"; {IF_GARBLED}"
+    guess = f" (did you mean {near!r}?)" if (near := nearest(cell, names)) else ""
+    return f"the species {quoted(cell)} has no model{guess}; {way_out}"

@@ -5,8 +5,8 @@ from zlib import crc32
 
 import numpy as np
 
+from trompe.app.scene_files.document import Parameters, Section
 from trompe.app.scene_files.placement import seed_of
-from trompe.app.scene_files.section import Parameters, Section
 from trompe.arguments import finite_array, require
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
@@ -29,10 +29,10 @@ def varied_arguments(section: Section, parameters: Parameters, count: int) -> di
         if isinstance(value, dict) and "_SupportsArray" in str(parameters.get(key))
     ]
     fixed = {key: annotation for key, annotation in parameters.items() if key not in ranges}
-    return section.arguments(fixed) | {key: _drawn(section, key, count) for key in ranges}
+    return section.arguments(fixed) | {key: _random_values(section, key, count) for key in ranges}
 
 
-def _drawn(section: Section, key: str, count: int) -> Floats:
+def _random_values(section: Section, key: str, count: int) -> Floats:
     ends = section.child(key)
     ends.allow(_ENDS)
     with section.blaming(key):

@@ -1,21 +1,29 @@
 """`show`: a scene in a window or a notebook, with camera controls and a panel."""
 
+import asyncio
+import os
+import sys
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
+from importlib import import_module
 from typing import Any
 
-from trompe.app.viewer.display import is_loop_running, is_notebook, why_no_window
-from trompe.app.viewer.exhibit import Animate, CameraPath, Exhibit, OnFrame
-from trompe.app.viewer.stage import Stage
+from trompe.app.viewer.controls import CameraPath
+from trompe.app.viewer.state import Animate, OnFrame, ViewerContent, ViewerState
 from trompe.app.viewer.viewer import Viewer
 from trompe.arguments import instance_of, number
 from trompe.errors import TrompeError
+from trompe.extras import needing
 from trompe.models.terrain import Terrain
 from trompe.scene.camera import Camera
 from trompe.scene.scene import Scene
 
 WINDOW_SIZE = (1280, 720)
 WIDGET_SIZE = (900, 500)
+
+WIDGET_FPS = 30
 
 
 def show(
@@ -52,7 +60,7 @@ def show(
     """
     path = camera if callable(camera) else None
     start = path(0.0) if path else camera
-    exhibit = Exhibit(
+    content = ViewerContent(
         instance_of("scene", scene, Scene),
         None if start is None else copy(instance_of("camera", start, Camera)),
         str(title),
@@ -64,29 +72,29 @@ def show(
         ground=None if ground is None else instance_of("ground", ground, Terrain),
     )
     if is_notebook() if widget is None else widget:
-        from trompe.app.viewer.notebook import open_widget
-
-        return open_widget(Stage(exhibit, WIDGET_SIZE if size is None else size, quality), panel=panel)
+        return open_widget(ViewerState(content, WIDGET_SIZE if size is None else size, quality), panel=panel)
     if reason := why_no_window():
         raise TrompeError(
             f"cannot open a window, as {reason}; "
             "render to a file instead, with trompe.Renderer().render(scene, camera).save('scene.png')"
         )
-    return run_window(exhibit, WINDOW_SIZE if size is None else size, quality, panel=panel)
+    return run_window(content, WINDOW_SIZE if size is None else size, quality, panel=panel)
 
 
-def run_window(exhibit: Exhibit, size: tuple[int, int], quality: str | None, *, panel: bool = True) -> Viewer:
+def run_window(
+    content: ViewerContent, size: tuple[int, int], quality: str | None, *, panel: bool = True
+) -> Viewer:
     """Returns once the window is closed, or at once if an event loop is running it."""
     # Importing it loads GLFW, which `why_no_window` must first have found to work.
     from trompe.app.viewer.window import Window
 
-    stage = Stage(exhibit, size, quality)
-    window = Window(stage.first_size, exhibit.title)
+    state = ViewerState(content, size, quality)
+    window = Window(state.first_size, content.title)
     if is_loop_running():
         window.keep_until_closed()
-        return Viewer(window, stage, panel=panel, close=window.close_soon)
+        return Viewer(window, state, panel=panel, close=window.close_soon)
     try:
-        viewer = Viewer(window, stage, panel=panel, guard=window.guarded, close=window.close_soon)
+        viewer = Viewer(window, state, panel=panel, guard=window.guarded, close=window.close_soon)
         window.run()
     finally:
         window.close()
@@ -98,3 +106,63 @@ def _function(name: str, value: Any, arguments: str) -> Callable[..., Any] | Non
         function: Callable[..., Any] | None = value
         return function
     raise TrompeError(f"{name} must be a function of {arguments}, not {type(value).__name__}")
+
+
+def open_widget(state: ViewerState, *, panel: bool) -> Viewer:
+    """The kernel draws, and sends pictures to the browser."""
+    with needing("notebook", "a live widget"):
+        import simplejpeg  # type: ignore[import-untyped]  # noqa: F401
+        from IPython import get_ipython
+        from IPython.display import display
+        from rendercanvas.anywidget import RenderCanvas  # type: ignore[import-untyped]
+
+    canvas = RenderCanvas(size=state.first_size, update_mode="ondemand", max_fps=WIDGET_FPS)
+    viewer = Viewer(canvas, state, panel=panel)
+    if shell := get_ipython():
+        # Any cell may have changed the scene.
+        def after_cell(result: object) -> None:
+            viewer.redraw()
+
+        shell.events.register("post_run_cell", after_cell)
+        canvas.add_event_handler(lambda event: shell.events.unregister("post_run_cell", after_cell), "close")
+    display(canvas)  # type: ignore[no-untyped-call]
+    return viewer
+
+
+def is_notebook() -> bool:
+    """Whether this is a Jupyter kernel. IPython in a terminal has none."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def is_loop_running() -> bool:
+    """Whether the caller is inside asyncio's loop, as a notebook's cells are. Waiting there would stop it."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
+
+
+def why_no_window() -> str | None:
+    """None if a window can open here; otherwise the reason, as a clause."""
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        return "there is no display"
+    with suppress(ImportError):
+        # It brings a build of GLFW, and fails to load after one that is for Wayland.
+        import_module("imgui_bundle")
+    try:
+        import glfw
+    except (ImportError, OSError):
+        return "the GLFW library does not load"
+
+    with warnings.catch_warnings(record=True) as complaints:
+        warnings.simplefilter("always")
+        if glfw.init():
+            glfw.window_hint(glfw.CLIENT_API, glfw.NO_API)
+            glfw.window_hint(glfw.VISIBLE, False)
+            if window := glfw.create_window(16, 16, "", None, None):
+                glfw.destroy_window(window)
+                return None
+    details = "".join(f" (GLFW says {complaint.message})" for complaint in complaints[:1])
+    return f"the display does not answer{details}"

@@ -1,18 +1,20 @@
 """What the mouse and the keys do to the camera. Events are rendercanvas's, so any kind of canvas will do."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from copy import copy
 from typing import Any
 
 import numpy as np
 
-from trompe.app.viewer.exhibit import CameraPath
-from trompe.app.viewer.moves import fly, look, pan, rise_to, slide, target_distance, turn, zoom
 from trompe.arguments import instance_of
+from trompe.geometry.arrays import Floats
+from trompe.geometry.transforms import normalize
 from trompe.models.terrain import Terrain
 from trompe.scene.camera import Camera
 
 Event = Mapping[str, Any]
+CameraPath = Callable[[float], Camera]
 
 LEFT_BUTTON = 1
 # For a drag as long as the window is high.
@@ -32,8 +34,13 @@ _FLIGHT_KEYS = {
 }
 # Speed goes by the distance to the target, so that a bolt and a valley take equally long to cross.
 _SECONDS_TO_TARGET = 2.0
-_HURRY = 4.0
+_SHIFT_SPEED = 4.0
 _PACE_LIMITS = (1e-3, 1e3)
+
+# Short of the pole, where left and right would swap.
+MAX_ELEVATION = 89.0
+# Zooming stops at these distances, or picture heights, in metres: well inside what the GPU's floats hold.
+ZOOM_LIMITS = (1e-5, 1e9)
 
 
 class Controls:
@@ -45,7 +52,7 @@ class Controls:
     def __init__(self, home: Camera, path: CameraPath | None = None) -> None:
         self._home, self._path = home, path
         self.is_flying = False
-        self._grip: tuple[float, float] | None = None
+        self._drag_from: tuple[float, float] | None = None
         self._held: set[str] = set()
         # Down at any moment since the last frame, so that a tap counts however slow frames are.
         self._pressed: set[str] = set()
@@ -75,7 +82,10 @@ class Controls:
             self.camera = copy(instance_of("what the camera's function returns", self._path(time), Camera))
         if self.is_steered:
             heading = np.clip(np.sum([_FLIGHT_KEYS.get(key, (0, 0, 0)) for key in self._pressed], 0), -1, 1)
-            fly(self.camera, *heading * seconds * self.speed * (_HURRY if "shift" in self._pressed else 1))
+            fly(
+                self.camera,
+                *heading * seconds * self.speed * (_SHIFT_SPEED if "shift" in self._pressed else 1),
+            )
         self._pressed = set(self._held)
 
     def stay_above(self, ground: Terrain) -> None:
@@ -97,11 +107,11 @@ class Controls:
                 return self._press(event["key"].lower(), event["modifiers"])
             case "key_up":
                 self._held.discard(event["key"].lower())
-            case "pointer_leave" if not self._grip:
+            case "pointer_leave" if not self._drag_from:
                 # A widget that loses the focus never hears of its keys coming up.
                 self._held.clear()
             case "wheel":
-                self._roll(ZOOM_PER_NOTCH ** (-np.clip(event["dy"] / WHEEL_UNITS_PER_NOTCH, -50, 50)))
+                self._wheel(ZOOM_PER_NOTCH ** (-np.clip(event["dy"] / WHEEL_UNITS_PER_NOTCH, -50, 50)))
                 return True
             case "pointer_down" | "pointer_move" | "pointer_up":
                 return self._drag(event, window_height)
@@ -114,7 +124,7 @@ class Controls:
         self.is_on_path &= not self.is_steered
         return self.is_steered
 
-    def _roll(self, factor: float) -> None:
+    def _wheel(self, factor: float) -> None:
         self.is_on_path = False
         if self.is_flying:
             self._pace = float(np.clip(self._pace * factor**2, *_PACE_LIMITS))
@@ -122,27 +132,106 @@ class Controls:
             zoom(self.camera, factor)
 
     def _drag(self, event: Event, window_height: float) -> bool:
-        grip, self._grip = self._grip, (event["x"], event["y"]) if event["buttons"] else None
-        self.is_on_path &= not self._grip
-        if not (grip and self._grip) or grip == self._grip:
+        previous, self._drag_from = self._drag_from, (event["x"], event["y"]) if event["buttons"] else None
+        self.is_on_path &= not self._drag_from
+        if not (previous and self._drag_from) or previous == self._drag_from:
             return False
-        right, down = (event["x"] - grip[0]) / window_height, (event["y"] - grip[1]) / window_height
+        right, down = (event["x"] - previous[0]) / window_height, (event["y"] - previous[1]) / window_height
         if tuple(event["buttons"]) != (LEFT_BUTTON,) or (
             "Shift" in event["modifiers"] and not self.is_flying
         ):
             # The scene follows the pointer, so the camera goes the other way.
             pan(self.camera, -right, down)
         elif self.is_flying:
-            look(self.camera, right * LOOK_DEGREES, -down * LOOK_DEGREES)
+            look_around(self.camera, right * LOOK_DEGREES, -down * LOOK_DEGREES)
         else:
-            turn(self.camera, -right * ORBIT_DEGREES, down * ORBIT_DEGREES)
+            orbit(self.camera, -right * ORBIT_DEGREES, down * ORBIT_DEGREES)
         return True
 
 
-def circling(start: Camera, degrees_a_second: float) -> CameraPath:
+def orbit_path(start: Camera, degrees_a_second: float) -> CameraPath:
     def camera_at(time: float) -> Camera:
         camera = copy(start)
-        turn(camera, degrees_a_second * time)
+        orbit(camera, degrees_a_second * time)
         return camera
 
     return camera_at
+
+
+def orbit(camera: Camera, around: float, upward: float = 0.0) -> None:
+    """Swing the camera by degrees: to its own right about `camera.up`, and up over the target."""
+    right, _, back = camera.axes
+    up = normalize(camera.up)
+    level = np.cross(right, up)
+    elevation = math.degrees(math.atan2(back @ up, back @ level))
+    # A camera that starts past the limit, as a map's does, is not pushed back to it.
+    limit = max(MAX_ELEVATION, min(abs(elevation), 90 - 1e-3))
+    elevation = float(np.clip(elevation + upward, -limit, limit))
+    direction = _rotated(_rotated(level, right, around), up, elevation)
+    camera.position = camera.target + target_distance(camera) * direction
+
+
+def look_around(camera: Camera, right: float, up: float) -> None:
+    """Turn the camera where it stands, by degrees."""
+    eye = camera.position
+    orbit(camera, -right, -up)
+    camera.position, camera.target = eye, camera.target + (eye - camera.position)
+
+
+def slide(camera: Camera, step: Floats) -> None:
+    """Move the camera and its target together, by metres in the world."""
+    camera.position, camera.target = camera.position + step, camera.target + step
+
+
+def pan(camera: Camera, right: float, up: float) -> None:
+    """Slide across the picture, by shares of the picture's height."""
+    slide(camera, picture_height(camera, target_distance(camera)) * (np.array([right, up]) @ camera.axes[:2]))
+
+
+def fly(camera: Camera, right: float, up: float, forward: float) -> None:
+    """Slide by metres. Forward is where the camera looks, but up stays `camera.up`."""
+    across, _, back = camera.axes
+    slide(camera, right * across + up * normalize(camera.up) - forward * back)
+
+
+def focus(camera: Camera, point: Floats) -> None:
+    """Slide sideways until `point` is in the middle of the picture, and orbit that from now on."""
+    back = camera.axes[2]
+    camera.position, camera.target = point + back * ((camera.position - point) @ back), point
+
+
+def zoom(camera: Camera, magnification: float) -> None:
+    """Make what is at the target look this many times as large."""
+    if camera.height is not None:
+        camera.height = np.clip(camera.height / magnification, *ZOOM_LIMITS)
+        return
+    distance = float(np.clip(target_distance(camera) / magnification, *ZOOM_LIMITS))
+    camera.position = camera.target + distance * camera.axes[2]
+    # The clipping planes give way, so that the target never vanishes.
+    camera.near, camera.far = min(camera.near, distance / 10), max(camera.far, 2 * distance)
+
+
+def rise_to(camera: Camera, height: float) -> None:
+    """If the camera's Y is below `height`, swing it up to there, as far from the target as it was."""
+    if camera.position[1] >= height:
+        return
+    x, _, z = camera.position - camera.target
+    y, distance = height - camera.target[1], target_distance(camera)
+    # Where swinging cannot get high enough, it goes straight up.
+    if abs(y) < distance * math.sin(math.radians(MAX_ELEVATION)) and (x or z):
+        x, z = np.array([x, z]) * math.sqrt(distance**2 - y**2) / math.hypot(x, z)
+    camera.position = camera.target + np.array([x, y, z])
+
+
+def picture_height(camera: Camera, distance: float) -> float:
+    """How many metres the picture spans vertically, that far along the view axis."""
+    return camera.height or 2 * distance * math.tan(math.radians(camera.fov) / 2)
+
+
+def target_distance(camera: Camera) -> float:
+    return float(np.linalg.norm(camera.position - camera.target))
+
+
+def _rotated(start: Floats, towards: Floats, degrees: float) -> Floats:
+    """`start` turned towards a unit vector at right angles to it."""
+    return math.cos(math.radians(degrees)) * start + math.sin(math.radians(degrees)) * towards

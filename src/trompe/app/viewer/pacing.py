@@ -10,9 +10,9 @@ from trompe.gpu.device import allocating, device, wait_until_idle
 
 # 25 frames a second.
 LONG_FRAME_MS = 40.0
-# A step up must be expected to leave some time in hand, or the quality would go up and down.
+# Hysteresis: the quality rises only if frames are then expected to be this quick.
 SHORT_FRAME_MS = 0.75 * LONG_FRAME_MS
-# A step is judged by the median of a few frames or more, once they have taken this long together.
+# A level is judged by the median of a few frames or more, once they have taken this long together.
 FEWEST_FRAMES, MOST_FRAMES, JUDGING_MS = 3, 30, 300.0
 # How many times faster a step down is. Less is not worth the blur; more means that the scene has changed.
 LEAST_GAIN, MOST_GAIN = 1.1, 4.0
@@ -49,49 +49,50 @@ def _time_when_idle() -> float:
     return perf_counter()
 
 
-class Step(NamedTuple):
+class QualityLevel(NamedTuple):
     """scale: the share of the window's width and height that is drawn, and then stretched."""
 
     quality: str
     scale: float = 1.0
 
 
-class QualityLadder:
-    """Which step to draw at while things move. Each has about half the samples of the one above, or fewer."""
+class AdaptiveQuality:
+    """Picks the level to draw at while things move. Each has at most about half the samples of the last."""
 
     def __init__(self, quality: str) -> None:
-        self.best = Step(quality)
-        self._steps = [*dict.fromkeys([self.best, *(Step("fast", scale) for scale in (1, 0.7, 0.5, 0.35))])]
-        self._level = 0
+        self.best = QualityLevel(quality)
+        cheaper = [QualityLevel("fast", scale) for scale in (1, 0.7, 0.5, 0.35)]
+        self._levels = [*dict.fromkeys([self.best, *cheaper])]
+        self._index = 0
         self._milliseconds: list[float] = []
-        # By level: a frame's time just before the step down from it, and how many times faster that was.
+        # By index: a frame's time just before the step down from it, and how many times faster that was.
         self._left_at: dict[int, float] = {}
         self._gains: dict[int, float] = {}
 
     @property
-    def step(self) -> Step:
-        return self._steps[self._level]
+    def level(self) -> QualityLevel:
+        return self._levels[self._index]
 
-    def note(self, milliseconds: float) -> None:
-        """Take the time of a frame that was drawn at `step`."""
+    def record(self, milliseconds: float) -> None:
+        """Take the time of a frame that was drawn at `level`."""
         times = self._milliseconds
         times.append(milliseconds)
         if len(times) >= MOST_FRAMES or (len(times) >= FEWEST_FRAMES and sum(times) >= JUDGING_MS):
-            self._level += self._move(median(times))
+            self._index += self._move(median(times))
             times.clear()
 
     def _move(self, milliseconds: float) -> int:
-        level, above = self._level, self._level - 1
-        if level:
+        index, above = self._index, self._index - 1
+        if index:
             gain = self._gains.setdefault(above, min(self._left_at[above] / milliseconds, MOST_GAIN))
             # Fewer pixels are no help where the time goes on triangles, or in Python.
             if gain < LEAST_GAIN or milliseconds * gain < SHORT_FRAME_MS:
                 return -1
-        was_no_help = self._gains.get(level, MOST_GAIN) < LEAST_GAIN
-        if was_no_help and 0.5 < milliseconds / self._left_at[level] < 2:
+        was_no_help = self._gains.get(index, MOST_GAIN) < LEAST_GAIN
+        if was_no_help and 0.5 < milliseconds / self._left_at[index] < 2:
             return 0
-        if milliseconds > LONG_FRAME_MS and level + 1 < len(self._steps):
-            self._left_at[level] = milliseconds
-            self._gains.pop(level, None)
+        if milliseconds > LONG_FRAME_MS and index + 1 < len(self._levels):
+            self._left_at[index] = milliseconds
+            self._gains.pop(index, None)
             return 1
         return 0

@@ -1,7 +1,7 @@
 """Putting frames and the panel on a canvas, without their leaving the GPU.
 
-They are gathered on a sheet that outlasts the frame, so the panel is drawn only when it has news. Pictures
-are copied wherever formats allow: on a software adapter, a shader takes several times as long.
+They are gathered in a texture that outlasts the frame, so the panel is drawn only when it changes.
+Pictures are copied wherever formats allow: on a software adapter, a shader takes several times as long.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import wgpu
 
-from trompe.app.viewer.stage import Picture
+from trompe.app.viewer.state import Viewport
 from trompe.geometry.arrays import Area
 from trompe.gpu.buffers import Scratch
 from trompe.gpu.device import device
@@ -31,37 +31,37 @@ class Presenter:
         usage = "COPY_DST" if self._copies else "RENDER_ATTACHMENT"
         self._context.configure(device=device(), format=self._format, usage=usage)
         self._recorder, self._staging = Recorder(), Scratch()
-        self._sheet = attachment((1, 1), COLOR_FORMAT)
+        self._composite = attachment((1, 1), COLOR_FORMAT)
 
     def present(
-        self, pictures: Sequence[Picture], draw_panel: Callable[[wgpu.GPURenderPassEncoder], None] | None
+        self, viewports: Sequence[Viewport], draw_panel: Callable[[wgpu.GPURenderPassEncoder], None] | None
     ) -> None:
         """Without `draw_panel`, the panel stays as it was. Give it whenever the size has changed."""
         recorder, target = self._recorder, self._context.get_current_texture()
-        if self._sheet.view.texture.size != target.size:
-            self._sheet = attachment((target.width, target.height), COLOR_FORMAT)
-        for picture in pictures:
-            self._gather(picture.frame.texture, picture.area)
+        if self._composite.view.texture.size != target.size:
+            self._composite = attachment((target.width, target.height), COLOR_FORMAT)
+        for viewport in viewports:
+            self._gather(viewport.frame.texture, viewport.area)
         if draw_panel:
-            with recorder.render_pass([self._sheet]) as drawing:
+            with recorder.render_pass([self._composite]) as drawing:
                 draw_panel(drawing.encoder)
         if self._copies:
-            self._copy(self._sheet.view.texture, target, Area(0, 0, target.width, target.height))
+            self._copy(self._composite.view.texture, target, Area(0, 0, target.width, target.height))
         else:
             pipeline = Pipeline("app/viewer/present.wgsl", (Output(self._format),))
             recorder.fill(
-                pipeline, {"picture": self._sheet.view}, [Attachment(target.create_view()).cleared()]
+                pipeline, {"picture": self._composite.view}, [Attachment(target.create_view()).cleared()]
             )
         recorder.submit()
 
     def _gather(self, picture: wgpu.GPUTextureView, area: Area) -> None:
         if picture.texture.size[:2] == (area.width, area.height):
-            self._copy(picture.texture, self._sheet.view.texture, area)
+            self._copy(picture.texture, self._composite.view.texture, area)
             return
         place = self._recorder.put(np.array(area, np.float32))
         pipeline = Pipeline("app/viewer/stretch.wgsl", (Output(COLOR_FORMAT),))
         resources: Resources = {"picture": picture, "bilinear": sampler(), "area": place}
-        self._recorder.fill(pipeline, resources, [self._sheet], area=area)
+        self._recorder.fill(pipeline, resources, [self._composite], area=area)
 
     def _copy(self, source: wgpu.GPUTexture, target: wgpu.GPUTexture, area: Area) -> None:
         """By way of a buffer, which Mesa's OpenGL does six times as fast as the direct way."""

@@ -52,9 +52,9 @@ class SprayCan:
 def _splash() -> Bytes:
     """White, so that any colour can tint it: a blot of merged drops, with smaller ones thrown further."""
     rng = np.random.default_rng(4)
-    reach = np.linspace(0, 1, _DROPLETS)
-    centres = (0.38 + 0.54 * reach**1.3) * np.exp(2j * np.pi * rng.random(_DROPLETS))
-    radii = 0.016 + 0.11 * (1 - reach) ** 2.5 * rng.uniform(0.5, 1, _DROPLETS)
+    distance = np.linspace(0, 1, _DROPLETS)
+    centres = (0.38 + 0.54 * distance**1.3) * np.exp(2j * np.pi * rng.random(_DROPLETS))
+    radii = 0.016 + 0.11 * (1 - distance) ** 2.5 * rng.uniform(0.5, 1, _DROPLETS)
     steps = np.linspace(-1, 1, _TEXELS)
     distances = np.abs((steps + 1j * steps[:, None])[..., None] - np.append(centres, 0))
     # Fields that add up make neighbouring drops flow together.

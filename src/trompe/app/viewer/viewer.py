@@ -1,15 +1,15 @@
-"""Tying a canvas's events to the controls and the panel, and its draws to the stage."""
+"""Tying a canvas's events to the controls and the panel, and its draws to the state."""
 
 import math
 import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from trompe.app.viewer.controls import LEFT_BUTTON, Event
-from trompe.app.viewer.moves import focus, picture_height
-from trompe.app.viewer.no_panel import NoPanel
+import wgpu
+
+from trompe.app.viewer.controls import LEFT_BUTTON, Event, focus, picture_height
 from trompe.app.viewer.presenter import Presenter
-from trompe.app.viewer.stage import Stage
+from trompe.app.viewer.state import ViewerState
 from trompe.decals.decals import Decals
 from trompe.errors import TrompeError
 from trompe.extras import needing
@@ -37,17 +37,17 @@ class Viewer:
     def __init__(
         self,
         canvas: Any,
-        stage: Stage,
+        state: ViewerState,
         *,
         panel: bool = True,
         guard: Callable[[Callback], Callback] = lambda callback: callback,
         close: Callable[[], None] | None = None,
     ) -> None:
-        self.canvas, self.stage, self._close = canvas, stage, close
+        self.canvas, self.state, self._close = canvas, state, close
         self._presenter = Presenter(canvas)
-        self._panel = _panel_for(stage, is_open=panel)
+        self._panel = _panel_for(state, is_open=panel)
         self._pressed_at: tuple[float, float] | None = None
-        stage.place_camera(round(self._panel.room_left), stage.first_size[1])
+        state.place_camera(round(self._panel.room_left), state.first_size[1])
         canvas.add_event_handler(guard(self._on_pointer), *_POINTER_EVENTS)
         canvas.add_event_handler(guard(self._on_key), "key_down", "key_up")
         canvas.request_draw(guard(self._draw))
@@ -55,16 +55,16 @@ class Viewer:
     @property
     def camera(self) -> Camera:
         """The camera that the user moves."""
-        return self.stage.controls.camera
+        return self.state.controls.camera
 
     @property
     def sprayed(self) -> Decals | None:
         """What the user has sprayed, if anything. It is part of the scene."""
-        return self.stage.spray_can.decals
+        return self.state.spray_can.decals
 
     def redraw(self) -> None:
         """Ask for a new frame, after a change to the scene or the camera."""
-        self.stage.is_stale = True
+        self.state.is_stale = True
         self.canvas.request_draw()
 
     def close(self) -> None:
@@ -76,18 +76,18 @@ class Viewer:
     def _draw(self) -> None:
         (width, height), ratio = self.canvas.get_physical_size(), self.canvas.get_pixel_ratio()
         self._panel.resize((width, height), ratio)
-        if not self.stage.update(max(round(self._panel.room_left * ratio), 1), height, ratio):
+        if not self.state.update(max(round(self._panel.room_left * ratio), 1), height, ratio):
             self.close()
             return
-        self._presenter.present(self.stage.pictures, self._panel.draw if self._panel.is_due else None)
-        if self.stage.is_stale or self.stage.is_moving:
+        self._presenter.present(self.state.viewports, self._panel.draw if self._panel.is_due else None)
+        if self.state.is_stale or self.state.is_moving:
             self.canvas.request_draw()
 
     def _on_pointer(self, event: Event) -> None:
         is_taken = self._panel.handle(event)
         if not is_taken and (self._spray_or_focus(event) or self._steer(event)):
-            self.stage.is_stale = True
-        if self.stage.is_stale or not self._panel.is_settled:
+            self.state.is_stale = True
+        if self.state.is_stale or not self._panel.is_settled:
             self.canvas.request_draw()
 
     def _on_key(self, event: Event) -> None:
@@ -96,17 +96,17 @@ class Viewer:
             self.redraw()
 
     def _steer(self, event: Event) -> bool:
-        return self.stage.controls.handle(event, window_height=max(self.canvas.get_logical_size()[1], 1))
+        return self.state.controls.handle(event, window_height=max(self.canvas.get_logical_size()[1], 1))
 
     def _run_shortcut(self, key: str) -> bool:
-        stage = self.stage
+        state = self.state
         match key:
             case "f":
-                stage.controls.is_flying ^= True
+                state.controls.is_flying ^= True
             case "r":
-                stage.controls.go_home()
+                state.controls.go_home()
             case " ":
-                stage.is_paused ^= True
+                state.is_paused ^= True
             case "h":
                 self._panel.toggle()
             case "escape" if self._close:
@@ -117,9 +117,9 @@ class Viewer:
 
     def _spray_or_focus(self, event: Event) -> bool:
         """Say whether the event was used up."""
-        kind, can = event["event_type"], self.stage.spray_can
+        kind, can = event["event_type"], self.state.spray_can
         if kind == "double_click" and not can.is_on and (pick := self._pick(event)):
-            self.stage.controls.is_on_path = False
+            self.state.controls.is_on_path = False
             focus(self.camera, pick.point)
             return True
         is_stroke = "Control" in event.get("modifiers", ()) and tuple(event["buttons"]) == (LEFT_BUTTON,)
@@ -142,10 +142,10 @@ class Viewer:
 
     def _pick(self, event: Event) -> Pick | None:
         ratio = self.canvas.get_pixel_ratio()
-        return self.stage.pick(event["x"] * ratio, event["y"] * ratio)
+        return self.state.pick(event["x"] * ratio, event["y"] * ratio)
 
 
-def _panel_for(stage: Stage, *, is_open: bool) -> "Panel | NoPanel":
+def _panel_for(state: ViewerState, *, is_open: bool) -> "Panel | NoPanel":
     """Dear ImGui has no wheels for some Macs, and needs libraries that a machine with no display may lack."""
     try:
         with needing("panel", "the panel"):
@@ -153,5 +153,26 @@ def _panel_for(stage: Stage, *, is_open: bool) -> "Panel | NoPanel":
     except TrompeError as error:
         if is_open:
             warnings.warn(f"the viewer opens without its panel: {error}", stacklevel=2)
-        return NoPanel(stage.first_size)
-    return Panel(stage, stage.first_size, is_open=is_open)
+        return NoPanel(state.first_size)
+    return Panel(state, state.first_size, is_open=is_open)
+
+
+class NoPanel:
+    """Stands in for `Panel` where Dear ImGui does not load. It takes no room and draws nothing."""
+
+    is_settled, is_due = True, False
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.room_left = float(size[0])
+
+    def toggle(self) -> None:
+        pass
+
+    def resize(self, physical_size: tuple[int, int], pixel_ratio: float) -> None:
+        self.room_left = physical_size[0] / pixel_ratio
+
+    def handle(self, event: Event) -> bool:
+        return False
+
+    def draw(self, encoder: wgpu.GPURenderPassEncoder) -> None:
+        pass

@@ -6,13 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from trompe.app.demos.cabin.house import PORCH, log_cabin, snow_on_roof
-from trompe.app.demos.cabin.traces import footprints, lamplight, mud, smoke
-from trompe.app.demos.demo import Demo
-from trompe.app.demos.meadow import TILE_METRES, meadow_material
-from trompe.app.demos.painting import opaque, ramp, tileable_noise
+from trompe.app.demos.cabin.house import PORCH, footprints, lamplight, log_cabin, mud, smoke, snow_on_roof
+from trompe.app.demos.painting import TILE_METRES, meadow_material, opaque, ramp, tileable_noise
 from trompe.app.demos.timber import boulder, log
 from trompe.app.demos.trees import conifer
+from trompe.app.viewer.state import ViewerContent
 from trompe.geometry.arrays import Floats
 from trompe.impostors.bake import bake
 from trompe.impostors.scatter import Scatter
@@ -44,7 +42,7 @@ _SUMMER_TINTS, _WINTER_TINTS = ("#b09cb8", "#d0b4e0", "#f0c0e0"), ("#d890d8", "#
 _FENCE = ((-9.5, 7.6), (-7.1, 8.0), (-4.7, 7.7), (-2.3, 7.9))
 
 
-def build(rain: bool = False) -> Demo:
+def build(rain: bool = False) -> ViewerContent:
     rng = np.random.default_rng(5)
     ground = _ground(_SUMMER_TINTS if rain else _WINTER_TINTS, rng)
     scene = _drizzly_air() if rain else _wintry_air()
@@ -70,7 +68,8 @@ def build(rain: bool = False) -> Demo:
     scene.add(plume)
 
     camera = Camera((8.6, 2.3, 15.2), (0.2, 2.5, 1.5), fov=40, near=0.3, far=400)
-    return Demo(scene, camera, f"a cabin in the {'rain' if rain else 'snow'}", animate, 4.0, ground)
+    title = f"a cabin in the {'rain' if rain else 'snow'}"
+    return ViewerContent(scene, camera, title, animate=animate, start_time=4.0, ground=ground)
 
 
 def _wintry_air() -> Scene:

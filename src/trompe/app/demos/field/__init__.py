@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from trompe.app.demos.demo import Demo
 from trompe.app.demos.field.fire import Campfire
-from trompe.app.demos.field.land import rolling_land
+from trompe.app.demos.field.land import clouds, rolling_land, trees
 from trompe.app.demos.field.plants import flowers, grass
-from trompe.app.demos.field.skyline import clouds, trees
 from trompe.app.demos.field.walkers import Walkers
+from trompe.app.viewer.state import ViewerContent
 from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera
 from trompe.scene.lights import Fog, Gradient, Sky, Sun
@@ -17,7 +16,7 @@ _HAZE = "#f3e3c8"
 _WIND = np.array([1.0, 0, -0.25])
 
 
-def build() -> Demo:
+def build() -> ViewerContent:
     rng = np.random.default_rng(3)
     sun = Sun((-8, 5, 2.2), "#ffdcae", 4.6, shadows=True, shadow_distance=45)
     sky = Sky("#bcd4ff", "#b0a068", 1.3)
@@ -36,4 +35,4 @@ def build() -> Demo:
     animate(0)
     camera = Camera((0.6, 2.5, 13), (0.6, 1.9, 0), fov=38, near=0.3, far=3000)
     title = f"{sum(map(len, plants)):,} tufts and flowers, a fire, and {len(walkers)} walkers"
-    return Demo(scene, camera, title, animate, still_time=4.0, ground=land)
+    return ViewerContent(scene, camera, title, animate=animate, start_time=4.0, ground=land)

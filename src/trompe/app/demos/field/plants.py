@@ -95,9 +95,12 @@ def _flower(rng: np.random.Generator, petal: str, heart: str, petals: int, lengt
     canvas = ImageDraw.Draw(image)
     stem = _stem(rng, 0, 0.94, bend=0.01)
     _blade(canvas, stem, 5, -0.1)
-    turns = np.linspace(-1, 1, 9)
+    spread_angles = np.linspace(-1, 1, 9)
     for angle in np.linspace(0, 2 * np.pi, petals, endpoint=False):
-        around, radii = angle + turns * 1.4 * np.pi / petals, length * np.sqrt(1 - 0.6 * turns**2)
+        around, radii = (
+            angle + spread_angles * 1.4 * np.pi / petals,
+            length * np.sqrt(1 - 0.6 * spread_angles**2),
+        )
         rim = radii[:, None] * np.column_stack([np.cos(around), 0.8 * np.sin(around)])
         outline = stem[-1] + np.vstack([(0, 0), rim])
         canvas.polygon(outline.ravel().tolist(), _ink(("#000000", petal), rng.uniform(0.85, 1)))

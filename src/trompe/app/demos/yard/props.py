@@ -1,21 +1,32 @@
-"""What stands still in the yard. The back wall's face is the plane z = 0."""
+"""The yard's walls, crates, cart and slide projector. The back wall's face is the plane z = 0."""
 
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 
 from trompe.app.demos.painting import normal_map, opaque, ramp, tileable_noise
-from trompe.app.demos.timber import plank, stone
+from trompe.app.demos.timber import log, plank, stone
+from trompe.app.demos.yard import pictures
+from trompe.decals.decals import Decals
 from trompe.geometry.arrays import Floats
 from trompe.models.material import Material, Texture
 from trompe.models.model import Model
 from trompe.scene.actor import Actor
+from trompe.scene.scene import Scene
 
 WALL_HEIGHT, LEFT, RIGHT, FRONT = 3.6, -14.0, 6.0, 14.0
 CRATE_SIDE = 1.0
 # Where each crate's foot is, and its yaw.
 _CRATES = (((-4.3, 0, 0.8), 4), ((-3.2, 0, 0.95), -9), ((-3.8, 1, 0.85), 14), ((4.3, 0, 1.0), -24))
 _TEXELS = 512
+
+_LANE, _TRAVEL, _CART_SECONDS = 1.9, 2.2, 16.0
+_HALF_LENGTH, _HALF_WIDTH, _WHEEL_RADIUS = 0.95, 0.42, 0.3
+_GREEN, _IRON = (0.35, 0.8, 0.95), 0.3
+
+_HEAD = np.array([-0.4, 0.95, 4.9])
+_LENS = np.array([0, 0.03, -0.3])
+_PAN_SECONDS, _SLIDE_SECONDS = 22.0, 9.0
 
 
 def paving(rng: np.random.Generator) -> Model:
@@ -74,3 +85,75 @@ def _panel(corners: Floats, tile_size: float, material: Material) -> Model:
     width, height = np.linalg.norm(corners[[1, 3]] - corners[0], axis=1) / tile_size
     uvs = [(0, height), (width, height), (width, 0), (0, 0)]
     return Model.from_arrays(corners, [0, 1, 2, 0, 2, 3], uvs=uvs, material=material)
+
+
+class Cart:
+    """It rolls to and fro, and takes its lettering with it."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._body, wheel = scene.add(Actor(_body())), _wheel()
+        hubs = [(x * 0.6, _WHEEL_RADIUS, z * (_HALF_WIDTH + 0.09)) for x in (-1, 1) for z in (-1, 1)]
+        self._wheels = [scene.add(Actor(wheel, hub, parent=self._body)) for hub in hubs]
+        name = pictures.stencil("DECAL & CO", np.random.default_rng(2))
+        scene.add(Decals(name, [(0, 0.82, _HALF_WIDTH)], (0, 0, -1), size=1.7, attach_to=self._body))
+
+    def roll(self, time: float) -> None:
+        x = _TRAVEL * np.sin(2 * np.pi * time / _CART_SECONDS)
+        self._body.position = (x, 0, _LANE)
+        for wheel in self._wheels:
+            wheel.rotation = (0, 0, -np.degrees(x / _WHEEL_RADIUS))
+
+
+def _body() -> Model:
+    x, z = _HALF_LENGTH, _HALF_WIDTH
+    parts = [
+        plank((-x, 0.48, 0), (x, 0.48, 0), 2 * z, 0.08),
+        plank((x, 0.5, 0), (x + 0.8, 0.85, 0), 0.05, 0.05),
+    ]
+    for side in (-1, 1):
+        for y in (0.62, 0.81, 1.0):
+            parts.append(plank((-x, y, side * z), (x, y, side * z), 0.04, 0.18, _GREEN))
+            parts.append(plank((side * x, y, -z), (side * x, y, z), 0.04, 0.18, _GREEN))
+        parts.append(
+            log((side * 0.6, _WHEEL_RADIUS, -z - 0.1), (side * 0.6, _WHEEL_RADIUS, z + 0.1), 0.04, _IRON)
+        )
+        parts.append(plank((side * 0.6, 0.38, -z), (side * 0.6, 0.38, z), 0.1, 0.14, 0.6))
+    return Model.merged(parts, name="cart")
+
+
+def _wheel() -> Model:
+    angles = np.linspace(0, 2 * np.pi, 17)
+    rim = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles]) * (_WHEEL_RADIUS - 0.025)
+    tyre = [log(start, end, 0.028, _IRON) for start, end in pairwise(rim)]
+    spokes = [log((0, 0, 0), end, 0.016) for end in rim[1::2]]
+    return Model.merged([*tyre, *spokes, log((0, 0, -0.05), (0, 0, 0.05), 0.055)], name="wheel")
+
+
+class SlideProjector:
+    """Whatever passes in front of it gets the picture, and casts a shadow in it."""
+
+    def __init__(self, scene: Scene) -> None:
+        feet = [(0.4 * np.sin(angle), -_HEAD[1], 0.4 * np.cos(angle)) for angle in (0.3, 2.4, 4.5)]
+        scene.add(Actor(Model.merged([log((0, 0, 0), foot, 0.018) for foot in feet], name="tripod"), _HEAD))
+        enamel = Material(base_color=(0.3, 0.33, 0.36, 1), roughness=0.35)
+        case = plank((0, 0.03, -0.16), (0, 0.03, 0.16), 0.28, 0.15, material=enamel)
+        self._head = scene.add(
+            Actor(Model.merged([case, log((0, 0.03, 0), _LENS * 0.95, 0.05, 0.25)]), _HEAD)
+        )
+        self._images = pictures.slides()
+        self._slide = scene.add(
+            Decals(
+                self._images,
+                [_HEAD + _LENS],
+                (0, 0, -1),
+                fov=24,
+                far=20,
+                paint=0.75,
+                emission=0.6,
+                attach_to=self._head,
+            )
+        )
+
+    def pan(self, time: float) -> None:
+        self._head.rotation = (8, -10 - 14 * np.sin(2 * np.pi * time / _PAN_SECONDS), 0)
+        self._slide.update(image_index=time // _SLIDE_SECONDS % len(self._images))

@@ -9,18 +9,42 @@ from typing import NamedTuple
 import numpy as np
 
 from trompe.app.scene_files.tables.header import DEGREES_IN, METRES_IN, Header
-from trompe.app.scene_files.tables.quotes import DITTO
-from trompe.app.scene_files.tables.summaries import SUMMARY_WORDS
+from trompe.app.scene_files.tables.rows import DITTO
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Ints
+from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.spelling import folded
+
+SUM, MIDDLE, LEAST, GREATEST = range(4)
+
+_WORDS = {
+    SUM: "total, totals, grand total, subtotal, sum, count, summe, gesamt, ergebnis, gesamtergebnis, somme, "
+    "total général, suma, soma, totale, totaal, summa, yhteensä, razem, celkem, итого, всего, "
+    "계, 합계, 합 계, 총계, 소계, 총합계, 요약, 合計, 合计, 総計, 总计, 集計",
+    MIDDLE: "mean, average, avg, median, mittelwert, moyenne, promedio, media, média, gemiddelde, medel, "
+    "keskiarvo, průměr, średnia, среднее, 평균, 平均",
+    LEAST: "min, minimum, минимум, 최소, 最小",
+    GREATEST: "max, maximum, максимум, 최대, 最大",
+}
+# What spreadsheets and people call such a row, and its kind.
+SUMMARY_WORDS = {
+    word + end: kind
+    for kind, words in _WORDS.items()
+    for word in words.split(", ")
+    for end in ("", ":", " :")
+}
+
+# The kind of each statistic of `_statistics`: sum, count, mean, median, least and greatest.
+_KINDS = np.array([SUM, SUM, MIDDLE, MIDDLE, LEAST, GREATEST])
+
+# So many rows at the top or the bottom may sum up the whole table.
+_MOST_AT_AN_END = 8
 
 MAX_ROWS = 20_000_000
 
 # Rows at a time. Few enough to stay in the cache, and to leave the garbage collector little to walk.
 _BATCH = 512
 
-_DOUBTFUL_STARTS = {"", *SUMMARY_WORDS}
+_SUMMARY_STARTS = {"", *SUMMARY_WORDS}
 _UNITS = {"", "-", *METRES_IN, *DEGREES_IN}
 
 # What people write for "as above".
@@ -28,24 +52,80 @@ _DITTO_SIGNS = (DITTO, '"', "\u201c", "\u201d", "\u201e", "//", "ditto")
 _DITTO = re.compile(rf"[- ]*(?:{'|'.join(_DITTO_SIGNS)})[- ]*")
 
 
+def summary_rows(values: Floats, kinds: Ints) -> Bools:
+    """Which rows sum up others. Their first word must agree with their numbers, since Max may be a surveyor.
+
+    values: (n, k), NaN where empty. kinds: (n,), that of the word that starts each row, or -1.
+    """
+    found, named = np.zeros(len(values), bool), kinds >= 0
+    # A subtotal follows its own rows.
+    plain_above = np.cumsum(~named)
+    if len(rows := np.flatnonzero(named & (plain_above > 0))):
+        ends, blocks = np.unique(plain_above[rows], return_inverse=True)
+        statistics = _statistics(values[~named][: ends[-1]], np.r_[0, ends[:-1]])
+        found[rows] = _agrees(values[rows], kinds[rows], statistics[:, blocks])
+    for order in (slice(None), slice(None, None, -1)):
+        _mark_at_the_end(values[order], kinds[order], found[order])
+    # A last row that adds up the others is no item, whatever it is called.
+    if len(values) > 1 and not found[-1] and _stands_out(values[-1], above := values[:-1][~found[:-1]]):
+        found[-1] = _agrees(values[-1:], np.array([SUM]), np.nansum(above, axis=0)[None, None])[0]
+    return found
+
+
+def _mark_at_the_end(values: Floats, kinds: Ints, found: Bools) -> None:
+    for row in range(max(len(values) - _MOST_AT_AN_END, 1), len(values)):
+        if (kinds[row:] >= 0).all() and not found[row] and len(above := values[:row][~found[:row]]):
+            agrees = _agrees(values[[row]], kinds[[row]], _statistics(above, np.array([0])))[0]
+            # A total that was typed in may be out of date.
+            found[row] = agrees or (kinds[row] == SUM and _stands_out(values[row], above))
+
+
+def _statistics(values: Floats, starts: Ints) -> Floats:
+    """(6, blocks, k), for the blocks of rows that begin at `starts`."""
+    blocks = np.searchsorted(starts, np.arange(len(values)), "right")
+    ordered = np.column_stack([column[np.lexsort((column, blocks))] for column in values.T])
+    sums, counts = np.add.reduceat(np.nan_to_num(values), starts), np.add.reduceat(~np.isnan(values), starts)
+    last = np.maximum(counts - 1, 0)
+    least, low, high, greatest = (
+        np.take_along_axis(ordered, starts[:, None] + index, axis=0)
+        for index in (0 * last, last // 2, counts // 2, last)
+    )
+    return np.stack([sums, counts, sums / (last + 1), (low + high) / 2, least, greatest])
+
+
+def _agrees(rows: Floats, kinds: Ints, statistics: Floats) -> Bools:
+    """Whether each row is one statistic throughout. A row that is called a total may be any."""
+    own_kinds = _KINDS[: len(statistics), None]
+    # A spreadsheet rounds what it shows, and adds up what it does not.
+    rounding = np.where(rows == np.rint(rows), 0.51, 0.051)
+    slack = rounding + 1e-3 * np.abs(rows) * (own_kinds == SUM)[..., None]
+    agrees = ~(np.abs(rows - statistics) > slack).any(axis=2)
+    return np.asarray((agrees & ((own_kinds == kinds) | (kinds == SUM))).any(axis=0))
+
+
+def _stands_out(row: Floats, others: Floats) -> bool:
+    """More is needed than that it adds up: the far corner of a square is the sum of the other three."""
+    return bool((np.abs(row) > 2.5 * np.fmax.reduce(np.abs(others), axis=0, initial=0.1)).any())
+
+
 class Body(NamedTuple):
-    """rows: each item's row number. passed: those of rows that are neither items nor empty.
+    """rows: each item's row number. skipped: those of rows that are neither items nor empty.
     kinds: for each item, the kind of summary that its first word suggests, or -1.
     columns: each as one string, with a line for each item.
     """
 
     rows: Ints
-    passed: list[int]
+    skipped: list[int]
     kinds: Ints
     columns: dict[str, str]
 
 
 def read_body(header: Header) -> Body:
     rows: list[Ints] = []
-    passed: list[int] = []
+    skipped: list[int] = []
     named: dict[int, int] = {}
     pieces: dict[str, list[str]] = {name: [] for name in header.columns}
-    x, y, width = header.columns["x"].place, header.columns["y"].place, len(header.cells)
+    x, y, width = header.columns["x"].position, header.columns["y"].position, len(header.cells)
     for first, batch in _batches(header):
         # The first test is only a short cut, for the rows that plainly are items.
         kept = [
@@ -55,31 +135,31 @@ def read_body(header: Header) -> Body:
                 len(cells) == width
                 and cells[x][-1:].isdigit()
                 and cells[y][-1:].isdigit()
-                and cells[0].strip().lower() not in _DOUBTFUL_STARTS
+                and cells[0].strip().lower() not in _SUMMARY_STARTS
             )
             or (cells and _is_item(cells, first + index, header, named))
         ]
         if len(kept) < len(batch):
             others = sorted(set(range(len(batch))).difference(kept))
-            passed += (first + index for index in others if "".join(batch[index]).strip())
+            skipped += (first + index for index in others if "".join(batch[index]).strip())
         if not kept:
             continue
         rows.append(first + np.array(kept))
         columns = list(islice(zip_longest(header.cells, *map(batch.__getitem__, kept), fillvalue=""), width))
         for name, column in header.columns.items():
-            pieces[name].append(_as_lines(columns[column.place][1:]))
+            pieces[name].append(_as_lines(columns[column.position][1:]))
     if not rows:
         raise TrompeError(f"there is nothing under the header in row {header.row}; add a row for each item")
     numbers = np.concatenate(rows)
     kinds = np.full(len(numbers), -1)
     kinds[np.searchsorted(numbers, list(named))] = list(named.values())
     filled = {name: _without_dittos("\n".join(texts)) for name, texts in pieces.items()}
-    return Body(numbers, passed, kinds, filled)
+    return Body(numbers, skipped, kinds, filled)
 
 
 def _batches(header: Header) -> Iterator[tuple[int, list[list[str]]]]:
     """Rows, with the number of the first."""
-    rows, first = islice(header.sheet.rows(), header.row, None), header.row + 1
+    rows, first = islice(header.source.rows(), header.row, None), header.row + 1
     while True:
         batch: list[list[str]] = []
         try:
@@ -95,10 +175,10 @@ def _batches(header: Header) -> Iterator[tuple[int, list[list[str]]]]:
 
 
 def _is_item(cells: list[str], row: int, header: Header, named: dict[int, int]) -> bool:
-    """In doubt it is one, so a tree without a place is reported. `named` gets any kind that it has."""
+    """A doubtful row is an item, so that it gets reported. `named` gets its kind of summary, if any."""
     if not (filled := [cell.strip() for cell in cells if cell.strip()]):
         return False
-    x, y = (_cell(cells, header.columns[name].place) for name in "xy")
+    x, y = (_cell(cells, header.columns[name].position) for name in "xy")
     numbered = [cell.lstrip("-+.,'\"=\u2212 ")[:1].isdigit() for cell in (x, y)]
     if not all(numbered) and (filled[0].lower() in SUMMARY_WORDS or re.match(r"#[\d\s#]", filled[0])):
         return False
@@ -110,10 +190,10 @@ def _is_item(cells: list[str], row: int, header: Header, named: dict[int, int]) 
         if x and {cell.strip("()[]").lower() for cell in filled} <= _UNITS:
             raise TrompeError(f'row {row} holds units; put them in the headings, as in "height (m)"')
     # A separator within a cell, such as a decimal comma, moves every later cell along.
-    if header.sheet.separator and "".join(cells[len(header.cells) :]).strip():
+    if header.source.separator and "".join(cells[len(header.cells) :]).strip():
         raise TrompeError(
             f"row {row} has {len(cells)} cells, but the header has {len(header.cells)}; "
-            f"put quotes round cells that hold a {header.sheet.separator!r}, or head every column"
+            f"put quotes round cells that hold a {header.source.separator!r}, or head every column"
         )
     if filled[0].lower() in SUMMARY_WORDS:
         named[row] = SUMMARY_WORDS[filled[0].lower()]
@@ -125,7 +205,7 @@ def _repeats(cells: list[str], row: int, header: Header) -> bool:
     headings = [folded(cell) for cell in cells]
     if not all(folded(header.columns[name].heading) in headings for name in "xy"):
         return False
-    if any(_cell(headings, column.place) != folded(column.heading) for column in header.columns.values()):
+    if any(_cell(headings, column.position) != folded(column.heading) for column in header.columns.values()):
         raise TrompeError(f"row {row} starts a table with other columns; give it a file of its own")
     return True
 
@@ -138,8 +218,8 @@ def _without_dittos(column: str) -> str:
     )
 
 
-def _cell(cells: list[str], place: int) -> str:
-    return cells[place].strip() if place < len(cells) else ""
+def _cell(cells: list[str], index: int) -> str:
+    return cells[index].strip() if index < len(cells) else ""
 
 
 def _as_lines(cells: tuple[str, ...]) -> str:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from trompe.app.scene_files.tables.sheets import IF_GARBLED, Sheet
+from trompe.app.scene_files.tables.rows import IF_GARBLED, RowSource
 from trompe.errors import TrompeError
 from trompe.spelling import folded, listed, quoted
 
@@ -47,7 +47,7 @@ _UNITS = METRES_IN | DEGREES_IN
 
 
 class Column(NamedTuple):
-    place: int
+    position: int
     heading: str
     unit: str | None
 
@@ -55,44 +55,44 @@ class Column(NamedTuple):
 class Header(NamedTuple):
     """row: counted from 1, as a spreadsheet does."""
 
-    sheet: Sheet
+    source: RowSource
     row: int
     cells: list[str]
     columns: dict[str, Column]
 
 
-def find_header(sheets: Sequence[Sheet], wanted: Sequence[str], renamed: Mapping[str, str]) -> Header:
+def find_header(sources: Sequence[RowSource], wanted: Sequence[str], renamed: Mapping[str, str]) -> Header:
     """The first row that has an x and a y. `renamed` gives the headings that the user has named."""
     headers: list[Header] = []
     widest: list[str] = []
-    for sheet in sheets:
+    for source in sources:
         # Cut at the wrong separator, a cell may be too long.
         with suppress(csv.Error):
-            for row, cells in enumerate(islice(sheet.rows(), MAX_ROWS_ABOVE + 1), start=1):
+            for row, cells in enumerate(islice(source.rows(), MAX_ROWS_ABOVE + 1), start=1):
                 if len(cells) > MAX_COLUMNS:
                     raise TrompeError(f"row {row} is past the limit of {MAX_COLUMNS:,} columns; keep fewer")
                 if _matches(cells, "x", renamed) and _matches(cells, "y", renamed):
-                    headers.append(Header(sheet, row, cells, _columns(sheet, cells, wanted, renamed)))
+                    headers.append(Header(source, row, cells, _columns(source, cells, wanted, renamed)))
                     break
-                if sheet.separator != " " and len(words := _words(cells)) > len(widest):
+                if source.separator != " " and len(words := _words(cells)) > len(widest):
                     widest = words
-        if headers and sheet.separator:
+        if headers and source.separator:
             break
     if len(headers) > 1:
-        names = listed(str(header.sheet.name) for header in headers)
+        names = listed(str(header.source.name) for header in headers)
         raise TrompeError(f"the sheets {names} all have x and y; choose one with the key sheet")
     if not headers:
         x, y = (quoted(renamed.get(name, name)) for name in "xy")
         raise TrompeError(
             f"no row has the headings {x} and {y}{f' (found: {listed(widest)})' if widest else ''}; "
             'head the columns of metres east and north so, or name them: columns = { x = "E", y = "N" }'
-            + _garbling(sheets[0] if sheets else None)
+            + _garbling(sources[0] if sources else None)
         )
     return headers[0]
 
 
-def _garbling(sheet: Sheet | None) -> str:
-    return f"; {IF_GARBLED}" if sheet and sheet.code_page else ""
+def _garbling(source: RowSource | None) -> str:
+    return f"; {IF_GARBLED}" if source and source.code_page else ""
 
 
 def _words(cells: list[str]) -> list[str]:
@@ -100,7 +100,7 @@ def _words(cells: list[str]) -> list[str]:
 
 
 def _columns(
-    sheet: Sheet, cells: list[str], wanted: Sequence[str], renamed: Mapping[str, str]
+    source: RowSource, cells: list[str], wanted: Sequence[str], renamed: Mapping[str, str]
 ) -> dict[str, Column]:
     columns = {}
     for name in wanted:
@@ -114,7 +114,7 @@ def _columns(
             columns[name] = matches[0]
         elif renamed.get(name):
             raise TrompeError(
-                f"no column is headed {quoted(renamed[name])}; it has {listed(cells)}{_garbling(sheet)}"
+                f"no column is headed {quoted(renamed[name])}; it has {listed(cells)}{_garbling(source)}"
             )
     return columns
 
@@ -125,11 +125,11 @@ def _matches(cells: list[str], name: str, renamed: Mapping[str, str]) -> list[Co
         return []
     taken = {folded(heading) for other, heading in renamed.items() if other != name}
     found: dict[str, list[Column]] = {}
-    for place, cell in enumerate(cells):
+    for index, cell in enumerate(cells):
         if 0 < len(heading := cell.strip()) <= MAX_HEADING_LENGTH and folded(heading) not in taken:
             bare, unit = _without_unit(folded(heading))
             for spelling in {bare, folded(heading)}:
-                found.setdefault(spelling, []).append(Column(place, heading, unit))
+                found.setdefault(spelling, []).append(Column(index, heading, unit))
     headings = (folded(renamed[name]),) if name in renamed else HEADINGS[name]
     return next((found[heading] for heading in headings if heading in found), [])
 

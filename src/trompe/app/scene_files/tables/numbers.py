@@ -22,14 +22,14 @@ _PLAIN_SIGNS = str.maketrans("\u2212\u2013\u2019", "--'")
 _GROUP = r"(?:\d\d[.,]){0,3}\d{3}(?![\de])"
 
 
-def _proof_of(mark: str) -> re.Pattern[str]:
+def _decimal_pattern(mark: str) -> re.Pattern[str]:
     """Finds `mark` where it can group no digits, or the other mark twice in one number."""
     this, other = re.escape(mark), re.escape(_OTHER_MARK[mark])
     odd_start = rf"(?<=\d{{4}}{this})|(?<!\d{this})|(?<=(?<!\d)0{this})|(?<={other}\d{{3}}{this})"
     return re.compile(rf"{this}(?=\d)(?:(?!{_GROUP})|{odd_start})|{other}\d{{3}}{other}\d{{3}}", re.I)
 
 
-_PROOFS = {mark: _proof_of(mark) for mark in _OTHER_MARK}
+_DECIMAL_PATTERNS = {mark: _decimal_pattern(mark) for mark in _OTHER_MARK}
 _GROUPING = {mark: re.compile(rf"[{other}](?<=\d.)(?={_GROUP})") for mark, other in _OTHER_MARK.items()}
 _SPACED_GROUPING = re.compile(r"[ '](?<=\d.)(?=\d{3}(?!\d))")
 
@@ -45,14 +45,14 @@ def tidied(column: str, units: Collection[str]) -> str:
 
 def decimal_marks(column: str, *, is_small: bool = False) -> set[str]:
     """Those that it is sure to use. `is_small`: its values are under 1000, so no mark groups digits."""
-    present = [mark for mark in _PROOFS if mark in column]
+    present = [mark for mark in _DECIMAL_PATTERNS if mark in column]
     if is_small and len(present) == 1:
         return set(present)
-    return {mark for mark, proof in _PROOFS.items() if present and proof.search(column)}
+    return {mark for mark, proof in _DECIMAL_PATTERNS.items() if present and proof.search(column)}
 
 
-def slips(columns: Collection[str]) -> set[str]:
-    """A mark that one cell has, where several have the other. It must not change how those are read."""
+def stray_marks(columns: Collection[str]) -> set[str]:
+    """A decimal mark that only one cell has, while several have the other. It is a typing mistake."""
     counts = {mark: sum(column.count(mark) for column in columns) for mark in _OTHER_MARK}
     lone = {mark for mark, other in _OTHER_MARK.items() if counts[mark] == 1 and counts[other] >= 3}
     return set() if lone and any(re.search(r"[.,]\d{3}[.,]", column) for column in columns) else lone
@@ -67,8 +67,8 @@ def parse_numbers(column: str, decimal: str | None) -> Floats:
 
     decimal: the mark of the cells that do not show their own. With None, those make no number.
     """
-    others = [mark for mark in _PROOFS if mark != decimal and mark in column]
-    if others and (decimal is None or _PROOFS[others[0]].search(column)):
+    others = [mark for mark in _DECIMAL_PATTERNS if mark != decimal and mark in column]
+    if others and (decimal is None or _DECIMAL_PATTERNS[others[0]].search(column)):
         return np.array([_by_its_own_marks(cell, decimal) for cell in column.split("\n")])
     cells = _with_points(column, decimal or ".").split("\n")
     try:
@@ -84,7 +84,7 @@ def _with_points(text: str, decimal: str) -> str:
 def _by_its_own_marks(cell: str, decimal: str | None) -> float:
     if is_ambiguous(cell):
         return _number(_with_points(cell, decimal)) if decimal else math.inf
-    return _number(_with_points(cell, "," if _PROOFS[","].search(cell) else "."))
+    return _number(_with_points(cell, "," if _DECIMAL_PATTERNS[","].search(cell) else "."))
 
 
 def _number(cell: str) -> float:

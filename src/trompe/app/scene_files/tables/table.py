@@ -8,11 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from trompe.app.scene_files.tables.body import read_body
+from trompe.app.scene_files.tables.body import read_body, summary_rows
 from trompe.app.scene_files.tables.header import DEGREES_IN, METRES_IN, Column, Header, find_header
-from trompe.app.scene_files.tables.numbers import decimal_marks, is_ambiguous, parse_numbers, slips, tidied
-from trompe.app.scene_files.tables.sheets import IF_GARBLED, Sheet, sheets_of
-from trompe.app.scene_files.tables.summaries import summary_rows
+from trompe.app.scene_files.tables.numbers import (
+    decimal_marks,
+    is_ambiguous,
+    parse_numbers,
+    stray_marks,
+    tidied,
+)
+from trompe.app.scene_files.tables.rows import IF_GARBLED, RowSource, row_sources
 from trompe.errors import TrompeError, printable
 from trompe.files import parsing
 from trompe.geometry.arrays import Bools, Floats, Ints
@@ -43,7 +48,7 @@ class LeftOutWarning(UserWarning):
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """rows: (n,), each item's row as a spreadsheet numbers it. `passed` has those of notes and totals.
+    """rows: (n,), each item's row as a spreadsheet numbers it. `skipped` has those of notes and totals.
     numbers: (n,) metres or degrees for each column that it has, with NaN where a cell is empty.
     headings: of the columns that were read. `unread` has the others.
     code_page: that in which its letters were read, if that was a guess.
@@ -52,7 +57,7 @@ class Table:
 
     path: Path
     rows: Ints
-    passed: list[int]
+    skipped: list[int]
     headings: dict[str, str]
     unread: list[str]
     code_page: str | None
@@ -90,8 +95,8 @@ class Table:
         notes = [f"{self.path}: {count} of {listed(self.headings.values())}{unread}"]
         if self.code_page and not all("".join(texts).isascii() for texts in self.texts.values()):
             notes.append(f"{self.path}: read as {self.code_page}; {IF_GARBLED}")
-        if self.passed:
-            notes.append(f"{self.path}: taken for notes or totals: row {listed(map(str, self.passed))}")
+        if self.skipped:
+            notes.append(f"{self.path}: taken for notes or totals: row {listed(map(str, self.skipped))}")
         x, y = self.numbers["x"], self.numbers["y"]
         if 0 < max(np.ptp(x), np.ptp(y)) < 0.5 and 1 < abs(x[0]) <= 180 and abs(y[0]) <= 90:
             notes.append(f"{self.path}: x and y look like degrees; {_PROJECT}")
@@ -113,19 +118,19 @@ def read_table(
     decimal: the decimal mark, for cells that could be read either way.
     """
     with parsing(path, if_too_large="split it into several tables"):
-        sheets = _chosen(sheets_of(path, encoding), sheet)
-        header = find_header(sheets, ("x", "y", *optional), columns or {})
-        rows, passed, kinds, texts = read_body(header)
-    read = {column.place for column in header.columns.values()}
+        sources = _chosen(row_sources(path, encoding), sheet)
+        header = find_header(sources, ("x", "y", *optional), columns or {})
+        rows, skipped, kinds, texts = read_body(header)
+    read = {column.position for column in header.columns.values()}
     table = Table(
         path,
         rows,
-        passed,
+        skipped,
         headings={name: column.heading for name, column in header.columns.items()},
         unread=[
-            cell.strip() for place, cell in enumerate(header.cells) if cell.strip() and place not in read
+            cell.strip() for index, cell in enumerate(header.cells) if cell.strip() and index not in read
         ],
-        code_page=header.sheet.code_page,
+        code_page=header.source.code_page,
         texts={name: texts.pop(name).split("\n") for name in TEXT_COLUMNS if name in texts},
     )
     _read_numbers(table, header, texts, decimal)
@@ -139,13 +144,12 @@ def _some(rows: Ints) -> str:
     return ", ".join(map(str, rows[:10])) + (f" and {len(rows) - 10:,} more" if len(rows) > 10 else "")
 
 
-def _chosen(sheets: list[Sheet], name: str | None) -> list[Sheet]:
-    named = [sheet for sheet in sheets if sheet.name is not None]
-    if name is None or not named:
-        return sheets
-    names = [str(sheet.name) for sheet in named]
-    if not (chosen := [sheet for sheet in named if folded(str(sheet.name)) == folded(name)]):
-        raise TrompeError(f"it has no sheet {quoted(name)}; {suggestion(name, names)}")
+def _chosen(sources: list[RowSource], worksheet: str | None) -> list[RowSource]:
+    names = [source.name for source in sources if source.name is not None]
+    if worksheet is None or not names:
+        return sources
+    if not (chosen := [source for source in sources if folded(str(source.name)) == folded(worksheet)]):
+        raise TrompeError(f"it has no sheet {quoted(worksheet)}; {suggestion(worksheet, names)}")
     return chosen
 
 
@@ -156,10 +160,10 @@ def _read_numbers(table: Table, header: Header, texts: dict[str, str], decimal: 
         texts[name] = tidied(text, spellings)
         is_small = name in ("height", "yaw") and factors[name] >= METRES_IN["ft"]
         marks[name] = decimal_marks(texts[name], is_small=is_small)
-    slipped = slips(texts.values())
-    marks = {name: shown - slipped for name, shown in marks.items()}
+    strays = stray_marks(texts.values())
+    marks = {name: shown - strays for name, shown in marks.items()}
     proven = set().union(*marks.values())
-    usual = set(_DECIMAL_BY_SEPARATOR.get(header.sheet.separator or "", ""))
+    usual = set(_DECIMAL_BY_SEPARATOR.get(header.source.separator or "", ""))
     for name, text in texts.items():
         # Where nothing says otherwise, the usual mark is a decimal one, but the other may be either.
         unproven = {mark for mark in usual if mark in text}
@@ -175,12 +179,12 @@ def _read_numbers(table: Table, header: Header, texts: dict[str, str], decimal: 
             item = int(np.argmax(wrong))
             raise table.error(item, _fault(table.headings[name], text.split("\n")[item]))
         if name not in ("x", "y"):
-            _set_aside(table, name, values, text)
+            _blank_no_data(table, name, values, text)
         with np.errstate(over="ignore"):
             table.numbers[name] = values * factors[name]
 
 
-def _set_aside(table: Table, name: str, values: Floats, text: str) -> None:
+def _blank_no_data(table: Table, name: str, values: Floats, text: str) -> None:
     """Words and marks for no data count as empty cells, and are reported."""
     values[values <= MIN_ELEVATION if name == "z" else np.isin(values, _NO_DATA)] = np.nan
     if name == "height":
@@ -218,7 +222,7 @@ def _fault(heading: str, cell: str) -> str:
 def _without_summaries(table: Table, kinds: Ints) -> Table:
     with np.errstate(all="ignore"):
         found = summary_rows(np.column_stack([*table.numbers.values()]), kinds)
-    return replace(table.without(found), passed=sorted([*table.passed, *table.rows[found].tolist()]))
+    return replace(table.without(found), skipped=sorted([*table.skipped, *table.rows[found].tolist()]))
 
 
 def _without_unplaced(table: Table) -> Table:

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from trompe.app.outputs import identity, is_signed, require_writable
 from trompe.app.scene_files.writing.animation import ANIMATION_SUFFIXES
-from trompe.app.scene_files.writing.legend import is_legend
-from trompe.app.scene_files.writing.maps import check_map_path, is_earlier_map
+from trompe.app.scene_files.writing.maps import check_map_path, is_earlier_map, is_legend
 from trompe.errors import TrompeError
 from trompe.render.frame import picture_format
 
@@ -79,7 +78,7 @@ class Outputs:
         for pattern, is_earlier in self._kinds():
             for frame in range(frames if is_numbered(pattern) else 1):
                 path = numbered(pattern, frame)
-                # Later frames go to the same folder, so only what is already there needs a look.
+                # Later frames go to the same folder, so only those that already exist are checked.
                 if frame == 0 or os.path.lexists(path):
                     require_writable(path, inputs, replaces=is_earlier)
                 if (place := identity(path)) in taken:

@@ -10,30 +10,21 @@ from trompe.app.viewer.controls import Event
 from trompe.app.viewer.panel import readouts, settings
 from trompe.app.viewer.panel.atlas import AtlasViewer
 from trompe.app.viewer.panel.gui import Gui
-from trompe.app.viewer.panel.weather import weather_sections
-from trompe.app.viewer.stage import Stage
+from trompe.app.viewer.state import PANEL_WIDTH, ViewerState, room_beside_panel
 from trompe.stats import Stats
 
 # In logical pixels.
-WIDTH = 272
 LABEL_WIDTH = 78
-# In a narrower canvas, the picture gets all the room.
-NARROWEST_CANVAS = 2 * WIDTH
 SECONDS_BETWEEN_READINGS = 0.25
-
-
-def room_beside(canvas_width: float, is_open: bool) -> float:
-    """The logical width that remains for the picture."""
-    return int(canvas_width) - WIDTH if is_open and canvas_width >= NARROWEST_CANVAS else canvas_width
 
 
 class Panel:
     """is_settled: False while it has yet to show its answer to an event."""
 
-    def __init__(self, stage: Stage, size: tuple[int, int], *, is_open: bool) -> None:
-        self._stage, self._is_open, self.is_settled = stage, is_open, False
+    def __init__(self, state: ViewerState, size: tuple[int, int], *, is_open: bool) -> None:
+        self._stage, self._is_open, self.is_settled = state, is_open, False
         self._gui = Gui(self._describe)
-        impostor = stage.exhibit.impostor
+        impostor = state.content.impostor
         self._atlas = impostor and AtlasViewer(impostor, self._gui.backend)
         self._has_pointer = self._is_in_use = self._is_drawn = False
         self._size, self._pixel_ratio = (0.0, 0.0), 1.0
@@ -44,7 +35,7 @@ class Panel:
 
     @property
     def room_left(self) -> float:
-        return room_beside(self._size[0], self._is_open)
+        return room_beside_panel(self._size[0], self._is_open)
 
     @property
     def is_due(self) -> bool:
@@ -90,7 +81,7 @@ class Panel:
     def _take_reading(self) -> None:
         if self._is_open or not self._stats:
             self._stage.clock.finish()
-            self._stats = [picture.frame.stats for picture in self._stage.pictures]
+            self._stats = [picture.frame.stats for picture in self._stage.viewports]
         self._read_at = perf_counter()
 
     def _describe(self) -> None:
@@ -98,7 +89,7 @@ class Panel:
         if self.room_left < self._size[0]:
             imgui.set_next_window_pos((self.room_left, 0))
             # Dear ImGui rounds down, and the canvas may end part of the way through a logical pixel.
-            imgui.set_next_window_size((WIDTH + 2, self._size[1] + 2))
+            imgui.set_next_window_size((PANEL_WIDTH + 2, self._size[1] + 2))
             fixed = (
                 imgui.WindowFlags_.no_title_bar | imgui.WindowFlags_.no_resize | imgui.WindowFlags_.no_move
             )
@@ -112,15 +103,15 @@ class Panel:
         self._stage.is_stale |= was_in_use or self._is_in_use
 
     def _describe_sections(self) -> None:
-        stage = self._stage
-        readouts.frame_time(stage)
-        settings.quality_and_time(stage)
+        state = self._stage
+        readouts.frame_time(state)
+        settings.quality_and_time(state)
         if self._atlas:
-            self._atlas.section(stage.controls.camera, stage.pictures[0].area.height)
-        readouts.counts(stage, self._stats, self._counts_seen)
-        settings.impostors(stage)
-        settings.sun(stage.scene)
-        weather_sections(stage.scene)
-        settings.spray(stage.spray_can)
-        settings.camera(stage.controls)
+            self._atlas.section(state.controls.camera, state.viewports[0].area.height)
+        readouts.counts(state, self._stats, self._counts_seen)
+        settings.impostors(state)
+        settings.sun(state.scene)
+        settings.weather(state.scene)
+        settings.spray(state.spray_can)
+        settings.camera(state.controls)
         readouts.keys()

@@ -5,9 +5,9 @@ from imgui_bundle import imgui
 from PIL import Image
 from wgpu.utils.imgui import ImguiWgpuBackend
 
-from trompe.app.viewer.moves import picture_height, target_distance, zoom
-from trompe.app.viewer.panel.widgets import note, section, table
-from trompe.app.viewer.stage import BACKDROP
+from trompe.app.viewer.controls import picture_height, target_distance, zoom
+from trompe.app.viewer.panel.gui import note, section, table
+from trompe.app.viewer.state import BACKDROP
 from trompe.gpu.textures import upload_texture
 from trompe.impostors.impostor import Impostor
 from trompe.scene.camera import Camera

@@ -2,37 +2,41 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from imgui_bundle import imgui
 
 from trompe.app.viewer.controls import Controls
-from trompe.app.viewer.panel.widgets import choice, note, section, slider, switch, table
+from trompe.app.viewer.panel.gui import choice, note, section, slider, switch, table
 from trompe.app.viewer.spray import SprayCan
-from trompe.app.viewer.stage import Stage
+from trompe.app.viewer.state import ViewerState
+from trompe.errors import TrompeError
 from trompe.impostors.scatter import Scatter
 from trompe.render.quality import QUALITIES
 from trompe.scene.scene import Scene
+from trompe.weather.precipitation import Precipitation
 
 _FORESTS = {"1k": 1_000, "10k": 10_000, "100k": 100_000, "1M": 1_000_000}
 
 
-def quality_and_time(stage: Stage) -> None:
-    stage.quality = choice(list(QUALITIES), stage.quality)
+def quality_and_time(state: ViewerState) -> None:
+    state.quality = choice(list(QUALITIES), state.quality)
     imgui.same_line()
-    switch("adaptive", [stage], "is_adaptive")
-    if stage.is_animated:
-        switch("pause", [stage], "is_paused")
+    switch("adaptive", [state], "is_adaptive")
+    if state.is_animated:
+        switch("pause", [state], "is_paused")
         imgui.same_line()
         if imgui.button("rewind"):
-            stage.rewind()
+            state.rewind()
         imgui.same_line()
-        note(f"{stage.time:.1f} s")
+        note(f"{state.time:.1f} s")
 
 
-def impostors(stage: Stage) -> None:
-    if not (scatters := stage.scatters) or not section("Impostors"):
+def impostors(state: ViewerState) -> None:
+    if not (scatters := state.scatters) or not section("Impostors"):
         return
     if (total := sum(map(len, scatters))) > 1:
         shown = sum(scatter.count for scatter in scatters)
@@ -43,10 +47,10 @@ def impostors(stage: Stage) -> None:
     switch("show cards", scatters, "show_cards")
     imgui.same_line()
     switch("blend views", scatters, "blend")
-    if stage.exhibit.replant:
+    if state.content.replant:
         for label, trees in _FORESTS.items():
             if imgui.button(label):
-                stage.replant(trees)
+                state.replant(trees)
             imgui.same_line()
         imgui.text_unformatted("replant")
 
@@ -108,3 +112,66 @@ def camera(controls: Controls) -> None:
     table((name, ", ".join(f"{metres:z.{decimals}f}" for metres in place)) for name, place in places.items())
     if controls.is_flying:
         table([("speed", f"{controls.speed:.3g} m/s")])
+
+
+class _Slider(NamedTuple):
+    """axis: of a vector. sign: -1 shows a downward speed as positive."""
+
+    label: str
+    attribute: str
+    low: float
+    high: float
+    format: str = "%.2f"
+    log: bool = False
+    axis: int | None = None
+    sign: int = 1
+
+
+# Each kind of weather gets those whose attribute it has.
+_SLIDERS = (
+    _Slider("density", "density", 0.01, 100, "%.2f /m³", log=True),
+    _Slider("size", "size", 0.001, 0.3, "%.3f m", log=True),
+    _Slider("opacity", "opacity", 0, 1),
+    _Slider("fall", "velocity", 0, 15, "%.1f m/s", axis=1, sign=-1),
+    _Slider("wind x", "wind", -15, 15, "%.1f m/s", axis=0),
+    _Slider("wind z", "wind", -15, 15, "%.1f m/s", axis=2),
+    _Slider("turbulence", "turbulence", 0, 2, "%.2f m"),
+    _Slider("shutter", "shutter", 0, 0.1, "%.3f s"),
+    _Slider("cover", "cover", 0, 1),
+    _Slider("splashes", "splashes", 0, 1),
+    _Slider("wetness", "wetness", 0, 1),
+    _Slider("puddles", "puddles", 0, 1),
+)
+
+
+def weather(scene: Scene) -> None:
+    for drawable, id in scene.others().items():
+        if isinstance(drawable, Precipitation):
+            imgui.push_id(id)
+            if section(type(drawable).__name__):
+                _weather_options(drawable)
+            imgui.pop_id()
+
+
+def _weather_options(weather: Precipitation) -> None:
+    switch("on", [weather], "visible")
+    imgui.same_line()
+    switch("shelter", [weather], "shelter")
+    imgui.same_line()
+    switch("lit", [weather], "lit")
+    for each in _SLIDERS:
+        if hasattr(weather, each.attribute):
+            _edit(weather, each)
+
+
+def _edit(weather: Precipitation, each: _Slider) -> None:
+    values = np.array(getattr(weather, each.attribute), float)
+    part = () if each.axis is None else each.axis
+    moved = slider(
+        each.label, each.sign * float(values[part]), each.low, each.high, each.format, log=each.log
+    )
+    if moved is not None:
+        values[part] = each.sign * moved
+        # Past the limit on flakes, the slider just goes no further.
+        with suppress(TrompeError):
+            setattr(weather, each.attribute, values)

@@ -13,8 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from trompe.app.library.digest import file_digest
-from trompe.app.library.job import Baked, Order, Summary
+from trompe.app.library.job import Baked, BakeRequest, Summary
 from trompe.app.library.plan import Task
 from trompe.errors import TrompeError
 from trompe.files import read_file, relative_name, write_file
@@ -37,23 +36,23 @@ class Entry:
     summary: Summary
 
 
-class Ledger:
+class Manifest:
     def __init__(self, root: Path) -> None:
         self.root, self.folder = root, root / FOLDER
         # A pack's models often share a few large textures.
         self._digest_of = cache(file_digest)
 
-    def recall(self, task: Task, order: Order) -> Summary | None:
+    def lookup(self, task: Task, request: BakeRequest) -> Summary | None:
         """The earlier bake, if doing it again would give the same and all its files are there."""
         try:
             entry = msgspec.convert(json.loads(read_file(self._entry(task))), Entry, str_keys=True)
             sources = (task.model, *(task.model.parent / name for name in entry.sources))
             digests = (self._digest_of(Path(os.path.realpath(path))) for path in sources)
             is_current = (
-                (entry.summary.scores or not order.checked)
+                (entry.summary.scores or not request.checked)
                 and all(self.picture(task, name).is_file() for name in entry.pictures)
                 and (sidecar_path(task.model) in sources or not os.path.lexists(sidecar_path(task.model)))
-                and entry.digest == order.digest(task.model, digests)
+                and entry.digest == request.digest(task.model, digests)
                 and would_find_the_same(task.model, entry.searches)
                 and entry.impostor_digest == file_digest(task.output)
             )
@@ -81,3 +80,13 @@ class Ledger:
     def _entry(self, task: Task) -> Path:
         name = os.fsencode(relative_name(task.output.absolute(), self.root.absolute()))
         return self.folder / f"{hashlib.sha256(name).hexdigest()[:16]}.json"
+
+
+def file_digest(path: Path) -> str:
+    if not path.is_file():
+        raise TrompeError(f"{path}: no such file; check the path")
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise TrompeError(f"{path}: cannot read it: {error.strerror}") from error

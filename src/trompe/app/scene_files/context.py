@@ -1,23 +1,30 @@
-"""The models that a scene file names, each read once, and their impostors, each baked once."""
+"""What the sections of one scene file share. Each model is read once, and its bakes are cached."""
 
+import os
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from trompe.app.inputs import bake_options, options_of_bake
-from trompe.app.library.digest import bake_digest
-from trompe.app.scene_files.cache import cached_impostor, keep_impostor
-from trompe.app.scene_files.section import Section, parameters_of
+from trompe.app.inputs import bake_digest, bake_options, options_of_bake
+from trompe.app.library.plan import IMPOSTOR_SUFFIX
+from trompe.app.scene_files.document import Section, parameters_of
 from trompe.errors import TrompeError
+from trompe.files import cache_folder, write_file
+from trompe.geometry.arrays import Floats, Ints
 from trompe.impostors.bake import bake
 from trompe.impostors.baking.options import Progress
-from trompe.impostors.impostor import Impostor
+from trompe.impostors.impostor import Impostor, encode_impostor
 from trompe.impostors.load import load_impostor
 from trompe.impostors.storage.extension import is_impostor_file
 from trompe.models.load import load_model
 from trompe.models.model import Model
 from trompe.models.options import checked_options, local_path, with_texture_paths
+from trompe.models.terrain import Terrain
+from trompe.scene.actor import Actor
+from trompe.scene.drawable import Drawable
+from trompe.spelling import quoted, suggestion
 
 # Given a label, it opens something that shows a bake's progress.
 ProgressBars = Callable[[str], AbstractContextManager[Progress | None]]
@@ -27,6 +34,12 @@ _NAMING_OPTIONS = ("nodes", "textures", "alpha")
 _PLAIN_OPTIONS = parameters_of(load_model, "path", *_NAMING_OPTIONS)
 LOAD_OPTIONS = parameters_of(load_model, "path")
 BAKE_OPTIONS = parameters_of(bake, "model", "sun", "sky", "progress")
+
+# From tables and densities together. Each takes some 300 bytes while it is being placed.
+MAX_ITEMS = 20_000_000
+
+# Past this, the cached bakes that have gone unused for longest are removed. Each is a few megabytes.
+MAX_CACHE_BYTES = 2 * 2**30
 
 
 class Asset(NamedTuple):
@@ -102,3 +115,87 @@ def _read(path: Path, options: dict[str, Any]) -> Model | Impostor:
     if options:
         raise TrompeError(f"{path}: an impostor is already turned and scaled; leave out {', '.join(options)}")
     return load_impostor(path)
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A drawable, and where in the scene file it came from. A scatter is one part for each species.
+
+    rows: for each of its items, the row of `table`.
+    """
+
+    drawable: Drawable
+    section: Section = field(repr=False)
+    model: Path | None = None
+    species: str | None = None
+    table: Path | None = None
+    rows: Ints | None = field(default=None, repr=False)
+
+    @property
+    def kind(self) -> str:
+        return str(self.section.keys[0])
+
+    @property
+    def name(self) -> str | None:
+        return self.section.text("name")
+
+
+@dataclass(eq=False)
+class LoadContext:
+    """`actors` are those that other sections may name. `table_bounds` are (2, 3), for each table so far."""
+
+    assets: Assets
+    notes: list[str]
+    terrain: Terrain | None = None
+    actors: dict[str, Actor] = field(default_factory=dict)
+    item_count: int = 0
+    table_bounds: list[Floats] = field(default_factory=list)
+
+    def count_items(self, section: Section, key: str, count: int) -> None:
+        self.item_count += count
+        if self.item_count > MAX_ITEMS:
+            raise section.error(
+                key,
+                f"{key} brings the scene to {self.item_count:,} items, past the limit of {MAX_ITEMS:,}; "
+                + ("lower it: it is per square metre" if key == "density" else "place fewer"),
+            )
+
+    def actor(self, section: Section, key: str, name: object) -> Actor:
+        if not isinstance(name, str) or name not in self.actors:
+            way_out = suggestion(str(name), self.actors) if self.actors else "give a [[model]] that name"
+            raise section.error(key, f"no model before this is named {quoted(name)}; {way_out}")
+        return self.actors[name]
+
+
+def _cache_path(digest: str) -> Path:
+    return cache_folder() / "impostors" / f"{digest}{IMPOSTOR_SUFFIX}"
+
+
+def cached_impostor(digest: str) -> Impostor | None:
+    """An earlier bake with this `bake_digest`. None if there is none, or if it is damaged."""
+    path = _cache_path(digest)
+    try:
+        impostor = load_impostor(path)
+    except TrompeError:
+        return None
+    with suppress(OSError):
+        os.utime(path)
+    return impostor
+
+
+def keep_impostor(digest: str, impostor: Impostor) -> None:
+    # Unlike `save`, this replaces a damaged file.
+    write_file(_cache_path(digest), encode_impostor(impostor))
+    # Another process may be trimming it too.
+    with suppress(OSError):
+        _trim_cache(_cache_path(digest).parent)
+
+
+def _trim_cache(folder: Path) -> None:
+    # Only names that are digests, in case the folder holds files of the user's.
+    kept = {path: path.stat() for path in folder.glob("[0-9a-f]" * 64 + IMPOSTOR_SUFFIX)}
+    excess = sum(status.st_size for status in kept.values()) - MAX_CACHE_BYTES
+    for path in sorted(kept, key=lambda path: kept[path].st_mtime)[:-1]:
+        if excess > 0:
+            path.unlink()
+            excess -= kept[path].st_size
