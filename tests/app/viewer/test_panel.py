@@ -151,7 +151,7 @@ def test_frame_time_counts_and_quality(user):
 
 
 def test_slow_frames_are_stretched_from_a_smaller_picture_until_the_camera_stops(user, monkeypatch):
-    monkeypatch.setattr(AdaptiveQuality, "step", QualityLevel("fast", 0.5))
+    monkeypatch.setattr(AdaptiveQuality, "level", QualityLevel("fast", 0.5))
     monkeypatch.setattr("trompe.app.viewer.state.STILL_SECONDS", math.inf)
     sharp = user.open(gem_exhibit(), adaptive=True)[:, :ROOM]
     rough = user.press("r")[:, :ROOM]
