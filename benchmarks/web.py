@@ -17,7 +17,7 @@ from benchmarks.stage import Stage
 from benchmarks.tables import print_table
 from trompe.hosts.three import dependency
 from trompe.hosts.three.bundle import joined_runtime
-from trompe.hosts.three.slimming import slimmed
+from trompe.hosts.three.downloads import slimmed
 from trompe.impostors.impostor import encode_impostor
 
 QUALITIES = ("high", "fast")

@@ -100,6 +100,7 @@ def test_it_shows_a_forest_whose_controls_do_as_they_say(visit, site):
     shown.set("#show-cards", checked=False)
     assert changed_share(shown.picture(), first) == 0
 
+    # "fast" blends only two views of nearly equal weight, so few pixels change. "high" is tested below.
     shown.set("#blend-views", checked=False)
     assert changed_share(shown.picture(), first) > 0.001
     shown.set("#blend-views", checked=True)
@@ -111,6 +112,14 @@ def test_it_shows_a_forest_whose_controls_do_as_they_say(visit, site):
     assert shown.complaints == []
     assert len(shown.requests) == len(set(shown.requests))
     assert {url.split("/")[2] for url in shown.requests} == {shown.page.url.split("/")[2]}
+
+
+def test_views_are_blended_until_the_switch_is_turned_off(visit, site):
+    export_site(baked(tree()), site)
+    shown = visit("quality=high&trees=100")
+    blended = shown.picture()
+    shown.set("#blend-views", checked=False)
+    assert changed_share(shown.picture(), blended) > 0.005
 
 
 def test_the_slider_runs_from_a_hundred_to_a_million(visit, site):
