@@ -19,9 +19,8 @@ from shapes import baked, disc, panel, tree
 import trompe as tp
 from trompe.hosts.three import dependency
 from trompe.hosts.three.bundle import RUNTIME, joined_runtime
-from trompe.hosts.three.near_model import encode_near_model, padded
+from trompe.hosts.three.downloads import RING_BYTES, encode_near_model, padded, slimmed
 from trompe.hosts.three.site import export_site
-from trompe.hosts.three.slimming import RING_BYTES, slimmed
 from trompe.impostors.impostor import encode_impostor
 from trompe.models.images import encode_png
 from web.bad_files import with_parameters

@@ -9,9 +9,9 @@ from trompe.app.inputs import open_model
 from trompe.app.outputs import require_writable
 from trompe.app.terminal import byte_size, say
 from trompe.hosts.atlas import export_atlas
+from trompe.hosts.three.downloads import slimmed
 from trompe.hosts.three.preview import HOST, preview_server
 from trompe.hosts.three.site import IMPOSTOR, INDEX, export_site
-from trompe.hosts.three.slimming import slimmed
 from trompe.impostors.load import load_impostor
 
 

@@ -9,7 +9,7 @@ from trompe.errors import TrompeError, printable
 from trompe.hosts.folder import write_folder
 from trompe.hosts.three import dependency
 from trompe.hosts.three.bundle import runtime_package
-from trompe.hosts.three.near_model import encode_near_model
+from trompe.hosts.three.downloads import encode_near_model
 from trompe.impostors.impostor import Impostor, encode_impostor
 from trompe.models.model import Model
 

@@ -24,10 +24,10 @@ export function forestOf({ bounds, radius }, count) {
   MathUtils.seededRandom(1);
   const random = () => MathUtils.seededRandom();
   for (let tree = 0; tree < count; tree++) {
-    // A sunflower's spiral keeps them apart, and a nudge hides its arms. The first stands in the clearing.
-    const reach = tree && forestRadius(tree) + 5 * random();
-    const angle = tree * GOLDEN_ANGLE + (5 * random()) / (reach + 1);
-    const [x, z] = [reach * Math.cos(angle), reach * Math.sin(angle)];
+    // A golden-angle spiral keeps them apart, and jitter hides its arms. The first stands in the clearing.
+    const distance = tree && forestRadius(tree) + 5 * random();
+    const angle = tree * GOLDEN_ANGLE + (5 * random()) / (distance + 1);
+    const [x, z] = [distance * Math.cos(angle), distance * Math.sin(angle)];
     yaw[tree] = tree && 2 * Math.PI * random();
     scale[tree] = (TREE_RADIUS / radius) * (tree ? 0.75 + 0.55 * random() : 1.3);
     offset.copy(foot).multiplyScalar(-scale[tree]).applyAxisAngle(up, yaw[tree]);

@@ -19,25 +19,25 @@ export const SETTINGS = [
 ];
 
 // Milliseconds.
-const AIM = 1000 / 60;
+const TARGET = 1000 / 60;
 const SLOWEST_DISPLAY = 1000 / 30;
 const WINDOW = 500;
-const FIRST_PATIENCE = 4000;
+const FIRST_RETRY_DELAY = 4000;
 // Enough to leave out one stall, such as the compiling of a shader.
 const LEAST_FRAMES = 3;
-// In frames of the aim.
+// As multiples of the target frame time.
 const LONG = 1.2;
 const VERY_LONG = 4;
 
 export class Governor {
   #settings;
-  #aim;
+  #target;
   #step = 0;
   /** @type {number[]} */
   #times = [];
-  /** For how long frames have been on time, and for how long they must be before a step up. */
-  #calm = 0;
-  #patience = FIRST_PATIENCE;
+  /** How long frames have been on time. A step up is tried when this passes the retry delay. */
+  #onTime = 0;
+  #retryDelay = FIRST_RETRY_DELAY;
 
   /**
    * @param {Setting[]} settings
@@ -45,7 +45,7 @@ export class Governor {
    */
   constructor(settings, displayFrame) {
     this.#settings = settings;
-    this.#aim = Math.min(Math.max(AIM, displayFrame), SLOWEST_DISPLAY);
+    this.#target = Math.min(Math.max(TARGET, displayFrame), SLOWEST_DISPLAY);
   }
 
   get setting() {
@@ -53,22 +53,22 @@ export class Governor {
   }
 
   /** The work has changed, so a step that failed before is worth trying soon. */
-  hope() {
-    this.#patience = FIRST_PATIENCE;
+  resetRetryDelay() {
+    this.#retryDelay = FIRST_RETRY_DELAY;
   }
 
   /** @param {number} time When this frame began. */
   tick(time) {
     const span = time - (this.#times[0] ?? time);
     if (this.#times.push(time) <= LEAST_FRAMES || span < WINDOW) return;
-    const lateness = typicalInterval(this.#times.splice(0)) / this.#aim;
-    this.#calm = lateness > LONG ? 0 : this.#calm + span;
+    const lateness = typicalInterval(this.#times.splice(0)) / this.#target;
+    this.#onTime = lateness > LONG ? 0 : this.#onTime + span;
     if (lateness > LONG) {
       this.#step = Math.min(this.#step + (lateness > VERY_LONG ? 2 : 1), this.#settings.length - 1);
-    } else if (this.#calm > this.#patience && this.#step > 0) {
+    } else if (this.#onTime > this.#retryDelay && this.#step > 0) {
       // Each try waits longer than the last, so that the picture does not keep changing.
-      this.#patience *= 3;
-      this.#calm = 0;
+      this.#retryDelay *= 3;
+      this.#onTime = 0;
       this.#step--;
     }
   }

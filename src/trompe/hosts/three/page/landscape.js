@@ -24,7 +24,7 @@ export class Landscape extends THREE.Scene {
 
   /**
    * @param {number} shadowMap The side of each cascade, or 0 for no shadows.
-   * @param {number} distance From the camera to what it orbits. Shadows and haze draw back with it.
+   * @param {number} distance From the camera to what it orbits. Shadows and fog extend with it.
    */
   adjust(shadowMap, distance) {
     const { shadow } = this.#sun;
@@ -40,10 +40,10 @@ function meadow() {
   const side = 128;
   const [dark, light] = GRASS.map((color) => new THREE.Color(color));
   const texels = new Uint8Array(4 * side * side).fill(255);
-  const turn = (2 * Math.PI) / side;
+  const step = (2 * Math.PI) / side;
   const color = new THREE.Color();
   for (let texel = 0; texel < side * side; texel++) {
-    const [x, y] = [(texel % side) * turn, Math.floor(texel / side) * turn];
+    const [x, y] = [(texel % side) * step, Math.floor(texel / side) * step];
     const patches =
       Math.sin(3 * x + 2 * Math.sin(2 * y)) + Math.sin(5 * y + 2 * Math.sin(7 * x + Math.sin(11 * y)));
     color.lerpColors(dark, light, 0.4 + 0.16 * patches + 0.2 * THREE.MathUtils.seededRandom(texel));

@@ -15,7 +15,7 @@ const LOWEST_EYE = 1;
 /** @param {(error: unknown) => void} fail For errors that come after it has started. */
 export async function show(fail) {
   const { impostor: impostorUrl = "", model: modelUrl } = document.body.dataset;
-  const wishes = new URLSearchParams(location.search);
+  const query = new URLSearchParams(location.search);
   const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
   const renderer = new WebGLRenderer({ canvas, antialias: true, powerPreference: "high-performance" });
   renderer.shadowMap.enabled = true;
@@ -32,9 +32,9 @@ export async function show(fail) {
   controls.target.set(0, 5.5, 0);
   Object.assign(controls, { enableDamping: true, screenSpacePanning: false, minDistance: 3 });
 
-  const fixed = SETTINGS.find((setting) => setting.quality === wishes.get("quality"));
-  const governor = new Governor(fixed ? [fixed] : SETTINGS, displayFrame);
-  const panel = new Panel(Number(wishes.get("trees")));
+  const chosen = SETTINGS.find((setting) => setting.quality === query.get("quality"));
+  const governor = new Governor(chosen ? [chosen] : SETTINGS, displayFrame);
+  const panel = new Panel(Number(query.get("trees")));
 
   /** Brings everything up to date with the panel, the window and the governor. */
   function adjust() {
@@ -43,7 +43,7 @@ export async function show(fail) {
     if (trees.instanceCount !== panel.trees) {
       trees.place(forestOf(impostor, panel.trees));
       controls.maxDistance = controls.maxTargetRadius = Math.max(2 * forestRadius(panel.trees), 120);
-      governor.hope();
+      governor.resetRetryDelay();
     }
     scene.adjust(shadowMap, controls.getDistance());
 

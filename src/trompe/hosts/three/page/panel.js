@@ -1,7 +1,7 @@
 // The switches, the slider and the figures.
 
 const FIRST_COUNT = 1400;
-// The slider's stops: by hundreds up to the first count, and then by about half as many again.
+// The slider's stops: by hundreds up to the first count, and then by about 1.5 times.
 const COUNTS = [
   ...Array.from({ length: FIRST_COUNT / 100 }, (_, step) => 100 * (step + 1)),
   ...[1000, 10_000, 100_000].flatMap((unit) => [2, 3, 5, 7, 10].map((times) => times * unit)),
@@ -11,14 +11,14 @@ const REPORT_EVERY = 500;
 /** @param {string} id */
 const element = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 /** @param {number} count */
-const spelt = (count) => count.toLocaleString("en");
+const formatted = (count) => count.toLocaleString("en");
 
 export class Panel {
   #slider = element("trees");
   #frames = 0;
   #reported = performance.now();
 
-  /** @param {number} trees It starts at the stop that reaches this, if any. */
+  /** @param {number} trees The slider starts at the first stop with at least this many. */
   constructor(trees) {
     this.#slider.max = String(COUNTS.length - 1);
     this.#slider.value = String(
@@ -45,13 +45,13 @@ export class Panel {
   report(time, triangles, setting) {
     this.#frames++;
     if (time - this.#reported < REPORT_EVERY) return;
-    element("triangles").textContent = `${spelt(triangles)} triangles`;
+    element("triangles").textContent = `${formatted(triangles)} triangles`;
     element("frame-time").textContent = `${((time - this.#reported) / this.#frames).toFixed(1)} ms a frame`;
     element("setting").textContent = setting;
     [this.#frames, this.#reported] = [0, time];
   }
 
   #label() {
-    this.#slider.ariaValueText = element("tree-count").value = `${spelt(this.trees)} trees`;
+    this.#slider.ariaValueText = element("tree-count").value = `${formatted(this.trees)} trees`;
   }
 }

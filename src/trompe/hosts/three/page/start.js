@@ -1,4 +1,4 @@
-// Starts the page, or says in it why not. Nothing is imported up here, so that a missing script is told too.
+// Starts the page, or shows the error. There are no static imports, so that a missing script is reported too.
 
 const message = /** @type {HTMLElement} */ (document.getElementById("message"));
 message.textContent = "Loading…";

@@ -1,4 +1,4 @@
-// A tree of boxes over instances. Each box is halved along its longest side until its instances are few.
+// A tree of AABBs over instances. Each box is halved along its longest side until its instances are few.
 
 import { Box3, Vector3 } from "three";
 
@@ -28,7 +28,7 @@ export function buildChunks(spheres, ids, first = 0, end = ids.length) {
   const chunk = { first, end, box, largest, squares, axis, halves: /** @type {Chunk[]} */ ([]) };
   if (end - first > CHUNK_SIZE) {
     let middle = partition(spheres, ids, first, end, axis, box.min.getComponent(axis) + size[axis] / 2);
-    // Instances on one spot cannot be parted by place.
+    // Instances at one position cannot be split by a plane.
     if (middle === first || middle === end) middle = (first + end) >> 1;
     chunk.halves = [buildChunks(spheres, ids, first, middle), buildChunks(spheres, ids, middle, end)];
   } else {
@@ -81,7 +81,7 @@ function swap(spheres, ids, one, other) {
 }
 
 /**
- * A thinned chunk draws its first slots, which make its skyline. Equals are shuffled, to spread them out.
+ * A thinned chunk draws its first slots, so the largest go first. Equal ones are shuffled, to spread them.
  * @param {Float32Array} spheres @param {Uint32Array} ids @param {number} first @param {number} end
  */
 function putLargestFirst(spheres, ids, first, end) {

@@ -1,4 +1,4 @@
-/** A fault that the user can mend: the file or argument, the cause and the way out. */
+/** An error that the user can fix. Its message names the file or argument, the cause and the fix. */
 export class TrompeError extends Error {
   /** @override */
   name = "TrompeError";

@@ -1,6 +1,6 @@
 // Atlases as textures, each mip level averaged by coverage so that foliage keeps its density and colour.
 //
-// They are made on the host, so they need no renderer and outlive a lost context.
+// The mips are made on the CPU, so they need no renderer and survive a lost context.
 
 import { Color, DataTexture, LinearFilter, LinearMipmapNearestFilter } from "three";
 

@@ -1,19 +1,18 @@
 // The object that users add to a scene. trompe.d.ts describes it.
 
 import { Object3D, Vector4 } from "three";
-import { cardBatches } from "./cards.js";
+import { cardBatches, nearBatches } from "./batch.js";
 import { TrompeError } from "./errors.js";
 import { Impostor } from "./impostor.js";
 import { Instances } from "./instances.js";
-import { nearBatches } from "./near.js";
 import { Selection } from "./selection.js";
 
-/** @import { Camera, WebGLRenderer } from "three" @import { Batch, Source } from "./batch.js" */
+/** @import { Camera, WebGLRenderer } from "three" @import { Batch, BatchSource } from "./batch.js" */
 /** @import { Placements, Quality, ScatterOptions } from "./trompe.js" */
-/** @import { Rules } from "./selection.js" */
+/** @import { SelectionSettings } from "./selection.js" */
 
-/** See `Rules` in selection.js. */
-const SHORTCUTS = {
+/** See `SelectionSettings` in selection.js. */
+const QUALITY_SETTINGS = {
   high: { pointSize: 14, thinSize: 6, layers: 12, maxGain: 1 },
   fast: { pointSize: 24, thinSize: 18, layers: 3, maxGain: 2 },
 };
@@ -30,14 +29,14 @@ export class Scatter extends Object3D {
   #selections = { picture: new Selection(), shadow: new Selection() };
   /** @type {Record<"near" | "cards", Batch[]>} */
   #batches = { near: [], cards: [] };
-  /** @type {Source} */
+  /** @type {BatchSource} */
   #source = {
     owner: this,
     state: () => ({ instances: this.#instances, blend: this.blend }),
     select: (renderer, camera, light) => this.#select(renderer, camera, light),
   };
-  /** Forgotten when anything that they come from changes. @type {Rules | null} */
-  #rules = null;
+  /** A cache, cleared when its inputs change. @type {SelectionSettings | null} */
+  #settings = null;
   /** @type {Object3D | null} */
   #near = null;
   /** @type {Quality} */
@@ -88,7 +87,7 @@ export class Scatter extends Object3D {
     if (!(typeof pixels === "number" && pixels >= 0)) {
       throw new TrompeError(`switchSize must be 0 or more pixels, not ${pixels}`);
     }
-    if (pixels !== this.#switchSize) this.#rules = null;
+    if (pixels !== this.#switchSize) this.#settings = null;
     this.#switchSize = pixels;
   }
 
@@ -97,9 +96,9 @@ export class Scatter extends Object3D {
   }
 
   set quality(quality) {
-    if (!Object.hasOwn(SHORTCUTS, quality))
+    if (!Object.hasOwn(QUALITY_SETTINGS, quality))
       throw new TrompeError(`quality must be "high" or "fast", not ${quality}`);
-    this.#restyle(quality, this.#showCards);
+    this.#setStyle(quality, this.#showCards);
   }
 
   get showCards() {
@@ -107,7 +106,7 @@ export class Scatter extends Object3D {
   }
 
   set showCards(isOn) {
-    this.#restyle(this.#quality, Boolean(isOn));
+    this.#setStyle(this.#quality, Boolean(isOn));
   }
 
   /** @param {Placements} placements */
@@ -115,7 +114,7 @@ export class Scatter extends Object3D {
     const instances = new Instances(this.impostor, placements);
     this.#instances.dispose();
     this.#instances = instances;
-    this.#refit();
+    this.#updateBounds();
   }
 
   /** @override @returns {never} */
@@ -127,12 +126,12 @@ export class Scatter extends Object3D {
   dispose() {
     this.#replace("near", []);
     this.#replace("cards", []);
-    for (const made of [this.#instances, ...Object.values(this.#selections)]) made.dispose();
+    for (const each of [this.#instances, ...Object.values(this.#selections)]) each.dispose();
     super.dispose();
   }
 
   /** @param {Quality} quality @param {boolean} showCards */
-  #restyle(quality, showCards) {
+  #setStyle(quality, showCards) {
     if (quality === this.#quality && showCards === this.#showCards && this.#batches.cards.length) return;
     [this.#quality, this.#showCards] = [quality, showCards];
     this.#replace("cards", cardBatches(this.#source, this.impostor, quality, showCards));
@@ -143,23 +142,23 @@ export class Scatter extends Object3D {
     for (const batch of this.#batches[role]) batch.dispose();
     for (const batch of batches) this.#anchor.add(batch.object);
     this.#batches[role] = batches;
-    this.#refit();
+    this.#updateBounds();
   }
 
-  #refit() {
+  #updateBounds() {
     const { origin, root } = this.#instances;
     this.#anchor.position.copy(origin);
     for (const { object } of Object.values(this.#batches).flat()) {
       object.updateMatrix();
       object.boundingBox.copy(root.box).applyMatrix4(object.matrix).getBoundingSphere(object.boundingSphere);
     }
-    this.#rules = null;
+    this.#settings = null;
   }
 
   /** @param {WebGLRenderer} renderer @param {Camera} camera @param {Camera} [light] */
   #select(renderer, camera, light) {
-    this.#rules ??= {
-      ...SHORTCUTS[this.#quality],
+    this.#settings ??= {
+      ...QUALITY_SETTINGS[this.#quality],
       instances: this.#instances,
       areaPerSquare: this.impostor.area / this.impostor.radius ** 2,
       bakedSize: this.impostor.bakedSize,
@@ -168,8 +167,8 @@ export class Scatter extends Object3D {
     const selection = this.#selections[light ? "shadow" : "picture"];
     const drawing = { camera: light ?? camera, height: renderer.getCurrentViewport(viewport).height };
     // While a shadow map is drawn, only the canvas can say how large the picture will be.
-    const watching = { camera, height: renderer.getViewport(viewport).height * renderer.getPixelRatio() };
-    selection.update(this.#rules, this.#anchor.matrixWorld, drawing, watching);
+    const lod = { camera, height: renderer.getViewport(viewport).height * renderer.getPixelRatio() };
+    selection.update(this.#settings, this.#anchor.matrixWorld, drawing, lod);
     return selection;
   }
 }

@@ -33,8 +33,8 @@ export class DrawList {
     for (let step = 0; step < count; step++) words[start + step] = first + step;
   }
 
-  /** Have the part in use uploaded before the next draw. */
-  send() {
+  /** Only the part in use is uploaded, before the next draw. */
+  upload() {
     const { texture } = this.table;
     texture.clearUpdateRanges();
     for (let start = 0; start < this.length; start += ROW) {

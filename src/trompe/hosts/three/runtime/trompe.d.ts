@@ -1,6 +1,6 @@
 import type { Box3, Object3D } from "three";
 
-/** A fault that the user can mend. Its message names the file or argument, the cause and the way out. */
+/** An error that the user can fix. Its message names the file or argument, the cause and the fix. */
 export class TrompeError extends Error {}
 
 /** Download and read a file that `trompe bake` wrote. Rejects with a `TrompeError`. */
@@ -16,11 +16,11 @@ export class Impostor {
   readonly name: string;
   readonly layout: "hemisphere" | "sphere" | "ring";
   readonly sourceTriangles: number;
-  /** The box round the model, in its own space. */
+  /** The model's bounding box, in its own space. */
   readonly bounds: Box3;
-  /** Of the sphere round the model, about the middle of that box. */
+  /** Of the bounding sphere, which is centred on that box. */
   readonly radius: number;
-  /** It is good enough while that sphere is fewer pixels across than this. */
+  /** It looks like the mesh while that sphere is fewer pixels across than this. */
   readonly switchSize: number;
   /** Free its textures. */
   dispose(): void;

@@ -1,4 +1,4 @@
-"""The real model, as a site downloads it."""
+"""What a site downloads: the real model, and a ring that is made small enough for a phone."""
 
 import io
 from dataclasses import replace
@@ -8,15 +8,24 @@ import numpy as np
 from PIL import Image
 
 from trompe.geometry.arrays import Bytes
+from trompe.impostors.baking.build import STEPS, round_busy_texels
+from trompe.impostors.impostor import Impostor, encode_impostor
 from trompe.models.glb import GlbWriter
 from trompe.models.images import encode_png
 from trompe.models.material import Material
 from trompe.models.model import Model
 
 # The sides of the blocks that are tried in turn, each for the texels that the last left without a colour.
-BLOCKS = (4, 16, 64, 256, 1024)
+FILL_BLOCKS = (4, 16, 64, 256, 1024)
 # An opaque texture whose PNG is larger is like a photograph. Palettes and flat colours pack far smaller.
 PHOTO_BYTES = 250_000
+
+RING_BYTES = 300_000
+# A multiple of the bake's own step, since rounding twice to unrelated steps would shift the colours.
+COARSE_STEPS = STEPS | {"albedo": (15, 15, 15, 1)}
+# The side of the blocks that each map is averaged in. A ring's sides are so far apart that its lighting is
+# never exact enough to show finer detail.
+RING_BLOCKS = {"albedo": 1, "normal": 2, "material": 4, "emission": 1}
 
 
 def encode_near_model(model: Model) -> bytes:
@@ -59,10 +68,32 @@ def padded(model: Model) -> Model:
 def _filled(pixels: Bytes) -> Bytes:
     filled, image = pixels.copy(), Image.fromarray(pixels)
     y, x = np.nonzero(pixels[..., 3] == 0)
-    for block in BLOCKS:
+    for block in FILL_BLOCKS:
         means = np.asarray(image.reduce(block))[y // block, x // block]  # Pillow weighs them by alpha.
         filled[y, x, :3] = means[:, :3]
         # A faint mean is too coarsely rounded to trust.
         is_faint = means[:, 3] < 16
         y, x = y[is_faint], x[is_faint]
     return filled
+
+
+def slimmed(impostor: Impostor, over: int = RING_BYTES) -> Impostor:
+    """A lit ring of more than `over` bytes, at about half its size. Any other impostor is unchanged."""
+    if impostor.layout != "ring" or "normal" not in impostor.maps or len(encode_impostor(impostor)) <= over:
+        return impostor
+    coverage = impostor.maps["albedo"][..., 3:]
+    small = {name: _block_means(atlas, coverage, RING_BLOCKS[name]) for name, atlas in impostor.maps.items()}
+    round_busy_texels(small, COARSE_STEPS)
+    # The file's maps are all of one size. PNG packs the repeats.
+    maps = {
+        name: atlas.repeat(RING_BLOCKS[name], 0).repeat(RING_BLOCKS[name], 1) for name, atlas in small.items()
+    }
+    return replace(impostor, maps=maps)
+
+
+def _block_means(atlas: Bytes, coverage: Bytes, side: int) -> Bytes:
+    """Weighted by coverage."""
+    blocks = (atlas.shape[0] // side, side, atlas.shape[1] // side, side, -1)
+    weights = coverage.reshape(blocks) + 1e-6
+    means = (atlas.reshape(blocks) * weights).sum((1, 3)) / weights.sum((1, 3))
+    return np.asarray(np.rint(means), np.uint8)
