@@ -9,9 +9,9 @@ from numpy.testing import assert_array_equal
 
 from trompe.errors import TrompeError
 from trompe.gpu.adapters import is_software
-from trompe.gpu.arena import ALIGNMENT, BLOCK_BYTES, Arena
 from trompe.gpu.buffers import Scratch, create_buffer, read_buffer
 from trompe.gpu.device import device
+from trompe.gpu.recorder import ALIGNMENT, BLOCK_BYTES, Arena
 from trompe.gpu.textures import create_texture, read_texture, upload_texture
 
 

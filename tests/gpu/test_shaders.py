@@ -37,6 +37,17 @@ def test_conditions_nest(flags, kept, tmp_path):
     assert assemble(str(path), frozenset(flags)).split() == kept.split()
 
 
+@pytest.mark.parametrize(("flags", "kept"), [("", "c"), ("A", "a"), ("AB", "a"), ("B", "b")])
+def test_only_the_first_branch_that_holds_is_kept(flags, kept, tmp_path):
+    (path := tmp_path / "chain.wgsl").write_text("#if A\na\n#elif B\nb\n#else\nc\n#endif")
+    assert assemble(str(path), frozenset(flags)) == kept
+
+
+def test_a_flag_becomes_a_constant_once(tmp_path):
+    (path := tmp_path / "const.wgsl").write_text("#const A\n#const B\n#const A")
+    assert assemble(str(path), frozenset("A")) == "const A = true;\nconst B = false;"
+
+
 def test_plugs_are_called_by_rising_order_and_only_from_their_own_hook(tmp_path):
     for name in ("early", "late", "other"):
         (tmp_path / f"{name}.wgsl").write_text(f"fn {name}")

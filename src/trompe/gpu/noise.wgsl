@@ -11,6 +11,6 @@ fn hash(seed: u32) -> u32 {
 // Each seed shifts the pattern, so that layers drawn with different seeds do not share their holes.
 fn dither(pixel: vec2f, seed: u32) -> f32 {
     let cell = vec2u(pixel);
-    let turn = cell.x * 3242174889u + cell.y * 2447445414u + seed;
-    return (f32(turn >> 16u) + 0.5) / 65536.0;
+    let phase = cell.x * 3242174889u + cell.y * 2447445414u + seed;
+    return (f32(phase >> 16u) + 0.5) / 65536.0;
 }

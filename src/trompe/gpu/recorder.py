@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
 import wgpu
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Area
-from trompe.gpu.arena import Arena
-from trompe.gpu.buffers import Span, create_buffer
+from trompe.gpu.buffers import Span, create_buffer, power_of_two_above, write_buffer
 from trompe.gpu.device import allocating, device
 from trompe.gpu.pipelines import (
     WORKGROUP_SIZE,
@@ -22,6 +22,50 @@ from trompe.gpu.pipelines import (
     compile_pipeline,
 )
 from trompe.gpu.timing import Stopwatch
+
+# The strictest offset alignment that an adapter may ask for.
+ALIGNMENT = 256
+BLOCK_BYTES = 1 << 16
+
+
+class _Block:
+    def __init__(self, size: int) -> None:
+        self.buffer = create_buffer(size, "UNIFORM|STORAGE")
+        self.bytes = np.zeros(size, np.uint8)
+        self.used = 0
+
+
+class Arena:
+    """Small arrays that live for one submit, packed together so that they go up in one write.
+
+    Spans are rounded to powers of two, so similar frames get the same spans and keep their bind groups.
+    """
+
+    def __init__(self) -> None:
+        self._blocks: list[_Block] = []
+
+    def put(self, array: NDArray[Any]) -> Span:
+        size = max(power_of_two_above(array.nbytes), ALIGNMENT)
+        block = next((block for block in self._blocks if block.used + size <= len(block.bytes)), None)
+        if block is None:
+            block = _Block(max(size, BLOCK_BYTES))
+            self._blocks.append(block)
+        offset, block.used = block.used, block.used + size
+        block.bytes[offset : offset + array.nbytes] = array.reshape(-1).view(np.uint8)
+        return Span(block.buffer, offset, size)
+
+    def flush(self, *, keep: bool = False) -> None:
+        """Upload what was put, and start again unless it is to `keep`. Blocks that went unused are let go."""
+        self._blocks = [block for block in self._blocks if block.used]
+        for block in self._blocks:
+            write_buffer(block.buffer, block.bytes[: block.used])
+        if not keep:
+            self.discard()
+
+    def discard(self) -> None:
+        for block in self._blocks:
+            block.used = 0
+
 
 Resource: TypeAlias = wgpu.GPUBuffer | Span | wgpu.GPUTextureView | wgpu.GPUSampler
 Resources = Mapping[str, Resource]

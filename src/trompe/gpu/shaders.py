@@ -3,7 +3,7 @@
 The directives, each on a line of its own:
     #include "render/shading/view.wgsl"    a file under the package, once however often it is named
     #include <View>                a struct or constants from `records`
-    #if A || !B && C               with #else and #endif; a flag that is not given is false
+    #if A || !B && C               with #elif, #else and #endif; a flag that is not given is false
     #const A                       declares `const A = true;` or false, once however often it is named
     #call HOOK(arguments);         calls every function that a `plug` flag has plugged into HOOK
 
@@ -25,7 +25,7 @@ import wgpu
 from trompe.gpu.records import DECLARATIONS
 
 _DIRECTIVE = re.compile(
-    r'#if !?\w+( (&&|\|\|) !?\w+)*|#else|#endif|#const \w+|#include ("[^"]+"|<\w+>)|#call \w+\(.*\);'
+    r'#(el)?if !?\w+( (&&|\|\|) !?\w+)*|#else|#endif|#const \w+|#include ("[^"]+"|<\w+>)|#call \w+\(.*\);'
 )
 _BINDING = re.compile(r"@group\((\d)\) @binding\((\d+)\) var(?:<([\w, ]+)>)? (\w+): ([^;]+);")
 
@@ -97,7 +97,7 @@ def _parse(path: str) -> list[tuple[str, str, str]]:
     parsed, depth = [], 0
     for number, line in enumerate(files("trompe").joinpath(path).read_text("utf-8").splitlines(), 1):
         directive, _, argument = line.strip().partition(" ")
-        is_stray = directive in ("#else", "#endif") and depth == 0
+        is_stray = directive in ("#elif", "#else", "#endif") and depth == 0
         if is_stray or (directive.startswith("#") and not _DIRECTIVE.fullmatch(line.strip())):
             raise ValueError(f"{path}, line {number}: malformed directive: {line.strip()}")
         depth += (directive == "#if") - (directive == "#endif")
@@ -115,15 +115,16 @@ def _holds(condition: str, flags: frozenset[str]) -> bool:
 
 
 def _expand(path: str, flags: frozenset[str], included: set[str], plugged: list[str]) -> Iterator[str]:
-    conditions: list[bool] = []
+    # For each open #if: whether each of its branches so far was taken.
+    branches: list[list[bool]] = []
     for directive, argument, line in _parse(path):
         if directive == "#if":
-            conditions.append(_holds(argument, flags))
-        elif directive == "#else":
-            conditions[-1] = not conditions[-1]
+            branches.append([_holds(argument, flags)])
+        elif directive in ("#elif", "#else"):
+            branches[-1].append(not any(branches[-1]) and (directive == "#else" or _holds(argument, flags)))
         elif directive == "#endif":
-            conditions.pop()
-        elif not all(conditions):
+            branches.pop()
+        elif not all(each[-1] for each in branches):
             continue
         elif directive == "#call":
             hook, _, arguments = argument.partition("(")

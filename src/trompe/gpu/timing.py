@@ -21,7 +21,7 @@ class Stopwatch:
 
     def __init__(self) -> None:
         self.stages: list[str] = []
-        self._stamps = create_buffer(8 * (MAX_STAGES + 1), "QUERY_RESOLVE")
+        self._timestamps = create_buffer(8 * (MAX_STAGES + 1), "QUERY_RESOLVE")
 
     def timestamp_writes(self) -> dict[str, Any] | None:
         """For the first pass of the next stage."""
@@ -35,11 +35,11 @@ class Stopwatch:
             last.set_pipeline(compile_kernel(Kernel("gpu/timing.wgsl")).pipeline)
             last.dispatch_workgroups(1)
             last.end()
-            encoder.resolve_query_set(queries, 0, len(self.stages) + 1, self._stamps, 0)
+            encoder.resolve_query_set(queries, 0, len(self.stages) + 1, self._timestamps, 0)
 
     def ticks(self) -> NDArray[np.int64]:
         """Waits for the GPU."""
-        return read_buffer(self._stamps, np.int64)[: len(self.stages) + 1]
+        return read_buffer(self._timestamps, np.int64)[: len(self.stages) + 1]
 
     def milliseconds(self) -> dict[str, float]:
         """Each stage's time, in order."""

@@ -1,4 +1,4 @@
-"""One 32-bit number for each item of each object in a frame, and the way back."""
+"""Hit ids: one 32-bit number for each item of each object in a frame, and the way back."""
 
 from collections.abc import Set
 
@@ -18,7 +18,7 @@ class HitIds:
         self._claims: list[tuple[int, Ints, int]] = []
 
     def claim(self, object_ids: Ints, items_each: int) -> int:
-        """Reserve consecutive ids for the items of each object in turn, and return the first."""
+        """Reserve consecutive ids for the items of each object, and return the first."""
         first = self._next
         self._claims.append((first, object_ids, items_each))
         self._next += len(object_ids) * items_each

@@ -19,7 +19,7 @@ from trompe.scene.scene import Scene
 from trompe.scene.view import View
 
 # How many pixels are read on each side of the picked one.
-REACH = 2
+RADIUS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +44,8 @@ def pick(frame: Frame, scene: Scene, view: View, x: float, y: float) -> Pick | N
     width, height = view.size
     if not (0 <= column < width and 0 <= row < height):
         return None
-    left, top = max(column - REACH, 0), max(row - REACH, 0)
-    right, bottom = min(column + REACH + 1, width), min(row + REACH + 1, height)
+    left, top = max(column - RADIUS, 0), max(row - RADIUS, 0)
+    right, bottom = min(column + RADIUS + 1, width), min(row + RADIUS + 1, height)
     ids, depths = frame.patch(Area(left, top, right - left, bottom - top))
     here = row - top, column - left
     object_id, item = ids[here].tolist()
@@ -64,7 +64,7 @@ def pick(frame: Frame, scene: Scene, view: View, x: float, y: float) -> Pick | N
 
 def _slope(levels: Floats, middle: int) -> float:
     """How much a line of levels rises a pixel at `middle`. NaN marks what belongs to something else."""
-    line = np.pad(levels, REACH, constant_values=np.nan)[middle:][: 2 * REACH + 1]
+    line = np.pad(levels, RADIUS, constant_values=np.nan)[middle:][: 2 * RADIUS + 1]
     far_before, before, after, far_after = np.diff(line)
     slopes = np.array([before, after])
     if np.isnan(slopes).all():

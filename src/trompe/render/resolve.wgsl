@@ -75,7 +75,7 @@ fn nearer(a: vec3u, b: vec3u) -> vec3u {
 // No sample lies at the pixel's centre, so the sample's surface is followed half a diagonal step inwards.
 // A slope is trusted only if the next step along the diagonal agrees with it, as it does not across an edge.
 fn hit_at_centre(pixel: vec2u, sample: vec3u) -> vec2u {
-#if CANVAS
+#if CANVAS && SUPERSAMPLED
     let corner = vec2i(vec2u(sample.z & 1u, sample.z >> 1u));
     let at = 2 * vec2i(pixel) + corner;
     let inwards = 1 - 2 * corner;

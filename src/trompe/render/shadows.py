@@ -23,9 +23,9 @@ from trompe.gpu.textures import create_texture, sampler
 from trompe.scene.lights import Sun
 from trompe.scene.view import View
 
-# Where each cascade ends, as a share of the shadows' reach.
+# Where each cascade ends, as a share of the shadow distance.
 CASCADE_ENDS = (0.025, 0.085, 0.29, 1.0)
-# The last part of each cascade, as a share of its reach, over which it gives way to the next.
+# The last part of each cascade, as a share of its end, over which it gives way to the next.
 HANDOVER = 0.15
 # Room for filtering and for lookups that are nudged off the surface.
 MARGIN_TEXELS = 8
@@ -49,14 +49,14 @@ class ShadowMaps:
 
     def aim(self, recorder: Recorder, camera: View, sun: Sun) -> tuple[list[View], Resources]:
         """The view to draw each layer from, and what shadows.wgsl needs to read them."""
-        reach = min(sun.shadow_distance, camera.far - camera.near)
-        ends = reach * np.array(CASCADE_ENDS)
+        distance = min(sun.shadow_distance, camera.far - camera.near)
+        ends = distance * np.array(CASCADE_ENDS)
         views = [
             self._cascade(camera, sun, camera.near + start * (1 - HANDOVER), camera.near + end)
             for start, end in pairwise([0.0, *ends])
         ]
         # Nothing lies beyond the far plane, so shadows that reach it need not fade.
-        ends[-1] *= 1 if reach == sun.shadow_distance else 2
+        ends[-1] *= 1 if distance == sun.shadow_distance else 2
         return views, self._resources(recorder.put(_cascades_record(views, ends)))
 
     def aim_at_sphere(self, radius: float, sun: Sun) -> tuple[View, Resources]:

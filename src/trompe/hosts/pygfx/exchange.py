@@ -37,7 +37,7 @@ class Exchange:
             )
             for name, format in (("measure", "r32uint"), ("combine", target_format))
         )
-        self._fit = device.create_buffer(size=PICTURE_FIT.dtype.itemsize, usage="UNIFORM|COPY_DST")
+        self._fit = device.create_buffer(size=PICTURE_FIT.size, usage="UNIFORM|COPY_DST")
         usage = "RENDER_ATTACHMENT|TEXTURE_BINDING|COPY_SRC|COPY_DST"
         self._color, self._distances = (
             device.create_texture(size=(*size, 1), format=format, usage=usage)

@@ -86,7 +86,7 @@ class GpuModel:
             (location, f"float32x{array.shape[1]}", offset)
             for (location, array), offset in zip(present, offsets, strict=False)
         )
-        names = ("POSITIONS", "NORMALS", "TANGENTS", "UV0", "UV1", "COLORS")
+        names = ("NORMALS", "TANGENTS", "UV0", "UV1", "COLORS")
         if mesh.material not in self._materials:
             self._materials[mesh.material] = self._upload_material(mesh.material)
         flags, resources = self._materials[mesh.material]
@@ -95,7 +95,7 @@ class GpuModel:
             bounds=np.array([positions.min(axis=0), positions.max(axis=0)], np.float64),
             vertices=upload_buffer(np.hstack([array for _, array in present], dtype=np.float32), "VERTEX"),
             layout=VertexLayout(offsets[-1], formats),
-            flags=flags | {names[location] for location, _ in present},
+            flags=flags | {names[location - 1] for location, _ in present[1:]},
             resources=resources,
         )
 

@@ -71,13 +71,11 @@ fn base_color(in: MeshPoint) -> vec4f {
     is_coverage = level > 0.5;
     let one_kind = select(0.0, max(level, 1.0), is_coverage);
     texel = textureSampleLevel(base_color_map, base_color_sampler, uv, one_kind);
-#else
-#if HITS
+#elif HITS
     // Coarser levels turn solid leaves into a haze, which would count as glass.
     texel = textureSampleLevel(base_color_map, base_color_sampler, uv, 0.0);
 #else
     texel = textureSampleBias(base_color_map, base_color_sampler, uv, MIP_BIAS);
-#endif
 #endif
 #if MASK || BLEND
     texel = vec4f(saturate(texel.rgb / max(texel.a, 1e-3)), texel.a);

@@ -1,9 +1,9 @@
 // Meshes in the picture, or in a shadow map (CASTER).
 //
-// A blended mesh is drawn twice: where it is all but opaque with the opaque things (SOLID_PART), and
-// the rest after them (CLEAR_PART). With neither flag it is dithered, but in a SHELTER's map, where
-// glass keeps rain and paint out. GLASS_HITS gives only where the clear part lies: see blending.py.
-// HITS gives the part that is more than half opaque its pixels in `Frame.ids`.
+// A blended mesh is drawn twice: its nearly opaque texels with the opaque meshes (SOLID_PART), and the rest
+// afterwards (CLEAR_PART). With neither flag it is dithered, except in a SHELTER map, where glass is solid.
+// GLASS_HITS draws only where the clear part lies: see blending.py.
+// HITS draws the part that is more than half opaque into `Frame.ids`.
 
 #include "render/shading/blending.wgsl"
 #include "render/meshes/material.wgsl"
@@ -15,8 +15,7 @@ const SOLID_ALPHA = 0.98;
 fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) {
     cut_out(in, material_surface(in, front_facing));
 }
-#else
-#if GLASS_HITS || HITS
+#elif GLASS_HITS || HITS
 @fragment
 fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @location(0) vec2u {
     let alpha = material_surface(in, front_facing).alpha;
@@ -27,7 +26,7 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @locati
 #else
     if alpha < 1.0 - SOLID_ALPHA { discard; }
 #endif
-    return make_hit(in.ids.x, distance);
+    return make_hit(hit_id_of(in), distance);
 }
 #else
 #include "render/shading/point.wgsl"
@@ -47,7 +46,7 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Fragmen
     let surface = material_surface(in, front_facing);
     let color = lit_color(in, surface, front_facing);
     cut_out(in, surface);
-    return FragmentOutput(vec4f(color.rgb, 1.0), make_hit(in.ids.x, view_distance(in.position)));
+    return FragmentOutput(vec4f(color.rgb, 1.0), make_hit(hit_id_of(in), view_distance(in.position)));
 }
 #endif
 
@@ -55,25 +54,20 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Fragmen
 fn lit_color(in: MeshPoint, plain: Surface, front_facing: bool) -> vec4f {
     let at = in.position;
     let normal = shape_normal(in, front_facing);
-    let point = ShadingPoint(at, face_normal(at), in.pixel.xy, 0.0, in.ids.y, normal, dpdx(at), dpdy(at), 0.0);
+    let point = ShadingPoint(at, face_normal(at), in.pixel.xy, 0.0, object_id_of(in), normal, dpdx(at), dpdy(at), 0.0);
     var surface = plain;
     #call MODIFY_MESH(&surface, point);
     return vec4f(shown_color(surface, point), surface.alpha);
 }
 #endif
-#endif
 
 fn cut_out(in: MeshPoint, surface: Surface) {
 #if SOLID_PART
     if surface.alpha < SOLID_ALPHA { discard; }
-#else
-#if !BLEND || !SHELTER
-#if MASK || BLEND
-    if is_hole(in, surface) { discard; }
-#endif
-#else
+#elif BLEND && SHELTER
     if surface.alpha < 1.0 - SOLID_ALPHA { discard; }
-#endif
+#elif MASK || BLEND
+    if is_hole(in, surface) { discard; }
 #endif
 #if FADING
     if in.presence < fade_threshold(in.pixel.xy / f32(SAMPLES_A_SIDE)) { discard; }

@@ -28,11 +28,9 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
 fn weighted(texel: vec4f) -> vec4f {
 #if CUT_OUT
     return vec4f(texel.rgb, 1.0) * step(settings.cutoff, texel.a);
-#else
-#if PREMULTIPLY
+#elif PREMULTIPLY
     return vec4f(texel.rgb, 1.0) * texel.a;
 #else
     return texel;
-#endif
 #endif
 }

@@ -7,7 +7,7 @@ depth that those left, and draws only what may show.
 import math
 from collections import Counter
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +15,10 @@ from numpy.typing import NDArray
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.runs import starts_of
 from trompe.geometry.transforms import project
-from trompe.gpu.arena import ALIGNMENT
 from trompe.gpu.buffers import Scratch, Span
 from trompe.gpu.costs import costs
 from trompe.gpu.pipelines import Kernel
-from trompe.gpu.recorder import Attachment, Pass, Resources
+from trompe.gpu.recorder import ALIGNMENT, Attachment, Pass, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.sorting import Sorter
@@ -30,10 +29,8 @@ from trompe.render.meshes.gpu_model import GpuMesh, on_gpu
 from trompe.render.meshes.pipelines import PLACEMENT, placements, use_mesh
 from trompe.render.painter import FrameJob, ModifierScope, Painter
 from trompe.render.shading.view import view_record
+from trompe.scene.actor import Actor
 from trompe.scene.view import View
-
-if TYPE_CHECKING:
-    from trompe.scene.actor import Actor  # noqa: F401 (named in a string)
 
 # The placements of this many fit in a buffer that every adapter can bind.
 MAX_PARTS_AT_ONCE = 1 << 20
@@ -70,7 +67,7 @@ class _Batch(NamedTuple):
     length: int
 
 
-class ActorPainter(Painter["Actor"]):
+class ActorPainter(Painter[Actor]):
     def __init__(self) -> None:
         self._candidates, self._survivors, self._draws = Scratch(), Scratch(), Scratch("STORAGE|INDIRECT")
         self._sorter = Sorter()
@@ -81,9 +78,9 @@ class ActorPainter(Painter["Actor"]):
         self._first_hit_id = job.hit_ids.claim(self._rows["object_id"], items_each=1)
         self._half_sizes = self._parts["half_size"].T
         self._centres = self._centres_from(job.view)
-        self._shown = self._seen_by(job.view)
-        self._in_view = self._cull(job, job.view, self._shown)
-        job.counters.counts["actor_meshes"] += (shown := int(self._shown.sum()))
+        is_shown = self._rows["layers"][self._parts["row"]] & job.view.layers != 0
+        self._in_view = self._cull(job, job.view, is_shown)
+        job.counters.counts["actor_meshes"] += (shown := int(is_shown.sum()))
         job.counters.counts["actor_meshes_outside"] += shown - len(self._in_view)
         job.counters.derivations.append(_count_drawn)
 
@@ -119,10 +116,10 @@ class ActorPainter(Painter["Actor"]):
             grouped, batches = self._batch(parts, frozenset())
             job.late_hits.append(partial(_draw_clear_hits, batches, self._placements(job.view, grouped)))
         distances = job.view.distances(self._centres[:, parts]).tolist()
-        reaches = project(np.abs(job.view.axes[2]), self._half_sizes[:, parts]).tolist()
+        half_depths = project(np.abs(job.view.axes[2]), self._half_sizes[:, parts]).tolist()
         return [
-            TransparentDraw(distance, partial(self._blend, job, part), reach)
-            for part, distance, reach in zip(parts.tolist(), distances, reaches, strict=True)
+            TransparentDraw(distance, partial(self._blend, job, part), half_depth)
+            for part, distance, half_depth in zip(parts.tolist(), distances, half_depths, strict=True)
         ]
 
     def _are_within(self, scope: ModifierScope, parts: Ints) -> Bools:
@@ -132,9 +129,6 @@ class ActorPainter(Painter["Actor"]):
     def _centres_from(self, view: View) -> Floats:
         """(3, parts), relative to the view's origin."""
         return np.asarray(np.subtract(self._parts["centre"].T, view.origin[:, None], order="C"))
-
-    def _seen_by(self, view: View) -> Bools:
-        return np.asarray(self._rows["layers"][self._parts["row"]] & view.layers != 0)
 
     def _cull(self, job: FrameJob, view: View, wanted: Bools) -> Ints:
         """The wanted parts that are in view, near to far."""
@@ -220,7 +214,7 @@ class ActorPainter(Painter["Actor"]):
         ).draw_indexed(mesh.index_count)
 
     def _batch(self, parts: Ints, flags: frozenset[str]) -> tuple[Ints, list[_Batch]]:
-        """`parts` regrouped by mesh, in their order otherwise, and the groups by their first part's turn."""
+        """`parts` grouped by mesh, and a batch for each group. Both otherwise keep the order of `parts`."""
         mirrored = self._rows["mirrored"][self._parts["row"][parts]]
         kinds = 2 * self._parts["kind"][parts] + mirrored
         order = np.argsort(kinds, kind="stable")

@@ -34,7 +34,6 @@ struct MeshPoint {
     @location(1) normal: vec3f,
     @location(2) uvs: vec4f,
     @location(3) color: vec4f,
-    // The hit's id and the object's.
     @location(4) @interpolate(flat) ids: vec2u,
     // Differs between triangles, so that the holes in dithered layers do not line up.
     @location(5) @interpolate(flat) seed: u32,
@@ -43,6 +42,9 @@ struct MeshPoint {
     @location(7) tangent: vec4f,
 #endif
 }
+
+fn hit_id_of(in: MeshPoint) -> u32 { return in.ids.x; }
+fn object_id_of(in: MeshPoint) -> u32 { return in.ids.y; }
 
 @vertex
 fn vertex(in: Vertex) -> MeshPoint {

@@ -1,4 +1,4 @@
-// Reading one image of many on a sheet: see models/image_atlas.py.
+// Reading one image of many in an atlas: see models/image_atlas.py.
 
 #include <ImageCell>
 
@@ -11,7 +11,7 @@ fn cell_level(cell: ImageCell, across: vec2f, down: vec2f, bias: f32) -> f32 {
     return clamp(0.5 * octaves + bias, 0.0, cell.last_level);
 }
 
-// The sheet's texel for `uv` in the image, kept far enough inside for that level's filter to stay there.
+// The atlas's texel for `uv` in the image, kept far enough inside for that level's filter to stay there.
 fn cell_texel(cell: ImageCell, uv: vec2f, level: f32) -> vec2f {
     // Half a texel of the coarser level.
     let inset = vec2f(bitcast<f32>((i32(ceil(level)) + 126) << 23u));

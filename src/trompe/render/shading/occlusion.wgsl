@@ -8,7 +8,7 @@
 
 // A box is tested at the finest level of the pyramid at which it covers no more tiles than this.
 const MAX_TILES = 256u;
-// One that covers more of even the coarsest is taken to show: Mesa ends a thread's loops at 65,535 turns.
+// One that covers more of even the coarsest is taken to show: Mesa ends a thread's loops at 65,535 iterations.
 const MAX_COARSEST_TILES = 4096u;
 
 // A box as the eye sees it: the pixels that it may touch, and its least view distance.
@@ -19,18 +19,18 @@ struct Footprint {
     farthest: f32,
 }
 
-// `reach` is how far the box extends from `centre` along the view's right, up and back.
-fn footprint(centre: vec3f, reach: vec3f) -> Footprint {
+// `half_size` is how far the box extends from `centre` along the view's right, up and back.
+fn footprint(centre: vec3f, half_size: vec3f) -> Footprint {
     let offset = centre - view.position;
     let across = vec2f(dot(offset, view.right), -dot(offset, view.up));
     let distance = view_distance(centre);
-    let near_scale = pixels_per_metre(max(distance - reach.z, view.near));
-    let far_scale = pixels_per_metre(max(distance + reach.z, view.near));
-    let low = min((across - reach.xy) * near_scale, (across - reach.xy) * far_scale);
-    let high = max((across + reach.xy) * near_scale, (across + reach.xy) * far_scale);
+    let near_scale = pixels_per_metre(max(distance - half_size.z, view.near));
+    let far_scale = pixels_per_metre(max(distance + half_size.z, view.near));
+    let low = min((across - half_size.xy) * near_scale, (across - half_size.xy) * far_scale);
+    let high = max((across + half_size.xy) * near_scale, (across + half_size.xy) * far_scale);
     // Filtering spreads things by up to a pixel.
     let middle = view.size / 2.0;
-    return Footprint(middle + low - 1.0, middle + high + 1.0, distance - reach.z, distance + reach.z);
+    return Footprint(middle + low - 1.0, middle + high + 1.0, distance - half_size.z, distance + half_size.z);
 }
 
 fn upright_box_footprint(centre: vec3f, half_size: vec3f) -> Footprint {

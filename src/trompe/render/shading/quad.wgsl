@@ -8,9 +8,9 @@ fn quad_corner(vertex: u32) -> vec2f {
     return vec2f(f32(vertex & 1u), f32((vertex >> 1u) & 1u));
 }
 
-// Turned anticlockwise, as the eye sees it, by the angle whose cosine and sine are given.
-fn rolled(axes: mat2x3f, turn: vec2f) -> mat2x3f {
-    return mat2x3f(axes * turn, axes * vec2f(-turn.y, turn.x));
+// Rotated anticlockwise, as the eye sees it, by the angle whose cosine and sine are given.
+fn rolled(axes: mat2x3f, rotation: vec2f) -> mat2x3f {
+    return mat2x3f(axes * rotation, axes * vec2f(-rotation.y, rotation.x));
 }
 
 // What to multiply a size in pixels by.
