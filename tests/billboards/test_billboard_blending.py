@@ -6,7 +6,7 @@ from pictures import both_qualities, changed_pixels, coverage, decoded, draw, fr
 from shapes import baked, disc, floor, globe, panel, tree
 
 import trompe as tp
-from trompe.billboards.drawing import stamps
+from trompe.billboards.drawing.tiled import blender
 from trompe.gpu.adapters import is_software
 from trompe.gpu.device import device
 from trompe.render.blending import MAX_PIECES, TransparentDraw, TransparentRun, far_to_near
@@ -14,7 +14,9 @@ from trompe.render.quads import sorted_far_to_near
 
 WHITE = np.full((4, 4, 3), 255, np.uint8)
 
-only_in_software = pytest.mark.skipif(not is_software(device().adapter), reason="hardware needs no stamps")
+only_in_software = pytest.mark.skipif(
+    not is_software(device().adapter), reason="hardware needs no tiled sprites"
+)
 
 
 def veils(positions, colors, opacity=0.5, **options):
@@ -149,7 +151,7 @@ def test_a_frame_keeps_its_ids_however_late_they_are_asked_for():
 
 @only_in_software
 @pytest.mark.parametrize(("alpha", "has_wall"), [("blend", False), ("blend", True), ("add", True)])
-def test_stamps_draw_what_triangles_do(alpha, has_wall, monkeypatch):
+def test_tiled_sprites_draw_what_triangles_do(alpha, has_wall, monkeypatch):
     random, count = np.random.default_rng(1), 2500
     blob = np.dstack([*np.indices((32, 32)) * 8, np.full((32, 32), 200), disc()[..., 3]]).astype(np.uint8)
 
@@ -165,14 +167,16 @@ def test_stamps_draw_what_triangles_do(alpha, has_wall, monkeypatch):
         veils([(0, 0, 0.2)], "white", size=2, alpha=alpha),
         *[tp.Actor(panel(color="#804020", unlit=True), (1, 1, -1))] * has_wall,
     ]
-    stamped, stamp = [], stamps.Stamper.stamp
-    monkeypatch.setattr(stamps.Stamper, "stamp", lambda *it: stamped.append(it[-1] - it[-2]) or stamp(*it))
+    tiled, blend = [], blender.TiledBlender._blend
+    monkeypatch.setattr(
+        blender.TiledBlender, "_blend", lambda *it: tiled.append(it[-1] - it[-2]) or blend(*it)
+    )
     camera = tp.Camera((0, 0, 7), (0, 0, 0), near=4.2)
     quick, plain = (
         draw(things, camera, "fast", (150, 107), shortcuts=it, background="black") for it in (True, False)
     )
-    assert len(stamped) == 2
-    assert sum(stamped) == 2 * count
+    assert len(tiled) == 2
+    assert sum(tiled) == 2 * count
     errors = np.abs(linear(quick) - linear(plain))
     assert errors.mean() < 0.004
     assert np.quantile(errors, 0.999) < 0.05
@@ -180,7 +184,7 @@ def test_stamps_draw_what_triangles_do(alpha, has_wall, monkeypatch):
 
 @only_in_software
 @pytest.mark.parametrize("among", ["impostors", "added light"])
-def test_no_pixel_changes_much_once_a_crowd_is_enough_to_stamp(among, monkeypatch):
+def test_no_pixel_changes_much_once_a_crowd_is_enough_to_tile(among, monkeypatch):
     random = np.random.default_rng(0)
     radii = np.hypot(*np.indices((32, 32)) - 15.5) / 16
     puff = np.dstack([np.ones((32, 32, 3)), np.clip(1 - radii**2, 0, 1) ** 2])
@@ -191,14 +195,16 @@ def test_no_pixel_changes_much_once_a_crowd_is_enough_to_stamp(among, monkeypatc
 
     other = tp.Scatter(baked(tree()), [(0, -2.5, 0)]) if among == "impostors" else crowd("add")
     things, camera = [crowd("blend"), other], tp.Camera((0, 3, 6), (0, 0, 0))
-    stamped = draw(things, camera, "fast", (99, 67), background="black")
-    monkeypatch.setattr(stamps, "MIN_STAMPS", 10_000)
-    assert changed_pixels(stamped, draw(things, camera, "fast", (99, 67), background="black"), by=12) == 0
+    tiled = draw(things, camera, "fast", (99, 67), background="black")
+    monkeypatch.setattr(blender, "MIN_SPRITES", 10_000)
+    assert changed_pixels(tiled, draw(things, camera, "fast", (99, 67), background="black"), by=12) == 0
 
 
 @only_in_software
-def test_every_one_of_a_great_heap_of_stamps_counts():
-    count, opacity = 3 * stamps.ROUND, 1 / 65535
+@pytest.mark.parametrize("chunk", [blender.CHUNK, 2 * blender.ROUND])
+def test_every_one_of_a_great_heap_of_tiled_sprites_counts(chunk, monkeypatch):
+    monkeypatch.setattr(blender, "CHUNK", chunk)
+    count, opacity = 3 * blender.ROUND, 1 / 65535
     heap = veils(np.zeros((count, 3)), "white", opacity, size=4, units="px")
     assert linear(draw(heap, front(), "fast"))[32, 32, 3] == pytest.approx(
         1 - (1 - opacity) ** count, abs=0.01
@@ -217,7 +223,7 @@ def test_labels_and_snow_before_a_lake_are_drawn_once():
 
 
 @only_in_software
-def test_stamps_may_stop_where_the_nearest_are_opaque():
+def test_tiled_sprites_may_stop_where_the_nearest_are_opaque():
     random = np.random.default_rng(0)
     positions = np.column_stack([random.integers(-24, 24, (4000, 2)) / 32, random.random(4000)])
     crowd = veils(positions, random.random((4000, 3)), 1, size=6, units="px")

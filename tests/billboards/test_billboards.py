@@ -175,7 +175,7 @@ def test_a_flipbook_plays_from_its_birth_even_after_a_month():
     assert not tp.Billboards(QUARTERS, ORIGIN).is_animated
 
 
-def test_a_flipbook_keeps_to_its_own_sheet_and_may_crossfade():
+def test_a_flipbook_keeps_to_its_own_image_and_may_crossfade():
     books = tp.Billboards([QUARTERS // 2, QUARTERS], ORIGIN, grid=(2, 2), fps=1, image_index=7, alpha="blend")
     assert tuple(middle(at_time(books, 1.25))[:3]) == RED
     books.crossfade = True

@@ -21,15 +21,15 @@ from shapes import baked, globe, panel
 
 import trompe as tp
 from trompe.gpu.device import device
-from trompe.labels.drawing import resident, sheet
-from trompe.labels.drawing.declutter import declutter
+from trompe.labels.drawing import glyph_atlas, gpu_labels
+from trompe.labels.drawing.placement import declutter
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 ORIGIN = (0, 0, 0)
 # The block "S" is 0.7 em square. This pivot is its middle.
 ON_THE_BLOCK = (0.45, 0.59 / 1.2)
-both_ways = pytest.mark.parametrize("units", ["px", "m"], ids=["plates", "glyphs"])
+both_ways = pytest.mark.parametrize("units", ["px", "m"], ids=["bitmaps", "glyphs"])
 
 
 @pytest.fixture(scope="module")
@@ -163,7 +163,7 @@ def test_geometry_hides_a_label_unless_told_otherwise(blocks, quality, units):
     assert row(positions=(2, 0, 0)) == list(range(27, 41))
 
 
-def sheet_of(heights):
+def strip_of(heights):
     """From -4 to 4 across and up, with evenly spaced heights towards the viewer from left to right."""
     xs = np.linspace(-4, 4, len(heights))
     points = [(x, y, z) for x, z in zip(xs, heights, strict=True) for y in (-4, 4)]
@@ -182,7 +182,7 @@ def sheet_of(heights):
     ids=["slope", "valley", "ridge", "glass"],
 )
 def test_a_label_on_a_surface_shows_whole(blocks, quality, units, camera, heights, opacity):
-    surface = tp.Actor(tp.Model.from_arrays(*sheet_of(heights), color="#0000ff", opacity=opacity))
+    surface = tp.Actor(tp.Model.from_arrays(*strip_of(heights), color="#0000ff", opacity=opacity))
     labels = blocks(units=units, size=20 if units == "px" else 2.5, color="#ff0000")
     frame = draw([surface, labels], camera, quality)
     labels.depth_test = False
@@ -210,7 +210,7 @@ def test_labels_on_rough_ground_show_where_a_ray_reaches_them(blocks, quality):
 @both_qualities
 @pytest.mark.parametrize("x", [-3, 3])
 def test_an_anchor_just_outside_the_picture_is_tested_against_the_surface_at_the_edge(blocks, quality, x):
-    slope = tp.Actor(tp.Model.from_arrays(*sheet_of((4, -4))))
+    slope = tp.Actor(tp.Model.from_arrays(*strip_of((4, -4))))
     for z, expected in [(-x, {0}), (-x - 1.3, set())]:
         frame = draw([slope, blocks("SSSSS", (x, 0, z))], front(4), quality)
         assert set(frame.ids[frame.ids[..., 0] == 1, 1]) == expected
@@ -302,31 +302,31 @@ def test_map_coordinates_cost_no_precision(blocks):
     assert changed_pixels(frame(ORIGIN), frame((500_000.3, 77.7, 4_100_000.6)), by=3) == 0
 
 
-def test_plates_are_the_same_as_glyphs():
+def test_bitmaps_are_the_same_as_glyphs():
     random = np.random.default_rng(0)
     texts = ["Ágj\nÅ_y", "fjord", "سمك باب", "(f)\nW\nij"] * 3
     style = {"size": random.uniform(8, 30, 12), "outline": random.choice([0, 0.1, 0.25], 12)}
     labels = tp.Labels(texts, random.uniform(-60, 60, (12, 3)) * (1, 1, 0.1), font=dejavu(), **style)
-    plated, lettered = (in_pixels(labels, (128, 128), shortcuts=on) for on in (True, False))
-    assert alpha(plated).sum() > 3000
-    assert np.abs(alpha(plated) - alpha(lettered)).max() < 0.02
+    cached, uncached = (in_pixels(labels, (128, 128), shortcuts=on) for on in (True, False))
+    assert alpha(cached).sum() > 3000
+    assert np.abs(alpha(cached) - alpha(uncached)).max() < 0.02
 
 
 @both_qualities
 @pytest.mark.parametrize("options", [{}, {"outline": 0}, {"opacity": 0.5}, {"opacity": 0.5, "outline": 0.25}])
-def test_plates_and_glyphs_agree_where_letters_overlap(quality, options):
+def test_bitmaps_and_glyphs_agree_where_letters_overlap(quality, options):
     labels = tp.Labels("AVAffi wo سمك باب", ORIGIN, font=dejavu(), size=20, **options)
-    plated, lettered = (in_pixels(labels, (224, 32), quality, shortcuts=on) for on in (True, False))
-    assert alpha(lettered).max() == pytest.approx(options.get("opacity", 1), abs=0.02)
-    assert (np.abs(linear(plated) - linear(lettered)).max(axis=-1) > 0.04).sum() < 40
+    cached, uncached = (in_pixels(labels, (224, 32), quality, shortcuts=on) for on in (True, False))
+    assert alpha(uncached).max() == pytest.approx(options.get("opacity", 1), abs=0.02)
+    assert (np.abs(linear(cached) - linear(uncached)).max(axis=-1) > 0.04).sum() < 40
 
 
 def test_a_label_that_counts_for_ever_takes_no_more_room():
-    counter, glyphs = tp.Labels("0", ORIGIN), sheet.GlyphSheet()
-    held = resident.Resident(counter.items, glyphs)
+    counter, glyphs = tp.Labels("0", ORIGIN), glyph_atlas.GlyphAtlas()
+    held = gpu_labels.GpuLabels(counter.items, glyphs)
     for number in range(100):
         counter.update(texts=f"{number:0500}")
-        held = resident.Resident(counter.items, glyphs) if held.is_outgrown else held
+        held = gpu_labels.GpuLabels(counter.items, glyphs) if held.is_outgrown else held
         held.refresh()
     assert held.resources["letters"].size < 200_000
 
@@ -340,7 +340,7 @@ def test_a_fade_stays_the_same_as_the_camera_turns(blocks, target):
 
 @both_ways
 def test_the_picture_does_not_depend_on_earlier_edits(monkeypatch, units):
-    monkeypatch.setattr(resident, "MAX_STALE_LETTERS", 150)
+    monkeypatch.setattr(gpu_labels, "MAX_STALE_LETTERS", 150)
     random = np.random.default_rng(1)
 
     def words(count):
@@ -361,8 +361,8 @@ def test_the_picture_does_not_depend_on_earlier_edits(monkeypatch, units):
     assert_same_frame(renderer.render(scene, front(96)), fresh)
 
 
-def test_a_full_sheet_of_glyphs_is_emptied_and_too_many_at_once_are_refused(monkeypatch, tmp_path):
-    monkeypatch.setattr(sheet, "max_texture_side", lambda: 512)
+def test_a_full_atlas_of_glyphs_is_emptied_and_too_many_at_once_are_refused(monkeypatch, tmp_path):
+    monkeypatch.setattr(glyph_atlas, "max_texture_side", lambda: 512)
     characters = "".join(map(chr, range(0x4E00, 0x4E00 + 80)))
     font = save_font(tmp_path / "many.ttf", "Many", dict.fromkeys(characters, (SQUARE,)))
     labels = tp.Labels(characters[:40], ORIGIN, font=font)

@@ -31,9 +31,9 @@ from trompe.scene.quads import PIVOT, UNITS, Pair, distance_range
 from trompe.scene.settings import Setting, switch
 from trompe.scene.view import View
 
-# As many as one dispatch has threads for.
+# One dispatch has threads for this many.
 MAX_BILLBOARDS = 4_000_000
-# In place of a width: the one that keeps the picture's shape.
+# Stored as a width, it means the width that keeps the picture's aspect ratio.
 NATURAL_WIDTH = -1.0
 
 
@@ -62,11 +62,11 @@ FACINGS = ("view", "eye", "upright", "axis", "velocity")
 ALPHAS = ("cutout", "blend", "add")
 NORMALS = ("flat", "round", "up")
 
-# Flat on the ground, or as good as.
+# At this slope, an item lies almost flat on the ground.
 MAX_LEAN = 100
 
 
-def lean(name: str, value: Any) -> Floats:
+def _lean(name: str, value: Any) -> Floats:
     wind = vector(name, value)
     if np.abs(wind).max() > MAX_LEAN:
         raise TrompeError(
@@ -76,7 +76,7 @@ def lean(name: str, value: Any) -> Floats:
     return wind
 
 
-def scale_curve(name: str, value: Any) -> tuple[Pair, Pair] | None:
+def _scale_curve(name: str, value: Any) -> tuple[Pair, Pair] | None:
     if value is None:
         return None
     points = finite_array(name, value)
@@ -107,20 +107,21 @@ class Billboards(Collection):
 
     For the collection, and all can be set later:
     units: "m" or "px", of `size`.
-    facing: the "view" plane; the "eye"; or the eye as far as turning "upright" about Y, about each item's
-        "axis" or about its "velocity" allows.
+    facing: "view" lies parallel to the picture, and "eye" faces the camera's position. "upright" rotates
+        about Y only, "axis" about each item's `axis`, and "velocity" about its `velocity`.
     stretch: seconds of its velocity that are added to the height of an item that faces along it.
     alpha: "cutout", "blend" or "add".
-    threshold: the alpha from which a pixel is drawn if cut out, and is the item's in `Frame.ids`.
+    threshold: the least alpha at which a cut-out is drawn, and at which an item shows in `Frame.ids`.
     softness: metres over which what is blended or added fades out before the geometry behind it.
     fps: pictures a second of a flipbook, which plays one image's grid, or else the whole list.
     loop: False shows an item from when it is born until its flipbook ends.
     crossfade: blend each picture of a flipbook into the next.
     fade_near, fade_far: the distances from the camera between which items fade in, and out.
-    scale_by_distance: ((distance, scale), (distance, scale)); straight between them, and level outside.
+    scale_by_distance: ((distance, scale), (distance, scale)); linear between them, and constant outside.
     fog: whether the scene's fog applies.
-    lit: whether the sun and the sky light them, as "flat" cards, "round" balls or facing "up": `normals`.
-    casts_shadow, receives_shadow: only what is lit receives any.
+    lit: whether the sun and the sky light them.
+    normals: they are lit as "flat" cards, as "round" balls, or as if they faced "up".
+    casts_shadow, receives_shadow: only lit billboards receive shadows.
     wind: (x, y, z) by which the strongest gusts lean an item, for each unit of height above its pivot.
     """
 
@@ -137,13 +138,13 @@ class Billboards(Collection):
     crossfade = Setting(switch)
     fade_near = Setting(distance_range)
     fade_far = Setting(distance_range)
-    scale_by_distance = Setting(scale_curve)
+    scale_by_distance = Setting(_scale_curve)
     fog = Setting(switch)
     lit = Setting(switch)
     normals = Setting(partial(one_of, choices=NORMALS))
     casts_shadow = Setting(switch)
     receives_shadow = Setting(switch)
-    wind = Setting(lean)
+    wind = Setting(_lean)
 
     def __init__(
         self,
@@ -205,18 +206,22 @@ class Billboards(Collection):
     def is_animated(self) -> bool:
         return len(self) > 0 and bool(self.fps or np.any(self.wind))
 
+    @property
+    def max_scale(self) -> float:
+        """The largest factor that `scale_by_distance` gives."""
+        return max(scale for _, scale in self.scale_by_distance or [(0, 1)])
+
     def farthest(self, view: View) -> float:
         items = self.items
-        scale = max(scale for _, scale in self.scale_by_distance or [(0, 1)])
-        # Seen along parallel rays, a quad turns and leans by no more than its own sides reach.
-        side = items["size"].max(initial=0) * max(self._pictures.widest, 1) * scale
+        # However a quad rotates and leans, it stays within a few of its own sides.
+        side = items["size"].max(initial=0) * max(self._pictures.max_aspect, 1) * self.max_scale
         side += 2 * self.stretch * np.abs(items["velocity"]).max(initial=0)
-        reach = 4 * side * (1 + np.abs(items["pivot"]).max(initial=0))
+        radius = 4 * side * (1 + np.abs(items["pivot"]).max(initial=0))
         is_flat = self.facing in ("view", "eye") and not np.any(self.wind)
         if self.units == "px" and not is_flat:
             return np.inf
         return float(
-            view.distances((items["positions"] - view.origin).T).max(initial=0) + reach * (not is_flat)
+            view.distances((items["positions"] - view.origin).T).max(initial=0) + radius * (not is_flat)
         )
 
     def add(self, positions: ArrayLike, **options: ArrayLike | None) -> Ints:

@@ -12,9 +12,9 @@ MAX_PICTURES = 65_536
 
 
 class Pictures:
-    """They compare by content, so that what several collections show is packed once.
+    """They compare by content, so that pictures which several collections share are packed once.
 
-    reel: how many pictures a flipbook plays. widest: the greatest ratio of width to height.
+    flipbook_length: how many pictures a flipbook plays. max_aspect: the greatest ratio of width to height.
     """
 
     def __init__(self, image: Any, grid: Any) -> None:
@@ -25,8 +25,8 @@ class Pictures:
             raise TrompeError(f"image: {count:,} pictures are past the limit of {MAX_PICTURES:,}; give fewer")
         images = load_images(image)
         self.arrays = [cell for each in images for cell in _cut(each, columns, rows)]
-        self.reel = len(images) if columns * rows == 1 else columns * rows
-        self.widest = max(array.shape[1] / array.shape[0] for array in self.arrays)
+        self.flipbook_length = len(images) if columns * rows == 1 else columns * rows
+        self.max_aspect = max(array.shape[1] / array.shape[0] for array in self.arrays)
         self._digests = tuple((array.shape, sha256(array.data).digest()) for array in self.arrays)
         self._hash = hash(self._digests)
 

@@ -39,9 +39,9 @@ from trompe.scene.view import View
 
 MAX_LABELS = 1_000_000
 MAX_CHARACTERS = 10_000
-# In all. Their glyphs, and the quads for those, fit in buffers that any adapter can bind.
+# In one collection. Their glyphs, and the quads for those, fit in buffers that any adapter can bind.
 MAX_TOTAL_CHARACTERS = 4_000_000
-# In ems. Glyphs' distance fields reach this far, and a little further for the edge's smoothing.
+# In ems. Glyphs' distance fields extend this far, and a little further for the edge's smoothing.
 MAX_OUTLINE = 0.25
 
 PER_PIXEL = "per_pixel"
@@ -62,19 +62,19 @@ OPTIONS = Options(
 )
 
 
-def depth_test_mode(name: str, value: Any) -> bool | str:
+def _depth_test_mode(name: str, value: Any) -> bool | str:
     if isinstance(value, str) and value != PER_PIXEL:
         raise TrompeError(f"{name} must be True, False or {PER_PIXEL!r}, not {value!r}")
     return PER_PIXEL if isinstance(value, str) else bool(value)
 
 
-def new_items() -> Items:
-    """Beside the users' columns are each text's `Layout`, and the numbers of it that frames need."""
+def _new_items() -> Items:
+    """The users' columns, then each text's `Layout` and those of its numbers that every frame needs."""
     shaped = {"layout": "O", "width": "f4", "lines": "i4", "ink": "(4,)f4", "letters": "i4"}
     return Items(MAX_LABELS, texts=object, characters="i4", **OPTIONS.dtypes, **shaped)
 
 
-def checked_texts(texts: Any, count: int, other_characters: int) -> list[str]:
+def _checked_texts(texts: Any, count: int, other_characters: int) -> list[str]:
     """One for each of `count` labels, or one for all. other_characters: those of the labels that stay."""
     if isinstance(texts, bytes | Mapping | Set) or not isinstance(texts, Iterable):
         raise TrompeError(f"texts must be a string or a list of them, not {type(texts).__name__}")
@@ -131,10 +131,10 @@ class Labels(Collection):
     The rest are for all the labels, and can be set later:
     font: a file, an installed font's name, or a list of them. The system's fonts supply what they lack.
     language: a tag such as "ja" or "zh-TW", which chooses between the forms of Han characters.
-    snap: sets text that is sized in pixels on whole pixels, so that it looks the same wherever it moves.
+    snap: puts text that is sized in pixels on whole pixels, so that it looks the same wherever it moves.
     depth_test: True shows a label whole, or hides it whole if its position is hidden. "per_pixel" hides just
         the parts that are behind something. False draws over everything.
-    depth_bias: metres by which a label counts as nearer than it is, to clear the thing that it names.
+    depth_bias: metres by which a label counts as nearer than it is, so that what it names cannot hide it.
     spacing: the pixels that `declutter` keeps clear between labels.
     fade_near, fade_far: the distances from the camera between which labels fade in, and out.
     """
@@ -145,7 +145,7 @@ class Labels(Collection):
     align = Setting(partial(one_of, choices=ALIGNMENTS))
     line_spacing = Setting(partial(number, low=0, high=100))
     snap = Setting(switch)
-    depth_test = Setting(depth_test_mode)
+    depth_test = Setting(_depth_test_mode)
     depth_bias = Setting(partial(number, low=0, high=HUGE))
     declutter = Setting(switch)
     spacing = Setting(partial(number, low=0, high=1000))
@@ -184,7 +184,7 @@ class Labels(Collection):
         visible: bool = True,
         layers: int = 1,
     ) -> None:
-        super().__init__(new_items(), visible, layers)
+        super().__init__(_new_items(), visible, layers)
         self.units, self.align, self.line_spacing, self.snap = units, align, line_spacing, snap
         self.depth_test, self.depth_bias = depth_test, depth_bias
         self.declutter, self.spacing = declutter, spacing
@@ -275,12 +275,12 @@ class Labels(Collection):
         return OPTIONS.checked(given, count)
 
     def _add(self, count: int, texts: Texts, values: Columns) -> Ints:
-        shaped = self._typesetter.set(checked_texts(texts, count, self._characters))
+        shaped = self._typesetter.set(_checked_texts(texts, count, self._characters))
         return self.items.add(count, self._defaults | values | shaped)
 
     def _rewritten(self, chosen: Ints | slice, texts: Texts) -> dict[str, Any]:
         count, others = self.items.count_of(chosen), self._characters - self.items["characters"][chosen].sum()
-        return self._typesetter.set(checked_texts(texts, count, others))
+        return self._typesetter.set(_checked_texts(texts, count, others))
 
     def _set_again(self, typesetter: Typesetter) -> None:
         self.items.update(self.items.rows_of(None), typesetter.set(self.texts))

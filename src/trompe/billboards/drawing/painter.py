@@ -1,28 +1,35 @@
 """Drawing billboards.
 
-Cut-outs go with the meshes: the GPU culls them and orders them near to far, at no cost to the host. All that
-are blended or added, of whatever collection, are one batch. The host sorts that exactly, far to near, and the
-renderer cuts it wherever something else that is blended comes between.
+Cut-outs are drawn with the meshes. The GPU culls and sorts them, near to far, at no cost to the host.
+All blended and additive billboards are one batch, which the host sorts exactly, far to near. The renderer
+splits that batch wherever another transparent thing lies between two of its items.
 """
 
 from collections import defaultdict
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trompe.billboards.billboards import Billboards
+from trompe.billboards.drawing.atlas import Atlas
 from trompe.billboards.drawing.batch import Batch
-from trompe.billboards.drawing.blended import Blended
-from trompe.billboards.drawing.records import FRAME_FLAGS, SHADER, SHADOWED, UNLIT, light_of
-from trompe.billboards.drawing.sheet import Sheet
-from trompe.billboards.drawing.stamps import Stamper
+from trompe.billboards.drawing.records import (
+    FRAME_FLAGS,
+    QUADS_PER_INSTANCE,
+    SHADER,
+    SHADOWED,
+    UNLIT,
+    lighting_of,
+)
+from trompe.billboards.drawing.tiled.blender import TiledBlender
 from trompe.gpu.buffers import Scratch
 from trompe.gpu.pipelines import Kernel, Pipeline
-from trompe.gpu.recorder import Attachment, Resources
-from trompe.gpu.records import share_constants
+from trompe.gpu.recorder import Attachment, Pass, Resources
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.sorting import Sorter
-from trompe.render.blending import TransparentRun
+from trompe.render.blending import BLENDED_OUTPUTS, HIT_OUTPUTS, TransparentRun
 from trompe.render.painter import FrameJob, Painter
 from trompe.render.quads import draw_quads, quad_indices
 from trompe.render.shading.view import view_record
@@ -31,60 +38,62 @@ from trompe.scene.view import View
 
 # Fewer than this are drawn in less time than culling them takes.
 SLOTS_WORTH_CULLING = 2000
-# What survives culling is drawn in instances of this many.
-BUNDLE = 256
-share_constants("BillboardBundle", BUNDLE=BUNDLE)
 
 
-class _Kind(NamedTuple):
-    """What the collections of a batch share. Cut-outs are parted by light, since all pay for the dearest."""
+class _BatchKey(NamedTuple):
+    """What the collections of a batch share.
+
+    Cut-outs are split by lighting, because a batch runs its most expensive shader for every item.
+    """
 
     threshold: float | None
-    light: int = UNLIT
+    lighting: int = UNLIT
 
 
-_BLENDED = _Kind(threshold=None)
+_BLENDED = _BatchKey(threshold=None)
 
 
-def _kind_of(billboards: Billboards) -> _Kind:
-    return _Kind(billboards.threshold, light_of(billboards)) if billboards.alpha == "cutout" else _BLENDED
+def _key_of(billboards: Billboards) -> _BatchKey:
+    return (
+        _BatchKey(billboards.threshold, lighting_of(billboards)) if billboards.alpha == "cutout" else _BLENDED
+    )
 
 
 class BillboardPainter(Painter[Billboards]):
     order = 1
 
     def __init__(self) -> None:
-        self._batches: dict[_Kind, Batch] = {}
-        self._sorter, self._order, self._stamper = Sorter(), Scratch(), Stamper()
+        self._batches: dict[_BatchKey, Batch] = {}
+        self._sorter, self._order, self._tiled = Sorter(), Scratch(), TiledBlender()
 
     def assign(self, drawables: dict[Billboards, int]) -> None:
         self._collections = drawables
 
     def upload(self, job: FrameJob) -> None:
-        by_kind: dict[_Kind, dict[Billboards, int]] = defaultdict(dict)
+        by_key: dict[_BatchKey, dict[Billboards, int]] = defaultdict(dict)
         for billboards, object_id in self._collections.items():
-            by_kind[_kind_of(billboards)][billboards] = object_id
-        self._batches = {kind: self._batch_of(members, kind) for kind, members in by_kind.items()}
+            by_key[_key_of(billboards)][billboards] = object_id
+        self._batches = {key: self._batch_of(members, key) for key, members in by_key.items()}
         for batch in self._batches.values():
             batch.upload(job)
             job.counters.counts["billboards"] += sum(len(member.billboards) for member in batch.shown)
 
     def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
-        """Only the sun's maps: a billboard is no roof, and stops no projector."""
+        """Only in shadow maps: billboards give no shelter from weather, and do not block projectors."""
         for batch in self._batches.values():
             if view.is_sun and any(member.billboards.casts_shadow for member in batch.shown):
                 flags = batch.flags - {"LIT", "SOFT"} | {"CASTER"}
-                self._draw_unblended(
+                self._draw_cut_outs(
                     job, batch, flags, {"view": job.recorder.put(view_record(view))}, [], depth
                 )
 
     def draw_meshes(self, job: FrameJob) -> None:
         canvas = job.canvas
-        for kind, batch in self._batches.items():
-            if kind != _BLENDED and batch.shown:
+        for key, batch in self._batches.items():
+            if key != _BLENDED and batch.shown:
                 flags = batch.flags | batch.weather_flags(job) | job.flags & FRAME_FLAGS
-                flags = flags if kind.light == SHADOWED else flags - {"SHADOWS"}
-                self._draw_unblended(
+                flags = flags if key.lighting == SHADOWED else flags - {"SHADOWS"}
+                self._draw_cut_outs(
                     job, batch, flags, job.resources, [canvas.color, canvas.hits], canvas.depth
                 )
                 job.counters.counts["draws"] += 1
@@ -93,20 +102,22 @@ class BillboardPainter(Painter[Billboards]):
         batch = self._batches.get(_BLENDED)
         if batch is None or not batch.shown:
             return []
-        self._stamper.begin_frame()
-        blended = Blended(job, batch, self._order, self._stamper)
-        job.late_hits.append(blended.late_hits())
-        return [TransparentRun(blended.distances, blended.draw, blended.prepare)]
+        order, distances = batch.far_to_near(job.view)
+        own = {**batch.resources, "order": self._order.holding(order)}
+        arrays = {**batch.snapshot(), "order": order}
+        job.late_hits.append(partial(_draw_hits, batch.flags, batch.atlas.resources, arrays))
+        run = TransparentRun(distances, partial(_draw_blended, batch.flags | batch.weather_flags(job), own))
+        return [self._tiled.speed_up(run, job, batch, order, own)]
 
-    def _batch_of(self, collections: dict[Billboards, int], kind: _Kind) -> Batch:
-        last = self._batches.get(kind)
+    def _batch_of(self, collections: dict[Billboards, int], key: _BatchKey) -> Batch:
+        last = self._batches.get(key)
         if last and list(last.collections.items()) == list(collections.items()):
             return last
         distinct = list(dict.fromkeys(billboards.pictures for billboards in collections))
-        is_packed = last is not None and list(last.sheet.firsts) == distinct
-        return Batch(collections, last.sheet if last and is_packed else Sheet(distinct, kind.threshold))
+        is_packed = last is not None and list(last.atlas.first_picture) == distinct
+        return Batch(collections, last.atlas if last and is_packed else Atlas(distinct, key.threshold))
 
-    def _draw_unblended(
+    def _draw_cut_outs(
         self,
         job: FrameJob,
         batch: Batch,
@@ -115,7 +126,7 @@ class BillboardPainter(Painter[Billboards]):
         colors: list[Attachment],
         depth: Attachment,
     ) -> None:
-        recorder, slots = job.recorder, batch.store.slots
+        recorder, slots = job.recorder, batch.slots
         resources = {**resources, **batch.resources}
         arguments = None
         if job.culling and slots >= SLOTS_WORTH_CULLING:
@@ -125,9 +136,9 @@ class BillboardPainter(Painter[Billboards]):
                 "billboards/drawing/cull.wgsl", flags=flags & (batch.flags | {"CASTER"}) - {"LIT"}
             )
             recorder.dispatch(kernel, resources, slots)
-            arguments = self._sorter.finish(recorder, [6 * BUNDLE], BUNDLE)
+            arguments = self._sorter.finish(recorder, [6 * QUADS_PER_INSTANCE], QUADS_PER_INSTANCE)
         pipeline = Pipeline(
-            SHADER, OPAQUE_OUTPUTS if colors else (), flags | flags_of(LISTED=arguments), "write"
+            SHADER, OPAQUE_OUTPUTS if colors else (), flags | flags_of(CULLED_ON_GPU=arguments), "write"
         )
         with recorder.render_pass(colors, depth) as drawing:
             encoder = drawing.use(pipeline, resources)
@@ -136,3 +147,29 @@ class BillboardPainter(Painter[Billboards]):
                 encoder.draw_indexed_indirect(arguments, 0)
             else:
                 draw_quads(encoder, 0, slots)
+
+
+def _draw_blended(
+    own_flags: frozenset[str],
+    own: Resources,
+    start: int,
+    stop: int,
+    drawing: Pass,
+    flags: frozenset[str],
+    resources: Resources,
+) -> None:
+    pipeline = Pipeline(SHADER, BLENDED_OUTPUTS, own_flags | flags & FRAME_FLAGS | {"BLENDED"}, "test")
+    draw_quads(drawing.use(pipeline, {**resources, **own}), start, stop)
+
+
+def _draw_hits(
+    own_flags: frozenset[str],
+    atlas: Resources,
+    arrays: dict[str, NDArray[np.generic]],
+    drawing: Pass,
+    flags: frozenset[str],
+    resources: Resources,
+) -> None:
+    pipeline = Pipeline(SHADER, HIT_OUTPUTS, own_flags - {"LIT"} | flags | {"BLENDED"}, "write")
+    uploaded = {name: drawing.recorder.put(array) for name, array in arrays.items()}
+    draw_quads(drawing.use(pipeline, {**resources, **atlas, **uploaded}), 0, len(arrays["order"]))

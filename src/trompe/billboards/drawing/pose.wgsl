@@ -1,23 +1,20 @@
 // Where a billboard's quad lies and what it shows, for the camera or for the sun (CASTER).
 
-#include "billboards/drawing/facing.wgsl"
-#include "render/shading/quad.wgsl"
 #include "gpu/noise.wgsl"
 #include "render/shading/image_cells.wgsl"
+#include "render/shading/quad.wgsl"
+#include "render/shading/surface.wgsl"
 #include <BillboardConstants>
-#include <Look>
-#include <Stage>
+#include <Billboard>
+#include <BatchUniforms>
 #include <Style>
 
-@group(1) @binding(0) var<uniform> stage: Stage;
+@group(1) @binding(0) var<uniform> batch: BatchUniforms;
 @group(1) @binding(1) var<uniform> camera: View;
 @group(1) @binding(2) var<storage> styles: array<Style>;
 @group(1) @binding(3) var<storage> positions: array<f32>;
-@group(1) @binding(4) var<storage> looks: array<Look>;
+@group(1) @binding(4) var<storage> billboards: array<Billboard>;
 @group(1) @binding(5) var<storage> cells: array<ImageCell>;
-
-// In radians.
-const CYCLE = 6.2831853;
 
 struct Pose {
     // The pivot, the bottom left corner, and the bottom and left sides.
@@ -27,31 +24,31 @@ struct Pose {
     lean: vec3f,
     // With straight alpha, which is 0 if there is nothing to draw.
     color: vec4f,
-    playing: Playing,
+    flipbook: FlipbookState,
 }
 
-// A flipbook's picture, the next one, and how far it is on the way there.
-struct Playing {
+// The current picture, the next one, and the progress of the crossfade between them.
+struct FlipbookState {
     picture: u32,
     next: u32,
     progress: f32,
     is_on: bool,
 }
 
-fn style_of(look: Look) -> Style {
-#if SEVERAL
-    return styles[look.style];
+fn style_of(billboard: Billboard) -> Style {
+#if SEVERAL_STYLES
+    return styles[billboard.style];
 #else
     return styles[0];
 #endif
 }
 
-fn pose_of(slot: u32, look: Look, style: Style) -> Pose {
+fn pose_of(slot: u32, billboard: Billboard, style: Style) -> Pose {
     let anchored = vec3f(positions[3u * slot], positions[3u * slot + 1u], positions[3u * slot + 2u]);
     var pose: Pose;
-    pose.centre = anchored + stage.anchor;
-    pose.playing = playing_now(look, style);
-    pose.color = unpacked_color(look.color);
+    pose.centre = anchored + batch.anchor;
+    pose.flipbook = flipbook_state(billboard, style);
+    pose.color = unpacked_color(billboard.color);
 
     // Sizes follow the camera, even in a shadow map.
     let ahead = dot(-pose.centre, camera.back);
@@ -62,29 +59,46 @@ fn pose_of(slot: u32, look: Look, style: Style) -> Pose {
     scale *= mix(style.scaling.z, style.scaling.w, ramp(range, style.scaling.xy));
     pose.color.a *= distance_fade(range, style.fade);
 #endif
-    let shape = cells[pose.playing.picture].size;
-    let width = select(look.size.x, look.size.y * shape.x / shape.y, look.size.x < 0.0);
-    var size = vec2f(width, look.size.y) * scale;
+    let shape = cells[pose.flipbook.picture].size;
+    let width = select(billboard.size.x, billboard.size.y * shape.x / shape.y, billboard.size.x < 0.0);
+    var size = vec2f(width, billboard.size.y) * scale;
 
-    var is_drawn = size.x > 0.0 && size.y > 0.0 && style.shown > 0u && pose.playing.is_on;
+    var is_drawn = size.x > 0.0 && size.y > 0.0 && style.shown > 0u && pose.flipbook.is_on;
 #if CASTER
     is_drawn &= style.casts_shadow > 0u;
 #endif
     pose.color.a *= f32(is_drawn);
 
     var axes = mat2x3f(view.right, view.up);
-#if TURNING
-    axes = quad_axes(style.facing, pose.centre, look.axis);
-    size.y += look.length;
+#if OWN_AXES
+    axes = quad_axes(style.facing, pose.centre, billboard.axis);
+    size.y += billboard.length;
 #endif
-    axes = rolled(axes, vec2f(cos(look.roll), sin(look.roll)));
+    axes = rolled(axes, vec2f(cos(billboard.roll), sin(billboard.roll)));
 #if SWAYING
-    pose.lean = style.wind * gust(anchored, look.id);
+    pose.lean = style.wind * gust(anchored, billboard.id);
     axes = mat2x3f(leaning(axes[0], pose.lean), leaning(axes[1], pose.lean));
 #endif
     pose.sides = mat2x3f(axes[0] * size.x, axes[1] * size.y);
-    pose.corner = pose.centre - pose.sides * look.pivot;
+    pose.corner = pose.centre - pose.sides * billboard.pivot;
     return pose;
+}
+
+// A quad's right and up, of unit length. With FACE_AXIS it rotates about `axis`; with FACE_EYE, `axis` points
+// up on the screen. Where that is undefined, as when the eye is on the axis, it follows the view.
+fn quad_axes(facing: u32, centre: vec3f, axis: vec3f) -> mat2x3f {
+    if facing == FACE_VIEW {
+        return mat2x3f(view.right, view.up);
+    }
+    let to_eye = direction_or(eye_offset(centre), 1e-30, view.back);
+    let up = select(axis, to_eye, facing == FACE_EYE);
+    let fallback = direction_or(view.right - up * dot(view.right, up), 1e-8, view.up);
+    let right = direction_or(cross(axis, to_eye), 1e-8, fallback);
+    return mat2x3f(right, select(axis, cross(to_eye, right), facing == FACE_EYE));
+}
+
+fn direction_or(vector: vec3f, least_squared: f32, fallback: vec3f) -> vec3f {
+    return select(fallback, unit(vector), dot(vector, vector) > least_squared);
 }
 
 // A quad narrower than a sample would flicker as it fell between them, so it is drawn wider and fainter.
@@ -96,47 +110,47 @@ fn widen_to(sample: f32, pose: ptr<function, Pose>) {
     (*pose).color.a /= growth.x * growth.y;
 }
 
-// Of a quad that faces the view: its top and left sides in pixels, across and down.
+// The top and left sides, in pixels, of a quad that faces the view.
 fn sides_on_screen(pose: Pose) -> mat2x2f {
     let on_screen = mat2x3f(view.right, -view.up) * pixels_per_metre(view_distance(pose.centre));
     return mat2x2f(pose.sides[0] * on_screen, -pose.sides[1] * on_screen);
 }
 
-// How far across its picture a pixel to the right and a pixel down are.
-fn steps_for(sides: mat2x2f) -> mat2x2f {
+// The change in uv for one pixel to the right, and for one pixel down.
+fn uv_steps(sides: mat2x2f) -> mat2x2f {
     return mat2x2f(sides[1].y, -sides[0].y, -sides[1].x, sides[0].x) * (1.0 / max(determinant(sides), 1e-20));
 }
 
-fn playing_now(look: Look, style: Style) -> Playing {
-    var playing = Playing(style.first_picture + look.picture, style.first_picture + look.picture, 0.0, true);
+fn flipbook_state(billboard: Billboard, style: Style) -> FlipbookState {
+    var flipbook = FlipbookState(style.first_picture + billboard.picture, style.first_picture + billboard.picture, 0.0, true);
 #if FLIPBOOK
-    if style.reel > 0u {
-        let start = look.picture % style.reel;
-        // The nudge keeps a time such as 0.3 s at 10 a second from falling short of its picture.
-        let age = f32(style.clock - look.born) + (style.clock_rest - look.born_rest) + 1e-4;
-        let played = f32(start) + age + f32(style.loops * style.reel);
-        let turn = u32(clamp(played, 0.0, 4.0 * f32(style.reel)));
-        let next = select(min(turn + 1u, style.reel - 1u), turn + 1u, style.loops > 0u);
-        let pictures = playing.picture - start + vec2u(turn, next) % style.reel;
-        let is_on = style.loops > 0u || (age >= 0.0 && turn < style.reel);
-        playing = Playing(pictures.x, pictures.y, fract(played) * style.crossfade, is_on);
+    if style.flipbook_length > 0u {
+        let start = billboard.picture % style.flipbook_length;
+        // Without the 1e-4, rounding would show picture 2 at 0.3 s and 10 pictures a second.
+        let age = f32(style.clock - billboard.born) + (style.clock_rest - billboard.born_rest) + 1e-4;
+        let played = f32(start) + age + f32(style.loops * style.flipbook_length);
+        let index = u32(clamp(played, 0.0, 4.0 * f32(style.flipbook_length)));
+        let next = select(min(index + 1u, style.flipbook_length - 1u), index + 1u, style.loops > 0u);
+        let pictures = flipbook.picture - start + vec2u(index, next) % style.flipbook_length;
+        let is_on = style.loops > 0u || (age >= 0.0 && index < style.flipbook_length);
+        flipbook = FlipbookState(pictures.x, pictures.y, fract(played) * style.crossfade, is_on);
     }
 #endif
-    return playing;
+    return flipbook;
 }
 
-// From about -0.2 to 1: waves that roll across the ground, and each item's own flutter. All are of whole
-// cycles across the anchors' grid and in the gusts' period, so neither shows a seam.
+// The wind's strength, from about -0.2 to 1: waves that cross the ground, plus each item's own flutter.
+// Every wave repeats exactly over ANCHOR_SPACING and over GUST_PERIOD, so nothing jumps when those wrap.
 fn gust(anchored: vec3f, id: u32) -> f32 {
-    let place = vec3f(anchored.xz / ANCHOR_SPACING, -stage.gust_phase);
+    let place = vec3f(anchored.xz / ANCHOR_SPACING, -batch.gust_phase);
     let cycles = mat3x3f(53.0, 17.0, 131.0, 109.0, -61.0, 239.0, 23.0, 37.0, 47.0);
-    let waves = sin(CYCLE * fract(place * cycles));
-    let own = hash(id);
-    let flutter = sin(CYCLE * fract(stage.gust_phase * f32(420u + (own & 255u)) + f32(own >> 16u) / 65536.0));
+    let waves = sin(radians(360.0) * fract(place * cycles));
+    let seed = hash(id);
+    let flutter = sin(radians(360.0) * fract(batch.gust_phase * f32(420u + (seed & 255u)) + f32(seed >> 16u) / 65536.0));
     return 0.4 + dot(waves, vec3f(0.26, 0.12, 0.12)) + 0.1 * flutter;
 }
 
-// Sheared by its height, and lowered so that what stands upright keeps its length.
+// A direction sheared by the wind. A vertical one keeps its length.
 fn leaning(direction: vec3f, lean: vec3f) -> vec3f {
     return direction + (unit(vec3f(0.0, 1.0, 0.0) + lean) - vec3f(0.0, 1.0, 0.0)) * direction.y;
 }

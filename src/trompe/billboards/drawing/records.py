@@ -1,4 +1,4 @@
-"""Billboards as pose.wgsl reads them: a `Look` for each item, and a `Style` for each collection."""
+"""Billboards as pose.wgsl reads them: a `Billboard` for each item, and a `Style` for each collection."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,24 +13,29 @@ from trompe.render.quads import packed_colors
 from trompe.scene.quads import fade_limits
 
 SHADER = "billboards/drawing/billboard.wgsl"
-# The frame's flags that mean anything to it. Others would only compile the same shader again.
+# The frame's flags that this shader reads. Any others would only compile the same shader again.
 FRAME_FLAGS = BLENDING_FLAGS | {"FOG", "SHADOWS"}
 
-# Positions are kept from a point of a grid this wide, near the camera. Gusts repeat across it, and in time.
+# The spacing of the grid of anchors, in metres: see batch.py. Gusts repeat over it, and over these seconds.
 ANCHOR_SPACING = 1024.0
 GUST_PERIOD = 600.0
 
 UNLIT, LIT, SHADOWED = range(3)
 FACE_VIEW, FACE_EYE, FACE_AXIS = range(3)
-share_constants("Facings", FACE_VIEW=FACE_VIEW, FACE_EYE=FACE_EYE, FACE_AXIS=FACE_AXIS)
+# The billboards that the GPU's culling leaves are drawn in instances of this many.
+QUADS_PER_INSTANCE = 256
 share_constants(
     "BillboardConstants",
     ANCHOR_SPACING=ANCHOR_SPACING,
+    QUADS_PER_INSTANCE=QUADS_PER_INSTANCE,
+    FACE_VIEW=FACE_VIEW,
+    FACE_EYE=FACE_EYE,
+    FACE_AXIS=FACE_AXIS,
     **{f"{name.upper()}_NORMALS": index for index, name in enumerate(NORMALS)},
 )
 
-LOOK = Record(
-    "Look",
+BILLBOARD = Record(
+    "Billboard",
     size="vec2f",
     pivot="vec2f",
     axis="vec3f",
@@ -52,7 +57,7 @@ STYLE = Record(
     clock="i32",
     clock_rest="f32",
     first_picture="u32",
-    reel="u32",  # 0 if it does not play
+    flipbook_length="u32",  # 0 if it does not play
     loops="u32",
     crossfade="f32",
     pixels_per_unit="f32",  # 0 for metres
@@ -62,25 +67,27 @@ STYLE = Record(
     normals="u32",
     takes_weather="u32",
     threshold="f32",
-    treatment="vec4f",  # additive, softness, fog, and light: UNLIT, LIT or SHADOWED
+    additive="f32",
+    softness="f32",
+    takes_fog="f32",
+    lighting="f32",  # UNLIT, LIT or SHADOWED
 )
 # anchor: relative to the camera. gust_phase: from 0 to 1.
-STAGE = Record("Stage", anchor="vec3f", gust_phase="f32")
+BATCH_UNIFORMS = Record("BatchUniforms", anchor="vec3f", gust_phase="f32")
 
 _FACINGS = {"view": FACE_VIEW, "eye": FACE_EYE}
 
 
-def look_settings(billboards: Billboards) -> tuple[object, ...]:
-    """The settings that `looks_of` and `spans_of` depend on."""
-    names = ("facing", "stretch", "fps", "loop", "units", "scale_by_distance")
-    return tuple(getattr(billboards, name) for name in names)
+def record_settings(billboards: Billboards) -> tuple[object, ...]:
+    """The settings that `records_of` depends on."""
+    return billboards.facing, billboards.stretch, billboards.fps, billboards.loop
 
 
-def looks_of(billboards: Billboards, rows: Ints | slice, style: int) -> NDArray[np.void]:
+def records_of(billboards: Billboards, rows: Ints | slice, style: int) -> NDArray[np.void]:
     """A removed item has no size."""
     items = billboards.items
     ids = items["id"][rows]
-    looks = LOOK.pack(
+    records = BILLBOARD.pack(
         len(ids),
         size=items["size"][rows] * items.alive[rows, None],
         pivot=items["pivot"][rows],
@@ -92,34 +99,25 @@ def looks_of(billboards: Billboards, rows: Ints | slice, style: int) -> NDArray[
         style=style,
     )
     if billboards.fps:
-        looks["born"], looks["born_rest"] = flipbook_clock(billboards, items["born"][rows])
+        records["born"], records["born_rest"] = flipbook_clock(billboards, items["born"][rows])
     if billboards.facing == "velocity":
         velocities = items["velocity"][rows]
         speeds = np.linalg.norm(velocities, axis=1, keepdims=True)
-        np.divide(velocities, speeds, out=looks["axis"], where=speeds > 0)
-        looks["length"] = speeds[:, 0] * billboards.stretch
-    return looks
-
-
-def spans_of(billboards: Billboards, looks: NDArray[np.void]) -> Floats:
-    """The most that each may cover across or down, if it faces the view. In pixels, it is negated."""
-    widths, heights = np.asarray(looks["size"], np.float32).T
-    widths = np.where(widths < 0, heights * billboards.pictures.widest, widths)
-    spans = np.where(looks["roll"] == 0, np.maximum(widths, heights), np.hypot(widths, heights))
-    scale = max(scale for _, scale in billboards.scale_by_distance or [(0, 1)])
-    return np.asarray(np.multiply(spans, -scale if billboards.units == "px" else scale))
+        np.divide(velocities, speeds, out=records["axis"], where=speeds > 0)
+        records["length"] = speeds[:, 0] * billboards.stretch
+    return records
 
 
 def flipbook_clock(billboards: Billboards, seconds: ArrayLike) -> tuple[NDArray[np.int32], Floats]:
-    """Whole pictures and the rest, which a shader can subtract after days of play."""
+    """Time in pictures, as a whole part and a rest. That keeps differences exact after days of play."""
     pictures = np.asarray(seconds) * billboards.fps
     if billboards.loop:
-        pictures = pictures % billboards.pictures.reel
+        pictures = pictures % billboards.pictures.flipbook_length
     return split_steps(pictures, 1)
 
 
 def style_of(billboards: Billboards, first_picture: int) -> NDArray[np.void]:
-    """All but what changes with the frame."""
+    """The fields that change with the frame are left at zero."""
     (near, near_scale), (far, far_scale) = billboards.scale_by_distance or ((0, 1), (0, 1))
     return STYLE.pack(
         fade=fade_limits(billboards.fade_near, billboards.fade_far),
@@ -127,7 +125,7 @@ def style_of(billboards: Billboards, first_picture: int) -> NDArray[np.void]:
         wind=billboards.wind,
         facing=_FACINGS.get(billboards.facing, FACE_AXIS),
         first_picture=first_picture,
-        reel=billboards.pictures.reel if billboards.fps else 0,
+        flipbook_length=billboards.pictures.flipbook_length if billboards.fps else 0,
         loops=billboards.loop,
         crossfade=billboards.crossfade,
         pixels_per_unit=billboards.units == "px",
@@ -135,11 +133,14 @@ def style_of(billboards: Billboards, first_picture: int) -> NDArray[np.void]:
         normals=NORMALS.index(billboards.normals),
         takes_weather=takes_weather(billboards),
         threshold=billboards.threshold,
-        treatment=(billboards.alpha == "add", billboards.softness, billboards.fog, light_of(billboards)),
+        additive=billboards.alpha == "add",
+        softness=billboards.softness,
+        takes_fog=billboards.fog,
+        lighting=lighting_of(billboards),
     )
 
 
-def light_of(billboards: Billboards) -> int:
+def lighting_of(billboards: Billboards) -> int:
     return (SHADOWED if billboards.receives_shadow else LIT) if billboards.lit else UNLIT
 
 
@@ -151,12 +152,12 @@ def takes_weather(billboards: Billboards) -> bool:
 
 
 def flags_for(billboards: Billboards) -> frozenset[str]:
-    """The parts of the shaders that it needs."""
+    """The shader features that this collection needs."""
     is_cut_out = billboards.alpha == "cutout"
     return flags_of(
         CUT_OUT=is_cut_out,
         ADDITIVE=billboards.alpha == "add",
-        TURNING=billboards.facing != "view",
+        OWN_AXES=billboards.facing != "view",
         VARYING_LEVEL=billboards.facing != "view" or (billboards.fps and billboards.crossfade),
         FLIPBOOK=billboards.fps,
         CROSSFADE=billboards.fps and billboards.crossfade,

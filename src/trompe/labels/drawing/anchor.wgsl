@@ -1,8 +1,8 @@
 // Whether a point is hidden by the hits of a picture, which the includer reads in `hit_at(sample)`.
 //
 // A point that lies on a surface must not be hidden by it, however slanted that is. So the point shows if any
-// of the four pixels round it is clear, or would be if its surface were carried on, flat, as far as the point.
-// That also serves for a point outside the picture.
+// of the four pixels round it is clear, or would be if its surface were extended as a plane to the point.
+// That also handles a point outside the picture.
 
 #include "render/shading/hits.wgsl"
 #include "render/shading/view.wgsl"
@@ -25,7 +25,7 @@ fn is_point_clear(at: vec2f, distance: f32) -> bool {
     return is_clear;
 }
 
-// The slope is measured `away` from the point, since on the other side may be a fold.
+// The slope is measured `away` from the point, since the surface may fold on the other side.
 fn is_pixel_clear(pixel: vec2i, away: vec2i, point: vec2f, own: f32) -> bool {
     let hit = hit_of(pixel);
     let surface = nearness(hit_distance(hit));
@@ -35,7 +35,7 @@ fn is_pixel_clear(pixel: vec2i, away: vec2i, point: vec2f, own: f32) -> bool {
     return surface + dot(slope, point - vec2f(pixel)) <= own;
 }
 
-// From a hit to a pixel beside it, if that shows the same thing.
+// The change in nearness from a hit to a pixel beside it, or 0 if that shows another object.
 fn rise(hit: vec2u, pixel: vec2i) -> f32 {
     let next = hit_of(clamp(pixel, vec2i(0), vec2i(view.size) - 1));
     return select(0.0, nearness(hit_distance(next)) - nearness(hit_distance(hit)), next.x == hit.x);
@@ -45,7 +45,7 @@ fn hit_of(pixel: vec2i) -> vec2u {
     return hit_at(vec2u(pixel) * SAMPLES_A_SIDE);
 }
 
-// It changes evenly from pixel to pixel of a flat surface.
+// Unlike distance, this is linear in pixels across a flat surface.
 fn nearness(distance: f32) -> f32 {
     return select(-distance, 1.0 / distance, view.perspective > 0.0);
 }

@@ -12,11 +12,11 @@
 @group(1) @binding(1) var<storage> labels: array<Label>;
 @group(1) @binding(2) var<storage> order: array<u32>;
 
-struct Stand {
+struct LabelPose {
     // The pixel where the text's box meets its first baseline.
     origin: vec2f,
     pixels_from_ems: mat2x2f,
-    // At which it is tested for depth.
+    // The view distance for the depth test.
     distance: f32,
     // Fogged, faded and premultiplied.
     fill: vec4f,
@@ -31,29 +31,29 @@ fn tested_distance(centre: vec3f) -> f32 {
     return max(view_distance(centre) - style.depth_bias, view.near);
 }
 
-fn stand_of(label: Label) -> Stand {
+fn pose_of(label: Label) -> LabelPose {
     let centre = centre_of(label);
     let distance = view_distance(centre);
     let pixels_per_unit = select(pixels_per_metre(distance), style.pixel_ratio, style.pixel_ratio > 0.0);
     let anchor = pixel_of(centre) + label.offset * vec2f(1.0, -1.0) * pixels_per_unit;
-    let turn = label.turn * label.size * pixels_per_unit;
-    let pixels_from_ems = mat2x2f(turn.x, -turn.y, -turn.y, -turn.x);
+    let rotation = label.rotation * label.size * pixels_per_unit;
+    let pixels_from_ems = mat2x2f(rotation.x, -rotation.y, -rotation.y, -rotation.x);
     let box = vec2f(label.width, ASCENT + DESCENT + (label.lines - 1.0) * style.line_spacing);
-    return Stand(
+    return LabelPose(
         snapped(anchor + pixels_from_ems * (vec2f(0.0, box.y - ASCENT) - label.pivot * box)),
         pixels_from_ems,
         tested_distance(centre),
-        shown(label.color, centre),
-        shown(label.outline_color, centre),
+        faded_color(label.color, centre),
+        faded_color(label.outline_color, centre),
     );
 }
 
-// Not at quite a half, where round numbers land and would waver between two pixels.
+// It does not round at exactly a half: round numbers often land there, and would jump between two pixels.
 fn snapped(pixel: vec2f) -> vec2f {
     return select(pixel, floor(pixel + 0.505), bool(style.snap));
 }
 
-fn shown(packed: vec2u, centre: vec3f) -> vec4f {
+fn faded_color(packed: vec2u, centre: vec3f) -> vec4f {
     var color = unpacked_color(packed);
 #if FOG
     color = vec4f(fogged(color.rgb, view_distance(centre)), color.a);

@@ -1,11 +1,11 @@
-// Lays out the quads of each label in `order`, in the picture or else on a sheet of plates: see lettering.py.
+// Lays out the quads of each label in `order`, in the picture or INTO_BITMAPS: see glyph_quads.py.
 
 #include "labels/drawing/label.wgsl"
 #include <GlyphCell>
 #include <FieldConstants>
 #include <GlyphQuad>
 #include <Letter>
-#include <LetteringConstants>
+#include <GlyphConstants>
 
 struct Blocks {
     labels: u32,
@@ -16,13 +16,13 @@ struct Blocks {
 @group(2) @binding(1) var<storage> cells: array<GlyphCell>;
 @group(2) @binding(2) var<storage> blocks: Blocks;
 @group(2) @binding(3) var<storage, read_write> quads: array<GlyphQuad>;
-#if ON_PLATES
-#include <LabelPlate>
-@group(2) @binding(4) var<storage> plates: array<LabelPlate>;
+#if INTO_BITMAPS
+#include <LabelBitmap>
+@group(2) @binding(4) var<storage> bitmaps: array<LabelBitmap>;
 #endif
 
-// Under this many pixels to the em, a glyph has too little ink to give any up to glare.
-const LEAST_EM_FOR_GLARE = 11.0;
+// Under this many pixels to the em, the weight correction shrinks with the glyph, or it would erase strokes.
+const MIN_CORRECTED_EM = 11.0;
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
@@ -31,37 +31,73 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     }
     let row = order[thread.x];
     let label = labels[row];
-    var stand = stand_of(label);
-#if ON_PLATES
-    stand = Stand(plates[row].origin, stand.pixels_from_ems, 0.5, vec4f(1.0), vec4f(0.0, 1.0, 0.0, 1.0));
+    var pose = pose_of(label);
+#if INTO_BITMAPS
+    pose = LabelPose(bitmaps[row].origin, pose.pixels_from_ems, 0.5, vec4f(1.0), vec4f(0.0, 1.0, 0.0, 1.0));
 #endif
-    let glare = GLARE / max(length(stand.pixels_from_ems[0]), LEAST_EM_FOR_GLARE);
-    let widening = (vec2f(0.0, label.outline) + label.darkness * glare) * TEXELS_PER_EM;
-    let step = stand.pixels_from_ems[0] / TEXELS_PER_EM;
-    let fill = packed_color(stand.fill);
-    let outline = packed_color(stand.outline);
+    let correction = WEIGHT_CORRECTION / max(length(pose.pixels_from_ems[0]), MIN_CORRECTED_EM);
+    let widening = (vec2f(0.0, label.outline) + label.darkness * correction) * TEXELS_PER_EM;
+    let step = pose.pixels_from_ems[0] / TEXELS_PER_EM;
+    let fill = packed_color(pose.fill);
+    let outline = packed_color(pose.outline);
     let first = first_quad(thread.x);
     let outlines = quads_of(row) - label.letters;
 
     for (var i = 0u; i < label.letters; i++) {
         let letter = letters[label.first_letter + i];
-        let line = vec2f((label.width - letter.line_width) * style.align, -letter.line * style.line_spacing);
         let along = vec2f(letter.x, letter.y) + cells[letter.cell].bearing / TEXELS_PER_EM;
-        let from_origin = snapped(stand.pixels_from_ems * line) + stand.pixels_from_ems * along;
-        // In steps that add up exactly, so that a plate is the same wherever on its sheet it lies.
-        let corner = stand.origin + round(from_origin * 256.0) / 256.0;
-        var quad = GlyphQuad(corner, step, outline, widening.yx, stand.distance, letter.cell, row);
+        let from_origin = snapped(pose.pixels_from_ems * line_start(label, letter)) + pose.pixels_from_ems * along;
+        // In steps that add up exactly, so that a bitmap is the same wherever in its atlas it lies.
+        let corner = pose.origin + round(from_origin * 256.0) / 256.0;
+        var quad = GlyphQuad(corner, step, outline, widening.yx, pose.distance, letter.cell, row, 0u);
+#if TRANSLUCENT
+        // A quad reaches half a pixel past its widened ink, and snapping moves a line by up to as much.
+        let overlaps = overlapping_neighbours(label, i, 2.0 * widening + (1.0 + f32(style.snap)) / length(step));
+        quad.overlaps = overlaps.y;
+#endif
         // If there is no outline, the fill takes its place.
         quads[first + i] = quad;
         quad.color = fill;
         quad.widening = widening.xx;
+#if TRANSLUCENT
+        // A fill looks only at the fills before it.
+        quad.overlaps = overlaps.x & ((1u << NEIGHBOURS) - 1u);
+#endif
         quads[first + outlines + i] = quad;
     }
 }
 
-fn first_quad(turn: u32) -> u32 {
-    var first = blocks.first_quads[turn / BLOCK];
-    for (var earlier = turn - turn % BLOCK; earlier < turn; earlier++) {
+// In ems, from the label's origin.
+fn line_start(label: Label, letter: Letter) -> vec2f {
+    return vec2f((label.width - letter.line_width) * style.align, -letter.line * style.line_spacing);
+}
+
+#if TRANSLUCENT
+// For each of two distances in texels, a mask of the letters whose ink comes that near to this one's.
+// Bit 0 is the letter that is NEIGHBOURS before it.
+fn overlapping_neighbours(label: Label, index: u32, distances: vec2f) -> vec2u {
+    let own = ink_box(label, index);
+    var masks = vec2u(0u);
+    for (var other = index - min(index, NEIGHBOURS); other < min(index + NEIGHBOURS + 1u, label.letters); other++) {
+        let box = ink_box(label, other);
+        let gaps = max(box.xy - own.zw, own.xy - box.zw);
+        let is_near = vec2f(max(gaps.x, gaps.y)) < distances;
+        masks |= vec2u(is_near) * (u32(other != index) << (other + NEIGHBOURS - index));
+    }
+    return masks;
+}
+
+// The least and greatest corners, in texels.
+fn ink_box(label: Label, index: u32) -> vec4f {
+    let letter = letters[label.first_letter + index];
+    let corner = (line_start(label, letter) + vec2f(letter.x, letter.y)) * TEXELS_PER_EM + cells[letter.cell].bearing;
+    return vec4f(corner, corner + cells[letter.cell].ink);
+}
+#endif
+
+fn first_quad(rank: u32) -> u32 {
+    var first = blocks.first_quads[rank / BLOCK];
+    for (var earlier = rank - rank % BLOCK; earlier < rank; earlier++) {
         first += quads_of(order[earlier]);
     }
     return first;

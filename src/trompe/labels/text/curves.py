@@ -1,4 +1,4 @@
-"""Glyphs' outlines as the shaders want them: gentle quadratic curves, none of which turns back in y."""
+"""Glyphs' outlines for the shaders: quadratic curves that bend little, and are monotonic in y."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,8 +12,8 @@ from trompe.labels.text.fonts import Glyph
 
 # In ems: a quarter of a pixel when an em fills a 4K screen.
 TOLERANCE = 1e-4
-# The nearest point of a curve that turns no more than this is found in a few of Newton's steps.
-MAX_TURN = np.radians(50)
+# The nearest point of a curve that bends no more than this is found in a few of Newton's steps.
+MAX_BEND = np.radians(50)
 
 Point = tuple[float, float]
 
@@ -31,7 +31,7 @@ def _cubics(glyph: Glyph) -> list[Sequence[Point]]:
     """Strokes that overlap are merged, or their hidden edges would show as seams."""
     path = pathops.Path()
     glyph.typeface.font.draw_glyph_with_pen(glyph.id, path.getPen())
-    with suppress(pathops.PathOpsError):  # seams are better than no glyph
+    with suppress(pathops.PathOpsError):  # a glyph with seams is better than none
         path = pathops.simplify(path, keep_starting_points=False)
     cubics: list[Sequence[Point]] = []
     start = pen = (0.0, 0.0)
@@ -39,12 +39,12 @@ def _cubics(glyph: Glyph) -> list[Sequence[Point]]:
         if verb == pathops.PathVerb.MOVE:
             start = pen = given[0]
         elif (points := (pen, *(given or [start]))) != (pen, pen):
-            cubics.append(_raised(points))
+            cubics.append(_as_cubic(points))
             pen = points[-1]
     return cubics
 
 
-def _raised(points: Sequence[Point]) -> Sequence[Point]:
+def _as_cubic(points: Sequence[Point]) -> Sequence[Point]:
     """A line, a quadratic or a cubic, as a cubic."""
     if len(points) == 4:
         return points
@@ -57,8 +57,8 @@ def _to_quadratics(cubics: Floats) -> tuple[Floats, Ints]:
     """Each is cut in equal steps, and each piece is replaced by the quadratic through its ends and middle."""
     error = np.sqrt(3) / 36 * np.linalg.norm(np.diff(cubics, 3, axis=1)[:, 0], axis=1)
     legs = np.diff(cubics @ (1, 1j), axis=1)
-    turn = np.abs(np.angle(legs[:, 1:] * legs[:, :-1].conj() + 0)).sum(axis=1)
-    steps = np.ceil(np.maximum(np.cbrt(error / TOLERANCE), turn / MAX_TURN)).astype(np.int64).clip(1, 16)
+    bend = np.abs(np.angle(legs[:, 1:] * legs[:, :-1].conj() + 0)).sum(axis=1)
+    steps = np.ceil(np.maximum(np.cbrt(error / TOLERANCE), bend / MAX_BEND)).astype(np.int64).clip(1, 16)
     source, step = unroll(steps)
     start, middle, end = (_point_at(cubics[source], (step + part) / steps[source]) for part in (0, 0.5, 1))
     return np.stack([start, 2 * middle - (start + end) / 2, end], axis=1), source

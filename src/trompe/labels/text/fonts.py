@@ -26,6 +26,23 @@ _OUTLINE_TABLES = {"glyf", "CFF ", "CFF2"}
 _COLOR_TABLES = {"sbix", "CBDT", "COLR", "SVG "}
 # How far strokes are thickened in a family that has no bold, in ems.
 _EMBOLDENING = 0.02
+_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
+_NAME, _STYLE = hb.OTNameIdPredefined, hb.StyleTag
+
+Fonts = PathLike | list[PathLike] | tuple[PathLike, ...] | None
+
+# Each list has the usual sans-serif families of Linux, Windows and macOS, in that order.
+_LATIN = ("noto sans", "segoe ui", "helvetica neue", "dejavu sans", "liberation sans", "arial")
+_BY_LANGUAGE = {
+    "zh": ("noto sans cjk sc", "noto sans sc", "wenquanyi micro hei", "microsoft yahei", "hiragino sans gb"),
+    "zh-hant": ("noto sans cjk tc", "noto sans tc", "microsoft jhenghei", "heiti tc"),
+    "ja": ("noto sans cjk jp", "noto sans jp", "ipaexgothic", "yu gothic ui", "meiryo", "hiragino sans"),
+    "ko": ("noto sans cjk kr", "noto sans kr", "nanumgothic", "malgun gothic", "apple sd gothic neo"),
+    "ar": ("noto sans arabic", "noto naskh arabic", "segoe ui", "geeza pro"),
+    "he": ("noto sans hebrew", "segoe ui", "arial hebrew"),
+}
+_ASCII = bytes(range(32, 127)).decode()
+_TRADITIONAL_CHINESE = {"hant", "tw", "hk", "mo"}
 
 
 class Typeface:
@@ -102,11 +119,6 @@ def bundled_face() -> hb.Face:
     return hb.Face(font.font_bytes)
 
 
-_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
-
-_NAME, _STYLE = hb.OTNameIdPredefined, hb.StyleTag
-
-
 class SystemFonts:
     """families: the faces of each, by its name in lower case. by_full_name: as "dejavu sans bold"."""
 
@@ -120,15 +132,15 @@ class SystemFonts:
                 self.families[family.lower()].append(face)
                 self.by_full_name.setdefault((face.get_name(_NAME.FULL_NAME) or family).lower(), face)
 
-    def plainest(self, family: str, weight: float) -> hb.Face:
+    def plain_face(self, family: str, weight: float) -> hb.Face:
         """The face of a family that is upright, of normal width and nearest to `weight`."""
 
-        def oddness(face: hb.Face) -> tuple[float, ...]:
+        def mismatch(face: hb.Face) -> tuple[float, ...]:
             style = hb.Font(face).get_style_value
             slant = style(_STYLE.ITALIC) + abs(style(_STYLE.SLANT_ANGLE))
             return slant, abs(style(_STYLE.WIDTH) - 100), abs(style(_STYLE.WEIGHT) - weight)
 
-        return min(self.families[family], key=oddness)
+        return min(self.families[family], key=mismatch)
 
 
 def system_fonts() -> SystemFonts:
@@ -161,22 +173,6 @@ def _faces_under(folders: tuple[Path, ...]) -> Iterator[hb.Face]:
             if path.suffix.lower() in _SUFFIXES:
                 with suppress(hb.HarfBuzzError):  # one unreadable file must not cost the others
                     yield from faces_in(hb.Blob.from_file_path(path))
-
-
-Fonts = PathLike | list[PathLike] | tuple[PathLike, ...] | None
-
-# Each list has the usual sans-serif families of Linux, Windows and macOS, in that order.
-_LATIN = ("noto sans", "segoe ui", "helvetica neue", "dejavu sans", "liberation sans", "arial")
-_BY_LANGUAGE = {
-    "zh": ("noto sans cjk sc", "noto sans sc", "wenquanyi micro hei", "microsoft yahei", "hiragino sans gb"),
-    "zh-hant": ("noto sans cjk tc", "noto sans tc", "microsoft jhenghei", "heiti tc"),
-    "ja": ("noto sans cjk jp", "noto sans jp", "ipaexgothic", "yu gothic ui", "meiryo", "hiragino sans"),
-    "ko": ("noto sans cjk kr", "noto sans kr", "nanumgothic", "malgun gothic", "apple sd gothic neo"),
-    "ar": ("noto sans arabic", "noto naskh arabic", "segoe ui", "geeza pro"),
-    "he": ("noto sans hebrew", "segoe ui", "arial hebrew"),
-}
-_ASCII = bytes(range(32, 127)).decode()
-_TRADITIONAL_CHINESE = {"hant", "tw", "hk", "mo"}
 
 
 class FontStack:
@@ -235,7 +231,7 @@ def _families_for(system: SystemFonts, language: str) -> list[str]:
 
 @cache
 def _installed(system: SystemFonts, family: str, weight: int) -> Typeface:
-    return Typeface(system.plainest(family, weight), weight)
+    return Typeface(system.plain_face(family, weight), weight)
 
 
 @cache

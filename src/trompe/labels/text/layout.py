@@ -18,7 +18,7 @@ from trompe.errors import TrompeError
 from trompe.labels.text.fonts import Fonts, FontStack, Glyph
 from trompe.labels.text.runs import HAN, Run, han_language, split_runs
 
-# A line's box reaches this far above and below its baseline in every font. That centres capitals in it.
+# A line's box extends this far above and below its baseline in every font. That centres capitals in it.
 ASCENT, DESCENT = 0.96, 0.24
 ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 
@@ -30,7 +30,7 @@ Letter = tuple[Glyph, float, float]
 class Layout:
     """glyphs: those with ink, from left to right, line by line.
     places: four numbers for each: x and y from the start of its baseline, its line, and that line's width.
-    ink: how far it gets in any line: left of the start, below the baseline, right of the end, and above.
+    ink: its largest extent in any line: left of the start, below the baseline, right of the end, and above.
     missing: the characters that no font has. Each is drawn as a box.
     """
 

@@ -17,6 +17,11 @@ LATIN, HAN = "Latn", "Hani"
 _LANGUAGES = {"Arab": "ar", "Hebr": "he", "Hang": "ko", "Hira": "ja", "Kana": "ja"}
 _CJK_LANGUAGES = ("zh", "ja", "ko")
 
+_RIGHT_TO_LEFT_CLASSES = {"R", "AL", "AN", "RLE", "RLO", "RLI"}
+_AS_TAGS = {code: 0xE0000 + code for code in b"<>0123456789"}
+_FROM_TAGS = {chr(tag): chr(code) for code, tag in _AS_TAGS.items()}
+_MARKS = ("\N{LEFT-TO-RIGHT MARK}", "\N{RIGHT-TO-LEFT MARK}")
+
 
 class Run(NamedTuple):
     start: int
@@ -106,14 +111,13 @@ def _is_invisible(character: str) -> bool:
     return is_control or "VARIATION SELECTOR" in unicodedata.name(character, "")
 
 
-_RIGHT_TO_LEFT_CLASSES = {"R", "AL", "AN", "RLE", "RLO", "RLI"}
-_AS_TAGS = {code: 0xE0000 + code for code in b"<>0123456789"}
-_FROM_TAGS = {chr(tag): chr(code) for code, tag in _AS_TAGS.items()}
-_MARKS = ("\N{LEFT-TO-RIGHT MARK}", "\N{RIGHT-TO-LEFT MARK}")
-
-
 def left_to_right(line: str) -> list[tuple[int, bool]]:
-    """Each character's index, and whether it runs from right to left."""
+    """Each character's index in visual order, and whether it runs from right to left.
+
+    python-bidi returns only the reordered text. So each character is followed by its index, spelled in
+    Unicode's invisible tag characters. The algorithm keeps those with the character before them, so they come
+    back in visual order, and spelled backwards where the text runs from right to left.
+    """
     if _RIGHT_TO_LEFT_CLASSES.isdisjoint(map(unicodedata.bidirectional, line)):
         return [(index, False) for index in range(len(line))]
     tagged = "".join(

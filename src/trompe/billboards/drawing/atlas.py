@@ -1,4 +1,4 @@
-"""The pictures of several collections, packed on one texture with mips, as sheet.wgsl reads them."""
+"""The pictures of several collections, packed in one texture with mips, as atlas.wgsl reads them."""
 
 import math
 from itertools import accumulate
@@ -19,15 +19,14 @@ from trompe.render.shading.image_cells import image_cells
 MAX_SIDE = 8192
 
 
-class Sheet:
+class Atlas:
     """threshold: at which the pictures are cut out, or None if they are blended.
 
-    firsts: the index at which each collection's pictures start.
+    first_picture: the index at which each collection's pictures start.
     """
 
     def __init__(self, distinct: list[Pictures], threshold: float | None) -> None:
-        self.threshold = threshold
-        self.firsts = dict(zip(distinct, accumulate(map(len, distinct), initial=0), strict=False))
+        self.first_picture = dict(zip(distinct, accumulate(map(len, distinct), initial=0), strict=False))
         arrays = [array for pictures in distinct for array in pictures.arrays]
         self.picture_count = len(arrays)
 
@@ -37,19 +36,19 @@ class Sheet:
             pixels[..., 3] = _centred_on(threshold)[pixels[..., 3]]
         cutoff = None if threshold is None else 0.5
         self.resources: Resources = {
-            "sheet": upload_with_mips(recorder, pixels, srgb=True, has_alpha=True, cutoff=cutoff),
-            "sheet_sampler": sampler(),
-            "sheet_scale": upload_buffer(1 / np.array(packing.size, np.float32), "UNIFORM"),
+            "atlas": upload_with_mips(recorder, pixels, srgb=True, has_alpha=True, cutoff=cutoff),
+            "atlas_sampler": sampler(),
+            "atlas_scale": upload_buffer(1 / np.array(packing.size, np.float32), "UNIFORM"),
             "cells": upload_buffer(image_cells(packing)),
         }
         recorder.submit()
 
 
 def _centred_on(threshold: float) -> Bytes:
-    """A table that moves this alpha to one half.
+    """A look-up table for alpha that maps `threshold` to one half.
 
-    Filtering then puts a hard edge midway between its texels, so a thin line covers as much close up as its
-    mips do from afar. Cut at 0.3, it would be 40% wider.
+    Filtering then puts a hard edge midway between two texels, so a thin line has the same coverage close up
+    as in its mips. If it were cut at 0.3, it would be 40% wider.
     """
     first = math.ceil(255 * threshold)
     below, above = np.linspace(0, 127, first), np.linspace(255, 128, 256 - first)[::-1]

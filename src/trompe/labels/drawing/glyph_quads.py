@@ -15,11 +15,13 @@ from trompe.gpu.shaders import flags_of
 from trompe.labels.drawing.placement import Placement
 from trompe.labels.labels import Labels
 
-# From this many pixels to the em, a field's rounded corners would show, and the curves take over.
+# Above this many pixels to the em, a distance field's corners look round, so the curves are used.
 MAGNIFIED_EM = 40.0
-# The host tells where the quads of every so many labels start, and the kernel counts on from there.
+# The host gives the first quad of each block of this many labels. The kernel counts on from there.
 BLOCK = 32
-share_constants("LetteringConstants", MAGNIFIED_EM=MAGNIFIED_EM, BLOCK=BLOCK)
+# How many glyphs on each side of one may overlap it. Marks count as glyphs.
+NEIGHBOURS = 2
+share_constants("GlyphConstants", MAGNIFIED_EM=MAGNIFIED_EM, BLOCK=BLOCK, NEIGHBOURS=NEIGHBOURS)
 
 QUAD = Record(
     "GlyphQuad",
@@ -30,6 +32,7 @@ QUAD = Record(
     distance="f32",
     cell="u32",
     row="u32",
+    overlaps="u32",  # for translucent labels: a bit for each neighbouring quad that overlaps this one
 )
 # As many as any adapter can bind.
 MAX_QUADS = (1 << 27) // QUAD.size
@@ -37,32 +40,33 @@ MAX_QUADS = (1 << 27) // QUAD.size
 GLYPH_SHADER = "labels/drawing/glyph.wgsl"
 
 
-class Lettering:
-    """The quads of labels, in the order given. `starts` has each label's first, and then their number."""
+class GlyphQuads:
+    """The quads of labels, in the order given. `starts` has each label's first quad, and then `count`."""
 
     def __init__(self, labels: Labels, placement: Placement) -> None:
         items = labels.items
         layers = 1 + (items["outline"][placement.rows] > 0)
         self.starts = np.concatenate([[0], np.cumsum(items["letters"][placement.rows] * layers)])
-        self._count, self.quads = len(placement.rows), int(self.starts[-1])
+        self._label_count, self.count = len(placement.rows), int(self.starts[-1])
         self.flags = flags_of(
             MAGNIFIED=placement.ems.max() > 0.99 * MAGNIFIED_EM,
             TRANSLUCENT=labels.fade_near or labels.fade_far or items["opacity"][placement.rows].min() < 1,
         )
-        if self.quads > MAX_QUADS:
+        if self.count > MAX_QUADS:
             raise TrompeError(
-                f"the labels in view need {self.quads:,} quads, past the limit of {MAX_QUADS:,}; "
+                f"the labels in view need {self.count:,} quads, past the limit of {MAX_QUADS:,}; "
                 "thin them out with declutter=True or fade_far"
             )
 
     def lay_out(
-        self, recorder: Recorder, flags: frozenset[str], resources: Resources, room: Scratch
+        self, recorder: Recorder, flags: frozenset[str], resources: Resources, scratch: Scratch
     ) -> Resources:
         """Returns the resources to draw with."""
         resources = {
             **resources,
-            "blocks": recorder.put(np.append(self._count, self.starts[::BLOCK]).astype(np.uint32)),
-            "quads": Span(room.of(self.quads * QUAD.size), 0, self.quads * QUAD.size),
+            "blocks": recorder.put(np.append(self._label_count, self.starts[::BLOCK]).astype(np.uint32)),
+            "quads": Span(scratch.of(self.count * QUAD.size), 0, self.count * QUAD.size),
         }
-        recorder.dispatch(Kernel("labels/drawing/lay_out.wgsl", flags=flags), resources, self._count)
+        kernel = Kernel("labels/drawing/lay_out.wgsl", flags=flags | self.flags & {"TRANSLUCENT"})
+        recorder.dispatch(kernel, resources, self._label_count)
         return resources

@@ -1,4 +1,4 @@
-// Notes for each label in `order` whether anything opaque hides its anchor: see anchors.py.
+// Notes for each label in `order` whether anything opaque hides its anchor: see batch.py.
 
 #include "labels/drawing/anchor.wgsl"
 #include "labels/drawing/label.wgsl"
@@ -16,7 +16,7 @@
 @group(3) @binding(4) var<storage, read_write> counters: array<atomic<u32>>;
 #endif
 
-// How many pixels' width an impostor's surface may stand before its model's.
+// An impostor's surface may be this many pixel widths nearer than its model's.
 const IMPOSTOR_ERROR = 4.0;
 
 @compute @workgroup_size(64)

@@ -1,0 +1,170 @@
+"""What one renderer keeps of one collection of labels, and the draws that it makes for a frame."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import wgpu
+from numpy.typing import NDArray
+
+from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.gpu.buffers import Scratch, Span, create_buffer, read_buffer
+from trompe.gpu.mirror import Mirror
+from trompe.gpu.pipelines import Kernel, Pipeline
+from trompe.gpu.recorder import Pass, Recorder, Resources
+from trompe.gpu.shaders import flags_of
+from trompe.labels.drawing.bitmap_cache import BITMAP_SHADER, LabelBitmapCache
+from trompe.labels.drawing.glyph_atlas import GlyphAtlas
+from trompe.labels.drawing.glyph_quads import GLYPH_SHADER, GlyphQuads
+from trompe.labels.drawing.gpu_labels import GpuLabels, style_record
+from trompe.labels.drawing.placement import Placement
+from trompe.labels.labels import PER_PIXEL, Labels
+from trompe.render.blending import BLENDED_OUTPUTS, BLENDING_FLAGS, HIT_OUTPUTS
+from trompe.render.counters import declare_gpu_counts
+from trompe.render.painter import FrameJob
+from trompe.render.quads import draw_quads, sorted_far_to_near
+from trompe.render.shading.view import view_record
+from trompe.render.targets import no_hits
+
+declare_gpu_counts("LabelCounters", "labels")
+
+
+class Anchors:
+    """Which labels' anchors are not hidden by anything opaque, in one frame.
+
+    `buffer` has a flag for each row of each tested collection, from that collection's index in `firsts`.
+    Each frame has its own, since a frame's ids may be drawn after later frames.
+    """
+
+    def __init__(self, job: FrameJob, shown: Sequence[Labels]) -> None:
+        self._job = job
+        can_hide = bool(job.layer) or not job.canvas.is_blank
+        tested = [labels for labels in shown if labels.depth_test and can_hide]
+        *firsts, total = accumulate((labels.items.rows_used for labels in tested), initial=0)
+        self.firsts = dict(zip(tested, firsts, strict=True))
+        self._size = 4 * total
+
+    @cached_property
+    def buffer(self) -> wgpu.GPUBuffer:
+        return create_buffer(self._size)
+
+    @cached_property
+    def _impostor_ids(self) -> Span:
+        job = self._job
+        scatters = {id for each, id in job.scene.others().items() if each.takes_decals}
+        return job.recorder.put(np.array(job.hit_ids.span_of(scatters), np.uint32))
+
+    def test(self, own: Resources, count: int, *, counted: bool) -> None:
+        """Test the first `count` labels of the "order" in `own`. counted: add the visible ones to `Stats`."""
+        job = self._job
+        resources = {
+            **job.resources,
+            **job.layer_resources,
+            **own,
+            "count": job.recorder.put(np.array([count], np.uint32)),
+            "opaque_hits": no_hits() if job.canvas.is_blank else job.canvas.hits.view,
+            "clear_anchors": self.buffer,
+            "impostor_ids": self._impostor_ids,
+            "counters": job.counters.buffer,
+        }
+        flags = flags_of(SUPERSAMPLED=job.quality.supersampled, LAYER=job.layer, COUNTED=counted)
+        job.recorder.dispatch(Kernel("labels/drawing/test_anchors.wgsl", flags=flags), resources, count)
+
+    def read(self) -> dict[Labels, Bools]:
+        """By row. It waits for all that the frame has drawn so far."""
+        self._job.recorder.submit(midway=True)
+        are_clear = read_buffer(self.buffer, np.uint32) > 0
+        return {labels: are_clear[first:] for labels, first in self.firsts.items()}
+
+
+class LateHits(NamedTuple):
+    """The labels' ids. They may be drawn after later frames, so `copies` holds what those overwrite."""
+
+    quads: GlyphQuads
+    flags: frozenset[str]
+    lasting: Resources
+    copies: dict[str, NDArray[Any]]
+
+    def draw(self, drawing: Pass, flags: frozenset[str], resources: Resources) -> None:
+        recorder = Recorder()
+        resources = {
+            **resources,
+            **self.lasting,
+            **{name: recorder.put(array) for name, array in self.copies.items()},
+        }
+        laid_out = self.quads.lay_out(recorder, frozenset(), resources, Scratch())
+        recorder.submit()
+        pipeline = Pipeline(GLYPH_SHADER, HIT_OUTPUTS, flags | self.flags | self.quads.flags, depth="write")
+        draw_quads(drawing.use(pipeline, laid_out), 0, self.quads.count)
+
+
+class LabelDraw(NamedTuple):
+    """Labels from far to near, as `TransparentRun` draws them. starts: see `GlyphQuads`."""
+
+    distances: Floats
+    starts: Ints
+    shader: str
+    flags: frozenset[str]
+    resources: Resources
+    hits: LateHits
+
+    def draw(self, start: int, stop: int, drawing: Pass, flags: frozenset[str], resources: Resources) -> None:
+        pipeline = Pipeline(self.shader, BLENDED_OUTPUTS, flags & BLENDING_FLAGS | self.flags, depth="test")
+        encoder = drawing.use(pipeline, {**resources, **self.resources})
+        draw_quads(encoder, int(self.starts[start]), int(self.starts[stop]))
+
+
+class LabelBatch:
+    def __init__(self, labels: Labels, atlas: GlyphAtlas) -> None:
+        self._labels, self._atlas = labels, atlas
+        self._quads = Scratch()
+        self._start_over()
+
+    def refresh(self) -> None:
+        if self._gpu.is_outgrown:
+            self._start_over()
+        self._gpu.refresh()
+
+    def test_anchors(self, job: FrameJob, rows: Ints, anchors: Anchors) -> None:
+        """Test these rows now, so that the host can read the result before it declutters."""
+        style = style_record(self._labels, job, 0, anchors.firsts[self._labels])
+        own = {"order": job.recorder.put(rows.astype(np.uint32)), "style": job.recorder.put(style)}
+        anchors.test({**self._gpu.resources, **own}, len(rows), counted=False)
+
+    def prepare(self, job: FrameJob, placement: Placement, first_hit: int, anchors: Anchors) -> LabelDraw:
+        labels, gpu = self._labels, self._gpu
+        order, distances = sorted_far_to_near(placement.distances - labels.depth_bias)
+        rows = placement.rows[order]
+        moved = np.flatnonzero(self._order.host[: len(rows)] != rows)
+        self._order.write(moved, rows[moved])
+        style = style_record(labels, job, first_hit, anchors.firsts.get(labels, 0))
+        lasting = gpu.resources
+        own = {"order": self._order.buffer, "style": job.recorder.put(style)}
+
+        # Decluttering has already left out what is hidden.
+        is_anchored = labels.depth_test is True and labels in anchors.firsts and not labels.declutter
+        hiding = flags_of(ANCHORED=is_anchored, PER_PIXEL=labels.depth_test == PER_PIXEL)
+        if is_anchored:
+            lasting = {**lasting, "clear_anchors": anchors.buffer}
+            anchors.test({**lasting, **own}, len(rows), counted=True)
+        else:
+            job.counters.counts["labels"] += len(rows)
+
+        quads = GlyphQuads(labels, placement.only(order))
+        copies = {"view": view_record(job.view), "style": style, "order": rows.astype(np.uint32)}
+        hits = LateHits(quads, hiding, lasting, {**copies, "labels": gpu.labels.snapshot()})
+        fog = flags_of(FOG=labels.fog and job.scene.fog)
+        if job.shortcuts and (bitmaps := self._bitmaps.prepare(placement, style, job.quality.supersampled)):
+            starts = np.arange(len(rows) + 1)
+            return LabelDraw(
+                distances, starts, BITMAP_SHADER, hiding | fog, {**lasting, **own, **bitmaps}, hits
+            )
+        laid_out = quads.lay_out(job.recorder, fog, {**job.resources, **lasting, **own}, self._quads)
+        return LabelDraw(distances, quads.starts, GLYPH_SHADER, hiding | quads.flags, laid_out, hits)
+
+    def _start_over(self) -> None:
+        self._gpu = GpuLabels(self._labels.items, self._atlas)
+        self._bitmaps = LabelBitmapCache(self._labels, self._gpu)
+        self._order = Mirror(len(self._gpu.labels.array), np.uint32)
