@@ -7,16 +7,13 @@ from shapes import baked, disc, floor, globe, panel, tree
 
 import trompe as tp
 from trompe.billboards.drawing.tiled import blender
-from trompe.gpu.adapters import is_software
-from trompe.gpu.device import device
+from trompe.gpu.costs import costs
 from trompe.render.blending import MAX_PIECES, TransparentDraw, TransparentRun, far_to_near
 from trompe.render.quads import sorted_far_to_near
 
 WHITE = np.full((4, 4, 3), 255, np.uint8)
 
-only_in_software = pytest.mark.skipif(
-    not is_software(device().adapter), reason="hardware needs no tiled sprites"
-)
+only_in_software = pytest.mark.skipif(not costs().tiles_sprites, reason="hardware needs no tiled sprites")
 
 
 def veils(positions, colors, opacity=0.5, **options):
@@ -196,7 +193,7 @@ def test_no_pixel_changes_much_once_a_crowd_is_enough_to_tile(among, monkeypatch
     other = tp.Scatter(baked(tree()), [(0, -2.5, 0)]) if among == "impostors" else crowd("add")
     things, camera = [crowd("blend"), other], tp.Camera((0, 3, 6), (0, 0, 0))
     tiled = draw(things, camera, "fast", (99, 67), background="black")
-    monkeypatch.setattr(blender, "MIN_SPRITES", 10_000)
+    monkeypatch.setattr(costs(), "min_tiled_sprites", 10_000)
     assert changed_pixels(tiled, draw(things, camera, "fast", (99, 67), background="black"), by=12) == 0
 
 

@@ -8,7 +8,7 @@ from pictures import assert_same_frame, coverage, draw, front
 from PIL import Image
 
 import trompe as tp
-from trompe.gpu import mirror
+from trompe.gpu import tables
 
 WHITE = np.full((4, 4, 3), 255, np.uint8)
 GREYS = np.array([[40, 120], [200, 250]], np.uint8).repeat(16, 0).repeat(16, 1)
@@ -119,11 +119,18 @@ def test_later_items_take_what_was_given_to_all_and_keep_no_hold_on_arrays():
     assert tuple(frame.rgba[32, 32]) == (255, 0, 0, 255)
 
 
+def test_a_size_reads_back_with_the_width_that_its_picture_gives():
+    items = tp.Billboards([np.ones((2, 6)), np.ones((4, 2))], np.zeros((3, 3)), size=2, image_index=[0, 1, 0])
+    items.update([2], size=(5, 1))
+    assert items.size.tolist() == [[6, 2], [1, 2], [5, 1]]
+    assert items.get("size", [1]).tolist() == [[1, 2]]
+
+
 def test_editing_one_of_many_uploads_only_that_one(monkeypatch):
     scene, renderer, written = tp.Scene(), tp.Renderer((8, 8), "fast"), []
     items = scene.add(tp.Billboards(WHITE, np.random.default_rng(0).uniform(-50, 50, (10_000, 3))))
     renderer.render(scene, front())
-    monkeypatch.setattr(mirror, "write_buffer", lambda buffer, array, offset: written.append(len(array)))
+    monkeypatch.setattr(tables, "write_buffer", lambda buffer, array, offset: written.append(len(array)))
     renderer.render(scene, front())
     items.update([5000], positions=(0, 0, 0), color="red")
     renderer.render(scene, front())

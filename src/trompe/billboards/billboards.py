@@ -4,12 +4,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from trompe.arguments import finite_array, number, one_of, require, vector
 from trompe.billboards.pictures import Pictures
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.arrays import Floats
 from trompe.scene.items import Collection, Items
 from trompe.scene.options import (
     COLOR,
@@ -22,7 +22,6 @@ from trompe.scene.options import (
     Option,
     Options,
     directions,
-    given_to_all,
     require_images,
     sides,
     within,
@@ -90,12 +89,12 @@ def _scale_curve(name: str, value: Any) -> tuple[Pair, Pair] | None:
 
 
 class Billboards(Collection):
-    """Pictures that turn to the camera, all drawn in one call.
+    """Pictures that face the camera, all drawn in one call.
 
     image: a path, a Pillow image or an array; or a list of them, which are packed together.
     grid: (columns, rows), to cut each image into pictures, row by row.
 
-    For each item, or one value for all. `add` takes them too, and `update` changes them:
+    For each item, or one value for all. `add` and `update` take them too, and attributes read them back:
     size: the height, 1 by default, with the width that the picture's shape gives; or (width, height).
     pivot: the point of the picture that lies at the position, by default its middle. (0, 0) is bottom left.
     roll: degrees anticlockwise about the pivot.
@@ -126,6 +125,7 @@ class Billboards(Collection):
     """
 
     painter = "trompe.billboards.drawing.painter:BillboardPainter"
+    _options = OPTIONS
 
     units = Setting(partial(one_of, choices=UNITS))
     facing = Setting(partial(one_of, choices=FACINGS))
@@ -191,12 +191,9 @@ class Billboards(Collection):
         self.casts_shadow, self.receives_shadow, self.wind = casts_shadow, receives_shadow, wind
         self._pictures = Pictures(image, grid)
 
-        points = self._new_positions(positions)
         given = {"size": size, "pivot": pivot, "roll": roll, "color": color, "opacity": opacity}
         given |= {"image_index": image_index, "born": born, "axis": axis, "velocity": velocity}
-        values = self._checked({"positions": points, **given}, len(points))
-        self._defaults = OPTIONS.defaults | given_to_all(values)
-        self.items.add(len(points), values)
+        self.items.add(*self._first_values(positions, given))
 
     @property
     def pictures(self) -> Pictures:
@@ -214,7 +211,7 @@ class Billboards(Collection):
     def farthest(self, view: View) -> float:
         items = self.items
         # However a quad rotates and leans, it stays within a few of its own sides.
-        side = items["size"].max(initial=0) * max(self._pictures.max_aspect, 1) * self.max_scale
+        side = items["size"].max(initial=0) * max(self._pictures.aspects.max(), 1) * self.max_scale
         side += 2 * self.stretch * np.abs(items["velocity"]).max(initial=0)
         radius = 4 * side * (1 + np.abs(items["pivot"]).max(initial=0))
         is_flat = self.facing in ("view", "eye") and not np.any(self.wind)
@@ -224,19 +221,13 @@ class Billboards(Collection):
             view.distances((items["positions"] - view.origin).T).max(initial=0) + radius * (not is_flat)
         )
 
-    def add(self, positions: ArrayLike, **options: ArrayLike | None) -> Ints:
-        """Add items, and return their ids. Single values given to the constructor are the defaults."""
-        points = self._new_positions(positions)
-        values = self._checked({"positions": points, **options}, len(points))
-        return self.items.add(len(points), self._defaults | values)
-
-    def update(
-        self, ids: ArrayLike | None = None, *, positions: ArrayLike | None = None, **options: ArrayLike | None
-    ) -> None:
-        """Change what is given, for some items or for all. After an error, nothing has changed."""
-        chosen = self.items.rows_of(ids)
-        given = options if positions is None else {"positions": positions, **options}
-        self.items.update(chosen, self._checked(given, self.items.count_of(chosen)))
+    def get(self, name: str, ids: ArrayLike | None = None) -> NDArray[Any]:
+        """A copy of one option's values, for `ids` or for every item. A size is always (width, height)."""
+        values = super().get(name, ids)
+        if name == "size":
+            natural = values[:, 1] * self._pictures.aspects[super().get("image_index", ids)]
+            values[:, 0] = np.where(values[:, 0] == NATURAL_WIDTH, natural, values[:, 0])
+        return values
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in ("image", "grid"):
@@ -246,6 +237,6 @@ class Billboards(Collection):
         super().__setattr__(name, value)
 
     def _checked(self, given: dict[str, Any], count: int) -> Columns:
-        values = OPTIONS.checked(given, count)
+        values = super()._checked(given, count)
         require_images(values, len(self._pictures))
         return values

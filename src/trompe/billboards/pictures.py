@@ -3,6 +3,8 @@
 from hashlib import sha256
 from typing import Any
 
+import numpy as np
+
 from trompe.arguments import vector, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bytes
@@ -14,7 +16,7 @@ MAX_PICTURES = 65_536
 class Pictures:
     """They compare by content, so that pictures which several collections share are packed once.
 
-    flipbook_length: how many pictures a flipbook plays. max_aspect: the greatest ratio of width to height.
+    flipbook_length: how many pictures a flipbook plays. aspects: each one's width over its height.
     """
 
     def __init__(self, image: Any, grid: Any) -> None:
@@ -26,7 +28,7 @@ class Pictures:
         images = load_images(image)
         self.arrays = [cell for each in images for cell in _cut(each, columns, rows)]
         self.flipbook_length = len(images) if columns * rows == 1 else columns * rows
-        self.max_aspect = max(array.shape[1] / array.shape[0] for array in self.arrays)
+        self.aspects = np.array([array.shape[1] / array.shape[0] for array in self.arrays])
         self._digests = tuple((array.shape, sha256(array.data).digest()) for array in self.arrays)
         self._hash = hash(self._digests)
 

@@ -19,7 +19,7 @@ from trompe.arguments import number, one_of
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Ints
 from trompe.labels.text.fonts import Fonts
-from trompe.labels.text.layout import ALIGNMENTS, Typesetter
+from trompe.labels.text.layout import ALIGNMENTS, COLUMNS, Typesetter
 from trompe.scene.items import Collection, Items
 from trompe.scene.options import (
     COLOR,
@@ -30,7 +30,6 @@ from trompe.scene.options import (
     Columns,
     Option,
     Options,
-    given_to_all,
     within,
 )
 from trompe.scene.quads import PIVOT, UNITS, distance_range
@@ -66,12 +65,6 @@ def _depth_test_mode(name: str, value: Any) -> bool | str:
     if isinstance(value, str) and value != PER_PIXEL:
         raise TrompeError(f"{name} must be True, False or {PER_PIXEL!r}, not {value!r}")
     return PER_PIXEL if isinstance(value, str) else bool(value)
-
-
-def _new_items() -> Items:
-    """The users' columns, then each text's `Layout` and those of its numbers that every frame needs."""
-    shaped = {"layout": "O", "width": "f4", "lines": "i4", "ink": "(4,)f4", "letters": "i4"}
-    return Items(MAX_LABELS, texts=object, characters="i4", **OPTIONS.dtypes, **shaped)
 
 
 def _checked_texts(texts: Any, count: int, other_characters: int) -> list[str]:
@@ -120,7 +113,7 @@ Texts = str | Iterable[str]
 class Labels(Collection):
     """Texts at positions. docs/labels.md has the whole table of options.
 
-    Each of these takes one value or one for each label, and is changed with `update`:
+    Each of these takes one value or one for each label. It is changed with `update`, and reads back:
     size: of the font's em, in `units`. By default 16 pixels, or 1 metre.
     outline: its width as a share of `size`, up to 0.25. By default 0.1, in black round white.
     pivot: the point of the text's box at the position, by default its middle. (0, 0) is bottom left.
@@ -140,6 +133,7 @@ class Labels(Collection):
     """
 
     painter = "trompe.labels.drawing.painter:LabelPainter"
+    _options = OPTIONS
 
     units = Setting(partial(one_of, choices=UNITS))
     align = Setting(partial(one_of, choices=ALIGNMENTS))
@@ -184,7 +178,7 @@ class Labels(Collection):
         visible: bool = True,
         layers: int = 1,
     ) -> None:
-        super().__init__(_new_items(), visible, layers)
+        super().__init__(Items(MAX_LABELS, **OPTIONS.dtypes, **COLUMNS), visible, layers)
         self.units, self.align, self.line_spacing, self.snap = units, align, line_spacing, snap
         self.depth_test, self.depth_bias = depth_test, depth_bias
         self.declutter, self.spacing = declutter, spacing
@@ -193,31 +187,18 @@ class Labels(Collection):
         given = {"size": size, "color": color, "opacity": opacity, "outline": outline}
         given |= {"outline_color": outline_color, "pivot": pivot, "offset": offset}
         given |= {"roll": roll, "priority": priority}
-        points = self._new_positions(positions)
-        values = self._checked({"positions": points, **given}, len(points))
-        self._defaults = self._checked(dict.fromkeys(given), 1) | given_to_all(values)
-        self._add(len(points), texts, values)
+        self._add(*self._first_values(positions, given), texts)
 
-    def add(self, positions: ArrayLike, texts: Texts, **options: ArrayLike | None) -> Ints:
+    def add(self, positions: ArrayLike, texts: Texts, **options: Any) -> Ints:  # type: ignore[override]
         """Add labels, and return their ids. Single values given to the constructor are the defaults."""
-        points = self._new_positions(positions)
-        return self._add(len(points), texts, self._checked({"positions": points, **options}, len(points)))
+        return self._add(*self._new_values(positions, options), texts)
 
-    def update(
-        self,
-        ids: ArrayLike | None = None,
-        *,
-        texts: Texts | None = None,
-        positions: ArrayLike | None = None,
-        **options: ArrayLike | None,
-    ) -> None:
+    def update(self, ids: ArrayLike | None = None, *, texts: Texts | None = None, **options: Any) -> None:
         """Change what is given, for some labels or for all. After an error, nothing has changed."""
-        chosen = self.items.rows_of(ids)
-        given = options if positions is None else {"positions": positions, **options}
-        values = self._checked(given, self.items.count_of(chosen))
+        rows, values = self._changed_values(ids, options)
         if texts is not None:
-            values |= self._rewritten(chosen, texts)
-        self.items.update(chosen, values)
+            values |= self._replacing_texts(rows, texts)
+        self.items.update(rows, values)
 
     @property
     def texts(self) -> list[str]:
@@ -242,7 +223,7 @@ class Labels(Collection):
 
     @font.setter
     def font(self, font: Fonts) -> None:
-        self._set_again(Typesetter(font, self.bold, self.language))
+        self._reshape(Typesetter(font, self.bold, self.language))
 
     @property
     def bold(self) -> bool:
@@ -250,7 +231,7 @@ class Labels(Collection):
 
     @bold.setter
     def bold(self, bold: bool) -> None:
-        self._set_again(Typesetter(self.font, bold, self.language))
+        self._reshape(Typesetter(self.font, bold, self.language))
 
     @property
     def language(self) -> str | None:
@@ -258,7 +239,7 @@ class Labels(Collection):
 
     @language.setter
     def language(self, language: str | None) -> None:
-        self._set_again(Typesetter(self.font, self.bold, language))
+        self._reshape(Typesetter(self.font, self.bold, language))
 
     def __getstate__(self) -> dict[str, Any]:
         """Layouts hold open fonts, so a copy shapes its texts again."""
@@ -272,17 +253,17 @@ class Labels(Collection):
     def _checked(self, given: dict[str, Any], count: int) -> Columns:
         if "size" in given and given["size"] is None:
             given = given | {"size": DEFAULT_SIZES[self.units]}
-        return OPTIONS.checked(given, count)
+        return super()._checked(given, count)
 
-    def _add(self, count: int, texts: Texts, values: Columns) -> Ints:
+    def _add(self, count: int, values: Columns, texts: Texts) -> Ints:
         shaped = self._typesetter.set(_checked_texts(texts, count, self._characters))
-        return self.items.add(count, self._defaults | values | shaped)
+        return self.items.add(count, values | shaped)
 
-    def _rewritten(self, chosen: Ints | slice, texts: Texts) -> dict[str, Any]:
-        count, others = self.items.count_of(chosen), self._characters - self.items["characters"][chosen].sum()
-        return self._typesetter.set(_checked_texts(texts, count, others))
+    def _replacing_texts(self, rows: Ints | slice, texts: Texts) -> Columns:
+        others = self._characters - self.items["characters"][rows].sum()
+        return self._typesetter.set(_checked_texts(texts, self.items.count_of(rows), others))
 
-    def _set_again(self, typesetter: Typesetter) -> None:
+    def _reshape(self, typesetter: Typesetter) -> None:
         self.items.update(self.items.rows_of(None), typesetter.set(self.texts))
         self._typesetter = typesetter
 

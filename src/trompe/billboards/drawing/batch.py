@@ -31,9 +31,9 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Ints
 from trompe.geometry.transforms import project
 from trompe.gpu.device import device
-from trompe.gpu.mirror import Mirror
 from trompe.gpu.recorder import Resources
 from trompe.gpu.shaders import flags_of
+from trompe.gpu.tables import BufferTable, as_slice
 from trompe.render.painter import FrameJob
 from trompe.render.quads import sorted_far_to_near
 from trompe.render.shading.view import view_record
@@ -111,7 +111,7 @@ class Batch:
 
     def far_to_near(self, view: View) -> tuple[NDArray[np.uint32], NDArray[np.float32]]:
         """The slots of the shown members, and their view distances."""
-        back, positions = view.axes[2], self._positions.array[: self.slots]
+        back, positions = view.axes[2], self._positions.host[: self.slots]
         distances = np.float32(back @ (view.origin - self._anchor)) - project(back.astype("f4"), positions.T)
         if sum(len(member.billboards) for member in self.shown) == self.slots:
             return sorted_far_to_near(distances)
@@ -139,8 +139,8 @@ class Batch:
         for index, room in enumerate(rooms if sum(rooms) <= limit else counts):
             self.members[index] = Member(self.members[index].billboards, first, room)
             first += room
-        self._positions = Mirror(max(first, 1), "(3,)f4")
-        self._records = Mirror(max(first, 1), (np.uint32, BILLBOARD.size // 4))
+        self._positions = BufferTable(first, "(3,)f4")
+        self._records = BufferTable(first, (np.uint32, BILLBOARD.size // 4))
 
     def _upload_changes(self, member: Member, index: int, has_anchor_moved: bool) -> None:
         billboards, items = member.billboards, member.billboards.items
@@ -151,15 +151,15 @@ class Batch:
         since = -1 if has_anchor_moved else member.revision
         if (rows := _changed_rows(items, ["positions"], since)) is not None:
             positions, anchor = items["positions"][rows], self._anchor
-            self._positions.write(member.first, rows, positions - anchor if anchor.any() else positions)
+            self._positions.write(rows, positions - anchor if anchor.any() else positions, member.first)
 
         if items.rows_used < member.used:
-            self._records.write(member.first, slice(0, member.used), np.zeros(1, np.uint32))
+            self._records.write(slice(0, member.used), np.zeros(1, np.uint32), member.first)
         settings = record_settings(billboards)
         since = member.revision if settings == member.settings else -1
         if (rows := _changed_rows(items, _RECORD_COLUMNS, since)) is not None:
             records = records_of(billboards, rows, index)
-            self._records.write(member.first, rows, records.view(np.uint32).reshape(len(records), -1))
+            self._records.write(rows, records.view(np.uint32).reshape(len(records), -1), member.first)
         member.used, member.revision, member.settings = items.rows_used, items.revision, settings
 
     def _styles(self, job: FrameJob) -> NDArray[np.void]:
@@ -184,4 +184,4 @@ def _changed_rows(items: Items, columns: list[str], since: int) -> Ints | slice 
     if all(items.column_revisions[name] <= since for name in columns):
         return None
     rows = items.changed_since(since)
-    return None if not len(rows) else slice(0, len(rows)) if len(rows) == items.rows_used else rows
+    return as_slice(rows) if len(rows) else None

@@ -25,6 +25,7 @@ from trompe.billboards.drawing.records import (
 )
 from trompe.billboards.drawing.tiled.blender import TiledBlender
 from trompe.gpu.buffers import Scratch
+from trompe.gpu.costs import costs
 from trompe.gpu.pipelines import Kernel, Pipeline
 from trompe.gpu.recorder import Attachment, Pass, Resources
 from trompe.gpu.shaders import flags_of
@@ -35,9 +36,6 @@ from trompe.render.quads import draw_quads, quad_indices
 from trompe.render.shading.view import view_record
 from trompe.render.targets import OPAQUE_OUTPUTS
 from trompe.scene.view import View
-
-# Fewer than this are drawn in less time than culling them takes.
-SLOTS_WORTH_CULLING = 2000
 
 
 class _BatchKey(NamedTuple):
@@ -129,7 +127,7 @@ class BillboardPainter(Painter[Billboards]):
         recorder, slots = job.recorder, batch.slots
         resources = {**resources, **batch.resources}
         arguments = None
-        if job.culling and slots >= SLOTS_WORTH_CULLING:
+        if job.culling and slots >= costs().billboards_worth_culling:
             resources |= self._sorter.start(recorder, slots)
             resources["slots"] = recorder.put(np.array([slots], np.uint32))
             kernel = Kernel(

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.gpu.buffers import Scratch, Span, create_buffer, read_buffer
-from trompe.gpu.mirror import Mirror
 from trompe.gpu.pipelines import Kernel, Pipeline
 from trompe.gpu.recorder import Pass, Recorder, Resources
 from trompe.gpu.shaders import flags_of
+from trompe.gpu.tables import BufferTable
 from trompe.labels.drawing.bitmap_cache import BITMAP_SHADER, LabelBitmapCache
 from trompe.labels.drawing.glyph_atlas import GlyphAtlas
 from trompe.labels.drawing.glyph_quads import GLYPH_SHADER, GlyphQuads
@@ -167,4 +167,4 @@ class LabelBatch:
     def _start_over(self) -> None:
         self._gpu = GpuLabels(self._labels.items, self._atlas)
         self._bitmaps = LabelBitmapCache(self._labels, self._gpu)
-        self._order = Mirror(len(self._gpu.labels.array), np.uint32)
+        self._order = BufferTable(len(self._gpu.labels.host), np.uint32)

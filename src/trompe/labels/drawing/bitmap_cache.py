@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.buffers import Scratch
-from trompe.gpu.mirror import Mirror
 from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
+from trompe.gpu.tables import BufferTable
 from trompe.labels.drawing.glyph_atlas import HEIGHT_STEP, AtlasFull, ShelfPacker
 from trompe.labels.drawing.glyph_quads import GLYPH_SHADER, GlyphQuads
 from trompe.labels.drawing.gpu_labels import WEIGHT_CORRECTION, GpuLabels
@@ -44,8 +44,8 @@ class LabelBitmapCache:
 
     def __init__(self, labels: Labels, gpu: GpuLabels) -> None:
         self._labels, self._gpu = labels, gpu
-        room = len(gpu.labels.array)
-        self._records = Mirror(room, BITMAP.dtype)
+        room = len(gpu.labels.host)
+        self._records = BufferTable(room, BITMAP.dtype)
         self._keys = np.full((room, 8), np.nan)  # everything that each bitmap depends on
         self._packer = ShelfPacker(0, 0)
 
@@ -61,7 +61,7 @@ class LabelBitmapCache:
             return None
 
         keys = np.empty((len(rows), 8))
-        records = self._gpu.labels.array
+        records = self._gpu.labels.host
         keys[:, :5] = np.column_stack([placement.ems, *(records[name][rows] for name in _KEY_FIELDS)])
         keys[:, 5:] = ALIGNMENTS[labels.align], labels.line_spacing, supersampled
         new = np.flatnonzero((self._keys[rows] != keys).any(axis=1))
@@ -72,7 +72,7 @@ class LabelBitmapCache:
             except AtlasFull:
                 new, corners = np.arange(len(rows)), self._start_over(whole, area)
             bitmaps = BITMAP.pack(len(new), origin=corners - boxes[new, :2], corner=corners, size=sizes[new])
-            self._records.write(0, rows[new], bitmaps)
+            self._records.write(rows[new], bitmaps)
             self._draw(placement.only(new), style, supersampled)
             self._keys[rows[new]] = keys[new]
         return {"bitmaps": self._records.buffer, "bitmap_atlas": self._atlas.view}

@@ -5,17 +5,16 @@ still draw from the old ones.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Area, Ints
-from trompe.gpu.buffers import create_buffer, enlarged, power_of_two_above, write_buffer
 from trompe.gpu.device import max_texture_side
 from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.records import Record, share_constants
+from trompe.gpu.tables import WriteOnlyTable
 from trompe.gpu.textures import sampler
 from trompe.labels.text.curves import glyph_curves
 from trompe.labels.text.fonts import Glyph
@@ -35,6 +34,8 @@ CELL = Record(
     ink="vec2f",  # the size of the glyph itself, which starts SPREAD_OUT from the corner
     curves="vec2u",
 )
+# Three control points.
+CURVE_BYTES = 24
 FORMAT = "r8unorm"
 FIRST_SIDE = 512
 # Twenty ems, which is twice the widest ligature. A damaged font's glyph is cut off there.
@@ -44,7 +45,7 @@ MAX_CELL_SIDE = 1024
 class GlyphAtlas:
     def __init__(self) -> None:
         self._cell_of: dict[Glyph, int] = {}
-        self._cells, self._curves = AppendBuffer(), AppendBuffer()
+        self._cells, self._curves = WriteOnlyTable(0, CELL.size), WriteOnlyTable(0, CURVE_BYTES)
         self._packer = ShelfPacker(FIRST_SIDE, max_texture_side())
         self._fields = attachment((FIRST_SIDE, FIRST_SIDE), FORMAT)
 
@@ -133,21 +134,3 @@ class ShelfPacker:
             self.side = min(2 * self.side, self.limit)
         self._free[height] = x + width, y
         return x, y
-
-
-class AppendBuffer:
-    """Rows are only added, so whoever holds `buffer` can still read the earlier ones."""
-
-    def __init__(self) -> None:
-        self.buffer = create_buffer(1024)
-        self.length = 0
-
-    def append(self, rows: NDArray[Any]) -> int:
-        """Returns the index of the first. Every row ever given must be of one size."""
-        first, self.length = self.length, self.length + len(rows)
-        if len(rows):
-            stride = rows.nbytes // len(rows)
-            if self.length * stride > self.buffer.size:
-                self.buffer = enlarged(self.buffer, power_of_two_above(self.length * stride))
-            write_buffer(self.buffer, rows, first * stride)
-        return first

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from trompe.geometry.arrays import Ints
 from trompe.geometry.runs import starts_of
 from trompe.gpu.fixed_point import split_steps
-from trompe.gpu.mirror import Mirror
 from trompe.gpu.recorder import Resources
 from trompe.gpu.records import Record, share_constants
-from trompe.labels.drawing.glyph_atlas import AppendBuffer, GlyphAtlas
+from trompe.gpu.tables import BufferTable, WriteOnlyTable, as_slice
+from trompe.labels.drawing.glyph_atlas import GlyphAtlas
 from trompe.labels.labels import MAX_TOTAL_CHARACTERS, Labels
 from trompe.labels.text.layout import ALIGNMENTS, ASCENT, DESCENT
 from trompe.models.color import LUMINANCE
@@ -112,7 +112,7 @@ class GpuLabels:
     def __init__(self, items: Items, atlas: GlyphAtlas) -> None:
         self._items, self._atlas = items, atlas
         room = items.rows_used * 5 // 4 + 16
-        self.labels, self._letters = Mirror(room, LABEL.dtype), AppendBuffer()
+        self.labels, self._letters = BufferTable(room, LABEL.dtype), WriteOnlyTable(0, LETTER.size)
         self._layouts = np.full(room, None)
         self._first_letters = np.zeros(room, np.int64)
         self._revision = -1
@@ -139,8 +139,8 @@ class GpuLabels:
         if len(rows := items.changed_since(self._revision)):
             if items.column_revisions["layout"] > self._revision:
                 self._upload_letters(rows[self._layouts[rows] != items["layout"][rows]])
-            which = slice(0, len(rows)) if len(rows) == items.rows_used else rows
-            self.labels.write(0, which, label_records(items, which, self._first_letters[which]))
+            which = as_slice(rows)
+            self.labels.write(which, label_records(items, which, self._first_letters[which]))
         self._revision = items.revision
 
     def _upload_letters(self, rows: Ints) -> None:

@@ -20,6 +20,11 @@ from trompe.labels.text.runs import HAN, Run, han_language, split_runs
 
 # A line's box extends this far above and below its baseline in every font. That centres capitals in it.
 ASCENT, DESCENT = 0.96, 0.24
+# The columns of a collection that `Typesetter.set` fills: each text, its `Layout`, and numbers from both.
+COLUMNS = {"texts": "O", "layout": "O", "width": "f4", "lines": "i4", "ink": "(4,)f4"}
+COLUMNS |= {"letters": "i4", "characters": "i4"}
+# A warning names at most this many missing characters.
+_MOST_NAMED = 5
 ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 # A glyph with ink, and its x and y from the start of the baseline.
@@ -82,9 +87,6 @@ def _shape(line: str, run: Run, language: str) -> hb.Buffer:
     buffer.script, buffer.language = run.script, language or "und"
     hb.shape(run.typeface.font, buffer)
     return buffer
-
-
-_MOST_NAMED = 5
 
 
 class Typesetter:

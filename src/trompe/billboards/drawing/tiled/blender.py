@@ -21,9 +21,8 @@ from trompe.billboards.billboards import Billboards
 from trompe.billboards.drawing.atlas import Atlas
 from trompe.billboards.drawing.batch import Batch
 from trompe.geometry.arrays import Floats
-from trompe.gpu.adapters import is_software
 from trompe.gpu.buffers import Scratch, create_buffer
-from trompe.gpu.device import device
+from trompe.gpu.costs import costs
 from trompe.gpu.pipelines import Kernel, Output, Pipeline
 from trompe.gpu.recorder import Attachment, Pass, Recorder, Resources
 from trompe.gpu.records import Record, share_constants
@@ -43,8 +42,6 @@ MAX_PICTURES = 128
 CHUNK, BLOCKS = 1 << 20, 128
 # Mesa ends a thread's loops after 65,535 iterations in all, so one dispatch blends this much of a list.
 ROUND = 24_576
-# Tiling has a cost for each pixel of the picture, so it is slower than triangles for fewer sprites than this.
-SPRITES_PER_PIXEL, MIN_SPRITES = 0.01, 1000
 # Each tiled range of the blending order is a pass over the whole picture, with its own buffer.
 MAX_RANGES = 4
 # With more, the sort's counts or the result would be larger than some adapters can bind.
@@ -81,7 +78,7 @@ TILE_JOB = Record(
 # With these shader features, a billboard is more than a flat, tinted copy of one picture.
 _UNSUPPORTED = frozenset({"OWN_AXES", "SWAYING", "CROSSFADE", "LIT"})
 _SHADERS = "billboards/drawing/tiled"
-_FILL_CACHE = Pipeline(f"{_SHADERS}/cache.wgsl", (Output(CACHE_FORMAT),), frozenset({"FILL"}))
+_FILL_CACHE = Pipeline(f"{_SHADERS}/cache.wgsl", (Output(CACHE_FORMAT),), frozenset({"FILL_CACHE"}))
 _COMPOSITE = Pipeline(f"{_SHADERS}/composite.wgsl", BLENDED_OUTPUTS, depth="test")
 
 
@@ -108,7 +105,8 @@ class TiledBlender:
         """
         if not _can_tile(job, batch):
             return triangles
-        shortest = max(int(job.view.size[0] * job.view.size[1] * SPRITES_PER_PIXEL), MIN_SPRITES)
+        width, height = job.view.size
+        shortest = max(int(width * height * costs().tiled_sprites_per_pixel), costs().min_tiled_sprites)
         tiled: list[tuple[int, int, wgpu.GPUBuffer]] = []
 
         def prepare(start: int, stop: int) -> None:
@@ -206,13 +204,13 @@ class TiledBlender:
 
 def _largest_sides(billboards: Billboards) -> Floats:
     widths, heights = billboards.items["size"].T
-    widths = np.where(widths < 0, heights * billboards.pictures.max_aspect, widths)
+    widths = np.where(widths < 0, heights * billboards.pictures.aspects.max().item(), widths)
     sides = np.where(billboards.items["roll"] == 0, np.maximum(widths, heights), np.hypot(widths, heights))
     return np.asarray(np.multiply(sides, billboards.max_scale * (-1 if billboards.units == "px" else 1)))
 
 
 def _can_tile(job: FrameJob, batch: Batch) -> bool:
-    if not job.shortcuts or job.quality.supersampled or not is_software(device().adapter):
+    if not job.shortcuts or job.quality.supersampled or not costs().tiles_sprites:
         return False
     is_fogged = job.scene.fog and any(member.billboards.fog for member in batch.shown)
     # Added light is clipped to white before nearer items dim it. Blending from near to far cannot do that.

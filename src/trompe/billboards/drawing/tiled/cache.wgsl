@@ -1,5 +1,5 @@
 // The sprite cache has a row for each picture, with copies of it from different mip levels: see blender.py.
-// With FILL, this shader draws the cache.
+// With FILL_CACHE, this shader draws the cache.
 
 #include "billboards/drawing/atlas.wgsl"
 #include <TileConstants>
@@ -23,7 +23,7 @@ fn level_of_copy(cell: ImageCell, copy: u32) -> f32 {
     return min((first_copy(cell) + f32(copy)) / COPIES_PER_LEVEL, cell.last_level);
 }
 
-#if FILL
+#if FILL_CACHE
 #include "gpu/screen.wgsl"
 
 @group(1) @binding(5) var<storage> cells: array<ImageCell>;
