@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 
 import trompe as tp
-from trompe.impostors.baking import search as search_module
 from trompe.impostors.baking.candidates import candidates_for
 from trompe.impostors.baking.framing import Hull
 from trompe.impostors.baking.options import BakeOptions
 from trompe.impostors.baking.plan import BakeInput
-from trompe.impostors.baking.search import search
+from trompe.impostors.baking.search import Search
 
 
 @cache
@@ -26,6 +25,10 @@ def tent() -> tp.Model:
 
 def source() -> BakeInput:
     return BakeInput(tent(), Hull.of(tent()), None)
+
+
+def search(options):
+    return Search(source(), options).run()
 
 
 @pytest.fixture
@@ -43,8 +46,8 @@ def pretend(monkeypatch):
         world.bakes += 1
         return tp.Impostor(**vars(pattern) | {"grid": plan.grid, "cells": plan.cells})
 
-    monkeypatch.setattr(search_module, "build_impostor", build_impostor)
-    monkeypatch.setattr(search_module.Evaluator, "_error", lambda self, impostor, size: error(impostor, size))
+    monkeypatch.setattr("trompe.impostors.baking.search.build_impostor", build_impostor)
+    monkeypatch.setattr(Search, "_error", lambda self, impostor, size: error(impostor, size))
     world.error = error
     return world
 
@@ -53,7 +56,7 @@ def pretend(monkeypatch):
 @pytest.mark.parametrize("budget", [2e5, 4e6])
 def test_a_budget_is_spent_as_well_as_by_trying_everything(pretend, ghosting, budget):
     pretend.ghosting, options = ghosting, BakeOptions(budget=budget)
-    found = search(source(), options)
+    found = search(options)
     best = min(map(pretend.error, candidates_for(source(), options)[0].within(budget)))
     assert found.nbytes <= budget
     assert pretend.error(found) <= 1.05 * best
@@ -62,7 +65,7 @@ def test_a_budget_is_spent_as_well_as_by_trying_everything(pretend, ghosting, bu
 
 @pytest.mark.parametrize("max_error", [0.04, 0.06, 0.1, 0.2])
 def test_an_error_is_reached_in_nearly_the_fewest_bytes(pretend, max_error):
-    found = search(source(), BakeOptions(max_error=max_error))
+    found = search(BakeOptions(max_error=max_error))
     candidates = candidates_for(source(), BakeOptions())[0]
     assert pretend.error(found) <= max_error < min(map(pretend.error, candidates.within(found.nbytes / 1.4)))
     assert pretend.bakes <= 14
@@ -83,7 +86,7 @@ def test_an_error_is_reached_in_nearly_the_fewest_bytes(pretend, max_error):
 )
 def test_a_ring_competes_only_where_it_can_serve(pretend, options, ring_handicap, layout):
     pretend.ring_handicap = ring_handicap
-    found = search(source(), BakeOptions(budget=5e5, **options))
+    found = search(BakeOptions(budget=5e5, **options))
     assert found.layout == layout
     if layout != "ring" and "elevation" in options:
         assert (found.grid.low, found.grid.high) == options["elevation"]
@@ -91,8 +94,8 @@ def test_a_ring_competes_only_where_it_can_serve(pretend, options, ring_handicap
 
 @pytest.mark.parametrize("goal", [{"budget": 2e6}, {"max_error": 0.15}])
 def test_what_is_fixed_stays_fixed(pretend, goal):
-    assert search(source(), BakeOptions(views=25, **goal)).views == 25
-    assert search(source(), BakeOptions(resolution=(24, 40), **goal)).resolution == (24, 40)
+    assert search(BakeOptions(views=25, **goal)).views == 25
+    assert search(BakeOptions(resolution=(24, 40), **goal)).resolution == (24, 40)
 
 
 @pytest.mark.parametrize("fixed", [{}, {"views": 41, "resolution": 32}, {"layout": "sphere"}])

@@ -43,7 +43,7 @@ def bake(
     options = BakeOptions.checked(layout, views, resolution, elevation, budget, max_error, samples)
     if options.budget is not None or options.max_error is not None:
         # Imported late: it loads the whole renderer, which a plain bake does not need.
-        from trompe.impostors.baking.search import search
+        from trompe.impostors.baking.search import Search
 
-        return search(source, options, progress)
+        return Search(source, options, progress).run()
     return build_impostor(source, default_plan(source, options), progress)

@@ -34,9 +34,7 @@ class LayoutCandidates:
         self._grids = list(dict.fromkeys(grids))
         self._maps = source.maps(grids[0])
         self.cheapest = self._plan(grids[0], self._fixed_cell(grids[0]) or (CELL_STEP, CELL_STEP))
-
-    def nbytes(self, plan: BakePlan) -> int:
-        return plan.cells.nbytes(self._maps)
+        self.least_bytes = self.cheapest.cells.nbytes(self._maps)
 
     def within(self, budget: float) -> list[BakePlan]:
         """Every plan that fits, each spending as much of `budget` as it can."""
@@ -58,9 +56,8 @@ class LayoutCandidates:
         return LIKELY_VIEWS_AT_1MB["grid"] * growth * math.sqrt(hemispheres)
 
     def _grid(self, views: int) -> ViewGrid:
-        return ViewGrid.densest(
-            self.layout, views, None if self.layout == "ring" else self._options.elevation
-        )
+        band = None if self.layout == "ring" else self._options.elevation
+        return ViewGrid.densest(self.layout, views, band)
 
     def _fixed_cell(self, grid: ViewGrid) -> tuple[int, int] | None:
         resolution = self._options.resolution
@@ -98,12 +95,12 @@ def candidates_for(source: BakeInput, options: BakeOptions) -> list[LayoutCandid
         raise errors[0]
 
     budget = options.budget or math.inf
-    fitting = [each for each in candidates if each.nbytes(each.cheapest) <= budget]
+    fitting = [each for each in candidates if each.least_bytes <= budget]
     if not fitting:
-        least = min(candidates, key=lambda each: each.nbytes(each.cheapest))
+        least = min(candidates, key=lambda each: each.least_bytes)
         is_fixed = options.views is not None or options.resolution is not None
         raise TrompeError(
-            f"a budget of {budget:,.0f} bytes fits nothing: the least is {least.nbytes(least.cheapest):,} "
+            f"a budget of {budget:,.0f} bytes fits nothing: the least is {least.least_bytes:,} "
             f"bytes, for {describe(least.cheapest)}; raise the budget"
             + (", or lower the views or the resolution" if is_fixed else "")
         )

@@ -39,145 +39,116 @@ class Result(NamedTuple):
 
     plan: BakePlan
     impostor: Impostor
+    nbytes: int
     error: float
 
-    @property
-    def nbytes(self) -> int:
-        return self.impostor.nbytes
 
+class Search:
+    """Bakes each plan that it tries once, and measures it as `check` would."""
 
-class Evaluator:
-    """Bakes each plan once, and measures it as `check` would.
-
-    expected: about how many plans there will be, to pace `progress`.
-    """
-
-    def __init__(
-        self, source: BakeInput, options: BakeOptions, progress: Progress | None, expected: int
-    ) -> None:
-        self._source, self._options, self._progress, self._expected = source, options, progress, expected
+    def __init__(self, source: BakeInput, options: BakeOptions, progress: Progress | None = None) -> None:
+        self._source, self._options, self._progress = source, options, progress
+        self._layouts = candidates_for(source, options)
         self._comparer: Comparer | None = None
-        self._done: dict[BakePlan, Result] = {}
+        self._results: dict[BakePlan, Result] = {}
 
-    @property
-    def done(self) -> list[Result]:
-        return list(self._done.values())
+    def run(self) -> Impostor:
+        """The least error within the budget or, given `max_error`, the fewest bytes within that error."""
+        max_error, results = self._options.max_error, self._results.values()
+        for layout in self._layouts:
+            ceiling = self._options.budget or max(DEFAULT_CEILING, layout.least_bytes)
+            if max_error is None:
+                self._walk_downhill(layout.within(ceiling), layout.likely_views(ceiling))
+            else:
+                ceiling = min((each.nbytes for each in results if each.error <= max_error), default=ceiling)
+                if layout.least_bytes <= ceiling:
+                    self._shrink(layout, max_error, ceiling)
 
-    def evaluate(self, plan: BakePlan) -> Result:
-        if plan not in self._done:
-            impostor = build_impostor(self._source, plan, self._report)
-            error = max(self._error(impostor, size) for size in DEFAULT_SIZES)
-            self._done[plan] = Result(plan, impostor, error)
-        return self._done[plan]
-
-    def finish(self) -> None:
+        best = min(results, key=lambda each: (each.error, each.nbytes))
+        if max_error is not None:
+            if best.error > max_error:
+                raise _not_found(self._source.model.name, max_error, self._options, best)
+            passing = (each for each in results if each.error <= max_error)
+            best = min(passing, key=lambda each: (each.nbytes, each.error))
         if self._progress:
             self._progress(PROGRESS_STEPS, PROGRESS_STEPS)
+        return best.impostor
+
+    def _walk_downhill(self, plans: list[BakePlan], views: float) -> Result:
+        """From the plan nearest to `views`, to one that is better than both its neighbours."""
+        start = plans.index(_nearest(plans, views))
+        best = first = self._evaluate(plans[start])
+        for onward in (plans[:start][::-1], plans[start + 1 :]):
+            for plan in onward:
+                if (result := self._evaluate(plan)).error >= best.error:
+                    break
+                best = result
+            if best is not first:
+                break
+        return best
+
+    def _shrink(self, layout: LayoutCandidates, max_error: float, ceiling: float) -> None:
+        """Try plans that close in on the fewest bytes, up to `ceiling`, whose error is within `max_error`."""
+        floor = layout.least_bytes
+        budget = min(max(FIRST_BUDGET, floor), ceiling)
+        result = self._walk_downhill(layout.within(budget), layout.likely_views(budget))
+        result, budget = self._narrow(layout, result, budget, max_error, ceiling)
+        if result.error <= max_error:
+            budget = result.nbytes / CLOSE_ENOUGH
+        if budget < floor or result.error > MAX_GAIN * max_error:
+            return
+        rebalanced = self._walk_downhill(layout.within(budget), len(result.plan.grid))
+        if rebalanced.error <= max_error:
+            self._narrow(layout, rebalanced, budget, max_error, ceiling)
+
+    def _narrow(
+        self, layout: LayoutCandidates, result: Result, budget: float, max_error: float, ceiling: float
+    ) -> tuple[Result, float]:
+        """Vary `budget`, with the same split as `result`. Returns the last that passed, or else the last."""
+        floor = layout.least_bytes
+        views_ratio = len(result.plan.grid) / layout.likely_views(budget)
+        found = None
+        # The largest budget known to fail and the smallest known to pass, each with its error.
+        failed: tuple[float, float] | None = None
+        passed: tuple[float, float] | None = None
+        for step in range(MAX_NARROWINGS + 1):
+            if result.error <= max_error:
+                passed, found = (result.nbytes, result.error), (result, budget)
+            else:
+                failed = budget, result.error
+            low, high = failed[0] if failed else floor, passed[0] if passed else ceiling
+            if high <= low * (CLOSE_ENOUGH if failed and passed else 1) or step == MAX_NARROWINGS:
+                break
+            budget = min(max(_next_budget(failed, passed, max_error, 1.3**step), floor), ceiling)
+            views = views_ratio * layout.likely_views(budget)
+            result = self._evaluate(_nearest(layout.within(budget), views))
+        return found or (result, budget)
+
+    def _evaluate(self, plan: BakePlan) -> Result:
+        if plan not in self._results:
+            impostor = build_impostor(self._source, plan, self._report)
+            error = max(self._error(impostor, size) for size in DEFAULT_SIZES)
+            self._results[plan] = Result(plan, impostor, impostor.nbytes, error)
+        return self._results[plan]
 
     def _error(self, impostor: Impostor, size: int) -> float:
+        if self._comparer is None:
+            sun, sky = self._source.lighting or (None, Sky())
+            suns = suns_for(impostor, sun)
+            self._comparer = Comparer(self._source.model, impostor.bounds, suns, sky, "high")
         # A ring has to pass both where it is wanted and where `check` will look at it.
         own_band, errors = band_of(impostor.grid), []
         for band in dict.fromkeys([own_band, self._options.elevation or own_band]):
             viewpoints = unbaked_viewpoints(impostor.grid, DEFAULT_DIRECTIONS, band)
-            errors.append(score(list(self._comparer_for(impostor).pairs(impostor, viewpoints, size))).error)
+            errors.append(score(list(self._comparer.pairs(impostor, viewpoints, size))).error)
         return max(errors)
 
-    def _comparer_for(self, impostor: Impostor) -> Comparer:
-        if self._comparer is None:
-            sun, sky = self._source.lighting or (None, None)
-            suns = suns_for(impostor, sun)
-            self._comparer = Comparer(self._source.model, impostor.bounds, suns, sky or Sky(), "high")
-        return self._comparer
-
     def _report(self, views_done: int, views: int) -> None:
-        """The number of bakes is not known, so progress slows towards the end and never passes it."""
+        """The number of bakes is only a guess, so progress slows towards the end and never passes it."""
         if self._progress:
-            bakes = len(self._done) + views_done / views
-            self._progress(
-                int((PROGRESS_STEPS - 1) * math.tanh(1.5 * bakes / self._expected)), PROGRESS_STEPS
-            )
-
-
-def search(source: BakeInput, options: BakeOptions, progress: Progress | None = None) -> Impostor:
-    """The least error within `options.budget` or, given `options.max_error`, the fewest bytes within that."""
-    layouts, max_error = candidates_for(source, options), options.max_error
-    evaluator = Evaluator(source, options, progress, expected=len(layouts) * (4 if max_error is None else 9))
-    for layout in layouts:
-        least = layout.nbytes(layout.cheapest)
-        ceiling = options.budget or max(DEFAULT_CEILING, least)
-        if max_error is None:
-            _walk_downhill(evaluator, layout.within(ceiling), layout.likely_views(ceiling))
-        else:
-            smallest_yet = min((result.nbytes for result in _passing(evaluator, max_error)), default=ceiling)
-            if least <= smallest_yet:
-                _shrink(evaluator, layout, max_error, smallest_yet)
-
-    best = min(evaluator.done, key=lambda result: (result.error, result.nbytes))
-    if max_error is not None:
-        if best.error > max_error:
-            raise _not_found(source.model.name, max_error, options, best)
-        best = min(_passing(evaluator, max_error), key=lambda result: (result.nbytes, result.error))
-    evaluator.finish()
-    return best.impostor
-
-
-def _walk_downhill(evaluator: Evaluator, plans: list[BakePlan], views: float) -> Result:
-    """From the plan nearest to `views`, to one that is better than both its neighbours."""
-    start = plans.index(_nearest(plans, views))
-    best = first = evaluator.evaluate(plans[start])
-    for onward in (plans[:start][::-1], plans[start + 1 :]):
-        for plan in onward:
-            if (result := evaluator.evaluate(plan)).error >= best.error:
-                break
-            best = result
-        if best is not first:
-            break
-    return best
-
-
-def _shrink(evaluator: Evaluator, layout: LayoutCandidates, max_error: float, ceiling: float) -> None:
-    """Try plans that close in on the fewest bytes, up to `ceiling`, whose error is within `max_error`."""
-    floor = layout.nbytes(layout.cheapest)
-    budget = min(max(FIRST_BUDGET, floor), ceiling)
-    result = _walk_downhill(evaluator, layout.within(budget), layout.likely_views(budget))
-    result, budget = _narrow(evaluator, layout, result, budget, max_error, ceiling)
-    if result.error <= max_error:
-        budget = result.nbytes / CLOSE_ENOUGH
-    if budget < floor or result.error > MAX_GAIN * max_error:
-        return
-    rebalanced = _walk_downhill(evaluator, layout.within(budget), len(result.plan.grid))
-    if rebalanced.error <= max_error:
-        _narrow(evaluator, layout, rebalanced, budget, max_error, ceiling)
-
-
-def _narrow(
-    evaluator: Evaluator,
-    layout: LayoutCandidates,
-    result: Result,
-    budget: float,
-    max_error: float,
-    ceiling: float,
-) -> tuple[Result, float]:
-    """Vary `budget`, with the same split as `result`. Returns the last that passed, or else the last."""
-    floor = layout.nbytes(layout.cheapest)
-    views_ratio = len(result.plan.grid) / layout.likely_views(budget)
-    found = None
-    # The largest budget known to fail and the smallest known to pass, each with its error.
-    failed: tuple[float, float] | None = None
-    passed: tuple[float, float] | None = None
-    for step in range(MAX_NARROWINGS + 1):
-        if result.error <= max_error:
-            passed, found = (result.nbytes, result.error), (result, budget)
-        else:
-            failed = budget, result.error
-        low, high = failed[0] if failed else floor, passed[0] if passed else ceiling
-        if high <= low * (CLOSE_ENOUGH if failed and passed else 1) or step == MAX_NARROWINGS:
-            break
-        budget = min(max(_next_budget(failed, passed, max_error, overshoot=1.3**step), floor), ceiling)
-        result = evaluator.evaluate(
-            _nearest(layout.within(budget), views_ratio * layout.likely_views(budget))
-        )
-    return found or (result, budget)
+            expected = len(self._layouts) * (4 if self._options.max_error is None else 9)
+            share = math.tanh(1.5 * (len(self._results) + views_done / views) / expected)
+            self._progress(int((PROGRESS_STEPS - 1) * share), PROGRESS_STEPS)
 
 
 def _next_budget(
@@ -199,10 +170,6 @@ def _log_ratio(first: float, second: float) -> float:
 
 def _nearest(plans: list[BakePlan], views: float) -> BakePlan:
     return min(plans, key=lambda plan: abs(_log_ratio(len(plan.grid), views)))
-
-
-def _passing(evaluator: Evaluator, max_error: float) -> list[Result]:
-    return [result for result in evaluator.done if result.error <= max_error]
 
 
 def _not_found(name: str, max_error: float, options: BakeOptions, best: Result) -> TrompeError:
