@@ -14,14 +14,14 @@ from trompe.impostors.drawing.atlas import grid_record
 from trompe.impostors.grid import ViewGrid
 
 LOOK_UP = """
-#include "impostors/drawing/grid.wgsl"
+#include "impostors/drawing/maths.wgsl"
 @group(0) @binding(0) var<uniform> grid: Grid;
 @group(0) @binding(1) var<storage> directions: array<vec4f>;
 @group(0) @binding(2) var<storage, read_write> found: array<vec4f>;
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     if thread.x >= arrayLength(&directions) { return; }
-    let blend = views_around(grid, directions[thread.x].xyz);
+    let blend = views_around(grid, directions[thread.x].xyz, grid.rows == 1u);
     found[2u * thread.x] = vec4f(vec3f(blend.views), 0.0);
     found[2u * thread.x + 1u] = vec4f(blend.weights, 0.0);
 }

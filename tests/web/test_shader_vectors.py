@@ -57,10 +57,10 @@ IN_WEBGL = """
 """
 # The views if the input's w is 0, or else their weights.
 VIEWS_AROUND = {
-    "wgsl": """#include "impostors/drawing/grid.wgsl"
+    "wgsl": """#include "impostors/drawing/maths.wgsl"
         @group(0) @binding(0) var<uniform> grid: Grid;
         fn answer(given: vec4f) -> vec4f {
-            let blend = views_around(grid, given.xyz);
+            let blend = views_around(grid, given.xyz, grid.rows == 1u);
             return vec4f(select(blend.weights, vec3f(blend.views), given.w == 0.0), 0.0);
         }""",
     "glsl": """uniform Grid grid;
@@ -142,13 +142,11 @@ def test_the_views_around_a_direction(answers, language, wish):
 
 # The input is a mean normal and its reversal. The eye is along +Z, and the light at (0.6, 0, 0.8).
 MEAN_LIGHTING = {
-    "wgsl": """#include "render/shading/lighting.wgsl"
+    "wgsl": """#include "impostors/drawing/maths.wgsl"
         fn answer(given: vec4f) -> vec4f {
-            var surface: Surface;
-            surface.normal = given.xyz;
-            surface.reversal = given.w;
-            let facing = mean_facing(surface, vec3f(0.0, 0.0, 1.0), normalize(vec3f(0.6, 0.0, 1.8)));
-            return vec4f(facing.irradiance, highlight(0.2, facing, 0.4, 1.0), facing.eye, facing.spread);
+            let halfway = normalize(vec3f(0.6, 0.0, 1.8));
+            let facing = mean_facing(given.xyz, given.w, vec3f(0, 0, 1), vec3f(0.6, 0, 0.8), halfway);
+            return vec4f(facing.irradiance, mean_highlight(0.2, facing, 0.4, 1.0), facing.eye, facing.spread);
         }""",
     "glsl": """vec4 answer(vec4 given) {
             vec3 halfway = normalize(vec3(0.6, 0.0, 1.8));

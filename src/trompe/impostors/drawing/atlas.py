@@ -12,7 +12,7 @@ from trompe.gpu.buffers import upload_buffer
 from trompe.gpu.device import max_texture_side
 from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Attachment, Recorder, Resource
-from trompe.gpu.records import Record, pack_unorm8
+from trompe.gpu.records import Record, pack_unorm8, share_constants
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import create_texture, level_view, sampler, upload_texture
 from trompe.impostors.drawing.character import Character, character_of
@@ -33,14 +33,17 @@ SPECIES = Record(
 BAKED_VIEW = Record(
     "BakedView",
     right="vec3f",
-    corner="u32",  # of its cell in the atlas, as two 16-bit numbers
-    up="vec3f",
     texel_size="f32",
+    up="vec3f",
     low="vec3f",
     high="vec3f",
+    corner="vec2f",  # of its cell in the atlas, in texels
 )
 MIP_SETTINGS = Record("MipSettings", corner="vec2u", footprint="u32", cell_size="vec2u", constant="vec4f")
 
+# This many radians outside the baked elevations, the opposite views take over: see maths.wgsl.
+OPPOSITE_FROM = 0.07
+share_constants("OppositeView", OPPOSITE_FROM=OPPOSITE_FROM)
 # Cards name views in 16 bits. That is 360 impostors at the defaults.
 MAX_VIEWS_IN_ALL = 1 << 16
 
@@ -176,13 +179,12 @@ def _species(impostor: Impostor) -> NDArray[np.void]:
 
 
 def _baked_views(impostor: Impostor, corner: tuple[int, int]) -> NDArray[np.void]:
-    x, y = impostor.cells.corners(np.arange(impostor.views))
     low, high = impostor.frames.swapaxes(0, 1)
     return BAKED_VIEW.pack(
         impostor.views,
         right=impostor.grid.axes[:, 0],
         up=impostor.grid.axes[:, 1],
-        corner=(corner[0] + x) | (corner[1] + y) << 16,
+        corner=np.column_stack(impostor.cells.corners(np.arange(impostor.views))) + corner,
         texel_size=np.sqrt((high - low)[:, :2] / impostor.cells.size).prod(axis=1),
         low=low,
         high=high,

@@ -4,7 +4,7 @@
 // materials are stored plain, and spread into the empty texels: the search for parallax starts out there.
 
 #include "gpu/screen.wgsl"
-#include "impostors/drawing/encoding.wgsl"
+#include "impostors/drawing/maths.wgsl"
 #include <MipSettings>
 
 @group(0) @binding(0) var<uniform> settings: MipSettings;

@@ -1,32 +1,36 @@
 // The vertex stage of a card: its corners, and the rays that its fragments read the atlas along.
+//
+// A card is an octagon cut to the silhouette if BLENDED, or else the heaviest view's rectangle. Either is
+// trimmed to the pixels where it may show.
 
-#include "impostors/drawing/card_shape.wgsl"
+#include "impostors/drawing/atlas.wgsl"
 #include <CardConstants>
+#const SOFT_COVERAGE
 #if MODIFIED
 #include "impostors/drawing/shading.wgsl"
 #endif
 
 @group(1) @binding(0) var<storage> cards: array<Card>;
 @group(1) @binding(1) var<storage> sorted: array<u32>;
+#if BLENDED
+@group(1) @binding(2) var<storage> outlines: array<vec4f>;
+#endif
 
-// WebGPU promises only 16 values of four numbers between the stages, hence the packing.
+const CORNERS = select(4u, 8u, BLENDED);
+
+// WebGPU promises only 16 vectors between the stages, so single numbers are packed. `values_of` names them.
 struct CardPoint {
     @builtin(position) @invariant pixel: vec4f,
     @location(0) position: vec3f,
-    // One step along the ray, in the world. Without parallax, towards the views' own cameras instead.
+    // One unit of t, in the world.
     @location(1) stride: vec3f,
-    // The hit id, the seed, the tint and the material's constants.
-    @location(2) @interpolate(flat) names: vec4u,
+    @location(2) @interpolate(flat) id_seed_tint_material: vec4u,
     @location(3) @interpolate(flat) rotation: vec4f,
     @location(4) @interpolate(flat) scale_presence: vec4f,
-    // The size of a cell, the mip level before rounding, and the coarsest.
-    @location(5) @interpolate(flat) lens: vec4f,
-    // The radius, the emission's scale, the softness and the reversal.
-    @location(6) @interpolate(flat) traits: vec4f,
-    // Of each view's cell, then 1 if the first is seen from behind: see `with_views` in chunks.wgsl.
-    @location(7) @interpolate(flat) corners: vec4u,
-    // Of the second and the third view; see `firming`.
-    @location(8) @interpolate(flat) weights_firming: vec4f,
+    @location(5) @interpolate(flat) cell_size_levels: vec4f,
+    @location(6) @interpolate(flat) radius_emission_statistics: vec4f,
+    @location(7) @interpolate(flat) corners_opposite: vec4u,
+    @location(8) @interpolate(flat) weights_sharpening: vec4f,
     // Each view's ray, which starts on the card.
     @location(9) origin0: vec3f,
     @location(10) direction0: vec3f,
@@ -37,40 +41,60 @@ struct CardPoint {
     @location(14) direction2: vec3f,
 #endif
 #if MODIFIED
-    // The id that decals know it by, the bits of its leafiness, and its packed `view_lag`.
-    @location(15) @interpolate(flat) modifying: vec3u,
+    @location(15) @interpolate(flat) receiver_leafiness_lag: vec3u,
 #endif
+}
+
+// What is the same all over a card.
+struct CardValues {
+    hit_id: u32, seed: u32, tint: u32, material: u32,
+    scale: vec3f, presence: f32,
+    cell_size: vec2f, level: f32, coarsest_level: f32,
+    radius: f32, emission_scale: f32, softness: f32, reversal: f32,
+    // Of each view's cell, from `pack_pair`.
+    corners: vec3u, is_opposite: bool,
+    second_weight: f32, third_weight: f32, sharpening: vec2f,
+}
+
+fn values_of(in: CardPoint) -> CardValues {
+    let a = in.id_seed_tint_material;
+    let b = in.cell_size_levels;
+    let c = in.radius_emission_statistics;
+    return CardValues(
+        a.x, a.y, a.z, a.w,
+        in.scale_presence.xyz, in.scale_presence.w,
+        b.xy, b.z, b.w,
+        c.x, c.y, c.z, c.w,
+        in.corners_opposite.xyz, FROM_BELOW && in.corners_opposite.w == 1u,
+        in.weights_sharpening.x, in.weights_sharpening.y, in.weights_sharpening.zw,
+    );
 }
 
 @vertex
 fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u32) -> CardPoint {
-    let turn = bundle * CARDS_PER_BUNDLE + index / CORNERS;
+    let order = bundle * CARDS_PER_BUNDLE + index / CORNERS;
     let count = sorted[0];
-#if SUPERSAMPLED
     // Blending wants the farthest first, and the depth test the nearest.
-    let card = cards[sorted[count - min(turn, count - 1u)]];
-#else
-    let card = cards[sorted[1u + min(turn, count - 1u)]];
-#endif
+    let nearer = min(order, count - 1u);
+    let card = cards[sorted[select(1u + nearer, count - nearer, SOFT_COVERAGE)]];
     let pose = pose_of(card);
     let kind = species[card.views.y >> 16u];
-    let nearest = card.views.x & 0xffffu;
-    let baked = baked_views[nearest];
-    let level = ideal_level(pose, baked);
-    let eye = looking_eye(pose, kind);
-    let others = unpack4x8unorm(card.weights).xy;
+    let baked = baked_views[card.views.x & 0xffffu];
+    let level = ideal_level_of(pose, baked);
+    let eye = ray_eye_of(pose, kind);
+    let is_opposite = is_behind(baked, eye);
+    let weights = unpack4x8unorm(card.weights).xy;
 
     let plane = CardPlane(pose, baked, eye);
-    let filter_reach = baked.texel_size * max(exp2(level), 1.0) * 0.6;
-    let flat = card_corner(index % CORNERS, plane, nearest, filter_reach, others.x, card.showing);
-    let origin = onto_card(plane, baked.right * flat.x + baked.up * flat.y);
-    let direction = eye.xyz - origin * eye.w;
+    let corner = card_corner(index % CORNERS, card, plane, filter_margin(baked, level));
+    let origin = onto_card(baked, corner, eye);
+    let direction = ray_direction(origin, eye);
 
     var out: CardPoint;
     out.position = pose.centre + world_vector(pose, origin);
     out.stride = world_vector(pose, direction);
 #if CASTER
-    out.position += world_vector(pose, ring_lean(pose, baked, kind) * origin.y);
+    out.position += world_vector(pose, ring_lean(baked, model_eye(pose)) * (origin.y * f32(kind.is_ring)));
     // A ring knows depth only from the side. That dapples leaves well enough, but would blot a solid.
     out.stride *= select(1.0, kind.leafiness, kind.is_ring == 1u);
 #endif
@@ -78,75 +102,137 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
 #if !PARALLAX
     out.pixel.z += lift_from_floor(origin, direction, pose, baked, kind);
 #endif
-    out.pixel = select(vec4f(0.0, 0.0, 2.0, 1.0), out.pixel, turn < count);
-    out.names = vec4u(card.hit_id, seed_of(card), card.tint, kind.material);
+    out.pixel = select(vec4f(0.0, 0.0, 2.0, 1.0), out.pixel, order < count);
+
+    let radius = kind.radius * largest(pose.scale);
+    let sharpening = alpha_sharpening(level, kind.edge, kind.softness, !SOFT_COVERAGE);
+    out.id_seed_tint_material = vec4u(card.hit_id, seed_of(card), card.tint, kind.material);
     out.rotation = pose.rotation;
-    let is_opposite = is_behind(baked, eye);
     out.scale_presence = vec4f(pose.scale, card.presence);
-    out.lens = vec4f(kind.cell_size, level + LEVEL_BIAS, kind.coarsest_level);
-    out.traits = vec4f(kind.radius * largest(pose.scale), kind.emission_scale, kind.softness, kind.reversal);
-    out.weights_firming = vec4f(others, firming(level, kind));
+    out.cell_size_levels = vec4f(kind.cell_size, biased_level(level, PARALLAX), kind.coarsest_level);
+    out.radius_emission_statistics = vec4f(radius, kind.emission_scale, kind.softness, kind.reversal);
+    out.corners_opposite = vec4u(pack_pair(vec2u(baked.corner)), 0u, 0u, u32(is_opposite));
+    out.weights_sharpening = vec4f(weights, sharpening);
 
     let ray = box_ray(baked, origin, direction);
-    out.corners = vec4u(ray.corner, 0u, 0u, u32(is_opposite));
     out.origin0 = ray.origin;
     out.direction0 = ray.direction;
-#if BLENDED
-    let second = box_ray(baked_views[card.views.x >> 16u], origin, direction);
-    let third = box_ray(baked_views[card.views.y & 0xffffu], origin, direction);
-    out.corners.y = second.corner;
-    out.corners.z = third.corner;
-    out.origin1 = second.origin;
-    out.direction1 = second.direction;
-    out.origin2 = third.origin;
-    out.direction2 = third.direction;
-#endif
-
     // Towards the cameras of the views that are shown.
-    var back = axes_of(baked)[2];
+    var back = view_axes(baked)[2];
 #if BLENDED
-    back += (axes_of(baked_views[card.views.x >> 16u])[2] - back) * others.x
-        + (axes_of(baked_views[card.views.y & 0xffffu])[2] - back) * select(others.y, 0.0, is_opposite);
+    let second = baked_views[card.views.x >> 16u];
+    let third = baked_views[card.views.y & 0xffffu];
+    let second_ray = box_ray(second, origin, direction);
+    let third_ray = box_ray(third, origin, direction);
+    out.corners_opposite.y = pack_pair(vec2u(second.corner));
+    out.corners_opposite.z = pack_pair(vec2u(third.corner));
+    out.origin1 = second_ray.origin;
+    out.direction1 = second_ray.direction;
+    out.origin2 = third_ray.origin;
+    out.direction2 = third_ray.direction;
+    back += (view_axes(second)[2] - back) * weights.x
+        + (view_axes(third)[2] - back) * select(weights.y, 0.0, is_opposite);
 #endif
 #if !PARALLAX
-    // This leads to the very point that a texel shows. One beside it may be under the surface, in shadow.
-    out.stride = world_vector(pose, back * (dot(direction, back) / dot(back, back)));
+    out.stride = world_vector(pose, flat_stride(direction, back));
 #endif
 #if MODIFIED
     let lag = pack4x8snorm(vec4f(view_lag(pose, back), 0.0));
-    out.modifying = vec3u(receiver_of(card), bitcast<u32>(kind.cut_out), lag);
+    out.receiver_leafiness_lag = vec3u(receiver_of(card), bitcast<u32>(kind.cut_out), lag);
 #endif
     return out;
-}
-
-// Magnifying blurs an edge over several pixels. A gain and an offset narrow it again, unless it is a veil's.
-fn firming(level: f32, kind: Species) -> vec2f {
-#if SUPERSAMPLED
-    let steepness = clamp(exp2(-level), 1.0, 4.0);
-#else
-    let steepness = clamp(exp2(1.5 - 2.0 * level), 1.0, 16.0);
-#endif
-    let gain = mix(steepness, 1.0, kind.softness);
-    return vec2f(gain, kind.edge * (1.0 - gain));
-}
-
-// An upright card would cast no shadow under a high sun. To the sun, it leans back until it looks as tall
-// as the model is deep. This is how far it moves for each unit of height.
-fn ring_lean(pose: Pose, baked: BakedView, kind: Species) -> vec3f {
-    let sun = normalize(model_eye(pose).xyz);
-    let size = baked.high - baked.low;
-    let lean = min(max(size.z / size.y - length(sun.xz), 0.0) / max(abs(sun.y), 1e-3), size.z / size.y);
-    return normalize(looking_eye(pose, kind).xyz) * (-lean * sign(sun.y) * f32(kind.is_ring));
 }
 
 // Seen from above, the foot of a flat card dips below the model's base, and the ground would cut off the
 // near side of anything squat. This much clip-space depth leans the card forward until it clears.
 fn lift_from_floor(corner: vec3f, direction: vec3f, pose: Pose, baked: BakedView, kind: Species) -> f32 {
     let sunk = max(kind.floor - baked.low.y * baked.up.y, 0.0);
-    let strides = select(0.0, min(sunk / direction.y, 1.0), direction.y > 0.0);
+    let t = select(0.0, min(sunk / direction.y, 1.0), direction.y > 0.0);
     let distance = view_distance(pose.centre);
-    let cleared = view_distance(pose.centre + world_vector(pose, direction * strides));
+    let cleared = view_distance(pose.centre + world_vector(pose, direction * t));
     let lifted = max(cleared, (distance + view.near) / 2.0);
     let at_foot = (depth_at(lifted) - depth_at(distance)) * select(1.0, distance, view.perspective > 0.0);
     return max(at_foot, 0.0) * (baked.high.y - dot(corner, baked.up)) / (baked.high.y - baked.low.y);
+}
+
+struct CardPlane {
+    pose: Pose,
+    baked: BakedView,
+    // From `ray_eye`.
+    eye: vec4f,
+}
+
+// In the heaviest view's plane.
+struct Rectangle {
+    low: vec2f,
+    high: vec2f,
+}
+
+#if BLENDED
+fn card_corner(corner: u32, card: Card, plane: CardPlane, margin: f32) -> vec2f {
+    let eye = eye_in_view(plane.baked, plane.eye, is_behind(plane.baked, plane.eye));
+    let straight = edge_distances(card, 0u, eye) + margin;
+    let diagonal = edge_distances(card, 1u, eye) + margin;
+    let box = trimmed(Rectangle(-straight.zw, straight.xy), plane, card.showing);
+
+    // Pull in any straight edge that the others keep from touching the card, or the octagon would fold.
+    let sides = vec4f(box.high, -box.low);
+    let sums = diagonal * sqrt(2.0);
+    let tight = min(min(sides, (sums + sums.wxyz) / 2.0), min(sums + sides.wxyz, sums.wxyz + sides.yzwx));
+    let bounds = vec4f(max(tight.xy, -tight.zw), tight.zw);
+    let met = outline_corner(corner, bounds[(corner + 1u) / 2u % 4u], diagonal[corner / 2u]);
+    return clamp(met, -bounds.zw, bounds.xy);
+}
+
+// Every other edge of the outline, anticlockwise from `first`.
+fn edge_distances(card: Card, first: u32, eye: vec4f) -> vec4f {
+    return vec4f(
+        edge_distance(card, first, eye), edge_distance(card, first + 2u, eye),
+        edge_distance(card, first + 4u, eye), edge_distance(card, first + 6u, eye),
+    );
+}
+
+fn edge_distance(card: Card, edge: u32, eye: vec4f) -> f32 {
+    let stored = outlines[(card.views.x & 0xffffu) * 8u + edge].xyz;
+    return outline_distance(stored, edge, eye, unpack4x8unorm(card.weights).x, PARALLAX);
+}
+#else
+fn card_corner(corner: u32, card: Card, plane: CardPlane, margin: f32) -> vec2f {
+    let whole = Rectangle(plane.baked.low.xy - margin / 2.0, plane.baked.high.xy + margin / 2.0);
+    let bounds = trimmed(whole, plane, card.showing);
+    return select(bounds.low, bounds.high, vec2<bool>(corner == 1u || corner == 2u, corner >= 2u));
+}
+#endif
+
+// The part of a rectangle that falls in the pixels where the card may show.
+fn trimmed(whole: Rectangle, plane: CardPlane, showing: vec2u) -> Rectangle {
+#if OCCLUSION
+    let low = vec2f(unpack_pair(showing.x));
+    let end = vec2f(unpack_pair(showing.y));
+    let a = under_pixel(plane, low);
+    let b = under_pixel(plane, end);
+    let c = under_pixel(plane, vec2f(low.x, end.y));
+    let d = under_pixel(plane, vec2f(end.x, low.y));
+    // Where a ray nearly misses the card, as it may a ring's from above, the card is left whole.
+    if any(showing != UNTRIMMED) && min(min(a.z, b.z), min(c.z, d.z)) > 0.5 {
+        let least = min(min(a.xy, b.xy), min(c.xy, d.xy));
+        let most = max(max(a.xy, b.xy), max(c.xy, d.xy));
+        return Rectangle(clamp(least, whole.low, whole.high), clamp(most, whole.low, whole.high));
+    }
+#endif
+    return whole;
+}
+
+// The point of the view's plane that is drawn at a pixel, then the cosine at which its ray meets the card.
+fn under_pixel(plane: CardPlane, pixel: vec2f) -> vec3f {
+    let through = position_at(pixel, view_distance(plane.pose.centre));
+    let origin = model_vector(plane.pose, through - plane.pose.centre);
+    let direction = normalize(model_vector(plane.pose, eye_offset(through)));
+    let normal = normalize(plane.eye.xyz);
+    let on_card = origin - direction * (dot(origin, normal) / dot(direction, normal));
+
+    let axes = view_axes(plane.baked);
+    let along = ray_direction(on_card, plane.eye);
+    let in_view = on_card - along * (dot(on_card, axes[2]) / dot(along, axes[2]));
+    return vec3f((in_view * axes).xy, dot(direction, normal));
 }

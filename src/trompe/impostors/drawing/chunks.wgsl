@@ -2,7 +2,6 @@
 
 #include "gpu/noise.wgsl"
 #include "impostors/drawing/baked_views.wgsl"
-#include "impostors/drawing/grid.wgsl"
 #include "impostors/drawing/pose.wgsl"
 #include "render/shading/occlusion.wgsl"
 #include <ChunkConstants>
@@ -20,14 +19,6 @@
 @group(1) @binding(4) var<storage> instances: array<Instance>;
 @group(1) @binding(5) var<storage, read_write> cards: array<Card>;
 @group(1) @binding(6) var<storage, read_write> counters: array<atomic<u32>>;
-
-// In radians outside the baked elevations. With no second view, the opposite one takes over later.
-#if BLENDED
-const LEAST_EXCESS = OPPOSITE_FROM;
-#else
-const LEAST_EXCESS = 3.0 * OPPOSITE_FROM;
-#endif
-const NEAR_SIDE_FADE = vec2f(0.4, 1.3);
 
 // The slots of a chunk that one thread takes are `first`, and every THREADS_PER_CHUNK after it.
 struct Share {
@@ -85,35 +76,25 @@ fn size_of(card: Card) -> f32 {
     return 2.0 * radius_of(card) * pixels_per_metre(view_distance(card.centre));
 }
 
-// `card` with the views that face the eye. `blend` runs from 0, the nearest view alone, to 1.
-//
-// From far outside the baked elevations, as from below, the nearest view would tear. The one from the opposite
-// direction has the very outline that is wanted, so that is shown from behind. The third view is then the
-// nearest on the eye's own side, and its weight says how much it may add: see `with_near_side` in card.wgsl.
+// `card` with the views that face the eye. `blend` runs from 0, the heaviest view alone, to 1.
 fn with_views(card: Card, blend: f32) -> Card {
     let eye = model_eye(pose_of(card));
     let direction = normalize(eye.xyz);
-    var around = views_around(grid, direction);
-#if PARALLAX
-    let baked = scatter.first_view + around.views;
-    let reliability = vec3f(
-        view_reliability(baked_views[baked.x], direction),
-        view_reliability(baked_views[baked.y], direction),
-        view_reliability(baked_views[baked.z], direction),
-    );
-    // A ring is always read along the horizon, whatever the direction.
-    around.weights *= select(reliability, vec3f(1.0), grid.rows == 1u);
-    around = heaviest_first(around);
-#endif
-    around.weights = sharpened(around.weights, size_of(card)) * blend;
+    let is_ring = grid.rows == 1u;
+    let oversize = size_of(card) / scatter.baked_size;
+    var around = views_around(grid, direction, is_ring);
+    if PARALLAX && !is_ring {
+        let at = scatter.first_view + around.views;
+        around = favor_reliable(around, baked_views[at.x], baked_views[at.y], baked_views[at.z], direction);
+    }
+    around.weights = sharpen_weights(around.weights, oversize, PARALLAX, is_ring) * blend;
 #if FROM_BELOW
-    // A near eye sees part of the model from nearer the baked elevations than its centre.
-    let excess = angle_outside(grid, direction) - 0.5 * eye.w * scatter.radius / length(eye.xyz);
-    if excess > LEAST_EXCESS + angle_outside(grid, -direction) {
-        let opposite = views_around(grid, -direction);
-        let second = sharpened(opposite.weights, size_of(card)).y * blend;
-        let near_side = 1.0 - smoothstep(NEAR_SIDE_FADE.x, NEAR_SIDE_FADE.y, excess);
-        around = ViewBlend(vec3u(opposite.views.xy, around.views.x), vec3f(0.0, second, near_side));
+    let opposite = opposite_views(grid, eye, scatter.radius, BLENDED);
+    if opposite.is_shown && !is_ring {
+        let far = views_around(grid, -direction, false);
+        let second = sharpen_weights(far.weights, oversize, PARALLAX, false).y * blend;
+        around.views = vec3u(far.views.xy, around.views.x);
+        around.weights = vec3f(0.0, second, opposite.near_side_weight);
     }
 #endif
     let views = scatter.first_view + around.views;
@@ -123,27 +104,14 @@ fn with_views(card: Card, blend: f32) -> Card {
     return chosen;
 }
 
-// Drops the views that weigh less than a share of the heaviest. That ghosts less, and spares most cards a
-// view or two. Without parallax, or far past the size that it was baked for, little is gained by blending.
-fn sharpened(weights: vec3f, size: f32) -> vec3f {
-#if PARALLAX
-    let least = mix(0.2, 0.75, smoothstep(1.0, 1.6, size / scatter.baked_size));
-#else
-    let least = 0.75;
-#endif
-    // A ring's sides are too far apart for anything but a steady blend.
-    let kept = max(weights - select(least, 0.0, grid.rows == 1u) * weights.x, vec3f(0.0));
-    return kept / (kept.x + kept.y + kept.z);
-}
-
 // Where a card may show. A view seen from off its own direction can overhang the box round the model.
 fn card_footprint(card: Card) -> Footprint {
     let pose = pose_of(card);
     let inverse = vec4f(-pose.rotation.xyz, pose.rotation.w);
     let half_size = (scatter.half_size + scatter.overhang) * card.scale;
-    let reach = half_size * mat2x3f(abs(rotate(inverse, view.right)), abs(rotate(inverse, view.up)));
+    let extent = half_size * mat2x3f(abs(rotate(inverse, view.right)), abs(rotate(inverse, view.up)));
     let radius = radius_of(card) * OVERHANG;
-    return footprint(card.centre, vec3f(min(reach, vec2f(radius)), radius));
+    return footprint(card.centre, vec3f(min(extent, vec2f(radius)), radius));
 }
 
 // From 0 at the slice's near end to 1 at its far one. In perspective, near distances get finer steps.

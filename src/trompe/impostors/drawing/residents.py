@@ -11,7 +11,7 @@ from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import project
 from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.records import Record, share_constants
-from trompe.impostors.drawing.atlas import Atlas, grid_record
+from trompe.impostors.drawing.atlas import OPPOSITE_FROM, Atlas, grid_record
 from trompe.impostors.drawing.chunk_lists import OVERHANG, THREADS_PER_CHUNK, Candidates
 from trompe.impostors.drawing.pages import Pages
 from trompe.impostors.instances import CHUNK, EMPTY
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 
 # A mesh has wholly taken over from its impostor at this many times the switch size.
 FADE_END = 1.15
-# This many radians outside the baked elevations, the opposite view takes over: see chunks.wgsl.
-OPPOSITE_FROM = 0.07
 # Views are wholly blended up to this many pixels, however small the bake.
 LEAST_BLENDED_SIZE = 120
 
@@ -33,7 +31,6 @@ share_constants(
     THREADS_PER_CHUNK=THREADS_PER_CHUNK,
     FADE_END=FADE_END,
     OVERHANG=OVERHANG,
-    OPPOSITE_FROM=OPPOSITE_FROM,
 )
 SCATTER = Record(
     "Scatter",

@@ -1,6 +1,8 @@
-// Lighting what an impostor shows, for cards and splats alike.
+// From what an impostor shows to a lit colour, for cards and splats alike.
 
+#include "impostors/drawing/maths.wgsl"
 #include "impostors/drawing/pose.wgsl"
+#include "render/shading/hits.wgsl"
 #include "render/shading/point.wgsl"
 
 #if MODIFIED
@@ -26,14 +28,15 @@ fn view_lag(pose: Pose, back: vec3f) -> vec3f {
     return to_eye - baked * sign(dot(baked, to_eye));
 }
 
-// With all that modifiers ask of a spot.
-fn modifiable(plain: ShadingPoint, surface: Surface, receiver: u32, leafiness: f32, lag: vec3f) -> ShadingPoint {
+// Adds what surface modifiers need to know.
+fn modifiable(
+    plain: ShadingPoint, surface: Surface, receiver: u32, leafiness: f32, lag: vec3f,
+) -> ShadingPoint {
     var point = plain;
     point.object_id = receiver;
     point.leafiness = leafiness;
-    // Of leaves at many angles, those that face the eye show most, so their mean turns with it.
-    let spread = saturate(0.985 - dot(surface.normal, surface.normal));
-    point.smooth_normal += lag * (1.2 * spread * (1.0 - surface.reversal));
+    // Of leaves at many angles, those that face the eye show most, so their mean follows the eye.
+    point.smooth_normal += lag * (1.2 * normal_spread(surface.normal) * (1.0 - surface.reversal));
 
     // Baked depth jumps from pixel to pixel, so the steps come from the normal and not from derivatives.
     let along = toward_eye(point.position);
@@ -51,10 +54,23 @@ fn modifiable(plain: ShadingPoint, surface: Surface, receiver: u32, leafiness: f
 const PINK = vec4f(1.0, 0.14, 0.45, 1.0) * 0.5;
 
 // How far an impostor's point may be from where the sun's view of it has the same surface, in radii.
-const DOUBT = 0.01;
+const POSITION_ERROR = 0.01;
+
+fn impostor_surface(mean: MeanSample, pose: Pose, tint: u32, emission_scale: f32, reversal: f32) -> Surface {
+    // An uneven scale changes the normal's direction, but must not change its length.
+    let direction = rotate(pose.rotation, unit(mean.normal * (pose.scale.x / pose.scale)));
+    return Surface(
+        mean.albedo * unpack_tint(tint),
+        mean.coverage,
+        direction * min(length(mean.normal), 1.0),
+        mean.material.r, mean.material.g, mean.material.b, mean.material.a,
+        mean.emission * emission_scale,
+        reversal,
+    );
+}
 
 fn impostor_point(surface: Surface, position: vec3f, radius: f32, pixel: vec2f) -> ShadingPoint {
-    return plain_point(position, surface.normal, pixel, DOUBT * radius);
+    return plain_point(position, surface.normal, pixel, POSITION_ERROR * radius);
 }
 
 fn impostor_color(baked: Surface, point: ShadingPoint) -> vec3f {
@@ -62,3 +78,27 @@ fn impostor_color(baked: Surface, point: ShadingPoint) -> vec3f {
     #call MODIFY_IMPOSTOR(&surface, point);
     return shown_color(surface, point);
 }
+
+// A slice's own target has no mesh depth to test against, so this reads the frame's hits instead.
+// It is true if every sample of the pixel has a mesh in front. The resolve handles pixels where only some do.
+#if BEHIND_MESHES
+@group(3) @binding(0) var hits: texture_2d<u32>;
+
+fn is_behind_meshes(pixel: vec2f, distance: f32) -> bool {
+    let first = vec2u(pixel) * SAMPLES_A_SIDE;
+    let last = first + (SAMPLES_A_SIDE - 1u);
+    let farthest = max(
+        max(mesh_distance(first), mesh_distance(vec2u(last.x, first.y))),
+        max(mesh_distance(vec2u(first.x, last.y)), mesh_distance(last)),
+    );
+    return distance > farthest;
+}
+
+fn mesh_distance(sample: vec2u) -> f32 {
+    return hit_distance(textureLoad(hits, sample, 0).xy);
+}
+#else
+fn is_behind_meshes(pixel: vec2f, distance: f32) -> bool {
+    return false;
+}
+#endif

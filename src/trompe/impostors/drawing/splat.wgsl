@@ -26,8 +26,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 }
 
 // Of the nearest texel alone, since dithering blurs it anyway.
-fn nearest_coverage(ray: BoxRay, lens: Lens) -> f32 {
-    let coverage = textureSampleLevel(albedo_atlas, unfiltered, atlas_uv(ray, 0.0, lens), lens.level).a;
+fn nearest_coverage(ray: BoxRay, mip: MipSelection) -> f32 {
+    let coverage = textureSampleLevel(albedo_atlas, unfiltered, atlas_uv(ray, 0.0, mip), mip.level).a;
     return coverage * f32(all(abs(ray.origin.xy - 0.5) <= vec2f(0.5)));
 }
 
@@ -37,16 +37,16 @@ fn rasterize(card: Card, claim: u32, showing: Showing) -> bool {
     let middle = (splat.baked.low.xy + splat.baked.high.xy) / 2.0;
     let half_size = (splat.baked.high.xy - splat.baked.low.xy) / 2.0;
     let centre = splat.centre + splat.right * middle.x + splat.up * middle.y;
-    let reach = abs(splat.right) * half_size.x + abs(splat.up) * half_size.y;
-    let corner = nearest_sample(centre - reach);
+    let extent = abs(splat.right) * half_size.x + abs(splat.up) * half_size.y;
+    let corner = nearest_sample(centre - extent);
     let first = max(corner, showing.low * SAMPLES_A_SIDE);
-    let end = min(nearest_sample(centre + reach), showing.end * SAMPLES_A_SIDE);
+    let end = min(nearest_sample(centre + extent), showing.end * SAMPLES_A_SIDE);
 
     var shows = false;
     var sample = select(end, first, first.x < end.x);
     while sample.y < end.y {
         let ray = splat_ray(splat, sample_position(sample));
-        if nearest_coverage(ray, splat.lens) > dither(vec2f(sample - corner), seed_of(card)) {
+        if nearest_coverage(ray, splat.mip) > dither(vec2f(sample - corner), seed_of(card)) {
             shows |= atomicMax(&splats[splat_index(sample)], claim) < claim;
         }
         sample = select(sample + vec2u(1u, 0u), vec2u(first.x, sample.y + 1u), sample.x + 1u == end.x);

@@ -21,7 +21,7 @@ struct Splat {
     right: vec2f,
     up: vec2f,
     baked: BakedView,
-    lens: Lens,
+    mip: MipSelection,
 }
 
 // `card.presence` is how many instances it stands for, and so how much wider it is drawn.
@@ -29,17 +29,17 @@ fn splat_of(card: Card) -> Splat {
     let pose = pose_of(card);
     let kind = species[card.views.y >> 16u];
     let baked = baked_views[card.views.x & 0xffffu];
-    let eye = normalize(looking_eye(pose, kind).xyz);
-    // A ring's card turns to the eye, and is foreshortened only from above.
+    let eye = normalize(ray_eye_of(pose, kind).xyz);
+    // A ring's card faces the eye, and is foreshortened only from above.
     let right = select(baked.right, cross(baked.up, eye), kind.is_ring == 1u);
     let widen = vec2f(card.presence, 1.0);
-    let level = ideal_level(pose, baked) - f32(SAMPLES_A_SIDE - 1u);
+    let level = ideal_level_of(pose, baked) - f32(SAMPLES_A_SIDE - 1u);
     return Splat(
         pixel_of(pose.centre),
         pixel_step(pose.centre, world_vector(pose, right)) * widen,
         pixel_step(pose.centre, world_vector(pose, baked.up)) * widen,
         baked,
-        lens_at(kind.cell_size, level + LEVEL_BIAS, kind.coarsest_level),
+        select_mip(kind.cell_size, biased_level(level, PARALLAX), kind.coarsest_level),
     );
 }
 

@@ -2,6 +2,9 @@
 //
 // The response is that of three.js's standard material: Lambert under a GGX layer, with Turquin's
 // compensation for multiple scattering ("Practical multiple scattering compensation", 2019).
+//
+// With AVERAGED, a normal is the mean of many. The shader that sets this flag then supplies `Facing`,
+// `mean_facing` and `mean_highlight`. Without it, they are the plain versions below.
 
 #include "render/shading/surface.wgsl"
 #include "render/shading/view.wgsl"
@@ -19,7 +22,7 @@ const DIELECTRIC_REFLECTANCE = 0.04;
 fn shade(surface: Surface, position: vec3f, sunlight: f32) -> vec3f {
     let to_eye = unit(eye_offset(position));
     let halfway = unit(to_eye + light.to_sun);
-    let facing = mean_facing(surface, to_eye, halfway);
+    let facing = mean_facing(surface.normal, surface.reversal, to_eye, light.to_sun, halfway);
 
     let roughness = clamp(surface.roughness, 0.0525, 1.0);
     let width = roughness * roughness;
@@ -28,7 +31,7 @@ fn shade(surface: Surface, position: vec3f, sunlight: f32) -> vec3f {
     let reflectance = mix(vec3f(DIELECTRIC_REFLECTANCE), surface.albedo, surface.metalness);
     let lost = energy_lost(width, facing.eye);
     let fresnel = mix(reflectance, vec3f(1.0), grazing);
-    let lobe = highlight(width, facing, slant, dot(fresnel * light.sun, LUMINANCE));
+    let lobe = mean_highlight(width, facing, slant, dot(fresnel * light.sun, LUMINANCE));
     let specular = fresnel * lobe * (1.0 + reflectance * lost);
 
     let diffuse = surface.albedo * (1.0 - surface.metalness);
@@ -99,75 +102,31 @@ fn from_srgb(srgb: vec3f) -> vec3f {
     return select(pow((srgb + 0.055) / 1.055, vec3f(2.4)), srgb / 12.92, srgb <= vec3f(0.04045));
 }
 
-// Cosines between the normal and the eye, the sun and the direction halfway between them.
+#if !AVERAGED
+// Cosines between the normal and the eye, the light and the direction halfway between them.
 struct Facing {
     eye: f32,
-    sun: f32,
     halfway: f32,
-    // The share of the sun's irradiance that is received.
     irradiance: f32,
-    // How much the normals disagree, from 0 to 1, and the share of that which is from their fanning out.
+    // Zero, for a single normal.
     spread: f32,
     fanning: f32,
 }
 
-// Lighting a mean normal is not the mean of the lighting, so the length lost in averaging is accounted for.
-// Normals disagree in two ways: they fan out round their mean, or some are the others reversed.
-fn mean_facing(surface: Surface, to_eye: vec3f, halfway: vec3f) -> Facing {
-    let cosines = unit(surface.normal) * mat3x3f(to_eye, light.to_sun, halfway);
-#if AVERAGED
-    // Above this, a normal is short only by rounding.
-    let spread = saturate(0.985 - dot(surface.normal, surface.normal));
-    let agreement = sqrt(1.0 - spread);
-
-    // Fanned out, each cosine is spread evenly over `reach` either side of its mean, and then clamped.
-    let means = cosines.xy * agreement;
-    let reach = sqrt(spread * (0.5 * (1.0 - cosines.xy * cosines.xy) + spread)) + 1e-5;
-    let overlap = clamp(means + reach, vec2f(0.0), 2.0 * reach);
-    let fanned = overlap * overlap / (4.0 * reach) + max(means - reach, vec2f(0.0));
-
-    // Reversed, only those on the sunny side are lit.
-    let sunny_side = sign(cosines.y);
-    let slant = abs(cosines.y);
-    let reversed = vec3f(max(cosines.x * sunny_side, 0.0), slant, cosines.z * sunny_side);
-    let received = (agreement * cosines.y + slant) / 2.0;
-
-    let if_fanned = vec4f(fanned, cosines.z * agreement, fanned.y);
-    let mixed = mix(if_fanned, vec4f(reversed, received), surface.reversal);
-    return Facing(mixed.x, mixed.y, saturate(mixed.z), mixed.w, spread, 1.0 - surface.reversal);
-#else
-    let clamped = saturate(cosines);
-    return Facing(clamped.x, clamped.y, clamped.z, clamped.y, 0.0, 0.0);
-#endif
+fn mean_facing(normal: vec3f, reversal: f32, to_eye: vec3f, to_light: vec3f, halfway: vec3f) -> Facing {
+    let cosines = saturate(unit(normal) * mat3x3f(to_eye, halfway, to_light));
+    return Facing(cosines.x, cosines.y, cosines.z, 0.0, 0.0);
 }
 
-// GGX's distribution times height-correlated Smith visibility, times the share of the sun received.
-// `slant` is the cosine between the eye and the halfway direction, and `strength` the sun's after Fresnel.
-fn highlight(width: f32, facing: Facing, slant: f32, strength: f32) -> f32 {
-    let own = width * width;
-    let widening = 0.15 * facing.spread;
-    let widened = min(own + widening, 1.0);
-    let falloff = facing.halfway * facing.halfway * (widened - 1.0) + 1.0;
-    let distribution = widened / (PI * falloff * falloff);
-    let masking = facing.sun * sqrt(mix(facing.eye * facing.eye, 1.0, widened))
-        + facing.eye * sqrt(mix(facing.sun * facing.sun, 1.0, widened));
-    let of_mean = distribution * 0.5 * facing.irradiance / max(masking, 1e-4);
-#if AVERAGED
-    // In a wide fan some leaves always face halfway, and shine even if their mean faces away from the sun.
-    // A solid's edges fan out less, and gain nothing when lit from the front. The weights are fitted.
-    let squared_masking = mix(slant * slant, 1.0, own);
-    let sheen = slant * slant * min(5.5 * slant, 1.0) / (2.0 * PI * squared_masking);
-    let leafiness = saturate(5.0 * facing.spread - 2.0);
-    let scattered = saturate(1.75 * facing.spread * facing.spread) * facing.fanning
-        * (1.0 - own) * mix(1.0 - slant * slant * slant, 1.0, leafiness);
-    // On the mesh each leaf's glint is clipped to white, and spreading it must not bring that light back.
-    let unclipped = inverseSqrt(max(strength * inverseSqrt(squared_masking) / (4.0 * PI * own), 1.0));
-    let kept = mix(1.0, unclipped * (2.0 - unclipped), widening / (0.2 * own + widening));
-    return mix(of_mean, sheen, scattered) * kept;
-#else
-    return of_mean;
-#endif
+// GGX's distribution times height-correlated Smith visibility, times the share of the light received.
+fn mean_highlight(width: f32, facing: Facing, slant: f32, strength: f32) -> f32 {
+    let squared = width * width;
+    let falloff = facing.halfway * facing.halfway * (squared - 1.0) + 1.0;
+    let cosines = vec2f(facing.eye, facing.irradiance);
+    let masking = dot(cosines.yx, sqrt(mix(cosines * cosines, vec2f(1.0), squared)));
+    return squared / (PI * falloff * falloff) * 0.5 * facing.irradiance / max(masking, 1e-4);
 }
+#endif
 
 // 1 / E - 1, where E is what a white GGX lobe reflects. A least-squares fit to the integral.
 fn energy_lost(width: f32, facing_eye: f32) -> f32 {
