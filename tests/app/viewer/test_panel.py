@@ -105,7 +105,7 @@ def card():
     return tp.bake(octahedron(), views=13, resolution=(32, 32), samples=1)
 
 
-def gem_exhibit(**options):
+def gem_content(**options):
     scene = tp.Scene()
     scene.add(tp.Actor(octahedron(color="white")))
     return ViewerContent(scene, tp.Camera.orthographic((0, 0, 10), height=9), "gem", **options)
@@ -117,7 +117,7 @@ def is_red(colors):
 
 @pytest.mark.parametrize("format", ["rgba-u8", "bgra-u8"])
 def test_shows_exactly_what_the_renderer_draws(user, format):
-    content = gem_exhibit()
+    content = gem_content()
     shown = user.open(content, (90, 60), pixel_ratio=1.5, format=format)
     assert content.scene.background is None
     content.scene.background = BACKDROP
@@ -127,7 +127,7 @@ def test_shows_exactly_what_the_renderer_draws(user, format):
 
 @pytest.mark.parametrize("ratio", [1.1, 1.25, 2])
 def test_the_picture_and_the_panel_leave_no_gap_at_any_scale(user, ratio):
-    shown = user.open(gem_exhibit(), (563, 101), pixel_ratio=ratio)
+    shown = user.open(gem_content(), (563, 101), pixel_ratio=ratio)
     assert shown[..., 3].min() == 255
     is_backdrop = (shown[-1, :, :3] == ImageColor.getrgb(BACKDROP)).all(axis=1)
     assert is_backdrop.sum() == pytest.approx((563 - PANEL_WIDTH) * ratio, abs=1.5)
@@ -135,7 +135,7 @@ def test_the_picture_and_the_panel_leave_no_gap_at_any_scale(user, ratio):
 
 
 def test_still_scene_is_not_drawn_again_for_hovering(user):
-    user.open(gem_exhibit())
+    user.open(gem_content())
     frame = user.state.viewports[0].frame
     for x, y in ((50, 50), user.boxes["shadows"][0] + 5):
         user.pointer("pointer_move", x, y)
@@ -144,7 +144,7 @@ def test_still_scene_is_not_drawn_again_for_hovering(user):
 
 
 def test_frame_time_counts_and_quality(user):
-    user.open(gem_exhibit())
+    user.open(gem_content())
     assert user.reading("triangles") == "8"
     assert float(user.reading(f"frame, {ROOM} x {SIZE[1]}").removesuffix(" ms")) > 0
     assert len(np.unique(user.look()[:, :ROOM, 0])) < 8 < len(np.unique(user.click("high")[:, :ROOM, 0]))
@@ -153,7 +153,7 @@ def test_frame_time_counts_and_quality(user):
 def test_slow_frames_are_stretched_from_a_smaller_picture_until_the_camera_stops(user, monkeypatch):
     monkeypatch.setattr(AdaptiveQuality, "level", QualityLevel("fast", 0.5))
     monkeypatch.setattr("trompe.app.viewer.state.STILL_SECONDS", math.inf)
-    sharp = user.open(gem_exhibit(), adaptive=True)[:, :ROOM]
+    sharp = user.open(gem_content(), adaptive=True)[:, :ROOM]
     rough = user.press("r")[:, :ROOM]
     assert user.state.viewports[0].renderer.size == (ROOM // 2, SIZE[1] // 2)
     assert 0 < np.abs(rough - sharp).mean() < 0.2
@@ -168,7 +168,7 @@ def test_without_dear_imgui_the_picture_gets_all_the_room_and_the_controls_work(
     monkeypatch.delitem(sys.modules, "trompe.app.viewer.panel")
     monkeypatch.setitem(sys.modules, "imgui_bundle", None)
     with pytest.warns(UserWarning, match=r'without its panel.*"trompe\[panel\]"'):
-        shown = user.open(gem_exhibit())
+        shown = user.open(gem_content())
     assert shown[5, -5, :3].tolist() == list(ImageColor.getrgb(BACKDROP))
     assert (user.press("h") == shown).all()
     user.drag((500, 100), (400, 100))
@@ -176,7 +176,7 @@ def test_without_dear_imgui_the_picture_gets_all_the_room_and_the_controls_work(
 
 
 def test_sun_follows_its_sliders_and_the_camera_stays(user):
-    content = gem_exhibit()
+    content = gem_content()
     user.open(content)
     user.slide("elevation", 0.1)
     for share, east in ((0.25, 1), (0.75, -1)):
@@ -232,7 +232,7 @@ def test_weather_runs_by_itself_and_has_its_own_sliders(user):
 
 def test_time_runs_pauses_and_rewinds(user):
     times = []
-    user.open(gem_exhibit(animate=times.append, start_time=5.0))
+    user.open(gem_content(animate=times.append, start_time=5.0))
     user.look()
     user.press(" ")
     user.press("w")
@@ -244,7 +244,7 @@ def test_time_runs_pauses_and_rewinds(user):
 
 
 def test_click_sprays_where_it_points_and_a_drag_does_not(user):
-    user.open(gem_exhibit(), pixel_ratio=2)
+    user.open(gem_content(), pixel_ratio=2)
     spot = (ROOM / 2 + 25, SIZE[1] / 2 - 50)
     user.drag(spot, spot)
     user.click("click to spray")
@@ -260,7 +260,7 @@ def test_click_sprays_where_it_points_and_a_drag_does_not(user):
 
 
 def test_shortcuts_work_while_a_flight_key_is_held(user):
-    user.open(gem_exhibit())
+    user.open(gem_content())
     user.canvas.submit_event({"event_type": "key_down", "key": "w", "modifiers": ()})
     user.press("f")
     assert user.state.controls.is_flying
@@ -268,7 +268,7 @@ def test_shortcuts_work_while_a_flight_key_is_held(user):
 
 
 def test_double_click_orbits_the_point(user):
-    user.open(gem_exhibit(), (90, 90))
+    user.open(gem_content(), (90, 90))
     user.pointer("double_click", 47, 40)
     user.look()
     assert user.viewer.camera.target == pytest.approx((0.25, 0.45, 0.52), abs=0.06)

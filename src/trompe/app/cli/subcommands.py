@@ -64,7 +64,7 @@ def bake(
     ] = None,
     resolution: Annotated[
         str | None,
-        Option(metavar="N|WxH", help="A view's texels. Default: what fits in 22 MB; ring 128x256."),
+        Option(metavar="N|WxH", help="One view's size in texels. Default: what fits in 22 MB; ring 128x256."),
     ] = None,
     elevation: Annotated[
         tuple[float, float] | None,
@@ -77,7 +77,7 @@ def bake(
         float | None, Option(metavar="FLIP", help="Find the smallest impostor within this error, as 0.1.")
     ] = None,
     samples: Annotated[
-        int | None, Option(metavar="N", help="A texel's samples along each side. Default: 3.")
+        int | None, Option(metavar="N", help="Each texel averages N x N samples. Default: 3.")
     ] = None,
     bake_lighting: Annotated[
         bool | None,
@@ -164,7 +164,7 @@ def decal(
         Option(
             "--from",
             metavar="SIDE",
-            help="front (the default), back, left, right, top, bottom, or degrees round and up: 30,15.",
+            help="front (the default), back, left, right, top, bottom, or azimuth,elevation: 30,15.",
         ),
     ] = None,
     at: Annotated[
@@ -192,24 +192,26 @@ def decal(
     ] = None,
     direction: Annotated[
         Each,
-        Option("--direction", metavar="X,Y,Z", help="Instead of --from: the way that the picture is thrown."),
+        Option("--direction", metavar="X,Y,Z", help="Instead of --from: the direction of projection."),
     ] = None,
     depth: Annotated[
         Each,
         Option(
             "--depth",
             metavar="METRES",
-            help="Of its box, or how far a projector reaches. Default: what the surface needs.",
+            help="The box's depth, or a projector's range. Default: what the surface needs.",
         ),
     ] = None,
     fov: Annotated[
         Each,
-        Option("--fov", metavar="DEGREES", help="Throw it from a point, with this vertical field of view."),
+        Option("--fov", metavar="DEGREES", help="Project it from a point, with this vertical field of view."),
     ] = None,
     fade_angles: Annotated[
         Each,
         Option(
-            "--fade-angles", metavar="FROM,TO", help="Degrees from face on. Default: 65,85; with --fov 86,90."
+            "--fade-angles",
+            metavar="FROM,TO",
+            help="Degrees from the normal. Default: 65,85; with --fov 86,90.",
         ),
     ] = None,
     color: Annotated[
@@ -238,7 +240,9 @@ def decal(
     ] = None,
     lift: Annotated[
         float | None,
-        Option(metavar="METRES", help="Of the triangles off the surface. Default: 0.1% of their width."),
+        Option(
+            metavar="METRES", help="How far triangles are above the surface. Default: 0.1% of their width."
+        ),
     ] = None,
     preview: Annotated[
         Path | None, Option(metavar="FILE.png", help="Draw the result from the first decal's side.")
@@ -247,7 +251,7 @@ def decal(
     """Put pictures on a model, and save it as glTF.
 
     For several decals, name several images, or repeat the options from --from to --emission. An option
-    that is given once holds for all; otherwise give it once for each decal, with - for its default.
+    that is given once applies to all; otherwise give it once for each decal, with - for its default.
     """
     from trompe.app.commands.decal import Request, put_decals
 
@@ -416,7 +420,7 @@ def demo(
         bool, Option("--show-cards", help="Forest: reveal the impostors' cards, in pink.")
     ] = False,
     seed: Annotated[
-        int | None, Option(metavar="N", help="Forest: each gives other hills and woods. Default: 3.")
+        int | None, Option(metavar="N", help="Forest: the seed for its hills and woods. Default: 3.")
     ] = None,
     rain: Annotated[bool, Option("--rain", help="Snow: make it rain instead.")] = False,
 ) -> None:
