@@ -21,17 +21,7 @@ from trompe.geometry.arrays import Ints
 from trompe.labels.text.fonts import Fonts
 from trompe.labels.text.layout import ALIGNMENTS, COLUMNS, Typesetter
 from trompe.scene.items import Collection, Items
-from trompe.scene.options import (
-    COLOR,
-    HUGE,
-    OPACITY,
-    POSITIONS,
-    ROLL,
-    Columns,
-    Option,
-    Options,
-    within,
-)
+from trompe.scene.options import COLOR, HUGE, OPACITY, POSITIONS, ROLL, Columns, Option, Options, within
 from trompe.scene.quads import PIVOT, UNITS, distance_range
 from trompe.scene.settings import Setting, switch
 from trompe.scene.view import View
@@ -43,6 +33,7 @@ MAX_TOTAL_CHARACTERS = 4_000_000
 # In ems. Glyphs' distance fields extend this far, and a little further for the edge's smoothing.
 MAX_OUTLINE = 0.25
 
+Texts = str | Iterable[str]
 PER_PIXEL = "per_pixel"
 DEFAULT_SIZES = {"px": 16, "m": 1}
 
@@ -90,9 +81,8 @@ def _checked_texts(texts: Any, count: int, other_characters: int) -> list[str]:
                 f"texts: item {index} has {len(text):,} characters, past the limit of {MAX_CHARACTERS:,}; "
                 "split it"
             )
-    if (
-        total := other_characters + sum(map(len, listed)) * (count if len(listed) == 1 else 1)
-    ) > MAX_TOTAL_CHARACTERS:
+    total = other_characters + sum(map(len, listed)) * (count if len(listed) == 1 else 1)
+    if total > MAX_TOTAL_CHARACTERS:
         raise TrompeError(
             f"texts: {total:,} characters in all are past the limit of {MAX_TOTAL_CHARACTERS:,}; "
             "share them between several Labels"
@@ -107,7 +97,12 @@ def _checked_texts(texts: Any, count: int, other_characters: int) -> list[str]:
     return [text.item() if isinstance(text, np.str_) else text for text in listed]
 
 
-Texts = str | Iterable[str]
+def _font_option(name: str) -> property:
+    """An attribute that shapes every text again when it is set."""
+    return property(
+        lambda labels: labels._typesetter.options[name],
+        lambda labels, value: labels._set_font_option(name, value),
+    )
 
 
 class Labels(Collection):
@@ -115,7 +110,7 @@ class Labels(Collection):
 
     Each of these takes one value or one for each label. It is changed with `update`, and reads back:
     size: of the font's em, in `units`. By default 16 pixels, or 1 metre.
-    outline: its width as a share of `size`, up to 0.25. By default 0.1, in black round white.
+    outline: its width as a share of `size`, up to 0.25. By default 0.1, and black around white text.
     pivot: the point of the text's box at the position, by default its middle. (0, 0) is bottom left.
     offset: right and up from there, in `units`.
     roll: degrees anticlockwise.
@@ -146,6 +141,7 @@ class Labels(Collection):
     fade_near = Setting(distance_range)
     fade_far = Setting(distance_range)
     fog = Setting(switch)
+    font, bold, language = map(_font_option, ("font", "bold", "language"))
 
     def __init__(
         self,
@@ -217,37 +213,13 @@ class Labels(Collection):
     def is_snapped(self) -> bool:
         return self.snap and self.units == "px"
 
-    @property
-    def font(self) -> Fonts:
-        return self._typesetter.font
-
-    @font.setter
-    def font(self, font: Fonts) -> None:
-        self._reshape(Typesetter(font, self.bold, self.language))
-
-    @property
-    def bold(self) -> bool:
-        return self._typesetter.bold
-
-    @bold.setter
-    def bold(self, bold: bool) -> None:
-        self._reshape(Typesetter(self.font, bold, self.language))
-
-    @property
-    def language(self) -> str | None:
-        return self._typesetter.language
-
-    @language.setter
-    def language(self, language: str | None) -> None:
-        self._reshape(Typesetter(self.font, self.bold, language))
-
     def __getstate__(self) -> dict[str, Any]:
         """Layouts hold open fonts, so a copy shapes its texts again."""
         items = deepcopy(self.items, dict.fromkeys(map(id, self.items["layout"])))
-        return vars(self) | {"items": items, "_typesetter": (self.font, self.bold, self.language)}
+        return vars(self) | {"items": items, "_typesetter": self._typesetter.options}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _typesetter=Typesetter(*state["_typesetter"]))
+        vars(self).update(state, _typesetter=Typesetter(**state["_typesetter"]))
         self.items.update(slice(None), self._typesetter.set(list(self.items["texts"])))
 
     def _checked(self, given: dict[str, Any], count: int) -> Columns:
@@ -263,7 +235,8 @@ class Labels(Collection):
         others = self._characters - self.items["characters"][rows].sum()
         return self._typesetter.set(_checked_texts(texts, self.items.count_of(rows), others))
 
-    def _reshape(self, typesetter: Typesetter) -> None:
+    def _set_font_option(self, name: str, value: Any) -> None:
+        typesetter = Typesetter(**self._typesetter.options | {name: value})
         self.items.update(self.items.rows_of(None), typesetter.set(self.texts))
         self._typesetter = typesetter
 

@@ -6,8 +6,11 @@ import numpy as np
 import wgpu
 from numpy.typing import NDArray
 
-from trompe.geometry.arrays import Floats
+from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.buffers import upload_buffer
+from trompe.gpu.pipelines import Pipeline
+from trompe.gpu.recorder import Pass, Resources
+from trompe.render.blending import BLENDED_OUTPUTS, BLENDING_FLAGS, TransparentRun
 
 QUADS_PER_DRAW = 1 << 16
 
@@ -17,6 +20,29 @@ def draw_quads(encoder: wgpu.GPURenderPassEncoder, start: int, stop: int) -> Non
     encoder.set_index_buffer(quad_indices(), "uint32")
     for first in range(start, stop, QUADS_PER_DRAW):
         encoder.draw_indexed(6 * min(stop - first, QUADS_PER_DRAW), base_vertex=4 * first)
+
+
+def quad_run(
+    distances: NDArray[np.floating],
+    shader: str,
+    own_flags: frozenset[str],
+    own: Resources,
+    *,
+    starts: Ints | None = None,
+    frame_flags: frozenset[str] = BLENDING_FLAGS,
+) -> TransparentRun:
+    """Blended items, from far to near. Each is one quad, unless `starts` has each one's first, and the total.
+
+    frame_flags: those of the frame's flags that the shader reads.
+    """
+
+    def draw(start: int, stop: int, drawing: Pass, flags: frozenset[str], resources: Resources) -> None:
+        if starts is not None:
+            start, stop = int(starts[start]), int(starts[stop])
+        pipeline = Pipeline(shader, BLENDED_OUTPUTS, own_flags | flags & frame_flags, "test")
+        draw_quads(drawing.use(pipeline, {**resources, **own}), start, stop)
+
+    return TransparentRun(distances, draw)
 
 
 @cache

@@ -6,11 +6,9 @@ splits that batch wherever another transparent thing lies between two of its ite
 """
 
 from collections import defaultdict
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trompe.billboards.billboards import Billboards
 from trompe.billboards.drawing.atlas import Atlas
@@ -30,9 +28,9 @@ from trompe.gpu.pipelines import Kernel, Pipeline
 from trompe.gpu.recorder import Attachment, Pass, Resources
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.sorting import Sorter
-from trompe.render.blending import BLENDED_OUTPUTS, HIT_OUTPUTS, TransparentRun
+from trompe.render.blending import HIT_OUTPUTS, TransparentRun
 from trompe.render.painter import FrameJob, Painter
-from trompe.render.quads import draw_quads, quad_indices
+from trompe.render.quads import draw_quads, quad_indices, quad_run
 from trompe.render.shading.view import view_record
 from trompe.render.targets import OPAQUE_OUTPUTS
 from trompe.scene.view import View
@@ -102,9 +100,17 @@ class BillboardPainter(Painter[Billboards]):
             return []
         order, distances = batch.far_to_near(job.view)
         own = {**batch.resources, "order": self._order.holding(order)}
-        arrays = {**batch.snapshot(), "order": order}
-        job.late_hits.append(partial(_draw_hits, batch.flags, batch.atlas.resources, arrays))
-        run = TransparentRun(distances, partial(_draw_blended, batch.flags | batch.weather_flags(job), own))
+        # The ids may be drawn after later frames, so they keep copies of what those overwrite.
+        copies, atlas = {**batch.snapshot(), "order": order}, batch.atlas.resources
+        own_flags = batch.flags | {"BLENDED"}
+
+        def draw_hits(drawing: Pass, flags: frozenset[str], resources: Resources) -> None:
+            pipeline = Pipeline(SHADER, HIT_OUTPUTS, own_flags - {"LIT"} | flags, "write")
+            uploaded = {name: drawing.recorder.put(array) for name, array in copies.items()}
+            draw_quads(drawing.use(pipeline, {**resources, **atlas, **uploaded}), 0, len(order))
+
+        job.late_hits.append(draw_hits)
+        run = quad_run(distances, SHADER, own_flags | batch.weather_flags(job), own, frame_flags=FRAME_FLAGS)
         return [self._tiled.speed_up(run, job, batch, order, own)]
 
     def _batch_of(self, collections: dict[Billboards, int], key: _BatchKey) -> Batch:
@@ -145,29 +151,3 @@ class BillboardPainter(Painter[Billboards]):
                 encoder.draw_indexed_indirect(arguments, 0)
             else:
                 draw_quads(encoder, 0, slots)
-
-
-def _draw_blended(
-    own_flags: frozenset[str],
-    own: Resources,
-    start: int,
-    stop: int,
-    drawing: Pass,
-    flags: frozenset[str],
-    resources: Resources,
-) -> None:
-    pipeline = Pipeline(SHADER, BLENDED_OUTPUTS, own_flags | flags & FRAME_FLAGS | {"BLENDED"}, "test")
-    draw_quads(drawing.use(pipeline, {**resources, **own}), start, stop)
-
-
-def _draw_hits(
-    own_flags: frozenset[str],
-    atlas: Resources,
-    arrays: dict[str, NDArray[np.generic]],
-    drawing: Pass,
-    flags: frozenset[str],
-    resources: Resources,
-) -> None:
-    pipeline = Pipeline(SHADER, HIT_OUTPUTS, own_flags - {"LIT"} | flags | {"BLENDED"}, "write")
-    uploaded = {name: drawing.recorder.put(array) for name, array in arrays.items()}
-    draw_quads(drawing.use(pipeline, {**resources, **atlas, **uploaded}), 0, len(arrays["order"]))

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple
 
 import numpy as np
 import wgpu
-from numpy.typing import NDArray
 
-from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.arrays import Bools, Ints
 from trompe.gpu.buffers import Scratch, Span, create_buffer, read_buffer
 from trompe.gpu.pipelines import Kernel, Pipeline
 from trompe.gpu.recorder import Pass, Recorder, Resources
@@ -21,10 +19,10 @@ from trompe.labels.drawing.glyph_quads import GLYPH_SHADER, GlyphQuads
 from trompe.labels.drawing.gpu_labels import GpuLabels, style_record
 from trompe.labels.drawing.placement import Placement
 from trompe.labels.labels import PER_PIXEL, Labels
-from trompe.render.blending import BLENDED_OUTPUTS, BLENDING_FLAGS, HIT_OUTPUTS
+from trompe.render.blending import HIT_OUTPUTS, TransparentRun
 from trompe.render.counters import declare_gpu_counts
 from trompe.render.painter import FrameJob
-from trompe.render.quads import draw_quads, sorted_far_to_near
+from trompe.render.quads import draw_quads, quad_run, sorted_far_to_near
 from trompe.render.shading.view import view_record
 from trompe.render.targets import no_hits
 
@@ -79,43 +77,6 @@ class Anchors:
         return {labels: are_clear[first:] for labels, first in self.firsts.items()}
 
 
-class LateHits(NamedTuple):
-    """The labels' ids. They may be drawn after later frames, so `copies` holds what those overwrite."""
-
-    quads: GlyphQuads
-    flags: frozenset[str]
-    lasting: Resources
-    copies: dict[str, NDArray[Any]]
-
-    def draw(self, drawing: Pass, flags: frozenset[str], resources: Resources) -> None:
-        recorder = Recorder()
-        resources = {
-            **resources,
-            **self.lasting,
-            **{name: recorder.put(array) for name, array in self.copies.items()},
-        }
-        laid_out = self.quads.lay_out(recorder, frozenset(), resources, Scratch())
-        recorder.submit()
-        pipeline = Pipeline(GLYPH_SHADER, HIT_OUTPUTS, flags | self.flags | self.quads.flags, depth="write")
-        draw_quads(drawing.use(pipeline, laid_out), 0, self.quads.count)
-
-
-class LabelDraw(NamedTuple):
-    """Labels from far to near, as `TransparentRun` draws them. starts: see `GlyphQuads`."""
-
-    distances: Floats
-    starts: Ints
-    shader: str
-    flags: frozenset[str]
-    resources: Resources
-    hits: LateHits
-
-    def draw(self, start: int, stop: int, drawing: Pass, flags: frozenset[str], resources: Resources) -> None:
-        pipeline = Pipeline(self.shader, BLENDED_OUTPUTS, flags & BLENDING_FLAGS | self.flags, depth="test")
-        encoder = drawing.use(pipeline, {**resources, **self.resources})
-        draw_quads(encoder, int(self.starts[start]), int(self.starts[stop]))
-
-
 class LabelBatch:
     def __init__(self, labels: Labels, atlas: GlyphAtlas) -> None:
         self._labels, self._atlas = labels, atlas
@@ -133,7 +94,9 @@ class LabelBatch:
         own = {"order": job.recorder.put(rows.astype(np.uint32)), "style": job.recorder.put(style)}
         anchors.test({**self._gpu.resources, **own}, len(rows), counted=False)
 
-    def prepare(self, job: FrameJob, placement: Placement, first_hit: int, anchors: Anchors) -> LabelDraw:
+    def prepare(
+        self, job: FrameJob, placement: Placement, first_hit: int, anchors: Anchors
+    ) -> TransparentRun:
         labels, gpu = self._labels, self._gpu
         order, distances = sorted_far_to_near(placement.distances - labels.depth_bias)
         rows = placement.rows[order]
@@ -153,16 +116,24 @@ class LabelBatch:
             job.counters.counts["labels"] += len(rows)
 
         quads = GlyphQuads(labels, placement.only(order))
+        # The ids may be drawn after later frames, so they keep copies of what those overwrite.
         copies = {"view": view_record(job.view), "style": style, "order": rows.astype(np.uint32)}
-        hits = LateHits(quads, hiding, lasting, {**copies, "labels": gpu.labels.snapshot()})
+        copies["labels"] = gpu.labels.snapshot()
+
+        def draw_hits(drawing: Pass, flags: frozenset[str], resources: Resources) -> None:
+            recorder = Recorder()
+            uploaded = {name: recorder.put(array) for name, array in copies.items()}
+            laid_out = quads.lay_out(recorder, frozenset(), {**resources, **lasting, **uploaded}, Scratch())
+            recorder.submit()
+            pipeline = Pipeline(GLYPH_SHADER, HIT_OUTPUTS, flags | hiding | quads.flags, "write")
+            draw_quads(drawing.use(pipeline, laid_out), 0, quads.count)
+
+        job.late_hits.append(draw_hits)
         fog = flags_of(FOG=labels.fog and job.scene.fog)
         if job.shortcuts and (bitmaps := self._bitmaps.prepare(placement, style, job.quality.supersampled)):
-            starts = np.arange(len(rows) + 1)
-            return LabelDraw(
-                distances, starts, BITMAP_SHADER, hiding | fog, {**lasting, **own, **bitmaps}, hits
-            )
+            return quad_run(distances, BITMAP_SHADER, hiding | fog, {**lasting, **own, **bitmaps})
         laid_out = quads.lay_out(job.recorder, fog, {**job.resources, **lasting, **own}, self._quads)
-        return LabelDraw(distances, quads.starts, GLYPH_SHADER, hiding | quads.flags, laid_out, hits)
+        return quad_run(distances, GLYPH_SHADER, hiding | quads.flags, laid_out, starts=quads.starts)
 
     def _start_over(self) -> None:
         self._gpu = GpuLabels(self._labels.items, self._atlas)

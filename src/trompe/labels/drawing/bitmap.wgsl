@@ -1,4 +1,4 @@
-// A whole label, copied pixel for pixel from its bitmap and coloured: see bitmaps.py.
+// A whole label, copied pixel for pixel from its bitmap and coloured: see bitmap_cache.py.
 
 #include "labels/drawing/hiding.wgsl"
 #include <LabelBitmap>

@@ -51,7 +51,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let corner = pose.origin + round(from_origin * 256.0) / 256.0;
         var quad = GlyphQuad(corner, step, outline, widening.yx, pose.distance, letter.cell, row, 0u);
 #if TRANSLUCENT
-        // A quad reaches half a pixel past its widened ink, and snapping moves a line by up to as much.
+        // A quad extends half a pixel past its widened ink, and snapping moves a line by up to as much.
         let overlaps = overlapping_neighbours(label, i, 2.0 * widening + (1.0 + f32(style.snap)) / length(step));
         quad.overlaps = overlaps.y;
 #endif

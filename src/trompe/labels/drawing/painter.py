@@ -42,12 +42,9 @@ class LabelPainter(Painter[Labels]):
             if not len(placement.rows):
                 continue
             first_hit = job.hit_ids.claim(np.array([self._ids[labels]]), labels.items.next_id)
-            draw = self._batches[labels].prepare(job, placement, first_hit, anchors)
-            job.late_hits.append(draw.hits.draw)
-            if labels.depth_test:
-                draws.append(TransparentRun(draw.distances, draw.draw))
-            else:
-                draws.append(TransparentDraw(-math.inf, partial(draw.draw, 0, len(draw.distances))))
+            run = self._batches[labels].prepare(job, placement, first_hit, anchors)
+            on_top = TransparentDraw(-math.inf, partial(run.draw, 0, len(run.distances)))
+            draws.append(run if labels.depth_test else on_top)
         return draws
 
     def _decluttered(self, job: FrameJob, anchors: Anchors) -> dict[Labels, Placement]:

@@ -91,11 +91,11 @@ def _shape(line: str, run: Run, language: str) -> hb.Buffer:
 
 class Typesetter:
     def __init__(self, font: Fonts, bold: bool, language: str | None) -> None:
-        self.font, self.bold, self.language = font, bool(bold), language
+        self.options: dict[str, Any] = {"font": font, "bold": bool(bold), "language": language}
         self._tag = "" if language is None else str(language).strip().lower().replace("_", "-")
         if language is not None and not re.fullmatch(r"[a-z]{2,3}(-[a-z0-9]{1,8})*", self._tag):
             raise TrompeError(f"language must be a tag such as 'ko', 'ja' or 'zh-TW', not {language!r}")
-        self._fonts = FontStack(font, self.bold)
+        self._fonts = FontStack(font, bool(bold))
         self._reported: set[str] = set()
 
     def set(self, texts: list[str]) -> dict[str, NDArray[Any]]:

@@ -37,8 +37,8 @@ PATCHES_PER_TILE = 16
 CACHE_SIDE, COPIES_PER_LEVEL, COPIES_PER_PICTURE = 64, 4.0, 21
 CACHE_FORMAT = "rgba8unorm"
 MAX_PICTURES = 128
-# Sprites are sorted and blended a chunk at a time, so that no thread's work grows with their number.
-# One thread sorts each of a chunk's blocks.
+# Sprites are sorted and blended a chunk at a time, and one thread sorts each of a chunk's blocks.
+# That bounds a thread's work, however many sprites there are. Smaller chunks were slower.
 CHUNK, BLOCKS = 1 << 20, 128
 # Mesa ends a thread's loops after 65,535 iterations in all, so one dispatch blends this much of a list.
 ROUND = 24_576

@@ -34,7 +34,7 @@ fn fragment(@builtin(position) position: vec4f) -> @location(0) vec4f {
     let cell = cells[u32(place.y)];
     let level = level_of_copy(cell, u32(place.x));
     let texel = atlas_color(cell_texel(cell, fract(place), level), level);
-    // Square roots spend the 8 bits evenly to the eye.
+    // Storing square roots keeps dark colours precise in 8 bits.
     return vec4f(sqrt(texel.rgb), texel.a);
 }
 #endif
