@@ -20,8 +20,9 @@ from pictures import (
 from shapes import baked, box, floor, globe, lattice, toy, tree
 
 import trompe as tp
+from trompe.gpu.costs import costs
 from trompe.impostors import regions
-from trompe.impostors.drawing import chunk_lists, easel, pages, sweep
+from trompe.impostors.drawing import gpu_scatter, slices
 from trompe.impostors.drawing.slices import THRESHOLDS
 
 SIZE = (160, 90)
@@ -42,7 +43,7 @@ def forest(count=4000, model=tree, area_each=9):
 @pytest.mark.parametrize("camera", CAMERAS)
 @pytest.mark.parametrize("shadows", [False, True], ids=["unshadowed", "shadowed"])
 def test_culling_behind_meshes_does_not_change_the_picture(shadows, camera, quality, monkeypatch):
-    monkeypatch.setattr(easel, "CARDS_WORTH_CULLING", 0)
+    monkeypatch.setattr(costs(), "cards_worth_culling", 0)
     drawables = [tp.Actor(floor(200)), tp.Actor(box((5, 12, 0.1)), (0, 0, -9)), forest()]
     sun = tp.Sun(shadows=shadows, shadow_distance=40)
     culled, whole = (
@@ -57,7 +58,7 @@ def test_culling_behind_meshes_does_not_change_the_picture(shadows, camera, qual
 @both_qualities
 @pytest.mark.parametrize("model", [tree, toy])
 def test_culling_behind_other_impostors_does_not_change_the_picture(model, quality, monkeypatch):
-    monkeypatch.setattr(easel, "CARDS_WORTH_CULLING", 0)
+    monkeypatch.setattr(costs(), "cards_worth_culling", 0)
     scatter = forest(6000, model, area_each=2)
     camera = tp.Camera((0, 1.5, 0), (3, 1.5, -10))
     culled, whole = (draw(scatter, camera, quality, (320, 180), culling=on) for on in (True, False))
@@ -137,16 +138,14 @@ def test_splats_hide_behind_meshes_and_have_ids_and_depth(quality):
 @both_qualities
 def test_several_pages_give_the_same_picture(quality, monkeypatch):
     whole = draw(forest(), EYE_LEVEL, quality, SIZE)
-    for module in (pages, sweep):
-        monkeypatch.setattr(module, "CHUNKS_PER_PAGE", 8)
-    monkeypatch.setattr(pages, "CHUNKS_AT_ONCE", 4)
+    monkeypatch.setattr(gpu_scatter, "CHUNKS_PER_PAGE", 8)
+    monkeypatch.setattr(gpu_scatter, "CHUNKS_AT_ONCE", 4)
     assert_same_frame(draw(forest(), EYE_LEVEL, quality, SIZE), whole)
 
 
 def test_pages_follow_a_scatter_as_it_grows_and_shrinks(monkeypatch):
-    for module in (pages, sweep):
-        monkeypatch.setattr(module, "CHUNKS_PER_PAGE", 4)
-    monkeypatch.setattr(pages, "CHUNKS_AT_ONCE", 2)
+    monkeypatch.setattr(gpu_scatter, "CHUNKS_PER_PAGE", 4)
+    monkeypatch.setattr(gpu_scatter, "CHUNKS_AT_ONCE", 2)
     random, scatter = np.random.default_rng(0), tp.Scatter(baked(toy()))
     renderer, scene = tp.Renderer((64, 64)), scene_of(scatter)
     for change in (100, 70, 70, 70, 400, -300, -380, 10, 300):
@@ -183,7 +182,7 @@ def test_the_edits_that_led_to_some_instances_do_not_show(leaf_points, quality, 
 
 def test_an_edit_changes_only_the_chunks_of_its_own_region():
     scatter = tp.Scatter(baked(toy()), np.random.default_rng(0).uniform(0, 1000, (100_000, 3)) * (1, 0, 1))
-    instances = scatter.instances
+    instances = scatter.items
     for edit, most in (
         (lambda: scatter.update([7], tint="red"), 1),
         (lambda: scatter.update([7], positions=scatter.positions[7] + 1e-6), 1),
@@ -197,14 +196,14 @@ def test_an_edit_changes_only_the_chunks_of_its_own_region():
 
 def test_more_instances_than_a_region_holds_may_stand_in_one_place():
     scatter = tp.Scatter(baked(globe()), np.full((regions.MAX_LEAF_POINTS + 1, 3), 4e6))
-    assert scatter.instances.chunks.counts.sum() == len(scatter)
+    assert scatter.items.chunks.counts.sum() == len(scatter)
 
 
 @both_qualities
 @pytest.mark.parametrize("camera", [EYE_LEVEL, tp.Camera((0, 60, 200))], ids=["cards", "splats"])
 def test_several_batches_give_the_same_picture(camera, quality, monkeypatch):
     whole = draw(forest(), camera, quality, SIZE)
-    monkeypatch.setattr(chunk_lists, "MAX_SLOTS", 256)
+    monkeypatch.setattr(slices, "MAX_SLOTS", 256)
     batched = draw(forest(), camera, quality, SIZE)
     assert batched.stats.draws > whole.stats.draws
     assert difference(batched, whole) < 0.03

@@ -167,7 +167,7 @@ def test_churn_does_not_grow_a_scatter():
     for _ in range(200):
         scatter.remove(random.choice(scatter.ids, 50, replace=False))
         scatter.add(random.uniform(-50, 50, (50, 3)))
-        assert scatter.instances.chunks.slots.size < 4 * 500
+        assert scatter.items.chunks.slots.size < 4 * 500
 
 
 def test_arrays_are_copied_on_the_way_in_and_out():

@@ -93,11 +93,11 @@ def extremes(drawable: Drawable) -> Floats:
 
 @extremes.register
 def _instance_corners(scatter: Scatter) -> Floats:
-    chunks = scatter.instances.chunks
+    chunks = scatter.items.chunks
     used = np.flatnonzero(chunks.counts)
     if 8 * len(scatter) > _MOST_POINTS:
         return _box_corners(chunks.centres.T[used], chunks.half_sizes.T[used])
-    _, matrices = scatter.instances.placements(used)
+    _, matrices = scatter.items.placements(used)
     points = _corners(scatter.impostor.bounds) @ matrices[..., :3].swapaxes(1, 2) + matrices[:, None, :, 3]
     return np.asarray(points).reshape(-1, 3)
 

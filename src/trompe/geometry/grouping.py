@@ -12,18 +12,25 @@ from trompe.geometry.arrays import Floats, Ints
 
 
 def compact_groups(points: Floats, size: int) -> Ints:
-    """Indices of (n, 3) points as (groups, size). Only the last group is short, and is padded with -1."""
+    """Indices of (n, 3) finite points as (groups, size). The last group is padded with -1."""
     count = len(points)
     groups = -(-count // size)
-    order = np.arange(count)
-    extents = np.array([_spread(points[:, axis]) for axis in range(3)]) if count else np.zeros(3)
+    extents = _spreads(points) if count else np.zeros(3)
     axes = np.argsort(-extents, kind="stable")
+    # A point's index replaces the last bits of its coordinate. Sorting these keys is three times as quick as
+    # `argsort`, and settles ties alike on every machine.
+    index_bits = (1 << count.bit_length()) - 1
+    order = np.arange(count)
     for axis, run in zip(axes, _runs(groups, extents[axes]), strict=False):
-        values = points[order, axis]
+        values = points[:, axis].take(order).astype(np.float64, copy=False)
+        # Floats that are not negative sort as their bits do.
+        keys = (values - values.min()).view(np.int64)
+        keys &= ~index_bits
+        keys |= order
         whole = count - count % (run * size)
-        ranks = np.argsort(values[:whole].reshape(-1, run * size), axis=1)
-        ranks += np.arange(0, whole, run * size)[:, None]
-        order = order[np.concatenate([ranks.ravel(), whole + np.argsort(values[whole:])])]
+        keys[:whole].reshape(-1, run * size).sort(axis=1)
+        keys[whole:].sort()
+        order = keys & index_bits
     return np.concatenate([order, np.full(groups * size - count, -1)]).reshape(groups, size)
 
 
@@ -36,11 +43,12 @@ def _runs(groups: int, extents: Floats) -> list[int]:
     return [-(-groups // step) * step, *inner]
 
 
-def _spread(values: Floats) -> float:
-    """The range of a sample of the values, but for a few strays."""
-    sample = np.sort(values[:: max(len(values) // 4096, 1)])
-    strays = len(sample) // 100
-    return float(sample[-1 - strays] - sample[strays])
+def _spreads(points: Floats) -> Floats:
+    """The range along each axis of a sample of the points, but for a few strays."""
+    sample = points[:: max(len(points) // 4096, 1)].T.copy()
+    sample.sort()
+    strays = sample.shape[1] // 100
+    return np.asarray(sample[:, -1 - strays] - sample[:, strays], np.float64)
 
 
 def _slabs(groups: int, extent: float, others: Floats) -> int:

@@ -1,6 +1,7 @@
 """Vectors, quaternions (x, y, z, w, as in glTF) and 4x4 matrices that act on column vectors."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,10 +17,16 @@ def normalize(vectors: ArrayLike) -> Floats:
 
 
 def quaternion_from_yaw(degrees: ArrayLike) -> Floats:
-    """(...) turns about +Y, anticlockwise from above -> (..., 4)."""
+    """(...) degrees about +Y, anticlockwise from above -> (..., 4)."""
     half = np.radians(degrees) / 2
     zero = np.zeros_like(half)
     return np.stack([zero, np.sin(half), zero, np.cos(half)], axis=-1)
+
+
+def yaw_of(quaternions: Floats) -> Floats:
+    """(..., 4) -> (...): the degrees about Y that `quaternion_from_euler` or `quaternion_from_yaw` took."""
+    x, y, z, w = np.moveaxis(quaternions.astype(np.float64), -1, 0)
+    return np.asarray(np.fmod(np.degrees(np.arctan2(y + z, w - x) + np.arctan2(y - z, w + x)), 360))
 
 
 def quaternion_from_euler(degrees: ArrayLike) -> Floats:
@@ -67,7 +74,7 @@ def transform_points(matrix: Floats, points: Floats) -> Floats:
 
 
 def transform_boxes(matrices: Floats, bounds: Floats) -> tuple[Floats, Floats]:
-    """The centres and half sizes of the upright boxes round (n, 2, 3) boxes under affine (n, 3 or 4, 4)."""
+    """The centres and half sizes of the AABBs of (n, 2, 3) boxes under affine (n, 3 or 4, 4)."""
     linear, (low, high) = matrices[:, :3, :3], bounds.swapaxes(0, 1)
     centres = np.einsum("nij,nj->ni", linear, (low + high) / 2) + matrices[:, :3, 3]
     return centres, np.einsum("nij,nj->ni", np.abs(linear), (high - low) / 2)
@@ -101,14 +108,16 @@ def look_along(back: Floats, up: ArrayLike = (0, 1, 0)) -> Floats:
     return np.array([x, _cross(z, x), z])
 
 
-def _cross(a: list[float], b: list[float]) -> list[float]:
+def _cross(a: Any, b: Any) -> list[Any]:
+    """Of three numbers each, or three arrays."""
     return [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
 
 
 def rotate(quaternions: Floats, vectors: Floats) -> Floats:
-    """(n, 3) turned by (n, 4) unit quaternions."""
-    twice_cross = 2 * np.cross(quaternions[:, :3], vectors)
-    return np.asarray(vectors + quaternions[:, 3:] * twice_cross + np.cross(quaternions[:, :3], twice_cross))
+    """(n, 3) rotated by (n, 4) unit quaternions. It is quickest on arrays that are stored by column."""
+    *axis, w = quaternions.T
+    twice_cross = 2 * np.array(_cross(axis, vectors.T))
+    return np.asarray(vectors.T + w * twice_cross + _cross(axis, twice_cross)).T
 
 
 def project(directions: Floats, columns: Floats) -> Floats:

@@ -1,32 +1,21 @@
 """Any number of copies of an impostor, from arrays."""
 
-from collections.abc import Sized
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from trompe.arguments import (
-    finite_array,
-    instance_of,
-    item_ids,
-    number,
-    per_item,
-    require,
-    rows,
-    whole_number,
-)
+from trompe.arguments import finite_array, instance_of, number, per_item, require, whole_number
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.transforms import project, quaternion_from_yaw
-from trompe.gpu.records import pack_unorm8
+from trompe.geometry.arrays import Floats
+from trompe.geometry.bvh import Bvh
+from trompe.geometry.transforms import project, quaternion_from_yaw, yaw_of
 from trompe.impostors.impostor import Impostor
-from trompe.impostors.instances import Instances, Traits
-from trompe.impostors.near_copies import near_copies
-from trompe.models.color import linear_colors
+from trompe.impostors.instances import Instances
 from trompe.models.model import Model
-from trompe.scene.drawable import Drawable
-from trompe.scene.options import as_quaternions
+from trompe.scene.drawable import Copies, Search
+from trompe.scene.items import Collection
+from trompe.scene.options import COLOR, POSITIONS, ROLL, Columns, Option, Options, as_quaternions
 from trompe.scene.settings import Setting, optional, optional_model, switch
 from trompe.scene.view import View
 
@@ -34,29 +23,79 @@ from trompe.scene.view import View
 MAX_INSTANCES = 100_000_000
 
 
-class Scatter(Drawable):
-    """Copies of `impostor`, each standing where a model placed the same way would.
+def _yaws(name: str, value: Any, count: int) -> Floats:
+    return quaternion_from_yaw(ROLL.check(name, value, count).astype(np.float32))
 
-    Per-instance arguments take one value for all, or an array with a row each.
+
+def _rotations(name: str, value: Any, count: int) -> Floats:
+    rotations = finite_array(name, value)
+    if rotations.ndim == 0:
+        raise TrompeError(f"{name} must be 3 angles or a quaternion; for an angle about Y, use yaw")
+    return as_quaternions(name, per_item(name, rotations, count, 4 if rotations.shape[-1] == 4 else 3))
+
+
+def _scales(name: str, value: Any, count: int) -> Floats:
+    scales = finite_array(name, value)
+    require(name, scales, (scales > 1e-12) & (scales < 1e12), "be more than 0, and below 1e12")
+    if scales.shape[1:] == (3,) or (scales.shape == (3,) and count != 3):
+        return per_item(name, scales, count, 3)
+    return per_item(name, scales, count)[:, None]
+
+
+def _packed_tints(name: str, value: Any, count: int) -> NDArray[np.uint32]:
+    """A byte for the square root of each linear channel, as the GPU takes it."""
+    roots = np.rint(255 * np.sqrt(COLOR.check(name, value, count))).astype(np.uint32)
+    return np.asarray(roots[:, 0] | roots[:, 1] << 8 | roots[:, 2] << 16)
+
+
+def _unpacked_tints(packed: NDArray[np.uint32]) -> Floats:
+    return COLOR.read(((packed[:, None] >> (0, 8, 16) & 255) / 255) ** 2)
+
+
+OPTIONS = Options(
+    "scatter",
+    positions=POSITIONS,
+    yaw=Option("(4,)f4", (0, 0, 0, 1), _yaws),
+    rotation=Option("(4,)f4", (0, 0, 0, 1), _rotations),
+    scale=Option("(3,)f4", (1, 1, 1), _scales),
+    tint=Option("u4", 0xFFFFFF, _packed_tints, _unpacked_tints),
+)
+
+
+class Scatter(Collection):
+    """Many copies of an impostor, such as the trees of a forest.
+
+        trees = Scatter(oak, positions, yaw=yaws, scale=1.2)
+        new = trees.add([(0, 0, -10)])          # also of scale 1.2
+        trees.update(new, tint="#ffd080")
+        trees.yaw                               # an array, in the order of trees.ids
+
+    Each instance stands where a model with the same position, rotation and scale would.
+
+    These take one value for all instances, or an array with a row for each. `add` and `update` take them too.
 
     positions: (n, 3) metres.
-    yaw: degrees about Y. Or else `rotation`: (n, 3) degrees about X, Y and Z, or (n, 4) quaternions.
-    scale: (n,) for even scales, (n, 3) or ((x, y, z),) for uneven ones. Three bare numbers are uneven too,
-        unless there are three instances.
-    tint: sRGB colours that multiply the albedo.
+    yaw: degrees about Y.
+    rotation: instead of `yaw`, (n, 3) degrees about X, Y and Z, or (n, 4) quaternions. It is read back as
+        quaternions.
+    scale: (n,), or (n, 3) for X, Y and Z. Three numbers are one (x, y, z) for all, unless there are three
+        instances; ((x, y, z),) always is. It is read back as (n, 3).
+    tint: sRGB colours that multiply the albedo. They are kept in 8 bits a channel.
 
-    These can be set later:
+    These are for the whole scatter, and can be set later.
 
-    near: a Model, drawn in the impostor's place wherever that would be over `switch_size` pixels across.
-    switch_size: None is the size that the impostor records.
+    near: a Model that is drawn instead of the impostor, where that would be over `switch_size` pixels across.
+    switch_size: None uses the impostor's own.
     count: draw only the first so many; None draws all.
-    blend: False snaps to the nearest baked view.
+    blend: False shows only the nearest baked view.
     show_cards: True shows the cards themselves, in pink.
+    visible, layers, casts_shadow: as for an Actor.
     """
 
     painter = "trompe.impostors.drawing.painter:ScatterPainter"
-    copies_near = near_copies
     takes_decals = True
+    _options = OPTIONS
+    items: Instances
 
     near = Setting(optional_model)
     switch_size = optional(lambda name, value: number(name, value, 0))
@@ -82,118 +121,64 @@ class Scatter(Drawable):
         layers: int = 1,
         casts_shadow: bool = True,
     ) -> None:
-        super().__init__(visible, layers)
         self._impostor = instance_of("impostor", impostor, Impostor)
+        columns = {name: dtype for name, dtype in OPTIONS.dtypes.items() if name != "yaw"}
+        instances = Instances(MAX_INSTANCES, impostor.centre, impostor.radius, **columns)
+        super().__init__(instances, visible, layers)
         self.near, self.switch_size, self.count = near, switch_size, count
         self.blend, self.show_cards, self.casts_shadow = blend, show_cards, casts_shadow
-        self.instances = Instances(impostor.centre, impostor.radius)
-        self.add(positions, yaw=yaw, rotation=rotation, scale=scale, tint=tint)
+        given = {"yaw": yaw, "rotation": rotation, "scale": scale, "tint": tint}
+        self.items.add(*self._first_values(positions, given))
 
     @property
     def impostor(self) -> Impostor:
+        """What it draws. It cannot be changed."""
         return self._impostor
 
     @property
     def count(self) -> int:
+        """How many instances are drawn. `len(scatter)` is how many there are."""
         return len(self) if self._count is None else min(self._count, len(self))
 
     @count.setter
     def count(self, count: int | None) -> None:
         self._count = None if count is None else whole_number("count", count)
 
-    @property
-    def ids(self) -> Ints:
-        """Every instance's id, in the order of adding. They are the items of `Frame.ids`."""
-        return self.instances.ids()
-
-    @property
-    def positions(self) -> Floats:
-        """(n, 3), in the order of `ids`. A copy: move instances with `update`."""
-        return self.instances.positions()
+    def get(self, name: str, ids: ArrayLike | None = None) -> NDArray[Any]:
+        return yaw_of(super().get("rotation", ids)) if name == "yaw" else super().get(name, ids)
 
     def depth_state(self, view: View, time: float) -> object:
         is_seen = self.layers & view.layers
-        return (self.settings_revision, self.instances.revision, self.count) if is_seen else None
+        return (self.settings_revision, self.items.revision, self.count) if is_seen else None
 
     def farthest(self, view: View) -> float:
-        chunks = self.instances.chunks
+        chunks = self.items.chunks
         # Doubling leaves room for overhang, and for a near model that is larger than its impostor.
         depths = 2 * project(np.abs(view.axes[2]), chunks.half_sizes)
         ends = view.distances(chunks.centres - view.origin[:, None]) + depths
         return float(ends.max(where=chunks.counts > 0, initial=0))
 
-    def __setattr__(self, name: str, value: object) -> None:
-        if name in ("positions", "yaw", "rotation", "scale", "tint"):
-            raise TrompeError(f"{name} belongs to the instances; change it with update({name}=...)")
-        super().__setattr__(name, value)
+    def copies_near(self, search: Search) -> Copies | None:
+        if self.near is None or not self.count:
+            return None
+        chunks, impostor = self.items.chunks, self.impostor
+        # Chunks are fitted to the impostor's sphere, and the model may be larger.
+        radius = np.linalg.norm(np.abs(self.near.bounds - impostor.centre).max(axis=0))
+        half_sizes = chunks.half_sizes + chunks.radii * max(radius / impostor.radius - 1, 0)
+        _, found = search(Bvh((chunks.centres - half_sizes).T, (chunks.centres + half_sizes).T))
+        ids, matrices = self.items.placements(np.unique(found))
+        drawn = ids < (self.ids[self.count] if self.count < len(self) else np.inf)
+        return Copies(self.near, ids[drawn], matrices[drawn])
 
     def __repr__(self) -> str:
         return f"Scatter({len(self):,} of {self.impostor.name!r})"
 
-    def __len__(self) -> int:
-        return self.instances.count
-
-    def add(
-        self,
-        positions: ArrayLike,
-        *,
-        yaw: ArrayLike | None = None,
-        rotation: ArrayLike | None = None,
-        scale: ArrayLike | None = None,
-        tint: ArrayLike | None = None,
-    ) -> Ints:
-        """Add instances, and return their ids."""
-        if isinstance(positions, Sized) and (total := len(self) + len(positions)) > MAX_INSTANCES:
-            raise TrompeError(f"{total:,} instances are past the limit of {MAX_INSTANCES:,}; add fewer")
-        points = rows("positions", positions, 3)
-        yaw = 0 if yaw is None and rotation is None else yaw
-        scale, tint = 1 if scale is None else scale, (1, 1, 1) if tint is None else tint
-        return self.instances.add(_traits(len(points), points, yaw, rotation, scale, tint))
-
-    def update(
-        self,
-        ids: ArrayLike | None = None,
-        *,
-        positions: ArrayLike | None = None,
-        yaw: ArrayLike | None = None,
-        rotation: ArrayLike | None = None,
-        scale: ArrayLike | None = None,
-        tint: ArrayLike | None = None,
-    ) -> None:
-        """Change what is given, for some instances or for all. After an error, nothing has changed."""
-        chosen = self.ids if ids is None else item_ids(ids)
-        points = None if positions is None else rows("positions", positions, 3)
-        self.instances.update(chosen, _traits(len(chosen), points, yaw, rotation, scale, tint))
-
-    def remove(self, ids: ArrayLike) -> None:
-        self.instances.remove(item_ids(ids))
-
-
-def _traits(count: int, positions: Floats | None, yaw: Any, rotation: Any, scale: Any, tint: Any) -> Traits:
-    if yaw is not None and rotation is not None:
-        raise TrompeError("yaw and rotation both turn the instances; give one or the other")
-    rotations = scales = tints = None
-    if positions is not None:
-        per_item("positions", positions, count, 3)
-    if yaw is not None:
-        yaws = per_item("yaw", finite_array("yaw", yaw), count)
-        rotations = quaternion_from_yaw((yaws % 360).astype(np.float32))
-    if rotation is not None:
-        turns = finite_array("rotation", rotation)
-        if turns.ndim == 0:
-            raise TrompeError("rotation must be 3 angles or a quaternion; for a turn about Y, use yaw")
-        width = 4 if turns.shape[-1:] == (4,) else 3
-        rotations = as_quaternions("rotation", per_item("rotation", turns, count, width))
-    if scale is not None:
-        scales = _scales(finite_array("scale", scale), count)
-    if tint is not None:
-        roots = np.sqrt(per_item("tint", linear_colors("tint", tint), count, 3))
-        tints = pack_unorm8(np.pad(roots, [(0, 0), (0, 1)]))
-    return Traits(positions, rotations, scales, tints)
-
-
-def _scales(scales: Floats, count: int) -> Floats:
-    require("scale", scales, (scales > 1e-12) & (scales < 1e12), "be more than 0, and below 1e12")
-    if scales.shape[1:] == (3,) or (scales.shape == (3,) and count != 3):
-        return per_item("scale", scales, count, 3)
-    return per_item("scale", scales, count)[:, None]
+    def _checked(self, given: dict[str, Any], count: int) -> Columns:
+        """A yaw is stored as a rotation."""
+        has_yaw, has_rotation = (given.get(name) is not None for name in ("yaw", "rotation"))
+        if has_yaw and has_rotation:
+            raise TrompeError("yaw and rotation both turn the instances; give one or the other")
+        values = super()._checked(given, count)
+        if (yaws := values.pop("yaw", None)) is not None and not has_rotation:
+            values["rotation"] = yaws
+        return values

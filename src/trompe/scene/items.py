@@ -1,6 +1,6 @@
 """What scatters, decals, billboards and labels share: a table of items, and the methods that edit it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from copy import copy, deepcopy
 from operator import length_hint
 from typing import Any, ClassVar, Self
@@ -17,17 +17,6 @@ from trompe.scene.options import Columns, Options
 # Each value has a row for every item in question, or a single row that serves for all.
 Values = Mapping[str, NDArray[Any]]
 Rows = Ints | slice
-
-
-def find_rows(ids: Ints, wanted: Ints, are_alive: Callable[[Ints], Bools]) -> Ints:
-    """Where each wanted id is among the rising `ids`. One that is not there, or not alive, is refused."""
-    rows = np.searchsorted(ids, wanted)
-    known = rows < len(ids)
-    known[known] = (ids[rows[known]] == wanted[known]) & are_alive(rows[known])
-    if not known.all():
-        index = int(np.argmin(known))
-        raise TrompeError(f"ids: item {index} is {wanted[index]}, which was removed or never added")
-    return rows
 
 
 class Items:
@@ -70,7 +59,14 @@ class Items:
         """None is every item."""
         if ids is None:
             return slice(0, self.count) if self.count == self.rows_used else np.flatnonzero(self.alive)
-        return find_rows(self["id"], item_ids(ids), self.alive.take)
+        wanted = item_ids(ids)
+        rows = np.searchsorted(self["id"], wanted)
+        known = rows < self.rows_used
+        known[known] = (self["id"][rows[known]] == wanted[known]) & self.alive[rows[known]]
+        if not known.all():
+            index = int(np.argmin(known))
+            raise TrompeError(f"ids: item {index} is {wanted[index]}, which was removed or never added")
+        return rows
 
     def count_of(self, rows: Rows) -> int:
         return self.count if isinstance(rows, slice) else len(rows)
@@ -179,16 +175,12 @@ class Collection(Drawable):
 
     def _first_values(self, positions: ArrayLike, given: dict[str, Any]) -> tuple[int, Columns]:
         """As `_new_values`, for the constructor. It keeps the single values as the defaults."""
-        self._defaults = self._options.defaults
+        self._defaults = self._checked(dict.fromkeys(self._options), 1)
         count, values = self._new_values(positions, given)
-        shared = values
-        if count == 1:
-            # Every column now has one row, so only the arguments can tell a single value from an array.
-            singles = {name: value for name, value in given.items() if not _is_array_of_one(value)}
-            shared = self._checked(dict.fromkeys(given) | singles, 1)
-        self._defaults = self._checked(dict.fromkeys(given), 1) | {
-            name: column.copy() for name, column in (self._defaults | shared).items() if len(column) == 1
-        }
+        # With one item every column has one row, so only the arguments tell a single value from an array.
+        singles = {name: value for name, value in given.items() if not _is_array_of_one(value)}
+        shared = self._checked(singles, 1) if count == 1 else values
+        self._defaults |= {name: column.copy() for name, column in shared.items() if len(column) == 1}
         return count, values
 
     def _new_values(self, positions: ArrayLike, given: dict[str, Any]) -> tuple[int, Columns]:

@@ -1,21 +1,34 @@
-"""Cards: instances that have passed culling, sorted by distance and drawn in one call."""
+"""The three ways to draw the instances of a slice. Each starts with a kernel that culls them.
 
-from functools import cache
+- Cards are sorted by distance, and drawn in one call.
+- Near meshes are culled and sorted as cards are. A kernel then turns the cards into placements.
+- Splats are a few pixels across, and a kernel rasterizes them: see splat_layout.wgsl.
+"""
+
+import math
+import weakref
+from collections.abc import Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 import wgpu
 
-from trompe.gpu.buffers import Scratch, upload_buffer
+from trompe.gpu.buffers import Scratch, power_of_two_above, upload_buffer
+from trompe.gpu.device import device
 from trompe.gpu.pipelines import Kernel, Output, Pipeline
-from trompe.gpu.recorder import Pass, Resource, Resources
+from trompe.gpu.recorder import Attachment, Pass, Resource, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.shaders import flags_of
-from trompe.gpu.sorting import Sorter
-from trompe.impostors.drawing.easel import Target
-from trompe.impostors.drawing.slices import Slice
-from trompe.impostors.drawing.sweep import Sweep
-from trompe.render.targets import COLOR_FORMAT, HIT_FORMAT, OPAQUE_OUTPUTS
+from trompe.gpu.sorting import DRAW_BYTES, Sorter
+from trompe.impostors.drawing.gpu_scatter import CullContext, GpuScatter
+from trompe.impostors.drawing.slices import ChunkList, Slice
+from trompe.impostors.drawing.targets import SliceTargets, Target
+from trompe.render.blending import HIT_OUTPUTS
+from trompe.render.meshes.gpu_model import on_gpu
+from trompe.render.meshes.pipelines import PLACEMENT, use_mesh
+from trompe.render.painter import FrameJob
+from trompe.render.targets import COLOR_FORMAT, HIT_FORMAT, OPAQUE_OUTPUTS, Canvas
 
 SHADER = "impostors/drawing/card.wgsl"
 
@@ -37,7 +50,7 @@ share_constants("CardConstants", CARDS_PER_BUNDLE=CARDS_PER_BUNDLE)
 
 
 class SortedCards(NamedTuple):
-    """A slice that can be drawn for as long as its buffers are left alone."""
+    """A slice that can be drawn again, until its buffers are reused."""
 
     flags: frozenset[str]
     resources: Resources
@@ -58,31 +71,31 @@ class Cards:
         self.sorter = Sorter()
 
     def buffer_for(self, part: Slice) -> wgpu.GPUBuffer:
-        return self._cards.of(part.candidates.slots * CARD.size)
+        return self._cards.of(part.chunks.slots * CARD.size)
 
-    def cull(self, sweep: Sweep, part: Slice) -> Sweep:
-        """Make a card of each instance that may show, and start their sort. Returns `sweep` with them."""
-        sorting = self.sorter.start(sweep.recorder, part.candidates.slots)
-        sweep = sweep.plus(flags_of(BLENDED=part.is_blended), **sorting, cards=self.buffer_for(part))
-        sweep.over(part, Kernel("impostors/drawing/cull.wgsl", flags=sweep.flags))
-        return sweep
+    def cull(self, context: CullContext, part: Slice) -> CullContext:
+        """Make a card of each instance that may show, and start their sort. Returns `context` with them."""
+        sorting = self.sorter.start(context.recorder, part.chunks.slots)
+        context = context.plus(flags_of(BLENDED=part.is_blended), **sorting, cards=self.buffer_for(part))
+        context.dispatch(part, Kernel("impostors/drawing/cull.wgsl", flags=context.flags))
+        return context
 
-    def draw(self, sweep: Sweep, part: Slice, target: Target) -> SortedCards:
-        sweep = self.cull(sweep, part)
+    def draw(self, context: CullContext, part: Slice, target: Target) -> SortedCards:
+        context = self.cull(context, part)
         indices = _bundle_indices(8 if part.is_blended else 4)
-        draws = self.sorter.finish(sweep.recorder, [indices.size // 2], CARDS_PER_BUNDLE)
-        passes = [(Pipeline(SHADER, target.outputs, sweep.flags, target.depth_use), target.colors)]
+        draws = self.sorter.finish(context.recorder, [indices.size // 2], CARDS_PER_BUNDLE)
+        passes = [(Pipeline(SHADER, target.outputs, context.flags, target.depth_use), target.colors)]
         if part.is_blended and target.outputs == OPAQUE_OUTPUTS:
             # Large cut-out cards overlap many times, so their depth goes first and each pixel is lit once.
             # Blending keeps a card's holes from showing where it ties with another in depth.
             blending = (Output(COLOR_FORMAT, "over"), Output(HIT_FORMAT))
             passes = [
-                (Pipeline(SHADER, (), sweep.flags | {"DEPTH_ONLY"}, "write"), []),
-                (Pipeline(SHADER, blending, sweep.flags | {"DEPTH_KNOWN"}, "equal"), target.colors),
+                (Pipeline(SHADER, (), context.flags | {"DEPTH_ONLY"}, "write"), []),
+                (Pipeline(SHADER, blending, context.flags | {"DEPTH_KNOWN"}, "equal"), target.colors),
             ]
-        cards = SortedCards(sweep.flags, sweep.resources, indices, draws)
+        cards = SortedCards(context.flags, context.resources, indices, draws)
         for pipeline, colors in passes:
-            with sweep.recorder.render_pass(colors, target.depth) as drawing:
+            with context.recorder.render_pass(colors, target.depth) as drawing:
                 cards.draw(drawing, pipeline)
         return cards
 
@@ -95,3 +108,115 @@ def _bundle_indices(corners: int) -> wgpu.GPUBuffer:
     triangles = square if corners == 4 else np.vstack([2 * square, ears])
     bundle = triangles + corners * np.arange(CARDS_PER_BUNDLE)[:, None, None]
     return upload_buffer(bundle.astype(np.uint16), "INDEX")
+
+
+# Dropped frames give their buffers back. This many serve a loop that holds one frame while it draws the next.
+MAX_SPARE = 12
+
+
+class LateHits:
+    """Ids and depth for cut-out cards, computed only when a frame is asked for them.
+
+    In the picture, such cards have no parallax and hide each other as flat planes, which is quick. The frame
+    keeps each slice's sorted cards, to draw them again into its hits with parallax and true depth.
+    """
+
+    def __init__(self) -> None:
+        self._spare: list[Cards] = []
+
+    def lend(self) -> Cards:
+        """Buffers that no living frame needs."""
+        return self._spare.pop(0) if self._spare else Cards()
+
+    def keep(self, job: FrameJob, buffers: Cards, drawn: SortedCards, hit_ids: tuple[int, int]) -> None:
+        """hit_ids: the first and the end of those that scatters have."""
+        draw = partial(_draw_hits, drawn, hit_ids)
+        job.late_hits.append(draw)
+        weakref.finalize(draw, _take_back, self._spare, buffers)
+
+
+def _take_back(spare: list[Cards], buffers: Cards) -> None:
+    if len(spare) < MAX_SPARE:
+        spare.append(buffers)
+
+
+def _draw_hits(
+    drawn: SortedCards, hit_ids: tuple[int, int], drawing: Pass, flags: frozenset[str], resources: Resources
+) -> None:
+    flags = (drawn.flags | flags | {"PARALLAX"}) - {"MODIFIED"}
+    scatter_ids = drawing.recorder.put(np.array(hit_ids, np.uint32))
+    drawn.draw(drawing, Pipeline(SHADER, HIT_OUTPUTS, flags, "write"), **resources, scatter_ids=scatter_ids)
+
+
+# `offset` goes from the impostor's centre to the mesh's.
+NEAR_MODEL = Record("NearModel", offset="vec3f", triangles="u32", object_id="u32")
+
+
+class NearMeshes:
+    def __init__(self, cards: Cards) -> None:
+        self._cards = cards
+        self._placements = Scratch()
+
+    def draw(
+        self,
+        context: CullContext,
+        gpu_scatter: GpuScatter,
+        part: Slice,
+        targets: Sequence[Attachment],
+        depth: Attachment,
+    ) -> int:
+        """Draw those in a slice of one scatter. Returns the number of draws."""
+        near, recorder = gpu_scatter.scatter.near, context.recorder
+        if near is None:
+            return 0
+        model, draw_count = on_gpu(near), 0
+        record = NEAR_MODEL.pack(
+            offset=model.centre - gpu_scatter.scatter.impostor.centre,
+            triangles=near.triangle_count,
+            object_id=gpu_scatter.receiver,
+        )
+        for batch in part.chunks[gpu_scatter.may_be_meshes(part.chunks)].batches():
+            resources = {
+                **self._cards.cull(context.plus({"MESHES"}), Slice(batch, part.view)).resources,
+                "placements": self._placements.of(batch.slots * PLACEMENT.size),
+                "model": recorder.put(record),
+            }
+            draws = self._cards.sorter.finish(recorder, [mesh.index_count for mesh in model.meshes], 1)
+            recorder.dispatch(
+                Kernel("impostors/drawing/place_meshes.wgsl", flags=context.flags), resources, batch.slots
+            )
+            with recorder.render_pass(targets, depth) as drawing:
+                for index, mesh in enumerate(model.meshes):
+                    encoder = use_mesh(drawing, mesh, context.flags | {"FADING"}, resources)
+                    encoder.draw_indexed_indirect(draws, index * DRAW_BYTES)
+            draw_count += len(model.meshes)
+        return draw_count
+
+
+class Splats:
+    def __init__(self, cards: Cards) -> None:
+        self._cards = cards
+        self._claims = Scratch()
+
+    @staticmethod
+    def can_cover(canvas: Canvas) -> bool:
+        """Whether the device can bind a claim for each of its samples."""
+        size = power_of_two_above(4 * math.prod(canvas.size))
+        return bool(size <= device().limits["max-storage-buffer-binding-size"])
+
+    def draw(self, targets: SliceTargets, chunks: ChunkList) -> None:
+        recorder, size = targets.job.recorder, 4 * math.prod(targets.job.canvas.size)
+        claims = self._claims.of(size)
+        for index, batch in enumerate(chunks.batches()):
+            part = Slice(batch, targets.job.view)
+            if index:
+                # Mesa's OpenGL would overwrite the buffers before the last batch had been shaded from them.
+                recorder.wait_for(targets.job.canvas.hits)
+            context = targets.context_for(part).plus(splats=claims, cards=self._cards.buffer_for(part))
+            recorder.encoder.clear_buffer(claims, 0, size)
+            context.dispatch(part, Kernel("impostors/drawing/splat.wgsl", flags=context.flags))
+            with targets.target(part, needs_depth=False) as target:
+                shading = Pipeline(
+                    "impostors/drawing/shade_splats.wgsl", target.outputs, context.flags, target.depth_use
+                )
+                recorder.fill(shading, context.resources, target.colors, target.depth, target.area)

@@ -1,15 +1,14 @@
-// Walking the chunks of a slice, for the kernels that turn instances into cards: see sweep.py.
+// Walking the chunks of a slice, for the kernels that turn instances into cards: see gpu_scatter.py.
 
 #include "gpu/noise.wgsl"
 #include "impostors/drawing/baked_views.wgsl"
 #include "impostors/drawing/pose.wgsl"
 #include "render/shading/occlusion.wgsl"
-#include <ChunkConstants>
 #include <ChunkRef>
 #include <Instance>
-#include <ResidentConstants>
 #include <Run>
 #include <Scatter>
+#include <ScatterConstants>
 #include <ScatterCounters>
 
 @group(1) @binding(0) var<uniform> scatter: Scatter;

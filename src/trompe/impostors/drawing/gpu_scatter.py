@@ -1,0 +1,297 @@
+"""A Scatter's instances on the GPU, and the running of kernels over them. chunks.wgsl is the other half."""
+
+import math
+from collections.abc import Iterable, Sequence
+from copy import copy
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.runs import starts_of
+from trompe.geometry.transforms import project
+from trompe.gpu.pipelines import Kernel
+from trompe.gpu.recorder import Recorder, Resource, Resources
+from trompe.gpu.records import Record, share_constants
+from trompe.gpu.tables import WriteOnlyTable
+from trompe.impostors.drawing.atlas import OPPOSITE_FROM, Atlas, grid_record
+from trompe.impostors.drawing.slices import OVERHANG, THREADS_PER_CHUNK, ChunkList, Slice
+from trompe.impostors.instances import CHUNKS_AT_ONCE, NONE, Instances
+from trompe.impostors.regions import CHUNK
+from trompe.impostors.scatter import Scatter
+from trompe.render.painter import FrameJob
+from trompe.scene.view import View
+
+INSTANCE = Record(
+    "Instance",
+    offset="array<i32, 3>",  # of its centre from its chunk's, in steps
+    item="u32",  # its id, or EMPTY
+    rotation="vec2u",  # a quaternion in four signed 16-bit fractions
+    scale="array<f32, 3>",
+    tint="u32",
+)
+EMPTY = 0xFFFFFFFF
+# Offsets are whole numbers of steps, this many to a chunk's half size. They are finer than floats, which
+# matters when one stray instance stretches a chunk from the origin to map coordinates.
+STEPS = 1 << 29
+# A power of two.
+CHUNKS_PER_PAGE = 1 << 15
+assert CHUNKS_PER_PAGE * CHUNK * INSTANCE.size <= 128 << 20, "WebGPU promises no larger storage binding"
+
+
+class Pages:
+    """The instances' records, in buffers that are small enough for every adapter to bind."""
+
+    def __init__(self) -> None:
+        self.tables: list[WriteOnlyTable] = []
+        self._revision = 0
+
+    def upload_changes(self, instances: Instances) -> None:
+        if self._revision == instances.revision:
+            return
+        changed = instances.chunks.revisions > self._revision
+        del self.tables[-(-len(changed) // CHUNKS_PER_PAGE) :]
+        for page, first in enumerate(range(0, len(changed), CHUNKS_PER_PAGE)):
+            length = min(len(changed) - first, CHUNKS_PER_PAGE)
+            if page == len(self.tables):
+                self.tables.append(WriteOnlyTable(length, CHUNK * INSTANCE.size))
+            # Only a page that has had to grow gets spare room.
+            self.tables[page].resize(length, room=min(length * 9 // 8 + 1, CHUNKS_PER_PAGE))
+            indices = np.flatnonzero(changed[first : first + length])
+            for start in range(0, len(indices), CHUNKS_AT_ONCE):
+                some = indices[start : start + CHUNKS_AT_ONCE]
+                self.tables[page].write(some, _instance_records(instances, first + some))
+        self._revision = instances.revision
+
+
+def _instance_records(instances: Instances, indices: Ints) -> NDArray[np.void]:
+    """One for each slot of those chunks."""
+    chunks = instances.chunks
+    rows = chunks.slots[indices].ravel().astype(np.intp)
+    rotations, scales = instances.take("rotation", rows), instances.take("scale", rows)
+    offsets = instances.centres(rows, rotations, scales).reshape(3, -1, CHUNK)
+    offsets -= chunks.centres[:, indices, None]
+    offsets /= _step_sizes(chunks.half_sizes[:, indices])[:, None]
+    return INSTANCE.pack(
+        len(rows),
+        offset=(np.rint(offsets).reshape(3, -1) * (rows != NONE)).T,
+        item=np.where(rows == NONE, EMPTY, instances.take("id", rows)),
+        rotation=np.rint(rotations * 32767).astype(np.int16).view(np.uint32),
+        scale=scales,
+        tint=instances.take("tint", rows),
+    )
+
+
+def _step_sizes(half_sizes: Floats) -> Floats:
+    """The length of a step in each of (3, n) chunks."""
+    return np.asarray(np.maximum(half_sizes.max(axis=0), 1e-20) / STEPS)
+
+
+# A mesh has wholly taken over from its impostor at this many times the switch size.
+FADE_END = 1.15
+# Views are wholly blended up to this many pixels, however small the bake.
+LEAST_BLENDED_SIZE = 120
+
+share_constants(
+    "ScatterConstants",
+    CHUNK=CHUNK,
+    THREADS_PER_CHUNK=THREADS_PER_CHUNK,
+    FADE_END=FADE_END,
+    OVERHANG=OVERHANG,
+)
+SCATTER = Record(
+    "Scatter",
+    species="u32",
+    first_view="u32",
+    half_size="vec3f",
+    radius="f32",
+    overhang="f32",  # how far a view seen from off its direction may stray outside the box
+    baked_size="f32",
+    first_hit_id="u32",
+    id_limit="u32",
+    seed="u32",
+    # An instance's radius over its distance from the camera, times this, is its size over the switch size.
+    nearness="f32",
+    switch_size="f32",
+    camera_perspective="f32",
+    blend="f32",
+    show_cards="u32",
+)
+
+
+class GpuScatter:
+    """A Scatter as one renderer holds it."""
+
+    def __init__(self, scatter: Scatter, object_id: int, atlas: Atlas, pages: Pages) -> None:
+        self.scatter, self.pages = scatter, pages
+        self.object_id = object_id
+        impostor = scatter.impostor
+        species = atlas.impostors.index(impostor)
+        self._grid = grid_record(impostor)
+        self._record = SCATTER.pack(
+            species=species,
+            first_view=atlas.first_views[species],
+            half_size=np.ptp(impostor.bounds, axis=0) / 2,
+            radius=impostor.radius,
+            baked_size=max(impostor.switch_size, LEAST_BLENDED_SIZE),
+            overhang=impostor.radius * math.radians(0.6 * impostor.grid.spacing),
+            seed=object_id,
+        )
+        grid = impostor.grid
+        self._steepest = (
+            OPPOSITE_FROM - math.radians(grid.low) if grid.layout != "ring" and grid.low > -90 else math.inf
+        )
+        self._counted: tuple[int, int] | None = None
+
+    def prepare(self, job: FrameJob, receiver: int) -> None:
+        """Upload what has changed, and get ready to be culled for this frame's views.
+
+        receiver: the id that decals know it by.
+        """
+        scatter, instances, record = self.scatter, self.scatter.items, self._record
+        self.pages.upload_changes(instances)
+        if self._counted != (scatter.count, instances.revision):
+            self._recount()
+        chosen = scatter.switch_size
+        self.switch_size = max(scatter.impostor.switch_size if chosen is None else chosen, 1e-9)
+        record["first_hit_id"] = first = job.hit_ids.claim(np.array([self.object_id]), instances.next_id)
+        self.receiver, self.hit_ids = receiver, (first, first + instances.next_id)
+        record["switch_size"] = self.switch_size
+        record["blend"], record["show_cards"] = scatter.blend, scatter.show_cards
+        self._set_camera(job.recorder, job.view)
+
+    def seen_from(self, recorder: Recorder, view: View) -> "GpuScatter":
+        """As it would be if `view` were the frame's camera."""
+        other = copy(self)
+        other._set_camera(recorder, view)
+        return other
+
+    def chunk_list(self, index: int, view: View, culling: bool) -> ChunkList:
+        chunks = self.scatter.items.chunks
+        seen = view.sees(self._centres, chunks.half_sizes)
+        found = chunks.order.compress((self._wanted & seen if culling else self._wanted)[chunks.order])
+        centres, half_sizes = self._centres.take(found, axis=1), chunks.half_sizes.take(found, axis=1)
+        radii, distances = chunks.radii[found], view.distances(centres)
+        # A little more than is exact, since the GPU works the same distances out in float32.
+        depths = project(np.abs(view.axes[2]), half_sizes - radii) + 1e-4 * (np.abs(distances) + radii)
+        return ChunkList(
+            scatters=np.full(len(found), index),
+            indices=found,
+            centres=centres,
+            half_sizes=half_sizes,
+            radii=radii,
+            counts=chunks.counts[found],
+            nearest=distances - depths,
+            farthest=distances + depths,
+            kept=np.full(len(found), CHUNK),
+            seen=seen[found],
+            from_below=_steepest_angles(view, centres, half_sizes, radii) + chunks.tilts[found]
+            > self._steepest,
+        )
+
+    def may_be_meshes(self, chunks: ChunkList) -> NDArray[np.bool_]:
+        gaps = np.maximum(np.abs(chunks.centres) - chunks.half_sizes, 0)
+        distances = np.linalg.norm(gaps, axis=0) if self._camera.perspective else 1
+        return np.asarray(self._nearness * chunks.radii > distances)
+
+    def resources(self, page: int) -> Resources:
+        return {**self._resources, "instances": self.pages.tables[page].buffer}
+
+    def _set_camera(self, recorder: Recorder, camera: View) -> None:
+        self._camera = camera
+        self._centres = self.scatter.items.chunks.centres - camera.origin[:, None]
+        self._nearness = 2 * camera.focal_length / self.switch_size if self.scatter.near else 0.0
+        self._record["nearness"], self._record["camera_perspective"] = self._nearness, camera.perspective
+        self._resources = {"scatter": recorder.put(self._record), "grid": recorder.put(self._grid)}
+
+    def _recount(self) -> None:
+        count, instances = self.scatter.count, self.scatter.items
+        # The id of the first instance that `count` leaves out.
+        self._record["id_limit"] = limit = EMPTY if count == instances.count else self.scatter.ids[count]
+        self._wanted = (instances.chunks.counts > 0) & (instances.chunks.first_ids < limit)
+        self.largest_radius = float(instances.chunks.radii.max())
+        self._counted = count, instances.revision
+
+
+def _steepest_angles(view: View, centres: Floats, half_sizes: Floats, radii: Floats) -> Floats:
+    """For each chunk, the most radians by which the eye looks up at an instance, as in `with_views`."""
+    if not view.perspective:
+        return np.full(len(radii), -math.asin(view.axes[2, 1].clip(-1, 1)))
+    gaps = np.maximum((np.abs(centres[::2]) - half_sizes[::2]).max(axis=0), 0) + radii
+    return np.asarray((centres[1] + half_sizes[1] - 1.5 * radii) / gaps)
+
+
+CHUNK_REF = Record(
+    "ChunkRef",
+    centre="vec3f",
+    index="u32",
+    half_size="vec3f",
+    kept="u32",
+    # The chunk's point that is nearest the camera, and how many steps that is from its centre.
+    anchor="vec3f",
+    step_size="f32",
+    anchor_steps="vec3i",
+    first_slot="u32",
+    count="u32",
+)
+# Ranks run from 0 at `nearest` to 1 at `farthest`.
+RUN = Record(
+    "Run", chunks="u32", start="f32", end="f32", nearest="f32", farthest="f32", blend_size="f32", slack="f32"
+)
+
+
+class CullContext(NamedTuple):
+    """What the kernels and pipelines of one view need. scatters: those that a `ChunkList` refers to.
+
+    slack: how far behind the depth pyramid a thing must be to count as hidden.
+    """
+
+    recorder: Recorder
+    scatters: Sequence[GpuScatter]
+    flags: frozenset[str]
+    resources: Resources
+    slack: float = 0.0
+
+    def plus(self, flags: Iterable[str] = (), /, **resources: Resource) -> "CullContext":
+        return self._replace(flags=self.flags.union(flags), resources={**self.resources, **resources})
+
+    def dispatch(self, part: Slice, kernel: Kernel) -> None:
+        """Run a kernel over the instances of a slice, once for each scatter and page that they are in."""
+        chunks = part.chunks
+        refs = _chunk_refs(chunks)
+        start, end, blend_size = max(part.start, -3e38), min(part.end, 3e38), min(part.blend_size, 3e38)
+        nearest, farthest = part.span()
+        run = RUN.pack(
+            start=start, end=end, nearest=nearest, farthest=farthest, blend_size=blend_size, slack=self.slack
+        )
+
+        scatters, pages = chunks.scatters, chunks.indices // CHUNKS_PER_PAGE
+        breaks = np.flatnonzero((scatters[1:] != scatters[:-1]) | (pages[1:] != pages[:-1])) + 1
+        for first, last in pairwise([0, *breaks.tolist(), len(chunks)]):
+            run["chunks"] = last - first
+            resources = {
+                **self.resources,
+                **self.scatters[scatters[first]].resources(pages[first]),
+                "run": self.recorder.put(run),
+                "chunk_refs": self.recorder.put(refs[first:last]),
+            }
+            self.recorder.dispatch(kernel, resources, (last - first) * THREADS_PER_CHUNK)
+
+
+def _chunk_refs(chunks: ChunkList) -> NDArray[np.void]:
+    step = _step_sizes(chunks.half_sizes)
+    anchor_steps = (chunks.centres / -step).clip(-STEPS, STEPS).astype(np.int32)
+    return CHUNK_REF.pack(
+        len(chunks),
+        centre=chunks.centres.T,
+        index=chunks.indices & (CHUNKS_PER_PAGE - 1),
+        half_size=chunks.padded_half_sizes.T,
+        kept=chunks.kept,
+        anchor=(chunks.centres + anchor_steps * step).T,
+        step_size=step,
+        anchor_steps=anchor_steps.T,
+        first_slot=starts_of(chunks.kept),
+        count=chunks.counts,
+    )
