@@ -68,14 +68,14 @@ def test_a_thin_wall_is_clean_behind_and_with_occlusion_so_is_the_next():
         np.testing.assert_allclose(np.bincount(mesh.objects, areas(mesh)), (4, behind))
 
 
-def test_a_two_sided_sheet_is_painted_on_the_side_that_is_hit_or_on_both():
-    sheet = panel(double_sided=True)
-    mesh = tp.clip_decals(tp.Decals(WHITE, (0, 0, 0), (0, 0, 1)), sheet)
+def test_a_two_sided_two_sided_is_painted_on_the_side_that_is_hit_or_on_both():
+    two_sided = panel(double_sided=True)
+    mesh = tp.clip_decals(tp.Decals(WHITE, (0, 0, 0), (0, 0, 1)), two_sided)
     a, b, c = mesh.positions[mesh.indices.T]
     assert (np.cross(b - a, c - a)[:, 2] < 0).all()
     assert (mesh.positions[:, 2] < 0).all()
     assert areas(mesh).sum() == pytest.approx(1)
-    both = tp.clip_decals(tp.Decals(WHITE, (0, 0, 0), AWAY, fade_angles=(180, 180)), sheet)
+    both = tp.clip_decals(tp.Decals(WHITE, (0, 0, 0), AWAY, fade_angles=(180, 180)), two_sided)
     assert areas(both).sum() == pytest.approx(2)
     assert (both.positions[:, 2] * both.normals[:, 2] > 0).all()
 

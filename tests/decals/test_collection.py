@@ -112,8 +112,9 @@ def test_intrinsics_put_each_point_on_its_own_pixel(convention):
         np.zeros((20, 40, 4), np.uint8), intrinsics, given, convention=convention
     )
     in_camera, volumes = np.array([0.4, -0.3, 5]), decals.volumes(slice(None))
-    uv = volumes.uvs(volumes.local((pose[:3, :3] @ in_camera + pose[:3, 3])[None]))
-    np.testing.assert_allclose(uv[0] * (40, 20) - 0.5, (intrinsics @ in_camera)[:2] / 5)
+    x, y, z = volumes.inverses[0] @ (pose[:3, :3] @ in_camera + pose[:3, 3] - volumes.origins[0])
+    uv = 0.5 + np.array([x, -y]) / (2 * z)
+    np.testing.assert_allclose(uv * (40, 20) - 0.5, (intrinsics @ in_camera)[:2] / 5)
 
 
 @pytest.mark.parametrize(

@@ -358,14 +358,16 @@ def test_a_renderer_that_has_followed_every_edit_draws_what_a_new_one_does(seed)
 
 
 def test_adding_or_moving_one_among_many_uploads_little(monkeypatch):
-    from trompe.gpu.texel_array import TexelArray
+    from trompe.gpu.tables import TextureTable
 
     decals = tp.Decals(WHITE, np.random.default_rng(0).uniform(-99, 99, (40_000, 3)) * (1, 1, 0), AWAY)
     scene, renderer = scene_of(wall(100), decals), tp.Renderer((8, 8), "fast")
     renderer.render(scene, front())
-    sent, write = [], TexelArray._write
+    sent, write = [], TextureTable._write_texels
     monkeypatch.setattr(
-        TexelArray, "_write", lambda self, start, stop: (sent.append(stop - start), write(self, start, stop))
+        TextureTable,
+        "_write_texels",
+        lambda self, start, stop: (sent.append(stop - start), write(self, start, stop)),
     )
     decals.add(HERE, color="red")
     decals.update([7], positions=(50, 50, 0))

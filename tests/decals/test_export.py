@@ -12,7 +12,7 @@ import pytest
 from corpus import CORPUS, needs_corpus
 from pictures import changed_pixels, draw
 from PIL import Image
-from shapes import SIDES, SQUARE, SQUARE_UVS, ball, box, panel, quads
+from shapes import SIDES, SQUARE, SQUARE_UVS, baked, ball, box, panel, quads
 
 import trompe as tp
 from trompe.files import SIGNATURE
@@ -174,13 +174,15 @@ def test_decals_that_miss_are_spoken_of_and_an_input_is_never_overwritten(out):
 @pytest.mark.parametrize(
     "given", [Path, tp.load_model, lambda path: tp.load_model(path).transformed(np.eye(4))]
 )
-@pytest.mark.parametrize("name", ["model.gltf", "shape.bin", "bark.png"])
+@pytest.mark.parametrize("name", ["model.gltf", "shape.bin", "bark.png", "unused data.bin"])
 def test_a_file_of_the_model_is_not_overwritten_under_another_name(out, tmp_path, given, name):
     writer = GlbWriter()
     writer.add_meshes(panel(texture=flag()).meshes, "model")
     document, binary = split_glb(writer.to_bytes(), "")
     document = json.loads(document) | {"images": [{"uri": "bark.png"}]}
     document["buffers"][0]["uri"] = "shape.bin"
+    document["buffers"] += [{"uri": uri, "byteLength": 4} for uri in ("unused%20data.bin", "missing.bin")]
+    (tmp_path / "unused data.bin").write_bytes(b"data")
     (tmp_path / "model.gltf").write_text(json.dumps(document))
     (tmp_path / "shape.bin").write_bytes(binary)
     Image.fromarray(flag()).save(tmp_path / "bark.png")
@@ -381,6 +383,7 @@ def test_layers_do_not_fight_under_parallel_rays(out, size, distance):
     camera = tp.Camera.orthographic(np.multiply((1.5, 1, 5), distance), height=size / 2)
     things = [tp.Actor(tp.load_model(out)), tp.Labels("far away", (9, 0, -9)), tp.Decals(flag())]
     things.append(tp.Billboards(flag(), (9, 0, -9), facing="upright"))
+    things += [tp.Snow(0), tp.Rain(0, origin=(5, 0, -9), extent=4), tp.Scatter(baked(ball()), [(9, 0, -9)])]
     red, green, blue = draw(things, camera, "fast").rgba[..., :3].T.astype(int)
     assert (red > green + blue + 50).all()
 

@@ -1,7 +1,7 @@
 """Decals that move with an actor.
 
-A decal's options stay as they were given: in the world, as it stood when the decal was attached. The column
-`rests` undoes the actor's pose of that moment, and `moves` is its present pose after that.
+A decal's options are stored as they were when it was attached. The column `rests` is the inverse of the
+actor's pose at that moment, and `moves` is the actor's present pose times that.
 """
 
 from typing import Any
@@ -15,7 +15,9 @@ from trompe.scene.actor import Actor, ActorChanges
 from trompe.scene.items import Items
 from trompe.scene.view import View
 
-STILL = np.eye(4)[None, :3]
+IDENTITY = np.eye(4)[None, :3]
+# The options that move with the actor.
+POSE = {"positions", "directions", "up"}
 # `anchors` holds each actor's `id`, or 0, so that its decals are found without a loop.
 COLUMNS = {"anchors": "i8", "rests": "(3,4)f8", "moves": "(3,4)f8", "hidden": "?"}
 
@@ -29,21 +31,19 @@ class Attachments:
         items["anchors"][rows] = self._watch(items["attach_to"][rows])
 
     def attach(self, rows: Ints, actors: NDArray[Any]) -> None:
-        """Attach those rows, where they are now, to one actor or one each. None lets them go."""
+        """Attach those rows, where they are now, to one actor or one each. None detaches them."""
         items = self._items
-        for name, value in _carried(
-            items["moves"][rows], {name: items[name][rows] for name in _PLACE}
-        ).items():
-            items[name][rows] = value
+        for name in POSE:
+            items[name][rows] = _moved(items["moves"][rows], name, items[name][rows])
         distinct = list({actor: None for actor in actors if actor is not None})
         rests = np.concatenate(
-            [_inverted(Actor.world_matrices(distinct)[:, :3]) if distinct else STILL, STILL]
+            [_inverted(Actor.world_matrices(distinct)[:, :3]) if distinct else IDENTITY, IDENTITY]
         )
-        places = {actor: place for place, actor in enumerate(distinct)}
+        indices = {actor: index for index, actor in enumerate(distinct)}
         values = {
             "anchors": self._watch(actors),
-            "rests": rests[[places.get(actor, -1) for actor in actors]],
-            "moves": STILL,
+            "rests": rests[[indices.get(actor, -1) for actor in actors]],
+            "moves": IDENTITY,
             "hidden": np.array([False]),
         }
         items.update(rows, values)
@@ -63,13 +63,16 @@ class Attachments:
         items.update(rows[differs], {"moves": moves[differs], "hidden": hidden[differs]})
 
     def at_rest(self, rows: Ints | slice, values: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-        """New options, given in the world as it stands, as they are stored for those rows."""
-        if not values.keys() & _PLACE or not self._items["anchors"][rows].any():
+        """Convert new options from the world as it is now to the form that is stored for those rows."""
+        if not values.keys() & POSE or not self._items["anchors"][rows].any():
             return values
-        return values | _carried(_inverted(self._items["moves"][rows]), values)
+        back = _inverted(self._items["moves"][rows])
+        return values | {name: _moved(back, name, values[name]) for name in values.keys() & POSE}
 
-    def positions(self) -> Floats:
-        return _carried(self._items.live("moves"), {"positions": self._items.live("positions")})["positions"]
+    def in_world(self, name: str, rows: Ints | slice) -> Floats:
+        """One of the options in `POSE`, as it is now."""
+        self.follow()
+        return _moved(self._items["moves"][rows], name, self._items[name][rows])
 
     def _watch(self, actors: NDArray[Any]) -> Ints:
         """Returns their anchors."""
@@ -78,15 +81,9 @@ class Attachments:
         return np.array([0 if actor is None else id(actor) for actor in actors], np.int64)
 
 
-_PLACE = {"positions", "directions", "up"}
-
-
-def _carried(matrices: Floats, values: dict[str, NDArray[Any]]) -> dict[str, Floats]:
-    turned = {name: (matrices[..., :3] @ values[name][..., None])[..., 0] for name in values.keys() & _PLACE}
-    return {
-        name: each + matrices[..., 3] if name == "positions" else normalize(each)
-        for name, each in turned.items()
-    }
+def _moved(matrices: Floats, name: str, values: Floats) -> Floats:
+    vectors = (matrices[..., :3] @ values[..., None])[..., 0]
+    return vectors + matrices[..., 3] if name == "positions" else normalize(vectors)
 
 
 def _inverted(matrices: Floats) -> Floats:

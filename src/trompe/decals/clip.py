@@ -10,7 +10,7 @@ from trompe.arguments import instance_of, number
 from trompe.decals.cutting.batch import DecalBatch
 from trompe.decals.cutting.clipped_mesh import ClippedMesh
 from trompe.decals.cutting.cut import cut, showing
-from trompe.decals.cutting.subdivision import refined
+from trompe.decals.cutting.subdivision import subdivided
 from trompe.decals.decals import Decals
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
@@ -54,8 +54,8 @@ def clip_decals(
 
     onto: a Scene, a Model, a pair of (n, 3) vertices and (m, 3) faces, or a mesh that has those two as
         `.vertices` and `.faces`, as trimesh's does.
-    lift: metres to move the triangles towards their projector, so that they do not fight the surface for
-        depth. Later decals get up to twice as much. By default, a thousandth of the picture's width.
+    lift: metres to move the triangles towards their projector, so that they do not z-fight with the
+        surface. Later decals get up to twice as much. By default, a thousandth of the picture's width.
     time: give the decals as they are at that moment. By default lifetimes are ignored.
     """
     rows, opacities = showing(instance_of("decals", decals, Decals), time)
@@ -97,7 +97,7 @@ def _surface(onto: Any) -> Scene | Model:
 def _meshed(
     decals: Decals, batch: DecalBatch, clipped: ClippedMesh, colors: Floats, lift: float | None
 ) -> DecalMesh:
-    clipped, fades = refined(batch, clipped)
+    clipped, fades = subdivided(batch, clipped)
     points, which = clipped.polygons.points, clipped.point_decals
     indices, polygons = clipped.polygons.fans()
     labels = clipped.polygons.labels[polygons]
@@ -127,6 +127,6 @@ def _joined(meshes: list[DecalMesh]) -> DecalMesh:
 
 
 def _stacked(arrays: list[NDArray[Any]]) -> NDArray[Any]:
-    """Stored by row, as a GPU takes them."""
+    """Concatenated in row-major order, as a GPU takes them."""
     shape = sum(map(len, arrays)), *arrays[0].shape[1:]
     return np.concatenate(arrays, out=np.empty(shape, arrays[0].dtype))

@@ -1,26 +1,25 @@
-"""Pictures thrown onto whatever lies in their way."""
+"""Pictures projected onto whatever lies in their way."""
 
-from copy import deepcopy
 from operator import length_hint
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 from weakref import WeakSet
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from trompe.arguments import instance_of, number, require, whole_number
 from trompe.decals import attachments
 from trompe.decals.fading import births
 from trompe.decals.options import OPTIONS, DecalOptions, camera_lens, pinhole_lenses
 from trompe.decals.receivers import ANY_ACTOR, NO_ACTOR, DecalQueries, find_receivers
-from trompe.decals.volumes import Volumes, described
+from trompe.decals.volumes import Volumes, volumes_of
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Bytes, Floats, Ints
 from trompe.models.image_atlas import count_images, load_images
 from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera
 from trompe.scene.items import Collection, Items
-from trompe.scene.options import Columns, given_to_all, require_images
+from trompe.scene.options import Columns, require_images
 from trompe.scene.scene import Scene
 from trompe.scene.settings import Setting, switch
 from trompe.scene.view import View
@@ -38,15 +37,16 @@ class Decals(Collection):
     positions: (n, 3), the centre of each box, or the eye of each projector.
     directions: (n, 3), into the surface; straight down by default.
     normal_map: one for each image, as in glTF.
-    options: see `DecalOptions`.
+    options: see `DecalOptions`. Read them back as `decals.size` or `decals.get("size", ids)`.
 
     These can be set later:
 
-    capacity: past this many, adding retires the oldest.
+    capacity: when there are this many, adding one removes the oldest.
     show_volumes: True draws the edges of every box and frustum.
     """
 
     painter = "trompe.decals.drawing.painter:DecalPainter"
+    _options = OPTIONS
 
     show_volumes = Setting(switch)
 
@@ -72,14 +72,11 @@ class Decals(Collection):
         self._scenes: WeakSet[Scene] = WeakSet()
         self.attachments = attachments.Attachments(self.items)
         self.capacity, self.show_volumes = capacity, show_volumes
-        # Whatever is said once here holds for decals that are added later, too.
-        self._defaults: Columns = {}
-        count = len(self.add(positions, directions, **options))
-        self._defaults = given_to_all(OPTIONS.checked({"directions": directions, **options}, count))
+        self._insert(*self._first_values(positions, {"directions": directions, **options}))
 
     @classmethod
     def from_camera(cls, image: Any, camera: Camera, **options: Any) -> "Decals":
-        """One projector that throws `image` where `camera` would see it, as a picture of that shape."""
+        """One projector with the pose and field of view of `camera`, and the shape of `image`."""
         image = _load_images(image)
         height, width, _ = image[0].shape
         return cls(image, **camera_lens(camera, width / height) | options)
@@ -94,8 +91,9 @@ class Decals(Collection):
         convention: str = "opencv",
         **options: Any,
     ) -> "Decals":
-        """Photographs thrown back from the pinhole cameras that took them: one image, or one for each pose.
+        """Photographs projected back from the pinhole cameras that took them.
 
+        image: one for all poses, or one for each.
         intrinsics: (3, 3) or (n, 3, 3), in the images' own pixels, whose centres are at whole numbers.
         poses: (4, 4) or (n, 4, 4), from the camera's space to the world.
         convention: "opencv" looks along +Z with +Y down; "opengl" along -Z with +Y up.
@@ -124,39 +122,25 @@ class Decals(Collection):
     @capacity.setter
     def capacity(self, capacity: int | None) -> None:
         self._capacity = None if capacity is None else whole_number("capacity", capacity, 1)
-        self._retire_oldest()
+        self._remove_oldest()
 
     @property
     def positions(self) -> Floats:
         """(n, 3), where they are now, in the order of `ids`. A copy: move them with `update`."""
-        self.attachments.follow()
-        return self.attachments.positions()
+        return self.get("positions")
 
     @property
     def is_animated(self) -> bool:
         return bool(np.isfinite(births(self.items, slice(None)))[self.items.alive].any())
 
-    def add(
+    def add(  # type: ignore[override]
         self, positions: ArrayLike, directions: ArrayLike | None = None, **options: Unpack[DecalOptions]
     ) -> Ints:
         """Add decals, and return their ids. Single values given to the constructor are the defaults."""
-        count = len(self._new_positions(positions))
-        given = {
-            "positions": positions,
-            **options,
-            **({} if directions is None else {"directions": directions}),
-        }
-        values = OPTIONS.defaults | self._defaults | OPTIONS.checked(given, count)
-        self._check_together(values)
-        ids = self.items.add(count, {**values, "moves": attachments.STILL})
-        if count and values["attach_to"].any():
-            self.attachments.attach(
-                np.arange(self.items.rows_used - count, self.items.rows_used), values["attach_to"]
-            )
-        self._retire_oldest()
-        return ids
+        given = {**options, **({} if directions is None else {"directions": directions})}
+        return self._insert(*self._new_values(positions, given))
 
-    def update(
+    def update(  # type: ignore[override]
         self,
         ids: ArrayLike | None = None,
         *,
@@ -165,21 +149,26 @@ class Decals(Collection):
         **options: Unpack[DecalOptions],
     ) -> None:
         """Change what is given, for some decals or for all. After an error, nothing has changed."""
-        chosen = self.items.rows_of(ids)
-        place = {
-            name: value
-            for name, value in (("positions", positions), ("directions", directions))
-            if value is not None
+        given = {
+            "positions": positions,
+            **options,
+            **({} if directions is None else {"directions": directions}),
         }
-        values = OPTIONS.checked({**place, **options}, self.items.count_of(chosen))
+        chosen, values = self._changed_values(ids, given)
         self._check_together({name: values.get(name, self.items[name][chosen]) for name in _INTERDEPENDENT})
         self.attachments.follow()
         self.items.update(chosen, self.attachments.at_rest(chosen, values))
         if "attach_to" in values:
             self.attachments.attach(np.arange(self.items.rows_used)[chosen], values["attach_to"])
 
+    def get(self, name: str, ids: ArrayLike | None = None) -> NDArray[Any]:
+        """A copy of one option's values. NaN means that it was not given, and depends on something else."""
+        if name not in attachments.POSE:
+            return super().get(name, ids)
+        return OPTIONS[name].read(self.attachments.in_world(name, self.items.rows_of(ids)))
+
     def remove_expired(self, time: float) -> Ints:
-        """Remove those whose lifetime is over by `time`, and return their ids. Until then they only hide."""
+        """Remove decals that have expired by `time`, and return their ids. Until then they are hidden."""
         ages = number("time", time) - births(self.items, slice(None))
         lifetimes = self.items["lifetime"]
         expired: Ints = self.items["id"][np.isfinite(lifetimes) & (ages >= lifetimes) & self.items.alive]
@@ -199,26 +188,25 @@ class Decals(Collection):
         return list(table.rows["actor"][np.unique(table.parts["row"][parts])])
 
     def volumes(self, rows: Ints | slice) -> Volumes:
-        """Those of some rows of `items`, where `attachments.follow` last left them."""
-        volumes = described(self.items, rows, self._aspects[self.items["image_index"][rows]])
+        """The volumes of some rows of `items`, as of the last `attachments.follow`."""
+        volumes = volumes_of(self.items, rows, self._aspects[self.items["image_index"][rows]])
         return volumes.moved(self.items["moves"][rows]) if self.items["anchors"][rows].any() else volumes
 
     def occludes(self, rows: Ints | slice) -> Bools:
-        """Which paint only what they see."""
+        """Which of those rows have occlusion, and so paint only what they see."""
         return _or_if_projector(self.items, "occlusion", rows)
 
     def queries(self, rows: Ints | slice, scene: Scene) -> DecalQueries:
+        """What `find_receivers` needs to know of those rows."""
         items = self.items
         masks = items["receiver_layers"][rows] * (items.alive[rows] & ~items["hidden"][rows])
         only = np.full(len(masks), ANY_ACTOR)
-        keeps_to_own = np.flatnonzero(
+        own_only = np.flatnonzero(
             (items["anchors"][rows] != 0) & ~_or_if_projector(items, "paints_others", rows)
         )
-        _, firsts, which = np.unique(
-            items["anchors"][rows][keeps_to_own], return_index=True, return_inverse=True
-        )
-        actors = items["attach_to"][rows][keeps_to_own[firsts]]
-        only[keeps_to_own] = np.array([_own_receiver(actor, scene) for actor in actors], np.int64)[which]
+        _, firsts, which = np.unique(items["anchors"][rows][own_only], return_index=True, return_inverse=True)
+        actors = items["attach_to"][rows][own_only[firsts]]
+        only[own_only] = np.array([_own_receiver(actor, scene) for actor in actors], np.int64)[which]
         return DecalQueries(self.volumes(rows), masks, only)
 
     def farthest(self, view: View) -> float:
@@ -236,17 +224,26 @@ class Decals(Collection):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _scenes=WeakSet(), attachments=attachments.Attachments(state["items"]))
 
-    def __copy__(self) -> "Decals":
-        """Decals of its own, with the same ids and images, on the same actors, but in no scene."""
-        actors = {*self.items["attach_to"], *self._defaults.get("attach_to", ())}
-        return deepcopy(self, {id(each): each for each in (*actors, self._images, self._normal_maps)})
+    def __copy__(self) -> Self:
+        """The copy has its own decals, with the same ids and on the same actors. It is in no scene."""
+        other = super().__copy__()
+        other.__setstate__(other.__getstate__())
+        return other
+
+    def _insert(self, count: int, values: Columns) -> Ints:
+        self._check_together(values)
+        ids, end = self.items.add(count, {**values, "moves": attachments.IDENTITY}), self.items.rows_used
+        if count and values["attach_to"].any():
+            self.attachments.attach(np.arange(end - count, end), values["attach_to"])
+        self._remove_oldest()
+        return ids
 
     def _check_together(self, values: Columns) -> None:
         require_images(values, len(self._images))
         ranges = np.column_stack(np.broadcast_arrays(values["near"], values["far"]))
         require("near and far", ranges, ranges[:, 0] < ranges[:, 1], "have far beyond near")
 
-    def _retire_oldest(self) -> None:
+    def _remove_oldest(self) -> None:
         if self._capacity is not None and len(self) > self._capacity:
             self.items.remove(np.flatnonzero(self.items.alive)[: len(self) - self._capacity])
 

@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import normalize
 from trompe.scene.items import Items
 
-# A photograph is mostly of ground seen at a slant, so projectors fade late.
+# A photograph shows much ground at a grazing angle, so projectors fade only near 90 degrees.
 BOX_ANGLES, PROJECTOR_ANGLES = (65, 85), (86, 90)
 # Keeps a fade of no width from dividing by zero, and lets one that ends at 180 degrees reach back faces.
-LEAST_RAMP = 2.0**-9
-# A vertex's normal is trusted up to 45 degrees from its triangle's, and not at all from 60. Past that it is a
-# bad export's, or is bent to light a canopy, and says nothing of which way the surface faces.
+MIN_RAMP = 2.0**-9
+# A vertex's normal is trusted up to 45 degrees from its triangle's, and not at all from 60. Past that it
+# comes from a bad export, or is bent to light a canopy, and does not say which way the surface faces.
 TRUSTED_COSINE, STRAY_COSINE = 0.707, 0.5
 
 
 def facing_normals(smooth: Floats, flat: Floats) -> Floats:
-    """(n, 3, 3): what paint fades by, at the corners of triangles. It is `smooth` itself if none strays.
+    """(n, 3, 3): the normals that the angle fade uses. It is `smooth` itself if all are trusted.
 
     smooth: (n, 3, 3) and flat: (n, 3), the unit normals of the corners and of the triangles.
     """
@@ -28,34 +28,23 @@ def facing_normals(smooth: Floats, flat: Floats) -> Floats:
 
 
 def facing_ramps(items: Items, rows: Ints | slice) -> Floats:
-    """(n, 2): the cosine at which each is gone, and how far above that it is whole."""
-    given, throws = items["fade_angles"][rows], items["fov"][rows, None] > 0
+    """(n, 2): the cosine at which each decal has faded out, and the width of the fade in cosines."""
+    given, is_projector = items["fade_angles"][rows], items["fov"][rows, None] > 0
     whole, gone = np.cos(
-        np.radians(np.where(np.isnan(given), np.where(throws, PROJECTOR_ANGLES, BOX_ANGLES), given))
+        np.radians(np.where(np.isnan(given), np.where(is_projector, PROJECTOR_ANGLES, BOX_ANGLES), given))
     ).T
-    gone = np.minimum(gone, whole - 2 * LEAST_RAMP)
-    return np.column_stack([gone, whole - gone - LEAST_RAMP])
-
-
-def fade(ramps: Floats, ends: Floats, perspective: Bools, cosines: Floats, depths: Floats) -> Floats:
-    """(n,) from 0 to 1, for points inside decals' volumes. Each argument has a row for each point.
-
-    ramps, ends: its decal's `facing_ramps` and `fade_ends`.
-    cosines: of its angle from face on. depths: its z in the decal's space.
-    """
-    facing = np.clip((cosines - ramps[:, 0]) / ramps[:, 1], 0, 1)
-    from_end = np.where(perspective, 1 - depths, np.minimum(depths, 1 - depths))
-    return np.asarray(facing * np.clip(from_end / np.maximum(ends, 1e-6), 0, 1))
+    gone = np.minimum(gone, whole - 2 * MIN_RAMP)
+    return np.column_stack([gone, whole - gone - MIN_RAMP])
 
 
 def births(items: Items, rows: Ints | slice) -> Floats:
-    """Minus infinity for one that has always been there."""
+    """When each decal appears: minus infinity if it has always been there."""
     born = items["born"][rows]
     is_timed = np.isfinite(items["lifetime"][rows]) | (items["fade_in"][rows] > 0)
     return np.where(np.isnan(born), np.where(is_timed, 0, -np.inf), born)
 
 
-def presence(items: Items, rows: Ints | slice, time: float) -> Floats:
+def opacities_at(items: Items, rows: Ints | slice, time: float) -> Floats:
     """(n,) from 0 to 1: each one's opacity at that time."""
     ages = np.minimum(time - births(items, rows), 1e30)
     left, fade_in = items["lifetime"][rows] - ages, items["fade_in"][rows]

@@ -29,26 +29,26 @@ from trompe.scene.options import (
 
 
 class DecalOptions(TypedDict, total=False):
-    """Each takes one value for all, or an array with a row a decal. None is the default.
+    """Each takes one value for all decals, or an array with a row for each. None gives the default.
 
-    size: a box's width, height and depth in metres. Left out, the height keeps the image's shape and the
-        depth is half the width.
+    size: a box's width, height and depth in metres. By default the height keeps the image's shape, and
+        the depth is half the width.
     up: where the picture's top points; by default +Y, or -Z on level ground. roll: degrees anticlockwise.
     fov: vertical, in degrees. It makes a projector, which stands at its position and paints from `near` to
         `far`. aspect: its width over its height; by default the image's. shift: how far the picture's centre
         is right of and above its axis, in half pictures.
     occlusion: paint only what it sees. By default projectors do, and boxes do not.
     image_index: which of the collection's images.
-    color: an sRGB tint. opacity: from 0 to 1. order: higher lies on top; among equals, the later.
+    color: an sRGB tint. opacity: from 0 to 1. order: higher lies on top; among equals, the later does.
     paint: how much of the surface's colour it replaces; 0 for a dent, a puddle or a light.
     roughness, metalness: by default the surface keeps its own.
     emission: how brightly the picture glows. bump: the strength of its normal map.
     fade_angles: the degrees from face on between which it fades out; (180, 180) paints back faces too.
-    fade_ends: the share of its depth over which it fades at each end; a projector's, at the far one.
-    receiver_layers: it paints what shares a bit with this.
+    fade_ends: the share of its depth over which it fades at each end; for a projector, at the far end.
+    receiver_layers: a bit mask. It paints objects whose `layers` share a bit with it.
     born, lifetime, fade_in, fade_out: in seconds. With a lifetime, `born` is 0 by default.
     attach_to: an Actor that it moves and hides with. Positions and directions are given in the world, as
-        things stand at the time. paints_others: whether it paints anything but that actor. By default
+        they are now. paints_others: whether it paints anything but that actor. By default
         projectors do, and boxes do not, unless the actor has no model.
     """
 
@@ -110,9 +110,9 @@ OPTIONS = Options(
     positions=POSITIONS,
     directions=Option("(3,)f8", (0, -1, 0), directions),
     size=Option("(3,)f8", (1, UNSET, UNSET), _sizes),
-    up=Option("(3,)f8", (0, 0, 0), directions),
+    up=Option("(3,)f8", (0, 0, 0), directions, lambda up: np.where(up.any(axis=1, keepdims=True), up, UNSET)),
     roll=ROLL,
-    fov=Option("f8", 0, within(0.001, 179)),
+    fov=Option("f8", 0, within(0.001, 179), lambda fov: np.where(fov > 0, fov, UNSET)),
     aspect=Option("f8", UNSET, within(1e-4, 1e4)),
     near=Option("f8", 0.1, _LENGTH),
     far=Option("f8", 100, _LENGTH),
@@ -160,9 +160,9 @@ def pinhole_lenses(intrinsics: ArrayLike, poses: ArrayLike, sizes: Floats, conve
         if length not in (1, len(poses)):
             raise TrompeError(f"there are {length} {name} for {len(poses)} poses; give one, or one for each")
     focal_lengths, centres = matrices[:, [0, 1], [0, 1]], matrices[:, :2, 2]
-    is_plain = np.abs(matrices[:, [0, 1, 2, 2, 2], [1, 0, 0, 1, 2]] - (0, 0, 0, 0, 1)) < 1e-6
+    is_pinhole = np.abs(matrices[:, [0, 1, 2, 2, 2], [1, 0, 0, 1, 2]] - (0, 0, 0, 0, 1)) < 1e-6
     form = "be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], with fx and fy positive"
-    require("intrinsics", matrices, is_plain.all(axis=1) & (focal_lengths > 0).all(axis=1), form)
+    require("intrinsics", matrices, is_pinhole.all(axis=1) & (focal_lengths > 0).all(axis=1), form)
     rotations = poses[:, :3, :3]
     is_rigid = np.abs(rotations @ rotations.swapaxes(1, 2) - np.eye(3)).max(axis=(1, 2)) < 1e-3
     require(

@@ -1,8 +1,8 @@
-"""Which meshes each decal may paint, in three phases that are each dearer and see fewer pairs.
+"""Which meshes each decal may paint, in three phases. Each costs more for a pair, and sees fewer pairs.
 
-1. The decal's upright box against the scene's BVH of actors.
-2. That box against the upright box of each of those actors' meshes.
-3. The decal's own volume against each mesh's own box, by separating axes.
+1. The decal's AABB against the scene's BVH of actors.
+2. That AABB against the AABB of each of those actors' meshes.
+3. The decal's own volume against each mesh's oriented box, by separating axes.
 """
 
 from typing import NamedTuple
@@ -15,12 +15,12 @@ from trompe.geometry.separating import touch_unit_box, touch_unit_frustum
 from trompe.scene.actor_table import ActorTable
 
 ANY_ACTOR, NO_ACTOR = -1, -2
-# Separate this many pairs at a time, to stay in the cache.
+# Test this many pairs at a time, to stay in the cache.
 PAIRS_AT_ONCE = 8192
 
 
 class DecalQueries(NamedTuple):
-    """Decals, as far as finding their receivers goes.
+    """What the search needs to know of each decal.
 
     masks: the layers that each paints; 0 for one that is hidden.
     only: the object id of the one actor that each paints, or `ANY_ACTOR` or `NO_ACTOR`.
@@ -44,7 +44,7 @@ class Candidates(NamedTuple):
 
 
 class Receivers(NamedTuple):
-    """Pairs of a decal, by its place among the queries, and a part of the actor table, by rising decal."""
+    """Pairs of an index into the queries and a part of the actor table, sorted by decal."""
 
     decals: Ints
     parts: Ints
@@ -76,16 +76,18 @@ def receivers_among(table: ActorTable, queries: DecalQueries, decals: Ints, rows
 
 
 def touch(table: ActorTable, volumes: Volumes, decals: Ints, parts: Ints) -> Bools:
-    """Whether each of those decals' volumes meets the oriented box of the part beside it."""
+    """Whether each of those decals' volumes meets the oriented box of its part."""
     world_from_model = table.rows["world_from_model"][table.parts["row"][parts]]
     low, high = table.parts["bounds"][parts].swapaxes(0, 1)
     inverses, starts = volumes.inverses[decals], volumes.starts[decals]
     centres = np.einsum("nij,nj->ni", inverses, table.parts["centre"][parts] - volumes.origins[decals])
     half_edges = inverses @ (world_from_model[..., :3] * (high - low)[:, None] / 2)
 
-    touching, throws = np.empty(len(parts), bool), starts > 0
-    if throws.any():
-        touching[throws] = touch_unit_frustum(centres[throws], half_edges[throws], starts[throws])
-    if not throws.all():
-        touching[~throws] = touch_unit_box(centres[~throws], half_edges[~throws])
+    touching, is_projector = np.empty(len(parts), bool), starts > 0
+    if is_projector.any():
+        touching[is_projector] = touch_unit_frustum(
+            centres[is_projector], half_edges[is_projector], starts[is_projector]
+        )
+    if not is_projector.all():
+        touching[~is_projector] = touch_unit_box(centres[~is_projector], half_edges[~is_projector])
     return touching

@@ -1,6 +1,6 @@
-"""The space that each decal paints: a unit box or a unit frustum, carried into the world by an affine map.
+"""The space that each decal paints: a unit box or a unit frustum, placed in the world by an affine map.
 
-In a decal's own space x runs to the picture's right, y to its top and z the way it is thrown. A box is
+In a decal's own space x runs to the picture's right, y to its top and z along the projection. A box is
 |x|, |y| <= 1 and 0 <= z <= 1. A frustum is |x|, |y| <= z and start <= z <= 1, with its eye at the origin.
 """
 
@@ -14,14 +14,14 @@ from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.transforms import normalize
 from trompe.scene.items import Items
 
-# Thrown within this cosine of straight up or down, a picture's top points to -Z, as on a map.
+# Projected within this cosine of straight up or down, a picture's top points to -Z, as on a map.
 LEVEL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
 class Volumes:
     """origins: (n, 3), and axes: (n, 3, 3), whose columns are x, y and z in the world.
-    starts: (n,), which is 0 for a box.
+    starts: (n,), a frustum's near over its far, or 0 for a box.
     """
 
     origins: Floats
@@ -45,37 +45,27 @@ class Volumes:
 
     @cached_property
     def inverses(self) -> Floats:
-        """(n, 3, 3), which carry offsets from `origins` into each decal's space."""
+        """(n, 3, 3), which transform offsets from `origins` into each decal's space."""
         x, y, z = np.moveaxis(self.axes, 2, 0)
         rows = np.stack([np.cross(y, z), np.cross(z, x), np.cross(x, y)], axis=1)
         return np.asarray(rows / np.einsum("nk,nk->n", x, rows[:, 0])[:, None, None])
 
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
-        """The lows and highs of the upright boxes round them."""
-        reach, depth = np.abs(self.axes[..., 0]) + np.abs(self.axes[..., 1]), self.axes[..., 2]
+        """The lowest and highest corners of their AABBs."""
+        half_size, depth = np.abs(self.axes[..., 0]) + np.abs(self.axes[..., 1]), self.axes[..., 2]
         start = depth * self.starts[:, None]
-        start_reach = reach * np.where(self.perspective, self.starts, 1)[:, None]
-        lows = np.minimum(start - start_reach, depth - reach)
-        return self.origins + lows, self.origins + np.maximum(start + start_reach, depth + reach)
-
-    def local(self, points: Floats) -> Floats:
-        """(n, 3) points of the world, each in its own decal's space."""
-        return np.asarray(np.einsum("nij,nj->ni", self.inverses, points - self.origins))
-
-    def uvs(self, local: Floats) -> Floats:
-        """(n, 2) places in the pictures, with v running down, for (n, 3) points in the decals' spaces."""
-        return np.asarray(
-            0.5 + local[:, :2] * (0.5, -0.5) / np.where(self.perspective, local[:, 2], 1)[:, None]
-        )
+        start_half_size = half_size * np.where(self.perspective, self.starts, 1)[:, None]
+        lows = np.minimum(start - start_half_size, depth - half_size)
+        return self.origins + lows, self.origins + np.maximum(start + start_half_size, depth + half_size)
 
     def moved(self, matrices: Floats) -> "Volumes":
-        """By affine (n, 3, 4)."""
+        """Transformed by affine (n, 3, 4) matrices."""
         origins = np.einsum("nij,nj->ni", matrices[..., :3], self.origins) + matrices[..., 3]
         return Volumes(origins, matrices[..., :3] @ self.axes, self.starts)
 
 
-def described(items: Items, rows: Ints | slice, aspects: Floats) -> Volumes:
+def volumes_of(items: Items, rows: Ints | slice, aspects: Floats) -> Volumes:
     """The volumes that the options in those rows describe. aspects: (n,) of their images."""
     forward = items["directions"][rows]
     right, up = _sides(forward, items["up"][rows], np.radians(items["roll"][rows], dtype=np.float64))
@@ -88,21 +78,27 @@ def described(items: Items, rows: Ints | slice, aspects: Floats) -> Volumes:
     axes = np.stack([right * width[:, None] / 2, up * height[:, None] / 2, forward * depth[:, None]], axis=-1)
     starts = np.zeros(len(origins))
 
-    if (throws := items["fov"][rows] > 0).any():
+    if (is_projector := items["fov"][rows] > 0).any():
         near, far, fov, aspect, shift = (
-            items[name][rows][throws] for name in ("near", "far", "fov", "aspect", "shift")
+            items[name][rows][is_projector] for name in ("near", "far", "fov", "aspect", "shift")
         )
         half_height = np.tan(np.radians(fov) / 2) * far
-        x = right[throws] * (half_height * np.where(np.isnan(aspect), aspects[throws], aspect))[:, None]
-        y = up[throws] * half_height[:, None]
-        z = forward[throws] * far[:, None] + x * shift[:, :1] + y * shift[:, 1:]
-        origins[throws], axes[throws] = items["positions"][rows][throws], np.stack([x, y, z], axis=-1)
-        starts[throws] = near / far
+        x = (
+            right[is_projector]
+            * (half_height * np.where(np.isnan(aspect), aspects[is_projector], aspect))[:, None]
+        )
+        y = up[is_projector] * half_height[:, None]
+        z = forward[is_projector] * far[:, None] + x * shift[:, :1] + y * shift[:, 1:]
+        origins[is_projector], axes[is_projector] = (
+            items["positions"][rows][is_projector],
+            np.stack([x, y, z], axis=-1),
+        )
+        starts[is_projector] = near / far
     return Volumes(origins, axes, starts)
 
 
 def _sides(forward: Floats, hints: Floats, rolls: Floats) -> tuple[Floats, Floats]:
-    """The pictures' right and up. A hint that is zero or along the throw gives way to the default."""
+    """The pictures' right and up. A hint that is zero or parallel to `forward` is ignored."""
     right = np.cross(forward, hints)
     usual = np.cross(forward, np.where(np.abs(forward[:, 1:2]) > LEVEL, (0.0, 0.0, -1.0), (0.0, 1.0, 0.0)))
     right = normalize(np.where(np.einsum("nk,nk->n", right, right)[:, None] > 1e-18, right, usual))

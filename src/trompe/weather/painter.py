@@ -121,8 +121,8 @@ class Deposits:
         """upwind: the unit vector against the fall. shelter: an index into the frame's shelters."""
         if (index := self._count) == MAX_DEPOSITS:
             raise TrompeError(
-                f"the scene's {type(weather).__name__} objects that change surfaces are past the limit of "
-                f"{MAX_DEPOSITS}; use fewer and larger volumes"
+                f"{index + 1} of the scene's {type(weather).__name__} objects change surfaces, past the "
+                f"limit of {MAX_DEPOSITS}; use fewer and larger volumes"
             )
         self._count, self._order = index + 1, max(self._order, weather.deposit.order)
         self._boxes[index] = _EVERYWHERE if weather.box is None else weather.box

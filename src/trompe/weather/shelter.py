@@ -10,7 +10,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trompe.errors import TrompeError
 from trompe.geometry.transforms import look_along
@@ -18,8 +17,8 @@ from trompe.gpu.pipelines import DEPTH_FORMAT
 from trompe.gpu.recorder import Attachment, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.textures import create_texture, sampler
+from trompe.render.depth_cache import DepthCache
 from trompe.render.painter import FrameJob
-from trompe.scene.actor_table import ActorTable
 from trompe.scene.view import View
 
 MAP_SIDE = 1024
@@ -103,8 +102,7 @@ class _Shelter:
         self._axes = look_along(np.array(key.upwind))
         self._ends = [share * key.distance for share in MAP_ENDS]
         self._used = 1 + sum(end < distance for end in self._ends[:-1])
-        self._blockers = _Blockers()
-        self._drawn: list[object] = [None] * self._used
+        self._cache = DepthCache(self._used)
         self._template = View(
             origin=np.zeros(3),
             position=self._axes[2] * HALF_DEPTH * key.distance,
@@ -124,42 +122,20 @@ class _Shelter:
 
     def follow(self, job: FrameJob, layers: list[Attachment]) -> list[tuple[float, ...]]:
         """Draw the maps that are out of date, and return the record's `maps`."""
-        scene, distance = job.scene, self._key.distance
-        actors = self._blockers.revision_in(scene.actors, self._key.layers)
-        state = scene, actors, scene.depth_state(self._template, job.time)
+        self._cache.invalidate(job, self._template)
+        distance = self._key.distance
         x, y, z = (self._axes @ job.view.origin).tolist()
         places: list[tuple[float, ...]] = []
         for index, end in enumerate(self._ends):
             step, half_width = GRID_STEP * end, HALF_WIDTH * end
             centre = round(x / step) * step, round(y / step) * step, round(z / distance) * distance
             places.append((x - centre[0], y - centre[1], z - centre[2], 2 * half_width))
-            if index < self._used and self._drawn[index] != (centre, state):
-                job.draw_depth(_view_at(self._template, centre, half_width), layers[index])
-                self._drawn[index] = centre, state
+            if index < self._used:
+                self._cache.update(job, index, _view_at(self._template, centre, half_width), layers[index])
         return places
 
 
 @lru_cache(MAX_SHELTERS * len(MAP_ENDS))
 def _view_at(template: View, centre: tuple[float, ...], half_width: float) -> View:
-    """Kept, with the matrices that it works out, for scenes that change in every frame."""
+    """Cached, since `DepthCache` tells views apart by identity."""
     return replace(template, origin=centre @ template.axes, half_extent=(half_width, half_width))
-
-
-class _Blockers:
-    """Tells the changes of actors that give shelter from those of actors that do not."""
-
-    def __init__(self) -> None:
-        self._seen: tuple[ActorTable | None, int] = None, 0
-        self._blocking: NDArray[np.bool_] = np.zeros(0, bool)
-        self._revision = 0
-
-    def revision_in(self, table: ActorTable, layers: int) -> int:
-        rows, (seen_table, seen_revision) = table.rows, self._seen
-        if seen_table is not table or seen_revision != rows.revision:
-            blocking = (rows["layers"] & layers != 0) & ~rows["faces_camera"]
-            is_same_set = seen_table is table and np.array_equal(
-                np.flatnonzero(blocking), np.flatnonzero(self._blocking)
-            )
-            self._revision += not is_same_set or bool(blocking[rows.changed_since(seen_revision)].any())
-            self._seen, self._blocking = (table, rows.revision), blocking
-        return self._revision

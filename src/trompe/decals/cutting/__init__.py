@@ -1,1 +1,1 @@
-"""The workings of `clip_decals`: which pieces of which triangles each decal paints."""
+"""How `clip_decals` and `export_decals` find the polygons that each decal paints: see cut.py."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trompe.decals.decals import Decals
-from trompe.decals.fading import facing_ramps, fade
+from trompe.decals.fading import facing_ramps
 from trompe.decals.receivers import ANY_ACTOR, find_receivers
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.batching import each_times, take_rows
@@ -21,48 +21,48 @@ from trompe.scene.camera import ALL_LAYERS
 from trompe.scene.raycasting import Found, find_others
 from trompe.scene.scene import Scene
 
-# Where it lies in its decal's space, the normal in the world that paint fades by, and the weights of its
-# triangle's last corners.
+# A point's columns: its position in its decal's space, the world normal that the angle fade uses, and its
+# barycentric weights for the second and third corners of its triangle.
 LOCAL, NORMAL, WEIGHTS = slice(0, 3), slice(3, 6), slice(6, 8)
 COLUMNS = 8
 
-# A decal that does not fade at its ends is whole right up to them.
+# Keeps a decal with `fade_ends=0` at full strength right up to its ends.
 END_MARGIN = 2e-6
-# The usual lift, in widths of the picture; and how much of a lift clears the surface, however slanted.
-LIFT, LEAST_CLEARANCE = 1e-3, 0.25
+# The default lift, in widths of the picture; and the least share of a lift that is along the normal.
+LIFT, MIN_CLEARANCE = 1e-3, 0.25
 
 
 def corner_weights(points: Floats) -> Floats:
-    """(n, 3), of the corners of each point's triangle."""
+    """(n, 3) barycentric weights."""
     second, third = points[:, WEIGHTS].T
     return np.column_stack([1 - second - third, second, third])
 
 
 class DecalBatch:
-    """The decals in `rows` of a collection. Methods take (n, COLUMNS) points, and the beam of each.
+    """Some `rows` of a collection. Methods take (n, COLUMNS) points, and each one's decal in the batch.
 
     ranks: how high each lies among all the decals, from 0 to 1.
     """
 
     def __init__(self, decals: Decals, rows: Ints, ranks: Floats) -> None:
-        self.rows, self.ranks, self.volumes = rows, ranks, decals.volumes(rows)
+        self.items, self.rows, self.ranks, self.volumes = decals.items, rows, ranks, decals.volumes(rows)
         self.perspective, self.occludes = self.volumes.perspective, decals.occludes(rows)
         self.ramps, self.ends = facing_ramps(decals.items, rows), decals.items["fade_ends"][rows]
         self._full_widths = 2 * np.linalg.norm(self.volumes.axes[..., 0], axis=1)
         self._forwards = normalize(self.volumes.axes[..., 2])
 
-    def spreads(self, points: Floats, decals: Ints) -> Floats:
-        """What x and y are at the picture's top right corner, at each point's depth."""
+    def half_sizes(self, points: Floats, decals: Ints) -> Floats:
+        """The picture's half size in the decal's space, at each point's depth."""
         if not self.perspective.any():
             return np.broadcast_to(1.0, len(points))
         return np.where(self.perspective[decals], points[:, 2], 1)
 
     def widths(self, points: Floats, decals: Ints) -> Floats:
         """How many metres wide the picture is there."""
-        return np.asarray(self._full_widths[decals] * self.spreads(points, decals))
+        return np.asarray(self._full_widths[decals] * self.half_sizes(points, decals))
 
     def uvs(self, points: Floats, decals: Ints) -> Floats:
-        halves = 0.5 / self.spreads(points, decals)
+        halves = 0.5 / self.half_sizes(points, decals)
         return np.array([0.5 + points[:, 0] * halves, 0.5 - points[:, 1] * halves]).T
 
     def offsets(self, points: Floats, decals: Ints) -> Floats:
@@ -76,40 +76,43 @@ class DecalBatch:
         lengths = np.linalg.norm(self.offsets(ends - starts, decals), axis=1)
         return np.asarray(lengths / self.widths((starts + ends) / 2, decals)).reshape(-1, 3)
 
-    def throws(self, points: Floats, decals: Ints) -> Floats:
-        """(n, 3) unit vectors, the way that the picture travels."""
+    def ray_directions(self, points: Floats, decals: Ints) -> Floats:
+        """(n, 3) unit vectors, along the projection."""
         forwards = take_rows(self._forwards, decals)
         if not self.perspective.any():
             return forwards
         return np.where(self.perspective[decals, None], normalize(self.offsets(points, decals)), forwards)
 
     def cosines(self, points: Floats, decals: Ints) -> Floats:
-        """Of the angle from face on."""
-        (x, y, z), (a, b, c) = points[:, NORMAL].T, self.throws(points, decals).T
+        """The cosine of the angle between each point's normal and the way to its decal."""
+        (x, y, z), (a, b, c) = points[:, NORMAL].T, self.ray_directions(points, decals).T
         return np.asarray((x * a + y * b + z * c) / -np.sqrt(x * x + y * y + z * z + 1e-30))
 
     def fades(self, points: Floats, decals: Ints) -> Floats:
+        """(n,) from 0 to 1, by angle and by depth, for points inside their decals' volumes."""
+        start, width = take_rows(self.ramps, decals).T
+        facing = np.clip((self.cosines(points, decals) - start) / width, 0, 1)
         depths = np.clip(points[:, 2], END_MARGIN, 1 - END_MARGIN)
-        ramps, cosines = take_rows(self.ramps, decals), self.cosines(points, decals)
-        return fade(ramps, self.ends[decals], self.perspective[decals], cosines, depths)
+        from_end = np.where(self.perspective[decals], 1 - depths, np.minimum(depths, 1 - depths))
+        return np.asarray(facing * np.clip(from_end / np.maximum(self.ends[decals], 1e-6), 0, 1))
 
     def lifts(self, points: Floats, decals: Ints, lift: float | None, floors: Floats | None = None) -> Floats:
-        """(n, 3) steps off the surface. Going back along the throw leaves no crack at a sharp edge.
+        """(n, 3) offsets from the surface. Going back along the ray leaves no crack at a sharp edge.
 
-        floors: for each beam, the height of what lies there already.
+        floors: for each decal, the lift of the decals that the model has already.
         """
-        steps, normals = -self.throws(points, decals), points[:, NORMAL]
+        steps, normals = -self.ray_directions(points, decals), points[:, NORMAL]
         clearances = np.einsum("nk,nk->n", steps, normals)
-        slanted = np.flatnonzero(clearances < LEAST_CLEARANCE)
-        steps[slanted] += normals[slanted] * (LEAST_CLEARANCE - clearances[slanted, None])
+        slanted = np.flatnonzero(clearances < MIN_CLEARANCE)
+        steps[slanted] += normals[slanted] * (MIN_CLEARANCE - clearances[slanted, None])
         heights = (1 + self.ranks[decals]) * (LIFT * self.widths(points, decals) if lift is None else lift)
         if floors is not None:
-            heights += floors[decals] / np.maximum(clearances, LEAST_CLEARANCE)
+            heights += floors[decals] / np.maximum(clearances, MIN_CLEARANCE)
         return np.asarray(steps * heights[:, None])
 
 
 class Target(NamedTuple):
-    """Pairs of a beam and a copy of `mesh`. Each array has a row for each pair."""
+    """Pairs of a decal of the batch and a copy of `mesh`. Each array has a row for each pair."""
 
     mesh: Mesh
     decals: Ints
@@ -122,13 +125,13 @@ def receivers(onto: Scene | Model, decals: Decals, batch: DecalBatch) -> Iterato
         yield from _of_model(onto, np.arange(len(batch.rows)))
         return
     table, queries = onto.actors.refreshed(), decals.queries(batch.rows, onto)
-    seeking, parts, _ = find_receivers(table, queries)
+    found_decals, parts, _ = find_receivers(table, queries)
     for kind in np.unique(kinds := table.parts["kind"][parts]):
         alike = parts[kinds == kind]
         rows = table.parts["row"][alike]
         mesh = table.rows["model"][rows[0]].meshes[table.parts["index"][alike[0]]]
         matrices = table.rows["world_from_model"][rows]
-        yield Target(mesh, seeking[kinds == kind], table.rows["object_id"][rows], matrices)
+        yield Target(mesh, found_decals[kinds == kind], table.rows["object_id"][rows], matrices)
 
     masks = queries.masks * (queries.only == ANY_ACTOR)
     for found in find_others(onto.others(), lambda bvh: bvh.overlaps(*batch.volumes.bounds), ALL_LAYERS):
@@ -136,7 +139,7 @@ def receivers(onto: Scene | Model, decals: Decals, batch: DecalBatch) -> Iterato
 
 
 def occluders(onto: Scene | Model, batch: DecalBatch) -> Iterator[Target]:
-    """Whatever is shown stands in the way, painted or not, unless it turns to face the camera."""
+    """Every visible mesh blocks a decal, even one that is not painted, unless it faces the camera."""
     if isinstance(onto, Model):
         yield from _of_model(onto, np.flatnonzero(batch.occludes))
         return

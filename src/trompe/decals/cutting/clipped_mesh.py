@@ -1,4 +1,4 @@
-"""The pieces of a mesh's triangles that lie inside decals' volumes."""
+"""Clipping a mesh's triangles to decals' volumes."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from trompe.geometry.transforms import mirrors, normal_matrix, normalize, transf
 from trompe.models.mesh import Mesh
 from trompe.models.triangles import triangle_bvh
 
-# Round a decal's volume, facing in. Each has factors of x, y, z, the spread, the start and 1.
+# The six planes of a decal's volume, facing in. Each has factors of x, y, z, the half size, the start and 1.
 PLANES = np.array(
     [
         (1, 0, 0, 1, 0, 0),
@@ -28,10 +28,12 @@ PLANES = np.array(
 
 
 class ClippedMesh(NamedTuple):
-    """polygons: anticlockwise from their painted side. Each one's label is a row of the other arrays.
-    beams, objects, triangles: which beam meets which triangle of `mesh`, and in which object.
-    backs: whether it is the triangle's back that is painted.
-    stray_normals: (n, 3, 3), the mesh's own at each triangle's corners, if the points have others.
+    """The polygons of one mesh that lie inside the volumes of a batch's decals.
+
+    polygons: anticlockwise from their painted side. Each one's label is a row of the other arrays.
+    decals, objects, triangles: which decal of the batch meets which triangle of `mesh`, in which object.
+    backs: whether the triangle's back is the painted side.
+    stray_normals: (n, 3, 3), the mesh's own normals at the corners, if the fade's normals differ from them.
     """
 
     mesh: Mesh
@@ -43,34 +45,45 @@ class ClippedMesh(NamedTuple):
     stray_normals: Floats | None
 
     @property
+    def is_empty(self) -> bool:
+        return not len(self.polygons.sizes)
+
+    @property
+    def polygon_decals(self) -> Ints:
+        return self.decals[self.polygons.labels]
+
+    @property
     def point_decals(self) -> Ints:
-        return np.repeat(self.decals[self.polygons.labels], self.polygons.sizes)
+        return np.repeat(self.polygon_decals, self.polygons.sizes)
 
     def shading_normals(self, points: Floats, labels: Ints) -> Floats:
-        """(n, 3), by which the surface is lit at some points of the polygons with those labels."""
+        """(n, 3) normals for lighting, at some points of the polygons with those labels."""
         if self.stray_normals is None:
             return points[:, NORMAL]
         normals = np.einsum("nc,nck->nk", corner_weights(points), self.stray_normals[labels])
         return np.asarray(np.where(self.backs[labels, None], -normals, normals))
 
     def facing(self, batch: DecalBatch) -> "ClippedMesh":
-        """Without those that are turned too far away for any paint to land between their corners."""
+        """Without the polygons that face so far away that no paint lands anywhere on them."""
         which = self.point_decals
-        return self.keeping(batch.cosines(self.polygons.points, which) > np.minimum(batch.ramps[which, 0], 0))
+        return self.where_any(
+            batch.cosines(self.polygons.points, which) > np.minimum(batch.ramps[which, 0], 0)
+        )
 
-    def keeping(self, kept: Bools) -> "ClippedMesh":
-        """Without the polygons none of whose points is `kept`."""
-        if kept.all():
-            return self
-        polygons = np.flatnonzero(np.logical_or.reduceat(kept, self.polygons.starts))
-        return self._replace(polygons=self.polygons.take(polygons))
+    def where_any(self, kept: Bools) -> "ClippedMesh":
+        """Only the polygons that have a point in the mask `kept`."""
+        return self if kept.all() else self.where(np.logical_or.reduceat(kept, self.polygons.starts))
+
+    def where(self, kept: Bools) -> "ClippedMesh":
+        """Only the polygons in the mask `kept`."""
+        return self._replace(polygons=self.polygons.take(np.flatnonzero(kept)))
 
 
 def clip_mesh(batch: DecalBatch, target: Target, *, two_sided: bool) -> ClippedMesh:
     """two_sided: whether each triangle comes twice, once for each side."""
     mesh, matrices, volumes = target.mesh, target.world_from_model, batch.volumes[target.decals]
     pairs, triangles = _near_triangles(target, *volumes.bounds)
-    # Both origins may be map coordinates, so they meet before anything is multiplied.
+    # Both origins may be map coordinates, so they are subtracted before anything is multiplied.
     origins = np.linalg.solve(matrices[..., :3], volumes.origins[..., None] - matrices[..., 3:])
     corners = mesh.positions.take(mesh.indices.take(triangles, axis=0), axis=0)
     corners -= np.repeat(origins.mT, 3, axis=1).take(pairs, axis=0)
@@ -106,9 +119,9 @@ def corner_points(local: Floats, normals: Floats, backs: Bools, mirrored: Bools 
 
 
 def corner_normals(mesh: Mesh, triangles: Ints, matrices: Floats, which: Ints) -> tuple[Floats, Floats]:
-    """(n, 3, 3) unit vectors, twice: the mesh's own normals, and those that paint fades by.
+    """(n, 3, 3) unit vectors, twice: the mesh's own normals, and those that the angle fade uses.
 
-    matrices: (m, 3, 3), which carry normals into the world. which: of them, for each triangle.
+    matrices: (m, 3, 3), which transform normals to the world. which: each triangle's matrix.
     """
     corners = mesh.indices.take(triangles, axis=0)
     a, b, c = mesh.positions.take(corners.T, axis=0)
@@ -122,10 +135,10 @@ def corner_normals(mesh: Mesh, triangles: Ints, matrices: Floats, which: Ints) -
 
 
 def _near_triangles(target: Target, lows: Floats, highs: Floats) -> tuple[Ints, Ints]:
-    """Every (pair, triangle) where the triangle's box meets the pair's box in the world."""
-    linear, places = target.world_from_model[..., :3], target.world_from_model[:, None, :, 3]
+    """Every (pair, triangle) where the triangle's AABB meets the pair's AABB in the world."""
+    linear, translations = target.world_from_model[..., :3], target.world_from_model[:, None, :, 3]
     model_from_world = np.pad(np.linalg.inv(linear), [(0, 0), (0, 0), (0, 1)])
-    centres, half_sizes = transform_boxes(model_from_world, np.stack([lows, highs], axis=1) - places)
+    centres, half_sizes = transform_boxes(model_from_world, np.stack([lows, highs], axis=1) - translations)
     return triangle_bvh(target.mesh).overlaps(centres - half_sizes, centres + half_sizes)
 
 
@@ -133,15 +146,17 @@ def _outside_planes(local: Floats, starts: Floats) -> Ints:
     """(3, n): for each corner, a bit for each of `PLANES` that it lies beyond. local: (xyz, n, corner)."""
     x, y, z = local
     starts = np.repeat(starts, 3).reshape(-1, 3)
-    spreads = np.where(starts > 0, z, 1)
+    half_sizes = np.where(starts > 0, z, 1)
     bits = np.zeros(x.shape, np.uint8)
-    for bit, beyond in enumerate((-x > spreads, x > spreads, -y > spreads, y > spreads, z < starts, z > 1)):
+    for bit, beyond in enumerate(
+        (-x > half_sizes, x > half_sizes, -y > half_sizes, y > half_sizes, z < starts, z > 1)
+    ):
         bits |= beyond.view(np.uint8) << bit
     return bits.T
 
 
 def _clipped(polygons: Polygons, crossed: Ints, starts: Floats) -> Polygons:
-    """Each cut by just the planes that it crosses. They are in order of how many those are."""
+    """Cut each polygon by only the planes that it crosses. They come sorted by how many those are."""
     done = []
     while True:
         finished, polygons = polygons.parted(int(np.sum(crossed[polygons.labels] == 0)))
@@ -149,7 +164,7 @@ def _clipped(polygons: Polygons, crossed: Ints, starts: Floats) -> Polygons:
         if not len(polygons.labels):
             return Polygons.joined(done)
         bits, near = crossed[polygons.labels], starts[polygons.labels]
-        a, b, c, per_spread, per_start, d = take_rows(PLANES, np.bitwise_count(bits ^ (bits - 1)) - 1).T
-        c, d = c + per_spread * (near > 0), d + per_spread * (near == 0) + per_start * near
+        a, b, c, per_half_size, per_start, d = take_rows(PLANES, np.bitwise_count(bits ^ (bits - 1)) - 1).T
+        c, d = c + per_half_size * (near > 0), d + per_half_size * (near == 0) + per_start * near
         crossed[polygons.labels] = bits & (bits - 1)
         polygons = polygons.cut(polygons.heights(np.array([a, b, c, d]).T))

@@ -14,24 +14,23 @@ from trompe.decals.cutting.batch import DecalBatch, occluders, receivers
 from trompe.decals.cutting.clipped_mesh import ClippedMesh, clip_mesh
 from trompe.decals.cutting.subdivision import without_holes
 from trompe.decals.decals import Decals
-from trompe.decals.fading import presence
+from trompe.decals.fading import opacities_at
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.clipping import Polygons
 from trompe.geometry.shadowing import unshaded
 from trompe.models.model import Model
 from trompe.scene.scene import Scene
 
-# Enough to make Python's share small, and few enough for their pieces to stay in the cache.
+# Batch sizes: large enough to hide Python's overhead, and small enough to stay in the CPU's cache.
 DECALS_AT_ONCE, OCCLUDED_AT_ONCE = 128, 16
-# How many triangles may stand for the shadow of a cut-out.
+# How many triangles may make up the shadow of a cut-out.
 SHADOW_DETAIL = 10_000
-
 # Shadows start this share of the picture's width behind what casts them, so that faces which coincide
 # do not shade each other.
 BIAS = 1e-4
-# From the middle of one beam's square to the next. Each is 2 wide.
+# From the middle of one decal's square to the next. Each is 2 wide.
 PITCH = 3
-# How deep a beam is made. Shadows are sought along the depth, so a BVH had better not group by it.
+# Depths are scaled by this. Shadows are searched along the depth, so the BVH should not split by it.
 THICKNESS = 1e-4
 
 
@@ -39,33 +38,33 @@ def showing(decals: Decals, time: float | None) -> tuple[Ints, Floats]:
     """The rows of the decals that show at `time`, or at any time, from the bottom up; and every opacity."""
     decals.attachments.follow()
     items = decals.items
-    opacities = items["opacity"] if time is None else presence(items, slice(None), number("time", time))
+    opacities = items["opacity"] if time is None else opacities_at(items, slice(None), number("time", time))
     rows = np.flatnonzero(items.alive & ~items["hidden"] & (opacities > 0))
     return rows[np.argsort(items["order"][rows], kind="stable")], opacities
 
 
 def cut(decals: Decals, rows: Ints, onto: Scene | Model) -> Iterator[tuple[DecalBatch, list[ClippedMesh]]]:
-    """Batches of those rows in turn, with what they reach. Some of that may face away."""
+    """Batches of those rows, each with the polygons inside its volumes. Some of these may face away."""
     at_once = OCCLUDED_AT_ONCE if decals.occludes(rows).any() else DECALS_AT_ONCE
     for start in range(0, len(rows), at_once):
-        places = np.arange(start, min(start + at_once, len(rows)))
-        batch = DecalBatch(decals, rows[places], places / len(rows))
+        indices = np.arange(start, min(start + at_once, len(rows)))
+        batch = DecalBatch(decals, rows[indices], indices / len(rows))
         painted = [
             clip_mesh(batch, target, two_sided=target.mesh.material.double_sided)
             for target in receivers(onto, decals, batch)
         ]
         if painted and batch.occludes.any():
             inside = (clip_mesh(batch, target, two_sided=False) for target in occluders(onto, batch))
-            painted = seen(
+            painted = _visible(
                 batch,
                 [clipped.facing(batch) for clipped in painted],
                 [without_holes(batch, clipped, SHADOW_DETAIL) for clipped in inside],
             )
-        yield batch, [clipped for clipped in painted if len(clipped.polygons.sizes)]
+        yield batch, [clipped for clipped in painted if not clipped.is_empty]
 
 
-def seen(batch: DecalBatch, painted: list[ClippedMesh], in_the_way: list[ClippedMesh]) -> list[ClippedMesh]:
-    casters = np.concatenate([np.zeros((0, 3, 3)), *(_casters(batch, clipped) for clipped in in_the_way)])
+def _visible(batch: DecalBatch, painted: list[ClippedMesh], blocking: list[ClippedMesh]) -> list[ClippedMesh]:
+    casters = np.concatenate([np.zeros((0, 3, 3)), *(_casters(batch, clipped) for clipped in blocking)])
     firsts = np.cumsum([0, *(len(clipped.decals) for clipped in painted)])
     decal_of = np.concatenate([clipped.decals for clipped in painted])
     everything = Polygons.joined(
@@ -82,10 +81,10 @@ def seen(batch: DecalBatch, painted: list[ClippedMesh], in_the_way: list[Clipped
     everything = Polygons.joined([free, lit._replace(points=lit.points[:, 4:] / lit.points[:, 3:4])])
 
     owners = np.searchsorted(firsts, everything.labels, side="right") - 1
-    shares = (everything.take(np.flatnonzero(owners == index)) for index in range(len(painted)))
+    parts = (everything.take(np.flatnonzero(owners == index)) for index in range(len(painted)))
     return [
-        clipped._replace(polygons=share._replace(labels=share.labels - first))
-        for clipped, share, first in zip(painted, shares, firsts, strict=False)
+        clipped._replace(polygons=part._replace(labels=part.labels - first))
+        for clipped, part, first in zip(painted, parts, firsts, strict=False)
     ]
 
 
@@ -93,13 +92,15 @@ def _casters(batch: DecalBatch, clipped: ClippedMesh) -> Floats:
     """(n, 3, 3) triangles, flattened."""
     points, which = clipped.polygons.points[:, :3].copy(), clipped.point_decals
     steps = BIAS * batch.widths(points, which) / np.linalg.norm(batch.volumes.axes[..., 2], axis=1)[which]
-    rays = np.where(batch.perspective[which, None], points / batch.spreads(points, which)[:, None], (0, 0, 1))
+    rays = np.where(
+        batch.perspective[which, None], points / batch.half_sizes(points, which)[:, None], (0, 0, 1)
+    )
     return _flattened(batch, points + steps[:, None] * rays, which)[clipped.polygons.fans()[0], :3]
 
 
 def _flattened(batch: DecalBatch, points: Floats, which: Ints) -> Floats:
     """x, y and depth with parallel rays; then 1 and the points' own columns, divided so as to stay linear."""
-    scales = 1 / batch.spreads(points, which)[:, None]
+    scales = 1 / batch.half_sizes(points, which)[:, None]
     squares = np.column_stack(np.divmod(which, math.isqrt(len(batch.rows)))) * PITCH
     depths = np.where(
         batch.perspective[which, None], -scales * batch.volumes.starts[which, None], points[:, 2:3]

@@ -17,20 +17,20 @@ from trompe.models.material import Texture
 from trompe.models.triangles import interpolated, is_solid, least_solid_alpha, own_alphas, texture_uvs
 
 FADE_TOLERANCE = 0.04
-# In pictures: half a texel of 1024.
+# In widths of the picture: half a texel of 1024.
 UV_TOLERANCE = 5e-4
-# A sudden fade would have edges halved for ever. This is in pictures too.
+# A sudden fade would have edges halved for ever. In widths of the picture.
 SHORTEST_EDGE = 1 / 100
 # How many triangles a decal may spend on the outlines of a cut-out.
 CUT_OUT_DETAIL = 60_000
-# How many steps of a blended texture's alpha it follows.
+# How many levels of a blended texture's alpha get outlines.
 SHADES = 4
 
-# A hole's outline is followed down to edges this long: in pictures, or in texels of the cut-out.
+# A hole's outline is followed down to edges this long: in widths of the picture, or in texels of the cut-out.
 SHORTEST_OUTLINE_EDGE, FEWEST_TEXELS = 1 / 200, 1.0
 
 
-def refined(batch: DecalBatch, clipped: ClippedMesh) -> tuple[ClippedMesh, Floats]:
+def subdivided(batch: DecalBatch, clipped: ClippedMesh) -> tuple[ClippedMesh, Floats]:
     """Without the holes of cut-outs and the parts where the decal has faded away; and each point's fade."""
     clipped, fades = _faded(batch, without_holes(batch, clipped, CUT_OUT_DETAIL, SHADES))
     if clipped.mesh.material.alpha_mode == "blend":
@@ -46,23 +46,22 @@ def refined(batch: DecalBatch, clipped: ClippedMesh) -> tuple[ClippedMesh, Float
 def _faded(batch: DecalBatch, clipped: ClippedMesh) -> tuple[ClippedMesh, Floats]:
     polygons, which = clipped.polygons, clipped.point_decals
     fades = batch.fades(polygons.points, which)
-    # A box's picture is linear, and does not fade between corners where it is whole.
-    doubtful = (fades < 1) | batch.perspective[which]
-    if not doubtful.any():
+    # A box's picture is linear, and does not fade between corners that have full strength.
+    needs_check = (fades < 1) | batch.perspective[which]
+    if not needs_check.any():
         return clipped, fades
-    is_plain = ~np.logical_or.reduceat(doubtful, polygons.starts)
-    parts = clipped.keeping(doubtful).facing(batch).polygons
+    parts = clipped.where_any(needs_check).facing(batch).polygons
     for depths in (np.where(batch.perspective, 0, batch.ends), 1 - batch.ends):
         parts = parts.split(parts.points[:, 2] - depths[clipped.decals[parts.point_labels]])
-    fine = clipped._replace(polygons=parts.bisected(partial(_straying, batch, clipped.decals)))
-    fine = fine.keeping(batch.fades(fine.polygons.points, fine.point_decals) > 0)
-    plain = polygons.take(np.flatnonzero(is_plain))
+    fine = clipped._replace(polygons=parts.bisected(partial(_edges_to_halve, batch, clipped.decals)))
+    fine = fine.where_any(batch.fades(fine.polygons.points, fine.point_decals) > 0)
+    plain = clipped.where(~np.logical_or.reduceat(needs_check, polygons.starts)).polygons
     fades = np.append(np.ones(len(plain.points)), batch.fades(fine.polygons.points, fine.point_decals))
     return clipped._replace(polygons=Polygons.joined([plain, fine.polygons])), fades
 
 
-def _straying(batch: DecalBatch, decal_of: Ints, corners: Floats, labels: Ints) -> Floats:
-    """(n, 3): the length of each edge that should be halved, or 0. Neighbours agree on the edge between."""
+def _edges_to_halve(batch: DecalBatch, decal_of: Ints, corners: Floats, labels: Ints) -> Floats:
+    """(n, 3): the length of each edge that should be halved, or 0. Neighbours agree on a shared edge."""
     which = np.repeat(decal_of[labels], 3)
     starts, ends = (
         np.asfortranarray(each.reshape(len(which), -1)) for each in (corners, np.roll(corners, -1, axis=1))
@@ -77,9 +76,9 @@ def _straying(batch: DecalBatch, decal_of: Ints, corners: Floats, labels: Ints) 
         np.abs(batch.fades(starts + share * (ends - starts), which) - first - share * (last - first))
         for share in (1 / 3, 2 / 3)
     ]
-    strays = (np.maximum(*fade_errors) > FADE_TOLERANCE) & (lengths > SHORTEST_EDGE)
-    strays |= np.hypot(*uv_errors.T) > UV_TOLERANCE
-    return np.where(strays, lengths, 0).reshape(-1, 3)
+    is_off = (np.maximum(*fade_errors) > FADE_TOLERANCE) & (lengths > SHORTEST_EDGE)
+    is_off |= np.hypot(*uv_errors.T) > UV_TOLERANCE
+    return np.where(is_off, lengths, 0).reshape(-1, 3)
 
 
 def without_holes(batch: DecalBatch, clipped: ClippedMesh, detail: int, shades: int = 1) -> ClippedMesh:
@@ -87,7 +86,7 @@ def without_holes(batch: DecalBatch, clipped: ClippedMesh, detail: int, shades: 
     shades: how many steps of a blended texture's alpha have outlines too.
     """
     material = clipped.mesh.material
-    if material.alpha_mode == "opaque" or not len(clipped.polygons.sizes):
+    if material.alpha_mode == "opaque" or clipped.is_empty:
         return clipped
     polygons, texture = clipped.polygons, material.base_color_texture
     if texture is not None:
@@ -99,7 +98,7 @@ def without_holes(batch: DecalBatch, clipped: ClippedMesh, detail: int, shades: 
         most = detail * len(np.unique(clipped.decals))
         polygons = polygons.bisected(partial(_on_an_outline, batch, clipped, texture, sums), most)
     kept = is_solid(clipped.mesh, clipped.triangles[polygons.labels], corner_weights(polygons.middles))
-    return clipped._replace(polygons=polygons.take(np.flatnonzero(kept)))
+    return clipped._replace(polygons=polygons).where(kept)
 
 
 def _on_an_outline(
@@ -107,7 +106,7 @@ def _on_an_outline(
 ) -> Floats:
     """(n, 3): the lengths of the edges that are worth halving, of triangles that an outline may cross.
 
-    sums: of the texels' steps of alpha, above and to the left of each.
+    sums: the summed-area table of the texture's levels of alpha.
     """
     mesh, size = clipped.mesh, np.array(texture.pixels.shape[1::-1])
     points, point_labels = corners.reshape(3 * len(labels), -1), np.repeat(labels, 3)

@@ -1,4 +1,4 @@
-"""Keeping the bins true as decals and actors change. Only their own pairs are found again."""
+"""Keeping the bins up to date. When a decal or an actor changes, only its own pairs are found again."""
 
 import numpy as np
 
@@ -23,34 +23,33 @@ from trompe.scene.actor_table import NOWHERE
 from trompe.scene.items import Values
 from trompe.scene.scene import Scene
 
-# On the GPU a mesh is out of place by up to this share of its size.
+# On the GPU, rounding moves a mesh by up to this share of its size.
 ROUNDING = 1e-6
-# Binning more pairs than this, for this many frames on end, is restless.
+# A scene is dynamic once more pairs than this are binned in each of this many frames in a row.
 BUSY_PAIRS, BUSY_FRAMES = 8, 3
 
 
 class Binning:
-    """bounds: (slots, 2, 3), the upright box round each decal.
-    extent: (2, 3), round all that have been binned.
-    grids: the exponent of each.
-    is_dynamic: whether so much moves that cells must be coarse, which makes binning quick.
+    """bounds: (slots, 2, 3), each decal's AABB. extent: (2, 3), the AABB of all that were ever binned.
+    grids: the exponent of each grid.
+    is_dynamic: whether so much moves that cells are kept coarse, which makes binning quick.
     """
 
-    def __init__(self, slots: DecalTable, scene: Scene, is_dynamic: bool) -> None:
-        self._table, self._scene, self._others = slots, scene, scene.shared_receivers()
+    def __init__(self, table: DecalTable, scene: Scene, is_dynamic: bool) -> None:
+        self._table, self._scene, self._others = table, scene, scene.shared_receivers()
         self.is_dynamic = is_dynamic
-        self._halvings = 0 if is_dynamic else halvings_for(slots.count * (1 + len(self._others)))
+        self._halvings = 0 if is_dynamic else halvings_for(table.count * (1 + len(self._others)))
         self._work = self._busy_frames = 0
-        self.bins, self.grids = Bins(slots.count), list[int]()
-        self.bounds = np.tile(NOWHERE, (slots.count, 1, 1))
+        self.bins, self.grids = Bins(table.count), list[int]()
+        self.bounds = np.tile(NOWHERE, (table.count, 1, 1))
         self.extent = NOWHERE
         self._actors_revision = scene.actors.rows.revision
         self._actor_bounds = scene.actors.rows["bounds"].copy()
         self._bvh: Bvh | None = None
-        self._unfitted = np.zeros(slots.count, bool)
+        self._unfitted = np.zeros(table.count, bool)
 
     def can_follow(self, scene: Scene) -> bool:
-        """Asked once a frame."""
+        """Whether these bins can be updated rather than rebuilt. Call it once a frame."""
         self._busy_frames, self._work = (self._busy_frames + 1) * (self._work > BUSY_PAIRS), 0
         if self._halvings and self._busy_frames >= BUSY_FRAMES:
             self.is_dynamic = True
@@ -84,15 +83,12 @@ class Binning:
         pairs = {name: np.concatenate([each[name] for each in fresh]) for name in _NO_PAIRS}
         self.bins.replace(stale, None, pairs)
 
-    def follow_actors(self, binned: Bools) -> Ints:
-        """Bin again for actors that have changed, but for the slots just `binned`.
-
-        Returns the slots whose boxes held one of those actors, or do now.
-        """
+    def follow_actors(self, binned: Bools) -> bool:
+        """Redo the pairs of changed actors, except with slots just `binned`. True if any is near a decal."""
         rows, seen = self._scene.actors.rows, self._actors_revision
         moved, self._actors_revision = rows.changed_since(seen), rows.revision
         if not len(moved):
-            return moved
+            return False
         if arrivals := rows.rows_used - len(self._actor_bounds):
             self._actor_bounds = np.concatenate([self._actor_bounds, np.tile(NOWHERE, (arrivals, 1, 1))])
         boxes = np.concatenate([rows["bounds"][moved], self._actor_bounds[moved]])
@@ -107,7 +103,7 @@ class Binning:
                 found = receivers_among(self._scene.actors, queries, decals, moved[actors[is_now]])
                 fresh = self._actor_pairs(slots, queries, found.candidates)
             self.bins.replace(~binned, rows["object_id"][moved], fresh)
-        return near
+        return len(near) > 0
 
     def _fitted_bvh(self) -> Bvh:
         if self._bvh is None:
@@ -146,7 +142,7 @@ class Binning:
             "spans": np.maximum(high - low, 0),
             "first_cell": np.einsum("nij,nj->ni", inverses, first_cells - volumes.origins[decals]),
             "cell": inverses * sides[..., None],
-            "spreads": volumes.perspective[decals],
+            "is_projector": volumes.perspective[decals],
         }
         return {name: values.astype(_NO_PAIRS[name].dtype) for name, values in pairs.items()}
 

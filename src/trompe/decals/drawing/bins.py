@@ -19,50 +19,48 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.runs import unroll
 from trompe.gpu.records import share_constants
-from trompe.gpu.texel_array import TexelArray, max_texels
+from trompe.gpu.tables import TextureTable
 from trompe.scene.items import Items, Values
 
 MAX_GRIDS = 4
 STEP_BITS = 3
-# A grid takes decals from a quarter of its cells' size to twice it.
+# A grid takes decals from 2**-FINER to 2**COARSER times the size of its cells.
 FINER, COARSER = 2, 1
-# Cells are halved once for each of these that the number of decals is within.
+# Cells are halved once for each of these limits that the number of decals does not pass.
 HALVED_UP_TO = (2_000, 8_000, 30_000)
 # Floors and walls lie at round numbers, where they would straddle two layers of cells.
 OFFSET_STEPS = 3.37
-# The shader's positions are only floats.
+# Covers the rounding of the shader's float32 positions.
 MARGIN_STEPS = 1 / 16
 
-# Powers of the plastic-like root of x^5 = x + 1, which spread a lattice evenly (Roberts, 2018).
-_SPREADS = [int(2**32 / 1.1673039782614187**power) | 1 for power in (1, 2, 3, 4)]
-share_constants(
-    "GridConstants",
-    STEP_BITS=STEP_BITS,
-    **dict(zip(("SPREAD_X", "SPREAD_Y", "SPREAD_Z", "SPREAD_KEY"), _SPREADS, strict=True)),
-)
+# Powers of the real root of x^5 = x + 1, which spread a lattice evenly (Roberts, 2018).
+_HASH_FACTORS = [int(2**32 / 1.1673039782614187**power) | 1 for power in (1, 2, 3, 4)]
 
-# An entry is four words. KEY tells the receiver and the grid, and is 0 in an empty bucket. BOX has five bits
-# for each axis's first step, and five for its last, counted from the first.
+# An entry is four words. KEY identifies the receiver and the grid, and is 0 in an empty bucket. BOX has
+# five bits for each axis's first step, and five for its last, counted from the first.
 SLOT, KEY, BOX, NEXT = range(4)
 ENTRY = np.dtype([("words", "(4,)u4")])
 BOX_BITS = 5
-share_constants("BinConstants", BOX_BITS=BOX_BITS, MAX_GRIDS=MAX_GRIDS)
+share_constants("BinConstants", BOX_BITS=BOX_BITS, MAX_GRIDS=MAX_GRIDS, STEP_BITS=STEP_BITS)
+share_constants(
+    "BinHash", **dict(zip(("HASH_X", "HASH_Y", "HASH_Z", "HASH_KEY"), _HASH_FACTORS, strict=True))
+)
 
 PAIR = {
     **dict.fromkeys(("slot", "receiver", "grid", "meshes", "touched"), "u4"),
-    **{"low": "(3,)u4", "spans": "(3,)u4", "first_cell": "(3,)f4", "cell": "(3,3)f4", "spreads": "?"},
+    **{"low": "(3,)u4", "spans": "(3,)u4", "first_cell": "(3,)f4", "cell": "(3,3)f4", "is_projector": "?"},
 }
 
-LEAST_BUCKET_BITS, MOST_BUCKET_BITS = 11, 24
+MIN_BUCKET_BITS, MAX_BUCKET_BITS = 11, 24
 
 
-def halvings_for(crowd: int) -> int:
-    """The fewer decals there may be, the finer cells they can afford, and the shorter their lists."""
-    return sum(crowd <= most for most in HALVED_UP_TO)
+def halvings_for(count: int) -> int:
+    """Fewer decals can afford finer cells, which give shorter lists."""
+    return sum(count <= most for most in HALVED_UP_TO)
 
 
 def fitting_exponents(extents: Floats) -> Ints:
-    """For (n, 3) sides of upright boxes: about the middle one, unless that would cut the longest too fine."""
+    """The cell size for (n, 3) AABB sizes: the middle side, but at least a quarter of the longest."""
     x, y, z = extents.T
     middle = np.maximum(np.minimum(x, y), np.minimum(np.maximum(x, y), z))
     side = np.maximum(middle, np.maximum(np.maximum(x, y), z) / 4)
@@ -70,7 +68,7 @@ def fitting_exponents(extents: Floats) -> Ints:
 
 
 def with_grids_for(grids: list[int], exponents: Ints) -> list[int]:
-    """`grids`, and while there is room, more for the commonest sizes that they do not suit."""
+    """`grids`, with more added while there is room, for the commonest sizes that no grid suits."""
     grids = list(grids)
     sizes, counts = np.unique(exponents, return_counts=True)
     while len(grids) < MAX_GRIDS:
@@ -88,7 +86,7 @@ def can_hold(grids: list[int], exponents: Ints) -> bool:
 
 
 def choose_grids(grids: list[int], exponents: Ints) -> Ints:
-    """For each size, the index of the finest grid that does not cut it too fine."""
+    """For each size, the index of the finest grid whose cells are large enough."""
     rising = np.argsort(grids)
     return rising[np.searchsorted(np.array(grids)[rising], exponents - COARSER)]
 
@@ -105,15 +103,15 @@ def cell_centres(steps: Floats, exponents: Ints) -> Floats:
 
 
 def wrapped(steps: Floats) -> NDArray[np.uint32]:
-    """Rounded down."""
+    """Rounded down, and wrapped at 32 bits."""
     return np.floor(np.fmod(steps, 2.0**32)).astype(np.int64).astype(np.uint32)
 
 
 def cell_hashes(cells: NDArray[np.uint32], keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
     """For (3, n) cells. The low four bits are the place in a 4x4 patch, in any of the three planes."""
     x, y, z = cells & np.uint32(0xFFFFFFFF >> STEP_BITS)
-    spread_x, spread_y, spread_z, spread_key = np.array(_SPREADS, np.uint32)
-    patches = (x >> 2) * spread_x + (y >> 2) * spread_y + (z >> 2) * spread_z + keys * spread_key
+    factor_x, factor_y, factor_z, factor_key = np.array(_HASH_FACTORS, np.uint32)
+    patches = (x >> 2) * factor_x + (y >> 2) * factor_y + (z >> 2) * factor_z + keys * factor_key
     return np.asarray(patches >> 4 << 4 | (x + z) & 3 | ((y + z) & 3) << 2, np.uint32)
 
 
@@ -122,8 +120,8 @@ def buckets_of(hashes: NDArray[np.uint32], bits: int) -> Ints:
     return np.asarray(hashes >> (32 - bits) ^ hashes & 15, np.int64)
 
 
-class _Spread(NamedTuple):
-    """entries: one for each pair. which, hashes: the entry and the cell of each listing."""
+class _Listings(NamedTuple):
+    """entries: one for each pair. which, hashes: the entry and the hash of each cell of each pair."""
 
     entries: NDArray[np.uint32]
     which: Ints
@@ -131,11 +129,11 @@ class _Spread(NamedTuple):
 
 
 class Bins:
-    """pairs: a row for each decal and receiver that the broad phase brought together, with the columns
-        slot, receiver, grid; meshes and touched, how many of the receiver's meshes survived the later phases;
-        low and spans, its box's first step and how many more it takes, on each axis;
-        first_cell and cell, the middle of that first cell and a cell's edges, in the decal's own space;
-        spreads, whether it is a projector.
+    """pairs: a row for each decal and receiver that passed the broad phase. Its columns are:
+        slot, receiver, grid, is_projector.
+        meshes, touched: how many of the receiver's meshes passed the second phase, and the third.
+        low, spans: the first step of the pair's AABB on each axis, and how many more it covers.
+        first_cell, cell: the centre of the first cell, and a cell's edges, in the decal's own space.
     orders: each slot's order, which the owner keeps up to date.
     """
 
@@ -158,11 +156,11 @@ class Bins:
         pairs.remove(gone)
         pairs.add(arrivals, fresh)
         is_small = 3 * (arrivals + len(gone)) < pairs.count
-        if not (is_small and self._patch(_spread(fresh), _spread(old), is_stale)):
+        if not (is_small and self._patch(_listings(fresh), _listings(old), is_stale)):
             self._rebuild()
 
-    def _patch(self, new: _Spread, left: _Spread, is_stale: Callable[[Ints, Ints], Bools]) -> bool:
-        """Write anew the lists that entries come to or leave. False if the table has no room for that."""
+    def _patch(self, new: _Listings, left: _Listings, is_stale: Callable[[Ints, Ints], Bools]) -> bool:
+        """Rewrite the lists that gain or lose entries. False if the table has no room for that."""
         self._entry_count += (growth := len(new.which)) - len(left.which)
         new_buckets = buckets_of(new.hashes, self.bits)
         buckets = np.union1d(buckets_of(left.hashes, self.bits), new_buckets)
@@ -179,18 +177,18 @@ class Bins:
             np.concatenate([new_buckets, buckets[owners[stays]]]),
         )
         self.table.upload(buckets)
-        self.table.upload(np.arange(pool_start, self._pool_end))
+        self.table.upload(slice(pool_start, self._pool_end))
         return True
 
     def _rebuild(self) -> None:
-        entries, which, hashes = _spread({name: self.pairs.live(name) for name in PAIR})
+        entries, which, hashes = _listings({name: self.pairs.live(name) for name in PAIR})
         self._entry_count, self.bits = len(which), _bits_for(len(which))
         self._pool_end = 1 << self.bits
-        length = min(self._pool_end + 3 * self._entry_count // 2 + 1024, max_texels())
-        self.table = TexelArray(length, ENTRY)
+        length = min(self._pool_end + 3 * self._entry_count // 2 + 1024, TextureTable.max_texels())
+        self.table = TextureTable(length, ENTRY)
         self._words, self._lengths = self.table.host["words"], np.zeros(self._pool_end, np.int32)
         self._fill(entries, which, buckets_of(hashes, self.bits))
-        self.table.upload(np.r_[: self._pool_end : 1024, self._pool_end - 1])
+        self.table.upload(slice(0, self._pool_end))
 
     def _fill(self, entries: NDArray[np.uint32], which: Ints, buckets: Ints) -> None:
         """List `entries[which]` in `buckets`, which are empty."""
@@ -212,10 +210,10 @@ class Bins:
 
 
 def _bits_for(entry_count: int) -> int:
-    return min(max((3 * entry_count // 2).bit_length(), LEAST_BUCKET_BITS), MOST_BUCKET_BITS)
+    return min(max((3 * entry_count // 2).bit_length(), MIN_BUCKET_BITS), MAX_BUCKET_BITS)
 
 
-def _spread(pairs: Values) -> _Spread:
+def _listings(pairs: Values) -> _Listings:
     """An entry for each pair, and the cells that it is listed in."""
     lows, spans = pairs["low"], pairs["spans"]
     keys = 1 + pairs["receiver"] * np.uint32(MAX_GRIDS) + pairs["grid"]
@@ -224,7 +222,7 @@ def _spread(pairs: Values) -> _Spread:
     entries = np.column_stack([pairs["slot"], keys, boxes, np.zeros_like(keys)])
 
     counts = _cell_counts(pairs)
-    if (total := int(counts.sum())) > max_texels() - (1 << MOST_BUCKET_BITS):
+    if (total := int(counts.sum())) > TextureTable.max_texels() - (1 << MAX_BUCKET_BITS):
         raise TrompeError(
             f"the decals span {total:,} cells of their receivers, more than this device can hold; "
             "use fewer, or keep them to fewer receivers with receiver_layers"
@@ -236,7 +234,7 @@ def _spread(pairs: Values) -> _Spread:
     met = np.flatnonzero(_meets_cells(pairs, which, offsets.astype(np.float32)))
     which = which[met]
     cells = (lows >> STEP_BITS).T.take(which, axis=1) + offsets.take(met, axis=1)
-    return _Spread(entries, which, cell_hashes(cells, keys[which]))
+    return _Listings(entries, which, cell_hashes(cells, keys[which]))
 
 
 def _cells_across(pairs: Values) -> NDArray[np.uint32]:
@@ -250,14 +248,14 @@ def _cell_counts(pairs: Values) -> Ints:
 
 def _meets_cells(pairs: Values, which: Ints, offsets: Floats) -> Bools:
     """Whether each of (3, n) cells, counted from its pair's first, is inside all the faces of its decal."""
-    edges, spreads = np.moveaxis(pairs["cell"], 0, -1), pairs["spreads"]
+    edges, is_projector = np.moveaxis(pairs["cell"], 0, -1), pairs["is_projector"]
     x, y, z = (
         pairs["first_cell"][:, axis][which] + np.einsum("kn,kn->n", edges[axis].take(which, axis=1), offsets)
         for axis in range(3)
     )
-    # Half a cell, and a margin.
-    reach = np.abs(edges).sum(axis=1) * np.float32(0.52) + np.float32(1e-4)
-    width = np.where(spreads[which], z, np.float32(1))
-    across, up = (reach[:2] + reach[2] * spreads).take(which, axis=1)
+    # A little over half a cell.
+    margins = np.abs(edges).sum(axis=1) * np.float32(0.52) + np.float32(1e-4)
+    width = np.where(is_projector[which], z, np.float32(1))
+    across, up = (margins[:2] + margins[2] * is_projector).take(which, axis=1)
     is_in_picture = (np.abs(x) <= width + across) & (np.abs(y) <= width + up)
-    return np.asarray(is_in_picture & (np.abs(z - 0.5) <= 0.5 + reach[2][which]))
+    return np.asarray(is_in_picture & (np.abs(z - 0.5) <= 0.5 + margins[2][which]))

@@ -1,6 +1,6 @@
-"""How far each decal with occlusion can see: a tile of one texture for each, kept until something moves.
+"""The depth map of each decal with occlusion: a tile of one texture, cached until something in it moves.
 
-The more there are, the smaller the tiles. A tile is drawn only once its decal is in view.
+The more such decals there are, the smaller the tiles. A tile is drawn only when its decal is in view.
 """
 
 import math
@@ -8,20 +8,22 @@ from itertools import product
 
 import numpy as np
 
-from trompe.decals.volumes import Volumes
+from trompe.decals.drawing.records import DecalTable
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Area, Bools, Floats, Ints
+from trompe.geometry.arrays import Area, Bools, Floats
 from trompe.geometry.transforms import look_along
 from trompe.gpu.buffers import power_of_two_above
 from trompe.gpu.pipelines import DEPTH_FORMAT, Output, Pipeline
 from trompe.gpu.records import Record
+from trompe.render.depth_cache import DepthCache
 from trompe.render.painter import FrameJob
 from trompe.render.targets import attachment
+from trompe.scene.actor_table import NOWHERE
 from trompe.scene.view import View
 
 # With this many, a tile is 32 texels a side at "fast".
 MAX_DEPTH_MAPS = 16_384
-# The texture's side is at most this many of the quality's shadow maps'.
+# The texture's side is at most this many times that of a shadow map.
 MOST_MAPS_ACROSS = 4
 
 DEPTH_TILE = Record(
@@ -43,31 +45,42 @@ def tile_layout(count: int, largest_side: int) -> tuple[int, int]:
 
 
 class ProjectorDepthMaps:
-    """tiles: the tile of each slot, or -1. stale: which slots have tiles that are out of date."""
+    """layout: from `tile_layout`. maps: the texture, which holds depths in each decal's own space."""
 
-    def __init__(self, layout: tuple[int, int], slots: int) -> None:
+    def __init__(self, layout: tuple[int, int], table: DecalTable) -> None:
         self.layout = across, side = layout
         self.maps = attachment((across * side, across * side), _FORMAT)
-        self.tiles, self.stale = np.full(slots, -1), np.zeros(slots, bool)
-        self._depth = attachment((side, side), DEPTH_FORMAT)
+        self._table, self._depth = table, attachment((side, side), DEPTH_FORMAT)
+        # The slot of each tile's decal, or -1.
+        self._slots, self._cache = np.full(across**2, -1), DepthCache(across**2)
 
-    def assign_tiles(self, occluding: Bools) -> Ints:
-        """Give tiles to just the slots in that mask, and return them. Any that has one keeps it."""
-        self.tiles[~occluding] = -1
-        slots = np.flatnonzero(occluding)
-        arrivals = slots[self.tiles[slots] < 0]
-        self.tiles[arrivals] = np.setdiff1d(np.arange(self.layout[0] ** 2), self.tiles[slots])[
-            : len(arrivals)
-        ]
-        self.stale[arrivals] = True
-        return slots
+    def assign_tiles(self, changed: Bools, bounds: Floats) -> None:
+        """Free the tiles of the slots in that mask, and give new ones to those with occlusion."""
+        freed = np.flatnonzero((self._slots >= 0) & changed[self._slots])
+        self._slots[freed] = -1
+        self._cache.place(freed, NOWHERE)
+        slots = np.flatnonzero(changed & self._table.occludes)
+        tiles = np.flatnonzero(self._slots < 0)[: len(slots)]
+        self._slots[tiles] = slots
+        self._cache.place(tiles, bounds[slots])
+        self._table.set_field("tile", slots, tiles)
 
-    def draw(self, job: FrameJob, slots: Ints, volumes: Volumes) -> None:
-        across, side = self.layout
-        for index, tile in enumerate(self.tiles[slots].tolist()):
+    def update(self, job: FrameJob) -> None:
+        """Draw the stale tiles of decals that are in view."""
+        self._cache.invalidate(job, job.view)
+        tiles = np.flatnonzero(self._cache.stale)
+        low, high = self._cache.bounds[tiles].transpose(1, 2, 0)
+        tiles = tiles[job.view.sees((low + high) / 2 - job.view.origin[:, None], (high - low) / 2)]
+        if not len(tiles):
+            return
+        tiles, (across, side) = tiles[np.argsort(self._slots[tiles])], self.layout
+        volumes = self._table.queries(self._slots[tiles], job.scene).volumes
+        for index, tile in enumerate(tiles.tolist()):
             axes, start = volumes.axes[index], float(volumes.starts[index])
-            view, view_from_decal = _view_round(volumes.origins[index], axes, start, side, job.view.layers)
-            job.draw_depth(view, self._depth)
+            view, view_from_decal = _enclosing_view(
+                volumes.origins[index], axes, start, side, job.view.layers
+            )
+            self._cache.draw(job, tile, view, self._depth)
             area = Area(tile % across * side, tile // across * side, side, side)
             record = DEPTH_TILE.pack(
                 view_from_decal=view_from_decal,
@@ -78,11 +91,12 @@ class ProjectorDepthMaps:
             )
             resources = {"tile": job.recorder.put(record), "depths": self._depth.view}
             job.recorder.fill(_TILE, resources, [self.maps], area=area)
-        self.stale[slots] = False
 
 
-def _view_round(origin: Floats, axes: Floats, start: float, side: int, layers: int) -> tuple[View, Floats]:
-    """A square view with the decal's own rays, and the (3, 4) to its x and y, in extents, and distance."""
+def _enclosing_view(
+    origin: Floats, axes: Floats, start: float, side: int, layers: int
+) -> tuple[View, Floats]:
+    """A square view round a decal, and the (3, 4) matrix to its x and y (in half extents) and distance."""
     normal = np.cross(axes[:, 0], axes[:, 1])
     forward = normal * np.sign(normal @ axes[:, 2]) if start else axes[:, 2]
     view_axes = look_along(-forward, axes[:, 1])

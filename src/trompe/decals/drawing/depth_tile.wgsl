@@ -1,4 +1,4 @@
-// From the depth that a view round a decal's volume left, to how far the decal sees in its own space.
+// Converts the depth buffer of a view round a decal's volume into depths in the decal's own space.
 
 #include "gpu/screen.wgsl"
 #include <DepthTile>

@@ -1,8 +1,7 @@
-// The surface modifier. Decals are taken from the top one down, merging the lists of every grid, and laid
-// under what has been gathered so far.
+// The surface modifier. It merges the lists of every grid, and takes decals from the top one down. Each is
+// blended under those that came before.
 
 #include "decals/drawing/bins.wgsl"
-#include "decals/drawing/records.wgsl"
 #include <DecalFading>
 #if DECAL_OCCLUSION
 #include "decals/drawing/depth_maps.wgsl"
@@ -14,18 +13,19 @@
 @group(0) @binding(15) var decal_normals: texture_2d<f32>;
 #endif
 
-// Each quantity is premultiplied, and has beside it the share that still shows through.
+// Each quantity is premultiplied, and comes with the share of the surface's own value that shows through.
 struct Layers {
-    color: vec4f,
+    color: vec3f,
     emission: vec3f,
-    finish: vec2f,
-    finish_through: vec2f,
-    normal: vec4f,
+    through: f32,
+    rough_metal: vec2f,
+    rough_metal_through: vec2f,
+    normal: vec3f,
+    normal_through: f32,
 }
 
 fn paint_decals(surface: ptr<function, Surface>, point: ShadingPoint) {
-    let clear = vec4f(0.0, 0.0, 0.0, 1.0);
-    var layers = Layers(clear, vec3f(0.0), vec2f(0.0), vec2f(1.0), clear);
+    var layers = Layers(vec3f(0.0), vec3f(0.0), 1.0, vec2f(0.0), vec2f(1.0), vec3f(0.0), 1.0);
     let outward = facing_normal(point);
 #if DECAL_GRIDS_2 || DECAL_GRIDS_4
     // Named rather than in an array, which software rasterizers index slowly.
@@ -44,7 +44,7 @@ fn paint_decals(surface: ptr<function, Surface>, point: ShadingPoint) {
         raise(&second, &third);
         raise(&third, &fourth);
 #endif
-        lay_under(&layers, top.walk.slot, point, outward);
+        blend_under(&layers, top.walk.slot, point, outward);
         top = ranked(top.walk);
         if is_covered(layers) | ((top.walk.slot & second.walk.slot) == NO_DECAL) { break; }
     }
@@ -52,27 +52,27 @@ fn paint_decals(surface: ptr<function, Surface>, point: ShadingPoint) {
     var walk = start_walk(point.position, point.object_id, 0u);
     loop {
         walk = walk_on(walk);
-        lay_under(&layers, walk.slot, point, outward);
+        blend_under(&layers, walk.slot, point, outward);
         if is_covered(layers) | (walk.ahead == NO_DECAL) { break; }
     }
 #endif
 
-    let through = layers.color.a;
+    let through = layers.through;
 #if CLEAR_PART
     // Paint makes glass opaque, but does not hang in the holes of a texture.
     let glass = through * material.base_color.a;
     let opacity = glass + 1.0 - through;
     (*surface).alpha *= opacity / max(material.base_color.a, 1e-6);
-    (*surface).albedo = (layers.color.rgb + (*surface).albedo * glass) / max(opacity, 1e-6);
+    (*surface).albedo = (layers.color + (*surface).albedo * glass) / max(opacity, 1e-6);
 #else
-    (*surface).albedo = layers.color.rgb + (*surface).albedo * through;
+    (*surface).albedo = layers.color + (*surface).albedo * through;
 #endif
     (*surface).emission = layers.emission + (*surface).emission * through;
-    (*surface).roughness = layers.finish.x + (*surface).roughness * layers.finish_through.x;
-    (*surface).metalness = layers.finish.y + (*surface).metalness * layers.finish_through.y;
+    (*surface).roughness = layers.rough_metal.x + (*surface).roughness * layers.rough_metal_through.x;
+    (*surface).metalness = layers.rough_metal.y + (*surface).metalness * layers.rough_metal_through.y;
 #if DECAL_BUMPS
-    let bumped = unit(layers.normal.xyz + (*surface).normal * layers.normal.a);
-    (*surface).normal = select((*surface).normal, bumped, layers.normal.a < 1.0);
+    let bumped = unit(layers.normal + (*surface).normal * layers.normal_through);
+    (*surface).normal = select((*surface).normal, bumped, layers.normal_through < 1.0);
 #endif
 }
 
@@ -87,14 +87,14 @@ struct RankedWalk {
     order: i32,
 }
 
-// Walks on, and notes the order of the decal that it comes to.
+// Advances the walk, and notes the `order` of its new decal.
 fn ranked(start: BinWalk) -> RankedWalk {
     let walk = walk_on(start);
     let order = decal_material_at(select(walk.slot, 0u, walk.slot == NO_DECAL)).order;
     return RankedWalk(walk, select(order, -0x7FFFFFFF, walk.slot == NO_DECAL));
 }
 
-// Swaps them if `lower` has come to a decal that lies above the other's.
+// Swaps them if `lower` is at a decal that lies above the other's.
 fn raise(upper: ptr<function, RankedWalk>, lower: ptr<function, RankedWalk>) {
     let a = *upper;
     let b = *lower;
@@ -109,26 +109,26 @@ fn is_covered(layers: Layers) -> bool {
 #if DECAL_MATERIALS || DECAL_BUMPS
     return false;
 #else
-    return layers.color.a == 0.0;
+    return layers.through == 0.0;
 #endif
 }
 
-fn lay_under(layers: ptr<function, Layers>, slot: u32, point: ShadingPoint, outward: vec3f) {
+fn blend_under(layers: ptr<function, Layers>, slot: u32, point: ShadingPoint, outward: vec3f) {
     let decal = decal_at(select(slot, 0u, slot == NO_DECAL));
     let axes = decal.decal_from_world;
     let local = (point.position - decal.origin) * axes;
 #if DECAL_PROJECTORS
-    let spreads = f32(decal.start > 0.0);
+    let is_projector = f32(decal.start > 0.0);
 #else
-    let spreads = 0.0;
+    let is_projector = 0.0;
 #endif
     // The picture's own x and y, from -1 to 1, and how they change with position.
-    let width = max(mix(1.0, local.z, spreads), 1e-30);
+    let width = max(mix(1.0, local.z, is_projector), 1e-30);
     let at = local.xy / width;
-    let slant = at * spreads;
+    let slant = at * is_projector;
     let gradients = mat2x3f(axes[0] - axes[2] * slant.x, axes[1] - axes[2] * slant.y) * (1.0 / width);
 
-    // As fading.py. Along the throw, x and y stay the same.
+    // As fading.py. Along the projection, x and y stay the same.
     let along = cross(gradients[0], gradients[1]);
     let toward = unit(along) * -sign(dot(along, axes[2]));
 #if AVERAGED
@@ -139,7 +139,7 @@ fn lay_under(layers: ptr<function, Layers>, slot: u32, point: ShadingPoint, outw
 #else
     let facing = saturate((dot(outward, toward) - decal.facing_ramp.x) / decal.facing_ramp.y);
 #endif
-    let from_end = min(local.z + spreads, 1.0 - local.z);
+    let from_end = min(local.z + is_projector, 1.0 - local.z);
     var strength = decal.opacity * facing * saturate(from_end / max(decal.fade_ends, 1e-6));
     let is_outside = any(abs(at) > vec2f(1.0)) | (local.z < decal.start);
     if is_outside | (strength == 0.0) | (slot == NO_DECAL) { return; }
@@ -154,21 +154,23 @@ fn lay_under(layers: ptr<function, Layers>, slot: u32, point: ShadingPoint, outw
 
 #if DECAL_MATERIALS || DECAL_BUMPS
     let own = decal_material_at(slot);
-    let finishes = color.a * step(vec2f(0.0), own.finish) * (*layers).finish_through;
-    (*layers).finish += own.finish * finishes;
-    (*layers).finish_through -= finishes;
-    (*layers).emission += color.rgb * own.emission * (*layers).color.a;
-    lay_color_under(layers, color * own.paint);
+    let shares = color.a * step(vec2f(0.0), own.rough_metal) * (*layers).rough_metal_through;
+    (*layers).rough_metal += own.rough_metal * shares;
+    (*layers).rough_metal_through -= shares;
+    (*layers).emission += color.rgb * own.emission * (*layers).through;
+    blend_color_under(layers, color * own.paint);
 #else
-    lay_color_under(layers, color);
+    blend_color_under(layers, color);
 #endif
 #if DECAL_BUMPS
     let bump = textureSampleLevel(decal_normals, decal_sampler, uv, level).xyz * 2.0 - 1.0;
     let normal = point.smooth_normal;
     let right = unit(gradients[0] - normal * dot(normal, gradients[0]));
     let up = unit(gradients[1] - normal * dot(normal, gradients[1]));
-    let bumped = unit((right * bump.x + up * bump.y) * own.bumps.x + normal * bump.z);
-    (*layers).normal += vec4f(bumped, -1.0) * (color.a * own.bumps.y * (*layers).normal.a);
+    let bumped = unit((right * bump.x + up * bump.y) * own.bump + normal * bump.z);
+    let bump_share = color.a * own.has_bumps * (*layers).normal_through;
+    (*layers).normal += bumped * bump_share;
+    (*layers).normal_through -= bump_share;
 #endif
 }
 
@@ -181,6 +183,7 @@ fn decal_level(image: ImageCell, across: vec2f, down: vec2f) -> f32 {
 #endif
 }
 
-fn lay_color_under(layers: ptr<function, Layers>, color: vec4f) {
-    (*layers).color += vec4f(color.rgb, -color.a) * (*layers).color.a;
+fn blend_color_under(layers: ptr<function, Layers>, color: vec4f) {
+    (*layers).color += color.rgb * (*layers).through;
+    (*layers).through *= 1.0 - color.a;
 }

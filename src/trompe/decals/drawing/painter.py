@@ -16,7 +16,7 @@ from trompe.decals.drawing.binning import Binning
 from trompe.decals.drawing.bins import MAX_GRIDS, STEP_BITS, in_steps, wrapped
 from trompe.decals.drawing.depth_maps import ProjectorDepthMaps, tile_layout
 from trompe.decals.drawing.records import FEATURES, ORIGIN_STEP, DecalAtlas, DecalTable
-from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.arrays import Bools, Floats
 from trompe.gpu.fixed_point import split_steps
 from trompe.gpu.pipelines import Pipeline
 from trompe.gpu.recorder import Pass, Resources
@@ -29,11 +29,11 @@ from trompe.scene.actor_table import NOWHERE
 
 SETTINGS = Record(
     "DecalSettings",
-    # For each grid: the eye's whole steps; and the rest of a step, with the steps in a metre.
+    # For each grid: the eye's position in whole steps; then its fraction of a step, and the steps in a metre.
     eye_steps=f"array<vec4u, {MAX_GRIDS}>",
     eye_within_step=f"array<vec4f, {MAX_GRIDS}>",
-    only_image="vec4u",  # the fifth texel, where every record has the same
-    eye="vec3i",  # in steps, as a decal's origin is
+    only_image="vec4u",  # the fifth texel, if it is the same in every record
+    eye="vec3i",  # in units of ORIGIN_STEP
     bucket_shift="u32",
     eye_rest="vec3f",
     tiles_across="u32",
@@ -44,60 +44,47 @@ EDGE_VERTICES = 24
 
 
 class DecalGpuState:
-    """flags: what the shader must be able to do.
-    survivors: the counts of each phase, as `Stats` names them.
-    scope: whatever is painted.
+    """All that the GPU holds of a scene's decals, kept up to date from frame to frame.
+
+    flags: the shader flags that the decals need. scope: the objects and the AABB that they paint.
+    counts: the pairs that pass each phase of the search for receivers, as `Stats` names them.
     """
 
     def __init__(
         self, job: FrameJob, collections: Sequence[Decals], atlas: DecalAtlas, *, is_dynamic: bool
     ) -> None:
-        self.atlas, self.slots = atlas, DecalTable(collections, atlas)
-        self.binning = Binning(self.slots, job.scene, is_dynamic)
+        self.atlas, self.table = atlas, DecalTable(collections, atlas)
+        self.binning = Binning(self.table, job.scene, is_dynamic)
         self.depth_maps: ProjectorDepthMaps | None = None
         self.flags: frozenset[str] = frozenset()
         self.counts: dict[str, int] = {}
         self.scope = ModifierScope(np.zeros(0, np.int64), NOWHERE)
-        self._depth_state: object = None
         self.follow(job, collections)
 
     def follow(self, job: FrameJob, collections: Sequence[Decals]) -> bool:
-        """Catch up with whatever has changed. False if that takes a fresh start."""
-        slots, binning = self.slots, self.binning
-        if not (slots.can_hold(collections) and binning.can_follow(job.scene)):
+        """Catch up with whatever has changed. Returns False if the state must be built anew."""
+        table, binning = self.table, self.binning
+        if not (table.can_hold(collections) and binning.can_follow(job.scene)):
             return False
-        stale, filled = slots.take_changes()
-        queries = slots.queries(filled, job.scene) if len(filled) else None
+        stale, filled = table.take_changes()
+        queries = table.queries(filled, job.scene) if len(filled) else None
         if queries and not binning.can_hold(queries):
             return False
         if has_changed := stale.any() or not self.counts:
-            slots.rewrite(stale, filled, queries.volumes if queries else None, job.time)
+            table.rewrite(stale, filled, queries.volumes if queries else None, job.time)
             binning.follow_decals(stale, filled, queries)
             self.flags = self._needed_flags()
-        disturbed = binning.follow_actors(binned=stale)
-        if has_changed or len(disturbed):
+        if binning.follow_actors(binned=stale) or has_changed:
             self._count()
-        self._assign_tiles(job, stale, disturbed)
-        slots.age(job.time)
-        slots.upload()
+        self._assign_tiles(job, stale)
+        table.set_time(job.time)
+        table.upload()
         return True
-
-    def update_depth_maps(self, job: FrameJob) -> None:
-        """Draw the tiles that are out of date, of decals that are in view."""
-        if not self.depth_maps:
-            return
-        if (state := job.scene.depth_state(job.view, job.time)) != self._depth_state:
-            self._depth_state, self.depth_maps.stale[:] = state, True
-        slots = np.flatnonzero(self.depth_maps.stale & (self.depth_maps.tiles >= 0))
-        low, high = self.binning.bounds[slots].transpose(1, 2, 0)
-        slots = slots[job.view.sees((low + high) / 2 - job.view.origin[:, None], (high - low) / 2)]
-        if len(slots):
-            self.depth_maps.draw(job, slots, self.slots.queries(slots, job.scene).volumes)
 
     def _needed_flags(self) -> frozenset[str]:
         grids = len(self.binning.grids)
         return flags_of(
-            **{name: askers.any() for name, askers in zip(FEATURES, self.slots.features, strict=True)},
+            **{name: needs.any() for name, needs in zip(FEATURES, self.table.features, strict=True)},
             DECAL_BUMPS=self.atlas.has_bumps,
             DECAL_IMAGES=len(self.atlas.packing.sizes) > 1,
             DECAL_GRIDS_2=grids == 2,
@@ -114,18 +101,15 @@ class DecalGpuState:
         }
         self.scope = ModifierScope(np.unique(pairs["receiver"][touched > 0]), self.binning.extent)
 
-    def _assign_tiles(self, job: FrameJob, stale: Bools, disturbed: Ints) -> None:
-        """Keep a tile for each decal with occlusion, and note which are out of date."""
+    def _assign_tiles(self, job: FrameJob, stale: Bools) -> None:
         if "DECAL_OCCLUSION" not in self.flags:
             self.depth_maps = None
             return
-        occluding = self.slots.features[FEATURES.index("DECAL_OCCLUSION")]
-        layout = tile_layout(int(np.count_nonzero(occluding)), job.quality.shadow_map_side)
+        layout = tile_layout(int(np.count_nonzero(self.table.occludes)), job.quality.shadow_map_side)
         if self.depth_maps is None or self.depth_maps.layout != layout:
-            self.depth_maps = ProjectorDepthMaps(layout, self.slots.count)
-        self.depth_maps.stale |= stale
-        self.depth_maps.stale[disturbed] = True
-        self.slots.assign_tiles(self.depth_maps.assign_tiles(occluding), self.depth_maps.tiles)
+            self.depth_maps, stale = ProjectorDepthMaps(layout, self.table), self.table.occludes
+        if stale.any():
+            self.depth_maps.assign_tiles(stale, self.binning.bounds)
 
 
 class DecalPainter(Painter[Decals]):
@@ -147,19 +131,19 @@ class DecalPainter(Painter[Decals]):
             decals.attachments.follow(job.view)
         state = self._state
         if state is None or not state.follow(job, shown):
-            state = DecalGpuState(
-                job, shown, self._atlas, is_dynamic=bool(state and state.binning.is_dynamic)
-            )
+            is_dynamic = bool(state and state.binning.is_dynamic)
+            state = DecalGpuState(job, shown, self._atlas, is_dynamic=is_dynamic)
         self._state = state
         job.counters.counts.update(state.counts, decals=sum(map(len, shown)))
 
     def prepare_surfaces(self, job: FrameJob) -> None:
         state = self._state
         assert state
-        state.update_depth_maps(job)
+        if state.depth_maps:
+            state.depth_maps.update(job)
         self._resources: Resources = {
             "decal_settings": job.recorder.put(_settings(state, job.view.origin)),
-            "decal_records": state.slots.records.view,
+            "decal_records": state.table.records.view,
             "decal_bins": state.binning.bins.table.view,
             "decal_sampler": sampler(mipmap_filter="linear" if job.quality.supersampled else "nearest"),
             **state.atlas.resources,
@@ -177,17 +161,13 @@ class DecalPainter(Painter[Decals]):
 
     def transparent_draws(self, job: FrameJob) -> list[TransparentDraw]:
         assert self._state
-        outlined = [decals for decals in self._state.slots.ranges if decals.show_volumes and len(decals)]
+        outlined = [decals for decals in self._state.table.ranges if decals.show_volumes and len(decals)]
         return [TransparentDraw(-np.inf, partial(self._draw_volumes, decals)) for decals in outlined]
 
-    def _draw_volumes(
-        self, decals: Decals, drawing: Pass, flags: frozenset[str], resources: Resources
-    ) -> None:
+    def _draw_volumes(self, decals: Decals, drawing: Pass, _: frozenset[str], resources: Resources) -> None:
         assert self._state
-        pipeline = Pipeline(
-            "decals/drawing/volumes.wgsl", BLENDED_OUTPUTS, self._state.flags, "test", lines=True
-        )
-        first = self._state.slots.ranges[decals].start
+        flags, first = self._state.flags, self._state.table.ranges[decals].start
+        pipeline = Pipeline("decals/drawing/volumes.wgsl", BLENDED_OUTPUTS, flags, "test", lines=True)
         encoder = drawing.use(pipeline, {**resources, **self._resources})
         encoder.draw(EDGE_VERTICES * decals.items.rows_used, first_vertex=EDGE_VERTICES * first)
 
@@ -199,7 +179,7 @@ def _settings(state: DecalGpuState, origin: Floats) -> NDArray[np.void]:
     tiles_across, tile_side = state.depth_maps.layout if state.depth_maps else (1, 1)
     settings = SETTINGS.pack(
         eye_within_step=np.column_stack([steps % 1, np.exp2(STEP_BITS - exponents)]),
-        only_image=state.atlas.only_image,
+        only_image=state.atlas.first_image_texel,
         eye=eye,
         eye_rest=eye_rest,
         bucket_shift=32 - state.binning.bins.bits,

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.decals.decals import Decals
-from trompe.decals.fading import STRAY_COSINE, TRUSTED_COSINE, births, facing_ramps, presence
+from trompe.decals.fading import STRAY_COSINE, TRUSTED_COSINE, births, facing_ramps, opacities_at
 from trompe.decals.receivers import DecalQueries
 from trompe.decals.volumes import Volumes
 from trompe.geometry.arrays import Bools, Ints
@@ -19,17 +19,17 @@ from trompe.gpu.device import max_texture_side
 from trompe.gpu.fixed_point import split_steps
 from trompe.gpu.recorder import Recorder, Resource
 from trompe.gpu.records import share_constants
-from trompe.gpu.texel_array import TexelArray
-from trompe.models.image_atlas import Packing, pack
+from trompe.gpu.tables import TextureTable
+from trompe.models.image_atlas import pack
 from trompe.render.meshes.textures import upload_with_mips
 from trompe.render.shading.image_cells import image_cells
 from trompe.scene.scene import Scene
 
-# In metres. An origin is a whole number of these, and a rest that 16 bits hold to 0.01 mm.
+# In metres. An origin is stored as a whole number of these, and a 16-bit remainder good to 0.01 mm.
 ORIGIN_STEP = 2.0**-4
 DECAL = np.dtype(
     [
-        # A row of the matrix into its own space, and a coordinate of its origin, in each.
+        # Each of three texels has a row of the matrix into the decal's space, and a coordinate of its origin.
         ("rows", [("inverse", "(3,)f4"), ("steps", "i4")], 3),
         ("tint", "(3,)u1"),
         ("opacity", "u1"),
@@ -47,7 +47,7 @@ DECAL = np.dtype(
         ("paint", "f2"),
         ("emission", "f2"),
         # Negative where the surface keeps its own.
-        ("finish", "(2,)f2"),
+        ("rough_metal", "(2,)f2"),
         ("bump", "f2"),
         ("has_bumps", "f2"),
     ]
@@ -56,56 +56,34 @@ NO_TILE = 0xFFFF
 share_constants("DecalLayout", DECAL_TEXELS=DECAL.itemsize // 16, NO_TILE=NO_TILE, ORIGIN_STEP=ORIGIN_STEP)
 share_constants("DecalFading", STRAY_COSINE=STRAY_COSINE, TRUSTED_COSINE=TRUSTED_COSINE)
 
-FLAT = np.array([[[128, 128, 255, 255]]], np.uint8)
-
+FLAT_NORMAL = np.array([[[128, 128, 255, 255]]], np.uint8)
+# The shader flags that a single decal can need.
 FEATURES = ("DECAL_PROJECTORS", "DECAL_MATERIALS", "DECAL_OCCLUSION")
 
 
-def only_image(packing: Packing) -> NDArray[np.uint32]:
-    """The fifth texel of a box with the first image and no occlusion."""
-    record = np.zeros(1, DECAL)
-    _set_images(record, packing, np.zeros(1, np.int64))
-    return record.view(np.uint32)[16:20]
-
-
-def decal_records(
-    decals: Decals, rows: Ints, volumes: Volumes, packing: Packing, first_image: int
-) -> NDArray[Any]:
-    """All but the opacity, which depends on the time, and the tile."""
-    items, records = decals.items, np.zeros(len(rows), DECAL)
-    records["rows"]["inverse"] = volumes.inverses
-    records["rows"]["steps"], records["origin_rest"] = split_steps(volumes.origins, ORIGIN_STEP)
-    records["tint"] = np.rint(np.sqrt(items["color"][rows]) * 255)
-    records["facing_ramp"] = facing_ramps(items, rows)
-    _set_images(records, packing, first_image + items["image_index"][rows].astype(np.int64))
-    records["tile"], records["start"] = NO_TILE, volumes.starts
-    records["finish"] = np.nan_to_num(
-        np.column_stack([items["roughness"][rows], items["metalness"][rows]]), nan=-1
-    )
-    records["has_bumps"] = decals.normal_maps is not None
-    for name in ("fade_ends", "order", "paint", "emission", "bump"):
-        records[name] = items[name][rows]
-    return records
-
-
-def _set_images(records: NDArray[Any], packing: Packing, images: Ints) -> None:
-    cells = image_cells(packing)[images]
-    for name in ("corner", "size", "last_level"):
-        records[name] = cells[name]
-
-
 class DecalAtlas:
-    """first_images: where each collection's images start in `packing`."""
+    """The images and normal maps of every collection.
+
+    first_images: where each collection's images start in `packing`.
+    first_image_texel: the fifth texel of the record of a box with the first image.
+    """
 
     def __init__(self, collections: Sequence[Decals]) -> None:
         images = [image for decals in collections for image in decals.images]
         firsts = np.cumsum([0] + [len(decals.images) for decals in collections]).tolist()
         self.first_images = dict(zip(collections, firsts, strict=False))
-        maps = [each for decals in collections for each in decals.normal_maps or [FLAT] * len(decals.images)]
+        maps = [
+            each
+            for decals in collections
+            for each in decals.normal_maps or [FLAT_NORMAL] * len(decals.images)
+        ]
         self.packing = pack(
             [max(pair, key=np.size) for pair in zip(images, maps, strict=True)], max_texture_side()
         )
-        self.only_image = only_image(self.packing)
+        self.cells = image_cells(self.packing)[["corner", "size", "last_level"]]
+        record = np.zeros(1, DECAL)
+        record[["corner", "size", "last_level"]] = self.cells[:1]
+        self.first_image_texel = record.view(np.uint32)[16:20]
         self.has_bumps = any(decals.normal_maps for decals in collections)
 
         recorder = Recorder()
@@ -122,26 +100,30 @@ class DecalAtlas:
 
 class DecalTable:
     """ranges: each collection's slots, with room to grow.
-    features: (FEATURES, slots), what each decal asks of the shader.
+    features: (FEATURES, slots), which flags each decal needs.
     """
 
     def __init__(self, collections: Sequence[Decals], atlas: DecalAtlas) -> None:
         ends = np.cumsum([0] + [3 * decals.items.rows_used // 2 + 256 for decals in collections]).tolist()
         self.ranges = {decals: range(*ends[index : index + 2]) for index, decals in enumerate(collections)}
         self.count: int = ends[-1]
-        self.records = TexelArray(self.count, DECAL)
+        self.records = TextureTable(self.count, DECAL)
         self.features = np.zeros((len(FEATURES), self.count), bool)
         self._atlas = atlas
         self._revisions = dict.fromkeys(collections, 0)
         self._timed, self._unsent = np.zeros((2, self.count), bool)
         self._time = 0.0
 
+    @property
+    def occludes(self) -> Bools:
+        return np.asarray(self.features[FEATURES.index("DECAL_OCCLUSION")])
+
     def can_hold(self, collections: Sequence[Decals]) -> bool:
         has_room = all(decals.items.rows_used <= len(slots) for decals, slots in self.ranges.items())
         return has_room and list(self.ranges) == list(collections)
 
     def take_changes(self) -> tuple[Bools, Ints]:
-        """A mask of the slots whose decals have changed or gone, and those of them that hold one now."""
+        """A mask of the slots whose decals have changed or gone; and those of them that hold a decal now."""
         stale = np.zeros(self.count, bool)
         alive: list[Ints] = [np.zeros(0, np.int64)]
         for decals, slots in self.ranges.items():
@@ -153,7 +135,7 @@ class DecalTable:
         return stale, np.concatenate(alive)
 
     def queries(self, slots: Ints, scene: Scene) -> DecalQueries:
-        """slots: rising."""
+        """slots: sorted."""
         volumes, masks, only = zip(
             *(decals.queries(rows, scene) for decals, rows, _ in self._split(slots)), strict=True
         )
@@ -166,36 +148,45 @@ class DecalTable:
         self._unsent |= stale
         for decals, rows, run in self._split(slots):
             assert volumes
-            records = decal_records(
-                decals, rows, volumes[run], self._atlas.packing, self._atlas.first_images[decals]
-            )
-            records["opacity"] = _opacities(decals, rows, time)
-            self.records.host[slots[run]] = records
+            self.records.host[slots[run]] = records = self._pack(decals, rows, volumes[run], time)
             self._timed[slots[run]] = np.isfinite(births(decals.items, rows))
             has_material = (
-                (records["paint"] < 1) | (records["emission"] > 0) | (records["finish"] >= 0).any(axis=1)
+                (records["paint"] < 1) | (records["emission"] > 0) | (records["rough_metal"] >= 0).any(axis=1)
             )
             self.features[:, slots[run]] = records["start"] > 0, has_material, decals.occludes(rows)
 
-    def age(self, time: float) -> None:
+    def set_time(self, time: float) -> None:
         if time != self._time:
             self._time, slots = time, np.flatnonzero(self._timed)
             for decals, rows, run in self._split(slots):
-                self._set("opacity", slots[run], _opacities(decals, rows, time))
-
-    def assign_tiles(self, slots: Ints, tiles: Ints) -> None:
-        self._set("tile", slots, tiles[slots])
+                self.set_field("opacity", slots[run], _opacities(decals, rows, time))
 
     def upload(self) -> None:
         self.records.upload(np.flatnonzero(self._unsent))
         self._unsent[:] = False
 
-    def _set(self, field: str, slots: Ints, values: Ints) -> None:
+    def set_field(self, field: str, slots: Ints, values: Ints) -> None:
         self._unsent[slots] |= self.records.host[field][slots] != values
         self.records.host[field][slots] = values
 
+    def _pack(self, decals: Decals, rows: Ints, volumes: Volumes, time: float) -> NDArray[Any]:
+        items, records = decals.items, np.zeros(len(rows), DECAL)
+        records["rows"]["inverse"] = volumes.inverses
+        records["rows"]["steps"], records["origin_rest"] = split_steps(volumes.origins, ORIGIN_STEP)
+        records["tint"] = np.rint(np.sqrt(items["color"][rows]) * 255)
+        records["opacity"], records["facing_ramp"] = _opacities(decals, rows, time), facing_ramps(items, rows)
+        cells = self._atlas.cells[self._atlas.first_images[decals] :]
+        records[["corner", "size", "last_level"]] = cells[items["image_index"][rows]]
+        records["tile"], records["start"] = NO_TILE, volumes.starts
+        rough_metal = np.column_stack([items["roughness"][rows], items["metalness"][rows]])
+        records["rough_metal"] = np.nan_to_num(rough_metal, nan=-1)
+        records["has_bumps"] = decals.normal_maps is not None
+        for name in ("fade_ends", "order", "paint", "emission", "bump"):
+            records[name] = items[name][rows]
+        return records
+
     def _split(self, slots: Ints) -> Iterator[tuple[Decals, Ints, slice]]:
-        """For each collection with any of those rising slots: their rows, and where they are among them."""
+        """For each collection with any of those sorted slots: its rows, and their slice of `slots`."""
         for decals, own in self.ranges.items():
             run = slice(*np.searchsorted(slots, (own.start, own.stop)))
             if run.stop > run.start:
@@ -203,4 +194,4 @@ class DecalTable:
 
 
 def _opacities(decals: Decals, rows: Ints, time: float) -> Ints:
-    return np.asarray(np.rint(255 * presence(decals.items, rows, time)), np.uint8)
+    return np.asarray(np.rint(255 * opacities_at(decals.items, rows, time)), np.uint8)

@@ -1,11 +1,12 @@
 // Reading the decals of records.py.
 
-#include "gpu/texel_array.wgsl"
+#include "gpu/tables.wgsl"
 #include "render/shading/image_cells.wgsl"
 #include "render/shading/surface.wgsl"
 #include <DecalLayout>
-#include "decals/drawing/settings.wgsl"
+#include <DecalSettings>
 
+@group(0) @binding(10) var<uniform> decal_settings: DecalSettings;
 @group(0) @binding(12) var decal_records: texture_2d<u32>;
 
 struct Decal {
@@ -25,10 +26,10 @@ struct DecalMaterial {
     order: i32,
     paint: f32,
     emission: f32,
-    // Roughness and metalness.
-    finish: vec2f,
-    // How strong, and 1 if it has any.
-    bumps: vec2f,
+    // Negative where the surface keeps its own.
+    rough_metal: vec2f,
+    bump: f32,
+    has_bumps: f32,
 }
 
 fn decal_at(slot: u32) -> Decal {
@@ -36,21 +37,21 @@ fn decal_at(slot: u32) -> Decal {
     let x = texel_at(decal_records, first);
     let y = texel_at(decal_records, first + 1u);
     let z = texel_at(decal_records, first + 2u);
-    let look = texel_at(decal_records, first + 3u);
+    let appearance = texel_at(decal_records, first + 3u);
 #if DECAL_IMAGES || DECAL_PROJECTORS || DECAL_OCCLUSION
     let image = texel_at(decal_records, first + 4u);
 #else
     let image = decal_settings.only_image;
 #endif
-    let rest = vec4f(unpack2x16float(look.y), unpack2x16float(look.z));
+    let rest = vec4f(unpack2x16float(appearance.y), unpack2x16float(appearance.z));
     let steps = bitcast<vec3i>(vec3u(x.w, y.w, z.w)) - decal_settings.eye;
     return Decal(
         vec3f(steps) * ORIGIN_STEP + (rest.xyz - decal_settings.eye_rest),
         mat3x3f(bitcast<vec3f>(x.xyz), bitcast<vec3f>(y.xyz), bitcast<vec3f>(z.xyz)),
         bitcast<f32>(image.w),
-        unpack_tint(look.x),
-        unpack4x8unorm(look.x).a,
-        unpack2x16float(look.w),
+        unpack_tint(appearance.x),
+        unpack4x8unorm(appearance.x).a,
+        unpack2x16float(appearance.w),
         rest.w,
         ImageCell(vec2f(halves(image.x)), vec2f(halves(image.y)), f32(halves(image.z).x)),
         halves(image.z).y,
@@ -60,8 +61,8 @@ fn decal_at(slot: u32) -> Decal {
 fn decal_material_at(slot: u32) -> DecalMaterial {
     let texel = texel_at(decal_records, slot * DECAL_TEXELS + 5u);
     let color = unpack2x16float(texel.y);
-    let finish = unpack2x16float(texel.z);
-    return DecalMaterial(bitcast<i32>(texel.x), color.x, color.y, finish, unpack2x16float(texel.w));
+    let bump = unpack2x16float(texel.w);
+    return DecalMaterial(bitcast<i32>(texel.x), color.x, color.y, unpack2x16float(texel.z), bump.x, bump.y);
 }
 
 fn halves(word: u32) -> vec2u {

@@ -14,7 +14,7 @@ from trompe.models.material import Texture
 from trompe.models.mesh import Mesh
 from trompe.models.triangles import interpolated, texel_indices, texture_uvs
 
-# Where in a texel it is tested: a rotated grid, a little off so as to miss the edges that tidy UVs have.
+# The sample positions in a texel: a rotated grid, slightly offset to miss the edges of tidy UVs.
 SAMPLES = np.array([(3, 1), (7, 3), (1, 5), (5, 7)]) / 8 + (1.3e-4, 2.9e-4)
 # UVs that cover a texture more often than this are tiled, and not worth following texel by texel.
 MAX_REPEATS = 16
@@ -26,17 +26,14 @@ GUTTER_WIDTH = 16
 class CoveredTexels(NamedTuple):
     """Texels that some triangles touch, each once.
 
-    texels: places in the texture. shares: how much of what the model shows of each they cover.
-    triangles, centres: one of those that touch it, and the (n, 2) middle of the texel in that one's tile.
+    texels: indices into the texture. shares: how much they cover of each texel's visible part.
+    triangles: one triangle that touches each. centres: (n, 2), the texel's centre before UVs are wrapped.
     """
 
     texels: Ints
     shares: Floats
     triangles: Ints
     centres: Floats
-
-    def take(self, some: slice) -> "CoveredTexels":
-        return CoveredTexels(self.texels[some], self.shares[some], self.triangles[some], self.centres[some])
 
 
 def mesh_in_texture(mesh: Mesh, texture: Texture) -> Floats:
@@ -45,7 +42,7 @@ def mesh_in_texture(mesh: Mesh, texture: Texture) -> Floats:
 
 
 def in_texture(clipped: ClippedMesh, texture: Texture) -> tuple[Ints, Floats]:
-    """Triangles that cover the pieces: (n, 3) of their points, and (n, 3, 2) in texels."""
+    """Triangles that cover the polygons: (n, 3) of their points, and (n, 3, 2) in texels."""
     mesh, polygons = clipped.mesh, clipped.polygons
     corners = mesh.indices[clipped.triangles[polygons.point_labels]]
     uvs = interpolated(mesh.uvs[texture.uv_set], corners, corner_weights(polygons.points))
@@ -82,8 +79,8 @@ class Coverage:
                     if bit == 1:
                         np.add.at(counts, texels, np.int32(1))
                 # A collapsed triangle covers no sample, and yet shows its texel.
-                spots = np.floor(triangles[is_collapsed(triangles)].mean(axis=1)).astype(np.int64)
-                self._shown[texels := texel_indices(texture, *spots.T)] |= 1
+                points = np.floor(triangles[is_collapsed(triangles)].mean(axis=1)).astype(np.int64)
+                self._shown[texels := texel_indices(texture, *points.T)] |= 1
                 counts[texels] += 1
         self.is_shared = counts > 1
         texels, sources = gutters(uses[0][0], self._shown.reshape(shape) > 0)
@@ -104,12 +101,11 @@ class Coverage:
         return CoveredTexels(texels, shares, owners, centres)
 
     def with_gutters(self, texels: Ints) -> tuple[Ints, Ints]:
-        """Those texels and the unseen ones nearest to them; and which of `texels` each one copies."""
+        """Those texels and their gutters; and which of `texels` each one copies."""
         firsts, ends = (np.searchsorted(self._gutter_sources, texels + step) for step in (0, 1))
         owners, places = unroll(ends - firsts)
-        return np.append(texels, self._gutters[firsts[owners] + places]), np.append(
-            np.arange(len(texels)), owners
-        )
+        gutter_texels = self._gutters[firsts[owners] + places]
+        return np.append(texels, gutter_texels), np.append(np.arange(len(texels)), owners)
 
 
 def _samples(texture: Texture, triangles: Floats) -> Iterator[tuple[int, Ints, Ints, tuple[Ints, Ints]]]:
@@ -124,7 +120,7 @@ def _in_texels(texture: Texture, uvs: Floats) -> Floats:
 
 
 def gutters(texture: Texture, seen: Bools) -> tuple[Ints, Ints]:
-    """The texels within `WIDTH` of those that are (h, w) `seen`, and the nearest seen one to each."""
+    """The texels within `GUTTER_WIDTH` of those that are (h, w) `seen`, and the nearest seen one to each."""
     width = seen.shape[1]
     padded = np.pad(seen, 1)
     inner = padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
@@ -145,7 +141,7 @@ def gutters(texture: Texture, seen: Bools) -> tuple[Ints, Ints]:
 
 
 def dilated(pixels: Bytes) -> Bytes:
-    """With the colours spread under the clear texels, so that no viewer draws a dark rim."""
+    """With the colours spread into transparent texels, so that no viewer draws a dark rim."""
     seen = pixels[..., 3] > 0
     if seen.all() or not seen.any():
         return pixels

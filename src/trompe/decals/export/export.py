@@ -14,7 +14,7 @@ from trompe.decals.export.overlay import OverlayMeshes, lift_of
 from trompe.decals.export.overlay_vertices import Corners, corners_over
 from trompe.decals.export.painted_image import obstacle
 from trompe.decals.export.painting import PaintedParts, TexturePainter
-from trompe.decals.export.patch import JPEG, Patch, read_parts
+from trompe.decals.export.patch import JPEG, Patch, buffer_files, read_parts
 from trompe.errors import TrompeError
 from trompe.files import PathLike, as_path, parsing, read_file, refuse_to_overwrite, write_file
 from trompe.geometry.arrays import Bytes, Floats, Ints
@@ -50,11 +50,11 @@ def export_decals(
     lift: float | None = None,
     time: float | None = None,
 ) -> None:
-    """Write a model with decals on it as a .glb. What is worth knowing of the result comes as warnings.
+    """Write a model with decals on it as a .glb. Anything imperfect in the result comes as a warning.
 
-    model: a Model, or a model's file. A glTF file is patched, so all that is in it comes through.
+    model: a Model, or a model's file. A glTF file is patched, so it keeps everything that it has.
     into_texture: paint the model's own textures, rather than lay triangles over it.
-    texture_size: the least that a painted texture's longer side may be. New ones have 2048 by default.
+    texture_size: the minimum for a painted texture's longer side. New ones have 2048 by default.
     lift, time: as in `clip_decals`.
     """
     path, source = as_path(path), ModelFile(model)
@@ -63,19 +63,13 @@ def export_decals(
     if not (outcome.triangles or outcome.textures):
         raise TrompeError("no decal lands on the model; check their positions, directions and depths")
     source.save(path)
-    missed = [
-        f"{len(outcome.missed):,} decals land on nothing; the first has id {id}" for id in outcome.missed[:1]
-    ]
-    if (
-        not isinstance(model, Model)
-        and Path(model).suffix.lower() in GLTF_SUFFIXES
-        and not can_patch(Path(model))
-    ):
-        settings = sidecar_path(Path(model)).name
-        outcome.notes.append(
-            f"{model} is written as {settings} has it read, without its nodes and animations"
-        )
-    for note in outcome.notes + missed:
+    notes, file = outcome.notes, None if isinstance(model, Model) else Path(model)
+    if file and file.suffix.lower() in GLTF_SUFFIXES and not can_patch(file):
+        settings = sidecar_path(file).name
+        notes.append(f"{model} is written as {settings} has it read, without its nodes and animations")
+    if missed := outcome.missed:
+        notes.append(f"{len(missed):,} decals land on nothing; the first has id {missed[0]}")
+    for note in notes:
         warnings.warn(note, stacklevel=2)
 
 
@@ -86,7 +80,7 @@ def check_output(path: Path, sources: list[Path]) -> None:
 
 
 def can_patch(path: Path) -> bool:
-    """Whether it is a glTF that `load_model` reads as it is, rather than as the settings beside it say."""
+    """Whether it is a glTF that `load_model` reads as it is, with no settings file that changes it."""
     if path.suffix.lower() not in GLTF_SUFFIXES:
         return False
     sidecar = read_sidecar(path)
@@ -102,20 +96,21 @@ class ModelFile:
         if isinstance(source, Model):
             writer = GlbWriter()
             writer.add_meshes(source.meshes, source.name)
-            data, self.sources = writer.to_bytes(), list(source.sources)
-            self._path = self.sources[0] if self.sources else Path(source.name)
+            data, self._path = writer.to_bytes(), next(iter(source.sources), Path(source.name))
         else:
-            data, self._path, self.sources = read_file(Path(source)), Path(source), []
+            data, self._path = read_file(Path(source)), Path(source)
         sources = Sources(self._path)
         with parsing(self._path, if_too_large="simplify the model"), np.errstate(all="ignore"):
             self._patch = Patch(data, sources)
             lifts = {part: lift_of(self._patch, part) for part in read_parts(self._patch.buffers)}
-            # Earlier decals are laid over, since to paint them would cut the new ones to their outlines.
+            # Decals from an earlier export are not receivers, or new ones would be cut to their outlines.
             self._earlier = {part.mesh: lift for part, lift in lifts.items() if lift is not None}
             self._parts = {part.mesh: part for part, lift in lifts.items() if lift is None}
             if not self._parts:
                 raise TrompeError("it has no triangles for a decal to land on; export it with faces")
-        self.sources = self.sources if isinstance(source, Model) else list(sources.files)
+        read = list(source.sources if isinstance(source, Model) else sources.files)
+        gltfs = [path for path in read if path.suffix.lower() in GLTF_SUFFIXES]
+        self.sources = read + [buffer for path in gltfs for buffer in buffer_files(path)]
         self.model = Model(tuple(self._parts), self._path.stem)
 
     def add(
@@ -129,23 +124,22 @@ class ModelFile:
     ) -> Outcome:
         """The arguments are those of `export_decals`. Call it once."""
         rows, opacities = showing(instance_of("decals", decals, Decals), time)
-        side = (
-            None if texture_size is None else whole_number("texture_size", texture_size, 1, MAX_TEXTURE_SIDE)
-        )
+        if texture_size is not None:
+            texture_size = whole_number("texture_size", texture_size, 1, MAX_TEXTURE_SIDE)
         lift = None if lift is None else number("lift", lift, 0)
         if len(rows) and not (into_texture or decals.items["paint"][rows].any()):
             raise TrompeError("triangles cannot show decals whose paint is 0; give into_texture=True")
         painted_parts: PaintedParts = defaultdict(list)
         for batch, painted in cut(decals, rows, self.model):
             for clipped in (each.facing(batch) for each in painted):
-                if len(clipped.polygons.sizes):
+                if not clipped.is_empty:
                     painted_parts[self._parts[clipped.mesh]].append((batch, clipped))
 
-        painter, textures = TexturePainter(decals, opacities, side), 0
+        painter, textures = TexturePainter(decals, opacities, texture_size), 0
         if into_texture:
-            paintable = self._paintable(painted_parts, side, painter.notes)
-            for sheet in painter.images(list(self._parts.values()), paintable):
-                sheet.store(self._patch)
+            paintable = self._paintable(painted_parts, texture_size, painter.notes)
+            for image in painter.images(list(self._parts.values()), paintable):
+                image.store(self._patch)
                 textures += 1
             painted_parts = {
                 part: batches for part, batches in painted_parts.items() if part not in paintable
@@ -157,7 +151,7 @@ class ModelFile:
         return Outcome(len(overlaid), textures, decals.items["id"][missed].tolist(), painter.notes)
 
     def keep_encoding(self, pixels: Bytes, file: bytes) -> None:
-        """Store one of the decals' images as `file`, if that is a JPEG of it, which a PNG would dwarf."""
+        """Store one of the decals' images as `file`, if that is a JPEG of it. A PNG would be far larger."""
         if file.startswith(JPEG) and np.array_equal(open_image(file, "image").decode(), pixels):
             self._patch.encodings[id(pixels)] = file, "image/jpeg"
 

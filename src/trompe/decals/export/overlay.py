@@ -22,10 +22,10 @@ from trompe.models.glb import ARRAY_BUFFER, Json
 from trompe.models.gltf.nodes import instance_matrices
 from trompe.models.material import Material, Texture, Wrap
 
-# In the extras of each such primitive: how far it stands off the surface.
+# In the extras of each such primitive: how far it lies above the surface.
 LIFT = "trompe_decal_lift"
 
-# A clear border is this share of the picture, which keeps it clear for five mip levels.
+# The transparent border is this share of the picture, which keeps it transparent for five mip levels.
 BORDER = 1 / 32
 CLAMP: tuple[Wrap, Wrap] = ("clamp", "clamp")
 # The textures that show through a decal: their names in `Material`, and in glTF.
@@ -38,8 +38,8 @@ INHERITED = {
 
 def lift_of(patch: Patch, part: Part) -> float | None:
     """None, unless the part is decals that were put on the model earlier."""
-    mesh, place = part.place
-    extras = patch.document["meshes"][mesh]["primitives"][place].get("extras")
+    mesh, index = part.indices
+    extras = patch.document["meshes"][mesh]["primitives"][index].get("extras")
     lift = extras.get(LIFT) if isinstance(extras, dict) else None
     return lift if isinstance(lift, int | float) and lift >= 0 else None
 
@@ -61,7 +61,7 @@ class OverlayMeshes:
             mesh["primitives"] += self._primitives(part, corners.take(triangles))
 
     def _primitives(self, part: Part, corners: Corners) -> list[Json]:
-        """One for each run of decals that look alike.
+        """One for each run of decals that share a material.
 
         They share their vertices. Viewers that sort blended things by their bounds then find a tie, and keep
         the order.
@@ -118,7 +118,7 @@ class OverlayMeshes:
 
 
 def _welded(attributes: list[Attributes]) -> tuple[Ints, Ints]:
-    """One of each set of corners that are alike in everything, and each corner's place among those."""
+    """One corner of each set of identical corners, and each corner's index among those."""
     columns = np.hstack([values for each in attributes for values in each.values()], dtype=np.float32)
     _, kept, numbers = np.unique(
         columns.view(f"V{columns[0].nbytes}")[:, 0], return_index=True, return_inverse=True
@@ -133,9 +133,9 @@ class MaterialKey(NamedTuple):
     roughness: float
     metalness: float
     bump: float
-    red_glow: float
-    green_glow: float
-    blue_glow: float
+    red_emission: float
+    green_emission: float
+    blue_emission: float
 
 
 class OverlayMaterials:
@@ -147,21 +147,20 @@ class OverlayMaterials:
     def keys(self, rows: Ints) -> Floats:
         """(n, 7), each a `MaterialKey`."""
         items = self._decals.items
-        # Blending dims the glow by `paint` too, which the live picture does not.
-        glows = items["color"][rows] * (items["emission"][rows] / items["paint"][rows])[:, None]
+        # glTF's blending multiplies emission by `paint`, which live decals do not, so it is divided out.
+        emissions = items["color"][rows] * (items["emission"][rows] / items["paint"][rows])[:, None]
         columns = [items[name][rows] for name in ("image_index", "roughness", "metalness", "bump")]
-        return np.asarray(np.nan_to_num(np.column_stack([*columns, glows]), nan=-1))
+        return np.asarray(np.nan_to_num(np.column_stack([*columns, emissions]), nan=-1))
 
     def uvs(self, part: Part, rows: Ints, uvs: Floats) -> Floats:
-        """Places in the decals' pictures, as places in the textures that `part` gets."""
-        sizes = np.array([image.shape[1::-1] for image in self._decals.images])[
-            self._decals.items["image_index"][rows]
-        ]
+        """Convert UVs in the decals' pictures to UVs in their textures, which may have borders."""
+        sizes = np.array([image.shape[1::-1] for image in self._decals.images])
+        sizes = sizes[self._decals.items["image_index"][rows]]
         borders = _borders(sizes) * _is_bordered(part)
         return np.asarray((uvs * sizes + borders) / (sizes + 2 * borders))
 
     def uv_set(self, part: Part) -> str | None:
-        """The attribute that the textures which show through are laid by."""
+        """The UV attribute of the surface's textures that show through."""
         textures = self._inherited(part).values()
         name = next((part.drawn.uv_sets[texture.uv_set] for texture in textures), None)
         return name if name and part.vertices.has(name) else None
@@ -180,8 +179,12 @@ class OverlayMaterials:
         if max(key.roughness, key.metalness) >= 0:
             inherited.pop("metallic_roughness_texture", None)
         roughness, metalness = surface.roughness, surface.metallic
-        if (finish := surface.metallic_roughness_texture) and "metallic_roughness_texture" not in inherited:
-            roughness, metalness = finish.pixels[..., 1:3].mean(axis=(0, 1)) / 255 * (roughness, metalness)
+        if (
+            rough_metal := surface.metallic_roughness_texture
+        ) and "metallic_roughness_texture" not in inherited:
+            roughness, metalness = (
+                rough_metal.pixels[..., 1:3].mean(axis=(0, 1)) / 255 * (roughness, metalness)
+            )
         material = Material(
             name=f"decal {int(key.image)}" + (f" on {surface.name}" if surface.name else ""),
             base_color_texture=picture,
@@ -196,11 +199,14 @@ class OverlayMaterials:
         )
         index = self._patch.add_material(material)
         for name in inherited:
-            self._hand_on(part, INHERITED[name], index)
+            self._copy_texture(part, INHERITED[name], index)
         return index
 
     def _inherited(self, part: Part) -> dict[str, Texture]:
-        """Those on one set of UVs, since many viewers take only two and the picture needs one."""
+        """The textures that show through.
+
+        Only those on one set of UVs count, since many viewers take only two and the picture needs one.
+        """
         surface = part.mesh.material
         if part.is_glossy:
             surface = replace(surface, metallic_roughness_texture=None)
@@ -210,13 +216,13 @@ class OverlayMaterials:
             name: texture for name, texture in textures.items() if first and texture.uv_set == first.uv_set
         }
 
-    def _hand_on(self, part: Part, slot: str, index: int) -> None:
+    def _copy_texture(self, part: Part, name: str, index: int) -> None:
         materials = self._patch.document["materials"]
         source, target = materials[part.primitive.material], materials[index]
-        if slot == "metallicRoughnessTexture":
+        if name == "metallicRoughnessTexture":
             source, target = source["pbrMetallicRoughness"], target["pbrMetallicRoughness"]
-        target[slot] = deepcopy(source[slot]) | {"texCoord": 1}
-        target[slot].get("extensions", {}).get("KHR_texture_transform", {}).pop("texCoord", None)
+        target[name] = deepcopy(source[name]) | {"texCoord": 1}
+        target[name].get("extensions", {}).get("KHR_texture_transform", {}).pop("texCoord", None)
 
     def _new_textures(self, image: int, bordered: bool) -> tuple[Texture, Texture | None]:
         picture, maps = self._decals.images[image], self._decals.normal_maps

@@ -1,8 +1,8 @@
-"""Decals as triangles that lie just over a part's own, and move as those do.
+"""The vertices of triangles that lie just over a part's own, and move as those do.
 
-Each vertex is a mixture of three of the part's, so it has the same mixture of their morphs. Skinning is not
-linear like that: a vertex cut into a triangle that bends would sink in or float off. So those triangles are
-taken whole, and show a picture with a clear border.
+Each vertex is interpolated from three of the part's, and so are its morph targets. Skinning is not linear, so
+a new vertex inside a triangle that bends would sink in or float off. Those triangles are therefore copied
+whole, and their picture gets a transparent border.
 """
 
 from itertools import count, takewhile
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from trompe.decals.cutting.batch import COLUMNS, NORMAL, DecalBatch, corner_weights
 from trompe.decals.cutting.clipped_mesh import ClippedMesh, corner_normals, corner_points
-from trompe.decals.cutting.subdivision import refined
+from trompe.decals.cutting.subdivision import subdivided
 from trompe.decals.export.patch import Part
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.clipping import Polygons
@@ -24,7 +24,7 @@ Attributes = dict[str, NDArray[Any]]
 
 
 class Corners(NamedTuple):
-    """Of triangles, three at a time, anticlockwise from the painted side.
+    """The corners of triangles, three at a time and anticlockwise from the painted side.
 
     rows, ranks: the decal's, as in `DecalBatch`. triangles, weights, backs: where on the part each lies.
     uvs, fades: of the picture. lifts, normals, rights, ups: (n, 3) in the world.
@@ -53,13 +53,10 @@ class Corners(NamedTuple):
 def corners_over(
     part: Part, batch: DecalBatch, clipped: ClippedMesh, lift: float | None, floors: Floats
 ) -> Corners:
-    """floors: for each of the decals' rows, the height of what lies there already."""
+    """floors: for each of the decals' rows, the lift of the decals that the model has already."""
     bends = _bends(part, clipped.triangles)[clipped.polygons.labels]
-    rigid, bending = (
-        clipped._replace(polygons=clipped.polygons.take(np.flatnonzero(each))) for each in (~bends, bends)
-    )
-    rigid, fades = refined(batch, rigid)
-    whole, faded_as = _whole_triangles(batch, bending)
+    rigid, fades = subdivided(batch, clipped.where(~bends))
+    whole, faded_as = _whole_triangles(batch, clipped.where(bends))
     clipped = clipped._replace(polygons=Polygons.joined([rigid.polygons, whole]))
     fades = np.append(fades, batch.fades(faded_as, clipped.decals[whole.point_labels]))
 
@@ -84,7 +81,7 @@ def corners_over(
 def surface_attributes(part: Part, corners: Corners, uv_set: str | None, *, bumpy: bool) -> list[Attributes]:
     """The shape and the skin at those corners in the part's own space, and then each morph target's offsets.
 
-    uv_set: the part's UVs to hand on, as TEXCOORD_1. bumpy: whether tangents are to follow the picture.
+    uv_set: the part's UVs to copy, as TEXCOORD_1. bumpy: whether tangents are to follow the picture.
     """
     vertices, sources = part.vertices, part.corners_of(corners.triangles)
     nearest = np.take_along_axis(sources, corners.weights.argmax(axis=1)[:, None], axis=1)[:, 0]
@@ -95,16 +92,16 @@ def surface_attributes(part: Part, corners: Corners, uv_set: str | None, *, bump
     def mixed(values: Floats) -> Floats:
         return interpolated(np.nan_to_num(values, posinf=0, neginf=0), sources, corners.weights)
 
-    def carried(vectors: Floats) -> Floats:
+    def to_part(vectors: Floats) -> Floats:
         return np.asarray(np.einsum("nij,nj->ni", vertex_from_world, vectors))
 
-    attributes: Attributes = {"POSITION": mixed(vertices.read("POSITION", 3)) + carried(corners.lifts)}
+    attributes: Attributes = {"POSITION": mixed(vertices.read("POSITION", 3)) + to_part(corners.lifts)}
     if part.mesh.normals is not None or bumpy:
         stored = mixed(vertices.read("NORMAL", 3)) * sides
         posed = np.einsum("nji,nj->ni", world_from_vertex, corners.normals)
         normals = attributes["NORMAL"] = normalize(np.where(stored.any(axis=1, keepdims=True), stored, posed))
         if bumpy:
-            attributes["TANGENT"] = _tangents(normals, carried(corners.rights), carried(corners.ups))
+            attributes["TANGENT"] = _tangents(normals, to_part(corners.rights), to_part(corners.ups))
         elif part.mesh.tangents is not None:
             tangents = vertices.read("TANGENT", 4)
             handedness = np.where(tangents[nearest, 3:] < 0, -1, 1)
@@ -128,9 +125,8 @@ def winding(part: Part, corners: Corners) -> Ints:
     """(n, 3) of the corners, anticlockwise in the part's own space."""
     triangles = corners.triangles[::3]
     mirrored = mirrors(part.world_from_vertex(triangles, part.corners_of(triangles)[:, 0]))
-    return np.arange(0, len(corners.triangles), 3)[:, None] + np.where(
-        mirrored[:, None], (0, 2, 1), (0, 1, 2)
-    )
+    order = np.where(mirrored[:, None], (0, 2, 1), (0, 1, 2))
+    return np.arange(0, len(corners.triangles), 3)[:, None] + order
 
 
 def _skin(part: Part) -> Attributes:
@@ -142,15 +138,13 @@ def _skin(part: Part) -> Attributes:
     weights /= np.maximum(weights.sum(axis=(0, 2), keepdims=True), 1e-30)
     skin = {}
     for layer, shares in zip(layers, weights, strict=True):
-        skin[f"JOINTS_{layer}"] = np.where(shares > 0, part.vertices.read(f"JOINTS_{layer}", 4), 0).astype(
-            np.uint16
-        )
-        skin[f"WEIGHTS_{layer}"] = shares
+        joints = np.where(shares > 0, part.vertices.read(f"JOINTS_{layer}", 4), 0)
+        skin[f"JOINTS_{layer}"], skin[f"WEIGHTS_{layer}"] = joints.astype(np.uint16), shares
     return skin
 
 
 def _bends(part: Part, triangles: Ints) -> Bools:
-    """Which have corners that are not skinned alike."""
+    """Which triangles have corners with different joints or weights."""
     bends = np.zeros(len(triangles), bool)
     for values in _skin(part).values():
         at_corners = values[part.corners_of(triangles)]
@@ -159,7 +153,7 @@ def _bends(part: Part, triangles: Ints) -> Bools:
 
 
 def _whole_triangles(batch: DecalBatch, clipped: ClippedMesh) -> tuple[Polygons, Floats]:
-    """The triangles that the pieces were cut from; and their points, moved to the depths that are painted."""
+    """The triangles that the polygons were cut from; and their points, clamped to the painted depths."""
     labels, owners = np.unique(clipped.polygons.point_labels, return_inverse=True)
     triangles, volumes = clipped.triangles[labels], batch.volumes[clipped.decals[labels]]
     offsets = clipped.mesh.positions[clipped.mesh.indices[triangles]] - volumes.origins[:, None]

@@ -25,46 +25,45 @@ from trompe.models.material import Texture
 
 # The side of a texture for a material that has none.
 NEW_SIDE = 2048
-
-# UVs are tried for overlap on a texture of this side.
+# UVs are tested for overlap on a texture of this side.
 TRIAL_SIDE = 256
 
 
 def texture_for(part: Part, kind: TextureKind, side: int | None) -> Texture:
-    """A blank of the shape to paint, at least `side` long, laid as the part's own or its colours are."""
+    """A blank texture to paint, at least `side` long, mapped like the part's own or its colour texture."""
     material = part.mesh.material
     own: Texture | None = getattr(material, kind.field)
-    model = own or material.base_color_texture
-    shape = np.array(model.pixels.shape[:2] if model else [side or NEW_SIDE] * 2)
+    template = own or material.base_color_texture
+    shape = np.array(template.pixels.shape[:2] if template else [side or NEW_SIDE] * 2)
     shape = np.rint(shape * max((side or 0) / shape.max(), 1)).astype(int)
     blank = np.broadcast_to(np.array(kind.blank, np.uint8), (*shape, 4))
-    return replace(model or Texture(blank), pixels=blank)
+    return replace(template or Texture(blank), pixels=blank)
 
 
 def image_key(part: Part, kind: TextureKind) -> tuple[object, ...]:
     """The same for parts that can share a painted image. Those with no colour texture get one each."""
     material = part.mesh.material
     if material.base_color_texture is None or part.is_glossy:
-        return kind.name, part.place
+        return kind.name, part.indices
     own: Texture | None = getattr(material, kind.field)
     image = ("own", id(own.pixels)) if own else ("blank", part.primitive.material)
     return kind.name, image, kind.factors(material), kind is COLOR and material.alpha_mode == "blend"
 
 
 class PaintedImage:
-    """parts: all that show the image with the same factors. glow: the brightest emission to be painted.
+    """parts: all that show the image with the same factors. emission: the brightest emission to be painted.
 
     factors: what the materials are to multiply the new pixels by.
     """
 
-    def __init__(self, kind: TextureKind, parts: list[Part], side: int | None, glow: float) -> None:
+    def __init__(self, kind: TextureKind, parts: list[Part], side: int | None, emission: float) -> None:
         self.kind, self.parts = kind, parts
         self.textures = {part: texture_for(part, kind, side) for part in parts}
         material = parts[0].mesh.material
         self._is_blended = kind is COLOR and material.alpha_mode == "blend"
         old = np.array(kind.factors(material))
         self.factors: Floats = np.array(
-            [*[max(glow, *old) if kind is EMISSIVE else 1.0] * 3, 1 if self._is_blended else old[3]]
+            [*[max(emission, *old) if kind is EMISSIVE else 1.0] * 3, 1 if self._is_blended else old[3]]
         )
         self._scales = np.append(self.factors[:3], 1)
 
@@ -81,7 +80,7 @@ class PaintedImage:
         )
 
     def apply(self, texels: Ints, blend: Blend) -> None:
-        """On those texels, and on the unseen ones beside them, so that no seam shows where UVs are cut."""
+        """Blend into those texels and their gutters, so that no seam shows between UV islands."""
         texels, sources = self.coverage.with_gutters(texels)
         pixels = self.pixels.reshape(-1, 4)
         values = self._decoded(pixels.take(texels, axis=0))
@@ -98,14 +97,16 @@ class PaintedImage:
         pixels[texels[touched]] = self._encoded(values[touched])
 
     def store(self, patch: Patch) -> None:
-        """Have the parts' materials show it."""
+        """Put the image in the file, and point the parts' materials at it."""
         kind, materials = self.kind, {_own_material(patch, part): part for part in self.parts}
         holders = [kind.holder(patch.document["materials"][index]) for index in materials]
         if kind.name in holders[0]:
             patch.repaint([holder[kind.name] for holder in holders], self.pixels)
         else:
             ((index, part),) = materials.items()
-            holders[0][kind.name] = _new_slot(patch, patch.document["materials"][index], part, self.pixels)
+            holders[0][kind.name] = _new_texture_info(
+                patch, patch.document["materials"][index], part, self.pixels
+            )
         for index in materials:
             kind.set_factors(patch, patch.document["materials"][index], self.factors)
 
@@ -124,26 +125,26 @@ class PaintedImage:
 
 def _own_material(patch: Patch, part: Part) -> int:
     """A material with no colour texture may serve meshes with other UVs or none, so the part gets a copy."""
-    mesh, place = part.place
-    primitive, original = patch.document["meshes"][mesh]["primitives"][place], part.primitive.material
+    mesh, index = part.indices
+    primitive, original = patch.document["meshes"][mesh]["primitives"][index], part.primitive.material
     if part.mesh.material.base_color_texture is None and primitive.get("material") == original:
         copy = {} if original is None else deepcopy(patch.document["materials"][original])
         primitive["material"] = patch.add("materials", copy)
     return int(primitive["material"])
 
 
-def _new_slot(patch: Patch, material: Json, part: Part, pixels: Bytes) -> Json:
+def _new_texture_info(patch: Patch, material: Json, part: Part, pixels: Bytes) -> Json:
     """Sampled as the material's colours are, if it has a texture for those."""
     texture: Json = {"source": patch.add_image(encode_png(pixels))}
-    kind: Json = {"texCoord": int(part.drawn.uv_sets[0].removeprefix("TEXCOORD_"))}
+    info: Json = {"texCoord": int(part.drawn.uv_sets[0].removeprefix("TEXCOORD_"))}
     if colors := COLOR.holder(material).get(COLOR.name):
-        kind, old = deepcopy(colors), patch.document["textures"][colors["index"]]
+        info, old = deepcopy(colors), patch.document["textures"][colors["index"]]
         texture |= {"sampler": old["sampler"]} if "sampler" in old else {}
-    return kind | {"index": patch.add("textures", texture)}
+    return info | {"index": patch.add("textures", texture)}
 
 
 def obstacle(part: Part, batches: list[ClippedMesh], side: int | None) -> str | None:
-    """The reason, to follow the part's name; None if there is none."""
+    """Why a part cannot be painted, as words to follow its name; or None if it can."""
     texture = texture_for(part, COLOR, side)
     if part.is_glossy:
         return "has a specular-glossiness material"
@@ -157,16 +158,15 @@ def obstacle(part: Part, batches: list[ClippedMesh], side: int | None) -> str | 
     decal_count = sum(len(np.unique(clipped.decals)) for clipped in batches)
     if (times := repeats(texture, triangles)) > MAX_REPEATS * decal_count:
         return f"has UVs that overlap, repeating its texture {times:,.0f} times under the decal"
-    if part.mesh.material.base_color_texture is None and _mostly_overlaps(part, batches, texture):
+    if part.mesh.material.base_color_texture is None and _mostly_overlaps(part, texture, triangles):
         return "has no texture, and UVs that overlap"
     return None
 
 
-def _mostly_overlaps(part: Part, batches: list[ClippedMesh], texture: Texture) -> bool:
-    """UVs that no texture uses are often mere leftovers of modelling."""
+def _mostly_overlaps(part: Part, texture: Texture, triangles: Floats) -> bool:
+    """UVs that no texture uses are often left over from modelling."""
+    triangles = triangles / texture.pixels.shape[1::-1] * TRIAL_SIDE
     texture = replace(texture, pixels=np.zeros((TRIAL_SIDE, TRIAL_SIDE, 4), np.uint8))
     coverage = Coverage([(texture, mesh_in_texture(part.mesh, texture))])
-    covered = coverage.covered(
-        texture, np.concatenate([in_texture(clipped, texture)[1] for clipped in batches])
-    )
+    covered = coverage.covered(texture, triangles)
     return bool(2 * coverage.is_shared[covered.texels].sum() > len(covered.texels))

@@ -1,8 +1,8 @@
 """Painting decals into a model's own textures.
 
-1. Each decal's pieces are drawn where their UVs put them, four samples to a texel.
-2. Each texel that they touch finds its point of the surface, and what the decal would paint there.
-3. The unseen texels round a UV island get the paint of the nearest seen one.
+1. Each decal's polygons are rasterized in UV space, with four samples to a texel.
+2. Each texel that they touch finds its point on the surface, and samples the decal there.
+3. The gutters round a UV island copy the paint of the nearest texel in it.
 """
 
 from collections.abc import Iterator
@@ -21,25 +21,23 @@ from trompe.decals.export.patch import Part
 from trompe.decals.export.texture_kinds import COLOR, DecalSamples, TextureKind, kinds_changed
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.models.color import LINEAR_FROM_BYTE
-from trompe.models.material import Texture
 
 # For each part, the batches of decals that land on it, in order.
 PaintedParts = dict[Part, list[tuple[DecalBatch, ClippedMesh]]]
 
 TEXELS_AT_ONCE = 1 << 16
-# A fault in less of the paint than this is the odd texel.
+# A fault in a smaller share of the paint than this gets no warning.
 NOTABLE = 0.01
 # A picture that gets fewer texels across than this, and than half its own, looks blurred.
 FEW_TEXELS = 64
 # Paint that would have to be this much brighter than white, to make up for vertex colours, looks dim.
 DIMMED = 1.2
-
-# Trilinear filtering blurs more than a texel's own box does; this takes most of that back.
+# Trilinear filtering blurs more than a box filter of one texel. This bias undoes most of that.
 MIP_BIAS = -0.75
 
 
 class PaintTotals(NamedTuple):
-    """Paint, in texels: all of it; what shows elsewhere too; what is blurred; what vertex colours dim."""
+    """In texels: all the paint, and the parts that show elsewhere too, are blurred, or are dimmed."""
 
     painted: float
     shared: float
@@ -48,7 +46,7 @@ class PaintTotals(NamedTuple):
 
 
 class TexturePainter:
-    """opacities: for each of the decals' rows. side: the least that a painted texture may have.
+    """opacities: for each of the decals' rows. side: the least size of a painted texture.
 
     notes: what the user should know of the result. landed: the rows of the decals that left any paint.
     """
@@ -65,63 +63,49 @@ class TexturePainter:
         """Each image that changes, painted. `parts` are all the model's, since others may show it too."""
         wanted: dict[object, TextureKind] = {}
         for part, batches in painted_parts.items():
-            rows = np.concatenate(
-                [batch.rows[clipped.decals[clipped.polygons.labels]] for batch, clipped in batches]
-            )
-            wanted |= {
-                image_key(part, kind): kind for kind in kinds_changed(part.mesh.material, self._decals, rows)
-            }
+            rows = np.concatenate([batch.rows[clipped.polygon_decals] for batch, clipped in batches])
+            kinds = kinds_changed(part.mesh.material, self._decals, rows)
+            wanted |= {image_key(part, kind): kind for kind in kinds}
         brightest = float(self._decals.items["emission"].max())
         for key, kind in wanted.items():
-            target = PaintedImage(
-                kind, [part for part in parts if image_key(part, kind) == key], self._side, brightest
-            )
-            totals = [
-                self._paint(target, target.textures[part], batch, decal, own)
-                for part, batch, decal, own in _bottom_up(
-                    {part: painted_parts.get(part, []) for part in target.parts}
-                )
-            ]
+            users = {part: painted_parts.get(part, []) for part in parts if image_key(part, kind) == key}
+            target = PaintedImage(kind, list(users), self._side, brightest)
+            totals = [self._paint(target, *each) for each in _bottom_up(users)]
             self._review(target, PaintTotals(*np.sum(totals, axis=0)))
             yield target
 
     def _paint(
-        self, target: PaintedImage, texture: Texture, batch: DecalBatch, decal: int, clipped: ClippedMesh
+        self, target: PaintedImage, part: Part, batch: DecalBatch, decal: int, clipped: ClippedMesh
     ) -> PaintTotals:
-        items, row = self._decals.items, int(batch.rows[decal])
+        items, row, texture = batch.items, int(batch.rows[decal]), target.textures[part]
         image, tint = items["image_index"][row], np.append(items["color"][row], 1) * self._opacities[row]
         fans, triangles = in_texture(clipped, texture)
-        covered, labels = (
-            target.coverage.covered(texture, triangles),
-            clipped.polygons.point_labels[fans[:, 0]],
-        )
+        covered = target.coverage.covered(texture, triangles)
+        labels = clipped.polygons.point_labels[fans[:, 0]]
         # How each triangle's points change from one texel to the next, across and down.
         corners = clipped.polygons.points[fans]
         steps = np.linalg.pinv(np.diff(triangles, axis=1)) @ np.diff(corners, axis=1)
 
         totals = np.zeros(len(PaintTotals._fields))
         for start in range(0, len(covered.texels), TEXELS_AT_ONCE):
-            texels, shares, owners, centres = covered.take(slice(start, start + TEXELS_AT_ONCE))
+            some = slice(start, start + TEXELS_AT_ONCE)
+            texels, shares, owners = covered.texels[some], covered.shares[some], covered.triangles[some]
             own_steps, which = steps.take(owners, axis=0), np.full(len(texels), decal)
-            points = corners[owners, 0] + np.einsum("nk,nkc->nc", centres - triangles[owners, 0], own_steps)
+            offsets = covered.centres[some] - triangles[owners, 0]
+            points = corners[owners, 0] + np.einsum("nk,nkc->nc", offsets, own_steps)
             uvs = batch.uvs(points, which)
             across, down = (batch.uvs(points + own_steps[:, axis], which) - uvs for axis in (0, 1))
             colors = self._pictures[image].read(uvs, across, down) * tint
             colors *= (batch.fades(points, which) * shares)[:, None]
             bumps = partial(self._read_bumps, image, uvs, across, down)
-            samples = DecalSamples(
-                batch, decal, items, row, clipped, texture, points, labels[owners], colors, bumps
-            )
+            samples = DecalSamples(batch, decal, clipped, texture, points, labels[owners], colors, bumps)
             target.apply(texels, blend := target.kind.blend(samples))
 
             spans = np.sqrt(np.abs(across[:, 0] * down[:, 1] - across[:, 1] * down[:, 0]))
             is_coarse = spans * min(FEW_TEXELS, min(self._decals.images[image].shape[:2]) / 2) > 1
             is_dimmed = (blend.added.max(axis=1) > DIMMED * colors[:, 3]) & (target.kind is COLOR)
             is_shared = target.coverage.is_shared[texels]
-            totals += [
-                colors[:, 3].sum(),
-                *(colors[each, 3].sum() for each in (is_shared, is_coarse, is_dimmed)),
-            ]
+            totals += [colors[each, 3].sum() for each in (slice(None), is_shared, is_coarse, is_dimmed)]
         self.landed |= {row} if totals.any() else set()
         return PaintTotals(*totals)
 
@@ -148,26 +132,22 @@ class TexturePainter:
 
 
 def _bottom_up(painted_parts: PaintedParts) -> Iterator[tuple[Part, DecalBatch, int, ClippedMesh]]:
-    """Each decal's own pieces of each part, from the bottom decal up."""
-    turns = []
-    for part, batches in painted_parts.items():
-        for batch, clipped in batches:
-            owners = clipped.decals[clipped.polygons.labels]
-            turns += [
-                (batch.ranks[decal], part, batch, decal, clipped, owners)
-                for decal in np.unique(owners).tolist()
-            ]
-    for _, part, batch, decal, clipped, owners in sorted(turns, key=lambda turn: turn[0]):
-        yield (
-            part,
-            batch,
-            decal,
-            clipped._replace(polygons=clipped.polygons.take(np.flatnonzero(owners == decal))),
-        )
+    """Each decal's own polygons on each part, from the bottom decal up."""
+    layers = [
+        (part, batch, decal, clipped)
+        for part, batches in painted_parts.items()
+        for batch, clipped in batches
+        for decal in np.unique(clipped.polygon_decals).tolist()
+    ]
+    for part, batch, decal, clipped in sorted(layers, key=lambda layer: layer[1].ranks[layer[2]]):
+        yield part, batch, decal, clipped.where(clipped.polygon_decals == decal)
 
 
 class MipChain:
-    """Levels are made when they are first read. `is_color=False` reads the bytes as plain numbers."""
+    """Samples an image as a GPU would: trilinear, in linear light and premultiplied.
+
+    Levels are made when they are first read. `is_color=False` reads the bytes as plain numbers.
+    """
 
     def __init__(self, pixels: Bytes, *, is_color: bool = True) -> None:
         self._pixels, self._is_color = pixels, is_color
@@ -200,8 +180,11 @@ class MipChain:
 
 def _bilinear(image: Floats, uvs: Floats) -> Floats:
     height, width, _ = image.shape
-    places = np.clip(uvs * (width, height) - 0.5, 0, (width - 1, height - 1))
-    (left, top), (across, down) = places.astype(np.int64).T, (places % 1).astype(np.float32).T[..., None]
+    texels_at = np.clip(uvs * (width, height) - 0.5, 0, (width - 1, height - 1))
+    (left, top), (across, down) = (
+        texels_at.astype(np.int64).T,
+        (texels_at % 1).astype(np.float32).T[..., None],
+    )
     right, bottom = np.minimum(left + 1, width - 1), np.minimum(top + 1, height - 1)
     texels = image.reshape(-1, 4)
     upper, lower = (

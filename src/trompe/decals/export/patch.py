@@ -7,13 +7,14 @@ they are stored change.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from trompe.errors import TrompeError
-from trompe.files import MAX_FILE_BYTES, SIGNATURE
+from trompe.files import MAX_FILE_BYTES, SIGNATURE, read_file
 from trompe.geometry.arrays import Bytes, Floats, Ints
 from trompe.geometry.transforms import mirrors
 from trompe.models.glb import GlbWriter, Json
@@ -52,17 +53,19 @@ class Patch(GlbWriter):
             if image.get("uri"):
                 self._store_image(image, self._named_image(image["uri"]))
 
-    def repaint(self, slots: list[Json], pixels: Bytes) -> None:
-        """Give new pixels to some materials' texture slots that show one image. Other slots keep the old."""
+    def repaint(self, infos: list[Json], pixels: Bytes) -> None:
+        """Give new pixels to some textureInfos that show one image. Its other users keep the old pixels."""
         textures = self.document["textures"]
-        image = _image_of(textures[slots[0]["index"]])
-        others = [slot for slot in _slots(self.document["materials"]) if id(slot) not in map(id, slots)]
-        if any(_image_of(schema.item(textures, slot["index"], "texture")) == image for slot in others):
+        image = _image_of(textures[infos[0]["index"]])
+        others = [
+            info for info in _texture_infos(self.document["materials"]) if id(info) not in map(id, infos)
+        ]
+        if any(_image_of(schema.item(textures, info["index"], "texture")) == image for info in others):
             image = self.add("images", {})
-            for slot in slots:
-                slot["index"] = self.add("textures", dict(textures[slot["index"]]))
+            for info in infos:
+                info["index"] = self.add("textures", dict(textures[info["index"]]))
         self._store_image(self.document["images"][image], encode_png(pixels))
-        for texture in (textures[slot["index"]] for slot in slots):
+        for texture in (textures[info["index"]] for info in infos):
             extensions = texture.pop("extensions", {}).items()
             kept = {name: value for name, value in extensions if name not in TEXTURE_SOURCES}
             texture.update({"source": image}, **({"extensions": kept} if kept else {}))
@@ -77,9 +80,9 @@ class Patch(GlbWriter):
         return super().to_bytes()
 
     def _gather_views(self, has_binary: bool) -> None:
-        """All go in the first buffer. Those with no bytes, meshopt's room to unpack into, come after it."""
+        """Views go in the first buffer. Buffers with no bytes, which meshopt unpacks into, follow it."""
         typed, old = self.buffers.document, self.document.get("buffers", [])
-        self.document["buffers"], rooms = [{}], dict[int, int]()
+        self.document["buffers"], fallbacks = [{}], dict[int, int]()
         for spec, view in zip(typed.buffer_views, self.document.get("bufferViews", []), strict=True):
             stored: list[tuple[schema.BufferView | schema.Meshopt, Json]] = [(spec, view)]
             for name, packed in zip(
@@ -93,9 +96,9 @@ class Patch(GlbWriter):
                         raise schema.invalid("a buffer view runs past the end of its buffer")
                     self._contents[id(place)] = place, content
                 else:
-                    if span.buffer not in rooms:
-                        rooms[span.buffer] = self.add("buffers", old[span.buffer])
-                    place["buffer"] = rooms[span.buffer]
+                    if span.buffer not in fallbacks:
+                        fallbacks[span.buffer] = self.add("buffers", old[span.buffer])
+                    place["buffer"] = fallbacks[span.buffer]
 
     def _named_image(self, uri: str) -> bytes:
         if is_data_uri(uri):
@@ -105,9 +108,8 @@ class Patch(GlbWriter):
         # Even an image that nothing shows must be one, or a model could have any file copied into it.
         image = open_image(data, f"texture '{name}'")
         is_undeclared = data.startswith(b"RIFF") and WEBP not in self.document.get("extensionsUsed", ())
-        return (
-            data if data.startswith(tuple(MIME_TYPES)) and not is_undeclared else encode_png(image.decode())
-        )
+        is_usable = data.startswith(tuple(MIME_TYPES)) and not is_undeclared
+        return data if is_usable else encode_png(image.decode())
 
     def _store_image(self, image: Json, encoded: bytes) -> None:
         image.pop("uri", None)
@@ -116,11 +118,21 @@ class Patch(GlbWriter):
         ]
         if "bufferView" not in image or len(sharers) > 1:
             image["bufferView"] = self.add("bufferViews", {})
-        image["mimeType"] = next(
-            (kind for start, kind in MIME_TYPES.items() if encoded.startswith(start)), "image/png"
-        )
+        kinds = (kind for start, kind in MIME_TYPES.items() if encoded.startswith(start))
+        image["mimeType"] = next(kinds, "image/png")
         view = self.document["bufferViews"][image["bufferView"]]
         self._contents[id(view)] = view, encoded
+
+
+def buffer_files(path: Path) -> list[Path]:
+    """The buffer files that a glTF names, whether or not anything in it reads them."""
+    sources = Sources(path)
+    try:
+        buffers = Buffers(schema.parse(split_gltf(read_file(path), path)[0]), b"", sources)
+    except TrompeError:
+        return []  # A model's file may have gone since it was loaded.
+    uris = (each.uri for each in buffers.document.buffers if each.uri and not is_data_uri(each.uri))
+    return [found for uri in uris if (found := sources.find(buffers.file_name(uri)))]
 
 
 def _image_of(texture: Json) -> int | None:
@@ -129,17 +141,17 @@ def _image_of(texture: Json) -> int | None:
     return next((source["source"] for source in sources if "source" in source), None)
 
 
-def _slots(value: Any) -> Iterator[Json]:
+def _texture_infos(value: Any) -> Iterator[Json]:
     """Every use of a texture, in extensions too."""
     if isinstance(value, list):
         for each in value:
-            yield from _slots(each)
+            yield from _texture_infos(each)
     elif isinstance(value, dict):
         for name, each in value.items():
             if name.endswith("Texture") and isinstance(each, dict) and isinstance(each.get("index"), int):
                 yield each
             elif name != "extras":
-                yield from _slots(each)
+                yield from _texture_infos(each)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,17 +170,16 @@ class Part:
         return self.drawn.draw.primitive
 
     @cached_property
-    def place(self) -> tuple[int, int]:
+    def indices(self) -> tuple[int, int]:
         """Which of the file's meshes it is in, and which of that one's primitives it is."""
         mesh = self.drawn.draw.pose.mesh
-        return mesh, [each is self.primitive for each in self.buffers.document.meshes[mesh].primitives].index(
-            True
-        )
+        siblings = self.buffers.document.meshes[mesh].primitives
+        return mesh, [each is self.primitive for each in siblings].index(True)
 
     @property
     def name(self) -> str:
         material = self.mesh.material.name
-        return f"mesh {self.place[0]}" + (f" (material '{material}')" if material else "")
+        return f"mesh {self.indices[0]}" + (f" (material '{material}')" if material else "")
 
     @property
     def is_glossy(self) -> bool:

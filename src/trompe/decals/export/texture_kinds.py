@@ -4,7 +4,7 @@ The blends match drawing/paint_decals.wgsl. Values are linear, and include the m
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from trompe.geometry.transforms import normalize
 from trompe.models.glb import Json
 from trompe.models.material import Material, Texture
 from trompe.models.triangles import interpolated, texture_uvs
-from trompe.scene.items import Items
 
 WHITE, FLAT = (255, 255, 255, 255), (128, 128, 255, 255)
 STRENGTH = "KHR_materials_emissive_strength"
@@ -26,14 +25,12 @@ STRENGTH = "KHR_materials_emissive_strength"
 class DecalSamples(NamedTuple):
     """One decal at some texels of `texture`.
 
-    beam, row: its place in `beams` and in `items`. points, labels: where on `pieces` each texel lies.
+    decal: its index in `batch`. points, labels: where on `clipped` each texel lies.
     colors: (n, 4), its picture there, tinted, faded and premultiplied. bumps: its normal map there.
     """
 
     batch: DecalBatch
     decal: int
-    items: Items
-    row: int
     clipped: ClippedMesh
     texture: Texture
     points: Floats
@@ -41,12 +38,15 @@ class DecalSamples(NamedTuple):
     colors: Floats
     bumps: Callable[[], Floats]
 
+    def option(self, name: str) -> Any:
+        return self.batch.items[name][self.batch.rows[self.decal]]
+
     @property
     def corners(self) -> Ints:
         return self.clipped.mesh.indices[self.clipped.triangles[self.labels]]
 
     def at_texels(self, values: Floats) -> Floats:
-        """Of the mesh's vertices."""
+        """Interpolate values that are given at the mesh's vertices."""
         return interpolated(values, self.corners, corner_weights(self.points))
 
 
@@ -59,31 +59,27 @@ class Blend(NamedTuple):
 
 def color_blend(samples: DecalSamples) -> Blend:
     """For values that are premultiplied if the material is blended. Otherwise alpha is left alone."""
-    mesh, colors = samples.clipped.mesh, samples.colors * samples.items["paint"][samples.row]
+    mesh, colors = samples.clipped.mesh, samples.colors * samples.option("paint")
     changes = np.array([1, 1, 1, mesh.material.alpha_mode == "blend"])
     tints = 1 if mesh.colors is None else np.maximum(samples.at_texels(mesh.colors), (1e-3, 1e-3, 1e-3, 1))
     return Blend(1 - colors[:, 3:] * changes, colors * changes / tints)
 
 
 def metal_rough_blend(samples: DecalSamples) -> Blend:
-    given = np.array(
-        [np.nan, samples.items["roughness"][samples.row], samples.items["metalness"][samples.row], np.nan]
-    )
+    given = np.array([np.nan, samples.option("roughness"), samples.option("metalness"), np.nan])
     alphas = samples.colors[:, 3:] * ~np.isnan(given)
     return Blend(1 - alphas, alphas * np.nan_to_num(given))
 
 
 def emissive_blend(samples: DecalSamples) -> Blend:
-    paint, emission = (
-        samples.items[name][samples.row] * np.array([1, 1, 1, 0]) for name in ("paint", "emission")
-    )
+    paint, emission = (samples.option(name) * np.array([1, 1, 1, 0]) for name in ("paint", "emission"))
     return Blend(1 - samples.colors[:, 3:] * paint, samples.colors * emission)
 
 
 def normal_blend(samples: DecalSamples) -> Blend:
-    """Turns the picture's bumps from its own right and up to those of the texture."""
+    """Rotates the decal's normals from its own tangent space into that of the texture."""
     x, y, z = (2 * samples.bumps()[:, :3] - 1).T
-    slopes = normalize(np.column_stack([x, y, z]) * (*[samples.items["bump"][samples.row]] * 2, 1))
+    slopes = normalize(np.column_stack([x, y, z]) * (*[samples.option("bump")] * 2, 1))
     normals = normalize(samples.clipped.shading_normals(samples.points, samples.labels))
     right, up = (
         _along(normals, np.broadcast_to(axis, normals.shape))
@@ -93,8 +89,8 @@ def normal_blend(samples: DecalSamples) -> Blend:
     sides = np.where(samples.clipped.backs[samples.labels], -1, 1)[:, None]
     tangents, bitangents = _tangent_frames(samples, normals * sides)
     scale = (samples.clipped.mesh.material.normal_scale or 1) * sides
-    turned = np.column_stack([np.vecdot(tilts, tangents), np.vecdot(tilts, bitangents)]) / scale
-    values = np.pad(normalize(np.hstack([turned, slopes[:, 2:]])) / 2 + 0.5, [(0, 0), (0, 1)])
+    rotated = np.column_stack([np.vecdot(tilts, tangents), np.vecdot(tilts, bitangents)]) / scale
+    values = np.pad(normalize(np.hstack([rotated, slopes[:, 2:]])) / 2 + 0.5, [(0, 0), (0, 1)])
     alphas = samples.colors[:, 3:] * (1, 1, 1, 0)
     return Blend(1 - alphas, alphas * values)
 
@@ -113,7 +109,7 @@ def _tangent_frames(samples: DecalSamples, normals: Floats) -> tuple[Floats, Flo
 
 
 def _along(normals: Floats, vectors: Floats) -> Floats:
-    """Unit vectors in the surface."""
+    """`vectors` projected onto the surface, with unit length."""
     return normalize(vectors - normals * np.vecdot(normals, vectors)[:, None])
 
 
@@ -130,7 +126,7 @@ class TextureKind(NamedTuple):
     blend: Callable[[DecalSamples], Blend]
 
     def holder(self, material: Json) -> Json:
-        """The part of a glTF material that has this slot."""
+        """The part of a glTF material that names this texture."""
         return material.setdefault("pbrMetallicRoughness", {}) if self in (COLOR, METAL_ROUGH) else material
 
     def set_factors(self, patch: Patch, material: Json, factors: Floats) -> None:
@@ -164,7 +160,7 @@ NORMALS = TextureKind("normal_texture", "normalTexture", False, FLAT, lambda of:
 
 
 def kinds_changed(material: Material, decals: Decals, rows: Ints) -> list[TextureKind]:
-    """Those of `material` that any of these decals has something to put in."""
+    """The textures of `material` that any of these decals changes."""
     items = decals.items
     changes = {
         METAL_ROUGH: not np.isnan([items["roughness"][rows], items["metalness"][rows]]).all(),
