@@ -14,7 +14,9 @@ NEVER_TESTED = {"WITH_ALBEDO"}
 
 def test_shaders_test_exactly_the_declared_flags():
     source = "\n".join(path.read_text("utf-8") for path in ROOT.rglob("*.wgsl"))
-    tested = set(re.findall(r"\w+", " ".join(re.findall(r"^\s*#(?:if|const) (.*)", source, re.MULTILINE))))
+    tested = set(
+        re.findall(r"\w+", " ".join(re.findall(r"^\s*#(?:if|elif|const) (.*)", source, re.MULTILINE)))
+    )
     assert tested == declared_flags() - NEVER_TESTED
 
 

@@ -19,7 +19,7 @@ from trompe.gpu.shaders import flags_of
 from trompe.hosts.three.bundle import RUNTIME
 from trompe.impostors.drawing.atlas import grid_record
 from trompe.impostors.grid import ViewGrid
-from trompe.render.shading.lighting import LIGHT
+from trompe.render.shading.records import LIGHT
 from trompe.scene.view import VIEW
 
 both_languages = pytest.mark.parametrize("language", ["wgsl", "glsl"])

@@ -29,14 +29,6 @@ def upload_buffer(array: NDArray[Any], usage: str = "STORAGE") -> wgpu.GPUBuffer
     return buffer
 
 
-def enlarged(buffer: wgpu.GPUBuffer, size: int) -> wgpu.GPUBuffer:
-    """A larger storage buffer that starts with the same bytes."""
-    larger, encoder = create_buffer(size), device().create_command_encoder()
-    encoder.copy_buffer_to_buffer(buffer, 0, larger, 0, buffer.size)
-    device().queue.submit([encoder.finish()])
-    return larger
-
-
 @allocating("an upload")
 def write_buffer(buffer: wgpu.GPUBuffer, array: NDArray[Any], offset: int = 0) -> None:
     device().queue.write_buffer(buffer, offset, np.ascontiguousarray(array).reshape(-1).view(np.uint8))

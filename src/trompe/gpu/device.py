@@ -1,4 +1,4 @@
-"""The process's one device, opened on first use."""
+"""The process's one device, opened on first use. One thread at a time may use it, and no forked process."""
 
 import os
 import re
@@ -6,12 +6,36 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from threading import RLock
 
 import wgpu
 
 from trompe.errors import TrompeError
-from trompe.gpu.access import exclusive
 from trompe.gpu.adapters import find_adapters, open_first
+
+_lock = RLock()
+
+
+@cache
+def _owner() -> int:
+    return os.getpid()
+
+
+@contextmanager
+def exclusive() -> Iterator[None]:
+    """Other threads wait until this ends. It can be nested, and serves as a decorator too.
+
+    One lock covers every renderer and bake, since they share uploaded models, pipelines and the queue.
+    """
+    # A fork copies the driver's state but not its threads, so the child would wait for them for ever.
+    if _owner() != os.getpid():
+        raise TrompeError(
+            "this process was forked from one that had already used the GPU, which a fork cannot share; "
+            'start workers with multiprocessing.get_context("spawn"), or before the first render or bake'
+        )
+    with _lock:
+        yield
+
 
 # wgpu reports these as validation errors, so only their words tell them from a mistake of ours.
 _NO_ROOM = re.compile("Not enough memory|maximum buffer size")

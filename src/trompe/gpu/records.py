@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 DECLARATIONS: dict[str, str] = {}
 
@@ -47,6 +47,16 @@ def share_constants(name: str, /, **values: float) -> None:
 def pack_unorm8(values: NDArray[Any]) -> NDArray[np.uint32]:
     """(..., 4) from 0 to 1 -> (...), for WGSL's unpack4x8unorm."""
     return np.ascontiguousarray(np.rint(values * 255), np.uint8).view(np.uint32)[..., 0]
+
+
+def split_steps(values: ArrayLike, step: float) -> tuple[NDArray[np.int32], NDArray[np.floating[Any]]]:
+    """Large numbers in a form that shaders can subtract exactly: whole steps, and what is left.
+
+    `step` is a power of two. The steps wrap round, so a difference is right below 2**31 of them.
+    A pair of floats would not do: compilers with fast maths may add each pair up before they subtract.
+    """
+    steps = np.rint(np.divide(values, step))
+    return (steps % 2**32).astype(np.uint32).view(np.int32), np.subtract(values, steps * step)
 
 
 def _declare(name: str, code: str) -> None:

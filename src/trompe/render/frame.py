@@ -12,22 +12,20 @@ from PIL import ExifTags, Image
 from trompe.errors import TrompeError
 from trompe.files import SIGNATURE, PathLike, write_file
 from trompe.geometry.arrays import Area, Bytes
-from trompe.gpu.access import exclusive
-from trompe.gpu.device import allocating, device, wait_until_idle
+from trompe.gpu.device import allocating, device, exclusive, wait_until_idle
 from trompe.gpu.textures import read_texture
 from trompe.models.color import LINEAR_FROM_BYTE, to_srgb
 from trompe.models.images import encode_png, over_white
 from trompe.render.counters import FrameCounters
-from trompe.render.hit_ids import HitIds
-from trompe.render.targets import Canvas
+from trompe.render.targets import HitIds, RenderTarget
 from trompe.stats import Stats
 
 
 class Frame:
     """The result of `Renderer.render`. It keeps its picture whatever is rendered later."""
 
-    def __init__(self, canvas: Canvas, counters: FrameCounters, hit_ids: HitIds) -> None:
-        self._canvas, self._counters, self._hit_ids = canvas, counters, hit_ids
+    def __init__(self, target: RenderTarget, counters: FrameCounters, hit_ids: HitIds) -> None:
+        self._target, self._counters, self._hit_ids = target, counters, hit_ids
 
     @exclusive()
     def wait(self) -> "Frame":
@@ -38,12 +36,12 @@ class Frame:
     @property
     def texture(self) -> wgpu.GPUTextureView:
         """The picture on the GPU: sRGB with premultiplied alpha. It is reused once the frame is dropped."""
-        return self._canvas.color.view
+        return self._target.color.view
 
     @cached_property
     def rgba(self) -> Bytes:
         """(h, w, 4): sRGB with straight alpha."""
-        rgba: Bytes = read_texture(self._canvas.color.view.texture).copy()
+        rgba: Bytes = read_texture(self._target.color.view.texture).copy()
         # Alpha is the top byte, and 0 wraps round, so this finds the pixels that are neither blank nor solid.
         rows, columns = np.nonzero(rgba.view("<u4")[..., 0] - np.uint32(1) < 0xFEFFFFFF)
         light, alpha = LINEAR_FROM_BYTE[rgba[rows, columns, :3]], rgba[rows, columns, 3:] / np.float32(255)
@@ -76,7 +74,7 @@ class Frame:
     def patch(self, area: Area) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
         """`ids` and `depth` within `area`, without reading back the rest."""
         left, top, width, height = area
-        corner = {"texture": self._canvas.finished_hits(), "origin": (left, top, 0)}
+        corner = {"texture": self._target.finished_hits(), "origin": (left, top, 0)}
         with allocating("a picture to read back"):
             data = device().queue.read_texture(corner, {"bytes_per_row": 8 * width}, (width, height, 1))
         hits = np.frombuffer(data, np.uint32).reshape(height, width, 2)
@@ -93,7 +91,7 @@ class Frame:
     @cached_property
     @exclusive()
     def _hits(self) -> NDArray[np.uint32]:
-        return read_texture(self._canvas.finished_hits(), np.uint32, channels=2)
+        return read_texture(self._target.finished_hits(), np.uint32, channels=2)
 
 
 def _depth_of(hits: NDArray[np.uint32]) -> NDArray[np.float32]:

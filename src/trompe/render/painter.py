@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.arrays import Area, Floats, Ints
 from trompe.gpu.recorder import Attachment, Recorder, Resources
-from trompe.gpu.shaders import plug
+from trompe.gpu.shaders import flags_of, plug
 from trompe.render.blending import Draw, TransparentDraw, TransparentRun
 from trompe.render.counters import FrameCounters
-from trompe.render.hit_ids import HitIds
 from trompe.render.occlusion import DepthPyramid
 from trompe.render.quality import Quality
-from trompe.render.targets import Canvas
+from trompe.render.targets import HitIds, RenderTarget
 from trompe.scene.drawable import Drawable
 from trompe.scene.scene import Scene
 from trompe.scene.view import View
@@ -32,9 +31,9 @@ class FrameJob:
     """What the passes of one frame share.
 
     flags, resources: what view.wgsl, lighting.wgsl and hits.wgsl need for the picture itself.
-    canvas: where opaque things go, at the quality's samples a pixel.
-    layer: soft-edged things at one sample a pixel, once a painter has drawn some. The resolve puts it in
-        front of or behind each of the canvas's samples by its distance.
+    opaque: the render target for opaque things, at the quality's samples a pixel.
+    soft: the render target for soft-edged things, at one sample a pixel; None until a painter draws on it.
+        The resolve compares its distance with that of each opaque sample.
     late_hits: draws that give blended things their pixels in `Frame.ids`, with the flag HITS. They run only
         when ids or depth are asked for, maybe many frames later, so they must hold on to what they draw.
     scopes: flags that a draw may leave out if it lies beyond their scope, which makes its shader quicker.
@@ -51,11 +50,11 @@ class FrameJob:
     shortcuts: bool
     flags: frozenset[str]
     resources: Resources
-    canvas: Canvas
+    opaque: RenderTarget
     pyramid: DepthPyramid
     counters: FrameCounters
     hit_ids: HitIds = field(default_factory=HitIds)
-    layer: Canvas | None = None
+    soft: RenderTarget | None = None
     late_hits: list[Draw] = field(default_factory=list)
     scopes: dict[frozenset[str], ModifierScope] = field(default_factory=dict)
 
@@ -90,11 +89,22 @@ class FrameJob:
         if depth.clear:
             self.recorder.clear([], depth)
 
-    @property
-    def layer_resources(self) -> Resources:
-        return (
-            {"layer_color": self.layer.color.view, "layer_hits": self.layer.hits.view} if self.layer else {}
+    def update_pyramid(self, area: Area | None = None) -> Resources:
+        """Build the depth pyramid from what has been drawn, and return what occlusion.wgsl needs.
+
+        area: the only pixels that have changed since the last update.
+        """
+        flags = flags_of(
+            SUPERSAMPLED=self.quality.supersampled,
+            OPAQUE_TARGET=not self.opaque.is_blank,
+            SOFT_TARGET=self.soft,
         )
+        resources = {**self.resources, **self.soft_resources, "hits": self.opaque.hits.view}
+        return self.pyramid.update(self.recorder, flags, resources, area)
+
+    @property
+    def soft_resources(self) -> Resources:
+        return {"soft_color": self.soft.color.view, "soft_hits": self.soft.hits.view} if self.soft else {}
 
 
 class Painter(Generic[D]):
@@ -116,10 +126,10 @@ class Painter(Generic[D]):
         """Draw only depth, from a view that is not the camera's. A frame may have many such."""
 
     def draw_meshes(self, job: FrameJob) -> None:
-        """Draw opaque geometry on the canvas."""
+        """Draw opaque geometry on `job.opaque`."""
 
     def draw_impostors(self, job: FrameJob) -> None:
-        """Draw what is best culled against the meshes, on the canvas or the layer."""
+        """Draw what is best culled against the meshes, on `job.opaque` or `job.soft`."""
 
     def transparent_draws(self, job: FrameJob) -> Sequence[TransparentDraw | TransparentRun]:
         """What is blended. The renderer orders it with the other painters'."""

@@ -5,12 +5,12 @@
 
 @group(1) @binding(0) var<storage, read_write> pyramid: array<f32>;
 @group(1) @binding(4) var<uniform> first_tile: u32;
-#if CANVAS
+#if OPAQUE_TARGET
 @group(1) @binding(1) var hits: texture_2d<u32>;
 #endif
-#if LAYER
-@group(1) @binding(2) var layer_color: texture_2d<f32>;
-@group(1) @binding(3) var layer_hits: texture_2d<u32>;
+#if SOFT_TARGET
+@group(1) @binding(2) var soft_color: texture_2d<f32>;
+@group(1) @binding(3) var soft_hits: texture_2d<u32>;
 #endif
 
 // What shows through this much cover is lost in rounding.
@@ -32,16 +32,16 @@ fn fine(@builtin(global_invocation_id) thread: vec3u) {
 
 fn farthest_in(pixel: vec2u) -> f32 {
     var farthest = INFINITELY_FAR;
-#if CANVAS
+#if OPAQUE_TARGET
     farthest = 0.0;
     for (var i = 0u; i < SAMPLES_A_SIDE * SAMPLES_A_SIDE; i++) {
         let hit = textureLoad(hits, pixel * SAMPLES_A_SIDE + vec2u(i & 1u, i >> 1u), 0);
         farthest = max(farthest, hit_distance(hit.xy));
     }
 #endif
-#if LAYER
-    let is_saturated = textureLoad(layer_color, pixel, 0).a >= SATURATED;
-    let covered_from = hit_distance(textureLoad(layer_hits, pixel, 0).xy);
+#if SOFT_TARGET
+    let is_saturated = textureLoad(soft_color, pixel, 0).a >= SATURATED;
+    let covered_from = hit_distance(textureLoad(soft_hits, pixel, 0).xy);
     farthest = min(farthest, select(INFINITELY_FAR, covered_from, is_saturated));
 #endif
     return farthest;

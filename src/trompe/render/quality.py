@@ -19,6 +19,11 @@ class Quality(NamedTuple):
     def samples_a_side(self) -> int:
         return 2 if self.supersampled else 1
 
+    @property
+    def needs_resolve(self) -> bool:
+        """Whether a last pass combines several samples or targets into the picture."""
+        return self.supersampled or self.soft_coverage
+
 
 QUALITIES = {
     "high": Quality("high", supersampled=True, parallax=True, soft_coverage=True, shadow_map_side=2048),

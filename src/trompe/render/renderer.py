@@ -10,8 +10,7 @@ import numpy as np
 
 from trompe.arguments import instance_of, number, one_of, positive, vector, whole_number
 from trompe.errors import TrompeError
-from trompe.gpu.access import exclusive
-from trompe.gpu.device import allocating
+from trompe.gpu.device import allocating, exclusive
 from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Attachment, Recorder, Resource
 from trompe.gpu.records import Record
@@ -22,10 +21,9 @@ from trompe.render.frame import Frame
 from trompe.render.painter import FrameJob, Painter
 from trompe.render.picking import Pick, pick
 from trompe.render.quality import QUALITIES
-from trompe.render.shading.lighting import light_record
-from trompe.render.shading.view import view_record
-from trompe.render.targets import COLOR_FORMAT, OPAQUE_OUTPUTS, Canvas, no_hits
-from trompe.render.workspace import Workspace
+from trompe.render.shading.records import light_record, view_record
+from trompe.render.target_pool import TargetPool
+from trompe.render.targets import COLOR_FORMAT, OPAQUE_OUTPUTS, RenderTarget, no_hits
 from trompe.scene.camera import Camera
 from trompe.scene.lights import Gradient, Sun
 from trompe.scene.scene import Scene
@@ -68,7 +66,7 @@ class Renderer:
     ) -> None:
         self.size, self.quality, self.culling, self.shortcuts = size, quality, culling, shortcuts
         self.pixel_ratio = pixel_ratio
-        self._workspace = Workspace(self.size, QUALITIES[self.quality])
+        self._targets = TargetPool(self.size, QUALITIES[self.quality])
         self._recorder = Recorder()
         self._painters: dict[str, Painter[Any]] = {}
         self._assigned: tuple[Scene, int] | None = None
@@ -84,10 +82,10 @@ class Renderer:
             # The last frame was cut short, so what painters keep between frames may never have been drawn.
             self._painters, self._assigned = {}, None
         painters = self._painters_for(instance_of("scene", scene, Scene))
-        if (self._workspace.size, self._workspace.quality.name) != (self.size, self.quality):
-            self._workspace = Workspace(self.size, QUALITIES[self.quality])
+        if (self._targets.size, self._targets.quality.name) != (self.size, self.quality):
+            self._targets = TargetPool(self.size, QUALITIES[self.quality])
         self._last = None
-        output, counters = self._workspace.lend_output()
+        output, counters = self._targets.lend_output()
         view = view if view.perspective else _fitted(view, scene)
         job = self._begin(scene, painters, view, number("time", time), output, counters)
         recorder = job.recorder
@@ -117,7 +115,7 @@ class Renderer:
         recorder.submit()
         output.finish_hits = partial(draw_hits, job.late_hits, view) if job.late_hits else None
         frame = Frame(output, counters, job.hit_ids)
-        self._workspace.take_back_after(frame, output, counters)
+        self._targets.take_back_after(frame, output, counters)
         self._last = frame, scene, view
         return frame
 
@@ -147,14 +145,14 @@ class Renderer:
         painters: list[Painter[Any]],
         view: View,
         time: float,
-        output: Canvas,
+        output: RenderTarget,
         counters: FrameCounters,
     ) -> FrameJob:
-        recorder, quality = self._recorder, self._workspace.quality
+        recorder, quality = self._recorder, self._targets.quality
         recorder.discard()
         counters.start(recorder)
-        canvas = self._workspace.samples if quality.supersampled or quality.soft_coverage else output
-        canvas.clear((0, 0, 0, 0) if scene.plain_background is None else (*scene.plain_background, 1))
+        opaque = self._targets.opaque if quality.needs_resolve else output
+        opaque.clear((0, 0, 0, 0) if scene.plain_background is None else (*scene.plain_background, 1))
         return FrameJob(
             scene=scene,
             painters=painters,
@@ -172,13 +170,13 @@ class Renderer:
                 "view": recorder.put(view_record(view)),
                 "light": recorder.put(light_record(scene.sun, scene.sky, scene.fog)),
             },
-            canvas=canvas,
-            pyramid=self._workspace.pyramid,
+            opaque=opaque,
+            pyramid=self._targets.pyramid,
             counters=counters,
         )
 
     def _cast_shadows(self, job: FrameJob, sun: Sun) -> None:
-        shadow_maps = self._workspace.shadow_maps
+        shadow_maps = self._targets.shadow_maps
         cascades, resources = shadow_maps.aim(job.recorder, job.view, sun)
         for cascade, layer in zip(cascades, shadow_maps.layers, strict=True):
             job.draw_depth(cascade, layer)
@@ -186,27 +184,28 @@ class Renderer:
         job.resources = {**job.resources, **resources}
 
     def _draw_transparent(self, job: FrameJob) -> Attachment | None:
-        """Blend far to near. A supersampled canvas gets them apart, to go over the layer too."""
+        """Blend far to near. Before a resolve they get their own target, to cover the soft one too."""
         blended = [each for painter in job.painters for each in painter.transparent_draws(job)]
         steps = far_to_near(blended)
         if not steps:
             return None
-        opaque_hits = no_hits() if job.canvas.is_blank else job.canvas.hits.view
-        is_resolved = job.quality.supersampled or job.quality.soft_coverage
-        target = self._workspace.transparent.cleared() if is_resolved else job.canvas.color
-        flags = job.flags | flags_of(BEHIND_LAYER=job.layer)
-        resources = {**job.resources, **job.layer_resources, "opaque_hits": opaque_hits}
+        opaque_hits = no_hits() if job.opaque.is_blank else job.opaque.hits.view
+        target = self._targets.transparent.cleared() if job.quality.needs_resolve else job.opaque.color
+        flags = job.flags | flags_of(BEHIND_SOFT=job.soft)
+        resources = {**job.resources, **job.soft_resources, "opaque_hits": opaque_hits}
         if any(step.flags for step in steps):
-            glass = [each for each in blended if isinstance(each, TransparentDraw) and each.reach is not None]
+            glass = [
+                each for each in blended if isinstance(each, TransparentDraw) and each.half_depth is not None
+            ]
             resources["glass_hits"] = self._draw_glass(job, glass).view
         job.counters.counts["draws"] += len(steps)
-        with job.recorder.render_pass([target], job.canvas.depth) as drawing:
+        with job.recorder.render_pass([target], job.opaque.depth) as drawing:
             for step in steps:
                 step.draw(drawing, flags | step.flags, resources)
         return target
 
     def _draw_glass(self, job: FrameJob, glass: list[TransparentDraw]) -> Attachment:
-        hits, depth = self._workspace.glass
+        hits, depth = self._targets.glass
         with job.recorder.render_pass([hits.cleared()], depth.cleared()) as drawing:
             for each in glass:
                 each.draw(drawing, frozenset({"GLASS_HITS"}), job.resources)
@@ -224,32 +223,32 @@ def _fitted(view: View, scene: Scene) -> View:
     return replace(view, farthest=float(np.exp2(np.ceil(np.log2(farthest)) + 1)))
 
 
-def _resolve(job: FrameJob, transparent: Attachment | None, output: Canvas) -> None:
-    canvas = job.canvas
-    if canvas is output:
-        if canvas.is_blank:
-            job.recorder.clear([canvas.color, canvas.hits])
+def _resolve(job: FrameJob, transparent: Attachment | None, output: RenderTarget) -> None:
+    opaque = job.opaque
+    if opaque is output:
+        if opaque.is_blank:
+            job.recorder.clear([opaque.color, opaque.hits])
         return
     resources: dict[str, Resource] = {
-        "clear_color": job.recorder.put(np.array(canvas.color.clear or (0, 0, 0, 0), np.float32)),
-        "color": canvas.color.view,
-        "hits": canvas.hits.view,
-        **job.layer_resources,
+        "clear_color": job.recorder.put(np.array(opaque.color.clear or (0, 0, 0, 0), np.float32)),
+        "color": opaque.color.view,
+        "hits": opaque.hits.view,
+        **job.soft_resources,
     }
     if transparent:
         resources["transparent"] = transparent.view
     flags = flags_of(
         SUPERSAMPLED=job.quality.supersampled,
         PERSPECTIVE=job.view.perspective,
-        CANVAS=not canvas.is_blank,
-        LAYER=job.layer,
+        OPAQUE_TARGET=not opaque.is_blank,
+        SOFT_TARGET=job.soft,
         TRANSPARENT=transparent,
     )
     pipeline = Pipeline("render/resolve.wgsl", OPAQUE_OUTPUTS, flags)
     job.recorder.fill(pipeline, resources, [output.color, output.hits])
 
 
-def _draw_gradient(job: FrameJob, gradient: Gradient, output: Canvas) -> None:
+def _draw_gradient(job: FrameJob, gradient: Gradient, output: RenderTarget) -> None:
     top, horizon, bottom = gradient.linear
     colors = job.recorder.put(GRADIENT.pack(top=top, horizon=horizon, bottom=bottom))
     pipeline = Pipeline("render/gradient.wgsl", (Output(COLOR_FORMAT, "under"),))

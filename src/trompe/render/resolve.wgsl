@@ -1,22 +1,22 @@
-// From the supersampled canvas, the layer and the transparent things to the finished pixels.
+// Combines the opaque, soft and transparent targets into the finished pixels.
 
 #include "gpu/screen.wgsl"
 #include "render/shading/hits.wgsl"
 
 @group(0) @binding(0) var<uniform> clear_color: vec4f;
-#if CANVAS
+#if OPAQUE_TARGET
 @group(0) @binding(1) var color: texture_2d<f32>;
 @group(0) @binding(2) var hits: texture_2d<u32>;
 #endif
-#if LAYER
-@group(0) @binding(3) var layer_color: texture_2d<f32>;
-@group(0) @binding(4) var layer_hits: texture_2d<u32>;
+#if SOFT_TARGET
+@group(0) @binding(3) var soft_color: texture_2d<f32>;
+@group(0) @binding(4) var soft_hits: texture_2d<u32>;
 #endif
 #if TRANSPARENT
 @group(0) @binding(5) var transparent: texture_2d<f32>;
 #endif
 
-#if CANVAS || TRANSPARENT
+#if OPAQUE_TARGET || TRANSPARENT
 const SAMPLES = SAMPLES_A_SIDE * SAMPLES_A_SIDE;
 #else
 const SAMPLES = 1u;
@@ -28,29 +28,29 @@ const NO_SAMPLE = vec3u(NOTHING, 0u, 0u);
 @fragment
 fn fragment(@builtin(position) position: vec4f) -> FragmentOutput {
     let pixel = vec2u(position.xy);
-    var layer = FragmentOutput(vec4f(0.0), vec2u(NOTHING));
-#if LAYER
-    layer = FragmentOutput(textureLoad(layer_color, pixel, 0), textureLoad(layer_hits, pixel, 0).xy);
+    var soft = FragmentOutput(vec4f(0.0), vec2u(NOTHING));
+#if SOFT_TARGET
+    soft = FragmentOutput(textureLoad(soft_color, pixel, 0), textureLoad(soft_hits, pixel, 0).xy);
 #endif
 
     var sum = vec4f(0.0);
     var covered = 0.0;
-    var layer_share = 0.0;
+    var soft_share = 0.0;
     var nearest = NO_SAMPLE;
     var second = NO_SAMPLE;
     for (var i = 0u; i < SAMPLES; i++) {
         let at = pixel * SAMPLES_A_SIDE + vec2u(i & 1u, i >> 1u);
         var sample = FragmentOutput(clear_color, vec2u(NOTHING));
-#if CANVAS
+#if OPAQUE_TARGET
         sample = FragmentOutput(textureLoad(color, at, 0), textureLoad(hits, at, 0).xy);
 #endif
-        let front = layer.color * f32(hit_distance(layer.hit) <= hit_distance(sample.hit));
+        let front = soft.color * f32(hit_distance(soft.hit) <= hit_distance(sample.hit));
         var blended = over(front, sample.color);
 #if TRANSPARENT
         blended = over(textureLoad(transparent, at, 0), blended);
 #endif
         sum += blended;
-        layer_share += front.a;
+        soft_share += front.a;
         covered += max(front.a, f32(sample.hit.x != NOTHING));
         let numbered = vec3u(sample.hit, i);
         second = nearer(second, select(numbered, nearest, is_nearer(numbered, nearest)));
@@ -59,8 +59,8 @@ fn fragment(@builtin(position) position: vec4f) -> FragmentOutput {
 
     // What covers only one sample does not reach the pixel's centre.
     let chosen = select(second, nearest, second.x == NOTHING);
-    // If half the pixel is covered, it belongs to the layer or the canvas, whichever has more of it.
-    let hit = select(hit_at_centre(pixel, chosen), layer.hit, 2.0 * layer_share > covered);
+    // If half the pixel is covered, it belongs to the soft target or the opaque one, whichever has more of it.
+    let hit = select(hit_at_centre(pixel, chosen), soft.hit, 2.0 * soft_share > covered);
     return FragmentOutput(sum / f32(SAMPLES), select(vec2u(NOTHING), hit, 2.0 * covered >= f32(SAMPLES)));
 }
 
@@ -75,7 +75,7 @@ fn nearer(a: vec3u, b: vec3u) -> vec3u {
 // No sample lies at the pixel's centre, so the sample's surface is followed half a diagonal step inwards.
 // A slope is trusted only if the next step along the diagonal agrees with it, as it does not across an edge.
 fn hit_at_centre(pixel: vec2u, sample: vec3u) -> vec2u {
-#if CANVAS && SUPERSAMPLED
+#if OPAQUE_TARGET && SUPERSAMPLED
     let corner = vec2i(vec2u(sample.z & 1u, sample.z >> 1u));
     let at = 2 * vec2i(pixel) + corner;
     let inwards = 1 - 2 * corner;
@@ -96,7 +96,7 @@ fn hit_at_centre(pixel: vec2u, sample: vec3u) -> vec2u {
 #endif
 }
 
-#if CANVAS
+#if OPAQUE_TARGET
 // Stands for the height of another thing, or of what is outside the picture.
 const ELSEWHERE = 1e30;
 

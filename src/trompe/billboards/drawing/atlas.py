@@ -13,7 +13,7 @@ from trompe.gpu.recorder import Recorder, Resources
 from trompe.gpu.textures import sampler
 from trompe.models.image_atlas import pack
 from trompe.render.meshes.textures import upload_with_mips
-from trompe.render.shading.image_cells import image_cells
+from trompe.render.shading.records import image_cells
 
 # Larger pictures are halved until all fit. It also keeps half texels within 16 bits.
 MAX_SIDE = 8192

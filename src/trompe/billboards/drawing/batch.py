@@ -36,7 +36,7 @@ from trompe.gpu.shaders import flags_of
 from trompe.gpu.tables import BufferTable, as_slice
 from trompe.render.painter import FrameJob
 from trompe.render.quads import sorted_far_to_near
-from trompe.render.shading.view import view_record
+from trompe.render.shading.records import view_record
 from trompe.scene.items import Items
 from trompe.scene.view import View
 

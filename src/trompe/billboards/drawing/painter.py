@@ -31,7 +31,7 @@ from trompe.gpu.sorting import Sorter
 from trompe.render.blending import HIT_OUTPUTS, TransparentRun
 from trompe.render.painter import FrameJob, Painter
 from trompe.render.quads import draw_quads, quad_indices, quad_run
-from trompe.render.shading.view import view_record
+from trompe.render.shading.records import view_record
 from trompe.render.targets import OPAQUE_OUTPUTS
 from trompe.scene.view import View
 
@@ -84,13 +84,13 @@ class BillboardPainter(Painter[Billboards]):
                 )
 
     def draw_meshes(self, job: FrameJob) -> None:
-        canvas = job.canvas
+        opaque = job.opaque
         for key, batch in self._batches.items():
             if key != _BLENDED and batch.shown:
                 flags = batch.flags | batch.weather_flags(job) | job.flags & FRAME_FLAGS
                 flags = flags if key.lighting == SHADOWED else flags - {"SHADOWS"}
                 self._draw_cut_outs(
-                    job, batch, flags, job.resources, [canvas.color, canvas.hits], canvas.depth
+                    job, batch, flags, job.resources, [opaque.color, opaque.hits], opaque.depth
                 )
                 job.counters.counts["draws"] += 1
 

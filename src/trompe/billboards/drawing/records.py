@@ -5,8 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from trompe.billboards.billboards import NORMALS, Billboards
 from trompe.geometry.arrays import Floats, Ints
-from trompe.gpu.fixed_point import split_steps
-from trompe.gpu.records import Record, share_constants
+from trompe.gpu.records import Record, share_constants, split_steps
 from trompe.gpu.shaders import flags_of
 from trompe.render.blending import BLENDING_FLAGS
 from trompe.render.quads import packed_colors

@@ -17,10 +17,9 @@ from trompe.decals.drawing.bins import MAX_GRIDS, STEP_BITS, in_steps, wrapped
 from trompe.decals.drawing.depth_maps import ProjectorDepthMaps, tile_layout
 from trompe.decals.drawing.records import FEATURES, ORIGIN_STEP, DecalAtlas, DecalTable
 from trompe.geometry.arrays import Bools, Floats
-from trompe.gpu.fixed_point import split_steps
 from trompe.gpu.pipelines import Pipeline
 from trompe.gpu.recorder import Pass, Resources
-from trompe.gpu.records import Record
+from trompe.gpu.records import Record, split_steps
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import sampler
 from trompe.render.blending import BLENDED_OUTPUTS, TransparentDraw

@@ -16,13 +16,12 @@ from trompe.decals.receivers import DecalQueries
 from trompe.decals.volumes import Volumes
 from trompe.geometry.arrays import Bools, Ints
 from trompe.gpu.device import max_texture_side
-from trompe.gpu.fixed_point import split_steps
 from trompe.gpu.recorder import Recorder, Resource
-from trompe.gpu.records import share_constants
+from trompe.gpu.records import share_constants, split_steps
 from trompe.gpu.tables import TextureTable
 from trompe.models.image_atlas import pack
 from trompe.render.meshes.textures import upload_with_mips
-from trompe.render.shading.image_cells import image_cells
+from trompe.render.shading.records import image_cells
 from trompe.scene.scene import Scene
 
 # In metres. An origin is stored as a whole number of these, and a 16-bit remainder good to 0.01 mm.

@@ -30,7 +30,7 @@ class HoldoutPainter(Painter["Holdout"]):
         }
         flags = flags_of(SUPERSAMPLED=job.quality.supersampled)
         pipeline = Pipeline("hosts/pygfx/holdout.wgsl", OPAQUE_OUTPUTS, flags, depth="write")
-        job.recorder.fill(pipeline, resources, [job.canvas.color, job.canvas.hits], job.canvas.depth)
+        job.recorder.fill(pipeline, resources, [job.opaque.color, job.opaque.hits], job.opaque.depth)
 
 
 class Holdout(Drawable):

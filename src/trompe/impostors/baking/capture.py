@@ -22,8 +22,7 @@ from trompe.impostors.impostor import MAP_FORMATS
 from trompe.models.material import Material
 from trompe.render.meshes.gpu_model import GpuMesh, on_gpu
 from trompe.render.meshes.pipelines import bind_mesh, placements, use_mesh
-from trompe.render.shading.lighting import light_record
-from trompe.render.shading.view import view_record
+from trompe.render.shading.records import light_record, view_record
 from trompe.render.shadows import ShadowMaps
 from trompe.render.targets import attachment
 from trompe.scene.view import View

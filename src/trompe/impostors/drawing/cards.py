@@ -28,7 +28,7 @@ from trompe.render.blending import HIT_OUTPUTS
 from trompe.render.meshes.gpu_model import on_gpu
 from trompe.render.meshes.pipelines import PLACEMENT, use_mesh
 from trompe.render.painter import FrameJob
-from trompe.render.targets import COLOR_FORMAT, HIT_FORMAT, OPAQUE_OUTPUTS, Canvas
+from trompe.render.targets import COLOR_FORMAT, HIT_FORMAT, OPAQUE_OUTPUTS, RenderTarget
 
 SHADER = "impostors/drawing/card.wgsl"
 
@@ -199,19 +199,19 @@ class Splats:
         self._claims = Scratch()
 
     @staticmethod
-    def can_cover(canvas: Canvas) -> bool:
+    def can_cover(opaque: RenderTarget) -> bool:
         """Whether the device can bind a claim for each of its samples."""
-        size = power_of_two_above(4 * math.prod(canvas.size))
+        size = power_of_two_above(4 * math.prod(opaque.size))
         return bool(size <= device().limits["max-storage-buffer-binding-size"])
 
     def draw(self, targets: SliceTargets, chunks: ChunkList) -> None:
-        recorder, size = targets.job.recorder, 4 * math.prod(targets.job.canvas.size)
+        recorder, size = targets.job.recorder, 4 * math.prod(targets.job.opaque.size)
         claims = self._claims.of(size)
         for index, batch in enumerate(chunks.batches()):
             part = Slice(batch, targets.job.view)
             if index:
                 # Mesa's OpenGL would overwrite the buffers before the last batch had been shaded from them.
-                recorder.wait_for(targets.job.canvas.hits)
+                recorder.wait_for(targets.job.opaque.hits)
             context = targets.context_for(part).plus(splats=claims, cards=self._cards.buffer_for(part))
             recorder.encoder.clear_buffer(claims, 0, size)
             context.dispatch(part, Kernel("impostors/drawing/splat.wgsl", flags=context.flags))

@@ -18,11 +18,11 @@ from trompe.impostors.drawing.atlas import Atlas
 from trompe.impostors.drawing.cards import Cards, LateHits, NearMeshes, Splats
 from trompe.impostors.drawing.gpu_scatter import CullContext, GpuScatter, Pages
 from trompe.impostors.drawing.slices import NO_SHORTCUTS, THRESHOLDS, ChunkList, Slice, card_slices, thinned
-from trompe.impostors.drawing.targets import Layer, SliceTargets, Target
+from trompe.impostors.drawing.targets import SliceTargets, SoftTargets, Target
 from trompe.impostors.scatter import Scatter
 from trompe.render.counters import declare_gpu_counts
 from trompe.render.painter import FrameJob, Painter
-from trompe.render.shading.view import view_record
+from trompe.render.shading.records import view_record
 from trompe.scene.view import View
 
 # What became of an instance that was not culled.
@@ -36,7 +36,7 @@ class ScatterPainter(Painter[Scatter]):
     def __init__(self) -> None:
         self._on_gpu: dict[Scatter, GpuScatter] = {}
         self._atlas: Atlas | None = None
-        self._layer: Layer | None = None
+        self._soft_targets: SoftTargets | None = None
         self._cards, self._late_hits = Cards(), LateHits()
         self._near_meshes, self._splats = NearMeshes(self._cards), Splats(self._cards)
 
@@ -90,13 +90,13 @@ class ScatterPainter(Painter[Scatter]):
             self._cards.draw(context, Slice(batch, view), Target((), [], depth))
 
     def draw_meshes(self, job: FrameJob) -> None:
-        context, canvas = self._context.plus(job.flags, **job.resources), job.canvas
+        context, opaque = self._context.plus(job.flags, **job.resources), job.opaque
         has_meshes = any(each.scatter.near for each in self._in_view)
-        if has_meshes and job.culling and not canvas.is_blank:
-            context = context.plus({"OCCLUSION"}, **job.pyramid.update(job))
+        if has_meshes and job.culling and not opaque.is_blank:
+            context = context.plus({"OCCLUSION"}, **job.update_pyramid())
         for each, chunks in self._in_view.items():
             draws = self._near_meshes.draw(
-                context, each, Slice(chunks, job.view), [canvas.color, canvas.hits], canvas.depth
+                context, each, Slice(chunks, job.view), [opaque.color, opaque.hits], opaque.depth
             )
             job.counters.counts["draws"] += draws
 
@@ -106,11 +106,11 @@ class ScatterPainter(Painter[Scatter]):
         context = self._context.plus(job.flags | self._card_flags, **job.resources)
         context = context.plus(receivers=job.recorder.put(_receiver_runs(self._shown)))
         radius = max(each.largest_radius for each in self._shown)
-        targets = SliceTargets(job, context, self._layer_for(job), radius)
+        targets = SliceTargets(job, context, self._soft_targets_for(job), radius)
         thresholds = THRESHOLDS[job.quality.name] if job.shortcuts else NO_SHORTCUTS
         thresholds = thresholds.for_spacing(max(each.scatter.impostor.grid.spacing for each in self._shown))
         chunks = ChunkList.joined(self._in_view.values())
-        tiny = chunks.largest_sizes(job.view) < thresholds.splat * Splats.can_cover(job.canvas)
+        tiny = chunks.largest_sizes(job.view) < thresholds.splat * Splats.can_cover(job.opaque)
         if "FADING" in self._card_flags:
             tiny &= ~np.concatenate([each.may_be_meshes(own) for each, own in self._in_view.items()])
 
@@ -129,12 +129,12 @@ class ScatterPainter(Painter[Scatter]):
             self._splats.draw(targets, thinned(chunks[tiny], job.view, thresholds))
             job.recorder.end_stage("splats")
 
-    def _layer_for(self, job: FrameJob) -> Layer | None:
+    def _soft_targets_for(self, job: FrameJob) -> SoftTargets | None:
         if not job.quality.soft_coverage:
-            self._layer = None
-        elif self._layer is None or self._layer.size != job.view.size:
-            self._layer = Layer(job.view.size)
-        return self._layer
+            self._soft_targets = None
+        elif self._soft_targets is None or self._soft_targets.size != job.view.size:
+            self._soft_targets = SoftTargets(job.view.size)
+        return self._soft_targets
 
 
 def _chunk_lists(scatters: Sequence[GpuScatter], view: View, culling: bool) -> dict[GpuScatter, ChunkList]:

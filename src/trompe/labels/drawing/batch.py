@@ -23,7 +23,7 @@ from trompe.render.blending import HIT_OUTPUTS, TransparentRun
 from trompe.render.counters import declare_gpu_counts
 from trompe.render.painter import FrameJob
 from trompe.render.quads import draw_quads, quad_run, sorted_far_to_near
-from trompe.render.shading.view import view_record
+from trompe.render.shading.records import view_record
 from trompe.render.targets import no_hits
 
 declare_gpu_counts("LabelCounters", "labels")
@@ -38,7 +38,7 @@ class Anchors:
 
     def __init__(self, job: FrameJob, shown: Sequence[Labels]) -> None:
         self._job = job
-        can_hide = bool(job.layer) or not job.canvas.is_blank
+        can_hide = bool(job.soft) or not job.opaque.is_blank
         tested = [labels for labels in shown if labels.depth_test and can_hide]
         *firsts, total = accumulate((labels.items.rows_used for labels in tested), initial=0)
         self.firsts = dict(zip(tested, firsts, strict=True))
@@ -59,15 +59,15 @@ class Anchors:
         job = self._job
         resources = {
             **job.resources,
-            **job.layer_resources,
+            **job.soft_resources,
             **own,
             "count": job.recorder.put(np.array([count], np.uint32)),
-            "opaque_hits": no_hits() if job.canvas.is_blank else job.canvas.hits.view,
+            "opaque_hits": no_hits() if job.opaque.is_blank else job.opaque.hits.view,
             "clear_anchors": self.buffer,
             "impostor_ids": self._impostor_ids,
             "counters": job.counters.buffer,
         }
-        flags = flags_of(SUPERSAMPLED=job.quality.supersampled, LAYER=job.layer, COUNTED=counted)
+        flags = flags_of(SUPERSAMPLED=job.quality.supersampled, SOFT_TARGET=job.soft, COUNTED=counted)
         job.recorder.dispatch(Kernel("labels/drawing/test_anchors.wgsl", flags=flags), resources, count)
 
     def read(self) -> dict[Labels, Bools]:

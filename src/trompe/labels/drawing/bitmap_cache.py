@@ -23,7 +23,7 @@ from trompe.labels.drawing.placement import Placement, ink_boxes
 from trompe.labels.labels import Labels
 from trompe.labels.text.layout import ALIGNMENTS
 from trompe.render.quads import draw_quads
-from trompe.render.shading.view import VIEW
+from trompe.render.shading.records import VIEW
 from trompe.render.targets import attachment
 
 # Both are in the atlas. origin: where the text's box meets its first baseline.

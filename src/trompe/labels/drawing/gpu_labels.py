@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Ints
 from trompe.geometry.runs import starts_of
-from trompe.gpu.fixed_point import split_steps
 from trompe.gpu.recorder import Resources
-from trompe.gpu.records import Record, share_constants
+from trompe.gpu.records import Record, share_constants, split_steps
 from trompe.gpu.tables import BufferTable, WriteOnlyTable, as_slice
 from trompe.labels.drawing.glyph_atlas import GlyphAtlas
 from trompe.labels.labels import MAX_TOTAL_CHARACTERS, Labels

@@ -8,9 +8,9 @@
 @group(2) @binding(1) var<uniform> impostor_ids: vec2u;
 @group(3) @binding(0) var<storage, read_write> clear_anchors: array<u32>;
 @group(3) @binding(1) var opaque_hits: texture_2d<u32>;
-#if LAYER
-@group(3) @binding(2) var layer_color: texture_2d<f32>;
-@group(3) @binding(3) var layer_hits: texture_2d<u32>;
+#if SOFT_TARGET
+@group(3) @binding(2) var soft_color: texture_2d<f32>;
+@group(3) @binding(3) var soft_hits: texture_2d<u32>;
 #endif
 #if COUNTED
 @group(3) @binding(4) var<storage, read_write> counters: array<atomic<u32>>;
@@ -31,14 +31,14 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 #endif
 }
 
-// As in `Frame.ids`, the layer counts where it is at least half opaque.
+// As in `Frame.ids`, the soft target counts where it is at least half opaque.
 fn hit_at(sample: vec2u) -> vec2u {
     var hit = textureLoad(opaque_hits, min(sample, textureDimensions(opaque_hits) - 1u), 0).xy;
-#if LAYER
+#if SOFT_TARGET
     let pixel = sample / SAMPLES_A_SIDE;
-    let layer = textureLoad(layer_hits, pixel, 0).xy;
-    let is_solid = textureLoad(layer_color, pixel, 0).a >= 0.5;
-    hit = select(hit, layer, is_solid && hit_distance(layer) < hit_distance(hit));
+    let soft = textureLoad(soft_hits, pixel, 0).xy;
+    let is_solid = textureLoad(soft_color, pixel, 0).a >= 0.5;
+    hit = select(hit, soft, is_solid && hit_distance(soft) < hit_distance(hit));
 #endif
     let distance = hit_distance(hit);
     let is_impostor = hit.x >= impostor_ids.x && hit.x < impostor_ids.y;

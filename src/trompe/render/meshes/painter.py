@@ -28,7 +28,7 @@ from trompe.render.depth_cache import actors_in_depth
 from trompe.render.meshes.gpu_model import GpuMesh, on_gpu
 from trompe.render.meshes.pipelines import PLACEMENT, placements, use_mesh
 from trompe.render.painter import FrameJob, ModifierScope, Painter
-from trompe.render.shading.view import view_record
+from trompe.render.shading.records import view_record
 from trompe.scene.actor import Actor
 from trompe.scene.view import View
 
@@ -103,7 +103,7 @@ class ActorPainter(Painter[Actor]):
         large[:-MAX_PARTS_AT_ONCE] = True
         job.counters.counts["triangles"] += self._triangles(parts[large])
         if large.any():
-            with job.recorder.render_pass([job.canvas.color, job.canvas.hits], job.canvas.depth) as drawing:
+            with job.recorder.render_pass([job.opaque.color, job.opaque.hits], job.opaque.depth) as drawing:
                 job.counters.counts["draws"] += self._draw(
                     drawing, job.view, parts[large], job.flags, job.resources
                 )
@@ -173,7 +173,7 @@ class ActorPainter(Painter[Actor]):
         survivors = self._survivors.of(int(room.sum()) * PLACEMENT.size)
         resources = {
             **job.resources,
-            **job.pyramid.update(job),
+            **job.update_pyramid(),
             **self._sorter.start(job.recorder, len(parts), compact_only=True),
             "candidates": self._candidates.holding(candidates),
             "draws": (arguments := self._draws.holding(draws)),
@@ -186,7 +186,7 @@ class ActorPainter(Painter[Actor]):
         job.recorder.dispatch(_GATHER, resources, len(parts))
 
         job.counters.counts["draws"] += len(batches)
-        with job.recorder.render_pass([job.canvas.color, job.canvas.hits], job.canvas.depth) as drawing:
+        with job.recorder.render_pass([job.opaque.color, job.opaque.hits], job.opaque.depth) as drawing:
             for index, (mesh, mirrored, needless, _, length) in enumerate(batches):
                 start = int(draws["first_survivor"][index]) * PLACEMENT.size
                 resources = {**job.resources, "placements": Span(survivors, start, length * PLACEMENT.size)}

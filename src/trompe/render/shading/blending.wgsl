@@ -2,9 +2,9 @@
 
 #include "render/shading/hits.wgsl"
 
-#if BEHIND_LAYER
-@group(3) @binding(0) var layer_color: texture_2d<f32>;
-@group(3) @binding(1) var layer_hits: texture_2d<u32>;
+#if BEHIND_SOFT
+@group(3) @binding(0) var soft_color: texture_2d<f32>;
+@group(3) @binding(1) var soft_hits: texture_2d<u32>;
 #endif
 #if SOFT || HITS
 // A single texel, if nothing opaque was drawn.
@@ -14,7 +14,7 @@
 @group(3) @binding(3) var glass_hits: texture_2d<u32>;
 #endif
 
-// The share of a fragment that shows. Impostors on the layer hide it as far as they are opaque, and with
+// The share of a fragment that shows. The soft target hides it as far as that is opaque, and with
 // SOFT it fades out over the last `softness` metres before whatever is behind it.
 fn share_showing(sample: vec2f, distance: f32, softness: f32) -> f32 {
     var share = 1.0;
@@ -22,10 +22,10 @@ fn share_showing(sample: vec2f, distance: f32, softness: f32) -> f32 {
     let texel = min(vec2u(sample), textureDimensions(opaque_hits) - 1u);
     share = clearance(textureLoad(opaque_hits, texel, 0).xy, distance, softness);
 #endif
-#if BEHIND_LAYER
+#if BEHIND_SOFT
     let pixel = vec2u(sample) / SAMPLES_A_SIDE;
-    let before_layer = clearance(textureLoad(layer_hits, pixel, 0).xy, distance, softness);
-    share *= mix(1.0, before_layer, textureLoad(layer_color, pixel, 0).a);
+    let before_soft = clearance(textureLoad(soft_hits, pixel, 0).xy, distance, softness);
+    share *= mix(1.0, before_soft, textureLoad(soft_color, pixel, 0).a);
 #endif
 #if BEHIND_GLASS
     share *= 1.0 - clearance(textureLoad(glass_hits, vec2u(sample), 0).xy, distance, 0.0);

@@ -1,4 +1,4 @@
-// The camera of the pass. World positions are relative to the scene camera: see view.py.
+// The camera of the pass. World positions are relative to the scene camera: see scene/view.py.
 
 #include <View>
 

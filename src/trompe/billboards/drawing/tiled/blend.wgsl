@@ -15,7 +15,7 @@
 @group(0) @binding(5) var<storage, read_write> result: array<vec2u>;
 // Rounds after the first are only for these tiles: see bin.wgsl.
 @group(0) @binding(6) var<storage> crowded: array<u32>;
-#if CANVAS
+#if OPAQUE_TARGET
 alias Depths = texture_2d<f32>;
 @group(0) @binding(7) var depths: Depths;
 #endif
@@ -86,7 +86,7 @@ fn added_by(sprite: Sprite, color: vec4f, at: vec2f, row: Row) -> mat4x4f {
     ));
 
     var share = select(vec4f(0.0), 1.0 - row.colors[3], is_inside);
-#if CANVAS
+#if OPAQUE_TARGET
     share *= step(row.depths, vec4f(sprite.depth));
 #endif
 #if SOFT
@@ -105,7 +105,7 @@ fn load_row(corner: vec2u, down: u32) -> Row {
         let at = index_of(corner, down);
         row.colors = transpose(mat4x4f(stored(at), stored(at + 1u), stored(at + 2u), stored(at + 3u)));
     }
-#if CANVAS
+#if OPAQUE_TARGET
     for (var across = 0u; across < 4u; across++) {
         let pixel = min(corner + vec2u(across, down), textureDimensions(depths) - 1u);
         row.depths[across] = textureLoad(depths, pixel, 0).r;

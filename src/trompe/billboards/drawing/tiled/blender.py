@@ -141,7 +141,7 @@ class TiledBlender:
         if index == 0 and self._last_target:
             # Mesa's OpenGL would overwrite the results while the last frame was still reading them.
             recorder.wait_for(self._last_target)
-        self._last_target = job.canvas.color
+        self._last_target = job.opaque.color
         across, down = (-(-side // TILE) for side in job.view.size)
         tiles = across * down
         result = self._results[index].of(8 * tiles * TILE * TILE)
@@ -157,10 +157,10 @@ class TiledBlender:
             "lists": self._lists.of(8 * tiles),
             "entries": self._entries.of(16 * most),
             "result": result,
-            "depths": job.canvas.depth.view,
-            "opaque_hits": job.canvas.hits.view,
+            "depths": job.opaque.depth.view,
+            "opaque_hits": job.opaque.hits.view,
         }
-        flags = frozenset() if job.canvas.is_blank else batch.flags & {"SOFT"} | {"CANVAS"}
+        flags = frozenset() if job.opaque.is_blank else batch.flags & {"SOFT"} | {"OPAQUE_TARGET"}
         blend = Kernel(f"{_SHADERS}/blend.wgsl", flags=flags)
         for end in range(stop, start, -CHUNK):
             count = min(end - start, CHUNK)

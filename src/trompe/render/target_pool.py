@@ -11,7 +11,7 @@ from trompe.render.counters import FrameCounters
 from trompe.render.occlusion import DepthPyramid
 from trompe.render.quality import Quality
 from trompe.render.shadows import ShadowMaps
-from trompe.render.targets import COLOR_FORMAT, HIT_FORMAT, Canvas, attachment
+from trompe.render.targets import COLOR_FORMAT, HIT_FORMAT, RenderTarget, attachment
 
 # Dropped frames hand their textures on to later ones. A loop needs two; any more are let go.
 MAX_SPARE_OUTPUTS = 2
@@ -19,7 +19,7 @@ MAX_SPARE_OUTPUTS = 2
 MAX_PIXELS = 64_000_000
 
 
-class Workspace:
+class TargetPool:
     def __init__(self, size: tuple[int, int], quality: Quality) -> None:
         if max(size) > (limit := max_texture_side() // quality.samples_a_side):
             raise TrompeError(
@@ -31,33 +31,34 @@ class Workspace:
                 f"size {size[0]}x{size[1]} is past the limit of {MAX_PIXELS:,} pixels; render fewer"
             )
         self.size, self.quality = size, quality
+        self._size_in_samples = size[0] * quality.samples_a_side, size[1] * quality.samples_a_side
         self.pyramid = DepthPyramid(size)
-        self._spare_outputs: list[tuple[Canvas, FrameCounters]] = []
+        self._spare_outputs: list[tuple[RenderTarget, FrameCounters]] = []
 
     @cached_property
-    def samples(self) -> Canvas:
-        return Canvas(
-            (self.size[0] * self.quality.samples_a_side, self.size[1] * self.quality.samples_a_side)
-        )
+    def opaque(self) -> RenderTarget:
+        """Used only when a resolve follows. Otherwise opaque things go straight on the output."""
+        return RenderTarget(self._size_in_samples)
 
     @cached_property
     def transparent(self) -> Attachment:
-        return attachment(self.samples.size, COLOR_FORMAT)
+        return attachment(self._size_in_samples, COLOR_FORMAT)
 
     @cached_property
     def glass(self) -> tuple[Attachment, Attachment]:
         """Hits and depth, for the nearest transparent mesh at each sample."""
-        size = self.size[0] * self.quality.samples_a_side, self.size[1] * self.quality.samples_a_side
-        return attachment(size, HIT_FORMAT), attachment(size, DEPTH_FORMAT)
+        return attachment(self._size_in_samples, HIT_FORMAT), attachment(self._size_in_samples, DEPTH_FORMAT)
 
     @cached_property
     def shadow_maps(self) -> ShadowMaps:
         return ShadowMaps(self.quality.shadow_map_side)
 
-    def lend_output(self) -> tuple[Canvas, FrameCounters]:
-        return self._spare_outputs.pop() if self._spare_outputs else (Canvas(self.size), FrameCounters())
+    def lend_output(self) -> tuple[RenderTarget, FrameCounters]:
+        return (
+            self._spare_outputs.pop() if self._spare_outputs else (RenderTarget(self.size), FrameCounters())
+        )
 
-    def take_back_after(self, frame: object, output: Canvas, counters: FrameCounters) -> None:
+    def take_back_after(self, frame: object, output: RenderTarget, counters: FrameCounters) -> None:
         """Reuse `output` and `counters` once nobody holds `frame`."""
         spares = self._spare_outputs
 

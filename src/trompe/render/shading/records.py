@@ -1,0 +1,76 @@
+"""The records that image_cells.wgsl, lighting.wgsl and view.wgsl read."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.gpu.records import Record
+from trompe.models.color import to_srgb
+from trompe.models.image_atlas import Packing
+from trompe.scene.lights import Fog, Sky, Sun
+from trompe.scene.view import View
+
+# In texels of the top level.
+IMAGE_CELL = Record("ImageCell", corner="vec2f", size="vec2f", last_level="f32")
+
+
+def image_cells(packing: Packing) -> NDArray[np.void]:
+    return IMAGE_CELL.pack(
+        len(packing.sizes), corner=packing.corners, size=packing.sizes, last_level=packing.last_levels
+    )
+
+
+LIGHT = Record(
+    "Light",
+    to_sun="vec3f",
+    fog_near="f32",
+    sun="vec3f",
+    fog_far="f32",
+    above="vec3f",
+    sky_reflects="f32",
+    below="vec3f",
+    fog_srgb="vec3f",
+)
+
+
+def light_record(sun: Sun | None, sky: Sky | None, fog: Fog | None = None) -> NDArray[np.void]:
+    light = LIGHT.pack(to_sun=(0, 1, 0))
+    if sun:
+        light["to_sun"], light["sun"] = sun.unit_direction, sun.irradiance
+    if sky:
+        light["above"], light["below"], light["sky_reflects"] = sky.above, sky.below, sky.reflects
+    if fog:
+        light["fog_near"], light["fog_far"], light["fog_srgb"] = fog.near, fog.far, to_srgb(fog.linear)
+    return light
+
+
+VIEW = Record(
+    "View",
+    clip_from_world="mat4x4f",
+    position="vec3f",
+    perspective="f32",  # 1, or 0 for parallel rays
+    right="vec3f",
+    near="f32",
+    up="vec3f",
+    far="f32",
+    back="vec3f",
+    focal_length="f32",  # in pixels; for parallel rays, pixels to the metre
+    size="vec2f",
+    window="vec4f",  # the least and the greatest pixel worth drawing
+)
+
+
+def view_record(view: View) -> NDArray[np.void]:
+    left, bottom, right, top = view.window
+    return VIEW.pack(
+        clip_from_world=view.clip_from_world.T,
+        position=view.position,
+        perspective=view.perspective,
+        right=view.axes[0],
+        up=view.axes[1],
+        back=view.axes[2],
+        near=view.near,
+        far=min(view.far, view.farthest),
+        focal_length=view.focal_length,
+        size=view.size,
+        window=(np.array([left, -top, right, -bottom]) + 1) / 2 * (*view.size, *view.size),
+    )
