@@ -70,7 +70,7 @@ def item_ids(ids: Any) -> NDArray[np.int64]:
 
 
 class _Vector(np.ndarray[Any, np.dtype[np.float64]]):
-    """Read-only, but `actor.position += step` makes a new array for the setter, as it would of a tuple."""
+    """A read-only array whose `+=` makes a new one, so that `actor.position += step` calls the setter."""
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else array.view(np.ndarray)

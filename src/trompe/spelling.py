@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from itertools import islice
 
 _LONGEST_SHOWN = 60
 _MOST_LISTED = 60
@@ -19,9 +20,19 @@ def quoted(value: object) -> str:
     return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
 
 
+def first_few(items: Collection[object], most: int, form: str = "{}") -> str:
+    """Such as "1, 2 and 3 more"."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(form.format, islice(items, most))) + more
+
+
 def listed(names: Iterable[str]) -> str:
-    shown = [name[:_LONGEST_SHOWN] for name in names]
-    return ", ".join(shown[:_MOST_LISTED]) + (", ..." if len(shown) > _MOST_LISTED else "")
+    return first_few([name[:_LONGEST_SHOWN] for name in names], _MOST_LISTED)
+
+
+def quoted_names(names: Iterable[str], most: int = 4) -> str:
+    """Each once, in quotes."""
+    return first_few(names if isinstance(names, dict) else dict.fromkeys(names), most, "'{}'")
 
 
 def nearest(wrong: str, names: Iterable[str]) -> str | None:

@@ -215,3 +215,16 @@ def test_a_refusal_changes_nothing(trompe, arguments, words):
     before = files()
     trompe("render", *arguments.split()).assert_refused(words)
     assert files() == before
+
+
+def test_a_model_is_not_taken_for_a_scene_file(trompe):
+    trompe("render", "oak.glb").assert_refused("oak.glb", "a scene file is needed", "[[model]]")
+
+
+def test_view_names_a_left_out_row_once_and_needs_no_panel(trompe, monkeypatch):
+    Path("trees.csv").write_text(TABLE + "500055,,9,oak\n")
+    monkeypatch.setitem(sys.modules, "trompe.app.viewer.panel", None)
+    monkeypatch.setattr("trompe.app.commands.view.why_no_window", lambda: None)
+    monkeypatch.setattr("trompe.app.commands.view.run_window", lambda *arguments, panel: None)
+    code, out, err = trompe("view", "stand.toml")
+    assert (code, (out + err).count("row 8: left out")) == (0, 1)

@@ -10,7 +10,7 @@ from inspect import signature
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from trompe.errors import TrompeError
+from trompe.errors import TrompeError, prefixed
 from trompe.impostors.bake import bake
 from trompe.impostors.baking.options import BakeOptions
 from trompe.impostors.impostor import Impostor
@@ -38,7 +38,7 @@ def open_model(path: Path, load_options: Mapping[str, Any], impostor: Impostor |
 
 
 def source_options(path: Path, load_options: Mapping[str, Any]) -> dict[str, Any]:
-    """What an impostor records of how its model was read. It names no folder above those that it needs."""
+    """What an impostor records of how its model was read. Its paths are relative, for privacy."""
 
     def relative(name: str) -> str:
         # Windows has no relative path to another drive.
@@ -50,7 +50,7 @@ def source_options(path: Path, load_options: Mapping[str, Any]) -> dict[str, Any
 
 
 def _in_utf8(value: T) -> T:
-    """A glTF's JSON must be, and a file's name need not."""
+    """A glTF's JSON must be valid UTF-8, which a file name may not be."""
     return cast(T, json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace")))
 
 
@@ -68,10 +68,8 @@ def bake_options(model: Model, given: Mapping[str, Any]) -> dict[str, Any]:
     options = {**model.bake_options, **given}
     if model.bake_options.keys() - given.keys():
         check_bake_options(given)
-        try:
+        with prefixed(f"in [bake] of {sidecar_path(model.sources[0]).name}"):
             check_bake_options(options)
-        except TrompeError as error:
-            raise TrompeError(f"in [bake] of {sidecar_path(model.sources[0]).name}: {error}") from error
     return options
 
 

@@ -48,7 +48,7 @@ def warn(message: object, *_: object, **__: object) -> None:
 
 @contextmanager
 def warnings_as_lines() -> Iterator[None]:
-    """The library's warnings are for the user, who has no use for a line of its source."""
+    """Print each warning as one line, without its source code."""
     with warnings.catch_warnings(action="default", category=UserWarning):
         warnings.showwarning = warn
         yield
@@ -78,7 +78,7 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None] | None]:
         TaskProgressColumn(),
         TimeElapsedColumn(),
     )
-    # Lines for the same terminal must go by way of the bar, to come out above it.
+    # If stdout is a terminal too, Rich must redirect it, to print its lines above the bar.
     console, shared = Console(stderr=True, soft_wrap=True), sys.stdout.isatty()
     with Progress(*columns, console=console, transient=True, redirect_stdout=shared) as bar:
         task = bar.add_task(printable(label), total=None)
@@ -113,10 +113,8 @@ class _Stream:
 
 
 @contextmanager
-def lost_output_survived() -> Iterator[None]:
-    """The work goes on when its lines cannot be printed. At the end that is a failure, unless the reader
-    of a pipe chose to leave, as `head` does.
-    """
+def surviving_failed_output() -> Iterator[None]:
+    """Finish the work even if stdout fails, and then exit with an error. A closed pipe is no error."""
     with open(os.devnull, "w") as nowhere:  # noqa: PTH123
         # A stream that was closed before the program started is None.
         out, err = (_Stream(stream or nowhere) for stream in (sys.stdout, sys.stderr))
@@ -132,7 +130,7 @@ def lost_output_survived() -> Iterator[None]:
 
 
 @contextmanager
-def interrupts_kept() -> Iterator[None]:
+def keeping_interrupts() -> Iterator[None]:
     """Python drops a Ctrl-C that lands in a finalizer or a native callback, and wgpu runs many of both."""
     usual = sys.unraisablehook
 

@@ -19,8 +19,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from trompe.errors import TrompeError
 from trompe.files import MAX_FILE_BYTES
-from trompe.models.report import quoted_names
 from trompe.models.search import LEVELS_TO_PROJECT
+from trompe.spelling import quoted_names
 from trompe.text import decode_text, encoding_of
 
 SUFFIX = ".zip"
@@ -185,7 +185,7 @@ def _choose(
             )
         raise NoSingleModel(f"it holds no model; trompe looks for {', '.join(suffixes)}")
 
-    def standing(name: PurePosixPath) -> tuple[bool, bool]:
+    def rank(name: PurePosixPath) -> tuple[bool, bool]:
         """A shop puts the author's upload in source/, under any name, beside its own conversion."""
         return bool(_COLLISION.search(name.stem.lower())), "source" in str(name.parent).lower().split("/")
 
@@ -193,8 +193,8 @@ def _choose(
         level = max(map(int, _LEVEL.findall(str(name).lower())), default=0)
         return level, suffixes.index(name.suffix.lower()), members[name].depth, str(name)
 
-    best = min(map(standing, models))
-    candidates = sorted((name for name in models if standing(name) == best), key=preference)
+    best = min(map(rank, models))
+    candidates = sorted((name for name in models if rank(name) == best), key=preference)
     chosen = candidates[0]
     # oak/model.obj and ash/model.obj are two models, unless they are copies of one file.
     rivals = {members[name].info.CRC for name in candidates if _is_like(name, chosen)}

@@ -126,7 +126,7 @@ def with_vertex_colors(meshes: list[Mesh], sources: Sources, *, multiply: bool) 
             texels = texture.pixels[:: len(texture.pixels) // 64 + 1, :: texture.pixels.shape[1] // 64 + 1]
             own = own * np.average(LINEAR_FROM_BYTE[texels[..., :3]], (0, 1), texels[..., 3] + 1e-6)
         has_hue = _saturation(own) > 0.1
-        # No painter would tint a coloured surface so dark, and with one channel not used at all.
+        # No artist would tint a coloured surface so dark, and with one channel not used at all.
         is_mask = (colors.max(axis=0) < 0.01).any() and (colors @ LUMINANCE).min() < 0.3
         if multiply:
             is_data = (has_hue and is_mask) or (texture is not None and colors.max() < 0.01)

@@ -22,9 +22,10 @@ from trompe.models.maps import note_bare_materials
 from trompe.models.mesh import merged
 from trompe.models.model import Model
 from trompe.models.options import Y_UP_FROM, AlphaLike, LoadOptions, NodesLike, TexturesLike, checked_options
-from trompe.models.report import ModelWarning, quoted_names
+from trompe.models.report import ModelWarning
 from trompe.models.sidecar import Sidecar, misnamed_sidecars, read_sidecar, sidecar_path
 from trompe.models.sources import ReadResult, Sources
+from trompe.spelling import quoted_names
 
 # By name, so that only the one that is needed is imported. Those that keep most of a model come first.
 READERS = {

@@ -15,8 +15,7 @@ from trompe.errors import TrompeError
 from trompe.files import PathLike
 from trompe.geometry.arrays import Floats
 from trompe.models.material import AlphaMode
-from trompe.models.report import quoted_names
-from trompe.spelling import quoted
+from trompe.spelling import quoted, quoted_names
 
 # The shortest rotation that brings each axis to +Y.
 Y_UP_FROM: dict[str, Floats] = {

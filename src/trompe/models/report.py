@@ -1,10 +1,10 @@
 """What reading a model found, left out and guessed."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+
+from trompe.spelling import quoted_names
 
 
 class ModelWarning(UserWarning):
@@ -68,10 +68,3 @@ class ModelReport:
             index, subjects = self._subjects[text]
             subjects[subject] = None
             self.notes[index] = text.replace("{}", quoted_names(subjects), 1)
-
-
-def quoted_names(names: Iterable[str], most: int = 4) -> str:
-    """'a', 'b' and 3 more."""
-    distinct = names if isinstance(names, dict) else dict.fromkeys(names)
-    more = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
-    return ", ".join(f"'{name}'" for name in islice(distinct, most)) + more

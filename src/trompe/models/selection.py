@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from trompe.errors import TrompeError
 from trompe.models.options import matches
-from trompe.models.report import ModelReport, NodeEntry, quoted_names
+from trompe.models.report import ModelReport, NodeEntry
+from trompe.spelling import quoted_names
 
 HIDDEN = "hidden"
 COARSER = "a coarser level of detail"

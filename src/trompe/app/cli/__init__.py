@@ -10,9 +10,9 @@ from trompe.app.cli.subcommands import bake, check, decal, demo, doctor, export,
 from trompe.app.terminal import (
     ExitCode,
     complain,
-    interrupts_kept,
-    lost_output_survived,
+    keeping_interrupts,
     say,
+    surviving_failed_output,
     warnings_as_lines,
 )
 from trompe.errors import TrompeError
@@ -31,10 +31,10 @@ for command in (info, bake, check, decal, view, render, export, demo, doctor):
     app.command()(command)
 
 
-@lost_output_survived()
+@surviving_failed_output()
 def main() -> None:
     try:
-        with interrupts_kept(), warnings_as_lines():
+        with keeping_interrupts(), warnings_as_lines():
             app(prog_name="trompe")
     except TrompeError as error:
         complain(error)

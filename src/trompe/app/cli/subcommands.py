@@ -278,7 +278,7 @@ def decal(
         output or model.with_name(f"{model.stem}.decals.glb"),
         preview,
         load_options=load_options,
-        writing={"into_texture": into_texture, "texture_size": texture_size, "lift": lift},
+        export_options={"into_texture": into_texture, "texture_size": texture_size, "lift": lift},
     )
 
 

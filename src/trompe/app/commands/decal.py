@@ -1,7 +1,6 @@
 """`trompe decal`: read what is asked of each decal, aim it at the model, and write them both."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from trompe.app.outputs import is_signed, require_writable
 from trompe.app.terminal import byte_size, say, warn
 from trompe.decals.decals import Decals
 from trompe.decals.export.export import GLTF_SUFFIXES, ModelFile, Outcome, can_patch, check_output
-from trompe.errors import TrompeError
+from trompe.errors import TrompeError, prefixed
 from trompe.files import read_file, refuse_to_overwrite
 from trompe.geometry.arrays import Floats
 from trompe.models.images import load_image
@@ -43,16 +42,16 @@ def put_decals(
     preview: Path | None,
     *,
     load_options: Mapping[str, Any],
-    writing: Mapping[str, Any],
+    export_options: Mapping[str, Any],
 ) -> None:
-    """load_options: the options of `load_model`. writing: those of `export_decals`."""
+    """load_options: keywords of `load_model`. export_options: those of `export_decals`."""
     inputs = [request.model, *request.images, *request.normal_maps]
     check_output(output, inputs)
     require_writable(output, inputs, replaces=is_signed)
     if preview:
         picture_format(preview)
         require_writable(preview, inputs, replaces=is_signed)
-    if writing["texture_size"] is not None and not writing["into_texture"]:
+    if export_options["texture_size"] is not None and not export_options["into_texture"]:
         raise TrompeError(
             "--texture-size is the size that --into-texture paints at; add that, or leave it out"
         )
@@ -66,13 +65,13 @@ def put_decals(
     placer, names = DecalPlacer(source.model), []
     for index, (image, placement, appearance) in enumerate(specs):
         names.append(f"decal {index + 1} ({request.images[image]})")
-        with _blaming(names[-1]):
+        with prefixed(names[-1]):
             height, width, _ = images[image].shape
             decals.add(**placer.options(placement, width / height), **appearance, image_index=image)
 
     for pixels, path in zip(decals.images, request.images, strict=True):
         source.keep_encoding(pixels, read_file(path))
-    outcome = source.add(decals, **writing)
+    outcome = source.add(decals, **export_options)
     for index in outcome.missed[:1]:
         raise TrompeError(
             f"{names[index]}: it meets no surface that faces it; "
@@ -87,7 +86,7 @@ def put_decals(
 
 
 def _open(path: Path, load_options: Mapping[str, Any]) -> ModelFile:
-    """A glTF is patched, so that all that is in it comes through, unless it is to be read in another way."""
+    """A glTF is patched, which keeps everything in it, unless options change how it is read."""
     refuse_impostor(path)
     if not load_options and can_patch(path):
         return ModelFile(path)
@@ -95,14 +94,6 @@ def _open(path: Path, load_options: Mapping[str, Any]) -> ModelFile:
         fix = "give no options that read a model" if load_options else f"move {sidecar_path(path).name} away"
         warn(f"{path}: it is written as it was read, without its nodes and animations; to keep those, {fix}")
     return ModelFile(load_model(path, **load_options))
-
-
-@contextmanager
-def _blaming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except TrompeError as error:
-        raise TrompeError(f"{name}: {error}") from error
 
 
 def _summarise(model: Path, output: Path, count: int, outcome: Outcome) -> None:

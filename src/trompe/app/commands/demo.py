@@ -2,7 +2,6 @@
 
 import pkgutil
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,7 +40,6 @@ def run_demo(name: str, viewing: Viewing, *, rain: bool) -> None:
     viewing = _checked(viewing, "rain" if rain else name)
     with progress_bar("Building the scene"):
         demo: ViewerContent = pkgutil.resolve_name(BUILDERS[name])(**({"rain": True} if rain else {}))
-    demo.spraying = name == "decals"
     _present(demo, viewing, demo.title)
 
 
@@ -83,9 +81,8 @@ def _present(demo: ViewerContent, viewing: Viewing, window_title: str) -> None:
         say("Drag to orbit, right-drag to pan, scroll to zoom, and fly with W, A, S and D. Esc closes.")
         if demo.spraying:
             say("Click to spray.")
-        run_window(
-            replace(demo, title=f"trompe: {window_title}"), viewing.size, viewing.quality, panel=viewing.panel
-        )
+        demo.title = f"trompe: {window_title}"
+        run_window(demo, viewing.size, viewing.quality, panel=viewing.panel)
         return
     with progress_bar("Drawing"):
         if demo.animate:

@@ -1,4 +1,4 @@
-"""`trompe render`: refuse what would do harm, then draw each moment and write what was asked of it."""
+"""`trompe render`: check the outputs, then draw each frame and write its picture and maps."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from trompe.app.scene_files.cameras import MAX_TIME
 from trompe.app.scene_files.load import LEAST_FPS, MOST_FPS, SceneFile, load_scene
 from trompe.app.scene_files.tables.table import LeftOutWarning
-from trompe.app.scene_files.writing.animation import ANIMATION_SUFFIXES, check_animation, write_animation
+from trompe.app.scene_files.writing.animation import check_animation, write_animation
 from trompe.app.scene_files.writing.maps import (
     MAX_PNG_ID,
     Legend,
@@ -28,6 +28,7 @@ from trompe.files import writing
 from trompe.geometry.arrays import Bytes
 from trompe.render.frame import Frame, save_picture
 from trompe.render.renderer import Renderer
+from trompe.spelling import first_few
 
 
 def render_file(
@@ -40,7 +41,7 @@ def render_file(
     duration: float | None,
     fps: float | None,
 ) -> None:
-    """Whatever is None is as the file says."""
+    """An option that is None is taken from the file."""
     time = None if time is None else number("--time", time)
     duration = None if duration is None else number("--duration", duration, 0, MAX_TIME)
     fps = None if fps is None else number("--fps", fps, LEAST_FPS, MOST_FPS)
@@ -49,10 +50,7 @@ def render_file(
     fps = fps or file.fps
     times = outputs.times(time, file.time, file.duration if duration is None else duration, fps)
     outputs.check(len(times), list(file.sources))
-    suffix = outputs.picture.suffix.lower()
-    is_film = (
-        suffix in ANIMATION_SUFFIXES and not outputs.is_numbered and (len(times) > 1 or suffix != ".webp")
-    )
+    is_film = not outputs.is_numbered and (len(times) > 1 or outputs.must_move)
     if is_film:
         check_animation(outputs.picture, file.size, len(times), fps)
     for note in file.notes:
@@ -77,7 +75,7 @@ def open_scene_file(path: Path, size: tuple[int, int] | None) -> SceneFile:
 
 
 def _clear_later_frames(outputs: Outputs, frames: int, inputs: list[Path], *, keep: bool) -> None:
-    """A longer render's last frames would pass for a part of this one. keep: this was only one moment."""
+    """Remove the extra frames of an earlier, longer render. keep: only report them."""
     with writing(outputs.picture):
         later = outputs.later_frames(frames, inputs)
     stale = [] if keep else [path for path, is_earlier in later.items() if is_earlier]
@@ -86,13 +84,9 @@ def _clear_later_frames(outputs: Outputs, frames: int, inputs: list[Path], *, ke
             path.unlink()
         del later[path]
     if stale:
-        say(f"Removed what a longer render left: {_some(stale)}.")
+        say(f"Removed what a longer render left: {first_few(stale, 1)}.")
     if later:
-        say(f"Not from this render, and left as they are: {_some(list(later))}.")
-
-
-def _some(paths: list[Path]) -> str:
-    return f"{paths[0]} and {len(paths) - 1:,} more" if len(paths) > 1 else str(paths[0])
+        say(f"Not from this render, and left as they are: {first_few(later, 1)}.")
 
 
 def _pictures(
@@ -119,7 +113,7 @@ def _pictures(
 
 
 def _write_maps(frame: Frame, index: int, outputs: Outputs, legend: Legend) -> dict[str, Any]:
-    """Returns what the legend must say of them."""
+    """Returns their entries for the legend."""
     entries: dict[str, Any] = {}
     if outputs.depth:
         farthest = float(frame.depth.max(where=np.isfinite(frame.depth), initial=0))

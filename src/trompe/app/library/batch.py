@@ -23,7 +23,7 @@ def on_this_machine(jobs: int) -> Iterator[Submit]:
     """Bakes `jobs` models at a time. Leaving stops whatever is not done."""
     pool, threads = WorkerPool(), ThreadPoolExecutor(jobs)
     try:
-        # No adapter is one error, not one for each model.
+        # A missing adapter is then reported once, and not for each model.
         pool.call(_open_device)
         yield lambda path, request, progress: threads.submit(
             pool.call, bake_model, path, request, progress=progress
@@ -63,7 +63,7 @@ def bake_all(
 
     running = {submit(task.model, request, partial(advance, at)): at for at, task in enumerate(tasks)}
     for future in as_completed(running):
-        # A future holds its whole impostor, so it is let go.
+        # A future holds its whole impostor, so it is dropped at once.
         index = running.pop(future)
         advance(index, 1, 1)
         yield _save_result(tasks[index], future, manifest)

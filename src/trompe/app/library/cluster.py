@@ -1,7 +1,7 @@
 """Baking on a Dask cluster. Its machines must see the models at the same paths as this one does.
 
-A task hands its model to a process of its own, as a local run does. So a crash is not Dask's to retry on
-worker after worker, and a worker's threads do not share a device.
+A task hands its model to a process of its own, as a local run does. So Dask does not retry a crash on
+every worker, and a worker's threads do not share a device.
 """
 
 import secrets

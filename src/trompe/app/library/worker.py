@@ -137,9 +137,9 @@ def _send(pipe: Any, message: object) -> None:
 
 
 def _serve() -> None:
-    """Until the caller goes, which breaks one pipe or the other."""
+    """Answer calls until the caller exits, which closes the pipes."""
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    # Native libraries print.
+    # What native libraries print must not mix with the answers.
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         function, arguments = pickle.load(sys.stdin.buffer)

@@ -66,7 +66,7 @@ class Document:
             self.values = parse_toml(self._text)
 
     def line_of(self, keys: KeyPath) -> int:
-        """Of the value, or else of the nearest thing that would hold it."""
+        """The value's line. For a missing value, that of the nearest table above it."""
         return self._lines.get(keys) or (self.line_of(keys[:-1]) if keys else 1)
 
     @cached_property
@@ -103,7 +103,7 @@ class Section:
 
     @property
     def title(self) -> str:
-        """As its header is written."""
+        """Its header, such as [[scatter]]."""
         name = ".".join(key for key in self.keys if isinstance(key, str))
         return f"[[{name}]]" if self.keys and isinstance(self.keys[-1], int) else name and f"[{name}]"
 
@@ -112,7 +112,7 @@ class Section:
         return self.document.line_of(self.keys)
 
     def remark(self, key: str | None, message: str) -> str:
-        """`message` after the place of `key`, or of the section if it has no such key."""
+        """`message`, after the line of `key`. Without that key, after the section's line."""
         line = self.line if key is None else self.document.line_of((*self.keys, key))
         return printable(f"{self.document.path}: line {line}{self.title and f', in {self.title}'}: {message}")
 
@@ -121,7 +121,7 @@ class Section:
 
     @contextmanager
     def blaming(self, key: str | None = None) -> Iterator[None]:
-        """Errors within get the place of `key`, or else of the first key that they mention."""
+        """An error raised within gets the line of `key`, or else of the first key that it mentions."""
         try:
             yield
         except LocatedError:
@@ -157,7 +157,7 @@ class Section:
             return check(key, self.plain(key), *limits)
 
     def plain(self, key: str, annotation: Any = Any) -> Any:
-        """Its value, if that is of the kind annotated: text, a number or lists of them, where none is."""
+        """The value, checked against `annotation`. By default it may be text, a number or lists of them."""
         value = self.values[key]
         annotated = set(get_args(annotation) or (annotation,)) - {NoneType}
         for kind, types in _KINDS.items():
@@ -177,13 +177,13 @@ class Section:
         return bool(self.plain(key, bool)) if key in self else default
 
     def arguments(self, parameters: Parameters) -> dict[str, Any]:
-        """Those that it gives. Where a file may be given, text is the name of one."""
+        """The `parameters` that the section gives. Text becomes a path where the parameter takes one."""
         given = {key: self.plain(key, parameters[key]) for key in self.values if key in parameters}
         return given | {key: self.files(key) for key in given if "PathLike" in str(parameters[key])}
 
-    def build(self, function: Callable[..., T], *without: str) -> T:
+    def build(self, function: Callable[..., T]) -> T:
         """For a section that is nothing but the arguments of `function`."""
-        parameters = parameters_of(function, *without)
+        parameters = parameters_of(function)
         self.allow(parameters)
         with self.blaming():
             return function(**self.arguments(parameters))

@@ -8,8 +8,13 @@ import numpy as np
 
 from trompe.app.scene_files.context import LoadContext, Part
 from trompe.app.scene_files.document import Section, parameters_of
-from trompe.app.scene_files.placement import PLACEMENT_KEYS, Placement, listed_positions, place
-from trompe.app.scene_files.variation import varied_arguments
+from trompe.app.scene_files.placement import (
+    PLACEMENT_KEYS,
+    Placement,
+    listed_positions,
+    place,
+    varied_arguments,
+)
 from trompe.arguments import number, require, vector
 from trompe.geometry.arrays import Floats
 from trompe.models.limits import MAX_COORDINATE

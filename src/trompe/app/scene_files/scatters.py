@@ -8,10 +8,9 @@ import numpy as np
 
 from trompe.app.scene_files.context import BAKE_OPTIONS, Asset, LoadContext, Part
 from trompe.app.scene_files.document import Section, parameters_of
-from trompe.app.scene_files.placement import PLACEMENT_KEYS, Placement, place
+from trompe.app.scene_files.placement import PLACEMENT_KEYS, Placement, place, random_for, varied_arguments
 from trompe.app.scene_files.tables.rows import IF_GARBLED
 from trompe.app.scene_files.tables.table import Table
-from trompe.app.scene_files.variation import random_for, varied_arguments
 from trompe.arguments import finite_array, number, per_item, require
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints

@@ -4,7 +4,6 @@ import asyncio
 import os
 import sys
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from importlib import import_module
@@ -101,10 +100,9 @@ def run_window(
     return viewer
 
 
-def _function(name: str, value: Any, arguments: str) -> Callable[..., Any] | None:
+def _function(name: str, value: Any, arguments: str) -> Any:
     if value is None or callable(value):
-        function: Callable[..., Any] | None = value
-        return function
+        return value
     raise TrompeError(f"{name} must be a function of {arguments}, not {type(value).__name__}")
 
 

@@ -194,7 +194,7 @@ def _mesh(part: Part, uv_sets: tuple[int, ...], sources: Sources) -> Mesh:
 
 
 def run_watched(command: list[str], seconds: float) -> CompletedProcess[bytes]:
-    """Raises TimeoutExpired once it has had the processor for `seconds`, or has not used it for as long."""
+    """Raises TimeoutExpired after `seconds` of processor time, or as long with none."""
     with Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE) as process:
         worked = idled = 0.0
         try:

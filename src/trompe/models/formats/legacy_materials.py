@@ -72,7 +72,7 @@ def with_materials(
 
 
 def collision_materials(names: list[str], sources: Sources) -> set[str]:
-    """Those that mark a hull on a node with an ordinary name. They go, unless nothing else is there."""
+    """The materials that mark collision shapes. They are left out, unless the model has no others."""
     options = sources.options
     hulls = [name for name in names if is_for_collision(name) and not options.has_own_alpha_mode(name)]
     if len(hulls) == len(names) or "*" in options.nodes:

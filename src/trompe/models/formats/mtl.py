@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from trompe.errors import TrompeError
+from trompe.errors import TrompeError, prefixed
 from trompe.models.formats.legacy_materials import (
     Color,
     LegacyMaterial,
@@ -109,14 +109,12 @@ def _entries(path: Path, sources: Sources) -> dict[str, Entry]:
     entries: dict[str, Entry] = {}
     entry: Entry = {}
     data = sources.read(path)
-    try:
+    with prefixed(path.name):
         for _, keyword, rest in keyword_lines(data):
             if keyword.lower() == "newmtl":
                 entry = entries[rest] = {}
             elif rest:
                 entry[keyword.lower()] = rest
-    except TrompeError as error:
-        raise TrompeError(f"{path.name}: {error}") from error
     return entries
 
 

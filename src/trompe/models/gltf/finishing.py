@@ -17,7 +17,7 @@ from trompe.models.material import Material
 from trompe.models.mesh import Mesh, with_material
 from trompe.models.sources import Sources
 
-# Glass mirrors about this share of the light, over both its sides and the usual angles.
+# Glass reflects about this share of the light, over both its sides and the usual angles.
 GLASS_REFLECTS = 0.1
 
 

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Bytes
+from trompe.geometry.arrays import Bytes, Floats
+from trompe.models.color import LINEAR_FROM_BYTE, LUMINANCE, to_srgb
 from trompe.models.glb import NEAREST, WRAP_CODES
 from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers, decode_data_uri, is_data_uri
 from trompe.models.gltf.schema import invalid, item
-from trompe.models.gltf.specular import with_specular_glossiness
-from trompe.models.images import OpenedImage
+from trompe.models.images import OpenedImage, resized
 from trompe.models.maps import Map, do_without, find_stated, with_third_channel
 from trompe.models.material import AlphaMode, Material, Texture, Wrap
 from trompe.models.report import TextureEntry
@@ -31,6 +31,11 @@ DECODING_THREADS = 4
 
 # The `options.SLOTS` that each of glTF's textures serves.
 SLOTS_OF = {"finish": ("roughness", "metallic")}
+
+DIELECTRIC = 0.04
+
+# Converting this many rows at once keeps the floats of an 8k texture to tens of megabytes.
+ROWS_AT_ONCE = 64
 
 
 class Glass(NamedTuple):
@@ -183,7 +188,7 @@ def _material(spec: schema.Material, document: schema.Document, pixels: dict[str
         unlit=spec.extensions.unlit is not None,
     )
     if glossy := spec.extensions.glossy:
-        material = with_specular_glossiness(
+        material = _with_specular_glossiness(
             replace(material, base_color=tuple(_unit(glossy.diffuse_factor))),
             (*_unit(glossy.specular_factor), _unit(glossy.glossiness_factor)),
             textures.get("finish"),
@@ -225,3 +230,68 @@ def _image_index(info: schema.TextureInfo, document: schema.Document) -> int:
         if source is not None:
             return source
     raise TrompeError(f"texture {info.index} has no image of a kind that trompe reads; export it with PNGs")
+
+
+def _with_specular_glossiness(
+    material: Material, factor: tuple[float, ...], texture: Texture | None
+) -> Material:
+    """The retired specular-glossiness model as metal-rough. `material` comes with the diffuse colour.
+
+    factor, texture: specular colour in RGB and glossiness in alpha. Where the two textures are mapped
+        alike, as they are in practice, each texel is converted.
+    """
+    diffuse = material.base_color_texture
+    if texture is None or (
+        diffuse and (diffuse.uv_set, diffuse.transform) != (texture.uv_set, texture.transform)
+    ):
+        specular = np.multiply(factor, _linear(texture.pixels[::8, ::8]).mean(axis=(0, 1)) if texture else 1)
+        color, metallic = _metal_rough(np.array(material.base_color[:3]), specular[:3])
+        red, green, blue = color.tolist()
+        return replace(
+            material,
+            base_color=(red, green, blue, material.base_color[3]),
+            metallic=metallic.item(),
+            roughness=1 - float(specular[3]),
+            metallic_roughness_texture=None,
+        )
+
+    diffuse_pixels = diffuse.pixels if diffuse else np.full((1, 1, 4), 255, np.uint8)
+    shape = max(diffuse_pixels.shape, texture.pixels.shape)
+    colors, specular_pixels = resized(diffuse_pixels, shape).copy(), resized(texture.pixels, shape)
+    finish = np.full(shape, 255, np.uint8)
+    for top in range(0, shape[0], ROWS_AT_ONCE):
+        rows = slice(top, top + ROWS_AT_ONCE)
+        specular = _linear(specular_pixels[rows]) * np.array(factor, np.float32)
+        tinted = LINEAR_FROM_BYTE[colors[rows, :, :3]] * np.array(material.base_color[:3], np.float32)
+        color, metallic = _metal_rough(tinted, specular[..., :3])
+        colors[rows, :, :3] = np.rint(255 * to_srgb(color))
+        finish[rows, :, 1] = np.rint(255 * (1 - specular[..., 3]))
+        finish[rows, :, 2:3] = np.rint(255 * metallic)
+    return replace(
+        material,
+        base_color=(1, 1, 1, material.base_color[3]),
+        base_color_texture=replace(diffuse or texture, pixels=colors),
+        metallic=1,
+        roughness=1,
+        metallic_roughness_texture=replace(texture, pixels=finish),
+    )
+
+
+def _linear(pixels: Bytes) -> Floats:
+    return np.dstack([LINEAR_FROM_BYTE[pixels[..., :3]], pixels[..., 3] / np.float32(255)])
+
+
+def _metal_rough(diffuse: Floats, specular: Floats) -> tuple[Floats, Floats]:
+    """Linear (..., 3) colours -> the (..., 3) base colour and (..., 1) metalness.
+
+    Metal-rough reflects diffuse = base (1 - F)(1 - m) and specular = F (1 - m) + base m, with F = 0.04.
+    Taking out the base leaves a quadratic in the metalness m, which is solved for the colours' brightness.
+    """
+    diffuse = diffuse * (1 - specular.max(axis=-1, keepdims=True)) / (1 - DIELECTRIC)
+    matte, shine = (diffuse @ LUMINANCE)[..., None], (specular @ LUMINANCE)[..., None]
+    b, c = matte + shine - 2 * DIELECTRIC, DIELECTRIC - shine
+    root = (np.sqrt(np.maximum(b * b - 4 * DIELECTRIC * c, 0)) - b) / (2 * DIELECTRIC)
+    metallic = np.where(shine > DIELECTRIC, np.clip(root, 0, 1), 0)
+    # base (1 - m) + base m, each from the equation that holds it.
+    color = diffuse + np.maximum(specular - DIELECTRIC * (1 - metallic), 0)
+    return np.clip(color, 0, 1), metallic

@@ -42,7 +42,7 @@ def build() -> ViewerContent:
 
     animate(0)
     camera = Camera((2.4, 2.4, 9.4), (0, 1.1, 0), fov=36, near=0.2, far=200)
-    return ViewerContent(scene, camera, "decals in a yard", animate=animate, start_time=7.0)
+    return ViewerContent(scene, camera, "decals in a yard", animate=animate, start_time=7.0, spraying=True)
 
 
 class Fading:

@@ -21,7 +21,7 @@ from trompe.app.scene_files.tables.rows import IF_GARBLED, RowSource, row_source
 from trompe.errors import TrompeError, printable
 from trompe.files import parsing
 from trompe.geometry.arrays import Bools, Floats, Ints
-from trompe.spelling import folded, listed, quoted, suggestion
+from trompe.spelling import first_few, folded, listed, quoted, suggestion
 
 TEXT_COLUMNS = ("species", "text")
 
@@ -70,7 +70,7 @@ class Table:
 
     def remark(self, items: Bools, message: str) -> str:
         """A line about each of some items."""
-        return printable(f"{self.path}: row {_some(self.rows[items])}: {message}")
+        return printable(f"{self.path}: row {first_few(self.rows[items], 10)}: {message}")
 
     def without(self, items: Bools) -> "Table":
         if not items.any():
@@ -138,10 +138,6 @@ def read_table(
     table = _without_strays(_without_unplaced(table))
     _check_ranges(table)
     return table
-
-
-def _some(rows: Ints) -> str:
-    return ", ".join(map(str, rows[:10])) + (f" and {len(rows) - 10:,} more" if len(rows) > 10 else "")
 
 
 def _chosen(sources: list[RowSource], worksheet: str | None) -> list[RowSource]:

@@ -1,4 +1,4 @@
-"""Which moments are drawn and which files they go to. A plan that would fail or do harm is refused."""
+"""Which moments are drawn and which files they go to. Outputs that would lose data are refused."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from trompe.render.frame import picture_format
 # An hour at 25 a second, and some.
 MAX_FRAMES = 100_000
 
-# Several, since one may be part of a name.
+# At least two, since a single # may be part of a name.
 _NUMBER = re.compile("##+")
 
 
@@ -51,11 +51,16 @@ class Outputs:
     def is_numbered(self) -> bool:
         return is_numbered(self.picture)
 
+    @property
+    def must_move(self) -> bool:
+        """A WebP may be either a still or an animation."""
+        return self.is_numbered or self.picture.suffix.lower() in (".gif", ".mp4")
+
     def times(self, time: float | None, still_time: float, duration: float, fps: float) -> list[float]:
-        """A still has one, and giving `time` asks for one. An animation stops a frame short of its end."""
-        may_move = self.is_numbered or self.picture.suffix.lower() in ANIMATION_SUFFIXES
+        """Each frame's time. `time` asks for just one. An animation ends a frame before `duration`."""
+        may_move = self.must_move or self.picture.suffix.lower() == ".webp"
         if time is not None or not may_move or not duration:
-            if time is None and may_move and (self.is_numbered or self.picture.suffix.lower() != ".webp"):
+            if time is None and self.must_move:
                 raise TrompeError(
                     f"{self.picture}: the scene has no length in time; give --duration, or a camera path"
                 )
@@ -65,7 +70,7 @@ class Outputs:
         return [frame / fps for frame in range(frames)]
 
     def check_places(self, scene: Path) -> None:
-        """What can be told before the scene is read, so that no bake is spent on a bad place."""
+        """The checks that need no scene, so that a bad output is refused before any bake."""
         for pattern, _ in self._kinds():
             require_writable(numbered(pattern, 0), [scene], replaces=Path.exists)
 
