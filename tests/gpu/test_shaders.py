@@ -2,6 +2,7 @@
 
 import pytest
 
+from trompe.gpu import shaders
 from trompe.gpu.shaders import Binding, assemble, find_bindings, flags_of, plug
 
 NESTED = """
@@ -20,6 +21,26 @@ not_a
 #endif
 always
 """
+
+
+@pytest.fixture(autouse=True)
+def own_flags(monkeypatch):
+    monkeypatch.setattr(shaders, "declared_flags", lambda: {"A", "B", "C", "OFF"})
+
+
+@pytest.mark.parametrize(
+    ("source", "flags"),
+    [
+        ("", "D"),
+        ("#const D", ""),
+        ("#if OFF\n#if A || !D\n#endif\n#endif", ""),
+        ("#if A\n#elif D\n#endif", "A"),
+    ],
+)
+def test_an_undeclared_flag_is_an_error_wherever_it_is(source, flags, tmp_path):
+    (path := tmp_path / "unknown.wgsl").write_text(source)
+    with pytest.raises(ValueError, match=r"unknown\.wgsl.* flag D"):
+        assemble(str(path), frozenset(flags))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ whether it is in a directive or comes from Python, since a misspelt flag would s
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -76,6 +76,8 @@ def plug(hook: str, path: str, order: int) -> frozenset[str]:
 
 
 def assemble(path: str, flags: frozenset[str]) -> str:
+    # Only a plug has spaces in it.
+    _require_declared((flag for flag in flags if " " not in flag), path)
     included: set[str] = set()
     plugged: list[str] = []
     lines = list(_expand(path, flags, included, plugged))
@@ -100,11 +102,18 @@ def _parse(path: str) -> list[tuple[str, str, str]]:
         is_stray = directive in ("#elif", "#else", "#endif") and depth == 0
         if is_stray or (directive.startswith("#") and not _DIRECTIVE.fullmatch(line.strip())):
             raise ValueError(f"{path}, line {number}: malformed directive: {line.strip()}")
+        if directive in ("#if", "#elif", "#const"):
+            _require_declared(re.findall(r"\w+", argument), f"{path}, line {number}")
         depth += (directive == "#if") - (directive == "#endif")
         parsed.append((directive, argument, line))
     if depth:
         raise ValueError(f"{path}: an #if has no #endif")
     return parsed
+
+
+def _require_declared(flags: Iterable[str], where: str) -> None:
+    if unknown := set(flags) - declared_flags():
+        raise ValueError(f"{where}: no flags.toml declares the flag {', '.join(sorted(unknown))}")
 
 
 def _holds(condition: str, flags: frozenset[str]) -> bool:
