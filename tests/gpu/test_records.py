@@ -1,16 +1,22 @@
 """NumPy and the shader compiler must agree on where each field lies."""
 
 import re
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
 from gpu_kernels import kernel_of
 from numpy.testing import assert_array_equal
 
+import trompe as tp
 from trompe.gpu.buffers import create_buffer, read_buffer, upload_buffer
 from trompe.gpu.recorder import Recorder
 from trompe.gpu.records import DECLARATIONS, Record, pack_unorm8, share_constants
-from trompe.impostors import scatter  # noqa: F401  (declares the package's records)
+
+# Importing the painters declares the package's records.
+for kind in (tp.Actor, tp.Scatter, tp.Billboards, tp.Labels, tp.Decals, tp.Snow):
+    resolve_name(kind.painter)
+assert "Placement" in DECLARATIONS
 
 
 @pytest.fixture(autouse=True)
