@@ -181,7 +181,8 @@ def test_a_file_of_the_model_is_not_overwritten_under_another_name(out, tmp_path
     document, binary = split_glb(writer.to_bytes(), "")
     document = json.loads(document) | {"images": [{"uri": "bark.png"}]}
     document["buffers"][0]["uri"] = "shape.bin"
-    document["buffers"] += [{"uri": uri, "byteLength": 4} for uri in ("unused%20data.bin", "missing.bin")]
+    unused = "missing.bin", "https:///no-host.bin", "unused%20data.bin"
+    document["buffers"] += [{"uri": uri, "byteLength": 4} for uri in unused]
     (tmp_path / "unused data.bin").write_bytes(b"data")
     (tmp_path / "model.gltf").write_text(json.dumps(document))
     (tmp_path / "shape.bin").write_bytes(binary)

@@ -5,6 +5,7 @@ they are stored change.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -126,13 +127,14 @@ class Patch(GlbWriter):
 
 def buffer_files(path: Path) -> list[Path]:
     """The buffer files that a glTF names, whether or not anything in it reads them."""
-    sources = Sources(path)
-    try:
+    sources, found = Sources(path), list[Path | None]()
+    # A model's file may have gone since it was loaded, and an unused buffer may name a URL.
+    with suppress(TrompeError):
         buffers = Buffers(schema.parse(split_gltf(read_file(path), path)[0]), b"", sources)
-    except TrompeError:
-        return []  # A model's file may have gone since it was loaded.
-    uris = (each.uri for each in buffers.document.buffers if each.uri and not is_data_uri(each.uri))
-    return [found for uri in uris if (found := sources.find(buffers.file_name(uri)))]
+        for uri in (each.uri for each in buffers.document.buffers if each.uri and not is_data_uri(each.uri)):
+            with suppress(TrompeError):
+                found.append(sources.find(buffers.file_name(uri)))
+    return [file for file in found if file]
 
 
 def _image_of(texture: Json) -> int | None:
