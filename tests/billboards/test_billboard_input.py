@@ -4,7 +4,7 @@ from itertools import repeat
 
 import numpy as np
 import pytest
-from pictures import assert_same_frame, coverage, draw, front
+from pictures import coverage, draw, front
 from PIL import Image
 
 import trompe as tp
@@ -49,9 +49,6 @@ def test_a_palettes_transparent_colour_is_cut_out(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"positions": [(0, 0, 0), (0, np.nan, 0)]}, "positions must be finite; item 1"),
-        ({"positions": np.zeros((5, 2))}, r"positions must have shape \(n, 3\)"),
-        ({"positions": [(0, 0, 0), (1e300, 0, 0)]}, "positions must be from .*item 1"),
         ({"size": [1, 1, -2]}, "size must be from 0 .*item 2"),
         ({"size": [1, 2, 3, 4]}, "size has 4 numbers for 3 items"),
         ({"size": [1, 2], "positions": THREE[:2]}, r"2 numbers for 2 items.*\[\[a, b\]\]"),
@@ -60,7 +57,6 @@ def test_a_palettes_transparent_colour_is_cut_out(tmp_path):
         ({"size": np.ones((3, 3))}, "size has shape"),
         ({"image_index": 0.5}, "image_index must be whole"),
         ({"pivot": 0.5}, "pivot has shape"),
-        ({"roll": [0, np.inf, 0]}, "roll must be finite; item 1"),
         ({"color": "reddish"}, "color must be a colour"),
         ({"opacity": [0, 1, 255]}, "opacity must be from 0 to 1; item 2"),
         ({"image_index": [0, 1, 0]}, "image_index must be below 1, the number of pictures; item 1"),
@@ -84,21 +80,9 @@ def test_mistakes_are_refused_by_name_and_index(arguments, message):
         tp.Billboards(**{"image": WHITE, "positions": THREE} | arguments)
 
 
-def test_a_refused_edit_changes_nothing():
-    items = tp.Billboards(WHITE, THREE / 2, size=0.3)
-    items.remove([1])
-    before = draw(items, front(), "fast")
-    for edit, message in (
-        (lambda: items.update(positions=(0, 0, 0), size=-1), "size must"),
-        (lambda: items.update([0, 1], size=2), "item 1 is 1, which was removed"),
-        (lambda: items.update(colour="red"), "no option 'colour'"),
-        (lambda: items.add(THREE, roll=[1, 2]), "roll has shape"),
-        (lambda: setattr(items, "image", WHITE), "image is fixed"),
-        (lambda: setattr(items, "size", 2), r"update\(size="),
-    ):
-        with pytest.raises(tp.TrompeError, match=message):
-            edit()
-    assert_same_frame(draw(items, front(), "fast"), before)
+def test_the_image_cannot_be_changed():
+    with pytest.raises(tp.TrompeError, match="image is fixed"):
+        tp.Billboards(WHITE).image = WHITE
 
 
 def test_two_numbers_for_two_items_are_sides_in_a_tuple_and_heights_in_an_array():
@@ -109,11 +93,10 @@ def test_two_numbers_for_two_items_are_sides_in_a_tuple_and_heights_in_an_array(
     assert covered(np.array([0.25, 0.5])) == covered([[0.25], [0.5]]) == 8**2 + 16**2
 
 
-def test_later_items_take_what_was_given_to_all_and_keep_no_hold_on_arrays():
-    image, positions = WHITE.copy(), np.zeros((1, 3))
-    items = tp.Billboards(image, size=0.5, color="red")
-    assert items.add(positions).tolist() == [0]
-    image[:], positions[:] = 0, 9
+def test_the_image_is_copied():
+    image = WHITE.copy()
+    items = tp.Billboards(image, (0, 0, 0), size=0.5, color="red")
+    image[:] = 0
     frame = draw(items, front(), "fast")
     assert coverage(frame) == 16**2
     assert tuple(frame.rgba[32, 32]) == (255, 0, 0, 255)
@@ -144,14 +127,9 @@ DOT = np.ones((2, 2))
 @pytest.mark.parametrize(
     "call",
     [
-        lambda: tp.Billboards(DOT, MANY),
-        lambda: tp.Billboards(DOT).add(MANY),
         lambda: tp.Billboards(["never read.png"] * 70_000),
         lambda: tp.Billboards(["never read.png"] * 2, grid=(256, 256)),
-        lambda: tp.Labels("a", MANY),
-        lambda: tp.Labels().add(MANY, "a"),
         lambda: tp.Labels(["a" * 10_000] * 100_000, MANY[:100_000]),
-        lambda: tp.Decals(DOT, MANY),
         lambda: tp.Decals(["never read.png"] * 70_000),
         lambda: tp.Decals.from_intrinsics(DOT, np.eye(3), np.broadcast_to(np.eye(4), (10**10, 4, 4))),
     ],

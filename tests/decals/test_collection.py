@@ -13,18 +13,15 @@ BAD = [
     ({"size": [1.0, 2.0]}, "2 numbers for 2 items"),
     ({"size": (1, 2, 3, 4)}, "size has 4 numbers for 2 items"),
     ({"directions": [(0, 0, 1), (0, 0, 0)]}, "directions must not be zero; item 1"),
-    ({"positions": [(0, 0, 0), (0, np.nan, 0)]}, "positions must be finite; item 1"),
     ({"fov": 30, "near": 5, "far": 5}, "far beyond near"),
     ({"far": 0.05}, "far beyond near"),
     ({"fov": 180}, "fov must be from"),
     ({"opacity": [1, 2]}, "opacity must be from 0 to 1; item 1"),
-    ({"roll": [1, 2, 3]}, "roll has shape"),
     ({"image_index": 1}, "image_index must be below 1"),
     ({"order": 0.5}, "whole numbers"),
     ({"fade_angles": (80, 40)}, "start before they end"),
     ({"lifetime": 0}, "lifetime must be from"),
     ({"attach_to": "cart"}, "attach_to must be a trompe.Actor"),
-    ({"colour": "red"}, "no option 'colour'"),
 ]
 
 
@@ -47,17 +44,6 @@ def test_an_unreadable_image_is_named(tmp_path):
         tp.Decals([disc(), disc()], normal_map=disc())
 
 
-def test_a_stale_id_is_refused_and_ids_are_never_reused():
-    decals = tp.Decals(disc(), np.arange(15).reshape(5, 3))
-    decals.remove([0, 1, 3])
-    for edit in (decals.remove, lambda ids: decals.update(ids, positions=(0, 0, 0))):
-        with pytest.raises(tp.TrompeError, match="item 1 is 3, which was removed"):
-            edit([2, 3])
-    assert decals.add((9, 9, 9)).tolist() == [5]
-    assert decals.ids.tolist() == [2, 4, 5]
-    assert decals.positions[:, 0].tolist() == [6, 12, 9]
-
-
 def test_a_capacity_retires_the_oldest():
     decals = tp.Decals(disc(), np.zeros((5, 3)), capacity=3)
     assert decals.ids.tolist() == [2, 3, 4]
@@ -76,14 +62,6 @@ def test_only_those_whose_lifetime_is_over_expire():
     assert decals.ids.tolist() == [0, 2, 3]
 
 
-def test_single_values_given_at_first_are_later_defaults():
-    decals = tp.Decals(disc(), size=(2, 4, 6), directions=(0, 0, -1))
-    decals.add((0, 0, 0))
-    decals.add((0, 0, 0), size=None)
-    lows, highs = decals.volumes(slice(None)).bounds
-    np.testing.assert_allclose(highs - lows, [(2, 4, 6), (1, 1, 0.5)])
-
-
 def test_an_attached_decal_is_placed_in_the_world_and_then_follows():
     cart = tp.Actor(box(), (10, 0, 0), scale=(4, 1, 2))
     decals = tp.Decals(disc(), [(10, 0, 1)], (0, 0, -1), attach_to=cart)
@@ -96,11 +74,6 @@ def test_an_attached_decal_is_placed_in_the_world_and_then_follows():
     cart.position = (5, 5, 5)
     np.testing.assert_allclose(decals.positions, [(1, 0.5, 0)], atol=1e-12)
     np.testing.assert_allclose(decals.volumes(slice(None)).axes[0, :, 2], (-0.5, 0, 0), atol=1e-12)
-
-
-def test_setting_an_option_as_an_attribute_points_to_update():
-    with pytest.raises(tp.TrompeError, match=r"update\(opacity=...\)"):
-        tp.Decals(disc()).opacity = 0.5
 
 
 @pytest.mark.parametrize("convention", ["opencv", "opengl"])

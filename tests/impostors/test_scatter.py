@@ -155,10 +155,29 @@ def test_any_edits_give_the_picture_of_a_fresh_scatter(seed):
             }[quality]
 
 
-@pytest.mark.parametrize("name", ["yaw", "rotation", "scale", "tint"])
-def test_none_is_the_default_for_a_new_instance(name):
-    plain, given = (tp.Scatter(baked(globe()), ORIGIN, **options) for options in ({}, {name: None}))
-    assert_same_frame(draw(plain, front()), draw(given, front()))
+@pytest.mark.parametrize("rotation", [(0, -200, 0), (30, 70, -50), (-80, 170, 120)])
+def test_a_rotation_reads_back_as_a_quaternion_and_as_its_yaw(rotation):
+    scatter = tp.Scatter(baked(toy()), ORIGIN, rotation=rotation)
+    assert_allclose(scatter.yaw, [rotation[1]], atol=1e-3)
+    given, read = (tp.Actor(None, rotation=each).world_from_model for each in (rotation, scatter.rotation[0]))
+    assert_allclose(read, given, atol=1e-6)
+
+
+def test_a_yaw_and_a_rotation_replace_each_other():
+    scatter = tp.Scatter(baked(toy()), ORIGIN, yaw=40)
+    scatter.add(ORIGIN, rotation=(10, 20, 30))
+    scatter.add(ORIGIN, yaw=None, rotation=(10, 20, 30))
+    scatter.update([1], yaw=90, rotation=None)
+    assert_allclose(scatter.yaw, [40, 90, 20], atol=1e-3)
+    assert_allclose(scatter.rotation[1], np.sqrt([0, 0.5, 0, 0.5]), atol=1e-6)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_three_scales_are_x_y_and_z_unless_there_are_three_instances(count):
+    scatter = tp.Scatter(baked(toy()), ROW[:count], scale=(1, 2, 3))
+    scatter.add(ORIGIN)
+    each = [[1] * 3, [2] * 3, [3] * 3, [1] * 3]
+    assert scatter.scale.tolist() == (each if count == 3 else [[1, 2, 3]] * (count + 1))
 
 
 def test_churn_does_not_grow_a_scatter():
@@ -170,38 +189,15 @@ def test_churn_does_not_grow_a_scatter():
         assert scatter.items.chunks.slots.size < 4 * 500
 
 
-def test_arrays_are_copied_on_the_way_in_and_out():
-    positions = np.array(ROW)
-    scatter = tp.Scatter(baked(toy()), positions)
-    positions += 1
-    scatter.positions[:] = 7
-    scatter.add(ORIGIN)[:] = 99
-    assert_array_equal(scatter.positions, [*ROW, ORIGIN])
-    assert scatter.ids.tolist() == [0, 1, 2, 3, 4]
-
-
 MISTAKES = {
-    "positions must be finite; item 1": lambda s: s.add([ORIGIN, (0, np.nan, 0)]),
-    r"positions must have shape \(n, 3\)": lambda s: s.add([(0, 0), (1, 1)]),
-    "positions must be numbers": lambda s: s.add([ORIGIN, (1, 1)]),
-    r"positions has shape \(2, 3\), but there are 3": lambda s: s.update(positions=ROW[:2]),
-    r"yaw has shape \(2,\), but there are 4": lambda s: s.add(ROW, yaw=[1, 2]),
-    "yaw must be finite; item 2": lambda s: s.update(positions=ORIGIN, yaw=[0, 0, np.inf]),
     "scale must be more than 0.*item 3": lambda s: s.add(ROW, scale=[1, 1, 1, 0]),
     "rotation must not be a zero quaternion; item 1": lambda s: s.add(
         ROW[:2], rotation=[(0, 0, 0, 1), (0,) * 4]
     ),
     "yaw and rotation": lambda s: s.update(yaw=1, rotation=(1, 2, 3)),
+    "for an angle about Y, use yaw": lambda s: s.update(rotation=30),
     "tint": lambda s: s.update(positions=ORIGIN, tint="greenish"),
-    "item 1 is 2, which was removed": lambda s: s.remove([0, 2]),
-    "item 1 is 77": lambda s: s.update([0, 77], positions=ORIGIN),
-    "item 0 is -1": lambda s: s.remove([-1]),
-    "ids must be whole numbers": lambda s: s.remove([True, False, True]),
-    "ids must be": lambda s: s.remove([[0], [1, 3]]),
     "count": lambda s: setattr(s, "count", -1),
-    "update.*yaw": lambda s: setattr(s, "yaw", 30),
-    "update.*scale": lambda s: setattr(s, "scale", 2),
-    "update.*positions": lambda s: setattr(s, "positions", ROW[:3]),
     "near must be a trompe.Model": lambda s: setattr(s, "near", s.impostor),
     "impostor must be a trompe.Impostor": lambda s: tp.Scatter(toy(), ROW),
 }

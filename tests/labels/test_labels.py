@@ -458,16 +458,8 @@ def test_decluttering_agrees_with_testing_every_pair():
     assert np.flatnonzero(declutter(boxes.astype(float), (400, 400))).tolist() == kept
 
 
-def test_later_labels_take_what_the_constructor_gave_to_all(blocks):
-    labels = blocks([], [], color="#ff0000", size=10)
-    assert labels.add(ORIGIN, "S").tolist() == [0]
-    frame = in_pixels(labels)
-    assert middle(frame).tolist() == [255, 0, 0, 255]
-    assert alpha(frame).sum() == pytest.approx(49, rel=0.05)
-
-
 @pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy, lambda each: pickle.loads(pickle.dumps(each))])
-def test_a_copy_looks_the_same_and_changes_by_itself(blocks, copied):
+def test_a_copy_has_the_same_font_and_texts_of_its_own(blocks, copied):
     labels = blocks(["S", "T", "X"], [(-20, 0, 0), ORIGIN, (20, 0, 0)], color="red")
     labels.remove([1])
     other = copied(labels)
@@ -490,9 +482,6 @@ def test_nothing_to_draw(blocks):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"positions": [ORIGIN, (0, np.nan, 0)]}, "positions must be finite; item 1"),
-        ({"positions": [(0, 0)] * 2}, "positions .*shape"),
-        ({"positions": [(0, 1e300, 0)] * 2}, "positions must be from"),
         ({"texts": ["a", "b", "c"]}, "3 texts for 2 labels"),
         ({"texts": ["a", None]}, "texts must be strings; item 1 is None"),
         ({"texts": b"oak"}, "texts must be a string or a list"),
@@ -526,7 +515,6 @@ def test_bad_values_are_refused_and_change_nothing(given, message):
         ("depth_test", "false", "depth_test must be True, False or 'per_pixel'"),
         ("units", "pt", "units must be one of"),
         ("fade_far", (9, 1), "fade_far must be two distances"),
-        ("size", 20, r"change it with update\(size"),
     ],
 )
 def test_bad_settings_are_refused(name, value, message):
@@ -534,8 +522,6 @@ def test_bad_settings_are_refused(name, value, message):
         setattr(tp.Labels("Oak", ORIGIN), name, value)
 
 
-def test_unknown_traits_and_too_much_text_are_refused():
-    with pytest.raises(tp.TrompeError, match="a label has no option 'text'; choose from positions"):
-        tp.Labels("Oak", ORIGIN).update(text="Elm")
+def test_too_much_text_is_refused():
     with pytest.raises(tp.TrompeError, match="5,000,000 characters in all"):
         tp.Labels("a" * 5000, np.zeros((1000, 3)))

@@ -13,8 +13,7 @@ from trompe.decals.cutting.cut import cut, showing
 from trompe.decals.cutting.subdivision import subdivided
 from trompe.decals.decals import Decals
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.batching import take_rows
+from trompe.geometry.arrays import Floats, Ints, take_rows
 from trompe.geometry.transforms import normalize
 from trompe.models.color import to_srgb
 from trompe.models.model import Model

@@ -15,7 +15,7 @@ from trompe.geometry.grouping import compact_groups
 FAN = 8
 # Test this many pairs at a time, to stay in the cache.
 PAIRS_AT_ONCE = 4096
-# Rebuild when refitting has left the leaves this many times their fresh size.
+# Rebuild when refitting has left the leaves this many times the size that they were built with.
 MAX_LOOSENESS = 2.0
 
 # Given m queries' indices, and the lows and highs of a node's children for each as (3, FAN, m), which it may
@@ -26,16 +26,16 @@ NodeTest = Callable[[Ints, Floats, Floats], Bools]
 class _Level(NamedTuple):
     """children: (nodes, FAN), indices in the level below, or -1.
     boxes: (nodes, 6, FAN), the children's lows and negated highs, so that one `min` joins boxes.
-    seats: for each index below, its place in `children.ravel()`.
+    slots: for each index below, its position in `children.ravel()`.
     """
 
     children: Ints
     boxes: Floats
-    seats: Ints
+    slots: Ints
 
 
 class Bvh:
-    """Over upright boxes, given by (n, 3) lows and highs. One whose lows are infinite is never found."""
+    """Over AABBs, given by (n, 3) lows and highs. One whose lows are infinite is never found."""
 
     def __init__(self, lows: Floats, highs: Floats) -> None:
         self._build(np.hstack([lows, -highs], dtype=np.float64))
@@ -46,7 +46,7 @@ class Bvh:
         return cls(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c))
 
     def __len__(self) -> int:
-        return len(self._levels[0].seats)
+        return len(self._levels[0].slots)
 
     def refit(self, items: Ints, lows: Floats, highs: Floats) -> None:
         """Move some boxes. Items past the end are added."""
@@ -57,14 +57,14 @@ class Bvh:
             self._build(everything)
             return
         for level in self._levels:
-            nodes, places = np.divmod(level.seats[items], FAN)
+            nodes, children = np.divmod(level.slots[items], FAN)
             items = np.unique(nodes)
             before = level.boxes[items].min(axis=2)
-            level.boxes[nodes, :, places] = boxes
+            level.boxes[nodes, :, children] = boxes
             boxes = level.boxes[items].min(axis=2)
             if level is self._levels[0]:
                 self._size += _total_size(boxes) - _total_size(before)
-        if self._size > MAX_LOOSENESS * self._fresh_size:
+        if self._size > MAX_LOOSENESS * self._built_size:
             self._build(self._leaves())
 
     def overlaps(self, lows: Floats, highs: Floats) -> tuple[Ints, Ints]:
@@ -97,25 +97,25 @@ class Bvh:
                 some = slice(start, start + PAIRS_AT_ONCE)
                 boxes = level.boxes.take(nodes[some], axis=0)
                 passed.append(np.flatnonzero(test(queries[some], boxes)) + start * FAN)
-            seats = np.concatenate(passed)
-            queries, nodes = queries[seats // FAN], level.children.take(nodes, axis=0).take(seats)
+            slots = np.concatenate(passed)
+            queries, nodes = queries[slots // FAN], level.children.take(nodes, axis=0).take(slots)
         return queries, nodes
 
     def _leaves(self) -> Floats:
-        nodes, places = np.divmod(self._levels[0].seats, FAN)
-        return self._levels[0].boxes[nodes, :, places]
+        nodes, children = np.divmod(self._levels[0].slots, FAN)
+        return self._levels[0].boxes[nodes, :, children]
 
     def _build(self, boxes: Floats) -> None:
         self._levels: list[_Level] = []
         while not self._levels or len(boxes) > 1:
             children = _grouped(boxes)
-            seats = np.zeros(len(boxes) + 1, np.int64)
-            seats[children.ravel()] = np.arange(children.size)
-            by_place = np.vstack([boxes, np.full(6, np.inf)]).take(children.T, axis=0)
-            self._levels.append(_Level(children, np.moveaxis(by_place, 0, -1).copy(), seats[:-1]))
-            boxes = np.minimum.reduce(by_place)
+            slots = np.zeros(len(boxes) + 1, np.int64)
+            slots[children.ravel()] = np.arange(children.size)
+            by_child = np.vstack([boxes, np.full(6, np.inf)]).take(children.T, axis=0)
+            self._levels.append(_Level(children, np.moveaxis(by_child, 0, -1).copy(), slots[:-1]))
+            boxes = np.minimum.reduce(by_child)
             if len(self._levels) == 1:
-                self._size = self._fresh_size = _total_size(boxes)
+                self._size = self._built_size = _total_size(boxes)
 
 
 def _grouped(boxes: Floats) -> Ints:

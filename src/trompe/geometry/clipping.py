@@ -5,19 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.batching import take_rows
-from trompe.geometry.runs import starts_of, unroll
+from trompe.geometry.arrays import Floats, Ints, starts_of, take_rows, unroll
 
 # Enough to bring a triangle down to a millionth of its width.
 MAX_HALVINGS = 40
 
 
 class Polygons(NamedTuple):
-    """points: (n, k), the corners of each polygon in turn. Every column varies linearly across a polygon.
-        They are quickest when stored by column, as `batching` explains.
+    """points: (n, k), the corners, polygon after polygon. Every column varies linearly across a polygon.
+        They are quickest when stored by column, as arrays.py explains.
     sizes: (m,), how many corners each has.
-    labels: (m,), a number that each hands on to what is cut from it.
+    labels: (m,), a number for each, which the pieces that are cut from it keep.
     """
 
     points: Floats
@@ -74,12 +72,12 @@ class Polygons(NamedTuple):
             is_kept = is_above | (is_on & np.repeat(np.logical_or.reduceat(is_above, starts), self.sizes))
             crosses &= ~(is_on | is_on[following])
         # Each corner gives itself if it is kept, then the point where the next edge crosses, if it does.
-        gifts = is_kept.view(np.int8) + crosses.view(np.int8)
-        ends, edges = np.cumsum(gifts), np.flatnonzero(crosses)
+        outputs = is_kept.view(np.int8) + crosses.view(np.int8)
+        ends, edges = np.cumsum(outputs), np.flatnonzero(crosses)
         nexts = following[edges]
         here, there = take_rows(self.points, edges), take_rows(self.points, nexts)
         shares = heights[edges] / (heights[edges] - heights[nexts])
-        points, places = take_rows(self.points, np.repeat(np.arange(len(gifts)), gifts)), ends[edges] - 1
+        points, places = take_rows(self.points, np.repeat(np.arange(len(outputs)), outputs)), ends[edges] - 1
         for column, crossings in zip(points.T, (here + shares[:, None] * (there - here)).T, strict=True):
             column[places] = crossings
         sizes = np.diff(ends[starts + self.sizes - 1], prepend=0)
@@ -90,10 +88,10 @@ class Polygons(NamedTuple):
         heights = heights + np.repeat(~np.logical_or.reduceat(heights != 0, self.starts), self.sizes)
         return Polygons.joined([self.cut(heights), self.cut(-heights)])
 
-    def bisected(self, urgency: Callable[[Floats, Ints], Floats], most: float = np.inf) -> "Polygons":
-        """As triangles, each halved across its most urgent edge until none has one, or there are `most`.
+    def bisected(self, priority: Callable[[Floats, Ints], Floats], most: float = np.inf) -> "Polygons":
+        """Triangles, each halved across its edge of highest priority, until none has any or there are `most`.
 
-        urgency: given (t, 3, k) corners and their labels, a number for the edge that starts at each corner,
+        priority: given (t, 3, k) corners and their labels, a number for the edge that starts at each corner,
             which is 0 to leave it. If that depends on the edge alone, no cracks open.
         """
         fans, polygons = self.fans()
@@ -101,9 +99,9 @@ class Polygons(NamedTuple):
         if not len(labels):
             return self
         done: list[Polygons] = []
-        count, edges = len(labels), urgency(corners, labels)
+        count, edges = len(labels), priority(corners, labels)
         while edges.any() and len(done) < MAX_HALVINGS and count < most:
-            # The most urgent go first, so that stopping early leaves even triangles.
+            # The highest priorities go first, so that stopping early leaves even triangles.
             needs = np.maximum.reduce(edges.T)
             now = needs > (needs.max() / 2 if most < np.inf else 0)
             later, is_done = (needs > 0) & ~now, needs == 0
@@ -111,7 +109,7 @@ class Polygons(NamedTuple):
             a, b, c = corners[np.flatnonzero(now), (edges[now].argmax(axis=1) + np.arange(3)[:, None]) % 3]
             middles, halved = (a + b) / 2, np.tile(labels[now], 2)
             halves = np.concatenate([np.stack([a, middles, c], axis=1), np.stack([middles, b, c], axis=1)])
-            edges = np.concatenate([edges[later], urgency(halves, halved)])
+            edges = np.concatenate([edges[later], priority(halves, halved)])
             corners, labels = np.concatenate([corners[later], halves]), np.append(labels[later], halved)
             count += len(middles)
         return Polygons.joined([*done, Polygons.of_triangles(corners, labels)])

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.runs import starts_of, unroll
+from trompe.geometry.arrays import Floats, Ints, starts_of, unroll
 
 # To bound memory, and stay near the cache.
 AT_ONCE = 1 << 17

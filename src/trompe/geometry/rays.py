@@ -26,15 +26,15 @@ def through_boxes(rays: Rays, bvh: Bvh) -> tuple[Ints, Ints]:
     """Every (ray, item) where the ray meets the item's box, by rising ray."""
     origins, directions = np.ascontiguousarray(rays.origins.T), np.ascontiguousarray(rays.directions.T)
     slack = TOLERANCE * (1 + np.abs(origins))
-    paces = 1 / np.where(np.abs(directions) < 1e-100, 1e-100, directions)
-    columns = np.array([origins + slack, origins - slack, paces])
+    inverses = 1 / np.where(np.abs(directions) < 1e-100, 1e-100, directions)
+    columns = np.array([origins + slack, origins - slack, inverses])
 
     def meet(which: Ints, lows: Floats, highs: Floats) -> Bools:
-        after, before, pace = columns.take(which, axis=2)[:, :, None]
+        after, before, inverse = columns.take(which, axis=2)[:, :, None]
         lows -= after
-        lows *= pace
+        lows *= inverse
         highs -= before
-        highs *= pace
+        highs *= inverse
         enters = np.minimum(lows, highs).max(axis=0, initial=0)
         leaves = np.maximum(lows, highs, out=highs).min(axis=0)
         return np.asarray((enters <= leaves) & (enters <= rays.limits[which]))

@@ -2,9 +2,9 @@
 
 This is dart throwing, or random sequential adsorption: a dart stays if no earlier one is too near.
 
-1. Crowded places turn more darts away, so they are thrown more. How many more follows from the share of
+1. Crowded places reject more darts, so more are thrown there. How many more follows from the share of
    the plane that is still free at each density, for which there is a close polynomial fit.
-2. Darts fly in rounds, each thin enough that a dart meets only a few others of its own round.
+2. Darts are thrown in rounds, each small enough that a dart meets only a few others of its own round.
 3. Neighbours are found by sorting along strips. There is no grid, so memory does not depend on the area.
 4. The points are shuffled, and the few that are over the count are dropped.
 
@@ -26,7 +26,7 @@ Points = NDArray[np.complex128]
 # Crowding is density x spacing². Random discs jam when they cover 54.7% of the plane.
 JAMMED_CROWDING = 0.547 * 4 / math.pi
 
-# A point costs 60 darts here, and ever more on the way to a jam.
+# A point costs 60 darts here, and many more closer to a jam.
 MAX_CROWDING = 0.65
 
 # About 10 GiB while they are made.
@@ -93,7 +93,7 @@ def scatter_points(
         if allowed is not None:
             darts = darts[allowed(darts.real, darts.imag)]
         if spacing > 0:
-            darts = placed.admit(darts, rng)
+            darts = placed.add(darts, rng)
         found.append(darts)
         if done >= rounds and sum(map(len, found)) >= count:
             points = np.concatenate(found)[rng.permutation(sum(map(len, found)))[:count]]
@@ -157,8 +157,8 @@ class _Dartboard:
         darts = rng.random((count, 2))
         if len(self.running_total) > 1:
             # Sorted, so that the search walks through a large map once.
-            tickets = np.sort(rng.random(count)) * self.running_total[-1]
-            row, column = np.divmod(self.running_total.searchsorted(tickets, "right"), self.shape[1])
+            samples = np.sort(rng.random(count)) * self.running_total[-1]
+            row, column = np.divmod(self.running_total.searchsorted(samples, "right"), self.shape[1])
             darts[:, 0] += column
             darts[:, 1] += row
         for axis, (low, high) in enumerate(self.bounds.T):
@@ -176,18 +176,18 @@ class _Strips:
     def __init__(self, bounds: Floats, spacing: float, points: Points) -> None:
         self._bounds, self._spacing = bounds, spacing
         width, depth = (bounds[1] - bounds[0]).tolist()
-        # With at most 2**20 strips, keys are rounded by far less than the margin in `_reach`.
+        # With at most 2**20 strips, keys are rounded by far less than the margin in `_radius`.
         self._strip_width = max(spacing * (1 + 1e-9), depth / 2**20)
         self._strip_length = width + 2 * spacing
-        self._reach = spacing + self._strip_length * 1e-8
+        self._radius = spacing + self._strip_length * 1e-8
         self._keys, self._points = self._sorted(points)
 
-    def admit(self, darts: Points, rng: np.random.Generator) -> Points:
+    def add(self, darts: Points, rng: np.random.Generator) -> Points:
         """Add and return the darts that find room, as if they had come one by one in random order."""
         keys, darts = self._sorted(darts)
-        rivals = _Strips(self._bounds, self._spacing, darts[self._has_room(keys, darts)])
-        stays = _first_come(rivals._close_pairs(), rng.permutation(len(rivals._keys)))
-        keys, darts = rivals._keys[stays], rivals._points[stays]
+        candidates = _Strips(self._bounds, self._spacing, darts[self._has_room(keys, darts)])
+        stays = _accepted(candidates._close_pairs(), rng.permutation(len(candidates._keys)))
+        keys, darts = candidates._keys[stays], candidates._points[stays]
         slots = self._keys.searchsorted(keys)
         self._keys, self._points = np.insert(self._keys, slots, keys), np.insert(self._points, slots, darts)
         return darts
@@ -221,10 +221,10 @@ class _Strips:
         """Indices into `points`, and of their neighbours in the runs centred on the sorted `keys`."""
         if len(keys) == 0:
             return
-        first, last = self._keys.searchsorted([keys[0] - self._reach, keys[-1] + self._reach])
+        first, last = self._keys.searchsorted([keys[0] - self._radius, keys[-1] + self._radius])
         nearby = np.append(self._keys[first:last], np.inf)
-        asking, cursor = np.arange(len(keys)), nearby.searchsorted(keys - self._reach)
-        ends = keys + self._reach
+        asking, cursor = np.arange(len(keys)), nearby.searchsorted(keys - self._radius)
+        ends = keys + self._radius
         while len(in_run := np.flatnonzero(nearby[cursor] < ends[asking])):
             asking, cursor = asking[in_run], cursor[in_run]
             gaps = self._points[first + cursor] - points[asking]
@@ -234,14 +234,14 @@ class _Strips:
             cursor += 1
 
 
-def _first_come(pairs: Ints, arrival: Ints) -> Bools:
-    """Who stays, if each leaves on finding that one it is paired with came earlier and stayed."""
+def _accepted(pairs: Ints, arrival: Ints) -> Bools:
+    """Which darts stay. One is rejected if it is paired with a dart that came earlier and stayed."""
     earlier, later = np.where(arrival[pairs[0]] < arrival[pairs[1]], pairs, pairs[::-1])
     stays = np.ones(len(arrival), bool)
     while len(earlier):
-        in_doubt = np.zeros(len(arrival), bool)
-        in_doubt[later] = True
-        stays[later[~in_doubt[earlier]]] = False
+        undecided = np.zeros(len(arrival), bool)
+        undecided[later] = True
+        stays[later[~undecided[earlier]]] = False
         unsettled = stays[earlier] & stays[later]
         earlier, later = earlier[unsettled], later[unsettled]
     return stays

@@ -1,6 +1,6 @@
 """Whether boxes touch a unit box or frustum, by separating axes (Gottschalk, Lin and Manocha, 1996).
 
-Two convex solids are apart exactly if their shadows are apart on a face normal of either, or on the cross
+Two convex solids are apart exactly if their projections are apart on a face normal of either, or on the cross
 product of an edge of each: 15 axes for two boxes, and 26 for a box and a frustum. Callers first carry the box
 into the other solid's own space, which may shear it; the test holds for any parallelepiped, flat ones too.
 """
@@ -12,11 +12,10 @@ from typing import Any
 import numpy as np
 
 from trompe.geometry.arrays import Bools, Floats
+from trompe.geometry.transforms import cross
 
 # An axis from nearly parallel edges is all rounding, and must not separate what touches.
 TOLERANCE = 1e-9
-
-Vector = tuple[Any, Any, Any]
 
 _X, _Y, _Z = (1, 0, 0), (0, 1, 0), (0, 0, 1)
 _FRUSTUM_FACES = [_Z, (1, 0, -1), (1, 0, 1), (0, 1, -1), (0, 1, 1)]
@@ -46,23 +45,19 @@ def _touch(
     for axis in _axes(faces, edges, own_edges):
         width = np.abs(axis[0]) + np.abs(axis[1])
         middle = _dot(axis, centre)
-        reach = sum(np.abs(_dot(axis, edge)) for edge in own_edges) + slack * (width + np.abs(axis[2]))
-        at_start, start_reach = axis[2] * start, width * start_width
-        apart |= middle - reach > np.maximum(at_start + start_reach, axis[2] + width)
-        apart |= middle + reach < np.minimum(at_start - start_reach, axis[2] - width)
+        radius = sum(np.abs(_dot(axis, edge)) for edge in own_edges) + slack * (width + np.abs(axis[2]))
+        at_start, start_radius = axis[2] * start, width * start_width
+        apart |= middle - radius > np.maximum(at_start + start_radius, axis[2] + width)
+        apart |= middle + radius < np.minimum(at_start - start_radius, axis[2] - width)
     return ~apart
 
 
-def _axes(faces: list[Any], edges: list[Any], own_edges: list[Any]) -> Iterator[Vector]:
+def _axes(faces: list[Any], edges: list[Any], own_edges: list[Any]) -> Iterator[Any]:
     yield from faces
     for index in range(3):
-        yield _cross(own_edges[index - 1], own_edges[index])
+        yield cross(own_edges[index - 1], own_edges[index])
     for edge, own_edge in product(edges, own_edges):
-        yield _cross(edge, own_edge)
-
-
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+        yield cross(edge, own_edge)
 
 
 def _dot(a: Any, b: Any) -> Any:

@@ -7,23 +7,21 @@ Light travels along +z. A triangle's shadow is bounded by four planes: one along
    small shadows, just halve it, and drop the halves that are wholly dark.
 3. Hand the triangles on to the pieces that they still shade, and repeat until none is left.
 
-Where shadows lie many deep, as those of leaves do, the pieces are countless. So past a limit, what is left is
-diced, and each bit is lit or dark as its middle is.
+Where shadows lie many deep, as those of leaves do, there would be too many pieces. So past a limit, what is
+left is cut into small *grains*, and each is lit or dark as its middle is.
 """
 
 import numpy as np
 
-from trompe.geometry.arrays import Bools, Floats, Ints
-from trompe.geometry.batching import take_rows
+from trompe.geometry.arrays import Bools, Floats, Ints, starts_of, take_rows, unroll
 from trompe.geometry.bvh import Bvh
 from trompe.geometry.clipping import Polygons
-from trompe.geometry.runs import starts_of, unroll
 
 # Less than this is a sliver that rounding left, for x and y of the order of 1.
 LEAST_AREA = 1e-11
 # To bound memory, and stay in the cache.
 PAIRS_AT_ONCE, TESTS_AT_ONCE = 16_384, 4096
-# A piece under more shadows than this, all of them small, is halved rather than whittled away.
+# A piece under more shadows than this, all of them small, is halved rather than cut by each.
 CROWD = 16
 # Pairs of a piece and a shadow that are worked out exactly: a few seconds' worth.
 MAX_EXACT_PAIRS = 8_000_000
@@ -53,9 +51,9 @@ def unshaded(polygons: Polygons, triangles: Floats) -> Polygons:
         sizes, areas = np.abs(polygons.areas()), _shaded_areas(polygons, pieces, shadows, planes)
         is_buried = _is_buried(sizes, pieces, areas) & (len(lit) > 1)
         falling = np.flatnonzero((areas > LEAST_AREA) & ~is_buried[pieces])
-        # Large shadows go first, since they spare the most work.
-        urgencies = areas[falling] / sizes[pieces[falling]] * random.uniform(0.25, 0.5, len(falling))
-        order = falling[np.argsort(pieces[falling] - urgencies, kind="stable")]
+        # Large shadows go first, since they save the most work.
+        priorities = areas[falling] / sizes[pieces[falling]] * random.uniform(0.25, 0.5, len(falling))
+        order = falling[np.argsort(pieces[falling] - priorities, kind="stable")]
         counts, shadows = np.bincount(pieces[order], minlength=len(polygons.sizes)), shadows[order]
         firsts, shaded = starts_of(counts), np.flatnonzero(counts)
         lit.append(polygons.take(np.flatnonzero((counts == 0) & ~is_buried)))
@@ -155,7 +153,7 @@ def _are_apart(polygons: Polygons, pieces: Ints, shadows: Ints, planes: Floats) 
 
 
 def _is_buried(sizes: Floats, pieces: Ints, areas: Floats) -> Bools:
-    """Which pieces, of those areas, lie wholly under sheets of many triangles.
+    """Which pieces, of those areas, lie wholly under surfaces of many triangles.
 
     The shadows on those add up to a whole number of times their area. Once a few random cuts have made the
     pieces irregular, that does not happen by chance.

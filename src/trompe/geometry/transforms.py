@@ -101,23 +101,23 @@ def look_along(back: Floats, up: ArrayLike = (0, 1, 0)) -> Floats:
     length = math.hypot(*back)
     z = [float(value) / length for value in back]
     for hint in (normalize(np.asarray(up, np.float64)).tolist(), [0.0, 0.0, -1.0], [0.0, 1.0, 0.0]):
-        x = _cross(hint, z)
+        x = cross(hint, z)
         if (length := math.hypot(*x)) > 1e-9:
             break
     x = [value / length for value in x]
-    return np.array([x, _cross(z, x), z])
+    return np.array([x, cross(z, x), z])
 
 
-def _cross(a: Any, b: Any) -> list[Any]:
-    """Of three numbers each, or three arrays."""
+def cross(a: Any, b: Any) -> list[Any]:
+    """Of three numbers each, or of three arrays. It is quicker than `np.cross` for both."""
     return [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
 
 
 def rotate(quaternions: Floats, vectors: Floats) -> Floats:
     """(n, 3) rotated by (n, 4) unit quaternions. It is quickest on arrays that are stored by column."""
     *axis, w = quaternions.T
-    twice_cross = 2 * np.array(_cross(axis, vectors.T))
-    return np.asarray(vectors.T + w * twice_cross + _cross(axis, twice_cross)).T
+    twice_cross = 2 * np.array(cross(axis, vectors.T))
+    return np.asarray(vectors.T + w * twice_cross + cross(axis, twice_cross)).T
 
 
 def project(directions: Floats, columns: Floats) -> Floats:

@@ -6,9 +6,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.arrays import Bools, Floats, Ints, starts_of, unroll
 from trompe.geometry.bvh import Bvh
-from trompe.geometry.runs import starts_of, unroll
 from trompe.geometry.transforms import mirrors, transform_boxes
 from trompe.models.model import Model
 from trompe.scene.actor import Actor, ActorChanges

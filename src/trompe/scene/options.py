@@ -57,11 +57,6 @@ class Options:
         }
 
 
-def given_to_all(values: Columns) -> Columns:
-    """Copies of those with a single row. A constructor keeps them for the items that are added later."""
-    return {name: column.copy() for name, column in values.items() if len(column) == 1}
-
-
 def within(low: float, high: float, *width: int, whole: bool = False, meaning: str = "") -> Check:
     """A check for a number, or `width` numbers, for each item. meaning: a hint for the message."""
 

@@ -15,10 +15,9 @@ from numpy.typing import ArrayLike
 
 from trompe.arguments import per_item, require, rows
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.arrays import Bools, Floats, Ints, unroll
 from trompe.geometry.bvh import Bvh
 from trompe.geometry.rays import Rays, through_boxes, through_triangles
-from trompe.geometry.runs import unroll
 from trompe.geometry.transforms import normalize, transform_boxes
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model

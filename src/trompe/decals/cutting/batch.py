@@ -12,8 +12,7 @@ import numpy as np
 from trompe.decals.decals import Decals
 from trompe.decals.fading import facing_ramps
 from trompe.decals.receivers import ANY_ACTOR, find_receivers
-from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.batching import each_times, take_rows
+from trompe.geometry.arrays import Floats, Ints, each_times, take_rows
 from trompe.geometry.transforms import normalize
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model

@@ -6,8 +6,7 @@ import numpy as np
 
 from trompe.decals.cutting.batch import COLUMNS, LOCAL, NORMAL, WEIGHTS, DecalBatch, Target, corner_weights
 from trompe.decals.fading import facing_normals
-from trompe.geometry.arrays import Bools, Floats, Ints
-from trompe.geometry.batching import each_times, take_rows
+from trompe.geometry.arrays import Bools, Floats, Ints, each_times, take_rows
 from trompe.geometry.clipping import Polygons
 from trompe.geometry.transforms import mirrors, normal_matrix, normalize, transform_boxes
 from trompe.models.mesh import Mesh

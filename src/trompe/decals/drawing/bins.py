@@ -16,8 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Bools, Floats, Ints
-from trompe.geometry.runs import unroll
+from trompe.geometry.arrays import Bools, Floats, Ints, unroll
 from trompe.gpu.records import share_constants
 from trompe.gpu.tables import TextureTable
 from trompe.scene.items import Items, Values

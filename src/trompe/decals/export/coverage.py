@@ -7,9 +7,8 @@ import numpy as np
 
 from trompe.decals.cutting.batch import corner_weights
 from trompe.decals.cutting.clipped_mesh import ClippedMesh
-from trompe.geometry.arrays import Bools, Bytes, Floats, Ints
+from trompe.geometry.arrays import Bools, Bytes, Floats, Ints, unroll
 from trompe.geometry.rasterizing import grid_points, signed_areas
-from trompe.geometry.runs import unroll
 from trompe.models.material import Texture
 from trompe.models.mesh import Mesh
 from trompe.models.triangles import interpolated, texel_indices, texture_uvs

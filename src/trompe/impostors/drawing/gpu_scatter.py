@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.runs import starts_of
+from trompe.geometry.arrays import Floats, Ints, starts_of
 from trompe.geometry.transforms import project
 from trompe.gpu.pipelines import Kernel
 from trompe.gpu.recorder import Recorder, Resource, Resources
@@ -125,8 +124,7 @@ class GpuScatter:
     """A Scatter as one renderer holds it."""
 
     def __init__(self, scatter: Scatter, object_id: int, atlas: Atlas, pages: Pages) -> None:
-        self.scatter, self.pages = scatter, pages
-        self.object_id = object_id
+        self.scatter, self.object_id, self.pages = scatter, object_id, pages
         impostor = scatter.impostor
         species = atlas.impostors.index(impostor)
         self._grid = grid_record(impostor)

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trompe.geometry.arrays import Floats
-from trompe.geometry.runs import starts_of
+from trompe.geometry.arrays import Floats, starts_of
 from trompe.impostors.cells import Cells
 from trompe.impostors.grid import ViewGrid
 from trompe.models.glb import LINEAR, LINEAR_MIPMAP_LINEAR, WRAP_CODES, GlbWriter

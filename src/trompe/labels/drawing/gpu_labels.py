@@ -5,8 +5,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.geometry.arrays import Ints
-from trompe.geometry.runs import starts_of
+from trompe.geometry.arrays import Ints, starts_of
 from trompe.gpu.recorder import Resources
 from trompe.gpu.records import Record, share_constants, split_steps
 from trompe.gpu.tables import BufferTable, WriteOnlyTable, as_slice

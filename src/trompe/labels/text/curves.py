@@ -6,8 +6,7 @@ from contextlib import suppress
 import numpy as np
 import pathops
 
-from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.runs import unroll
+from trompe.geometry.arrays import Floats, Ints, unroll
 from trompe.labels.text.fonts import Glyph
 
 # In ems: a quarter of a pixel when an em fills a 4K screen.

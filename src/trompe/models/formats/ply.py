@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.runs import unroll
+from trompe.geometry.arrays import Floats, Ints, unroll
 from trompe.models.color import to_linear
 from trompe.models.formats.legacy_materials import LegacyMaterial, flip_v, with_materials
 from trompe.models.formats.polygons import triangulate

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.runs import starts_of
+from trompe.geometry.arrays import Floats, Ints, starts_of
 from trompe.models.limits import check_geometry_size
 
 # Clipping takes quadratic time. The outline of a letter or a floor plan has a few hundred corners.

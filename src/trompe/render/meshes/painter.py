@@ -12,8 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.geometry.arrays import Bools, Floats, Ints
-from trompe.geometry.runs import starts_of
+from trompe.geometry.arrays import Bools, Floats, Ints, starts_of
 from trompe.geometry.transforms import project
 from trompe.gpu.buffers import Scratch, Span
 from trompe.gpu.costs import costs
