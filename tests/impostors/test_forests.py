@@ -180,6 +180,40 @@ def test_the_edits_that_led_to_some_instances_do_not_show(leaf_points, quality, 
     assert_same_frame(renderer.render(scene, camera), fresh)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_any_edits_give_the_chunks_of_a_fresh_scatter(seed, monkeypatch):
+    monkeypatch.setattr(regions, "MAX_LEAF_POINTS", 200)
+    random, scatter = np.random.default_rng(seed), tp.Scatter(baked(toy()))
+
+    def described(scatter):
+        chunks = scatter.items.chunks
+        ids, _ = scatter.items.placements(chunks.order)
+        assert chunks.counts.sum() == len(scatter)
+        return np.searchsorted(scatter.ids, ids), np.vstack([chunks.centres, chunks.half_sizes])[
+            :, chunks.order
+        ]
+
+    for _ in range(150):
+        count = random.choice([1, 5, 60, 900])
+        ids = random.choice(scatter.ids, count if len(scatter) else 0)
+        places = random.integers(0, random.choice([4, 300]), (count, 3)) * (1, 0, 1)
+        match random.integers(4):
+            case 0:
+                scatter.add(places)
+            case 1:
+                scatter.update(ids, positions=places[: len(ids)])
+            case 2:
+                scatter.update(ids, scale=random.uniform(0.5, 2), yaw=random.uniform(0, 360))
+            case 3:
+                scatter.remove(ids)
+        if random.random() < 0.4:
+            fresh = tp.Scatter(
+                baked(toy()), scatter.positions, rotation=scatter.rotation, scale=scatter.scale
+            )
+            for actual, expected in zip(described(scatter), described(fresh), strict=True):
+                np.testing.assert_allclose(actual, expected, atol=1e-4)
+
+
 def test_an_edit_changes_only_the_chunks_of_its_own_region():
     scatter = tp.Scatter(baked(toy()), np.random.default_rng(0).uniform(0, 1000, (100_000, 3)) * (1, 0, 1))
     instances = scatter.items

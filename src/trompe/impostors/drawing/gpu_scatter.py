@@ -138,6 +138,7 @@ class GpuScatter:
             seed=object_id,
         )
         grid = impostor.grid
+        # An eye that looks up more steeply than this is below the baked views.
         self._steepest = (
             OPPOSITE_FROM - math.radians(grid.low) if grid.layout != "ring" and grid.low > -90 else math.inf
         )
@@ -167,12 +168,13 @@ class GpuScatter:
         return other
 
     def chunk_list(self, index: int, view: View, culling: bool) -> ChunkList:
+        """Its chunks that `view` may see. index: its own, in the context's `scatters`."""
         chunks = self.scatter.items.chunks
         seen = view.sees(self._centres, chunks.half_sizes)
         found = chunks.order.compress((self._wanted & seen if culling else self._wanted)[chunks.order])
         centres, half_sizes = self._centres.take(found, axis=1), chunks.half_sizes.take(found, axis=1)
         radii, distances = chunks.radii[found], view.distances(centres)
-        # A little more than is exact, since the GPU works the same distances out in float32.
+        # A little more than is exact, since the GPU computes the same distances in float32.
         depths = project(np.abs(view.axes[2]), half_sizes - radii) + 1e-4 * (np.abs(distances) + radii)
         return ChunkList(
             scatters=np.full(len(found), index),
@@ -185,7 +187,7 @@ class GpuScatter:
             farthest=distances + depths,
             kept=np.full(len(found), CHUNK),
             seen=seen[found],
-            from_below=_steepest_angles(view, centres, half_sizes, radii) + chunks.tilts[found]
+            from_below=_upward_angles(view, centres, half_sizes, radii) + chunks.tilts[found]
             > self._steepest,
         )
 
@@ -213,7 +215,7 @@ class GpuScatter:
         self._counted = count, instances.revision
 
 
-def _steepest_angles(view: View, centres: Floats, half_sizes: Floats, radii: Floats) -> Floats:
+def _upward_angles(view: View, centres: Floats, half_sizes: Floats, radii: Floats) -> Floats:
     """For each chunk, the most radians by which the eye looks up at an instance, as in `with_views`."""
     if not view.perspective:
         return np.full(len(radii), -math.asin(view.axes[2, 1].clip(-1, 1)))

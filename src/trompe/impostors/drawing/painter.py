@@ -78,7 +78,7 @@ class ScatterPainter(Painter[Scatter]):
     def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
         context = self._context.plus({"CASTER"}, view=job.recorder.put(view_record(view)))
         if not view.is_sun:
-            # Other maps than the sun's are kept between frames, so nothing in them may depend on the camera.
+            # Only the sun's maps are drawn in every frame, so the others must not depend on the camera.
             scatters = [each.seen_from(job.recorder, view) for each in self._shown]
             context = context._replace(scatters=scatters).plus({"SHELTER"})
         casters = _chunk_lists(context.scatters, view, job.culling)
@@ -117,7 +117,7 @@ class ScatterPainter(Painter[Scatter]):
         hit_ids = min(each.hit_ids[0] for each in self._shown), max(each.hit_ids[1] for each in self._shown)
         for part in card_slices(chunks[~tiny], job.view, thresholds, radius):
             context = targets.context_for(part)
-            # Small soft cards only need sorting; how they pass through each other cannot be seen.
+            # Sorting is enough for small soft cards, whose intersections cannot be seen.
             with targets.target(part, needs_depth=part.is_blended) as target:
                 if job.quality.soft_coverage:
                     self._cards.draw(context, part, target)
@@ -146,7 +146,7 @@ def _chunk_lists(scatters: Sequence[GpuScatter], view: View, culling: bool) -> d
 
 
 def _receiver_runs(scatters: Sequence[GpuScatter]) -> NDArray[np.uint32]:
-    """The table of shading.wgsl."""
+    """For shading.wgsl: where each receiver's hit ids end, and its id."""
     ends = {each.receiver: each.hit_ids[1] for each in scatters}
     return np.array(sorted((end, receiver) for receiver, end in ends.items()), np.uint32)
 

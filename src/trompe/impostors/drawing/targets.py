@@ -87,12 +87,13 @@ class SliceTargets:
             BEHIND_MESHES=self._soft and not job.opaque.is_blank,
         )
         context = self._context.plus(flags, **self._occluders, hits=job.opaque.hits.view)
-        needless = (own for own, scope in job.scopes.items() if not self._is_within(scope, part))
-        flags = context.flags.difference(*needless)
+        unused_flags = (own for own, scope in job.scopes.items() if not self._is_within(scope, part))
+        flags = context.flags.difference(*unused_flags)
         is_modified = any(flag.startswith("MODIFY_IMPOSTOR ") for flag in flags)
         return context._replace(flags=flags | flags_of(MODIFIED=is_modified))
 
     def _is_within(self, scope: ModifierScope, part: Slice) -> bool:
+        """Whether a modifier, such as decals or snow, may change any instance of a slice."""
         chunks, (low, high) = part.chunks, (scope.bounds - part.view.origin)[..., None]
         gaps = np.maximum(low - chunks.centres, chunks.centres - high) - chunks.padded_half_sizes
         meets = (gaps <= 0).all(axis=0) & chunks.seen
@@ -106,7 +107,8 @@ class SliceTargets:
         job.counters.counts["draws"] += 1
         self._last_area = area = part.area()
         if self._soft is None:
-            yield Target(OPAQUE_OUTPUTS, [opaque.color, opaque.hits], opaque.depth, area)
+            in_samples = Area(*(job.quality.samples_a_side * each for each in area))
+            yield Target(OPAQUE_OUTPUTS, [opaque.color, opaque.hits], opaque.depth, in_samples)
         else:
             with self._soft.slice_target(job, area) as target:
                 yield Target(
