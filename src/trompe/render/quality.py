@@ -1,4 +1,4 @@
-"""The settings that trade looks for speed, and the two presets that users choose between."""
+"""The settings that trade picture quality for speed, and the two presets that users choose between."""
 
 from typing import NamedTuple
 

@@ -54,9 +54,8 @@ class TargetPool:
         return ShadowMaps(self.quality.shadow_map_side)
 
     def lend_output(self) -> tuple[RenderTarget, FrameCounters]:
-        return (
-            self._spare_outputs.pop() if self._spare_outputs else (RenderTarget(self.size), FrameCounters())
-        )
+        spares = self._spare_outputs
+        return spares.pop() if spares else (RenderTarget(self.size), FrameCounters())
 
     def take_back_after(self, frame: object, output: RenderTarget, counters: FrameCounters) -> None:
         """Reuse `output` and `counters` once nobody holds `frame`."""

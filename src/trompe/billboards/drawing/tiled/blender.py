@@ -210,7 +210,7 @@ def _largest_sides(billboards: Billboards) -> Floats:
 
 
 def _can_tile(job: FrameJob, batch: Batch) -> bool:
-    if not job.shortcuts or job.quality.supersampled or not costs().tiles_sprites:
+    if not job.shortcuts or job.quality.needs_resolve or not costs().tiles_sprites:
         return False
     is_fogged = job.scene.fog and any(member.billboards.fog for member in batch.shown)
     # Added light is clipped to white before nearer items dim it. Blending from near to far cannot do that.
