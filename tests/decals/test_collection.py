@@ -67,6 +67,8 @@ def test_an_attached_decal_is_placed_in_the_world_and_then_follows():
     decals = tp.Decals(disc(), [(10, 0, 1)], (0, 0, -1), attach_to=cart)
     cart.rotation = 90
     np.testing.assert_allclose(decals.positions, [(11, 0, 0)], atol=1e-12)
+    np.testing.assert_allclose(decals.directions, [(-1, 0, 0)], atol=1e-12)
+    assert np.isnan([*decals.up[0], *decals.fov]).all()
     decals.update(positions=(11, 0.5, 0))
     cart.position = (0, 0, 0)
     np.testing.assert_allclose(decals.positions, [(1, 0.5, 0)], atol=1e-12)
