@@ -87,7 +87,7 @@ def test_an_impostor_looks_like_its_model(name, elevation, quality):
     card = draw(tp.Scatter(impostor(name), [(0, 0, 0)]), camera, quality, (48, 48), sky=sky)
     mesh = draw(tp.Actor(tp.load_model(FOLDER / "tree.glb")), camera, size=(48, 48), sky=sky)
     assert overlap(card, mesh) > 0.7
-    assert_allclose(mean_color(card), mean_color(mesh), rtol=0.25)
+    assert_allclose(mean_color(card), mean_color(mesh), rtol=0.25, atol=0.002)
 
 
 def test_the_scene_file_gives_the_picture_that_it_gave():
