@@ -91,9 +91,11 @@ def test_other_demos_are_drawn_at_their_still_time(trompe, monkeypatch, argument
     def build(rain=False):
         scene = tp.Scene(background="blue" if rain else "black")
         gem = scene.add(tp.Actor(octahedron(unlit=True), (99, 0, 0)))
-        return ViewerContent(
-            scene, tp.Camera(), "a gem", lambda time: setattr(gem, "position", (time - 7, 0, 0)), 7
-        )
+
+        def animate(time):
+            gem.position = (time - 7, 0, 0)
+
+        return ViewerContent(scene, tp.Camera(), "a gem", animate=animate, start_time=7)
 
     assert callable(pkgutil.resolve_name(BUILDERS[arguments[0]]))
     monkeypatch.setattr(BUILDERS[arguments[0]].replace(":", "."), build)

@@ -104,7 +104,7 @@ def _instance_corners(scatter: Scatter) -> Floats:
 
 @extremes.register
 def _item_corners(collection: Collection) -> Floats:
-    """Sizes in pixels take no room in the world. Those in metres may reach out whichever way they turn."""
+    """Sizes in pixels take no room in the world. Those in metres may extend in any direction."""
     if not len(collection):
         return _NOTHING
     is_in_metres = getattr(collection, "units", None) == "m"
