@@ -20,7 +20,9 @@ from pictures import (
 from shapes import baked, box, floor, globe, lattice, toy, tree
 
 import trompe as tp
+from trompe.gpu.adapters import is_software
 from trompe.gpu.costs import costs
+from trompe.gpu.device import device
 from trompe.impostors import regions
 from trompe.impostors.drawing import gpu_scatter, slices
 from trompe.impostors.drawing.slices import THRESHOLDS
@@ -28,6 +30,12 @@ from trompe.impostors.drawing.slices import THRESHOLDS
 SIZE = (160, 90)
 EYE_LEVEL = tp.Camera((0, 1.7, 0), (3, 2, -10))
 CAMERAS = {"perspective": EYE_LEVEL, "parallel": tp.Camera.orthographic((0, 4, 0), (3, 3.9, -10), height=9)}
+
+
+def assert_culling_is_invisible(culled, whole):
+    # Culling trims cards, and hardware snaps their new corners to other sub-pixel positions.
+    share = 0 if is_software(device().adapter) else 0.0005
+    assert changed_pixels(culled, whole, by=2) <= share * culled.rgba[..., 0].size
 
 
 @cache
@@ -52,7 +60,7 @@ def test_culling_behind_meshes_does_not_change_the_picture(shadows, camera, qual
     assert culled.stats.instances_occluded > 20
     assert whole.stats.instances_occluded == 0
     assert culled.stats.cards < whole.stats.cards
-    assert changed_pixels(culled, whole, by=2) == 0
+    assert_culling_is_invisible(culled, whole)
 
 
 @both_qualities
@@ -63,7 +71,7 @@ def test_culling_behind_other_impostors_does_not_change_the_picture(model, quali
     camera = tp.Camera((0, 1.5, 0), (3, 1.5, -10))
     culled, whole = (draw(scatter, camera, quality, (320, 180), culling=on) for on in (True, False))
     assert culled.stats.instances_occluded > 20
-    assert changed_pixels(culled, whole, by=2) == 0
+    assert_culling_is_invisible(culled, whole)
 
 
 @both_qualities
@@ -80,7 +88,7 @@ def test_tumbled_instances_at_the_frustums_edges_are_kept(camera, quality):
     )
     culled, whole = (draw(scatter, camera, quality, SIZE, culling=on) for on in (True, False))
     assert culled.stats.instances_culled > 300
-    assert changed_pixels(culled, whole, by=2) == 0
+    assert_culling_is_invisible(culled, whole)
 
 
 @both_qualities

@@ -55,7 +55,7 @@ class Instances(Items):
 
     def __init__(self, limit: int, centre: Floats, radius: float, /, **columns: DTypeLike) -> None:
         super().__init__(limit, chunk="i4", **columns)
-        self._centre, self._radius = centre.astype(np.float32), radius
+        self._centre, self._radius = centre, radius
         self._chunks_revision = 0
         self._ungroup()
 
@@ -120,7 +120,9 @@ class Instances(Items):
         """Bring the regions up to date, and put their new leaves' groups into chunks."""
         left, points = map(np.concatenate, zip((_NO_ROWS, np.zeros((0, 3))), *self._left, strict=True))
         added = np.arange(self._grouped_rows, self.rows_used, dtype=np.int32)
-        arrived = np.concatenate([np.unique(left), added], dtype=np.int32)
+        # An edit may name a row twice, and a later one may have removed it.
+        moved = np.sort(left)
+        arrived = np.concatenate([moved[np.diff(moved, prepend=NONE) > 0], added], dtype=np.int32)
         self._region = edited(self._region, self["positions"], left, points.T, arrived[self.alive[arrived]])
         self._grouped_rows, self._left = self.rows_used, []
 

@@ -97,9 +97,8 @@ class Items:
         self["revision"][rows] = self.revision
 
     def remove(self, rows: Rows) -> None:
-        """The rows must be alive. One may be named twice."""
         self.update(rows, {"alive": np.array([False])})
-        self.count -= self.count if isinstance(rows, slice) else len(np.unique(rows))
+        self.count = int(np.count_nonzero(self.alive))
         if 2 * self.count < self.rows_used:
             self._reallocate(2 * self.count, self.alive)
             self.rows_used = self.count
@@ -121,7 +120,7 @@ class Items:
 class Collection(Drawable):
     """Many items, each with an id, a position and other values of its own."""
 
-    # The per-item arguments. Each is a column of `items`, and becomes a read-only property.
+    # The per-item arguments. Each becomes a read-only property.
     _options: ClassVar[Options]
 
     def __init_subclass__(cls) -> None:
