@@ -3,6 +3,8 @@
 A format is known by its first bytes where possible, since downloads are often misnamed or still compressed.
 """
 
+from __future__ import annotations
+
 import hashlib
 import os
 import pkgutil

@@ -1,5 +1,7 @@
 """glTF's metal-rough material, which every reader converts to. Factors are linear."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Literal
 

@@ -1,5 +1,7 @@
 """A model: triangles and materials in one space, with every node transform already applied."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -54,7 +56,7 @@ class Model:
         material: Material | None = None,
         name: str = "model",
         **options: Unpack[MaterialOptions],
-    ) -> "Model":
+    ) -> Model:
         """A model of one mesh. The arrays are copied, and vertices that no triangle uses are dropped.
 
         positions: (n, 3).
@@ -70,8 +72,8 @@ class Model:
 
     @classmethod
     def from_trimesh(
-        cls, geometry: "trimesh.Trimesh | trimesh.Scene", *, smooth: bool | None = None, name: str = "model"
-    ) -> "Model":
+        cls, geometry: trimesh.Trimesh | trimesh.Scene, *, smooth: bool | None = None, name: str = "model"
+    ) -> Model:
         """A copy, with its colours or materials, and with a scene's transforms applied.
 
         smooth: whether to shade by trimesh's vertex normals, or flat. By default, what has a material is
@@ -82,7 +84,7 @@ class Model:
         return cls(meshes_from_trimesh(geometry, smooth), str(name))
 
     @classmethod
-    def merged(cls, models: Iterable["Model"], *, name: str | None = None) -> "Model":
+    def merged(cls, models: Iterable[Model], *, name: str | None = None) -> Model:
         """All of `models` as one, named after the first. Meshes that share a `Material` become one mesh."""
         parts = [instance_of(f"models[{index}]", model, Model) for index, model in enumerate(models)]
         if not parts:
@@ -104,7 +106,7 @@ class Model:
         points = np.concatenate([aabb_of(self.meshes), self.undrawn])
         return np.array([points.min(axis=0), points.max(axis=0)])
 
-    def transformed(self, matrix: ArrayLike) -> "Model":
+    def transformed(self, matrix: ArrayLike) -> Model:
         """Moved by an affine (4, 4) that acts on column vectors; (k, 4, 4) makes k copies.
 
         A mirrored model keeps its outside out.
@@ -125,7 +127,7 @@ class Model:
         vertex_count = sum(len(mesh.positions) for mesh in self.meshes)
         check_geometry_size(copies * self.triangle_count, copies * vertex_count)
 
-    def to_trimesh(self) -> "trimesh.Scene":
+    def to_trimesh(self) -> trimesh.Scene:
         """A scene with a geometry for each mesh. Its `to_mesh()` joins them."""
         from trompe.models.trimesh_bridge import meshes_to_trimesh
 

@@ -4,6 +4,8 @@ Seen from above, the grid lies as a map does: row 0 is north (-Z) and column 0 i
 samples lie on the edges. Each cell is two triangles that meet from its north-west corner to its south-east.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from types import NoneType
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from trompe.errors import TrompeError, printable
 from trompe.files import parsing, read_file
@@ -82,9 +82,9 @@ class LocatedError(TrompeError):
 def parameters_of(function: Callable[..., Any], *without: str) -> Parameters:
     """A section's keys are the arguments of what it describes, so that options are listed once."""
     parameters: dict[str, Any] = {}
-    for name, parameter in inspect.signature(function).parameters.items():
+    for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
-            parameters |= get_args(parameter.annotation)[0].__annotations__
+            parameters |= get_type_hints(get_args(parameter.annotation)[0])
         else:
             parameters[name] = parameter.annotation
     return {name: annotation for name, annotation in parameters.items() if name not in ("self", *without)}
