@@ -1,5 +1,7 @@
 """Decals as triangles, for other renderers and for files. It needs no GPU."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, fields, replace
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Pictures projected onto whatever lies in their way."""
 
+from __future__ import annotations
+
 from operator import length_hint
 from typing import Any, Self, Unpack
 from weakref import WeakSet
@@ -37,7 +39,8 @@ class Decals(Collection):
     positions: (n, 3), the centre of each box, or the eye of each projector.
     directions: (n, 3), into the surface; straight down by default.
     normal_map: one for each image, as in glTF.
-    options: see `DecalOptions`. Read them back as `decals.size` or `decals.get("size", ids)`.
+    options: see `trompe.decals.options.DecalOptions`. Read them back as `decals.size`
+        or `decals.get("size", ids)`.
 
     These can be set later:
 
@@ -75,7 +78,7 @@ class Decals(Collection):
         self._insert(*self._first_values(positions, {"directions": directions, **options}))
 
     @classmethod
-    def from_camera(cls, image: Any, camera: Camera, **options: Any) -> "Decals":
+    def from_camera(cls, image: Any, camera: Camera, **options: Any) -> Decals:
         """One projector with the pose and field of view of `camera`, and the shape of `image`."""
         image = _load_images(image)
         height, width, _ = image[0].shape
@@ -90,7 +93,7 @@ class Decals(Collection):
         *,
         convention: str = "opencv",
         **options: Any,
-    ) -> "Decals":
+    ) -> Decals:
         """Photographs projected back from the pinhole cameras that took them.
 
         image: one for all poses, or one for each.

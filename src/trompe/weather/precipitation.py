@@ -1,5 +1,7 @@
 """Snow and rain as users describe them: what falls, where, and what it leaves on surfaces."""
 
+from __future__ import annotations
+
 import math
 from typing import Any, ClassVar, NamedTuple
 

@@ -1,5 +1,7 @@
 """A model's file with decals on it, as standard glTF."""
 
+from __future__ import annotations
+
 import warnings
 from collections import defaultdict
 from pathlib import Path
