@@ -1,5 +1,7 @@
 """`Billboards`: many pictures that face the camera."""
 
+from __future__ import annotations
+
 from functools import partial
 from typing import Any
 

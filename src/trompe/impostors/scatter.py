@@ -1,5 +1,8 @@
 """Any number of copies of an impostor, from arrays."""
 
+# This keeps `ArrayLike` short in `help()`.
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -5,6 +5,8 @@ field while it is small and from its curves when it is large (drawing/glyph.wgsl
 wherever it stands is drawn once into a bitmap, which later frames copy (drawing/bitmap_cache.py).
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping, Set
 from copy import deepcopy
 from functools import partial

@@ -1,5 +1,7 @@
 """One model, placed in a scene."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from typing import Any
 from weakref import WeakSet, ref
@@ -56,9 +58,9 @@ class Actor(Drawable):
     painter = "trompe.render.meshes.painter:ActorPainter"
 
     # Most actors have no children and one watcher, so they do not get two sets of their own.
-    watchers: tuple[ref["ActorChanges"], ...] = ()
-    _children: "WeakSet[Actor] | None" = None
-    _parent: "Actor | None" = None
+    watchers: tuple[ref[ActorChanges], ...] = ()
+    _children: WeakSet[Actor] | None = None
+    _parent: Actor | None = None
     # The camera that it last faced.
     _faced: View | None = None
 
@@ -76,7 +78,7 @@ class Actor(Drawable):
         *,
         rotation: ArrayLike = _NO_ROTATION,
         scale: ArrayLike = _NO_SCALE,
-        parent: "Actor | None" = None,
+        parent: Actor | None = None,
         facing: str | None = None,
         visible: bool = True,
         layers: int = 1,
@@ -88,11 +90,11 @@ class Actor(Drawable):
         self.parent = parent
 
     @property
-    def parent(self) -> "Actor | None":
+    def parent(self) -> Actor | None:
         return self._parent
 
     @parent.setter
-    def parent(self, parent: "Actor | None") -> None:
+    def parent(self, parent: Actor | None) -> None:
         if parent is not None:
             if self in instance_of("parent", parent, Actor).lineage():
                 raise TrompeError("an actor cannot be its own ancestor; choose another parent")
@@ -118,7 +120,7 @@ class Actor(Drawable):
         for name, value in state.items():
             setattr(self, "parent" if name == "_parent" else name, value)
 
-    def lineage(self) -> list["Actor"]:
+    def lineage(self) -> list[Actor]:
         """This actor, its parent, and so on up."""
         lineage = [self]
         while parent := lineage[-1]._parent:
@@ -142,7 +144,7 @@ class Actor(Drawable):
         return matrix
 
     @staticmethod
-    def world_matrices(actors: list["Actor"], view: View | None = None) -> Floats:
+    def world_matrices(actors: list[Actor], view: View | None = None) -> Floats:
         """(n, 4, 4): every actor's `world_from_model`, computed one level of the hierarchy at a time.
 
         view: the camera that those with a `facing` turn to. By default each faces the last that it was given.
@@ -207,7 +209,7 @@ class ActorChanges:
             taken.update(self._facing_camera)
         return list(taken)
 
-    def _other_watchers(self, actor: Actor) -> tuple[ref["ActorChanges"], ...]:
+    def _other_watchers(self, actor: Actor) -> tuple[ref[ActorChanges], ...]:
         return actor.watchers and tuple(each for each in actor.watchers if each() not in (self, None))
 
 

@@ -1,5 +1,7 @@
 """Where the picture is taken from."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np
@@ -63,7 +65,7 @@ class Camera:
         far: float = 8000.0,
         up: ArrayLike = (0, 1, 0),
         layers: int = ALL_LAYERS,
-    ) -> "Camera":
+    ) -> Camera:
         """A camera with parallel rays, whose picture is `height` metres tall."""
         camera = cls(position, target, near=near, far=far, up=up, layers=layers)
         camera.height = height
@@ -72,7 +74,7 @@ class Camera:
     @classmethod
     def framing(
         cls, bounds: ArrayLike, *, direction: ArrayLike = (0.5, 0.35, 1), fov: float = 35.0
-    ) -> "Camera":
+    ) -> Camera:
         """A camera that looks at a (2, 3) box from `direction`. The sphere round it just fits vertically."""
         box = rows("bounds", bounds, 3)
         if len(box) != 2:

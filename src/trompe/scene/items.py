@@ -1,5 +1,7 @@
 """What scatters, decals, billboards and labels share: a table of items, and the methods that edit it."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from copy import copy, deepcopy
 from operator import length_hint

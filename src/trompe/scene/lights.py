@@ -1,5 +1,7 @@
 """The light and air of a scene. These are values: to change one, give the scene a new one."""
 
+from __future__ import annotations
+
 from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np

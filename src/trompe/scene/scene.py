@@ -1,5 +1,7 @@
 """A scene: what is drawn, and the light that it stands in."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, TypeVar
