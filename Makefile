@@ -8,11 +8,18 @@ ADAPTERS ?= $(if $(filter Linux,$(shell uname)),vulkan opengl,"")
 ONCE := tests/geometry tests/models tests/scene_files tests/web tests/drivers
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
-.PHONY: demo test lint bench
+# The parts that break first.
+QUICK := tests/geometry tests/gpu tests/render tests/test_everything_at_once.py tests/test_package.py tests/test_released.py
+
+.PHONY: demo quick test lint bench
 
 # make demo ARGS="--trees 1000000"
 demo: | $(BIN)/pip
 	@VENV=$(VENV) $(BIN)/python scripts/demo.py $(ARGS)
+
+quick: $(VENV)/.installed-dev
+	$(BIN)/ruff check
+	$(PYTEST) $(QUICK) $(ARGS)
 
 test: lint
 	@sh scripts/system-packages.sh test $(BIN)/python

@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
+import grimp
 import pytest
 
 import trompe as tp
@@ -16,14 +18,20 @@ def test_importing_loads_neither_numpy_nor_wgpu():
     run("import sys, trompe; assert not {'numpy', 'wgpu'} & set(sys.modules)")
 
 
-def test_describing_a_scene_opens_no_device():
+def test_what_users_describe_imports_no_gpu_code():
     run(
-        "from trompe import *\n"
-        "from trompe.gpu.device import device\n"
-        "Scene().add(Actor(Model.from_arrays([(0, 0, 0), (1, 0, 0), (0, 1, 0)])))\n"
-        "Camera()\n"
-        "assert device.cache_info().currsize == 0"
+        "import sys\n"
+        "from trompe import Actor, Billboards, Camera, Decals, Labels, Rain, Scatter, Scene, Snow, Terrain\n"
+        "from trompe import clip_decals, export_decals, load_impostor, load_model\n"
+        "assert not [name for name in sys.modules if name.startswith(('wgpu', 'trompe.gpu'))]"
     )
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports within functions and under TYPE_CHECKING count too."""
+    graph = grimp.build_graph("trompe", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert len([*TopologicalSorter(imports).static_order()]) > 100
 
 
 @pytest.mark.parametrize("name", tp.__all__)
