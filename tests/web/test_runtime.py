@@ -71,6 +71,43 @@ def test_it_matches_the_python_renderer(theatre, layout, quality):
         )
 
 
+@both_qualities
+@pytest.mark.parametrize(("fov", "kind"), [(10, "cards"), (45, "points")])
+def test_from_far_below_its_views_it_keeps_the_mesh_s_outline(theatre, fov, kind, quality):
+    parasol = tp.Model.merged([box((2, 0.5, 2), (0, 3.5, 0)), box((0.25, 1.5, 0.25), (0, 1.5, 0))])
+    impostor = baked(parasol)
+    stage = theatre.stage(impostor, quality=quality)
+    for elevation in (-30, -45, -80):
+        view = lens(impostor.centre + 12 * impostor.radius * towards(23, elevation), impostor.centre, fov=fov)
+        stage.run("stage.aim(view)", view=view)
+        picture, mesh = seen(stage), pictures.truth(tp.Actor(parasol), tp.Camera(**view), (64, 64))
+        assert stage.run("return scatter.drawn")[kind] == 1
+        assert coverage(picture) == pytest.approx(coverage(mesh), rel={"high": 0.08, "fast": 0.2}[quality])
+        assert overlap(picture, mesh) > {"high": 0.8, "fast": 0.55}[quality]
+        if kind == "cards":
+            in_python = draw(tp.Scatter(impostor, [(0, 0, 0)]), tp.Camera(**view), quality)
+            # At "fast" the runtime shows one opposite view, where Python blends two.
+            assert difference(picture, in_python, blur=4) < {"high": 0.02, "fast": 0.05}[quality]
+
+
+@both_qualities
+def test_from_below_it_still_shows_its_near_side(theatre, quality):
+    sides = [box((1, 1, 0.5), (0, 0, z), color=hue, unlit=True) for z, hue in ((0.5, "red"), (-0.5, "blue"))]
+    view = lens(20 * towards(0, -28), (0, 0, 0), fov=10)
+    stage = theatre.stage(baked(tp.Model.merged(sides)), view, quality=quality)
+    red, _, blue, _ = seen(stage)[32, 32]
+    assert red > 2 * blue
+
+
+def test_a_sign_keeps_its_coverage_beside_the_view_that_has_it_edge_on(theatre):
+    sign = tp.Model.merged([box((1, 0.6, 0.02), (0, 0.7, 0)), box((0.04, 0.7, 0.04), (0, -0.6, 0))])
+    stage = theatre.stage(tp.bake(sign, resolution=48, samples=2))
+    for direction in [(86, 3), (84, 3), (86, 25), (84, 25)]:
+        stage.run("stage.aim(view)", view=(view := lens(20 * towards(*direction), (0, 0, 0), fov=10)))
+        mesh = pictures.truth(tp.Actor(sign), tp.Camera(**view), (64, 64))
+        assert 0.85 < coverage(seen(stage)) / coverage(mesh) < 1.25
+
+
 def test_placements_match_python_s_at_map_coordinates_under_a_parent(theatre):
     origin = np.array([500_000.3, 20, 4_100_000.7])
     positions = np.array([(-1.2, 0, 0), (1.2, 0.5, 0)])

@@ -7,6 +7,7 @@
 #if !CASTER && !HITS
 #include "impostors/drawing/shading.wgsl"
 #endif
+#const HITS
 
 #if CASTER
 @fragment
@@ -21,9 +22,8 @@ fn fragment(in: CardPoint) -> @builtin(frag_depth) f32 {
     if sharpen_alpha(alpha, card.sharpening) < dither(texel, card.seed) || is_faded_out(in) { discard; }
     return saturate(depth_at(view_distance(in.position + in.stride * t)));
 }
-#endif
 
-#if !CASTER && SOFT_COVERAGE
+#elif SOFT_COVERAGE
 struct SoftOutput {
     @location(0) color: vec4f,
     @location(1) hit: vec2u,
@@ -57,9 +57,8 @@ fn fragment(in: CardPoint) -> SoftOutput {
 #endif
     return out;
 }
-#endif
 
-#if !CASTER && !SOFT_COVERAGE && HITS
+#elif HITS
 @group(3) @binding(0) var opaque_hits: texture_2d<u32>;
 // The first hit id that scatters have, and their end.
 @group(3) @binding(1) var<uniform> scatter_ids: vec2u;
@@ -86,9 +85,8 @@ fn fragment(in: CardPoint) -> HitAndDepth {
     if !is_covered || is_clipped || !wins || is_faded_out(in) { discard; }
     return HitAndDepth(make_hit(card.hit_id, distance), saturate(depth_at(distance)));
 }
-#endif
 
-#if !CASTER && !SOFT_COVERAGE && !HITS
+#else
 #if DEPTH_ONLY
 @fragment
 fn fragment(in: CardPoint) {
@@ -203,7 +201,9 @@ fn blurred_mip_of(card: CardValues, levels: f32) -> MipSelection {
 
 fn is_faded_out(in: CardPoint) -> bool {
 #if FADING
-    return 1.0 - values_of(in).presence >= fade_threshold(in.pixel.xy);
+    // Cut-out cards are drawn in samples, and the mesh fades by pixel.
+    let pixel = in.pixel.xy / select(f32(SAMPLES_A_SIDE), 1.0, SOFT_COVERAGE || HITS);
+    return 1.0 - values_of(in).presence >= fade_threshold(pixel);
 #else
     return false;
 #endif

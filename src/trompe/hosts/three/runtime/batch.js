@@ -55,8 +55,8 @@ export class Batch {
     drawList: { value: null },
     drawLength: { value: 0 },
     eye: { value: new Vector4() },
-    audience: { value: new Vector4() },
-    meshReach: { value: 0 },
+    lodEye: { value: new Vector4() },
+    meshDistance: { value: 0 },
     viewport: { value: new Vector4() },
     blending: { value: 1 },
   };
@@ -113,8 +113,8 @@ export class Batch {
     uniforms.drawList.value = list.table.texture;
     uniforms.drawLength.value = list.length;
     uniforms.eye.value.copy(view.eye);
-    uniforms.audience.value.copy(lodView.eye);
-    uniforms.meshReach.value = meshReach;
+    uniforms.lodEye.value.copy(lodView.eye);
+    uniforms.meshDistance.value = meshReach;
     uniforms.blending.value = Number(blend);
     renderer.getCurrentViewport(uniforms.viewport.value);
     this.#draw(list.length);

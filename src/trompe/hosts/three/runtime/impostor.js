@@ -71,7 +71,7 @@ export class Impostor {
       species: {
         ...character,
         cellSize: file.cellSize,
-        cellShare: [file.cellSize[0] / file.width, file.cellSize[1] / file.height],
+        uvPerTexel: [1 / file.width, 1 / file.height],
         coarsestLevel: levelCount(file) - 1,
         radius: file.radius,
         base: this.bounds.min.y - this.centre.y,

@@ -32,29 +32,23 @@ export function viewsOf({ rows, elevation: [lowest, highest], frames, cellSize }
   });
 }
 
-/** The `Grid` of shaders/grid.js. @param {Pick<ImpostorFile, "rows" | "elevation">} file */
+/** The `Grid` of shaders/maths.js. @param {Pick<ImpostorFile, "rows" | "elevation">} file */
 export function gridOf({ rows, elevation }) {
   const widest = Math.max(...rows);
   const [low, high] = elevation.map(MathUtils.degToRad);
-  return { rows: rows.length, widestRow: rows.indexOf(widest), widest, low, high };
+  return { rows: rows.length, widest_row: rows.indexOf(widest), widest, low, high };
 }
 
 /**
- * A row for each view: the `BakedView` of shaders/card.js, then its outline.
+ * A row for each view: what `bakedView` in shaders/card.js reads, then its outline.
  * @param {ImpostorFile} file @param {View[]} views
  */
-export function viewTable({ columns, cellSize, width, height, outlines }, views) {
+export function viewTable({ columns, cellSize, outlines }, views) {
   const table = new Float32Array(4 * TEXELS_PER_VIEW * views.length);
-  views.forEach(({ right, up, back, low, high, texelSize }, view) => {
-    /** @type {(axis: Vector3, from: number, to: number) => number[]} */
-    const spanning = (axis, from, to) => [...axis, -from].map((value) => value / (to - from));
-    const corner = [
-      ((view % columns) * cellSize[0]) / width,
-      (Math.floor(view / columns) * cellSize[1]) / height,
-    ];
-    const box = [spanning(right, low.x, high.x), spanning(up, high.y, low.y), spanning(back, low.z, high.z)];
+  views.forEach(({ right, up, low, high, texelSize }, view) => {
+    const [x, y] = [(view % columns) * cellSize[0], Math.floor(view / columns) * cellSize[1]];
     const start = 4 * TEXELS_PER_VIEW * view;
-    table.set([...box.flat(), ...corner, texelSize], start);
+    table.set([...right, x, ...up, y, ...low, texelSize, ...high], start);
     for (let edge = 0; edge < OUTLINE_EDGES; edge++) {
       const first = 3 * (OUTLINE_EDGES * view + edge);
       table.set(outlines.subarray(first, first + 3), start + 4 * (4 + edge));

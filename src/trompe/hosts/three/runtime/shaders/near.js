@@ -1,7 +1,6 @@
 // Changes to a mesh's shaders that make three.js's instancing read the scatter's tables.
 
-import { dither, pose } from "./pose.js";
-import { rewritten } from "./rewriting.js";
+import { dither, pose, rewritten } from "./common.js";
 
 /** @param {string} source */
 export function nearVertex(source) {

@@ -1,30 +1,189 @@
 // The fragment stage of a card: as depth for a shadow map, or as a surface for three.js to light.
 
-import { atlas } from "./atlas.js";
-import { directLight } from "./lighting.js";
-import { rewritten } from "./rewriting.js";
+import { cardCommon } from "./card.js";
+import { dither, rewritten } from "./common.js";
+
+// The texture reads that the generated maths leaves to its callers.
+const ATLAS = /* glsl */ `
+${cardCommon("in")}
+${dither}
+uniform mat4 projectionMatrix;
+uniform sampler2D albedoAtlas, normalAtlas, materialAtlas, emissionAtlas;
+
+// How far apart two views may place the same surface, as a t.
+float positionError() {
+  return 0.02 / max(abs(vDirection0.z), 1e-20);
+}
+
+BoxRay firstRay() {
+  BoxRay ray = BoxRay(vOrigin0, vDirection0, vCorners.xy);
+#ifdef POINTS
+  ray.origin.xy += mat2(vOriginSteps.xy, vOriginSteps.zw) * (gl_PointCoord - 0.5);
+#endif
+  return ray;
+}
+
+// In view space.
+vec3 pointAt(float t) {
+#ifdef POINTS
+  return vOnCard + mat2x3(vOnCardAcross, vOnCardDown) * (gl_PointCoord - 0.5) + vStride * t;
+#else
+  return vOnCard + vStride * t;
+#endif
+}
+
+// For the depth buffer.
+float depthAt(vec3 inView) {
+  vec4 clip = projectionMatrix * vec4(inView, 1.0);
+#ifdef USE_REVERSED_DEPTH_BUFFER
+  return clamp(clip.z / max(clip.w, 1e-20), 0.0, 1.0);
+#else
+  return clamp(0.5 + 0.5 * clip.z / max(clip.w, 1e-20), 0.0, 1.0);
+#endif
+}
+
+MipSelection mipAt(float level) {
+  return select_mip(species.cellSize, level, species.coarsestLevel);
+}
+
+vec4 readMap(sampler2D map, BoxRay ray, float t, MipSelection mip) {
+  return textureLod(map, atlas_point(ray, t, mip) * species.uvPerTexel, mip.level);
+}
+
+// From a point of the ray to the depth that the view has there.
+float parallaxStep(BoxRay ray, float t, MipSelection mip) {
+#ifdef WITH_NORMAL
+  return t_at_depth(ray, readMap(normalAtlas, ray, t, mip).a);
+#else
+  return t;
+#endif
+}
+
+// Colours are the square roots of linear ones.
+ViewTexels readView(BoxRay ray, float t, MipSelection mip) {
+  ViewTexels texels = ViewTexels(readMap(albedoAtlas, ray, t, mip), vec3(0.0), t, vec3(0.0));
+#ifdef WITH_NORMAL
+  vec4 normalAndDepth = readMap(normalAtlas, ray, t, mip);
+  texels.normal = decode_normal(normalAndDepth.xyz);
+  texels.t = t_at_depth(ray, normalAndDepth.a);
+#endif
+#ifdef WITH_EMISSION
+  texels.emission = readMap(emissionAtlas, ray, t, mip).rgb;
+#endif
+  return texels;
+}
+
+MeanSample sampleViews() {
+  BoxRay ray = firstRay();
+  MipSelection mip = mipAt(vLevel);
+  // A first, blurred step gets every view near the surface.
+  float start = IS_PARALLAX ? parallaxStep(ray, 0.0, mipAt(max(vLevel, 0.0) + 2.0)) : 0.0;
+  vec3 weights = vec3(1.0, 0.0, 0.0);
+#if defined(POINTS) || defined(CASTER)
+  BoxRay next = ray, last = ray;
+  const bool addsNearSide = false;
+#else
+  BoxRay next = BoxRay(vOrigin1, vDirection1, vCorners.zw), last = next;
+  bool addsNearSide = !IS_RING && vSide < 0.0;
+  // Dithering blends two mip levels, or two views, for the price of one.
+  #ifdef PARALLAX
+    mip = mipAt(vLevel + ditherAt(gl_FragCoord.xy, 0.0) - 0.5);
+    last = BoxRay(vOrigin2, vDirection2, vCorner2);
+    weights.yz = vec2(vWeight1, addsNearSide ? 0.0 : vWeight2);
+    weights.x -= weights.y + weights.z;
+  #else
+    if (fadeThreshold() < vWeight1) ray = next;
+  #endif
+#endif
+#if defined(WITH_MATERIAL) && (defined(HIGH) || !defined(EVEN_MATERIAL))
+  vec4 material = readMap(materialAtlas, ray, start, material_mip(mip));
+#else
+  vec4 material = species.material;
+#endif
+
+  // Each pass reads one view. The near side is then found in further passes, of no weight. In a branch of
+  // their own, those reads would slow every pixel on a software rasterizer.
+  const int NEAR_SIDE_PASSES = IS_PARALLAX ? 2 : 4;
+  AtlasSample sum = AtlasSample(vec4(0.0), vec3(0.0), 0.0, vec3(0.0), 0.0);
+  ViewTexels texels;
+  float t;
+  for (int nearPass = 0; ; weights = vec3(weights.yz, 0.0)) {
+    t = IS_PARALLAX ? parallaxStep(ray, start, mip) : start;
+    texels = readView(ray, t, mip);
+    sum = accumulate_view(sum, texels, ray, t, mip, weights.x, species.softness, IS_PARALLAX);
+    if (!IS_PARALLAX || weights.y == 0.0) {
+      if (!addsNearSide || nearPass == NEAR_SIDE_PASSES) break;
+      start = nearPass++ == 0 ? 0.0 : texels.t;
+      next = last;
+    }
+    ray = next, next = last;
+  }
+  sum.normal *= vSide;
+  if (addsNearSide) sum = add_near_side(sum, texels, last, t, mip, vWeight2, species.softness);
+
+  MeanSample mean = resolve_views(sum, material, vec2(vAlphaGain, vAlphaOffset));
+  if (vPresence > fadeThreshold()) mean.coverage = 0.0;
+  return mean;
+}
+`;
 
 export const casterFragment = /* glsl */ `
-${atlas}
+${ATLAS}
 void main() {
-  Seen seen = lookAtViews();
-  float reach = seen.reach / max(seen.albedo.a, 1e-9);
+  MeanSample mean = sampleViews();
   // Dithered by texel of the impostor, since the map's own texels move with the camera.
-  vec2 texel = inCell(firstRay(), reach) * species.cellSize * exp2(-vLevel);
-  if (coverageOf(seen) <= ditherAt(texel, vSeed)) discard;
-#ifdef RING
+  vec2 texel = cell_point(firstRay(), mean.t) * species.cellSize * exp2(-vLevel);
+  if (mean.coverage <= ditherAt(texel, vSeed)) discard;
   // A ring knows depth only from the side. That dapples leaves well enough, but would blot a solid.
-  reach *= species.leafiness;
-#endif
-  gl_FragDepth = depthAt(pointAt(reach - DOUBT / max(vDirection0.z, 1e-20)));
+  float t = IS_RING ? mean.t * species.leafiness : mean.t;
+  gl_FragDepth = depthAt(pointAt(t - positionError()));
   gl_FragColor = vec4(1.0);
+}
+`;
+
+// three.js calls RE_Direct for each of the scene's lights, after its shadow.
+const DIRECT_LIGHT = /* glsl */ `
+#undef RE_Direct
+#define RE_Direct addMeanLight
+#ifdef HIGH
+  #define LitMaterial PhysicalMaterial
+#else
+  #define LitMaterial LambertMaterial
+  // What a rough highlight adds on average, as if it were albedo.
+  vec3 evenSheen;
+  float cardRoughness;
+#endif
+
+void addMeanLight(
+  IncidentLight light, vec3 position, vec3 normal, vec3 toEye, vec3 clearcoatNormal, LitMaterial material,
+  inout ReflectedLight reflected
+) {
+  vec3 halfway = normalize(toEye + light.direction + 1e-9);
+  Facing facing = mean_facing(normal, species.reversal, toEye, light.direction, halfway);
+  float slant = saturate(dot(toEye, halfway));
+  vec3 received = light.color * facing.irradiance;
+#ifdef HIGH
+  vec3 mirrored = light.color * F_Schlick(material.specularColorBlended, 1.0, slant);
+  float lobe = mean_highlight(pow2(material.roughness), facing, slant, luminance(mirrored));
+  vec3 entering = 1.0 - F_Schlick(material.specularColor, 1.0, slant);
+  reflected.directSpecular += mirrored * material.multiScatteringCompensation * lobe;
+  reflected.directDiffuse += received * entering * BRDF_Lambert(material.diffuseContribution);
+#else
+  reflected.directDiffuse += received * BRDF_Lambert(material.diffuseColor + evenSheen);
+  // Against the light, the sheen of smooth leaves outshines their colour. Elsewhere it is not worth its cost.
+  if (slant < 0.7 && cardRoughness < 0.9) {
+    vec3 mirrored = light.color * F_Schlick(0.04 * smoothstep(0.0, 0.2, 0.7 - slant), 1.0, slant);
+    float width = pow2(max(cardRoughness, 0.0525));
+    reflected.directDiffuse += mirrored * mean_highlight(width, facing, slant, luminance(mirrored));
+  }
+#endif
 }
 `;
 
 // three.js works these out for each vertex, but a card's surface is known only for each fragment.
 // Its varyings become plain variables, which its own vertex code then fills in.
 const HEAD = /* glsl */ `
-${atlas}
+${ATLAS}
 #undef varying
 #define varying
 #define HAS_NORMAL
@@ -39,20 +198,15 @@ ${atlas}
 #endif
 
 // Up to this coverage a fragment is soft. Above it, a dither makes as many solid as keeps the mean right.
-#ifdef HIGH
-  const float MOST_SOFT = 0.7;
-#else
-  const float MOST_SOFT = 0.0;
-#endif
+const float MOST_SOFT = IS_HIGH ? 0.7 : 0.0;
 const vec3 PINK = vec3(1.0, 0.14, 0.45);
 `;
 
 const FIND_SURFACE = /* glsl */ `
-  Seen seen = lookAtViews();
-  float coverage = coverageOf(seen);
-  float opacityHere = coverage;
+  MeanSample mean = sampleViews();
+  float opacityHere = mean.coverage;
 #ifdef SHOW_CARDS
-  opacityHere += 0.5 * (1.0 - coverage);
+  opacityHere += 0.5 * (1.0 - mean.coverage);
 #endif
   bool isSolid = opacityHere > mix(MOST_SOFT, 0.9999, ditherAt(gl_FragCoord.xy, vSeed));
 #ifdef SOFT
@@ -61,15 +215,14 @@ const FIND_SURFACE = /* glsl */ `
   if (!isSolid) discard;
 #endif
 
-  float perCover = 1.0 / max(seen.albedo.a, 1e-9);
-  vec3 albedo = pow2(min(seen.albedo.rgb * perCover, 1.0)) * vTint;
-  vec3 transformedNormal = normalize(vViewFromNormal * (seen.normal + 1e-6));
-  // An uneven scale turns normals, but must not change how much they agree.
-  vec3 meanNormal = transformedNormal * clamp(length(seen.normal) * perCover, 1e-3, 1.0);
+  vec3 albedo = pow2(mean.albedo) * vTint;
+  vec3 transformedNormal = normalize(vViewFromNormal * (mean.normal + 1e-6));
+  // An uneven scale changes the normal's direction, but must not change its length.
+  vec3 meanNormal = transformedNormal * clamp(length(mean.normal), 1e-3, 1.0);
 
-  vec4 mvPosition = vec4(pointAt(seen.reach * perCover), 1.0);
-  // Shadows are looked up a little off the surface, which the light's view has in not quite the same place.
-  vec3 offSurface = mvPosition.xyz + meanNormal * (DOUBT * length(vStride) / max(vDirection0.z, 1e-20));
+  vec4 mvPosition = vec4(pointAt(mean.t), 1.0);
+  // Shadows are looked up a little off the surface, since the light's view places it a little differently.
+  vec3 offSurface = mvPosition.xyz + meanNormal * (positionError() * length(vStride));
   vec4 worldPosition = vec4((offSurface - viewMatrix[3].xyz) * mat3(viewMatrix), 1.0);
   vViewPosition = -mvPosition.xyz;
   #include <shadowmap_vertex>
@@ -89,9 +242,9 @@ const WRITE_DEPTH = /* glsl */ `
 const TAKE_COLOR = /* glsl */ `
   diffuseColor = vec4(albedo, min(opacityHere, MOST_SOFT));
 #ifndef HIGH
-  diffuseColor.rgb *= 0.96 * (1.0 - seen.material.g);
-  evenSheen = mix(vec3(0.016), 0.7 * albedo, seen.material.g);
-  cardRoughness = seen.material.r;
+  diffuseColor.rgb *= 0.96 * (1.0 - mean.material.g);
+  evenSheen = mix(vec3(0.016), 0.7 * albedo, mean.material.g);
+  cardRoughness = mean.material.r;
 #endif
 `;
 
@@ -100,23 +253,23 @@ const TAKE_NORMAL = /* glsl */ `
   // A constant, or three.js would roughen the surface wherever its normal changes.
   vec3 nonPerturbedNormal = vec3(0.0, 0.0, 1.0);
 #ifdef HIGH
-  roughnessFactor = seen.material.r;
-  metalnessFactor = seen.material.g;
+  roughnessFactor = mean.material.r;
+  metalnessFactor = mean.material.g;
 #endif
 `;
 
 const OCCLUDE = /* glsl */ `
-  reflectedLight.indirectDiffuse *= seen.material.b;
-  reflectedLight.indirectSpecular *= seen.material.b;
+  reflectedLight.indirectDiffuse *= mean.material.b;
+  reflectedLight.indirectSpecular *= mean.material.b;
 `;
 
 const FINISH = /* glsl */ `
-  outgoingLight = mix(albedo, outgoingLight, seen.material.a);
+  outgoingLight = mix(albedo, outgoingLight, mean.material.a);
 #ifdef WITH_EMISSION
-  outgoingLight += pow2(seen.emission * perCover) * species.emissionScale;
+  outgoingLight += pow2(mean.emission) * species.emissionScale;
 #endif
 #ifdef SHOW_CARDS
-  outgoingLight = mix(PINK, outgoingLight, coverage / opacityHere);
+  outgoingLight = mix(PINK, outgoingLight, mean.coverage / opacityHere);
 #endif
   $&
 `;
@@ -124,7 +277,7 @@ const FINISH = /* glsl */ `
 /** @param {string} source Of three.js's standard material with HIGH, or else of its Lambert material. */
 export function litFragment(source) {
   const body = rewritten(source, {
-    "void main() {": `${directLight} $& ${FIND_SURFACE}`,
+    "void main() {": `${DIRECT_LIGHT} $& ${FIND_SURFACE}`,
     "#include <logdepthbuf_fragment>": WRITE_DEPTH,
     "#include <map_fragment>": TAKE_COLOR,
     "#include <normal_fragment_begin>": TAKE_NORMAL,

@@ -1,5 +1,7 @@
-// Reading the instance that a vertex belongs to, and the cross-fade between its card and its mesh.
+// What cards and near meshes share: reading an instance, their cross-fade, and editing three.js's shaders.
 
+import { REVISION } from "three";
+import { TrompeError } from "../errors.js";
 import { FADE_END, GAIN_STEPS, SLOT_BITS } from "../selection.js";
 import { TABLE_WIDTH } from "../tables.js";
 
@@ -7,8 +9,8 @@ export const pose = /* glsl */ `
 uniform highp usampler2D instances;
 uniform highp usampler2D drawList;
 uniform int drawLength;
-uniform vec4 audience;
-uniform float meshReach;
+uniform vec4 lodEye;
+uniform float meshDistance;
 
 struct Pose {
   vec3 centre;
@@ -36,8 +38,8 @@ mat3 scaled(mat3 axes, vec3 scale) {
   return mat3(axes[0] * scale.x, axes[1] * scale.y, axes[2] * scale.z);
 }
 
-Pose poseAt(int turn) {
-  uint entry = texelFetch(drawList, tableTexel(uint(turn) / 4u), 0)[turn & 3];
+Pose poseAt(int order) {
+  uint entry = texelFetch(drawList, tableTexel(uint(order) / 4u), 0)[order & 3];
   uint slot = entry % (1u << ${SLOT_BITS});
   uvec4 place = texelFetch(instances, tableTexel(2u * slot), 0);
   uvec4 shape = texelFetch(instances, tableTexel(2u * slot + 1u), 0);
@@ -52,8 +54,8 @@ Pose poseAt(int turn) {
 }
 
 float meshPresence(Pose pose, float radius) {
-  float away = audience.w > 0.0 ? max(distance(pose.centre, audience.xyz), 1e-20) : 1.0;
-  float nearness = meshReach * radius * max(pose.scale.x, max(pose.scale.y, pose.scale.z)) / away;
+  float away = lodEye.w > 0.0 ? max(distance(pose.centre, lodEye.xyz), 1e-20) : 1.0;
+  float nearness = meshDistance * radius * max(pose.scale.x, max(pose.scale.y, pose.scale.z)) / away;
   return clamp((nearness - 1.0) / (${FADE_END} - 1.0), 0.0, 1.0);
 }
 `;
@@ -69,3 +71,16 @@ float fadeThreshold() {
   return ditherAt(gl_FragCoord.yx, 0.5);
 }
 `;
+
+/**
+ * One of three.js's shaders, with some lines replaced. `$&` in a replacement stands for the line itself.
+ * @param {string} source @param {Record<string, string>} changes
+ */
+export function rewritten(source, changes) {
+  return Object.entries(changes).reduce((text, [line, replacement]) => {
+    if (!text.includes(line)) {
+      throw new TrompeError(`a shader of three.js r${REVISION} has no "${line}"; upgrade trompe`);
+    }
+    return text.replace(line, replacement);
+  }, source);
+}
