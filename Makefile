@@ -11,11 +11,15 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 # The parts that break first.
 QUICK := tests/geometry tests/gpu tests/render tests/test_everything_at_once.py tests/test_package.py tests/test_released.py
 
-.PHONY: demo quick test lint bench
+.PHONY: demo generate quick test lint bench
 
 # make demo ARGS="--trees 1000000"
 demo: | $(BIN)/pip
 	@VENV=$(VENV) $(BIN)/python scripts/demo.py $(ARGS)
+
+# The GLSL and the three.js bundle, which are checked in so that users need no compiler.
+generate: $(VENV)/.installed-dev node_modules/.package-lock.json
+	PATH="$(abspath $(BIN)):$$PATH" npm run --silent generate
 
 quick: $(VENV)/.installed-dev
 	$(BIN)/ruff check

@@ -170,6 +170,7 @@ def test_other_files_are_told_apart(saved, tmp_path):
         ({"bounds": [[0, 0, 0], [-1, 1, 1]]}, "bounds"),
         ({"maps": {"normal": 1}}, "no albedo"),
         ({"maps": {"albedo": 9}}, "image 9"),
+        ({"statistics": {"edge": 2, "softness": 0, "reversal": 0, "leafiness": 0}}, "statistics.edge"),
     ],
 )
 def test_bad_parameters_are_named(saved, change, cause):
@@ -177,6 +178,18 @@ def test_bad_parameters_are_named(saved, change, cause):
     document["extensions"]["TROMPE_impostor"] |= change
     rewrite(saved, document, binary)
     assert cause in refusal(saved)
+
+
+def test_statistics_are_read_from_the_file_and_measured_if_it_has_none(saved, tmp_path):
+    whole, (document, binary) = saved.read_bytes(), parts(saved)
+    document["extensions"]["TROMPE_impostor"]["statistics"]["edge"] = 0.125
+    rewrite(saved, document, binary)
+    assert tp.load_impostor(saved).statistics.edge == 0.125
+
+    del document["extensions"]["TROMPE_impostor"]["statistics"]
+    rewrite(saved, document, binary)
+    tp.load_impostor(saved).save(tmp_path / "again.glb")
+    assert (tmp_path / "again.glb").read_bytes() == whole
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, 1e30])

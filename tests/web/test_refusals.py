@@ -22,6 +22,7 @@ REFUSAL = """
         (lambda: with_parameters(radius=None), "radius is missing or out of range"),
         (lambda: with_parameters(rows=[1, 5, 7]), "make no hemisphere"),
         (lambda: with_parameters(cellSize=[8, 8]), "where its cells need"),
+        (lambda: with_parameters(statistics={"edge": 0.5}), "statistics is missing or out of range"),
         (lambda: with_parameters(frames=99), "no frames"),
         (lambda: whole().replace(b"IHDR", b"oops"), "damaged"),
     ],

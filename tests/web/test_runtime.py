@@ -1,9 +1,11 @@
 """The three.js runtime in Chromium, against trompe's own renderer and three.js's own meshes."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pictures
 import pytest
@@ -106,6 +108,25 @@ def test_a_sign_keeps_its_coverage_beside_the_view_that_has_it_edge_on(theatre):
         stage.run("stage.aim(view)", view=(view := lens(20 * towards(*direction), (0, 0, 0), fov=10)))
         mesh = pictures.truth(tp.Actor(sign), tp.Camera(**view), (64, 64))
         assert 0.85 < coverage(seen(stage)) / coverage(mesh) < 1.25
+
+
+@pytest.mark.parametrize(
+    "model",
+    [tree(), toy(), glossy_crown(0.5), box(opacity=0.3, alpha_mode="blend")],
+    ids=["tree", "toy", "crown", "veil"],
+)
+def test_statistics_come_from_the_file_or_else_are_measured_as_python_does(theatre, model):
+    impostor = baked(model, views=25, resolution=32)
+    older = encode_impostor(replace(impostor, statistics=None))
+    assert b"statistics" not in older
+    theatre.routes["/older.glb"] = older
+    read, measured = theatre.stage(impostor).run(
+        """const older = await trompe.loadImpostor('older.glb');
+        return [scatter.impostor.uniforms.species, older.uniforms.species];"""
+    )
+    for name, value in msgspec.structs.asdict(impostor.statistics).items():
+        assert read[name] == value
+        assert measured[name] == pytest.approx(value, abs=0.03)
 
 
 def test_placements_match_python_s_at_map_coordinates_under_a_parent(theatre):

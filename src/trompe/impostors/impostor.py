@@ -14,6 +14,7 @@ from trompe.files import PathLike, as_path, refuse_to_overwrite, write_file, wri
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.impostors.cells import Cells
 from trompe.impostors.grid import Layout, ViewGrid
+from trompe.impostors.statistics import AtlasStatistics
 from trompe.impostors.storage.crossed_cards import add_cards, crossed_cards
 from trompe.impostors.storage.extension import NAME, VERSION, Extension, is_impostor_file, plain_fields
 from trompe.impostors.storage.png import encode_maps
@@ -42,6 +43,7 @@ class Impostor:
     material: roughness, metalness, occlusion and lit (0 or 1), used if there is no material map.
     emission_scale: multiplies the emission map.
     switch_size: it looks like the mesh while its bounding sphere is fewer pixels across than this.
+    statistics: what kind of model the maps show, for the shaders.
     cut_out_share: the share of the model's area whose material is masked, as leaves are; None if unknown.
     source_options: the name of the model's file, as "file", and the options that it was loaded with.
     """
@@ -58,6 +60,7 @@ class Impostor:
     emission_scale: float
     switch_size: float
     source_triangles: int
+    statistics: AtlasStatistics
     sources: tuple[Path, ...] = ()
     cut_out_share: float | None = None
     source_options: Mapping[str, Any] = field(default_factory=dict)
@@ -133,6 +136,7 @@ def encode_impostor(impostor: Impostor) -> bytes:
         frames=writer.add_accessor(impostor.frames.reshape(-1, 3)),
         outlines=writer.add_accessor(impostor.outlines.reshape(-1, 3)),
         keep_switch_size=switches_late(impostor),
+        statistics=impostor.statistics,
     )
     # Converting back gives each number its declared type, so that 1 and 1.0 are written alike.
     checked = msgspec.convert(msgspec.to_builtins(extension, enc_hook=np.generic.item), Extension)

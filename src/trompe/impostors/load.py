@@ -13,6 +13,7 @@ from trompe.impostors.baking.framing import EDGE_NORMALS
 from trompe.impostors.cells import Cells
 from trompe.impostors.grid import MAX_VIEWS, ViewGrid
 from trompe.impostors.impostor import MAPS, Impostor, switches_late
+from trompe.impostors.statistics import measure_statistics
 from trompe.impostors.storage.extension import (
     NAME,
     Extension,
@@ -60,14 +61,17 @@ def _decode(data: bytes, path: Path) -> Impostor:
     if (frames[:, 0] >= frames[:, 1]).any():
         raise damaged("a frame has no size")
     outline_shape = len(grid), len(EDGE_NORMALS)
+    outlines = _view_points(buffers, extension.outlines, outline_shape, extension.radius, "outlines")
+    bounds, maps = _bounds(extension), _maps(buffers, extension.maps, cells)
     impostor = Impostor(
         **plain_fields(extension),
         grid=grid,
         cells=cells,
-        bounds=_bounds(extension),
+        bounds=bounds,
         frames=frames,
-        outlines=_view_points(buffers, extension.outlines, outline_shape, extension.radius, "outlines"),
-        maps=_maps(buffers, extension.maps, cells),
+        outlines=outlines,
+        maps=maps,
+        statistics=extension.statistics or measure_statistics(maps, cells, grid),
         sources=(path.absolute(),),
     )
     if switches_late(impostor) and not extension.keep_switch_size:

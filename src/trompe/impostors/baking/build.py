@@ -12,6 +12,7 @@ from trompe.impostors.baking.framing import fit_frames, fit_outlines
 from trompe.impostors.baking.options import Progress
 from trompe.impostors.baking.plan import BakeInput, BakePlan
 from trompe.impostors.impostor import Impostor
+from trompe.impostors.statistics import measure_statistics
 from trompe.impostors.switch_size import estimate_switch_size
 
 # A model whose best view covers less of its frame than this is as good as invisible.
@@ -49,6 +50,7 @@ def build_impostor(source: BakeInput, plan: BakePlan, progress: Progress | None 
         emission_scale=source.emission_scale,
         switch_size=0,
         source_triangles=model.triangle_count,
+        statistics=measure_statistics(maps, cells, grid),
         cut_out_share=source.cut_out_share,
         sources=model.sources,
     )

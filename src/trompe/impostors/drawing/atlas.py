@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import msgspec
 import numpy as np
 import wgpu
 from numpy.typing import NDArray
@@ -15,8 +16,8 @@ from trompe.gpu.recorder import Attachment, Recorder, Resource
 from trompe.gpu.records import Record, pack_unorm8, share_constants
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import create_texture, level_view, sampler, upload_texture
-from trompe.impostors.drawing.character import Character, character_of
 from trompe.impostors.impostor import MAP_FORMATS, MAPS, Impostor
+from trompe.impostors.statistics import AtlasStatistics
 
 GRID = Record("Grid", rows="u32", widest_row="u32", widest="u32", low="f32", high="f32")
 SPECIES = Record(
@@ -28,7 +29,8 @@ SPECIES = Record(
     material="u32",
     emission_scale="f32",
     is_ring="u32",
-    **dict.fromkeys(Character._fields, "f32"),
+    cut_out_share="f32",
+    **dict.fromkeys(AtlasStatistics.__struct_fields__, "f32"),
 )
 BAKED_VIEW = Record(
     "BakedView",
@@ -166,6 +168,7 @@ def _draw_mips(
 
 
 def _species(impostor: Impostor) -> NDArray[np.void]:
+    statistics, cut_out_share = impostor.statistics, impostor.cut_out_share
     return SPECIES.pack(
         cell_size=impostor.cells.size,
         radius=impostor.radius,
@@ -174,7 +177,9 @@ def _species(impostor: Impostor) -> NDArray[np.void]:
         material=pack_unorm8(np.array(impostor.material)),
         emission_scale=impostor.emission_scale,
         is_ring=impostor.layout == "ring",
-        **character_of(impostor)._asdict(),
+        # Older files have no such share.
+        cut_out_share=statistics.leafiness if cut_out_share is None else cut_out_share,
+        **msgspec.structs.asdict(statistics),
     )
 
 

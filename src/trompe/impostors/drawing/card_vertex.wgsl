@@ -138,7 +138,7 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
 #endif
 #if MODIFIED
     let lag = pack4x8snorm(vec4f(view_lag(pose, back), 0.0));
-    out.receiver_leafiness_lag = vec3u(receiver_of(card), bitcast<u32>(kind.cut_out), lag);
+    out.receiver_leafiness_lag = vec3u(receiver_of(card), bitcast<u32>(kind.cut_out_share), lag);
 #endif
     return out;
 }

@@ -66,7 +66,7 @@ fn shade_splat(sample: vec2u) -> ShadedSplat {
     let distance = max(view_distance(position), view.near);
     var point = impostor_point(surface, position, radius, pixel);
 #if MODIFIED
-    point = modifiable(point, surface, receiver_of(card), kind.cut_out, view_lag(pose, axes[2]));
+    point = modifiable(point, surface, receiver_of(card), kind.cut_out_share, view_lag(pose, axes[2]));
 #endif
     var color = vec4f(impostor_color(surface, point), 1.0);
 #if SHOW_CARDS

@@ -14,6 +14,7 @@ from trompe.errors import TrompeError
 from trompe.files import PathLike
 from trompe.impostors.cells import CELL_STEP
 from trompe.impostors.grid import MAX_VIEWS, Layout
+from trompe.impostors.statistics import AtlasStatistics, Share
 from trompe.models.glb import CHUNK_HEADER, HEADER, JSON_CHUNK, MAGIC
 from trompe.models.gltf.schema import Object, Whole
 from trompe.models.limits import MAX_COORDINATE, MAX_IMAGE_SIDE
@@ -23,7 +24,6 @@ VERSION = 1
 # Positions are float32 on the GPU, and shaders square them.
 MIN_RADIUS, MAX_RADIUS = 1e-9, 1e9
 
-Share = Annotated[float, Meta(ge=0, le=1)]
 Amount = Annotated[float, Meta(ge=0, le=3e38)]
 Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
@@ -58,6 +58,7 @@ class Extension(Plain, frozen=True, kw_only=True):
     frames: Whole
     outlines: Whole
     keep_switch_size: bool = False
+    statistics: AtlasStatistics | None = None
 
 
 class _Root(Object, frozen=True):

@@ -10,6 +10,7 @@ const GLB_MAGIC = 0x46546c67;
 const GLB_HEADER = 12;
 const CHUNK_HEADER = 8;
 const MAPS = ["albedo", "normal", "material", "emission"];
+const STATISTICS = ["edge", "softness", "reversal", "leafiness"];
 
 /**
  * @typedef {object} Parameters
@@ -25,6 +26,7 @@ const MAPS = ["albedo", "normal", "material", "emission"];
  * @property {number[]} material
  * @property {number} emissionScale
  * @property {number} switchSize
+ * @property {Record<string, number>} [statistics]
  *
  * @typedef {object} Contents
  * @property {number} views
@@ -64,6 +66,7 @@ const RULES = {
   material: listOf(between(0, 1), 4),
   emissionScale: between(0),
   switchSize: between(0),
+  statistics: (value) => !value || STATISTICS.every((key) => between(0, 1)(value[key])),
 };
 
 /** @param {ArrayBuffer} data @param {string} label @returns {Promise<ImpostorFile>} */

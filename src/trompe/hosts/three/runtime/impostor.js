@@ -1,10 +1,10 @@
 // A baked impostor, ready to draw.
 
 import { Box3, Vector3 } from "three";
-import { characterOf, evenMaterialOf } from "./character.js";
 import { TrompeError } from "./errors.js";
 import { readFile } from "./file.js";
 import { atlasTextures, levelCount } from "./mips.js";
+import { evenMaterialOf, meanAreaOf, measureStatistics } from "./statistics.js";
 import { gridOf, viewsOf, viewTable } from "./views.js";
 
 /** @import { ImpostorFile } from "./file.js" */
@@ -51,9 +51,8 @@ export class Impostor {
 
     const views = viewsOf(file);
     const atlases = Object.entries(atlasTextures(file));
-    const { area, ...character } = characterOf(file, views);
     const evenMaterial = evenMaterialOf(file);
-    this.area = area;
+    this.area = meanAreaOf(file, views);
     this.#textures = {
       bakedViews: viewTable(file, views),
       ...Object.fromEntries(atlases.map(([name, texture]) => [`${name}Atlas`, texture])),
@@ -69,7 +68,7 @@ export class Impostor {
       ...this.#textures,
       grid: gridOf(file),
       species: {
-        ...character,
+        ...(file.statistics ?? measureStatistics(file, views)),
         cellSize: file.cellSize,
         uvPerTexel: [1 / file.width, 1 / file.height],
         coarsestLevel: levelCount(file) - 1,
