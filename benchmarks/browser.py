@@ -16,7 +16,7 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import JSHandle, Page, sync_playwright
 
-from trompe.hosts.three.bundle import joined_runtime
+from trompe.hosts.three.site import RUNTIME_MODULE
 from trompe.models.glb import GlbWriter
 from trompe.models.model import Model
 
@@ -46,7 +46,7 @@ def open_page(routes: Routes) -> Iterator[Page]:
         raise RuntimeError("the peers need three.js; run `npm ci` in the repository's root")
     routes |= files_in(PAGES, "") | files_in(THREE, "/three")
     routes["/three-mesh-bvh.js"] = THREE.with_name("three-mesh-bvh") / "build" / "index.module.js"
-    routes["/trompe.js"] = joined_runtime()
+    routes["/trompe.js"] = RUNTIME_MODULE
     flags = SYSTEM_DRIVER_FLAGS + QUIET_NETWORK_FLAGS
     with (
         _serve(routes) as origin,

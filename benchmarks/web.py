@@ -16,8 +16,8 @@ from benchmarks.ring_peer import RingPeer
 from benchmarks.stage import Stage
 from benchmarks.tables import print_table
 from trompe.hosts.three import dependency
-from trompe.hosts.three.bundle import joined_runtime
 from trompe.hosts.three.downloads import slimmed
+from trompe.hosts.three.site import RUNTIME_MODULE
 from trompe.impostors.impostor import encode_impostor
 
 QUALITIES = ("high", "fast")
@@ -120,7 +120,7 @@ def report_web_downloads() -> None:
         "As a ring, with baked lighting": tp.bake(oak, layout="ring", bake_lighting=True),
     }
     downloads = {name: [encode_impostor(slimmed(impostor))] for name, impostor in impostors.items()}
-    downloads["The runtime"] = [joined_runtime()]
+    downloads["The runtime"] = [RUNTIME_MODULE.read_bytes()]
     downloads["three.js and its add-ons"] = [(THREE / name).read_bytes() for name in dependency.FILES]
     rows = (
         [name, *(f"{sum(map(len, each)) / 1e3:,.0f}" for each in (files, map(gzip.compress, files)))]

@@ -1,6 +1,6 @@
 """Translate the impostor's maths from WGSL to plain GLSL ES 3.00 functions, with naga.
 
-Run `npm ci` once, then `python scripts/generate_glsl.py` after each change to maths.wgsl.
+Run `make generate` after each change to maths.wgsl.
 """
 
 import re
@@ -12,7 +12,7 @@ from trompe.gpu.shaders import assemble
 
 ROOT = Path(__file__).parents[1]
 SOURCE = "impostors/drawing/maths.wgsl"
-THREE_MODULE = ROOT / "src/trompe/hosts/three/runtime/shaders/maths.js"
+THREE_MODULE = ROOT / "js/shaders/maths.js"
 
 NAGA = """
 import { readFileSync } from "node:fs";

@@ -2,9 +2,7 @@
 
 import { Color, Quaternion, Vector3 } from "three";
 import type * as declared from "trompe";
-import { TrompeError } from "../../src/trompe/hosts/three/runtime/errors.js";
-import { loadImpostor, parseImpostor } from "../../src/trompe/hosts/three/runtime/impostor.js";
-import { Scatter } from "../../src/trompe/hosts/three/runtime/scatter.js";
+import { loadImpostor, parseImpostor, Scatter, TrompeError } from "../../js/index.js";
 
 const options: declared.ScatterOptions = {
   positions: [[0, 0, 0], new Vector3()],

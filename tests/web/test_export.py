@@ -18,9 +18,8 @@ from shapes import baked, disc, panel, tree
 
 import trompe as tp
 from trompe.hosts.three import dependency
-from trompe.hosts.three.bundle import RUNTIME, joined_runtime
 from trompe.hosts.three.downloads import RING_BYTES, encode_near_model, padded, slimmed
-from trompe.hosts.three.site import export_site
+from trompe.hosts.three.site import RUNTIME, RUNTIME_MODULE, export_site
 from trompe.impostors.impostor import encode_impostor
 from trompe.models.images import encode_png
 from web.bad_files import with_parameters
@@ -164,7 +163,7 @@ def test_serve_shows_the_site_until_interrupted(export):
             )
             with urlopen(url + "trompe/trompe.js") as response:
                 assert response.headers["Content-Type"] == "text/javascript"
-                assert response.read() == joined_runtime()
+                assert response.read() == RUNTIME_MODULE.read_bytes()
             process.send_signal(signal.SIGINT)
             assert process.wait(20) == 0
         finally:
@@ -231,6 +230,12 @@ def test_npm_installs_the_runtime_from_its_folder(tmp_path, exported):
     names = subprocess.check_output(["node", "-e", script], cwd=tmp_path, text=True).split()
     assert names == ["Impostor", "Scatter", "TrompeError", "loadImpostor", "parseImpostor"]
     assert (tmp_path / "node_modules" / "trompe" / "trompe.d.ts").is_file()
+
+
+def test_the_checked_in_runtime_is_the_bundle_of_its_sources():
+    bundle = subprocess.check_output([NPM, "run", "--silent", "bundle"], cwd=ROOT, encoding="utf-8")
+    is_current = bundle == RUNTIME_MODULE.read_text("utf-8")
+    assert is_current, "js/ has changed; run `make generate`"
 
 
 def test_the_versions_agree():

@@ -18,10 +18,10 @@ from benchmarks.browser import files_in
 from trompe.geometry.transforms import normalize
 from trompe.gpu.buffers import create_buffer, read_buffer, upload_buffer
 from trompe.gpu.recorder import Recorder
-from trompe.hosts.three.bundle import RUNTIME
 from trompe.impostors.drawing.atlas import grid_record
 from trompe.impostors.grid import ViewGrid
 
+SOURCES = Path(__file__).parents[2] / "js"
 both_languages = pytest.mark.parametrize("language", ["wgsl", "glsl"])
 
 KERNEL = """
@@ -73,7 +73,7 @@ VIEWS_AROUND = {
 @pytest.fixture
 def answers(theatre, tmp_path):
     """Runs a function `answer` from four floats to four, for each row of `inputs`."""
-    theatre.routes |= files_in(RUNTIME, "/trompe")
+    theatre.routes |= files_in(SOURCES, "/trompe")
 
     def in_wgsl(source, inputs, resources):
         recorder, outputs = Recorder(), create_buffer(inputs.nbytes)
@@ -172,7 +172,7 @@ def generator():
 
 
 def test_the_generated_glsl_is_current(generator):
-    assert generator.THREE_MODULE.read_text("utf-8") == generator.three_module(), "run `npm run generate`"
+    assert generator.THREE_MODULE.read_text("utf-8") == generator.three_module(), "run `make generate`"
 
 
 def test_the_generated_glsl_is_plain_enough_for_any_engine(generator):
@@ -189,7 +189,7 @@ def test_a_function_that_naga_would_rename_is_refused(generator):
 def test_a_card_s_varyings_fit_in_the_15_rows_that_webgl_promises():
     # Parallax has the most. Points have no parallax.
     source = re.sub(
-        r"#ifdef POINTS.*?#else", "", (RUNTIME / "shaders/card.js").read_text(), count=1, flags=re.S
+        r"#ifdef POINTS.*?#else", "", (SOURCES / "shaders/card.js").read_text(), count=1, flags=re.S
     )
     counts = Counter()
     for kind, names in re.findall(r"\$\{way\} (\w+) ([^;]+);", source):

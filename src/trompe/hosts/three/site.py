@@ -8,12 +8,14 @@ from string import Template
 from trompe.errors import TrompeError, printable
 from trompe.hosts.folder import write_folder
 from trompe.hosts.three import dependency
-from trompe.hosts.three.bundle import runtime_package
 from trompe.hosts.three.downloads import encode_near_model
 from trompe.impostors.impostor import Impostor, encode_impostor
 from trompe.models.model import Model
 
 PAGE = Path(__file__).parent / "page"
+# A package that npm can install. Its module is generated from js/ in the repository.
+RUNTIME = Path(__file__).parent / "runtime"
+RUNTIME_MODULE = RUNTIME / "trompe.js"
 # Fixed, so that no name of the user's has to survive a URL.
 INDEX, IMPOSTOR, MODEL = "index.html", "impostor.glb", "model.glb"
 # In the impostor's radii: how far the corners of a model's box may be from those of the one that was baked.
@@ -34,16 +36,16 @@ def export_site(
         files[MODEL] = encode_near_model(model)
     if not cdn:
         files |= {f"three/{name}": data for name, data in dependency.three_files().items()}
-    sources = {f"trompe/{name}": data for name, data in runtime_package().items()}
-    sources |= {f"page/{file.name}": file.read_bytes() for file in _page_files()}
+    sources = {
+        f"{name}/{file.name}": file.read_bytes()
+        for name, source in (("trompe", RUNTIME), ("page", PAGE))
+        for file in sorted(source.iterdir())
+        if file.suffix in (".js", ".ts", ".json", ".css")
+    }
     files |= sources
     # Last, so that a first export that is cut short leaves no page.
     files[INDEX] = _index(impostor.name, sources, has_model=model is not None, cdn=cdn)
     return write_folder(folder, files, [*impostor.sources, *(model.sources if model else ())])
-
-
-def _page_files() -> list[Path]:
-    return sorted([*PAGE.glob("*.js"), *PAGE.glob("*.css")])
 
 
 def _index(name: str, sources: Iterable[str], *, has_model: bool, cdn: bool) -> bytes:

@@ -39,7 +39,7 @@ export class Selection {
   /** The scene's camera. It alone decides what is a mesh, so that shadows agree with it. */
   lodView = new CameraView();
   /** An instance is a mesh within this many of its radii from that camera. */
-  meshReach = 0;
+  meshDistance = 0;
   /** @type {SelectionSettings | null} */
   #settings = null;
   /** @type {Record<"meshes" | "cards", number[]>} */
@@ -60,7 +60,7 @@ export class Selection {
       drawing.camera !== lod.camera &&
       !this.view.eye.w &&
       2 * settings.instances.root.largest * this.view.focal < settings.bakedSize;
-    this.meshReach = isCoarse ? 0 : Math.min((2 * this.lodView.focal) / settings.switchSize, 1e30);
+    this.meshDistance = isCoarse ? 0 : Math.min((2 * this.lodView.focal) / settings.switchSize, 1e30);
 
     for (const list of Object.values(this.lists)) list.length = 0;
     if (settings.instances.count) this.#visit(settings.instances.root, settings, 1);
@@ -81,7 +81,7 @@ export class Selection {
     const { box, largest, halves } = chunk;
     if (!view.frustum.intersectsBox(box)) return;
     const size = (2 * largest * view.focal) / view.distanceToBox(box);
-    const isSmall = size < settings.pointSize && largest * this.meshReach <= lodView.distanceToBox(box);
+    const isSmall = size < settings.pointSize && largest * this.meshDistance <= lodView.distanceToBox(box);
     const layers = isSmall ? this.#layersIn(chunk, settings) : 0;
     const needed = Math.min(share, settings.layers / layers);
     if (halves.length) {
@@ -119,7 +119,7 @@ export class Selection {
       sphere.center.fromArray(spheres, 4 * slot);
       sphere.radius = spheres[4 * slot + 3];
       if (!view.frustum.intersectsSphere(sphere)) continue;
-      const nearness = (sphere.radius * this.meshReach) / lodView.distanceTo(sphere.center);
+      const nearness = (sphere.radius * this.meshDistance) / lodView.distanceTo(sphere.center);
       if (nearness <= 1 && 2 * sphere.radius * view.focal < pointSize * view.distanceTo(sphere.center)) {
         this.lists.points.add(slot);
         continue;

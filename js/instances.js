@@ -5,7 +5,7 @@ import { buildChunks } from "./chunks.js";
 import { TrompeError } from "./errors.js";
 import { createTable } from "./tables.js";
 
-/** @import { Impostor } from "./impostor.js" @import { Placements } from "./trompe.js" */
+/** @import { Impostor } from "./impostor.js" @import { Placements } from "trompe" */
 
 // The table then fits the 4096 texels a side that every device has.
 export const MAX_INSTANCES = 8_000_000;

@@ -26,7 +26,7 @@ import { casterFragment, litFragment } from "./shaders/surface.js";
 
 /** @import { Camera, Material, Object3D, WebGLRenderer } from "three" */
 /** @import { Impostor } from "./impostor.js" @import { Instances } from "./instances.js" */
-/** @import { Selection } from "./selection.js" @import { Quality } from "./trompe.js" */
+/** @import { Selection } from "./selection.js" @import { Quality } from "trompe" */
 
 const CORNERS = 8;
 // Drivers are slow to start each copy of a tiny geometry, so a copy holds many cards.
@@ -105,7 +105,7 @@ export class Batch {
   }
 
   /** @param {WebGLRenderer} renderer @param {Selection} selection */
-  #bind(renderer, { lists, view, lodView, meshReach }) {
+  #bind(renderer, { lists, view, lodView, meshDistance }) {
     const list = lists[this.#options.kind];
     const { instances, blend } = this.#source.state();
     const uniforms = this.#uniforms;
@@ -114,7 +114,7 @@ export class Batch {
     uniforms.drawLength.value = list.length;
     uniforms.eye.value.copy(view.eye);
     uniforms.lodEye.value.copy(lodView.eye);
-    uniforms.meshDistance.value = meshReach;
+    uniforms.meshDistance.value = meshDistance;
     uniforms.blending.value = Number(blend);
     renderer.getCurrentViewport(uniforms.viewport.value);
     this.#draw(list.length);

@@ -1,4 +1,4 @@
-// The object that users add to a scene. trompe.d.ts describes it.
+// The object that users add to a scene. trompe.d.ts describes its interface.
 
 import { Object3D, Vector4 } from "three";
 import { cardBatches, nearBatches } from "./batch.js";
@@ -8,7 +8,7 @@ import { Instances } from "./instances.js";
 import { Selection } from "./selection.js";
 
 /** @import { Camera, WebGLRenderer } from "three" @import { Batch, BatchSource } from "./batch.js" */
-/** @import { Placements, Quality, ScatterOptions } from "./trompe.js" */
+/** @import { Placements, Quality, ScatterOptions } from "trompe" */
 /** @import { SelectionSettings } from "./selection.js" */
 
 /** See `SelectionSettings` in selection.js. */
