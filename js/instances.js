@@ -44,7 +44,7 @@ export class Instances {
       this.spheres[4 * id + 3] = impostor.radius * Math.max(size.x, size.y, size.z);
       ids[id] = id;
 
-      // `poseAt` in shaders/pose.js unpacks these.
+      // `poseAt` in shaders/common.js unpacks these.
       packed[5 * id] =
         unorm10(tint.at(id, 0)) | (unorm10(tint.at(id, 1)) << 10) | (unorm10(tint.at(id, 2)) << 20);
       packed[5 * id + 1] = snorm2x16(quaternion.x, quaternion.y);

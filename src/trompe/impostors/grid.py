@@ -2,7 +2,7 @@
 
 The hemisphere and the sphere put their views on the vertices of a subdivided octahedron. Its rows are
 spaced evenly in elevation, and have 1, 4, 8, 12... views down to the widest, so that neighbours are about
-equally far apart everywhere. Any direction lies in a triangle of three views; grid.wgsl finds it.
+equally far apart everywhere. Any direction lies in a triangle of three views; maths.wgsl finds it.
 A ring is one row at the horizon, with any number of sides.
 """
 
@@ -66,7 +66,7 @@ class ViewGrid:
 
     @property
     def is_valid(self) -> bool:
-        """Whether grid.wgsl can look directions up in it."""
+        """Whether maths.wgsl can look directions up in it."""
         if not self.counts or min(self.counts) < 1 or not -90 <= self.low <= self.high <= 90:
             return False
         if self.layout == "ring":

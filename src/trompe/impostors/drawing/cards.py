@@ -2,7 +2,7 @@
 
 - Cards are sorted by distance, and drawn in one call.
 - Near meshes are culled and sorted as cards are. A kernel then turns the cards into placements.
-- Splats are a few pixels across, and a kernel rasterizes them: see splat_layout.wgsl.
+- Splats are a few pixels across, and a kernel rasterizes them: see splat.wgsl.
 """
 
 import math
@@ -214,9 +214,11 @@ class Splats:
                 recorder.wait_for(targets.job.opaque.hits)
             context = targets.context_for(part).plus(splats=claims, cards=self._cards.buffer_for(part))
             recorder.encoder.clear_buffer(claims, 0, size)
-            context.dispatch(part, Kernel("impostors/drawing/splat.wgsl", flags=context.flags))
+            context.dispatch(
+                part, Kernel("impostors/drawing/splat.wgsl", flags=context.flags | {"RASTERIZE"})
+            )
             with targets.target(part, needs_depth=False) as target:
                 shading = Pipeline(
-                    "impostors/drawing/shade_splats.wgsl", target.outputs, context.flags, target.depth_use
+                    "impostors/drawing/splat.wgsl", target.outputs, context.flags, target.depth_use
                 )
                 recorder.fill(shading, context.resources, target.colors, target.depth, target.area)

@@ -22,7 +22,7 @@ from trompe.scene.view import View
 THREADS_PER_CHUNK = 8
 # A view seen from off its own direction can show this much further out than the sphere round the model.
 OVERHANG = 1.04
-# The instances of one batch. Their cards take 32 MB, and splat_layout.wgsl names them in 20 bits.
+# The instances of one batch. Their cards take 32 MB, and splat.wgsl names them in 20 bits.
 MAX_SLOTS = 1 << 19
 
 

@@ -1,7 +1,74 @@
-// Rasterizes the tiniest instances: see splat_layout.wgsl.
+// Splats: instances of a few pixels, rasterized by a kernel instead of as triangles.
+//
+// The kernel (RASTERIZE) leaves in each sample the nearest card that covers it. A full-screen pass then reads
+// and lights that card, as if it had been drawn.
 
+#include "impostors/drawing/atlas.wgsl"
+#include "render/shading/hits.wgsl"
+
+// A sample holds nearness above the card's slot, so that the greatest is the nearest. Zero is empty.
+const SLOT_BITS = 20u;
+const NEARNESS_STEPS = 4094.0;
+
+fn splat_index(sample: vec2u) -> u32 {
+    return sample.y * u32(view.size.x) * SAMPLES_A_SIDE + sample.x;
+}
+
+// A splat is too small for perspective to matter within it, so its cell maps evenly onto the screen.
+struct Splat {
+    // In pixels.
+    centre: vec2f,
+    right: vec2f,
+    up: vec2f,
+    baked: BakedView,
+    mip: MipSelection,
+}
+
+// `card.presence` is how many instances it stands for, and so how much wider it is drawn.
+fn splat_of(card: Card) -> Splat {
+    let pose = pose_of(card);
+    let kind = species[card.views.y >> 16u];
+    let baked = baked_views[card.views.x & 0xffffu];
+    let eye = normalize(ray_eye_of(pose, kind).xyz);
+    // A ring's card faces the eye, and is foreshortened only from above.
+    let right = select(baked.right, cross(baked.up, eye), kind.is_ring == 1u);
+    let widen = vec2f(card.presence, 1.0);
+    let level = ideal_level_of(pose, baked) - f32(SAMPLES_A_SIDE - 1u);
+    return Splat(
+        pixel_of(pose.centre),
+        pixel_step(pose.centre, world_vector(pose, right)) * widen,
+        pixel_step(pose.centre, world_vector(pose, baked.up)) * widen,
+        baked,
+        select_mip(kind.cell_size, biased_level(level, PARALLAX), kind.coarsest_level),
+    );
+}
+
+// How far a small step from `position` moves on the screen.
+fn pixel_step(position: vec3f, step: vec3f) -> vec2f {
+    let level = step - toward_eye(position) * dot(step, view.back);
+    return vec2f(dot(level, view.right), -dot(level, view.up)) * pixels_per_metre(view_distance(position));
+}
+
+// The point of the splat's cell at a pixel, as a ray that stands still there.
+fn splat_ray(splat: Splat, pixel: vec2f) -> BoxRay {
+    let offset = pixel - splat.centre;
+    let flat = vec2f(wedge(offset, splat.up), wedge(splat.right, offset)) / wedge(splat.right, splat.up);
+    let size = splat.baked.high - splat.baked.low;
+    let in_box = (vec3f(flat, 0.0) - splat.baked.low) / size;
+    let origin = vec3f(in_box.x, 1.0 - in_box.y, in_box.z);
+    return BoxRay(origin, vec3f(0.0, 0.0, 1.0 / size.z), splat.baked.corner);
+}
+
+fn wedge(a: vec2f, b: vec2f) -> f32 {
+    return a.x * b.y - a.y * b.x;
+}
+
+fn sample_position(sample: vec2u) -> vec2f {
+    return (vec2f(sample) + 0.5) / f32(SAMPLES_A_SIDE);
+}
+
+#if RASTERIZE
 #include "impostors/drawing/chunks.wgsl"
-#include "impostors/drawing/splat_layout.wgsl"
 
 @group(3) @binding(0) var<storage, read_write> splats: array<atomic<u32>>;
 @group(3) @binding(1) var unfiltered: sampler;
@@ -57,3 +124,79 @@ fn rasterize(card: Card, claim: u32, showing: Showing) -> bool {
 fn nearest_sample(pixel: vec2f) -> vec2u {
     return vec2u(round(clamp(pixel, vec2f(0.0), view.size) * f32(SAMPLES_A_SIDE)));
 }
+
+#else
+#include "gpu/screen.wgsl"
+#include "impostors/drawing/shading.wgsl"
+
+@group(1) @binding(0) var<storage> cards: array<Card>;
+@group(1) @binding(1) var<storage> splats: array<u32>;
+
+#if SOFT_COVERAGE
+@fragment
+fn fragment(@builtin(position) pixel: vec4f) -> FragmentOutput {
+    var out: FragmentOutput;
+    const SAMPLES = SAMPLES_A_SIDE * SAMPLES_A_SIDE;
+    for (var i = 0u; i < SAMPLES; i++) {
+        let shaded = shade_splat(vec2u(pixel.xy) * SAMPLES_A_SIDE + vec2u(i & 1u, i >> 1u));
+        let distance = shaded.drawn_at;
+        if shaded.hit.x != NOTHING && !is_behind_meshes(pixel.xy, distance) {
+            out.color += shaded.color / f32(SAMPLES);
+            if distance < hit_distance(out.hit) { out.hit = make_hit(shaded.hit.x, distance); }
+        }
+    }
+    return out;
+}
+#else
+struct SplatOutput {
+    @location(0) color: vec4f,
+    @location(1) hit: vec2u,
+    @builtin(frag_depth) depth: f32,
+}
+
+@fragment
+fn fragment(@builtin(position) pixel: vec4f) -> SplatOutput {
+    let shaded = shade_splat(vec2u(pixel.xy));
+    if shaded.hit.x == NOTHING { discard; }
+    return SplatOutput(shaded.color, shaded.hit, saturate(depth_at(shaded.drawn_at)));
+}
+#endif
+
+struct ShadedSplat {
+    color: vec4f,
+    hit: vec2u,
+    // A little nearer than it is, or the ground would swallow the foot of so coarse a picture.
+    drawn_at: f32,
+}
+
+fn shade_splat(sample: vec2u) -> ShadedSplat {
+    let claim = splats[splat_index(sample)];
+    if claim == 0u { return ShadedSplat(); }
+    let card = cards[claim & ((1u << SLOT_BITS) - 1u)];
+    let kind = species[card.views.y >> 16u];
+    let splat = splat_of(card);
+    let pixel = sample_position(sample);
+    let ray = splat_ray(splat, pixel);
+    let pose = pose_of(card);
+    let texels = read_view(ray, 0.0, splat.mip);
+    var sum = accumulate_view(AtlasSample(), texels, ray, 0.0, splat.mip, 1.0, 0.0, false);
+    sum.normal *= select(1.0, -1.0, is_behind(splat.baked, ray_eye_of(pose, kind)));
+    let mean = resolve_views(sum, read_material(ray, 0.0, splat.mip, kind.material), vec2f(1.0, 0.0));
+
+    let surface = impostor_surface(mean, pose, card.tint, kind.emission_scale, kind.reversal);
+    let axes = view_axes(splat.baked);
+    let radius = kind.radius * largest(card.scale);
+    let flat = mix(splat.baked.low.xy, splat.baked.high.xy, vec2f(ray.origin.x, 1.0 - ray.origin.y));
+    let position = card.centre + world_vector(pose, axes * vec3f(flat, mean.t));
+    let distance = max(view_distance(position), view.near);
+    var point = impostor_point(surface, position, radius, pixel);
+#if MODIFIED
+    point = modifiable(point, surface, receiver_of(card), kind.cut_out_share, view_lag(pose, axes[2]));
+#endif
+    var color = vec4f(impostor_color(surface, point), 1.0);
+#if SHOW_CARDS
+    color = mix(color, PINK / PINK.a, 0.25 * f32(card.tint >> 31u));
+#endif
+    return ShadedSplat(color, make_hit(card.hit_id, distance), max(distance - 0.1 * radius, view.near));
+}
+#endif
