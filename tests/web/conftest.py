@@ -7,7 +7,7 @@ from app.conftest import trompe  # noqa: F401 (the fixture)
 
 from benchmarks.browser import THREE, open_page
 from trompe.hosts.three import dependency
-from web.theatre import Theatre
+from web.tab import Tab
 
 FAKE_NPM = """#!{python}
 import shutil, sys
@@ -24,24 +24,24 @@ def chromium():
 
 
 @pytest.fixture(scope="package")
-def theatres(chromium):
-    """A theatre for each release of three.js, opened when it is first asked for."""
+def tabs(chromium):
+    """A tab for each release of three.js, opened when it is first asked for."""
     opened = {}
 
-    def theatre_for(release):
+    def tab_for(release):
         if release not in opened:
-            opened[release] = Theatre(*chromium, THREE.with_name(release))
+            opened[release] = Tab(*chromium, THREE.with_name(release))
         return opened[release]
 
-    return theatre_for
+    return tab_for
 
 
 @pytest.fixture
-def theatre(theatres, request):
+def tab(tabs, request):
     """On the pinned three.js, unless the test is marked `both_releases`. Any console message fails it."""
-    theatre = theatres(getattr(request, "param", "three"))
-    yield theatre
-    assert theatre.clear() == []
+    tab = tabs(getattr(request, "param", "three"))
+    yield tab
+    assert tab.clear() == []
 
 
 @pytest.fixture(scope="session")

@@ -71,9 +71,9 @@ VIEWS_AROUND = {
 
 
 @pytest.fixture
-def answers(theatre, tmp_path):
+def answers(tab, tmp_path):
     """Runs a function `answer` from four floats to four, for each row of `inputs`."""
-    theatre.routes |= files_in(SOURCES, "/trompe")
+    tab.routes |= files_in(SOURCES, "/trompe")
 
     def in_wgsl(source, inputs, resources):
         recorder, outputs = Recorder(), create_buffer(inputs.nbytes)
@@ -93,7 +93,7 @@ def answers(theatre, tmp_path):
             "elevation": [grid.low, grid.high] if grid else [0, 0],
         }
         values = {"source": sources[language], "file": file}
-        return np.reshape(theatre.stage().run(IN_WEBGL, inputs=inputs.ravel().tolist(), **values), (-1, 4))
+        return np.reshape(tab.stage().run(IN_WEBGL, inputs=inputs.ravel().tolist(), **values), (-1, 4))
 
     return run
 

@@ -7,7 +7,7 @@ from shapes import baked, toy, tree
 
 import trompe as tp
 from trompe.impostors.checking import metrics
-from web.theatre import lens, seen
+from web.tab import camera_options, seen
 
 SIDE, SAMPLES = 64, 6
 # Azimuth and elevation in degrees, none of them baked, and the direction of the sun.
@@ -24,14 +24,14 @@ scene.add(model);
 
 
 @pytest.mark.parametrize("make_model", [tree, toy])
-def test_an_impostor_passes_for_three_js_own_picture(theatre, make_model):
+def test_an_impostor_passes_for_three_js_own_picture(tab, make_model):
     model, pairs = make_model(), []
-    stage = theatre.stage(model=model, size=(SIDE * SAMPLES,) * 2)
+    stage = tab.stage(model=model, size=(SIDE * SAMPLES,) * 2)
     stage.run(ADD_MODEL)
     scatter = tp.Scatter(baked(model, views=181, samples=3), (0, 0, 0))
     centre, diagonal = model.bounds.mean(axis=0), np.linalg.norm(np.ptp(model.bounds, axis=0))
     for azimuth, elevation, sun in VIEWS:
-        view = lens(centre + 4 * diagonal * towards(azimuth, elevation), centre, fov=14.25)
+        view = camera_options(centre + 4 * diagonal * towards(azimuth, elevation), centre, fov=14.25)
         stage.run("stage.aim(view); sun.position.set(...direction)", view=view, direction=sun)
         light = {"sun": tp.Sun(sun), "sky": tp.Sky(reflects=False)}
         ours = linear(draw(scatter, tp.Camera(**view), size=(SIDE, SIDE), **light))

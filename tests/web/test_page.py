@@ -14,7 +14,7 @@ from trompe.hosts.three import dependency
 from trompe.hosts.three.preview import HOST, preview_server
 from trompe.hosts.three.site import PAGE, export_site
 from web.bad_files import a_model, with_parameters
-from web.theatre import listen
+from web.tab import listen
 
 STEPPED_FRAMES = """
     const real = requestAnimationFrame.bind(window);
@@ -181,9 +181,9 @@ def test_long_frames_lower_the_quality_and_then_the_pixel_ratio(visit, site):
     assert shown.complaints == []
 
 
-def test_the_governor_climbs_back_ever_more_warily(theatre):
-    theatre.routes["/governor.js"] = PAGE / "governor.js"
-    steps = theatre.page.evaluate(
+def test_the_governor_climbs_back_ever_more_warily(tab):
+    tab.routes["/governor.js"] = PAGE / "governor.js"
+    steps = tab.page.evaluate(
         """async () => {
           const { Governor } = await import('./governor.js');
           const run = (displayFrame, costs) => {

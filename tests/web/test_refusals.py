@@ -27,21 +27,21 @@ REFUSAL = """
         (lambda: whole().replace(b"IHDR", b"oops"), "damaged"),
     ],
 )
-def test_a_bad_file_is_named_with_its_fault(theatre, content, words):
-    theatre.routes["/bad.glb"] = content()
-    message = theatre.stage().run(REFUSAL % "await trompe.loadImpostor('bad.glb')")
+def test_a_bad_file_is_named_with_its_fault(tab, content, words):
+    tab.routes["/bad.glb"] = content()
+    message = tab.stage().run(REFUSAL % "await trompe.loadImpostor('bad.glb')")
     assert message.startswith("bad.glb: ")
     assert words in message
 
 
-def test_a_missing_file_is_named(theatre):
-    message = theatre.stage().run(REFUSAL % "await trompe.loadImpostor('gone.glb')")
+def test_a_missing_file_is_named(tab):
+    message = tab.stage().run(REFUSAL % "await trompe.loadImpostor('gone.glb')")
     assert message == "gone.glb: cannot load it: the server answered 404; check the path"
-    assert "404" in theatre.clear()[0]
+    assert "404" in tab.clear()[0]
 
 
-def test_bad_arguments_are_named_and_change_nothing(theatre):
-    stage = theatre.stage(baked(toy(), views=13, resolution=16))
+def test_bad_arguments_are_named_and_change_nothing(tab):
+    stage = tab.stage(baked(toy(), views=13, resolution=16))
     for statement, words in {
         "new trompe.Scatter(trompe.loadImpostor('impostor.glb'))": "await loadImpostor",
         "scatter.place({ positions: [1, 2] })": "positions must be x, y and z",

@@ -14,7 +14,7 @@ from shapes import baked, box, floor, globe, glossy_crown, lattice, toy, tree
 
 import trompe as tp
 from trompe.impostors.impostor import encode_impostor
-from web.theatre import both_releases, lens, seen
+from web.tab import both_releases, camera_options, seen
 
 # The stage has a HemisphereLight and no environment map.
 draw = partial(pictures.draw, sky=tp.Sky(reflects=False))
@@ -58,15 +58,15 @@ def forest(count, spacing=4.0):
 
 @both_qualities
 @pytest.mark.parametrize(
-    ("theatre", "layout"),
+    ("tab", "layout"),
     [("three", "hemisphere"), ("three-newest", "hemisphere"), ("three", "sphere"), ("three", "ring")],
-    indirect=["theatre"],
+    indirect=["tab"],
 )
-def test_it_matches_the_python_renderer(theatre, layout, quality):
+def test_it_matches_the_python_renderer(tab, layout, quality):
     impostor = baked(tree(), layout=layout, **({"views": 8} if layout == "ring" else {}))
-    stage = theatre.stage(impostor, quality=quality, renderer={"antialias": quality == "high"})
+    stage = tab.stage(impostor, quality=quality, renderer={"antialias": quality == "high"})
     for direction in [(20, 5), (200, {"hemisphere": 70, "sphere": -50, "ring": 15}[layout])]:
-        view = lens(towards(*direction) * 10 + (0, 2, 0))
+        view = camera_options(towards(*direction) * 10 + (0, 2, 0))
         stage.run("stage.aim(view)", view=view)
         assert_alike(
             seen(stage), draw(tp.Scatter(impostor, [(0, 0, 0)]), tp.Camera(**view), quality), quality
@@ -75,12 +75,14 @@ def test_it_matches_the_python_renderer(theatre, layout, quality):
 
 @both_qualities
 @pytest.mark.parametrize(("fov", "kind"), [(10, "cards"), (45, "points")])
-def test_from_far_below_its_views_it_keeps_the_mesh_s_outline(theatre, fov, kind, quality):
+def test_from_far_below_its_views_it_keeps_the_mesh_s_outline(tab, fov, kind, quality):
     parasol = tp.Model.merged([box((2, 0.5, 2), (0, 3.5, 0)), box((0.25, 1.5, 0.25), (0, 1.5, 0))])
     impostor = baked(parasol)
-    stage = theatre.stage(impostor, quality=quality)
+    stage = tab.stage(impostor, quality=quality)
     for elevation in (-30, -45, -80):
-        view = lens(impostor.centre + 12 * impostor.radius * towards(23, elevation), impostor.centre, fov=fov)
+        view = camera_options(
+            impostor.centre + 12 * impostor.radius * towards(23, elevation), impostor.centre, fov=fov
+        )
         stage.run("stage.aim(view)", view=view)
         picture, mesh = seen(stage), pictures.truth(tp.Actor(parasol), tp.Camera(**view), (64, 64))
         assert stage.run("return scatter.drawn")[kind] == 1
@@ -93,19 +95,21 @@ def test_from_far_below_its_views_it_keeps_the_mesh_s_outline(theatre, fov, kind
 
 
 @both_qualities
-def test_from_below_it_still_shows_its_near_side(theatre, quality):
+def test_from_below_it_still_shows_its_near_side(tab, quality):
     sides = [box((1, 1, 0.5), (0, 0, z), color=hue, unlit=True) for z, hue in ((0.5, "red"), (-0.5, "blue"))]
-    view = lens(20 * towards(0, -28), (0, 0, 0), fov=10)
-    stage = theatre.stage(baked(tp.Model.merged(sides)), view, quality=quality)
+    view = camera_options(20 * towards(0, -28), (0, 0, 0), fov=10)
+    stage = tab.stage(baked(tp.Model.merged(sides)), view, quality=quality)
     red, _, blue, _ = seen(stage)[32, 32]
     assert red > 2 * blue
 
 
-def test_a_sign_keeps_its_coverage_beside_the_view_that_has_it_edge_on(theatre):
+def test_a_sign_keeps_its_coverage_beside_the_view_that_has_it_edge_on(tab):
     sign = tp.Model.merged([box((1, 0.6, 0.02), (0, 0.7, 0)), box((0.04, 0.7, 0.04), (0, -0.6, 0))])
-    stage = theatre.stage(tp.bake(sign, resolution=48, samples=2))
+    stage = tab.stage(tp.bake(sign, resolution=48, samples=2))
     for direction in [(86, 3), (84, 3), (86, 25), (84, 25)]:
-        stage.run("stage.aim(view)", view=(view := lens(20 * towards(*direction), (0, 0, 0), fov=10)))
+        stage.run(
+            "stage.aim(view)", view=(view := camera_options(20 * towards(*direction), (0, 0, 0), fov=10))
+        )
         mesh = pictures.truth(tp.Actor(sign), tp.Camera(**view), (64, 64))
         assert 0.85 < coverage(seen(stage)) / coverage(mesh) < 1.25
 
@@ -115,12 +119,12 @@ def test_a_sign_keeps_its_coverage_beside_the_view_that_has_it_edge_on(theatre):
     [tree(), toy(), glossy_crown(0.5), box(opacity=0.3, alpha_mode="blend")],
     ids=["tree", "toy", "crown", "veil"],
 )
-def test_statistics_come_from_the_file_or_else_are_measured_as_python_does(theatre, model):
+def test_statistics_come_from_the_file_or_else_are_measured_as_python_does(tab, model):
     impostor = baked(model, views=25, resolution=32)
     older = encode_impostor(replace(impostor, statistics=None))
     assert b"statistics" not in older
-    theatre.routes["/older.glb"] = older
-    read, measured = theatre.stage(impostor).run(
+    tab.routes["/older.glb"] = older
+    read, measured = tab.stage(impostor).run(
         """const older = await trompe.loadImpostor('older.glb');
         return [scatter.impostor.uniforms.species, older.uniforms.species];"""
     )
@@ -129,15 +133,18 @@ def test_statistics_come_from_the_file_or_else_are_measured_as_python_does(theat
         assert measured[name] == pytest.approx(value, abs=0.03)
 
 
-def test_placements_match_python_s_at_map_coordinates_under_a_parent(theatre):
+def test_placements_match_python_s_at_map_coordinates_under_a_parent(tab):
     origin = np.array([500_000.3, 20, 4_100_000.7])
     positions = np.array([(-1.2, 0, 0), (1.2, 0.5, 0)])
-    traits = {"rotation": [(0, 0.6, 0, 0.8), (0.3, 0.1, 0.3, 0.9)], "scale": [(1, 1.4, 0.7), (0.8, 0.8, 0.8)]}
-    view = lens(np.add(origin, (0, 4, 8)), np.add(origin, (0, 1.4, 0)))
-    stage = theatre.stage(
-        baked(toy()), view, positions=positions + origin, tint=[(1, 1, 1), (1, 0, 1)], **traits
+    placement = {
+        "rotation": [(0, 0.6, 0, 0.8), (0.3, 0.1, 0.3, 0.9)],
+        "scale": [(1, 1.4, 0.7), (0.8, 0.8, 0.8)],
+    }
+    view = camera_options(np.add(origin, (0, 4, 8)), np.add(origin, (0, 1.4, 0)))
+    stage = tab.stage(
+        baked(toy()), view, positions=positions + origin, tint=[(1, 1, 1), (1, 0, 1)], **placement
     )
-    scatter = tp.Scatter(baked(toy()), positions + origin, tint=["#ffffff", "#ff00ff"], **traits)
+    scatter = tp.Scatter(baked(toy()), positions + origin, tint=["#ffffff", "#ff00ff"], **placement)
     picture = seen(stage)
     assert_alike(picture, draw(scatter, tp.Camera(**view)))
 
@@ -149,9 +156,9 @@ def test_placements_match_python_s_at_map_coordinates_under_a_parent(theatre):
     assert difference(seen(stage), picture) < 0.005
 
 
-def test_a_row_of_scale_is_never_taken_for_three_instances_scales(theatre):
+def test_a_row_of_scale_is_never_taken_for_three_instances_scales(tab):
     positions = [(-2, 0, 0), (0, 0, 0), (2, 0, 0)]
-    stage = theatre.stage(baked(toy()), lens((0, 2, 14)), positions=positions, scale=[(1, 2, 1)] * 3)
+    stage = tab.stage(baked(toy()), camera_options((0, 2, 14)), positions=positions, scale=[(1, 2, 1)] * 3)
     expected = stage.picture()
     for scale in ("new THREE.Vector3(1, 2, 1)", "[[1, 2, 1]]"):
         stage.run(f"scatter.place({{ positions, scale: {scale} }})", positions=np.ravel(positions).tolist())
@@ -159,10 +166,14 @@ def test_a_row_of_scale_is_never_taken_for_three_instances_scales(theatre):
 
 
 @pytest.mark.parametrize("layout", ["hemisphere", "sphere", "ring"])
-def test_a_glade_with_shadows_fog_and_near_meshes_matches_python_s(theatre, layout):
-    positions, view, size = lattice(3)[:, [0, 2, 1]] * 4, lens((2, 3, 13), (0, 1.5, 0), fov=40), (96, 64)
+def test_a_glade_with_shadows_fog_and_near_meshes_matches_python_s(tab, layout):
+    positions, view, size = (
+        lattice(3)[:, [0, 2, 1]] * 4,
+        camera_options((2, 3, 13), (0, 1.5, 0), fov=40),
+        (96, 64),
+    )
     impostor = baked(tree(), layout=layout, **({"views": 8} if layout == "ring" else {}))
-    stage = theatre.stage(impostor, view, size, model=tree(), positions=positions, switchSize=36)
+    stage = tab.stage(impostor, view, size, model=tree(), positions=positions, switchSize=36)
     stage.run(
         f"""{FLOOR} sun.castShadow = scatter.receiveShadow = true;
         Object.assign(sun.shadow.camera, {{ left: -9, right: 9, top: 9, bottom: -9 }});
@@ -182,15 +193,15 @@ def test_a_glade_with_shadows_fog_and_near_meshes_matches_python_s(theatre, layo
     assert difference(picture, expected, blur=4) < 0.5 * difference(picture, in_python(False), blur=4)
 
 
-def test_materials_and_emission_match_python_s(theatre):
+def test_materials_and_emission_match_python_s(tab):
     parts = [
         box(centre=(-1, 2, 0), color="#d0a040", metallic=1, roughness=0.6),
         box(centre=(0, 2, 0), color="#202020", emissive="#ff4000"),
         box(centre=(1, 2, 0), color="#4080ff", unlit=True),
     ]
-    impostor, view = baked(tp.Model.merged(parts), views=25, resolution=32), lens((1, 5, 7))
+    impostor, view = baked(tp.Model.merged(parts), views=25, resolution=32), camera_options((1, 5, 7))
     assert {"material", "emission"} <= set(impostor.maps)
-    stage = theatre.stage(impostor, view)
+    stage = tab.stage(impostor, view)
     expected = draw(tp.Scatter(impostor, [(0, 0, 0)]), tp.Camera(**view))
     assert_alike(seen(stage), expected)
     stage.run("scatter.quality = 'fast'")
@@ -198,55 +209,55 @@ def test_materials_and_emission_match_python_s(theatre):
 
 
 @both_qualities
-def test_dark_leaves_shine_against_the_sun_as_python_s_do(theatre, quality):
-    impostor, view = baked(glossy_crown(0.5), views=25, resolution=48), lens((0, 0, 6), (0, 0, 0))
-    stage = theatre.stage(impostor, view, quality=quality)
+def test_dark_leaves_shine_against_the_sun_as_python_s_do(tab, quality):
+    impostor, view = baked(glossy_crown(0.5), views=25, resolution=48), camera_options((0, 0, 6), (0, 0, 0))
+    stage = tab.stage(impostor, view, quality=quality)
     stage.run("sun.position.set(0, 5, -10)")
     expected = draw(tp.Scatter(impostor, [(0, 0, 0)]), tp.Camera(**view), quality, sun=tp.Sun((0, 5, -10)))
     assert brightness(seen(stage)) == pytest.approx(brightness(expected), rel=0.12)
 
 
-def test_baked_lighting_ignores_the_lights(theatre):
-    impostor, view = baked(tree(), layout="ring", views=8, bake_lighting=True), lens((3, 2, 9))
-    stage = theatre.stage(impostor, view, quality="fast")
+def test_baked_lighting_ignores_the_lights(tab):
+    impostor, view = baked(tree(), layout="ring", views=8, bake_lighting=True), camera_options((3, 2, 9))
+    stage = tab.stage(impostor, view, quality="fast")
     stage.run("sun.intensity = sky.intensity = 0")
     assert_alike(seen(stage), draw(tp.Scatter(impostor, [(0, 0, 0)]), tp.Camera(**view), "fast"))
 
 
 @both_qualities
-def test_a_far_forest_keeps_its_coverage_and_colour(theatre, quality):
+def test_a_far_forest_keeps_its_coverage_and_colour(tab, quality):
     positions, yaw, scale = forest(60_000)
     size = (192, 128)
     options = {"positions": positions.ravel(), "yaw": np.radians(yaw), "scale": scale}
-    stage = theatre.stage(baked(tree()), size=size, quality=quality, **options)
+    stage = tab.stage(baked(tree()), size=size, quality=quality, **options)
     scatter = tp.Scatter(baked(tree()), positions, yaw=yaw, scale=scale)
     for height in (150, 2):
-        stage.run("stage.aim(view)", view=(view := lens((0, height, 700), (0, 0, 0), fov=40)))
+        stage.run("stage.aim(view)", view=(view := camera_options((0, height, 700), (0, 0, 0), fov=40)))
         picture, expected = seen(stage), draw(scatter, tp.Camera(**view), size=size, shortcuts=False)
         assert coverage(picture) == pytest.approx(coverage(expected), rel=0.05)
         assert brightness(picture) == pytest.approx(brightness(expected), rel=0.1)
     assert 0 < stage.run("return scatter.drawn.points") < 45_000
 
 
-def test_only_what_is_in_view_is_drawn_whatever_came_before(theatre):
+def test_only_what_is_in_view_is_drawn_whatever_came_before(tab):
     positions, _, _ = forest(3000)
-    view = lens((0, 100, 0.001), (0, 0, 0), height=40)
-    stage = theatre.stage(baked(tree()), view, (256, 256), positions=positions, quality="fast")
+    view = camera_options((0, 100, 0.001), (0, 0, 0), height=40)
+    stage = tab.stage(baked(tree()), view, (256, 256), positions=positions, quality="fast")
     first = stage.picture()
     centres = np.abs(positions + baked(tree()).centre)[:, ::2].max(axis=1)
     assert stage.run("return scatter.drawn.cards") == (centres < 20 + baked(tree()).radius).sum()
 
-    stage.run("stage.aim(view); stage.picture()", view=lens((0, 2, 300)))
+    stage.run("stage.aim(view); stage.picture()", view=camera_options((0, 2, 300)))
     stage.run("stage.aim(view)", view=view)
     np.testing.assert_array_equal(stage.picture(), first)
     stage.run("scatter.place({})")
     assert coverage(seen(stage)) == 0
 
 
-def test_points_stand_where_cards_do_even_off_the_edge(theatre):
-    view = lens((0, 6, 40), (0, 1, 0), height=14)
+def test_points_stand_where_cards_do_even_off_the_edge(tab):
+    view = camera_options((0, 6, 40), (0, 1, 0), height=14)
     positions = [(0, 0, 0), (-7.3, 0, 0), (3, 2, 0)]
-    stage = theatre.stage(baked(toy()), view, positions=positions, rotation=(0, 0, 0.38, 0.92))
+    stage = tab.stage(baked(toy()), view, positions=positions, rotation=(0, 0, 0.38, 0.92))
     points = seen(stage)
     assert stage.run("return scatter.drawn") == {"meshes": 0, "cards": 0, "points": 3}
     stage.run("renderer.setSize(256, 256, false)")
@@ -258,8 +269,10 @@ def test_points_stand_where_cards_do_even_off_the_edge(theatre):
 
 @both_releases
 @pytest.mark.parametrize("light", LIGHTS)
-def test_it_casts_the_mesh_s_shadow(theatre, light):
-    stage = theatre.stage(baked(toy()), lens((2, 12, 0.01), (2, 0, 0), height=6), model=toy(), quality="fast")
+def test_it_casts_the_mesh_s_shadow(tab, light):
+    stage = tab.stage(
+        baked(toy()), camera_options((2, 12, 0.01), (2, 0, 0), height=6), model=toy(), quality="fast"
+    )
     stage.run(
         f"""const shadowing = {{ castShadow: true }}; {FLOOR} {LIGHTS[light]};
         scene.children.at(-1).isLight && scene.children.at(-1).position.set(-6, 6, 0);"""
@@ -281,8 +294,8 @@ def test_it_casts_the_mesh_s_shadow(theatre, light):
 
 @both_releases
 @both_qualities
-def test_it_receives_shadows_but_not_a_line_from_its_own_card(theatre, quality):
-    stage = theatre.stage(baked(globe()), lens((0, 0, 6), (0, 0, 0)), quality=quality)
+def test_it_receives_shadows_but_not_a_line_from_its_own_card(tab, quality):
+    stage = tab.stage(baked(globe()), camera_options((0, 0, 6), (0, 0, 0)), quality=quality)
     stage.run("renderer.shadowMap.enabled = sun.castShadow = true; sun.position.set(8, 0, 1)")
     unshadowed = seen(stage)
     stage.run("scatter.castShadow = scatter.receiveShadow = true")
@@ -299,9 +312,9 @@ def test_it_receives_shadows_but_not_a_line_from_its_own_card(theatre, quality):
 
 
 @both_releases
-def test_it_takes_fog_an_environment_and_other_lights_as_a_mesh_does(theatre):
-    stage = theatre.stage(
-        baked(globe()), lens((0, 2, 6), (0, 0, 0)), model=globe(), renderer={"antialias": True}
+def test_it_takes_fog_an_environment_and_other_lights_as_a_mesh_does(tab):
+    stage = tab.stage(
+        baked(globe()), camera_options((0, 2, 6), (0, 0, 0)), model=globe(), renderer={"antialias": True}
     )
     plain = seen(stage)
     stage.run(
@@ -321,8 +334,10 @@ def test_it_takes_fog_an_environment_and_other_lights_as_a_mesh_does(theatre):
 
 
 @pytest.mark.parametrize("buffer", ["standard", "logarithmicDepthBuffer", "reversedDepthBuffer"])
-def test_it_meets_a_wall_where_the_mesh_does(theatre, buffer):
-    stage = theatre.stage(baked(globe()), lens((0, 0, 6), (0, 0, 0)), model=globe(), renderer={buffer: True})
+def test_it_meets_a_wall_where_the_mesh_does(tab, buffer):
+    stage = tab.stage(
+        baked(globe()), camera_options((0, 0, 6), (0, 0, 0)), model=globe(), renderer={buffer: True}
+    )
     stage.run(
         """const black = new THREE.MeshBasicMaterial({ color: 0 });
         const wall = new THREE.Mesh(new THREE.PlaneGeometry(9, 9), black);
@@ -334,10 +349,10 @@ def test_it_meets_a_wall_where_the_mesh_does(theatre, buffer):
     assert (ours & meshes).sum() / (ours | meshes).sum() > 0.9
 
 
-def test_two_scatters_mingle_as_one_does(theatre):
+def test_two_scatters_mingle_as_one_does(tab):
     positions, _, _ = forest(60, spacing=2)
     tint = np.array([(1, 0.1, 0.1), (0.1, 1, 1)] * 30)
-    stage = theatre.stage(baked(tree()), lens((0, 5, 25)), (96, 96), positions=positions, tint=tint)
+    stage = tab.stage(baked(tree()), camera_options((0, 5, 25)), (96, 96), positions=positions, tint=tint)
     together = seen(stage)
     stage.run(
         "scatter.place(halves[0]); scene.add(new trompe.Scatter(scatter.impostor, halves[1]))",
@@ -347,8 +362,8 @@ def test_two_scatters_mingle_as_one_does(theatre):
 
 
 @both_releases
-def test_near_instances_are_real_meshes_and_the_fade_leaves_no_holes(theatre):
-    stage = theatre.stage(baked(toy()), lens((3, 2, 5), (0, 1, 0)), model=toy(), quality="fast")
+def test_near_instances_are_real_meshes_and_the_fade_leaves_no_holes(tab):
+    stage = tab.stage(baked(toy()), camera_options((3, 2, 5), (0, 1, 0)), model=toy(), quality="fast")
     stage.run("scatter.near = await stage.loadModel('model.glb')")
     size = (
         2
@@ -369,8 +384,10 @@ def test_near_instances_are_real_meshes_and_the_fade_leaves_no_holes(theatre):
     assert difference(pictures[2], with_mesh_instead(stage), blur=1) < 0.004
 
 
-def test_a_mirrored_part_of_the_near_model_is_not_inside_out(theatre):
-    stage = theatre.stage(baked(toy()), lens((3, 2, 5), (0, 1, 0)), model=toy(), switchSize=0, quality="fast")
+def test_a_mirrored_part_of_the_near_model_is_not_inside_out(tab):
+    stage = tab.stage(
+        baked(toy()), camera_options((3, 2, 5), (0, 1, 0)), model=toy(), switchSize=0, quality="fast"
+    )
     stage.run("stage.model = await stage.loadModel('model.glb'); stage.model.scale.z = -1")
     stage.run("scatter.near = stage.model")
     ours = seen(stage)
@@ -379,16 +396,16 @@ def test_a_mirrored_part_of_the_near_model_is_not_inside_out(theatre):
 
 
 @both_qualities
-def test_the_switches_do_as_they_say(theatre, quality):
+def test_the_switches_do_as_they_say(tab, quality):
     # Half way between two sides.
     impostor = baked(toy(), layout="ring", views=8)
-    stage = theatre.stage(impostor, lens(towards(21, 0) * 6 + (0, 1, 0), (0, 1, 0)), quality=quality)
+    stage = tab.stage(impostor, camera_options(towards(21, 0) * 6 + (0, 1, 0), (0, 1, 0)), quality=quality)
     blended = seen(stage)
     stage.run("scatter.blend = false")
     snapped = seen(stage)
     front = draw(
         tp.Scatter(impostor, [(0, 0, 0)], blend=False),
-        tp.Camera(**lens(towards(21, 0) * 6 + (0, 1, 0), (0, 1, 0))),
+        tp.Camera(**camera_options(towards(21, 0) * 6 + (0, 1, 0), (0, 1, 0))),
         quality,
     )
     assert difference(snapped, front) < 0.5 * difference(blended, front)
@@ -400,8 +417,8 @@ def test_the_switches_do_as_they_say(theatre, quality):
 
 
 @both_releases
-def test_it_leaves_the_renderer_as_it_was_and_frees_what_it_made(theatre):
-    stage = theatre.stage(baked(toy()), lens((3, 2, 5), (0, 1, 0)), model=toy())
+def test_it_leaves_the_renderer_as_it_was_and_frees_what_it_made(tab):
+    stage = tab.stage(baked(toy()), camera_options((3, 2, 5), (0, 1, 0)), model=toy())
     before, during, after = stage.run(
         """const gl = renderer.getContext();
         const model = await stage.loadModel('model.glb');
@@ -434,8 +451,8 @@ def test_it_leaves_the_renderer_as_it_was_and_frees_what_it_made(theatre):
     assert after == before
 
 
-def test_it_draws_again_after_a_lost_context(theatre):
-    stage = theatre.stage(baked(toy()), lens((3, 2, 5), (0, 1, 0)), quality="fast")
+def test_it_draws_again_after_a_lost_context(tab):
+    stage = tab.stage(baked(toy()), camera_options((3, 2, 5), (0, 1, 0)), quality="fast")
     first = stage.picture()
     stage.run(
         """const told = (event) => new Promise((done) => renderer.domElement.addEventListener(event, done));
@@ -450,19 +467,19 @@ def test_it_draws_again_after_a_lost_context(theatre):
 
 
 @both_releases
-def test_the_manual_s_ten_lines_put_a_forest_in_a_scene(theatre):
+def test_the_manual_s_ten_lines_put_a_forest_in_a_scene(tab):
     manual = (Path(__file__).parents[2] / "docs" / "web.md").read_text("utf-8")
     (lines,) = re.findall(r"```js\n(.*?)```", manual, re.DOTALL)
     assert lines.count("\n") <= 10
-    theatre.routes["/manual.js"] = lines.encode()
-    theatre.routes["/oak.impostor.glb"] = encode_impostor(baked(tree()))
-    stage = theatre.stage(lens=lens((0, 60, 250)))
+    tab.routes["/manual.js"] = lines.encode()
+    tab.routes["/oak.impostor.glb"] = encode_impostor(baked(tree()))
+    stage = tab.stage(view=camera_options((0, 60, 250)))
     stage.run("window.scene = scene; await import('./manual.js')")
     assert coverage(seen(stage)) > 500
 
 
-def test_it_obeys_layers_and_clipping_and_keeps_out_of_override_passes(theatre):
-    stage = theatre.stage(baked(globe()), lens((0, 0, 6), (0, 0, 0)), quality="fast")
+def test_it_obeys_layers_and_clipping_and_keeps_out_of_override_passes(tab):
+    stage = tab.stage(baked(globe()), camera_options((0, 0, 6), (0, 0, 0)), quality="fast")
     whole = coverage(seen(stage))
     stage.run("renderer.clippingPlanes = [new THREE.Plane(new THREE.Vector3(1, 0, 0))]")
     assert coverage(seen(stage)) == pytest.approx(whole / 2, rel=0.05)

@@ -1,4 +1,4 @@
-"""A browser tab in which tests set stages, and the means to compare those with trompe's own renderer."""
+"""A browser tab in which tests build scenes, and helpers to compare those with the Python renderer."""
 
 import json
 from types import SimpleNamespace
@@ -11,7 +11,7 @@ from benchmarks.browser import encode_model, files_in
 from benchmarks.stage import Stage
 from trompe.impostors.impostor import encode_impostor
 
-both_releases = pytest.mark.parametrize("theatre", ["three", "three-newest"], indirect=True)
+both_releases = pytest.mark.parametrize("tab", ["three", "three-newest"], indirect=True)
 SIZE = (64, 64)
 
 
@@ -28,7 +28,7 @@ def listen(page):
     return complaints
 
 
-class Theatre:
+class Tab:
     def __init__(self, first_page, routes, three):
         self.routes, self._stages = routes, []
         routes |= files_in(three, "/three")
@@ -38,7 +38,7 @@ class Theatre:
         revision = self.stage().run("return THREE.REVISION")
         assert f'"version": "0.{revision}.' in (three / "package.json").read_text()
 
-    def stage(self, impostor=None, lens=None, size=SIZE, renderer=(), model=None, **options):
+    def stage(self, impostor=None, view=None, size=SIZE, renderer=(), model=None, **options):
         """With a scatter of `impostor`, by default one at the origin. `model` is served as model.glb."""
         stage = Stage(self.page, size, **dict(renderer))
         self._stages.append(stage)
@@ -48,8 +48,8 @@ class Theatre:
             self.routes["/impostor.glb"] = encode_impostor(impostor)
             text = json.dumps({"positions": [0, 0, 0]} | options, default=np.ndarray.tolist)
             stage.run("await stage.addScatter('impostor.glb', JSON.parse(text))", text=text)
-        if lens:
-            stage.run("stage.aim(lens)", lens=lens)
+        if view:
+            stage.run("stage.aim(view)", view=view)
         return stage
 
     def clear(self):
@@ -61,7 +61,7 @@ class Theatre:
         return [text for text in complaints if "CONTEXT_LOST_WEBGL" not in text]
 
 
-def lens(position, target=(0, 2, 0), **options):
+def camera_options(position, target=(0, 2, 0), **options):
     """Arguments for both `stage.aim` and `tp.Camera`."""
     place = {"position": np.asarray(position).tolist(), "target": np.asarray(target).tolist()}
     return place | {"near": 0.5, "far": 5000} | (options or {"fov": 30})
