@@ -168,7 +168,7 @@ class Renderer:
             ),
             resources={
                 "view": recorder.put(view_record(view)),
-                "light": recorder.put(light_record(scene.sun, scene.sky, scene.fog)),
+                "light": recorder.put(light_record(scene.sun, scene.sky, scene.fog, scene.exposure)),
             },
             opaque=opaque,
             pyramid=self._targets.pyramid,

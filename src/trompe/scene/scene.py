@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
 
-from trompe.arguments import instance_of, whole_number
+from trompe.arguments import instance_of, positive, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.models.color import linear_color
@@ -32,14 +32,17 @@ def _optional(kind: type[T]) -> Setting[T | None]:
 
 
 class Scene:
-    """Drawables under one sun and one sky. Every argument can be set later; None switches it off.
+    """Drawables under one sun and one sky. Every argument can be set later; None switches a light off.
 
     background: None is transparent; or a colour, a `Gradient`, or the colours of one from the top down.
+    exposure: multiplies the light that lit surfaces give off; 2 is one stop brighter. The background, the
+        fog and unlit things keep their colours.
     """
 
     sun = _optional(Sun)
     sky = _optional(Sky)
     fog = _optional(Fog)
+    exposure = Setting(positive)
 
     def __init__(
         self,
@@ -48,8 +51,10 @@ class Scene:
         sky: Sky | None = DEFAULT_SKY,
         fog: Fog | None = None,
         background: ArrayLike | Gradient | None = None,
+        exposure: float = 1.0,
     ) -> None:
         self.sun, self.sky, self.fog, self.background = sun, sky, fog, background
+        self.exposure = exposure
         self._ids: dict[Drawable, int] = {}
         self._drawables: dict[int, Drawable] = {}
         self._next_id = 0
@@ -148,7 +153,7 @@ class Scene:
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[int, Drawable], int]:
         """A copy keeps the ids, and makes its own tables."""
-        settings = {name: getattr(self, name) for name in ("sun", "sky", "fog", "background")}
+        settings = {name: getattr(self, name) for name in ("sun", "sky", "fog", "background", "exposure")}
         return settings, self._drawables, self._next_id
 
     def __setstate__(self, state: tuple[dict[str, Any], dict[int, Drawable], int]) -> None:

@@ -11,7 +11,7 @@ from trompe.app.scene_files.document import FORMAT_VERSION, Document, Section
 from trompe.app.scene_files.drawables import READERS, read_model, read_terrain
 from trompe.app.scene_files.placement import refuse_northings
 from trompe.app.scene_files.scatters import read_scatter
-from trompe.arguments import number, one_of, vector, whole_number
+from trompe.arguments import number, one_of, positive, vector, whole_number
 from trompe.files import PathLike, as_path
 from trompe.models.limits import MAX_IMAGE_SIDE
 from trompe.models.terrain import Terrain
@@ -23,7 +23,7 @@ from trompe.scene.scene import Scene
 DEFAULT_SIZE = (1280, 720)
 DEFAULT_FPS, LEAST_FPS, MOST_FPS = 25.0, 0.1, 240
 
-LIGHT_KEYS = ("sun", "sky", "fog", "background")
+LIGHT_KEYS = ("sun", "sky", "fog", "background", "exposure")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -125,7 +125,7 @@ def _parts(top: Section, context: LoadContext) -> list[Part]:
 
 
 def _lit_scene(top: Section) -> Scene:
-    """An empty scene with the file's sun, sky, fog and background. The first two are on by default."""
+    """An empty scene with the file's sun, sky, fog, background and exposure. The first two are on by default."""
 
     def is_on(key: str, default: bool) -> bool:
         return top.values.get(key, default) is not False
@@ -137,6 +137,7 @@ def _lit_scene(top: Section) -> Scene:
         sun=section("sun").build(Sun) if is_on("sun", True) else None,
         sky=section("sky").build(Sky) if is_on("sky", True) else None,
         fog=section("fog").build(Fog) if is_on("fog", False) else None,
+        exposure=top.get("exposure", positive) or 1.0,
     )
     if isinstance(top.values.get("background"), dict):
         scene.background = top.child("background").build(Gradient)

@@ -144,7 +144,7 @@ class ScenePass(EffectPass):  # type: ignore[misc]
             for drawable in scene:
                 copy.add(drawable)
             self._copied = scene, scene.revision
-        copy.sun, copy.sky, copy.fog = scene.sun, scene.sky, scene.fog
+        copy.sun, copy.sky, copy.fog, copy.exposure = scene.sun, scene.sky, scene.fog, scene.exposure
         return copy
 
 

@@ -47,7 +47,7 @@ fn shade(surface: Surface, position: vec3f, sunlight: f32) -> vec3f {
     }
 
     let reflected = sun * light.sun * sunlight + sky * surface.occlusion;
-    return mix(surface.albedo, reflected, surface.lit) + surface.emission;
+    return mix(surface.albedo, reflected, surface.lit) + surface.emission * light.exposure;
 }
 
 // The sky is one colour above the horizon and another below. This blends them, from -1 to 1.

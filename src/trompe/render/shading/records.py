@@ -28,16 +28,20 @@ LIGHT = Record(
     above="vec3f",
     sky_reflects="f32",
     below="vec3f",
+    exposure="f32",  # already in the sun and the sky
     fog_srgb="vec3f",
 )
 
 
-def light_record(sun: Sun | None, sky: Sky | None, fog: Fog | None = None) -> NDArray[np.void]:
-    light = LIGHT.pack(to_sun=(0, 1, 0))
+def light_record(
+    sun: Sun | None, sky: Sky | None, fog: Fog | None = None, exposure: float = 1.0
+) -> NDArray[np.void]:
+    light = LIGHT.pack(to_sun=(0, 1, 0), exposure=exposure)
     if sun:
-        light["to_sun"], light["sun"] = sun.unit_direction, sun.irradiance
+        light["to_sun"], light["sun"] = sun.unit_direction, sun.irradiance * exposure
     if sky:
-        light["above"], light["below"], light["sky_reflects"] = sky.above, sky.below, sky.reflects
+        light["above"], light["below"] = sky.above * exposure, sky.below * exposure
+        light["sky_reflects"] = sky.reflects
     if fog:
         light["fog_near"], light["fog_far"], light["fog_srgb"] = fog.near, fog.far, to_srgb(fog.linear)
     return light
