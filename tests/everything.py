@@ -1,6 +1,7 @@
 """One scene with every technique. As a script, it saves its picture at each quality to the file named."""
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 from pictures import scene_of
@@ -15,10 +16,12 @@ def everything():
     noise = np.random.default_rng(0).integers(100, 256, (8, 8, 4), np.uint8)
     maps = ("base_color", "normal", "metallic_roughness", "occlusion", "emissive")
     material = tp.Material(**{f"{name}_texture": tp.Texture(noise) for name in maps})
+    thin = {f"diffuse_transmission{name}_texture": tp.Texture(noise) for name in ("", "_color")}
+    paper = replace(material, diffuse_transmission=0.3, **thin)
     flat = np.full((4, 4, 3), (128, 128, 255), np.uint8)
     return {
         "terrain": tp.Actor(tp.Terrain(np.eye(4) * 0.2, 40, material=material).model),
-        "crate": tp.Actor(box(0.8, material=material), (0, 0.8, 0)),
+        "crate": tp.Actor(box(0.8, material=paper), (0, 0.8, 0)),
         "glass": tp.Actor(panel(0.8, color="blue", opacity=0.5), (-2, 1, 2), rotation=40),
         "trees": tp.Scatter(baked(tree()), [(3, 0, 0), (-4, 0, -14)], near=tree(), switch_size=24),
         "marks": tp.Decals(disc(), (1.5, 0, 2), size=2, color="red", normal_map=flat),

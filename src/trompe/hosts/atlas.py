@@ -29,6 +29,7 @@ CHANNELS = {
     },
     "material": {"rgb": "roughness, metalness and occlusion, linear", "a": "1 if lit, 0 if shown as it is"},
     "emission": {"rgb": "emission, sRGB; multiply it by emissionScale once it is linear", "a": "unused"},
+    "transmission": {"rgb": "the colour of light from behind, times a; sRGB", "a": "the share that passes"},
 }
 
 SPACE = (

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Ints
 
-# GPU bytes for each texel of the atlas. The material map is kept at half the size each way.
-BYTES_PER_TEXEL = {"albedo": 4, "normal": 4, "material": 1, "emission": 4}
+# These maps change slowly, so the GPU keeps them at half the size each way.
+HALVED_MAPS = ("material", "transmission")
+# GPU bytes for each texel of the atlas.
+BYTES_PER_TEXEL = {"albedo": 4, "normal": 4, "material": 1, "emission": 4, "transmission": 1}
 # Cells are multiples of this, so that they stay whole texels, and apart, through several mip levels.
 CELL_STEP = 8
 # Smaller levels would only serve instances of about a pixel.
@@ -62,5 +64,5 @@ class Cells:
         """The size of those maps on the GPU, with mips."""
         texels = [math.prod(self.atlas_size) >> 2 * level for level in range(self.levels)]
         return sum(
-            BYTES_PER_TEXEL[name] * sum(texels[:-1] if name == "material" else texels) for name in maps
+            BYTES_PER_TEXEL[name] * sum(texels[:-1] if name in HALVED_MAPS else texels) for name in maps
         )

@@ -25,6 +25,7 @@ MAP_FORMATS = {
     "normal": "rgba8unorm",
     "material": "rgba8unorm",
     "emission": "rgba8unorm-srgb",
+    "transmission": "rgba8unorm-srgb",
 }
 MAPS = tuple(MAP_FORMATS)
 # Older files may hold a switch size at which a texel spans more pixels than this, which is plainly blurred.

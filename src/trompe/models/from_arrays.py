@@ -20,6 +20,8 @@ class MaterialOptions(TypedDict, total=False):
 
     alpha_mode: by default "blend" if `opacity` is under 1, "mask" if `texture` has holes, else "opaque".
     double_sided: by default, whether `texture` has holes, as a leaf's does.
+    diffuse_transmission: the share of the diffuse light that passes through, from 0 to 1.
+    diffuse_transmission_color: of that light. By default it is the surface's own colour.
     """
 
     color: ArrayLike
@@ -34,6 +36,8 @@ class MaterialOptions(TypedDict, total=False):
     alpha_cutoff: float
     double_sided: bool
     unlit: bool
+    diffuse_transmission: float
+    diffuse_transmission_color: ArrayLike | None
 
 
 def chosen_material(material: Material | None, options: MaterialOptions) -> Material:
@@ -70,7 +74,15 @@ def _material_from_options(options: MaterialOptions) -> Material:
         alpha_cutoff=cutoff,
         double_sided=bool(options.get("double_sided", has_holes)),
         unlit=bool(options.get("unlit", False)),
+        diffuse_transmission=number("diffuse_transmission", options.get("diffuse_transmission", 0), 0, 1),
+        diffuse_transmission_color=transmitted_color(
+            "diffuse_transmission_color", options.get("diffuse_transmission_color")
+        ),
     )
+
+
+def transmitted_color(name: str, color: ArrayLike | None) -> tuple[float, float, float] | None:
+    return None if color is None else tuple(linear_color(name, color).tolist())
 
 
 def mesh_from_arrays(

@@ -179,6 +179,8 @@ class GlbWriter:
             extensions["KHR_materials_emissive_strength"] = {"emissiveStrength": strength}
         if material.unlit:
             extensions["KHR_materials_unlit"] = {}
+        if material.is_translucent:
+            extensions["KHR_materials_diffuse_transmission"] = self._diffuse_transmission(material)
         return {
             **_named(material.name),
             "pbrMetallicRoughness": {
@@ -198,6 +200,17 @@ class GlbWriter:
             **({"alphaCutoff": float(material.alpha_cutoff)} if material.alpha_mode == "mask" else {}),
             "doubleSided": bool(material.double_sided),
             **self._extended(extensions),
+        }
+
+    def _diffuse_transmission(self, material: Material) -> Json:
+        color, texture = material.diffuse_transmission_color, material.diffuse_transmission_color_texture
+        if material.transmits_base_color:
+            color, texture = material.base_color[:3], material.base_color_texture
+        return {
+            "diffuseTransmissionFactor": float(material.diffuse_transmission),
+            "diffuseTransmissionColorFactor": [float(value) for value in color or (1, 1, 1)],
+            **self._slot("diffuseTransmissionTexture", material.diffuse_transmission_texture),
+            **self._slot("diffuseTransmissionColorTexture", texture),
         }
 
     def _slot(self, name: str, texture: Texture | None, **factors: float) -> Json:

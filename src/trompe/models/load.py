@@ -23,7 +23,15 @@ from trompe.models import archive
 from trompe.models.maps import note_bare_materials
 from trompe.models.mesh import merged
 from trompe.models.model import Model
-from trompe.models.options import Y_UP_FROM, AlphaLike, LoadOptions, NodesLike, TexturesLike, checked_options
+from trompe.models.options import (
+    Y_UP_FROM,
+    AlphaLike,
+    FactorsLike,
+    LoadOptions,
+    NodesLike,
+    TexturesLike,
+    checked_options,
+)
 from trompe.models.report import ModelWarning
 from trompe.models.sidecar import Sidecar, misnamed_sidecars, read_sidecar, sidecar_path
 from trompe.models.sources import ReadResult, Sources
@@ -69,6 +77,7 @@ def load_model(
     textures: TexturesLike = None,
     alpha: AlphaLike = None,
     vertex_colors: bool | None = None,
+    diffuse_transmission: FactorsLike | None = None,
 ) -> Model:
     """Read a glTF, GLB, OBJ, FBX, DAE, PLY or STL file, with the files that it names; or a zip of one.
 
@@ -85,9 +94,11 @@ def load_model(
         slots are color, opacity, normal, roughness, metallic, emissive and occlusion. "" takes a map away.
     alpha: "opaque", "mask" or "blend", for all materials or as {material: mode}.
     vertex_colors: whether to draw them. By default they are drawn unless they seem to be an engine's data.
+    diffuse_transmission: the share of light that leaves let through: see `Model.with_diffuse_transmission`.
     """
     path = as_path(path)
-    model = read_model(path, checked_options(up, scale, nodes, textures, alpha, vertex_colors))
+    options = checked_options(up, scale, nodes, textures, alpha, vertex_colors, diffuse_transmission)
+    model = read_model(path, options)
     for note in model.report.notes:
         warnings.warn(printable(f"{path}: {note}"), ModelWarning, stacklevel=2)
     return model
@@ -123,7 +134,7 @@ def _read_file(
         rotation = Y_UP_FROM[options.up or result.up] @ Y_UP_FROM[result.up].T
         model_from_file = np.eye(4)
         model_from_file[:3, :3] = (options.scale or 1) * rotation
-        return Model(
+        model = Model(
             merged(result.meshes),
             path.stem,
             tuple(sources.report.digests),
@@ -131,6 +142,8 @@ def _read_file(
             sources.report,
             bake_options=sidecar.bake_options if sidecar else {},
         ).transformed(model_from_file)
+        factors = options.diffuse_transmission
+        return model if factors is None else model.with_diffuse_transmission(factors)
 
 
 def _read_archive(path: Path, options: LoadOptions, sidecar: Sidecar | None) -> Model:

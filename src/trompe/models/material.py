@@ -37,6 +37,13 @@ class Texture:
         if not (is_rgba and pixels.size):
             object.__setattr__(self, "pixels", load_image(pixels, "pixels"))
 
+    def samples_like(self, other: Texture) -> bool:
+        """Whether the two show the same texels at every point of a mesh."""
+        mine, theirs = ((each.wrap, each.nearest, each.uv_set) for each in (self, other))
+        return (
+            self.pixels is other.pixels and mine == theirs and np.array_equal(self.transform, other.transform)
+        )
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Material:
@@ -44,6 +51,10 @@ class Material:
 
     The base colour and emissive textures are sRGB. Roughness is the green and metalness the blue of
     `metallic_roughness_texture`; occlusion is the red of its own.
+
+    diffuse_transmission: the share of the diffuse light that leaves by the other side, as through a leaf.
+        Its texture's alpha multiplies it.
+    diffuse_transmission_color: of that light; its texture is sRGB. With neither, it is the base colour.
     """
 
     name: str = ""
@@ -62,6 +73,18 @@ class Material:
     alpha_cutoff: float = 0.5
     double_sided: bool = False
     unlit: bool = False
+    diffuse_transmission: float = 0.0
+    diffuse_transmission_texture: Texture | None = None
+    diffuse_transmission_color: tuple[float, float, float] | None = None
+    diffuse_transmission_color_texture: Texture | None = None
+
+    @property
+    def is_translucent(self) -> bool:
+        return self.diffuse_transmission > 0 and not self.unlit
+
+    @property
+    def transmits_base_color(self) -> bool:
+        return self.diffuse_transmission_color is None and self.diffuse_transmission_color_texture is None
 
     @property
     def textures(self) -> list[Texture]:

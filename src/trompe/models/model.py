@@ -16,11 +16,12 @@ from trompe.errors import TrompeError
 from trompe.files import PathLike, refuse_to_overwrite, write_file
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import transform_points
-from trompe.models.from_arrays import MaterialOptions, chosen_material, mesh_from_arrays
+from trompe.models.from_arrays import MaterialOptions, chosen_material, mesh_from_arrays, transmitted_color
 from trompe.models.glb import GlbWriter
 from trompe.models.limits import check_geometry_size
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh, aabb_of, merged, placed
+from trompe.models.options import FactorsLike, transmission_by_material
 from trompe.models.report import ModelReport
 
 if TYPE_CHECKING:
@@ -122,6 +123,22 @@ class Model:
         matrices = matrices.reshape(-1, 4, 4)
         meshes = tuple(placed(mesh, matrices) for mesh in self.meshes)
         return replace(self, meshes=meshes, undrawn=transform_points(matrices, self.undrawn).reshape(-1, 3))
+
+    def with_diffuse_transmission(self, factor: FactorsLike, *, color: ArrayLike | None = None) -> Model:
+        """A model whose leaves let light through.
+
+        factor: the share of the diffuse light that passes, from 0 to 1. One number is for the cut-out
+            materials. {material: factor} is for those named, or matched by patterns such as "Leaf*".
+        color: of that light, in sRGB. By default it stays as it is, which is usually the leaf's own colour.
+        """
+        changes: dict[str, Any] = {}
+        if color is not None:
+            changes["diffuse_transmission_color"] = transmitted_color("color", color)
+            changes["diffuse_transmission_color_texture"] = None
+        factors = transmission_by_material(factor, (mesh.material for mesh in self.meshes))
+        new = {old: replace(old, diffuse_transmission=share, **changes) for old, share in factors.items()}
+        meshes = (replace(mesh, material=new.get(mesh.material, mesh.material)) for mesh in self.meshes)
+        return replace(self, meshes=tuple(meshes))
 
     def _check_copies(self, copies: int) -> None:
         vertex_count = sum(len(mesh.positions) for mesh in self.meshes)

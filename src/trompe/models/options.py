@@ -10,11 +10,11 @@ from typing import Any, TypeVar, get_args
 
 import numpy as np
 
-from trompe.arguments import one_of, positive
+from trompe.arguments import number, one_of, positive
 from trompe.errors import TrompeError
 from trompe.files import PathLike
 from trompe.geometry.arrays import Floats
-from trompe.models.material import AlphaMode
+from trompe.models.material import AlphaMode, Material
 from trompe.spelling import quoted, quoted_names
 
 # The shortest rotation that brings each axis to +Y.
@@ -36,6 +36,7 @@ SLOTS = ("color", "opacity", "normal", "roughness", "metallic", "emissive", "occ
 NodesLike = str | Iterable[str] | None
 TexturesLike = PathLike | Mapping[str, PathLike | Mapping[str, PathLike]] | None
 AlphaLike = str | Mapping[str, str] | None
+FactorsLike = float | Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class LoadOptions:
     textures: dict[str, dict[str, Path | None]] = field(default_factory=dict)
     alpha: dict[str, AlphaMode] = field(default_factory=dict)
     vertex_colors: bool | None = None
+    diffuse_transmission: FactorsLike | None = None
 
     def over(self, weaker: "LoadOptions") -> "LoadOptions":
         """These options, with `weaker` filling the gaps: material by material, and slot by slot."""
@@ -65,6 +67,7 @@ class LoadOptions:
             textures,
             alpha | self.alpha,
             weaker.vertex_colors if self.vertex_colors is None else self.vertex_colors,
+            weaker.diffuse_transmission if self.diffuse_transmission is None else self.diffuse_transmission,
         )
 
     def textures_of(self, material: str) -> dict[str, Path | None]:
@@ -80,12 +83,37 @@ class LoadOptions:
     def check_materials(self, materials: list[str]) -> None:
         """A misspelt name would otherwise do nothing, silently."""
         for option, patterns in (("textures", self.textures), ("alpha", self.alpha)):
-            for pattern in patterns:
-                if not any(matches(name, pattern) for name in materials):
-                    raise TrompeError(
-                        f"{option} names the material '{pattern}', but it has {quoted_names(materials, 12)}; "
-                        "name one of those"
-                    )
+            _check_patterns(option, patterns, materials)
+
+
+def _check_patterns(option: str, patterns: Iterable[str], materials: list[str]) -> None:
+    for pattern in patterns:
+        if not any(matches(name, pattern) for name in materials):
+            raise TrompeError(
+                f"{option} names the material '{pattern}', but it has {quoted_names(materials, 12)}; "
+                "name one of those"
+            )
+
+
+def transmission_by_material(factors: FactorsLike, materials: Iterable[Material]) -> dict[Material, float]:
+    """The materials that `factors` apply to. One number is for those with holes, which leaves have."""
+    factors, names = _checked_factors(factors), {each: each.name or "default" for each in materials}
+    if isinstance(factors, dict):
+        _check_patterns("diffuse_transmission", factors, list(names.values()))
+        return {each: found[-1] for each, name in names.items() if (found := _matching(factors, name))}
+    leaves = [each for each in names if each.alpha_mode != "opaque" and each.base_color_texture]
+    if factors and not leaves:
+        raise TrompeError(
+            "one diffuse_transmission is for cut-out materials, and the model has none; "
+            f"give it by material, among {quoted_names(list(names.values()), 12)}"
+        )
+    return dict.fromkeys(leaves if factors else names, factors)
+
+
+def _checked_factors(factors: FactorsLike) -> float | dict[str, float]:
+    if isinstance(factors, Mapping):
+        return {str(name): number("diffuse_transmission", each, 0, 1) for name, each in factors.items()}
+    return number("diffuse_transmission", factors, 0, 1)
 
 
 def checked_options(
@@ -95,6 +123,7 @@ def checked_options(
     textures: TexturesLike = None,
     alpha: AlphaLike = None,
     vertex_colors: bool | None = None,
+    diffuse_transmission: FactorsLike | None = None,
 ) -> LoadOptions:
     """The keywords of `load_model`, checked as far as they can be without a model."""
     names = [] if nodes is None else [nodes] if isinstance(nodes, str) else nodes
@@ -110,6 +139,7 @@ def checked_options(
         {material: _slots(slots) for material, slots in _by_material(textures).items()},
         {name: one_of("alpha", mode, get_args(AlphaMode)) for name, mode in _by_material(alpha).items()},
         vertex_colors,
+        None if diffuse_transmission is None else _checked_factors(diffuse_transmission),
     )
 
 

@@ -33,6 +33,7 @@ LOAD_KEYS: dict[str, tuple[str, tuple[type, ...]]] = {
     "textures": ("a file's name, or a table by material", (str, dict)),
     "alpha": ("a mode, or a table by material", (str, dict)),
     "vertex_colors": _SWITCH,
+    "diffuse_transmission": ("a number, or a table by material", (int, float, dict)),
     "bake": ("a table, headed [bake]", (dict,)),
 }
 BAKE_KEYS: dict[str, tuple[str, tuple[type, ...]]] = {

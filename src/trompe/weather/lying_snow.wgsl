@@ -61,6 +61,7 @@ fn lay_snow(surface: ptr<function, Surface>, point: ShadingPoint, deposit: Depos
     (*surface).occlusion = mix((*surface).occlusion, 1.0, 0.5 * share);
     (*surface).metalness *= 1.0 - share;
     (*surface).emission *= 1.0 - share;
+    (*surface).transmission *= 1.0 - share;
     (*surface).reversal *= 1.0 - light_share;
 }
 

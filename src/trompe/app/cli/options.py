@@ -86,6 +86,9 @@ def _load_options(
             show_default=False,
         ),
     ] = None,
+    diffuse_transmission: Annotated[
+        float | None, Option(metavar="SHARE", help="Let this share of light through cut-out leaves: 0 to 1.")
+    ] = None,
 ) -> LoadKeywords:
     modes = (text.rpartition("=") for text in alpha or ())
     options = {
@@ -95,6 +98,7 @@ def _load_options(
         "textures": _textures(textures) if textures else None,
         "alpha": {material or "*": mode for material, _, mode in modes} or None,
         "vertex_colors": vertex_colors,
+        "diffuse_transmission": diffuse_transmission,
     }
     return {name: value for name, value in options.items() if value is not None}
 

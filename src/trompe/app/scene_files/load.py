@@ -125,7 +125,7 @@ def _parts(top: Section, context: LoadContext) -> list[Part]:
 
 
 def _lit_scene(top: Section) -> Scene:
-    """An empty scene with the file's sun, sky, fog, background and exposure. The first two are on by default."""
+    """An empty scene with the file's light, fog and background. The sun and the sky are on by default."""
 
     def is_on(key: str, default: bool) -> bool:
         return top.values.get(key, default) is not False

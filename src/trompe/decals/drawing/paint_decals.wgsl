@@ -68,6 +68,7 @@ fn paint_decals(surface: ptr<function, Surface>, point: ShadingPoint) {
     (*surface).albedo = layers.color + (*surface).albedo * through;
 #endif
     (*surface).emission = layers.emission + (*surface).emission * through;
+    (*surface).transmission *= through;
     (*surface).roughness = layers.rough_metal.x + (*surface).roughness * layers.rough_metal_through.x;
     (*surface).metalness = layers.rough_metal.y + (*surface).metalness * layers.rough_metal_through.y;
 #if DECAL_BUMPS

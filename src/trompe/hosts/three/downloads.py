@@ -25,7 +25,7 @@ RING_BYTES = 300_000
 COARSE_STEPS = STEPS | {"albedo": (15, 15, 15, 1)}
 # The side of the blocks that each map is averaged in. A ring's sides are so far apart that its lighting is
 # never exact enough to show finer detail.
-RING_BLOCKS = {"albedo": 1, "normal": 2, "material": 4, "emission": 1}
+RING_BLOCKS = {"albedo": 1, "normal": 2, "material": 4, "emission": 1, "transmission": 4}
 
 
 def encode_near_model(model: Model) -> bytes:

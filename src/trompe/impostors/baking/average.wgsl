@@ -12,6 +12,8 @@
 #endif
 #if WITH_EMISSION
 @group(0) @binding(3) var emission_samples: texture_2d<f32>;
+#elif WITH_TRANSMISSION
+@group(0) @binding(3) var transmission_samples: texture_2d<f32>;
 #endif
 
 @fragment
@@ -41,6 +43,8 @@ fn fragment(@builtin(position) pixel: vec4f) -> Texel {
 #endif
 #if WITH_EMISSION
             sum.emission += textureLoad(emission_samples, at, 0);
+#elif WITH_TRANSMISSION
+            sum.transmission += textureLoad(transmission_samples, at, 0);
 #endif
         }
     }
@@ -56,6 +60,8 @@ fn fragment(@builtin(position) pixel: vec4f) -> Texel {
 #endif
 #if WITH_EMISSION
     mean.emission = vec4f(sum.emission.rgb / covered, 1.0);
+#elif WITH_TRANSMISSION
+    mean.transmission = sum.transmission / covered;
 #endif
     return mean;
 }

@@ -23,8 +23,9 @@ STEPS = {
     "normal": (15, 15, 15, 3),
     "material": (15, 5, 15, 5),
     "emission": (4, 4, 4, 1),
+    "transmission": (5, 5, 5, 5),
 }
-JUMPS = {"albedo": 4, "normal": 20, "material": 8, "emission": 3}
+JUMPS = {"albedo": 4, "normal": 20, "material": 8, "emission": 3, "transmission": 4}
 
 
 def build_impostor(source: BakeInput, plan: BakePlan, progress: Progress | None = None) -> Impostor:

@@ -6,13 +6,15 @@ averages the samples into the view's cell, counting only those that the model co
 Glass is blended, far to near. Leaves with blended edges are dithered, which looks the same in half the time.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from trompe.geometry.arrays import Area, Bytes, Floats
 from trompe.gpu.buffers import upload_buffer
 from trompe.gpu.device import allocating, wait_until_idle
 from trompe.gpu.pipelines import DEPTH_FORMAT, Blend, Output, Pipeline
-from trompe.gpu.recorder import Pass, Recorder, Resource, Resources
+from trompe.gpu.recorder import Attachment, Pass, Recorder, Resource, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import read_texture
@@ -27,6 +29,7 @@ from trompe.render.shadows import ShadowMaps
 from trompe.render.targets import attachment
 from trompe.scene.view import View
 
+FIXED_OUTPUTS = ("albedo", "normal", "material")
 VIEWS_PER_SUBMIT = 8
 SHADOW_MAP_SIDE = 2048
 # Drawing near to far saves shading, but takes up to 26 copies of the indices. Past this, vertices cost more.
@@ -42,16 +45,33 @@ def render_views(
     source: BakeInput, plan: BakePlan, frames: Floats, progress: Progress | None
 ) -> dict[str, Bytes]:
     """The atlases, as (h, w, 4) with straight alpha."""
-    recorder, model, cells = Recorder(), on_gpu(source.model), plan.cells
-    maps, emission_scale = source.maps(plan.grid), source.emission_scale
-    size = cells.size[0] * plan.samples_a_side, cells.size[1] * plan.samples_a_side
+    maps = source.maps(plan.grid)
+    # WebGPU promises only four such outputs. Emission and transmission share the last, in turns if need be.
+    shared = [name for name in maps if name not in FIXED_OUTPUTS]
     # Outputs have fixed locations, so a map that is not needed is left out only from the end.
-    drawn = list(MAP_FORMATS)[: max(map(list(MAP_FORMATS).index, maps)) + 1]
+    fixed = FIXED_OUTPUTS[: sum(name in maps for name in FIXED_OUTPUTS)]
+    turns = [(*FIXED_OUTPUTS, name) for name in shared] or [fixed]
+    atlases, count = {}, plan.cells.count
+    for turn, drawn in enumerate(turns):
+        targets = {name: attachment(plan.cells.atlas_size, MAP_FORMATS[name]).cleared() for name in drawn}
+        for done in _draw_views(source, plan, frames, targets):
+            if progress:
+                progress(turn * count + done, len(turns) * count)
+        atlases |= {name: read_texture(targets[name].view.texture).copy() for name in drawn if name in maps}
+    return atlases
+
+
+def _draw_views(
+    source: BakeInput, plan: BakePlan, frames: Floats, atlases: dict[str, Attachment]
+) -> Iterator[int]:
+    """Yields how many views are done."""
+    recorder, model, cells = Recorder(), on_gpu(source.model), plan.cells
+    drawn, emission_scale = list(atlases), source.emission_scale
+    size = cells.size[0] * plan.samples_a_side, cells.size[1] * plan.samples_a_side
     glass = [mesh for mesh in model.meshes if _is_glass(mesh.mesh.material)]
     # Normals that are blended must be weighted first, and 8 bits are too few for that.
     formats = {**MAP_FORMATS, "normal": "rgba16float"} if glass else MAP_FORMATS
     samples = {name: attachment(size, formats[name]) for name in drawn}
-    atlases = {name: attachment(cells.atlas_size, MAP_FORMATS[name]).cleared() for name in drawn}
     depth = attachment(size, DEPTH_FORMAT)
     outputs = tuple(Output(MAP_FORMATS[name]) for name in drawn)
     flags = flags_of(WEIGHTED_NORMALS=bool(glass), **{f"WITH_{name.upper()}": True for name in drawn})
@@ -59,7 +79,9 @@ def render_views(
     scene_flags, scene_resources = _place_and_light(recorder, source)
 
     def pipeline(mesh: GpuMesh, *, clear: bool) -> Pipeline:
-        blends: dict[str, Blend] = {name: "over" if name == "albedo" else "over_rgb" for name in drawn}
+        blends: dict[str, Blend] = {
+            name: "over" if name in ("albedo", "transmission") else "over_rgb" for name in drawn
+        }
         return Pipeline(
             "impostors/baking/capture.wgsl",
             tuple(Output(formats[name], blends[name] if clear else "replace") for name in drawn),
@@ -95,9 +117,7 @@ def render_views(
             # The GPU has had the last batch to work on while this one was recorded.
             wait_until_idle()
             recorder.submit()
-            if progress:
-                progress(index + 1, cells.count)
-    return {name: read_texture(atlases[name].view.texture).copy() for name in drawn if name in maps}
+            yield index + 1
 
 
 def _is_glass(material: Material) -> bool:

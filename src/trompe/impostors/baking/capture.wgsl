@@ -50,6 +50,8 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Texel {
 #endif
 #if WITH_EMISSION
     texel.emission = vec4f(surface.emission / capture.emission_scale, 1.0) * alpha;
+#elif WITH_TRANSMISSION
+    texel.transmission = surface.transmission * alpha;
 #endif
 #if GLASS
     if surface.alpha == 0.0 { discard; }

@@ -63,7 +63,12 @@ class BakeInput:
         varies = len({_material_values(material) for material in materials}) > 1 or any(
             material.metallic_roughness_texture or material.occlusion_texture for material in materials
         )
-        return ("albedo", "normal", *["material"] * varies, *["emission"] * (self.emission_scale > 0))
+        optional = {
+            "material": varies,
+            "emission": self.emission_scale > 0,
+            "transmission": any(material.is_translucent for material in materials),
+        }
+        return ("albedo", "normal", *(name for name, is_needed in optional.items() if is_needed))
 
     @property
     def material(self) -> tuple[float, float, float, float]:

@@ -15,6 +15,8 @@ struct Texel {
 #endif
 #if WITH_EMISSION
     @location(3) emission: vec4f,
+#elif WITH_TRANSMISSION
+    @location(3) transmission: vec4f,
 #endif
 #if GLASS && !CLEAR_PART
     @builtin(frag_depth) depth: f32,

@@ -16,6 +16,7 @@ from trompe.gpu.recorder import Attachment, Recorder, Resource
 from trompe.gpu.records import Record, pack_unorm8, share_constants
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import create_texture, level_view, sampler, upload_texture
+from trompe.impostors.cells import HALVED_MAPS
 from trompe.impostors.impostor import MAP_FORMATS, MAPS, Impostor
 from trompe.impostors.statistics import AtlasStatistics
 
@@ -72,7 +73,11 @@ class Atlas:
         corners, size = _stack([impostor.cells.atlas_size for impostor in impostors], 1 << (levels - 1))
 
         names = {name for impostor in impostors for name in impostor.maps}
-        self.flags = flags_of(AVERAGED=True, **{f"WITH_{name.upper()}": True for name in names})
+        self.flags = flags_of(
+            AVERAGED=True,
+            TRANSLUCENT="transmission" in names,
+            **{f"WITH_{name.upper()}": True for name in names},
+        )
         textures = {}
         for name in names:
             shrink = _shrink(name)
@@ -112,7 +117,7 @@ def grid_record(impostor: Impostor) -> NDArray[np.void]:
 
 def _shrink(name: str) -> int:
     """How many times a map is halved on the GPU."""
-    return int(name == "material")
+    return int(name in HALVED_MAPS)
 
 
 def _stack(sizes: list[tuple[int, int]], step: int) -> tuple[list[tuple[int, int]], tuple[int, int]]:
@@ -140,7 +145,7 @@ def _draw_mips(
         name: upload_texture(pixels, MAP_FORMATS[name]).create_view()
         for name, pixels in impostor.maps.items()
     }
-    constants = {"normal": _FLAT_NORMAL, "material": impostor.material}
+    constants = {"normal": _FLAT_NORMAL, "material": impostor.material, "transmission": (0, 0, 0, 0)}
     for name in filter(textures.__contains__, MAPS):
         texture, shrink, coarser = textures[name], _shrink(name), None
         # Coarsest first, because each level fills its gaps from the one before.

@@ -16,6 +16,9 @@
 #if WITH_EMISSION
 @group(2) @binding(7) var emission_atlas: texture_2d<f32>;
 #endif
+#if WITH_TRANSMISSION
+@group(2) @binding(8) var transmission_atlas: texture_2d<f32>;
+#endif
 
 fn ray_eye_of(pose: Pose, kind: Species) -> vec4f {
     return ray_eye(model_eye(pose), kind.radius, PARALLAX, kind.is_ring == 1u);
@@ -57,6 +60,16 @@ fn read_view(ray: BoxRay, t: f32, mip: MipSelection) -> ViewTexels {
     texels.emission = textureSampleLevel(emission_atlas, bilinear, uv, mip.level).rgb;
 #endif
     return texels;
+}
+
+// As in a `Surface`. It is not premultiplied by coverage.
+fn read_transmission(ray: BoxRay, t: f32, mip: MipSelection) -> vec4f {
+#if WITH_TRANSMISSION
+    let halved = material_mip(mip);
+    return textureSampleLevel(transmission_atlas, bilinear, atlas_uv(ray, t, halved), halved.level);
+#else
+    return vec4f(0.0);
+#endif
 }
 
 // `constant` stands in for a material map.

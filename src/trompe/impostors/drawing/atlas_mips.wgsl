@@ -46,7 +46,7 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
 #if NORMAL
     return vec4f(encode_normal((mean.xyz * 2.0 - 1.0) * alpha), mean.a);
 #endif
-#if MATERIAL
+#if MATERIAL || TRANSMISSION
     return mean;
 #endif
 }

@@ -9,6 +9,9 @@
 #endif
 #const HITS
 
+// `sample_views` sets this. It is no part of a `MeanSample`, which other renderers share.
+var<private> transmission: vec4f;
+
 #if CASTER
 @fragment
 fn fragment(in: CardPoint) -> @builtin(frag_depth) f32 {
@@ -121,7 +124,7 @@ fn cut_out(in: CardPoint) -> FragmentOutput {
 fn card_color(in: CardPoint, mean: MeanSample, position: vec3f, alpha: f32) -> vec4f {
     let card = values_of(in);
     let pose = Pose(vec3f(0.0), in.rotation, card.scale);
-    let surface = impostor_surface(mean, pose, card.tint, card.emission_scale, card.reversal);
+    let surface = impostor_surface(mean, transmission, pose, card.tint, card.emission_scale, card.reversal);
     var point = impostor_point(surface, position, card.radius, in.pixel.xy);
 #if MODIFIED
     let packed = in.receiver_leafiness_lag;
@@ -163,7 +166,11 @@ fn sample_views(in: CardPoint) -> MeanSample {
 #else
         let t = start;
 #endif
+        let covered = sum.albedo.a;
         sum = accumulate_view(sum, read_view(ray, t, mip), ray, t, mip, weights.x, card.softness, PARALLAX);
+#if WITH_TRANSMISSION
+        transmission += read_transmission(ray, t, mip) * (sum.albedo.a - covered);
+#endif
 #if BLENDED
         if weights.y == 0.0 { break; }
         ray = next;
@@ -173,6 +180,9 @@ fn sample_views(in: CardPoint) -> MeanSample {
         break;
 #endif
     }
+#if WITH_TRANSMISSION
+    transmission /= max(sum.albedo.a, 1e-12);
+#endif
     // A surface that is seen from behind faces the other way.
     sum.normal *= select(1.0, -1.0, card.is_opposite);
 #if BLENDED && FROM_BELOW

@@ -56,7 +56,9 @@ const PINK = vec4f(1.0, 0.14, 0.45, 1.0) * 0.5;
 // How far an impostor's point may be from where the sun's view of it has the same surface, in radii.
 const POSITION_ERROR = 0.01;
 
-fn impostor_surface(mean: MeanSample, pose: Pose, tint: u32, emission_scale: f32, reversal: f32) -> Surface {
+fn impostor_surface(
+    mean: MeanSample, transmission: vec4f, pose: Pose, tint: u32, emission_scale: f32, reversal: f32,
+) -> Surface {
     // An uneven scale changes the normal's direction, but must not change its length.
     let direction = rotate(pose.rotation, unit(mean.normal * (pose.scale.x / pose.scale)));
     return Surface(
@@ -66,6 +68,7 @@ fn impostor_surface(mean: MeanSample, pose: Pose, tint: u32, emission_scale: f32
         mean.material.r, mean.material.g, mean.material.b, mean.material.a,
         mean.emission * emission_scale,
         reversal,
+        transmission * vec4f(unpack_tint(tint), 1.0),
     );
 }
 

@@ -183,7 +183,8 @@ fn shade_splat(sample: vec2u) -> ShadedSplat {
     sum.normal *= select(1.0, -1.0, is_behind(splat.baked, ray_eye_of(pose, kind)));
     let mean = resolve_views(sum, read_material(ray, 0.0, splat.mip, kind.material), vec2f(1.0, 0.0));
 
-    let surface = impostor_surface(mean, pose, card.tint, kind.emission_scale, kind.reversal);
+    let transmission = read_transmission(ray, 0.0, splat.mip);
+    let surface = impostor_surface(mean, transmission, pose, card.tint, kind.emission_scale, kind.reversal);
     let axes = view_axes(splat.baked);
     let radius = kind.radius * largest(card.scale);
     let flat = mix(splat.baked.low.xy, splat.baked.high.xy, vec2f(ray.origin.x, 1.0 - ray.origin.y));

@@ -150,6 +150,9 @@ def _slots(spec: schema.Material) -> dict[str, schema.TextureInfo]:
         "occlusion": spec.occlusion_texture,
         "transmission": spec.extensions.glass.transmission_texture,
     }
+    if (translucent := spec.extensions.translucent).diffuse_transmission_factor > 0:
+        slots["diffuse transmission"] = translucent.diffuse_transmission_texture
+        slots["transmitted color"] = translucent.diffuse_transmission_color_texture
     return {name: info for name, info in slots.items() if info is not None}
 
 
@@ -193,8 +196,31 @@ def _material(spec: schema.Material, document: schema.Document, pixels: dict[str
             (*_unit(glossy.specular_factor), _unit(glossy.glossiness_factor)),
             textures.get("finish"),
         )
+    if spec.extensions.translucent.diffuse_transmission_factor > 0:
+        material = _with_diffuse_transmission(material, spec, textures)
     glass = Glass(_unit(spec.extensions.glass.transmission_factor), textures.get("transmission"))
     return MappedMaterial(material, tuple(f"TEXCOORD_{uv_set}" for uv_set in uv_sets), glass)
+
+
+def _with_diffuse_transmission(
+    material: Material, spec: schema.Material, textures: dict[str, Texture]
+) -> Material:
+    stated, slots = spec.extensions.translucent, _slots(spec)
+    color = tuple(_unit(stated.diffuse_transmission_color_factor))
+    material = replace(
+        material,
+        diffuse_transmission=_unit(stated.diffuse_transmission_factor),
+        diffuse_transmission_texture=textures.get("diffuse transmission"),
+    )
+    # glTF can name the base colour only by repeating it. It also stands in for a lost map.
+    own, base = textures.get("transmitted color"), textures.get("color")
+    is_lost = own is None and "transmitted color" in slots
+    is_repeated = color == material.base_color[:3] and (
+        own.samples_like(base) if own and base else own is base and color != (1, 1, 1)
+    )
+    if is_lost or is_repeated:
+        return material
+    return replace(material, diffuse_transmission_color=color, diffuse_transmission_color_texture=own)
 
 
 def _unit(factor: float | tuple[float, ...]) -> Any:

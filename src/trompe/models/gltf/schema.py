@@ -28,6 +28,7 @@ READ_EXTENSIONS = {
     "EXT_meshopt_compression",
     "EXT_texture_webp",
     "KHR_draco_mesh_compression",
+    "KHR_materials_diffuse_transmission",
     "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_transmission",
@@ -48,7 +49,6 @@ IGNORED_EXTENSIONS = {
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
-    "KHR_materials_diffuse_transmission",
     "KHR_materials_dispersion",
     "KHR_materials_ior",
     "KHR_materials_iridescence",
@@ -191,7 +191,17 @@ class Transmission(Object, frozen=True):
     transmission_texture: TextureInfo | None = None
 
 
+class DiffuseTransmission(Object, frozen=True):
+    diffuse_transmission_factor: Number = 0
+    diffuse_transmission_texture: TextureInfo | None = None
+    diffuse_transmission_color_factor: Vec3 = (1, 1, 1)
+    diffuse_transmission_color_texture: TextureInfo | None = None
+
+
 class MaterialExtensions(Object, frozen=True):
+    translucent: DiffuseTransmission = field(
+        default=DiffuseTransmission(), name="KHR_materials_diffuse_transmission"
+    )
     glass: Transmission = field(default=Transmission(), name="KHR_materials_transmission")
     emission: EmissiveStrength = field(default=EmissiveStrength(), name="KHR_materials_emissive_strength")
     glossy: SpecularGlossiness | None = field(default=None, name="KHR_materials_pbrSpecularGlossiness")

@@ -18,7 +18,10 @@ from trompe.models.mesh import Mesh
 from trompe.models.model import Model
 from trompe.render.meshes.textures import sampler_for, upload_with_mips
 
-TEXTURE_SLOTS = ("base_color", "metallic_roughness", "normal", "occlusion", "emissive")
+TRANSMISSION_SLOTS = ("diffuse_transmission", "diffuse_transmission_color")
+TEXTURE_SLOTS = ("base_color", "metallic_roughness", "normal", "occlusion", "emissive", *TRANSMISSION_SLOTS)
+# In a cut-out, these are weighted by their alpha, so that the colour of the holes stays out of the mips.
+COLOR_SLOTS = ("base_color", "diffuse_transmission_color")
 
 MATERIAL = Record(
     "Material",
@@ -29,6 +32,8 @@ MATERIAL = Record(
     roughness="f32",
     normal_scale="f32",
     occlusion_strength="f32",
+    diffuse_transmission_color="vec3f",
+    diffuse_transmission="f32",
     lit="f32",
     # Two rows a texture: the factors of u, v and 1, and which UV set they apply to.
     **{f"{slot}_uv": "mat2x4f" for slot in TEXTURE_SLOTS},
@@ -109,16 +114,20 @@ class GpuModel:
             roughness=material.roughness,
             normal_scale=material.normal_scale,
             occlusion_strength=material.occlusion_strength,
+            diffuse_transmission_color=material.diffuse_transmission_color or (1, 1, 1),
+            diffuse_transmission=material.diffuse_transmission,
             lit=not material.unlit,
         )
         flags = set(flags_of(MASK=material.alpha_mode == "mask", BLEND=material.alpha_mode == "blend"))
+        if material.is_translucent:
+            flags |= flags_of(TRANSLUCENT=True, TRANSMITS_BASE_COLOR=material.transmits_base_color)
         resources: dict[str, Resource] = {}
         for slot in TEXTURE_SLOTS:
             texture: Texture | None = getattr(material, f"{slot}_texture")
-            if texture is None:
+            if texture is None or (slot in TRANSMISSION_SLOTS and not material.is_translucent):
                 continue
-            srgb = slot in ("base_color", "emissive")
-            has_alpha = slot == "base_color" and material.alpha_mode != "opaque"
+            srgb = slot in (*COLOR_SLOTS, "emissive")
+            has_alpha = slot in COLOR_SLOTS and material.alpha_mode != "opaque"
             cutoff = texture_cutoff if has_alpha and material.alpha_mode == "mask" else None
             key = (id(texture.pixels), srgb, has_alpha, cutoff)
             if key not in self._textures:

@@ -24,13 +24,21 @@
 @group(1) @binding(9) var emissive_map: texture_2d<f32>;
 @group(1) @binding(10) var emissive_sampler: sampler;
 #endif
+#if DIFFUSE_TRANSMISSION_MAP
+@group(1) @binding(11) var diffuse_transmission_map: texture_2d<f32>;
+@group(1) @binding(12) var diffuse_transmission_sampler: sampler;
+#endif
+#if DIFFUSE_TRANSMISSION_COLOR_MAP
+@group(1) @binding(13) var diffuse_transmission_color_map: texture_2d<f32>;
+@group(1) @binding(14) var diffuse_transmission_color_sampler: sampler;
+#endif
 
 // The surface's alpha is the share of the pixel that it covers, whatever the material's alpha mode.
 fn material_surface(in: MeshPoint, front_facing: bool) -> Surface {
     let base = base_color(in);
     var surface = Surface(
         base.rgb, base.a, shape_normal(in, front_facing),
-        material.roughness, material.metallic, 1.0, material.lit, material.emissive, 0.0,
+        material.roughness, material.metallic, 1.0, material.lit, material.emissive, 0.0, vec4f(0.0),
     );
 #if METALLIC_ROUGHNESS_MAP
     let metal_uv = uv_of(in, material.metallic_roughness_uv);
@@ -50,8 +58,42 @@ fn material_surface(in: MeshPoint, front_facing: bool) -> Surface {
     let glow = textureSampleBias(emissive_map, emissive_sampler, uv_of(in, material.emissive_uv), MIP_BIAS);
     surface.emission *= glow.rgb;
 #endif
+#if TRANSLUCENT
+    surface.transmission = vec4f(transmitted_color(in, base.rgb), 1.0) * transmitted_share(in);
+#endif
     return surface;
 }
+
+#if TRANSLUCENT
+fn transmitted_share(in: MeshPoint) -> f32 {
+    var share = material.diffuse_transmission;
+#if DIFFUSE_TRANSMISSION_MAP
+    let uv = uv_of(in, material.diffuse_transmission_uv);
+    share *= textureSampleBias(diffuse_transmission_map, diffuse_transmission_sampler, uv, MIP_BIAS).a;
+#endif
+    return share;
+}
+
+fn transmitted_color(in: MeshPoint, base: vec3f) -> vec3f {
+#if TRANSMITS_BASE_COLOR
+    return base;
+#else
+    var color = material.diffuse_transmission_color * in.tint;
+#if DIFFUSE_TRANSMISSION_COLOR_MAP
+    let uv = uv_of(in, material.diffuse_transmission_color_uv);
+    let texel = textureSampleBias(
+        diffuse_transmission_color_map, diffuse_transmission_color_sampler, uv, MIP_BIAS,
+    );
+#if MASK || BLEND
+    color *= saturate(texel.rgb / max(texel.a, 1e-3));
+#else
+    color *= texel.rgb;
+#endif
+#endif
+    return color;
+#endif
+}
+#endif
 
 // Whether a sample of a surface that is not blended should be left open.
 fn is_hole(in: MeshPoint, surface: Surface) -> bool {

@@ -41,6 +41,9 @@ struct MeshPoint {
 #if TANGENTS
     @location(7) tangent: vec4f,
 #endif
+#if TRANSLUCENT && !TRANSMITS_BASE_COLOR
+    @location(8) @interpolate(flat) tint: vec3f,
+#endif
 }
 
 fn hit_id_of(in: MeshPoint) -> u32 { return in.ids.x; }
@@ -73,6 +76,9 @@ fn vertex(in: Vertex) -> MeshPoint {
 #endif
 #if UV1
     out.uvs = vec4f(out.uvs.xy, in.uv1);
+#endif
+#if TRANSLUCENT && !TRANSMITS_BASE_COLOR
+    out.tint = out.color.rgb;
 #endif
 #if COLORS
     out.color *= in.color;

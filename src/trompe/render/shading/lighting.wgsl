@@ -34,9 +34,12 @@ fn shade(surface: Surface, position: vec3f, sunlight: f32) -> vec3f {
     let lobe = mean_highlight(width, facing, slant, dot(fresnel * light.sun, LUMINANCE));
     let specular = fresnel * lobe * (1.0 + reflectance * lost);
 
-    let diffuse = surface.albedo * (1.0 - surface.metalness);
+    var diffuse = surface.albedo * (1.0 - surface.metalness);
+#if TRANSLUCENT
+    diffuse *= 1.0 - surface.transmission.a;
+#endif
     let sun_entering = (1.0 - DIELECTRIC_REFLECTANCE) * (1.0 - grazing);
-    let sun = diffuse * (sun_entering / PI * facing.irradiance) + specular;
+    var sun = diffuse * (sun_entering / PI * facing.irradiance) + specular;
 
     // What the specular layer does not reflect of the sky gets through to the diffuse one.
     let glancing = fifth_power(1.0 - facing.eye) * grazing_share(width);
@@ -45,6 +48,14 @@ fn shade(surface: Surface, position: vec3f, sunlight: f32) -> vec3f {
     if light.sky_reflects > 0.0 {
         sky += reflected_sky(surface.normal, facing, to_eye, reflectance, width);
     }
+
+#if TRANSLUCENT
+    // For any set of normals, the light on their backs is that on their fronts, less their mean's cosine.
+    let from_behind = max(facing.irradiance - dot(surface.normal, light.to_sun), 0.0);
+    let transmitted = surface.transmission.rgb * (1.0 - surface.metalness);
+    sun += transmitted * ((1.0 - DIELECTRIC_REFLECTANCE) / PI * from_behind);
+    sky += transmitted * sky_entering * sky_radiance(-surface.normal.y);
+#endif
 
     let reflected = sun * light.sun * sunlight + sky * surface.occlusion;
     return mix(surface.albedo, reflected, surface.lit) + surface.emission * light.exposure;

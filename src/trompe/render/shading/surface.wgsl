@@ -13,6 +13,8 @@ struct Surface {
     emission: vec3f,
     // How much of the normals' disagreement is from some being the others reversed, as on two-sided leaves.
     reversal: f32,
+    // With TRANSLUCENT: the colour of light that passes through, premultiplied, and the share that passes.
+    transmission: vec4f,
 }
 
 // Trilinear filtering blurs more than a pixel's own box does; this takes most of that back.
