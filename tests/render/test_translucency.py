@@ -103,9 +103,9 @@ def test_an_impostor_is_as_bright_as_its_mesh(sun, shadows, quality):
 def test_splats_are_as_bright_as_the_mesh(quality):
     rows, columns = np.indices((12, 12)).reshape(2, -1) * 5.13 - 30
     forest = tp.Scatter(baked(thin_tree()), np.column_stack([rows, columns, 0 * rows]))
-    frame = draw(forest, front(160), quality, **BEHIND)
+    frame = draw(forest, front(160), quality, sun=BEHIND["sun"])
     assert frame.stats.splats == 144
-    mesh = draw(tp.Actor(thin_tree()), front(5, 2), quality, **BEHIND)
+    mesh = draw(tp.Actor(thin_tree()), front(5, 2), quality, sun=BEHIND["sun"])
     assert brightness(frame) == pytest.approx(brightness(mesh), rel=0.1)
 
 

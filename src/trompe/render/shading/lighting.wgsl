@@ -50,16 +50,23 @@ fn shade(surface: Surface, position: vec3f, sunlight: f32) -> vec3f {
     }
 
 #if TRANSLUCENT
-    // For any set of normals, the light on their backs is that on their fronts, less their mean's cosine.
-    let from_behind = max(facing.irradiance - dot(surface.normal, light.to_sun), 0.0);
     let transmitted = surface.transmission.rgb * (1.0 - surface.metalness);
-    sun += transmitted * ((1.0 - DIELECTRIC_REFLECTANCE) / PI * from_behind);
+    sun += transmitted * ((1.0 - DIELECTRIC_REFLECTANCE) / PI * back_irradiance(surface.normal, facing));
     sky += transmitted * sky_entering * sky_radiance(-surface.normal.y);
 #endif
 
     let reflected = sun * light.sun * sunlight + sky * surface.occlusion;
     return mix(surface.albedo, reflected, surface.lit) + surface.emission * light.exposure;
 }
+
+#if TRANSLUCENT
+// For any set of normals, the light on their backs is that on their fronts, less their mean's cosine.
+fn back_irradiance(normal: vec3f, facing: Facing) -> f32 {
+    // Lit from the side, leaves at random angles receive 2 / (3 pi), which `mean_facing` falls short of.
+    let shortfall = 0.046 * facing.spread * length(cross(unit(normal), light.to_sun));
+    return max(facing.irradiance - dot(normal, light.to_sun), 0.0) + shortfall;
+}
+#endif
 
 // The sky is one colour above the horizon and another below. This blends them, from -1 to 1.
 fn sky_radiance(upness: f32) -> vec3f {
