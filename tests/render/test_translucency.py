@@ -65,7 +65,9 @@ def test_the_sky_shines_through_from_above():
 
 def test_an_own_colour_takes_the_tint_but_not_the_vertex_colours():
     model = panel(colors=["red"] * 4, diffuse_transmission=1, diffuse_transmission_color="white")
-    color = mean_color(draw(tp.Scatter(baked(tree()), (0, 0, 0), tint="cyan", near=model, switch_size=1), front(), **BEHIND))
+    color = mean_color(
+        draw(tp.Scatter(baked(tree()), (0, 0, 0), tint="cyan", near=model, switch_size=1), front(), **BEHIND)
+    )
     assert color == pytest.approx([0, PASSED, PASSED], abs=0.004)
 
 
