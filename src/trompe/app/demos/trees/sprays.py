@@ -19,8 +19,9 @@ GRID = 2
 _CELL_TEXELS = 256
 _SUPERSAMPLING = 2
 
-_LEAF_GREENS = ("#376e28", "#5c9630", "#8aba3e", "#bcd862")
-_NEEDLE_GREENS = ("#386a3a", "#558e46", "#7cb052", "#b8d670")
+# These hold all the light that a leaf does not absorb: what it reflects, and what it lets through.
+_LEAF_GREENS = ("#458633", "#71b63c", "#a8e14d", "#e4ff78")
+_NEEDLE_GREENS = ("#3f7641", "#5f9d4e", "#89c35b", "#cbec7c")
 _TWIG_BROWN = np.array([104, 84, 52])
 
 Points = NDArray[np.complex128]
@@ -55,16 +56,19 @@ class _Cell:
 
 @cache
 def leaf_material() -> Material:
-    return _material("leaves", _paint_leafy_twig, _LEAF_GREENS)
+    return _material("leaves", _paint_leafy_twig, _LEAF_GREENS, transmission=0.35)
 
 
 @cache
 def needle_material() -> Material:
-    return _material("needles", _paint_needle_spray, _NEEDLE_GREENS)
+    return _material("needles", _paint_needle_spray, _NEEDLE_GREENS, transmission=0.2)
 
 
 def _material(
-    name: str, paint: Callable[[_Cell, np.random.Generator], None], palette: tuple[str, ...]
+    name: str,
+    paint: Callable[[_Cell, np.random.Generator], None],
+    palette: tuple[str, ...],
+    transmission: float,
 ) -> Material:
     rng = np.random.default_rng(0)
     atlas = Image.new("RGBA", (GRID * _CELL_TEXELS, GRID * _CELL_TEXELS))
@@ -73,7 +77,9 @@ def _material(
         paint(cell, rng)
         atlas.paste(cell.finished(), (column * _CELL_TEXELS, row * _CELL_TEXELS))
     texture = Texture(np.asarray(atlas), wrap=("clamp", "clamp"))
-    return Material(name=name, base_color_texture=texture, alpha_mode="mask")
+    return Material(
+        name=name, base_color_texture=texture, alpha_mode="mask", diffuse_transmission=transmission
+    )
 
 
 def _turn(degrees: float) -> complex:
