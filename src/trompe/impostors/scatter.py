@@ -3,6 +3,7 @@
 # This keeps `ArrayLike` short in `help()`.
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,12 @@ from trompe.geometry.bvh import Bvh
 from trompe.geometry.transforms import project, quaternion_from_yaw, yaw_of
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.instances import Instances
+from trompe.models.levels.making import Level, checked_levels, levels_of
 from trompe.models.model import Model
 from trompe.scene.drawable import Copies, Search
 from trompe.scene.items import Collection
 from trompe.scene.options import COLOR, POSITIONS, ROLL, Columns, Option, Options, as_quaternions
-from trompe.scene.settings import Setting, optional, optional_model, switch
+from trompe.scene.settings import Setting, optional, switch
 from trompe.scene.view import View
 
 # 4 GB on the GPU and twice that on the host. Larger worlds want streaming, with `add` and `remove`.
@@ -88,6 +90,8 @@ class Scatter(Collection):
     These are for the whole scatter, and can be set later.
 
     near: a Model that is drawn instead of the impostor, where that would be over `switch_size` pixels across.
+        Cheaper levels of detail are made from it. A list gives its own levels instead, the finest first.
+    levels: False draws only the whole `near` model.
     switch_size: None uses the impostor's own.
     count: draw only the first so many; None draws all.
     blend: False shows only the nearest baked view.
@@ -100,7 +104,8 @@ class Scatter(Collection):
     _options = OPTIONS
     items: Instances
 
-    near = Setting(optional_model)
+    near = optional(checked_levels)
+    levels = Setting(switch)
     switch_size = optional(lambda name, value: number(name, value, 0))
     blend = Setting(switch)
     show_cards = Setting(switch)
@@ -115,7 +120,8 @@ class Scatter(Collection):
         rotation: ArrayLike | None = None,
         scale: ArrayLike | None = None,
         tint: ArrayLike | None = None,
-        near: Model | None = None,
+        near: Model | Sequence[Model] | None = None,
+        levels: bool = True,
         switch_size: float | None = None,
         count: int | None = None,
         blend: bool = True,
@@ -128,7 +134,7 @@ class Scatter(Collection):
         columns = {name: dtype for name, dtype in OPTIONS.dtypes.items() if name != "yaw"}
         instances = Instances(MAX_INSTANCES, impostor.centre, impostor.radius, **columns)
         super().__init__(instances, visible, layers)
-        self.near, self.switch_size, self.count = near, switch_size, count
+        self.near, self.levels, self.switch_size, self.count = near, levels, switch_size, count
         self.blend, self.show_cards, self.casts_shadow = blend, show_cards, casts_shadow
         given = {"yaw": yaw, "rotation": rotation, "scale": scale, "tint": tint}
         self.items.add(*self._first_values(positions, given))
@@ -147,6 +153,21 @@ class Scatter(Collection):
     def count(self, count: int | None) -> None:
         self._count = None if count is None else whole_number("count", count)
 
+    @property
+    def near_model(self) -> Model | None:
+        """`near`, or the finest of its levels."""
+        return self.near[0] if isinstance(self.near, tuple) else self.near
+
+    def coarser_levels(self) -> list[tuple[Level, float]]:
+        """The levels below `near_model`, each with the size in pixels up to which it is drawn."""
+        scale = 1.0
+        if isinstance(self.near, Model) and self.switch_size is not None:
+            # Whoever lowers the switch size wants more detail, and at 0 the model itself.
+            scale = min(self.switch_size / self.impostor.switch_size, 1)
+        if self.near is None or not self.levels or not scale:
+            return []
+        return [(level, scale * level.switch_size) for level in levels_of(self.near)]
+
     def get(self, name: str, ids: ArrayLike | None = None) -> NDArray[Any]:
         return yaw_of(super().get("rotation", ids)) if name == "yaw" else super().get(name, ids)
 
@@ -162,16 +183,16 @@ class Scatter(Collection):
         return float(ends.max(where=chunks.counts > 0, initial=0))
 
     def copies_near(self, search: Search) -> Copies | None:
-        if self.near is None or not self.count:
+        if (near := self.near_model) is None or not self.count:
             return None
         chunks, impostor = self.items.chunks, self.impostor
         # Chunks are fitted to the impostor's sphere, and the model may be larger.
-        radius = np.linalg.norm(np.abs(self.near.bounds - impostor.centre).max(axis=0))
+        radius = np.linalg.norm(np.abs(near.bounds - impostor.centre).max(axis=0))
         half_sizes = chunks.half_sizes + chunks.radii * max(radius / impostor.radius - 1, 0)
         _, found = search(Bvh((chunks.centres - half_sizes).T, (chunks.centres + half_sizes).T))
         ids, matrices = self.items.placements(np.unique(found))
         drawn = ids < (self.ids[self.count] if self.count < len(self) else np.inf)
-        return Copies(self.near, ids[drawn], matrices[drawn])
+        return Copies(near, ids[drawn], matrices[drawn])
 
     def __repr__(self) -> str:
         return f"Scatter({len(self):,} of {self.impostor.name!r})"

@@ -56,7 +56,7 @@ def tidied(mesh: Mesh, label: str, report: ModelReport | None = None) -> Mesh:
     used[mesh.indices] = True
     check_positions(mesh.positions if used.all() else np.where(used[:, None], mesh.positions, 0), label)
     if not used.all():
-        mesh = _map_vertices(mesh, lambda values: values[used], (np.cumsum(used) - 1)[mesh.indices])
+        mesh = map_vertices(mesh, lambda values: values[used], (np.cumsum(used) - 1)[mesh.indices])
 
     uvs = _enough_uvs(mesh, tuple(_finite(uv, 0) for uv in mesh.uvs))
     colors = None
@@ -64,7 +64,7 @@ def tidied(mesh: Mesh, label: str, report: ModelReport | None = None) -> Mesh:
         colors = np.ones((len(mesh.colors), 4), np.float32)
         colors[:, : mesh.colors.shape[1]] = np.clip(_finite(mesh.colors, 1), 0, 1)
     positions, indices = mesh.positions.astype(np.float64), mesh.indices.astype(np.uint32)
-    return _with_unit_directions(replace(mesh, positions=positions, indices=indices, uvs=uvs, colors=colors))
+    return with_unit_directions(replace(mesh, positions=positions, indices=indices, uvs=uvs, colors=colors))
 
 
 def with_material(meshes: list[Mesh], material: Material, report: ModelReport) -> list[Mesh]:
@@ -104,7 +104,7 @@ def placed(mesh: Mesh, matrices: Floats) -> Mesh:
     check_positions(positions, "once transformed, the model")
     uvs = tuple(np.tile(uv, (copies, 1)) for uv in mesh.uvs)
     colors = None if mesh.colors is None else np.tile(mesh.colors, (copies, 1))
-    return _with_unit_directions(
+    return with_unit_directions(
         Mesh(positions, indices.reshape(-1, 3), mesh.material, normals, tangents, uvs, colors)
     )
 
@@ -157,7 +157,7 @@ def _concatenated(meshes: list[Mesh]) -> Mesh:
     )
 
 
-def _map_vertices(mesh: Mesh, change: Callable[[Floats], Floats], indices: Ints) -> Mesh:
+def map_vertices(mesh: Mesh, change: Callable[[Floats], Floats], indices: Ints) -> Mesh:
     normals, tangents, colors = (
         None if values is None else change(values) for values in (mesh.normals, mesh.tangents, mesh.colors)
     )
@@ -165,7 +165,7 @@ def _map_vertices(mesh: Mesh, change: Callable[[Floats], Floats], indices: Ints)
     return Mesh(change(mesh.positions), indices, mesh.material, normals, tangents, uvs, colors)
 
 
-def _with_unit_directions(mesh: Mesh) -> Mesh:
+def with_unit_directions(mesh: Mesh) -> Mesh:
     """Normals of no length are taken from the triangles; tangents are left to the UVs if any is bad."""
     normals = tangents = None
     with np.errstate(all="ignore"):

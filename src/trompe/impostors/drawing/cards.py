@@ -1,13 +1,12 @@
 """The three ways to draw the instances of a slice. Each starts with a kernel that culls them.
 
 - Cards are sorted by distance, and drawn in one call.
-- Near meshes are culled and sorted as cards are. A kernel then turns the cards into placements.
+- Near meshes are culled and sorted as cards are. See near_meshes.py.
 - Splats are a few pixels across, and a kernel rasterizes them: see splat.wgsl.
 """
 
 import math
 import weakref
-from collections.abc import Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -17,16 +16,14 @@ import wgpu
 from trompe.gpu.buffers import Scratch, power_of_two_above, upload_buffer
 from trompe.gpu.device import device
 from trompe.gpu.pipelines import Kernel, Output, Pipeline
-from trompe.gpu.recorder import Attachment, Pass, Resource, Resources
+from trompe.gpu.recorder import Pass, Resource, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.shaders import flags_of
-from trompe.gpu.sorting import DRAW_BYTES, Sorter
-from trompe.impostors.drawing.gpu_scatter import CullContext, GpuScatter
+from trompe.gpu.sorting import Sorter
+from trompe.impostors.drawing.gpu_scatter import CullContext
 from trompe.impostors.drawing.slices import ChunkList, Slice
 from trompe.impostors.drawing.targets import SliceTargets, Target
 from trompe.render.blending import HIT_OUTPUTS
-from trompe.render.meshes.gpu_model import on_gpu
-from trompe.render.meshes.pipelines import PLACEMENT, use_mesh
 from trompe.render.painter import FrameJob
 from trompe.render.targets import COLOR_FORMAT, HIT_FORMAT, OPAQUE_OUTPUTS, RenderTarget
 
@@ -146,51 +143,6 @@ def _draw_hits(
     flags = (drawn.flags | flags | {"PARALLAX"}) - {"MODIFIED"}
     scatter_ids = drawing.recorder.put(np.array(hit_ids, np.uint32))
     drawn.draw(drawing, Pipeline(SHADER, HIT_OUTPUTS, flags, "write"), **resources, scatter_ids=scatter_ids)
-
-
-# `offset` goes from the impostor's centre to the mesh's.
-NEAR_MODEL = Record("NearModel", offset="vec3f", triangles="u32", object_id="u32")
-
-
-class NearMeshes:
-    def __init__(self, cards: Cards) -> None:
-        self._cards = cards
-        self._placements = Scratch()
-
-    def draw(
-        self,
-        context: CullContext,
-        gpu_scatter: GpuScatter,
-        part: Slice,
-        targets: Sequence[Attachment],
-        depth: Attachment,
-    ) -> int:
-        """Draw those in a slice of one scatter. Returns the number of draws."""
-        near, recorder = gpu_scatter.scatter.near, context.recorder
-        if near is None:
-            return 0
-        model, draw_count = on_gpu(near), 0
-        record = NEAR_MODEL.pack(
-            offset=model.centre - gpu_scatter.scatter.impostor.centre,
-            triangles=near.triangle_count,
-            object_id=gpu_scatter.receiver,
-        )
-        for batch in part.chunks[gpu_scatter.may_be_meshes(part.chunks)].batches():
-            resources = {
-                **self._cards.cull(context.plus({"MESHES"}), Slice(batch, part.view)).resources,
-                "placements": self._placements.of(batch.slots * PLACEMENT.size),
-                "model": recorder.put(record),
-            }
-            draws = self._cards.sorter.finish(recorder, [mesh.index_count for mesh in model.meshes], 1)
-            recorder.dispatch(
-                Kernel("impostors/drawing/place_meshes.wgsl", flags=context.flags), resources, batch.slots
-            )
-            with recorder.render_pass(targets, depth) as drawing:
-                for index, mesh in enumerate(model.meshes):
-                    encoder = use_mesh(drawing, mesh, context.flags | {"FADING"}, resources)
-                    encoder.draw_indexed_indirect(draws, index * DRAW_BYTES)
-            draw_count += len(model.meshes)
-        return draw_count
 
 
 class Splats:

@@ -3,6 +3,9 @@
 
 #include "gpu/sort_keys.wgsl"
 #include "impostors/drawing/chunks.wgsl"
+#if MESHES
+#include "impostors/drawing/near_levels.wgsl"
+#endif
 
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
@@ -37,19 +40,33 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 #endif
 #endif
 
+        var rank = rank_of(view_distance(card.centre));
+#if MESHES
+        let level = level_at(size_over_switch(card));
+        card.views.x = bitcast<u32>(level);
+        // Each stage has a whole number of the sort's bins.
+        let bins = BINS / (2u * model.levels - 1u);
+        rank = (f32(stage_of(level) * bins + min(u32(rank * f32(bins)), bins - 1u)) + 0.5) / f32(BINS);
+#else
         // Blending fades in above the size at which it starts, so that it does not arrive with a jump.
         let blend = scatter.blend * saturate((size_of(card) / max(run.blend_size, 1e-6) - 1.0) * 4.0);
-        cards[share.chunk.first_slot + slot] = with_views(card, blend);
-        set_key(share.chunk.first_slot + slot, rank_of(view_distance(card.centre)));
+        card = with_views(card, blend);
+#endif
+        cards[share.chunk.first_slot + slot] = card;
+        set_key(share.chunk.first_slot + slot, rank);
         drawn++;
     }
     count(drawn, occluded);
 }
 
 // It goes by distance from the scene's camera, at the origin, so that neither turning nor the sun changes it.
-fn mesh_presence(card: Card) -> f32 {
+fn size_over_switch(card: Card) -> f32 {
     let distance = select(1.0, max(length(card.centre), 1e-6), scatter.camera_perspective > 0.0);
-    let presence = saturate((scatter.nearness * radius_of(card) / distance - 1.0) / (FADE_END - 1.0));
+    return scatter.nearness * radius_of(card) / distance;
+}
+
+fn mesh_presence(card: Card) -> f32 {
+    let presence = saturate((size_over_switch(card) - 1.0) / (FADE_END - 1.0));
 #if CASTER
     // In a coarse cascade, the impostor's shadow is as good.
     return presence * step(scatter.switch_size, size_of(card));

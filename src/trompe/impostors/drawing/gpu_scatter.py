@@ -157,7 +157,7 @@ class GpuScatter:
         self.switch_size = max(scatter.impostor.switch_size if chosen is None else chosen, 1e-9)
         record["first_hit_id"] = first = job.hit_ids.claim(np.array([self.object_id]), instances.next_id)
         self.receiver, self.hit_ids = receiver, (first, first + instances.next_id)
-        record["switch_size"] = self.switch_size
+        record["switch_size"], self.has_levels = self.switch_size, job.shortcuts
         record["blend"], record["show_cards"] = scatter.blend, scatter.show_cards
         self._set_camera(job.recorder, job.view)
 
@@ -192,9 +192,13 @@ class GpuScatter:
         )
 
     def may_be_meshes(self, chunks: ChunkList) -> NDArray[np.bool_]:
+        return self.largest_sizes(chunks) > 1
+
+    def largest_sizes(self, chunks: ChunkList) -> Floats:
+        """For each chunk, the most times that an instance can be larger than the switch size."""
         gaps = np.maximum(np.abs(chunks.centres) - chunks.half_sizes, 0)
         distances = np.linalg.norm(gaps, axis=0) if self._camera.perspective else 1
-        return np.asarray(self._nearness * chunks.radii > distances)
+        return np.asarray(self._nearness * chunks.radii / np.maximum(distances, 1e-30))
 
     def resources(self, page: int) -> Resources:
         return {**self._resources, "instances": self.pages.tables[page].buffer}

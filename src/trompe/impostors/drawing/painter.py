@@ -2,7 +2,8 @@
 
 1. gpu_scatter.py uploads the chunks that have changed, and finds those in view.
 2. slices.py divides them into slices by distance.
-3. cards.py culls each slice's instances on the GPU, and draws the rest as cards, meshes or splats.
+3. cards.py culls each slice's instances on the GPU, and draws the rest as cards or splats.
+   near_meshes.py does so for meshes.
 4. targets.py says where they are drawn, and what may hide them.
 """
 
@@ -15,8 +16,9 @@ from numpy.typing import NDArray
 from trompe.gpu.recorder import Attachment
 from trompe.gpu.shaders import flags_of
 from trompe.impostors.drawing.atlas import Atlas
-from trompe.impostors.drawing.cards import Cards, LateHits, NearMeshes, Splats
+from trompe.impostors.drawing.cards import Cards, LateHits, Splats
 from trompe.impostors.drawing.gpu_scatter import CullContext, GpuScatter, Pages
+from trompe.impostors.drawing.near_meshes import NearMeshes
 from trompe.impostors.drawing.slices import NO_SHORTCUTS, THRESHOLDS, ChunkList, Slice, card_slices, thinned
 from trompe.impostors.drawing.targets import SliceTargets, SoftTargets, Target
 from trompe.impostors.scatter import Scatter

@@ -79,13 +79,13 @@ class ChunkList:
         distances = np.maximum(self.nearest, max(start, 1e-9)) if view.perspective else 1
         return np.asarray(2 * view.focal_length * self.radii / distances)
 
-    def batches(self) -> Iterator["ChunkList"]:
+    def batches(self, max_slots: int = MAX_SLOTS) -> Iterator["ChunkList"]:
         """These, or if they are too many for one batch, parts of them from near to far."""
-        if self.slots <= MAX_SLOTS:
+        if self.slots <= max_slots:
             yield from [self] if len(self) else []
             return
         order = np.argsort(self.nearest, kind="stable")
-        batch_of = np.cumsum(self.kept[order]) // (MAX_SLOTS - CHUNK)
+        batch_of = np.cumsum(self.kept[order]) // (max_slots - CHUNK)
         for run in np.split(order, np.flatnonzero(np.diff(batch_of)) + 1):
             yield self[np.sort(run)]
 

@@ -1,6 +1,6 @@
 """Making a model's levels, and finding the size on screen at which each may be drawn.
 
-1. Halve the leaves, and fit their growth so that the coverage stays the same.
+1. Cut the leaves to triangles or halve them, and fit their growth so that the coverage stays the same.
 2. Measure the size at which those leaves pass for the model's.
 3. Simplify everything else as far as cannot be seen at that size.
 4. Keep the level if it saves enough, and its measured coverage and brightness are the model's.
@@ -9,34 +9,45 @@ Sizes are the diameter of the sphere round the model, in pixels.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from trompe.arguments import instance_of
+from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.models.levels.measuring import Difference, Gauge
 from trompe.models.levels.pieces import first_equal
 from trompe.models.levels.pruning import Foliage
 from trompe.models.levels.simplifying import Simplifier
-from trompe.models.mesh import Mesh, _map_vertices, aabb_of
+from trompe.models.levels.trimming import as_triangles, trimmed
+from trompe.models.mesh import Mesh, aabb_of, tidied
 from trompe.models.model import Model
 
+# With the model itself.
+MAX_LEVELS = 8
 # Each level costs draws of its own, which outweigh anything that a small model can save.
 LEAST_TRIANGLES = 1000
 # A level has at most this share of the triangles of the one before, and this share of its switch size.
 MAX_TRIANGLE_SHARE, MAX_SIZE_SHARE = 0.65, 0.8
-# How often leaves are halved at most, and the switch sizes of a model that has none.
+# How often leaves are halved at most.
 MAX_HALVINGS = 4
-SOLID_SIZES = (1280.0, 640.0, 320.0, 160.0)
-LEAST_SIZE = 64.0
-# Two neighbouring levels may each be this far from the model's coverage and brightness.
-RATIO_TOLERANCE = 0.025
+# The range of switch sizes. A model without leaves gets a level for each halving of its size.
+MAX_SIZE, LEAST_SIZE = 1280.0, 64.0
+# How far a level's coverage and brightness may be from the model's.
+RATIO_TOLERANCE = 0.04
 # Pixels by which a simplified surface may move.
 MAX_SHIFT = 0.6
-# The eye cannot tell which leaves are which, but it sees a crown's clumps and gaps. So leaves may move, as long
-# as tiles of this many pixels keep their coverage and light to within this error.
-TILE, TILE_ERROR = 24, 0.07
+# Twigs are mostly hidden, and may move this many times further. They are what shares a cell with a leaf, in a
+# grid whose spacing is this share of the model's radius.
+CROWN_FREEDOM, CROWN_CELL = 4.0, 1 / 8
+# The eye cannot tell which leaves are which, but it sees a crown's clumps and gaps. So leaves may move, as
+# long as tiles of this many pixels keep their coverage and light to within this error.
+TILE, TILE_ERROR = 40, 0.07
 # A model's own level may have moved anything, so it is held to smaller tiles.
 OWN_TILE = 12
 # Where the fit of the leaves' growth starts, and its limits.
@@ -45,14 +56,29 @@ FIRST_POWER, POWERS = 0.4, (0.0, 0.55)
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """A cheaper model that is drawn up to `switch_size` pixels across.
-
-    vertices: for each mesh of a level that was made here, the model's mesh and its vertices that it came from.
-    """
+    """A cheaper model that is drawn up to `switch_size` pixels across."""
 
     model: Model
     switch_size: float
-    vertices: tuple[tuple[int, Ints], ...] = ()
+
+
+def checked_levels(name: str, value: Any) -> Model | tuple[Model, ...]:
+    """A user's model, or list of levels."""
+    is_list = isinstance(value, list | tuple)
+    if is_list and not 1 <= len(value) <= MAX_LEVELS:
+        raise TrompeError(f"{name} must hold from 1 to {MAX_LEVELS} levels, not {len(value)}")
+    models = {f"{name}[{index}]": each for index, each in enumerate(value)} if is_list else {name: value}
+    for label, model in models.items():
+        if not instance_of(label, model, Model).triangle_count:
+            raise TrompeError(f"{label} has no triangles; give a model that has some")
+    for (_, finer), (label, model) in pairwise(models.items()):
+        if model.triangle_count > finer.triangle_count:
+            raise TrompeError(
+                f"{label} has {model.triangle_count:,} triangles, more than the {finer.triangle_count:,} "
+                "before it; list the levels from the finest to the coarsest"
+            )
+    checked: Model | tuple[Model, ...] = tuple(value) if is_list else value
+    return checked
 
 
 def sphere_of(model: Model) -> tuple[Floats, float]:
@@ -61,30 +87,36 @@ def sphere_of(model: Model) -> tuple[Floats, float]:
     return centre, max(float(np.linalg.norm(mesh.positions - centre, axis=1).max()) for mesh in model.meshes)
 
 
-def automatic_levels(model: Model) -> tuple[Level, ...]:
+# For each model, by its own coarser levels, or by None.
+_made: WeakKeyDictionary[Model, dict[tuple[Model, ...] | None, tuple[Level, ...]]] = WeakKeyDictionary()
+
+
+def levels_of(near: Model | Sequence[Model]) -> tuple[Level, ...]:
+    """The levels below a model, or below the first of a list. They are made only once."""
+    model, own = (near, None) if isinstance(near, Model) else (near[0], tuple(near[1:]))
+    if own not in (made := _made.setdefault(model, {})):
+        made[own] = _automatic_levels(model) if own is None else _measured_levels(model, own)
+    return made[own]
+
+
+def _automatic_levels(model: Model) -> tuple[Level, ...]:
     """From the finest to the coarsest, without the model itself. There are none if nothing can be saved."""
     if model.triangle_count < LEAST_TRIANGLES or not np.ptp(model.bounds, axis=0).any():
         return ()
     maker = _Maker(model)
     levels = [Level(model, math.inf)]
-    halvings, size = 0, math.inf
-    for step in range(MAX_HALVINGS):
-        pruned_size = maker.fit_leaves(step + 1) if maker.has_leaves and halvings == step else None
-        if pruned_size is None:
-            size = min(SOLID_SIZES[step], size / 2)
-        else:
-            halvings, size = step + 1, min(pruned_size, MAX_SIZE_SHARE * size, SOLID_SIZES[0])
-        if size < LEAST_SIZE:
-            break
+    for halvings, size in maker.steps():
         level = maker.level(halvings, size)
-        if level and level.model.triangle_count <= MAX_TRIANGLE_SHARE * levels[-1].model.triangle_count:
-            levels.append(replace(level, model=replace(level.model, name=f"{model.name}_LOD{len(levels)}")))
-    return tuple(levels[1:])
+        if level.triangle_count <= MAX_TRIANGLE_SHARE * levels[-1].model.triangle_count:
+            levels.append(Level(replace(level, name=f"{model.name}_LOD{len(levels)}"), size))
+    return tuple(levels[1:MAX_LEVELS])
 
 
-def measured_levels(model: Model, coarser: Sequence[Model]) -> tuple[Level, ...]:
+def _measured_levels(model: Model, coarser: Sequence[Model]) -> tuple[Level, ...]:
     """A model's own levels, with their switch sizes."""
-    gauge, levels, size = Gauge(model.meshes, *sphere_of(model)), [], SOLID_SIZES[0] / MAX_SIZE_SHARE
+    if not coarser or not np.ptp(model.bounds, axis=0).any():
+        return ()
+    gauge, levels, size = Gauge(model.meshes, *sphere_of(model)), [], MAX_SIZE / MAX_SIZE_SHARE
     for each in coarser:
         size = min(OWN_TILE / gauge.compare(each.meshes).tile_for(TILE_ERROR), MAX_SIZE_SHARE * size)
         levels.append(Level(each, size))
@@ -93,23 +125,43 @@ def measured_levels(model: Model, coarser: Sequence[Model]) -> tuple[Level, ...]
 
 class _Maker:
     def __init__(self, model: Model) -> None:
-        self._meshes = meshes = model.meshes
         centre, self._radius = sphere_of(model)
-        self._gauge = Gauge(meshes, centre, self._radius)
+        self._gauge = Gauge(model.meshes, centre, self._radius)
+        meshes = [as_triangles(mesh) for mesh in model.meshes]
+        if not _holds(difference := self._gauge.compare(meshes)):
+            meshes = [trimmed(mesh) for mesh in model.meshes]
+            difference = self._gauge.compare(meshes)
+        self._meshes, self._first_size = meshes, min(TILE / difference.tile_for(TILE_ERROR), MAX_SIZE)
         self._foliage = [Foliage(mesh, self._radius) for mesh in meshes]
-        self.has_leaves = any(each.triangles.any() for each in self._foliage)
         # The triangles that are not leaves, as far as they have been simplified without showing.
-        self._solids = [mesh.indices[~each.triangles] for mesh, each in zip(meshes, self._foliage, strict=True)]
-        self._simplifiers = list(map(Simplifier, meshes, self._solids, _shared_vertices(meshes)))
+        self._solids = [
+            mesh.indices[~each.triangles] for mesh, each in zip(meshes, self._foliage, strict=True)
+        ]
+        leaves = (np.vstack([each.centres for each in self._foliage]) - centre) / self._radius
+        self._simplifiers = [
+            Simplifier(mesh, solid, _freedom((mesh.positions - centre) / self._radius, leaves) * ~shared)
+            for mesh, solid, shared in zip(meshes, self._solids, _shared_vertices(meshes), strict=True)
+        ]
         self._powers = [FIRST_POWER]
 
-    def fit_leaves(self, halvings: int) -> float | None:
+    def steps(self) -> Iterator[tuple[int, float]]:
+        """How often to halve the leaves, and the size from which that passes. The sizes fall."""
+        size, halvings = self._first_size, 0
+        has_leaves = any(each.triangles.any() for each in self._foliage)
+        while size >= LEAST_SIZE:
+            yield halvings, size
+            if has_leaves and halvings < MAX_HALVINGS and (passing := self._fit_leaves(halvings + 1)):
+                halvings, size = halvings + 1, min(passing, MAX_SIZE_SHARE * size)
+            else:
+                has_leaves, size = False, size / 2
+
+    def _fit_leaves(self, halvings: int) -> float | None:
         """Returns the size at which they pass, or None if no growth keeps both coverage and brightness."""
         power, tried = self._powers[-1], []
         for _ in range(4):
-            difference = self._gauge.compare(self._assemble(self._solids, halvings, power).model.meshes)
+            difference = self._gauge.compare(self._assemble(self._solids, halvings, power))
             tried.append((power, error := math.log(difference.coverage)))
-            if abs(error) < RATIO_TOLERANCE / 3:
+            if abs(error) < RATIO_TOLERANCE / 4:
                 break
             # A crown's coverage grows about as its leaves' side does, since they overlap.
             slope = halvings * math.log(2) * 0.7
@@ -121,36 +173,35 @@ class _Maker:
         self._powers.append(tried[-1][0])
         return TILE / difference.tile_for(TILE_ERROR)
 
-    def level(self, halvings: int, size: float) -> Level | None:
+    def level(self, halvings: int, size: float) -> Model:
         # Twigs that are thinner than the shift vanish, which may show in the coverage. So go in two steps.
         tolerance, power = MAX_SHIFT * 2 * self._radius / size, self._powers[halvings]
         steps = [[each.within(share * tolerance) for each in self._simplifiers] for share in (0.5, 1)]
         for solids in reversed(steps):
-            level = self._assemble(solids, halvings, power)
-            if level.model.meshes and _holds(self._gauge.compare(level.model.meshes)):
+            if _holds(self._gauge.compare(self._assemble(solids, halvings, power))):
                 self._solids = solids
                 break
-        else:
-            level = self._assemble(self._solids, halvings, power)
-        return replace(level, switch_size=size)
+        return Model(self._assemble(self._solids, halvings, power))
 
-    def _assemble(self, solids: Sequence[Ints], halvings: int, power: float) -> Level:
-        meshes, vertices = [], []
-        for index, (mesh, foliage, solid) in enumerate(zip(self._meshes, self._foliage, solids, strict=True)):
+    def _assemble(self, solids: Sequence[Ints], halvings: int, power: float) -> tuple[Mesh, ...]:
+        meshes = []
+        for mesh, foliage, solid in zip(self._meshes, self._foliage, solids, strict=True):
             leaves, positions = foliage.pruned(halvings, power)
-            used, triangles = np.unique(np.vstack([solid, mesh.indices[leaves]]), return_inverse=True)
-            if len(used):
-                meshes.append(_with_vertices(replace(mesh, positions=positions), used, triangles))
-                vertices.append((index, used))
-        return Level(Model(tuple(meshes)), 0, tuple(vertices))
-
-
-def _with_vertices(mesh: Mesh, used: Ints, triangles: Ints) -> Mesh:
-    return _map_vertices(mesh, lambda values: values[used], triangles.reshape(-1, 3).astype(np.uint32))
+            if len(triangles := np.vstack([solid, mesh.indices[leaves]])):
+                meshes.append(tidied(replace(mesh, positions=positions, indices=triangles), "a level"))
+        return tuple(meshes)
 
 
 def _holds(difference: Difference) -> bool:
     return max(abs(difference.coverage - 1), abs(difference.brightness - 1)) <= RATIO_TOLERANCE
+
+
+def _freedom(points: Floats, leaves: Floats) -> Floats:
+    """How many times further than usual each point may move. Both are (n, 3), within 1 of the origin."""
+    cells, leafy = (
+        np.rint(each / CROWN_CELL).astype(int) @ (1 << 20, 1 << 10, 1) for each in (points, leaves)
+    )
+    return np.where(np.isin(cells, leafy), CROWN_FREEDOM, 1.0)
 
 
 def _shared_vertices(meshes: Sequence[Mesh]) -> list[Bools]:

@@ -77,7 +77,9 @@ class Gauge:
             right = np.array([np.cos(azimuth), 0, -np.sin(azimuth)])
             back = np.cross(right, (0, 1, 0)) * np.cos(elevation) + (0, np.sin(elevation), 0)
             axes = np.array([right, np.cross(back, right), -back])
-            found = [each for pair in zip(meshes, lights, strict=True) for each in self._fragments(*pair, axes)]
+            found = [
+                each for pair in zip(meshes, lights, strict=True) for each in self._fragments(*pair, axes)
+            ]
             if not found:
                 continue
             keys, alphas, values = np.hstack(found)
@@ -116,7 +118,9 @@ class Gauge:
             row, column = (np.floor(each * len(image)).astype(np.intp) % len(image) for each in (v, u))
             alpha, albedo = image.reshape(-1, 2).T.take(row * len(image) + column, 1)
             batch = np.array([y * SIDE + x + depth.clip(0, 0.999), alpha, albedo * lit])
-            batches.append(batch.compress((alpha > 0) & (np.minimum(x, y) >= 0) & (np.maximum(x, y) < SIDE), 1))
+            batches.append(
+                batch.compress((alpha > 0) & (np.minimum(x, y) >= 0) & (np.maximum(x, y) < SIDE), 1)
+            )
         return batches
 
     def _texture(self, material: Material) -> Floats:

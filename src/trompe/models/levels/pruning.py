@@ -1,7 +1,8 @@
 """Thinning foliage: keep one leaf of each few neighbours, and enlarge it to cover for the rest.
 
-See Cook, Halstead, Planck and Ryu, "Stochastic Simplification of Aggregate Detail", 2007. Here the choice is not
-random. Neighbours are paired again and again, so the crown thins evenly and each level's leaves are also in the last.
+See Cook, Halstead, Planck and Ryu, "Stochastic Simplification of Aggregate Detail", 2007. Here the
+choice is not random. Neighbours that face alike are paired, again and again. So the crown thins evenly, and a
+level's leaves are all in the finer levels too.
 """
 
 import numpy as np
@@ -19,12 +20,16 @@ MAX_LEAF_RADIUS = 0.2
 LEAST_FLATNESS = 0.5
 # Tiles, panes and planks face a few ways. They are not leaves if this share face along one of three axes.
 MAX_ALIGNED_SHARE = 0.7
+# Two leaves at right angles differ about as much as two that are this many radii apart, times the root of 2.
+FACING_WEIGHT = 1.5
+# Pairs are sought among this many neighbours.
+GROUP = 64
 
 
 class Foliage:
     """The leaves of a mesh, which may have none. radius: the model's.
 
-    triangles: whether each is part of a leaf.
+    triangles: whether each is part of a leaf. centres: (k, 3), of the leaves.
     """
 
     def __init__(self, mesh: Mesh, radius: float) -> None:
@@ -45,12 +50,12 @@ class Foliage:
             is_leaf &= (np.linalg.norm(facings, axis=1) > LEAST_FLATNESS) & mesh.material.double_sided
         if is_leaf.sum() < LEAST_LEAVES or _are_aligned(facings[is_leaf]):
             is_leaf[:] = False
-        self._is_leaf = is_leaf
         self.triangles: Bools = is_leaf[owners]
-        self._owners = owners
-        # For each halving: the share of the leaves' area that is left, and which pieces.
-        self._halvings = [(1.0, is_leaf)]
-        self._areas = areas
+        self.centres: Floats = self._centres[is_leaf]
+        self._owners, self._areas = owners, areas
+        self._facings = facings * (FACING_WEIGHT * radii[:, None])
+        # After each halving: the area that each piece stands for, or 0.
+        self._halvings = [areas * is_leaf]
 
     def pruned(self, halvings: int, power: float) -> tuple[Bools, Floats]:
         """Which triangles are the leaves that are left, and all positions with those leaves enlarged.
@@ -58,36 +63,37 @@ class Foliage:
         A leaf grows by `power` of the number that it stands for. 0.5 keeps the area, which covers too much.
         """
         while len(self._halvings) <= halvings:
-            self._halve()
-        share, kept = self._halvings[halvings]
-        growth = np.where(self._is_leaf, share**-power - 1, 0)[self._pieces, None]
-        return kept[self._owners], self._positions + growth * (self._positions - self._centres[self._pieces])
+            self._halvings.append(self._halved(self._halvings[-1]))
+        areas = self._halvings[halvings]
+        growth = np.maximum(areas / self._areas, 1) ** power - 1
+        offsets = self._positions - self._centres[self._pieces]
+        return areas[self._owners] > 0, self._positions + growth[self._pieces, None] * offsets
 
-    def _halve(self) -> None:
-        share, kept = self._halvings[-1]
-        if len(leaves := np.flatnonzero(kept)) >= LEAST_LEAVES:
-            kept = np.zeros_like(kept)
-            kept[leaves[_one_of_each_pair(self._centres[leaves])]] = True
-            share = self._areas[kept].sum() / self._areas[self._is_leaf].sum()
-        self._halvings.append((float(share), kept))
+    def _halved(self, areas: Floats) -> Floats:
+        if len(leaves := np.flatnonzero(areas)) < LEAST_LEAVES:
+            return areas
+        kept, dropped = leaves[_pairs(self._centres[leaves], self._facings[leaves])]
+        areas = areas.copy()
+        areas[kept] += areas[dropped]
+        areas[dropped] = 0
+        return areas
 
 
-def _one_of_each_pair(points: Floats) -> Ints:
-    """Pairs are the nearest two, again and again, within compact groups."""
-    size = 16
-    groups = compact_groups(points, size)
-    groups = np.where(groups < 0, groups[:, :1], groups)
-    members, rows = points[groups], np.arange(len(groups))
-    distances = np.linalg.norm(members[:, :, None] - members[:, None], axis=-1)
-    distances[:, np.arange(size), np.arange(size)] = np.inf
-    chosen, random = [], np.random.default_rng(0)
-    for _ in range(size // 2):
-        pair = np.divmod(distances.reshape(len(groups), -1).argmin(axis=1), size)
-        # Always taking the first would favour one side of the crown, and one of two crossed quads.
-        chosen.append(groups[rows, np.where(random.random(len(groups)) < 0.5, *pair)])
+def _pairs(points: Floats, facings: Floats) -> Ints:
+    """(2, k): the two that are most alike, again and again, within compact groups. One may be left over."""
+    groups = compact_groups(points, GROUP)
+    rows, places, turns = np.arange(len(groups)), points[groups] - points[groups[:, :1]], facings[groups]
+    lengths = (places**2 + turns**2).sum(axis=-1)
+    costs = lengths[:, None] + lengths[..., None] - 2 * (places @ places.mT + np.abs(turns @ turns.mT))
+    costs[(groups[:, None] < 0) | (groups[..., None] < 0) | np.eye(GROUP, dtype=bool)] = np.inf
+    found = []
+    for _ in range(GROUP // 2):
+        pair = np.divmod(costs.reshape(len(groups), -1).argmin(axis=1), GROUP)
+        found.append(groups[rows, pair][:, costs[rows, *pair] < np.inf])
         for taken in pair:
-            distances[rows, taken] = distances[rows, :, taken] = np.inf
-    return np.unique(chosen)
+            costs[rows, taken] = costs[rows, :, taken] = np.inf
+    # Always keeping the first would favour one side of the crown.
+    return np.random.default_rng(0).permuted(np.hstack(found), axis=0)
 
 
 def _are_aligned(facings: Floats) -> bool:

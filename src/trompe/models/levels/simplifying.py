@@ -1,8 +1,8 @@
 """Simplifying a surface by collapsing edges, many at a time.
 
-A collapse moves one end of an edge onto the other, so no vertex is ever made or changed. Its cost is a quadric error
-that counts attributes too: Hoppe, "New Quadric Metric for Simplifying Meshes with Appearance Attributes", 1999.
-Each pass makes the cheapest collapses that share no triangle.
+A collapse moves one end of an edge onto the other, so no vertex is ever made or changed. Its cost is a
+quadric error that counts attributes too: Hoppe, "New Quadric Metric for Simplifying Meshes with Appearance
+Attributes", 1999. Each pass makes the cheapest collapses that share no triangle.
 
 Vertices at the same position are one *point*, and move together. So seams and hard edges stay closed.
 """
@@ -23,6 +23,8 @@ NORMAL_WEIGHT, COLOR_WEIGHT = 0.25, 4.0
 BORDER_WEIGHT = 4.0
 # A triangle may not turn further than the angle of this cosine.
 LEAST_COSINE = 0.25
+# Normals that are nearer than this are not a hard edge.
+SMOOTH_COSINE = 0.99
 # Passes stop once one removes less than this share of the triangles.
 LEAST_PROGRESS = 0.02
 # How often a pass looks for more collapses that fit between those that it has chosen.
@@ -30,15 +32,17 @@ ROUNDS = 3
 
 
 class Simplifier:
-    """Simplifies some (m, 3) `triangles` of a mesh, further at each call. locked: vertices that must stay."""
+    """Simplifies some (m, 3) `triangles` of a mesh, further at each call.
 
-    def __init__(self, mesh: Mesh, triangles: Ints, locked: Bools) -> None:
+    freedom: for each vertex, what the tolerance is multiplied by. One with 0 stays.
+    """
+
+    def __init__(self, mesh: Mesh, triangles: Ints, freedom: Floats) -> None:
         positions = mesh.positions - mesh.positions.mean(axis=0)
-        given = [each for each in (mesh.normals, mesh.colors, *mesh.uvs) if each is not None]
         self._points = first_equal(positions)
-        self._triangles = self._whole(first_equal(np.hstack([positions, *given]))[triangles])
+        self._triangles = self._whole(_welded(mesh)[triangles])
         self._places = np.column_stack([positions, np.ones(len(positions))])
-        self._locked = np.bincount(self._points, locked, len(positions)) > 0
+        self._freedom = freedom
         if len(self._triangles):
             self._attributes = _attributes(mesh, self._triangles)
             self._quadrics = self._first_quadrics()
@@ -97,10 +101,11 @@ class Simplifier:
         vertices_at = np.bincount(points[np.unique(starts)], minlength=count)
         moved = np.bincount(np.unique(collapse_of * count + movers) // count)
         is_allowed = (moved == vertices_at[sources]) & (moved == np.bincount(collapse_of))
-        allowed = np.flatnonzero(is_allowed & (costs <= tolerance**2) & ~self._locked[sources])
+        limits = (tolerance * self._freedom[sources]) ** 2
+        allowed = np.flatnonzero(is_allowed & (costs < limits))
         # Equal costs, as on a plane, are shuffled. In order, each would wait for its neighbour.
         allowed = np.random.default_rng(0).permutation(allowed)
-        allowed = allowed[np.argsort(np.rint(costs[allowed] / tolerance**2 * 64), kind="stable")]
+        allowed = allowed[np.argsort(np.rint(costs[allowed] / limits[allowed] * 64), kind="stable")]
         cheapest = allowed[np.sort(np.unique(sources[allowed], return_index=True)[1])]
 
         chosen = np.zeros(len(keys), bool)
@@ -142,6 +147,16 @@ class Simplifier:
             chosen |= (ranks == best_near) & (ranks < last)
             ranks[corners[chosen[corners].any(axis=1)]] = last
         return np.asarray(chosen[sources])
+
+
+def _welded(mesh: Mesh) -> Ints:
+    """For each vertex, the first that looks the same. Exporters split many for no visible reason."""
+    given = [each.round(4) for each in (mesh.colors, *mesh.uvs) if each is not None]
+    alike = first_equal(np.hstack([mesh.positions, *given]))
+    if mesh.normals is None:
+        return alike
+    is_smooth = (mesh.normals * mesh.normals[alike]).sum(axis=1) > SMOOTH_COSINE
+    return np.where(is_smooth, alike, first_equal(np.column_stack([alike, mesh.normals.round(2)])))
 
 
 def _attributes(mesh: Mesh, triangles: Ints) -> Floats:

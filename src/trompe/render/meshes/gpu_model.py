@@ -77,9 +77,9 @@ class GpuModel:
         self.centre: Floats = model.bounds.mean(axis=0)
         self._textures: dict[tuple[object, ...], wgpu.GPUTextureView] = {}
         self._materials: dict[Material, tuple[frozenset[str], Resources]] = {}
-        self.meshes = [self._upload_mesh(mesh) for mesh in model.meshes]
+        self.meshes = [self.upload_mesh(mesh) for mesh in model.meshes]
 
-    def _upload_mesh(self, mesh: Mesh) -> GpuMesh:
+    def upload_mesh(self, mesh: Mesh) -> GpuMesh:
         positions = (mesh.positions - self.centre).astype(np.float32)
         uvs = (*mesh.uvs, None, None)
         tangents = mesh.tangents if mesh.material.normal_texture and mesh.normals is not None else None

@@ -70,6 +70,8 @@ fn cut_out(in: MeshPoint, surface: Surface) {
     if is_hole(in, surface) { discard; }
 #endif
 #if FADING
-    if in.presence < fade_threshold(in.pixel.xy / f32(SAMPLES_A_SIDE)) { discard; }
+    // A negative presence takes the pixels that the same positive one leaves.
+    let is_above = abs(in.presence) >= fade_threshold(in.pixel.xy / f32(SAMPLES_A_SIDE));
+    if is_above == (in.presence < 0.0) { discard; }
 #endif
 }

@@ -1,0 +1,131 @@
+"""Drawing the instances that are too large for their impostor, each with the level of detail for its size.
+
+They are culled as cards are, and sorted by level and then by distance. A kernel turns the cards into a list
+of placements for each level. So all levels share one cull, one sort and one pass.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trompe.gpu.buffers import Scratch, Span
+from trompe.gpu.pipelines import Kernel
+from trompe.gpu.recorder import Attachment
+from trompe.gpu.records import Record, share_constants
+from trompe.gpu.sorting import DRAW_BYTES
+from trompe.impostors.drawing.cards import Cards
+from trompe.impostors.drawing.gpu_scatter import FADE_END, CullContext, GpuScatter
+from trompe.impostors.drawing.slices import MAX_SLOTS, Slice
+from trompe.models.levels.making import MAX_LEVELS, Level
+from trompe.models.levels.trimming import trimmed
+from trompe.render.meshes.gpu_model import GpuMesh, GpuModel, on_gpu
+from trompe.render.meshes.pipelines import PLACEMENT, use_mesh
+
+# A level starts to fade in at this many times its switch size.
+LEVEL_FADE_END = 1.1
+# Shadow maps are filtered, so they hide the differences of a level that is this many times too coarse.
+CASTER_COARSENESS = 2.0
+share_constants("NearConstants", MAX_LEVELS=MAX_LEVELS, LEVEL_FADE_END=LEVEL_FADE_END)
+
+# `offset` goes from the impostor's centre to the mesh's. Each level has room for `slots` placements.
+NEAR_MODEL = Record("NearModel", offset="vec3f", object_id="u32", levels="u32", slots="u32")
+# Its `size` is over the scatter's switch size.
+NEAR_LEVEL = Record("NearLevel", size="f32", triangles="u32", first_draw="u32", end_draw="u32")
+
+
+class _DrawnLevel(NamedTuple):
+    size: float
+    meshes: list[GpuMesh]
+
+
+class NearMeshes:
+    def __init__(self, cards: Cards) -> None:
+        self._cards = cards
+        self._placements = Scratch()
+
+    def draw(
+        self,
+        context: CullContext,
+        gpu_scatter: GpuScatter,
+        part: Slice,
+        targets: Sequence[Attachment],
+        depth: Attachment,
+    ) -> int:
+        """Draw those in a slice of one scatter. Returns the number of draws."""
+        scatter, recorder = gpu_scatter.scatter, context.recorder
+        if scatter.near_model is None or not (are_near := gpu_scatter.may_be_meshes(part.chunks)).any():
+            return 0
+        model, chunks, draw_count = on_gpu(scatter.near_model), part.chunks[are_near], 0
+        levels = _levels_to_draw(gpu_scatter, model, is_caster="CASTER" in context.flags)
+        # Those that are too fine for even the largest instance would be empty draws.
+        largest = float(gpu_scatter.largest_sizes(chunks).max())
+        levels = levels[sum(level.size > 1.001 * largest for level in levels[1:]) :]
+        meshes = [(index, mesh) for index, level in enumerate(levels) for mesh in level.meshes]
+        context = context.plus(levels=recorder.put(_level_records(levels)))
+
+        for batch in chunks.batches(MAX_SLOTS // len(levels)):
+            record = NEAR_MODEL.pack(
+                offset=model.centre - scatter.impostor.centre,
+                object_id=gpu_scatter.receiver,
+                levels=len(levels),
+                slots=batch.slots,
+            )
+            culling = context.plus({"MESHES"}, model=recorder.put(record))
+            resources = self._cards.cull(culling, Slice(batch, part.view)).resources
+            draws = self._cards.sorter.finish(recorder, [mesh.index_count for _, mesh in meshes], 1)
+            size = batch.slots * PLACEMENT.size
+            placements = self._placements.of(len(levels) * size)
+            recorder.dispatch(
+                Kernel("impostors/drawing/place_meshes.wgsl", flags=context.flags),
+                {**resources, "placements": placements, "draws": draws},
+                batch.slots,
+            )
+            with recorder.render_pass(targets, depth) as drawing:
+                for index, (level, mesh) in enumerate(meshes):
+                    own = {**resources, "placements": Span(placements, level * size, size)}
+                    encoder = use_mesh(drawing, mesh, context.flags | {"FADING"}, own)
+                    encoder.draw_indexed_indirect(draws, index * DRAW_BYTES)
+            draw_count += len(meshes)
+        return draw_count
+
+
+def _levels_to_draw(gpu_scatter: GpuScatter, model: GpuModel, *, is_caster: bool) -> list[_DrawnLevel]:
+    """The model itself, and the levels that come before the impostor."""
+    if not gpu_scatter.has_levels or not (coarser := gpu_scatter.scatter.coarser_levels()):
+        return [_DrawnLevel(math.inf, model.meshes)]
+    drawn = [_DrawnLevel(math.inf, _trimmed(model))]
+    for level, size in coarser:
+        ratio = size / gpu_scatter.switch_size * (CASTER_COARSENESS if is_caster else 1)
+        # The dither has no room for two cross-fades at once.
+        if ratio >= FADE_END:
+            drawn.append(_DrawnLevel(min(ratio, 1e30), _uploaded(model, level)))
+    return drawn
+
+
+def _level_records(levels: Sequence[_DrawnLevel]) -> NDArray[np.void]:
+    records, end = NEAR_LEVEL.pack(MAX_LEVELS), 0
+    for index, level in enumerate(levels):
+        first, end = end, end + len(level.meshes)
+        records[index] = level.size, sum(mesh.index_count for mesh in level.meshes) // 3, first, end
+    return records
+
+
+_meshes: WeakKeyDictionary[Level | GpuModel, list[GpuMesh]] = WeakKeyDictionary()
+
+
+def _trimmed(model: GpuModel) -> list[GpuMesh]:
+    if model not in _meshes:
+        pairs = ((whole, trimmed(whole.mesh)) for whole in model.meshes)
+        _meshes[model] = [whole if cut is whole.mesh else model.upload_mesh(cut) for whole, cut in pairs]
+    return _meshes[model]
+
+
+def _uploaded(model: GpuModel, level: Level) -> list[GpuMesh]:
+    """They share the model's centre and its textures."""
+    if level not in _meshes:
+        _meshes[level] = [model.upload_mesh(mesh) for mesh in level.model.meshes]
+    return _meshes[level]
