@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +23,7 @@ from trompe.models.material import Material
 from trompe.models.mesh import Mesh, aabb_of, merged, placed
 from trompe.models.options import FactorsLike, transmission_by_material
 from trompe.models.report import ModelReport
+from trompe.models.terrain_tiles import TerrainTiles
 
 if TYPE_CHECKING:
     import trimesh
@@ -38,7 +39,7 @@ class Model:
     bake_options: the `[bake]` table of the TOML file beside it.
     """
 
-    meshes: tuple[Mesh, ...]
+    meshes: Sequence[Mesh]
     name: str = "model"
     sources: tuple[Path, ...] = ()
     undrawn: Floats = field(default_factory=lambda: np.zeros((0, 3)))
@@ -99,12 +100,15 @@ class Model:
 
     @property
     def triangle_count(self) -> int:
+        if isinstance(self.meshes, TerrainTiles):
+            return sum(self.meshes.triangle_counts)
         return sum(len(mesh.indices) for mesh in self.meshes)
 
     @cached_property
     def bounds(self) -> Floats:
         """(2, 3): the lowest and the highest corner."""
-        points = np.concatenate([aabb_of(self.meshes), self.undrawn])
+        box = self.meshes.bounds if isinstance(self.meshes, TerrainTiles) else aabb_of(self.meshes)
+        points = np.concatenate([box, self.undrawn])
         return np.array([points.min(axis=0), points.max(axis=0)])
 
     def transformed(self, matrix: ArrayLike) -> Model:

@@ -1,6 +1,7 @@
 """A scene's actors as arrays, kept up to date one changed actor at a time. It needs no GPU."""
 
-from itertools import count
+from collections.abc import Iterable, Sequence
+from itertools import count, repeat
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,7 +10,9 @@ from numpy.typing import NDArray
 from trompe.geometry.arrays import Bools, Floats, Ints, starts_of, unroll
 from trompe.geometry.bvh import Bvh
 from trompe.geometry.transforms import mirrors, transform_boxes
+from trompe.models.mesh import Mesh, aabb_of
 from trompe.models.model import Model
+from trompe.models.terrain_tiles import TerrainTiles
 from trompe.scene.actor import Actor, ActorChanges
 from trompe.scene.items import Items
 from trompe.scene.view import View
@@ -22,6 +25,7 @@ _MESH_COLUMNS = {
     "triangles": "i8",
     "blended": "?",
     "opaque": "?",
+    "terrain": "?",
 }
 _MESH = np.dtype(list(_MESH_COLUMNS.items()))
 NOWHERE = np.array([[np.inf] * 3, [-np.inf] * 3])
@@ -38,7 +42,7 @@ class ActorTable:
         layers, which is 0 if it is hidden or removed; casts_shadow; faces_camera;
         first_part and part_count, since an actor's parts are consecutive.
     parts: has row; centre and half_size, of its AABB in the world; and those of its mesh:
-        kind, index, bounds (in the model), triangles, blended, opaque.
+        kind, index, bounds (in the model), triangles, blended, opaque, terrain.
     """
 
     def __init__(self) -> None:
@@ -196,16 +200,17 @@ _meshes: WeakKeyDictionary[Model, NDArray[np.void]] = WeakKeyDictionary()
 
 def _meshes_of(model: Model) -> NDArray[np.void]:
     if model not in _meshes:
+        is_terrain = isinstance(model.meshes, TerrainTiles)
         rows = [
-            (
-                next(_kinds),
-                index,
-                (mesh.positions.min(axis=0), mesh.positions.max(axis=0)),
-                len(mesh.indices),
-                mesh.material.alpha_mode == "blend",
-                mesh.material.alpha_mode == "opaque",
-            )
-            for index, mesh in enumerate(model.meshes)
+            (next(_kinds), index, box, triangles, mode == "blend", mode == "opaque", is_terrain)
+            for index, (box, triangles, mode) in enumerate(_summaries(model.meshes))
         ]
         _meshes[model] = np.array(rows, _MESH)
     return _meshes[model]
+
+
+def _summaries(meshes: Sequence[Mesh]) -> Iterable[tuple[Floats, int, str]]:
+    """Each mesh's AABB, triangle count and alpha mode, without building a terrain's tiles."""
+    if isinstance(meshes, TerrainTiles):
+        return zip(meshes.tile_bounds, meshes.triangle_counts, repeat(meshes.material.alpha_mode))
+    return ((aabb_of([mesh]), len(mesh.indices), mesh.material.alpha_mode) for mesh in meshes)

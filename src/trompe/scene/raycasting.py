@@ -2,10 +2,11 @@
 
 1. The scene's BVH pairs each ray with the copies of models that it passes.
 2. Each ray is carried into those copies' own space, and down the BVH of each mesh's triangles.
+   A terrain's triangles come from its grid instead.
 3. Copies are tried near to far, in growing waves, so that a hit saves the work on all that is behind it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -21,6 +22,8 @@ from trompe.geometry.rays import Rays, through_boxes, through_triangles
 from trompe.geometry.transforms import normalize, transform_boxes
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
+from trompe.models.terrain_rays import triangles_near
+from trompe.models.terrain_tiles import TerrainTiles
 from trompe.models.triangles import is_solid, triangle_bvh
 from trompe.scene.actor_table import ActorTable
 from trompe.scene.drawable import Drawable, Search
@@ -97,7 +100,7 @@ def cast_rays(rays: Rays, find: Callable[[Search], Iterator[Found]], back_faces:
         some = rays.take(slice(start, start + RAYS_AT_ONCE))
         for found in find(partial(through_boxes, some)):
             for wave in _waves(some, found):
-                for mesh in found.model.meshes:
+                for mesh in _surfaces(found.model):
                     pairs, distances, faces = _first_hits(some, found, wave, mesh, back_faces)
                     met = start + found.queries[pairs]
                     rays.limits[met], normals[met] = distances, faces
@@ -131,8 +134,14 @@ def _waves(rays: Rays, found: Found) -> list[Ints]:
     return [order[waves == wave] for wave in np.unique(waves)]
 
 
+def _surfaces(model: Model) -> Sequence[Mesh | TerrainTiles]:
+    """Only meshes can say where a material has holes."""
+    meshes = model.meshes
+    return [meshes] if isinstance(meshes, TerrainTiles) and meshes.material.alpha_mode == "opaque" else meshes
+
+
 def _first_hits(
-    rays: Rays, found: Found, wave: Ints, mesh: Mesh, back_faces: bool
+    rays: Rays, found: Found, wave: Ints, mesh: Mesh | TerrainTiles, back_faces: bool
 ) -> tuple[Ints, Floats, Floats]:
     """For each ray that meets `mesh` within its limit: the pair, the distance and the normal."""
     origins, directions, limits = rays.take(found.queries[wave])
@@ -141,13 +150,18 @@ def _first_hits(
     origins = np.einsum("nij,nj->ni", model_from_world, origins - matrices[..., 3])
     rays = Rays(origins, np.einsum("nij,nj->ni", model_from_world, directions), limits)
 
-    pairs, triangles = through_boxes(rays, triangle_bvh(mesh))
-    corners = mesh.positions.take(mesh.indices[triangles], axis=0)
+    if isinstance(mesh, Mesh):
+        pairs, triangles = through_boxes(rays, triangle_bvh(mesh))
+        corners = mesh.positions.take(mesh.indices[triangles], axis=0)
+    else:
+        pairs, corners = triangles_near(rays, mesh)
     met, distances, weights = through_triangles(rays.take(pairs), corners)
     pairs, (a, b, c) = pairs[met], corners[met].swapaxes(0, 1)
     normals = np.cross(b - a, c - a)
     is_front = np.vecdot(normals, rays.directions[pairs]) < 0
-    counts = is_solid(mesh, triangles[met], weights) & (is_front | back_faces | mesh.material.double_sided)
+    counts = is_front | back_faces | mesh.material.double_sided
+    if isinstance(mesh, Mesh):
+        counts &= is_solid(mesh, triangles[met], weights)
 
     by_distance = np.flatnonzero(counts)[np.argsort(distances[counts], kind="stable")]
     first = by_distance[np.unique(found.queries[wave[pairs[by_distance]]], return_index=True)[1]]

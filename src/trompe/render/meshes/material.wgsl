@@ -101,7 +101,10 @@ fn is_hole(in: MeshPoint, surface: Surface) -> bool {
 }
 
 fn base_color(in: MeshPoint) -> vec4f {
-    let factor = material.base_color * in.color;
+    var factor = material.base_color * in.color;
+#if TINT_MAP
+    factor *= terrain_tint(in);
+#endif
     var texel = vec4f(1.0);
     var is_coverage = false;
 #if BASE_COLOR_MAP
@@ -137,7 +140,9 @@ fn base_color(in: MeshPoint) -> vec4f {
 
 // The normal before any normal map, turned to the side that is seen.
 fn shape_normal(in: MeshPoint, front_facing: bool) -> vec3f {
-#if NORMALS
+#if TERRAIN
+    return terrain_normal(in) * select(-1.0, 1.0, front_facing);
+#elif NORMALS
     return unit(in.normal) * select(-1.0, 1.0, front_facing);
 #else
     return face_normal(in.position);

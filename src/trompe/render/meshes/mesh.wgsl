@@ -54,7 +54,12 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Fragmen
 fn lit_color(in: MeshPoint, plain: Surface, front_facing: bool) -> vec4f {
     let at = in.position;
     let normal = shape_normal(in, front_facing);
-    let point = ShadingPoint(at, face_normal(at), in.pixel.xy, 0.0, object_id_of(in), normal, dpdx(at), dpdy(at), 0.0);
+    var point = ShadingPoint(at, face_normal(at), in.pixel.xy, 0.0, object_id_of(in), normal, dpdx(at), dpdy(at), 0.0);
+#if TERRAIN
+    let ground = true_ground(in);
+    point.position = ground.position;
+    point.normal = ground.normal * select(-1.0, 1.0, front_facing);
+#endif
     var surface = plain;
     #call MODIFY_MESH(&surface, point);
     return vec4f(shown_color(surface, point), surface.alpha);

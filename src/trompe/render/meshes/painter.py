@@ -1,7 +1,7 @@
 """Drawing actors: culled a mesh at a time, with all the copies of a mesh in one draw.
 
 Large meshes go first, near to far. If many triangles remain after them, the GPU tests the rest against the
-depth that those left, and draws only what may show.
+depth that those left, and draws only what may show. Terrains are drawn with the large meshes, as patches.
 """
 
 import math
@@ -26,6 +26,7 @@ from trompe.render.counters import declare_gpu_counts
 from trompe.render.depth_cache import actors_in_depth
 from trompe.render.meshes.gpu_model import GpuMesh, on_gpu
 from trompe.render.meshes.pipelines import PLACEMENT, placements, use_mesh
+from trompe.render.meshes.terrain import MAX_ERROR, MAX_SHELTER_ERROR, GpuTerrain, terrain_on_gpu
 from trompe.render.painter import FrameJob, ModifierScope, Painter
 from trompe.render.shading.records import view_record
 from trompe.scene.actor import Actor
@@ -51,6 +52,9 @@ declare_gpu_counts("ActorCounters", "actor_meshes_occluded", "triangles")
 
 _CULL = Kernel("render/meshes/cull_actors.wgsl", flags=flags_of(OCCLUSION=True))
 _GATHER = Kernel("render/meshes/gather_actors.wgsl")
+
+# The rows of each terrain's actors, with the mirrored ones apart.
+_Terrains = dict[tuple[GpuTerrain, bool], list[int]]
 
 
 class _Batch(NamedTuple):
@@ -88,23 +92,29 @@ class ActorPainter(Painter[Actor]):
         if len(parts):
             with job.recorder.render_pass([], depth) as drawing:
                 flags = flags_of(CASTER=True, SHELTER=not view.is_sun)
-                self._draw(drawing, view, parts, flags, {"view": job.recorder.put(view_record(view))})
+                resources = {"view": job.recorder.put(view_record(view))}
+                parts, terrains = self._split_off_terrains(parts)
+                self._draw(drawing, view, parts, flags, resources)
+                self._draw_terrains(job, drawing, view, terrains, flags, resources)
 
     def draw_meshes(self, job: FrameJob) -> None:
-        parts = self._in_view
+        parts, terrains = self._split_off_terrains(self._in_view)
         sizes = 2 * self._half_sizes[:, parts].max(axis=0) * job.view.focal_length / job.view.size[1]
         distances = job.view.distances(self._centres[:, parts]) if job.view.perspective else 1
         large = sizes > costs().occluder_size * distances
-        can_cull = job.culling and large.any()
+        can_cull = job.culling and (large.any() or terrains)
         if not (can_cull and self._triangles(parts[~large]) > costs().triangles_worth_culling):
             large[:] = True
         # One round of culling takes the farthest, which are most likely to be hidden.
         large[:-MAX_PARTS_AT_ONCE] = True
         job.counters.counts["triangles"] += self._triangles(parts[large])
-        if large.any():
+        if large.any() or terrains:
             with job.recorder.render_pass([job.opaque.color, job.opaque.hits], job.opaque.depth) as drawing:
                 job.counters.counts["draws"] += self._draw(
                     drawing, job.view, parts[large], job.flags, job.resources
+                )
+                job.counters.counts.update(
+                    self._draw_terrains(job, drawing, job.view, terrains, job.flags, job.resources)
                 )
         if not large.all():
             self._draw_unoccluded(job, parts[~large])
@@ -150,6 +160,51 @@ class ActorPainter(Painter[Actor]):
                 encoder.draw_indexed(mesh.index_count, length, first_instance=first)
             draws += len(batches)
         return draws
+
+    def _split_off_terrains(self, parts: Ints) -> tuple[Ints, _Terrains]:
+        """The parts to draw as meshes, and the actors of the others."""
+        terrains: _Terrains = {}
+        if not self._parts["terrain"][parts].any():
+            return parts, terrains
+        rows = self._parts["row"][parts]
+        has_levels = np.zeros(self._rows.rows_used, bool)
+        for row in np.unique(rows[self._parts["terrain"][parts]]).tolist():
+            if terrain := terrain_on_gpu(self._rows["model"][row]):
+                terrains.setdefault((terrain, bool(self._rows["mirrored"][row])), []).append(row)
+                has_levels[row] = True
+        return parts[~has_levels[rows]], terrains
+
+    def _draw_terrains(
+        self,
+        job: FrameJob,
+        drawing: Pass,
+        view: View,
+        terrains: _Terrains,
+        flags: frozenset[str],
+        resources: Resources,
+    ) -> Counter[str]:
+        """Returns the numbers of draws and triangles."""
+        counts, error = Counter[str](), MAX_SHELTER_ERROR if "SHELTER" in flags else MAX_ERROR
+        scopes = [(own_flags, scope) for own_flags, scope in self._scopes.items() if own_flags <= flags]
+        for (terrain, mirrored), listed in terrains.items():
+            rows = np.array(listed)
+            world_from_model = self._world_from_centred(view, rows)
+            patches, centres, half_sizes = terrain.select(view, world_from_model, error, culling=job.culling)
+            placed = {**resources, "placements": job.recorder.put(self._placements_of_rows(view, rows))}
+            # Patches that the same modifiers touch are one draw.
+            groups, object_ids = np.zeros(len(patches), np.int64), self._rows["object_id"][rows]
+            for bit, (_, scope) in enumerate(scopes):
+                low, high = scope.bounds - view.origin
+                meet = ((centres - half_sizes <= high) & (centres + half_sizes >= low)).all(axis=1)
+                groups |= ~(meet & np.isin(object_ids, scope.object_ids)[patches["copy"]]) << bit
+            for group in np.unique(groups).tolist():
+                needed = flags.difference(*(own for bit, (own, _) in enumerate(scopes) if group >> bit & 1))
+                some = patches[groups == group]
+                bound = {**placed, "patches": job.recorder.put(some)}
+                encoder = use_mesh(drawing, terrain.patch, needed, bound, mirrored=mirrored)
+                encoder.draw_indexed(terrain.patch.index_count, len(some))
+                counts.update(draws=1, triangles=len(some) * terrain.patch.index_count // 3)
+        return counts
 
     def _draw_unoccluded(self, job: FrameJob, parts: Ints) -> None:
         parts, batches = self._batch(parts, job.flags)
@@ -245,11 +300,16 @@ class ActorPainter(Painter[Actor]):
         return meshes[int(self._parts["index"][part])]
 
     def _placements(self, view: View, parts: Ints) -> NDArray[np.void]:
-        rows = self._parts["row"][parts]
-        # Vertices on the GPU are relative to their model's centre.
-        world_from_model = self._rows["world_from_model"][rows]
+        return self._placements_of_rows(view, self._parts["row"][parts])
+
+    def _world_from_centred(self, view: View, rows: Ints) -> Floats:
+        """(n, 3, 4). Vertices on the GPU are relative to their model's centre."""
+        world_from_model: Floats = self._rows["world_from_model"][rows]
         world_from_model[..., 3] = self._rows["centre"][rows] - view.origin
-        ids = self._rows["object_id"][rows]
+        return world_from_model
+
+    def _placements_of_rows(self, view: View, rows: Ints) -> NDArray[np.void]:
+        world_from_model, ids = self._world_from_centred(view, rows), self._rows["object_id"][rows]
         return placements(world_from_model, hit_id=self._first_hit_id + rows, seed=ids, object_id=ids)
 
     def _triangles(self, parts: Ints) -> int:

@@ -7,6 +7,10 @@
 
 @group(2) @binding(0) var<storage> placements: array<Placement>;
 
+#if TERRAIN
+#include "render/meshes/terrain.wgsl"
+#endif
+
 struct Vertex {
     @builtin(vertex_index) index: u32,
     @builtin(instance_index) instance: u32,
@@ -44,6 +48,14 @@ struct MeshPoint {
 #if TRANSLUCENT && !TRANSMITS_BASE_COLOR
     @location(8) @interpolate(flat) tint: vec3f,
 #endif
+#if TERRAIN
+    // The column, the height and the row, and the cells in a pixel.
+    @location(10) in_grid: vec4f,
+    // The model's axes in the world.
+    @location(11) @interpolate(flat) east: vec3f,
+    @location(12) @interpolate(flat) up: vec3f,
+    @location(13) @interpolate(flat) south: vec3f,
+#endif
 }
 
 fn hit_id_of(in: MeshPoint) -> u32 { return in.ids.x; }
@@ -51,6 +63,14 @@ fn object_id_of(in: MeshPoint) -> u32 { return in.ids.y; }
 
 @vertex
 fn vertex(in: Vertex) -> MeshPoint {
+#if TERRAIN
+    return terrain_vertex(in);
+#else
+    return placed_vertex(in);
+#endif
+}
+
+fn placed_vertex(in: Vertex) -> MeshPoint {
     let placement = placements[in.instance];
     let rows = placement.world_from_model;
     var out: MeshPoint;

@@ -1,0 +1,160 @@
+"""A terrain drawn with levels of detail, against `height_at` and against all of its triangles."""
+
+import numpy as np
+import pytest
+from pictures import assert_same_frame, both_qualities, changed_pixels, draw, linear, scene_of
+from shapes import disc
+
+import trompe as tp
+from trompe.models.terrain_levels import PATCH_SIDE, TerrainLevels
+from trompe.models.terrain_tiles import TerrainTiles
+
+SIZE = (128, 72)
+CAMERA = tp.Camera((30, 70, 190), (0, 0, 0))
+ABOVE = tp.Camera((20, 400, 1), (20, 0, 0))
+
+
+def hills(rows=301, columns=278, roughness=0.2):
+    z, x = np.ogrid[0 : 9 : rows * 1j, 0 : 9 : columns * 1j]
+    return 15 * np.sin(x) * np.cos(z) + roughness * np.random.default_rng(0).random((rows, columns))
+
+
+def whole(terrain):
+    return tp.Model(tuple(terrain.model.meshes))
+
+
+@pytest.mark.parametrize("shape", [(129, 129), (100, 151), (132, 70), (2, 300)])
+def test_each_level_lies_below_the_ground_by_no_more_than_its_errors(shape):
+    terrain = tp.Terrain(hills(*shape, roughness=2), shape[1] - 1, origin=(0, 0))
+    levels, cells = TerrainLevels(terrain.model.meshes), np.array(shape)[:, None] - 1
+    points = np.random.default_rng(1).random((2, 50_000)) * cells
+    truth = terrain.height_at(*points[::-1]) - terrain.bounds[:, 1].mean()
+    for level, errors in enumerate(levels.errors):
+        row, column = cell = points.astype(int) >> level
+        v, u = (points - (cell << level)) / np.minimum(cells - (cell << level), 1 << level)
+        a, b, c, d = (levels[level][row + down, column + east] for down, east in np.ndindex(2, 2))
+        gaps = truth - np.where(u > v, a + u * (b - a) + v * (d - b), a + v * (c - a) + u * (d - c))
+        assert gaps.min() > -1e-4
+        assert (gaps <= errors[row // PATCH_SIDE, column // PATCH_SIDE] + 1e-4).all()
+        assert errors.max() <= 2 * gaps.max() + 1e-4
+
+
+@pytest.mark.parametrize("camera", [CAMERA, ABOVE, tp.Camera((0, 18, 60), (0, 0, 0), fov=100)])
+def test_what_is_drawn_is_within_a_pixel_below_height_at(camera):
+    terrain = tp.Terrain(hills(), 400)
+    frame = draw(tp.Actor(terrain.model), camera, "fast", SIZE)
+    rows, columns = np.nonzero(np.isfinite(frame.depth))
+    focal_length, depths = SIZE[1] / 2 / np.tan(np.radians(camera.fov / 2)), frame.depth[rows, columns]
+    rays = np.column_stack(
+        [columns + 0.5 - SIZE[0] / 2, SIZE[1] / 2 - rows - 0.5, np.full(len(rows), -focal_length)]
+    )
+    x, y, z = (camera.position + rays @ camera.axes * depths[:, None] / focal_length).T
+    below = (terrain.height_at(x, z) - y) * focal_length / depths
+    assert -0.1 < below.min() < below.max() < 1
+    assert frame.stats.draws == 1
+    assert frame.stats.triangles < terrain.model.triangle_count / 2
+
+
+@both_qualities
+@pytest.mark.parametrize("shape", [(257, 257), (301, 278), (290, 323)])
+def test_no_crack_opens_where_levels_meet(shape, quality):
+    heights, rng = hills(*shape, roughness=0), np.random.default_rng(2)
+    heights.flat[rng.integers(heights.size, size=12)] += 8
+    for height in (60, 150, 230):
+        camera = tp.Camera((3, height, 1), (3, 0, 0), fov=70)
+        frame = draw(tp.Actor(tp.Terrain(heights, 400).model), camera, quality, (200, 200))
+        assert frame.rgba[..., 3].min() == 255
+
+
+def test_a_finer_grid_of_the_same_land_costs_no_more():
+    coarse, fine = (
+        draw(tp.Actor(tp.Terrain(hills(n, n, 0), 400).model), CAMERA, "fast", SIZE) for n in (257, 1025)
+    )
+    assert fine.stats.triangles <= 1.3 * coarse.stats.triangles
+
+
+@pytest.mark.parametrize(
+    "placing", [{}, {"scale": (-1, 2, 0.7), "rotation": (10, 40, 5)}, {"position": (5e5, 300, -4e6)}]
+)
+def test_it_looks_as_all_of_its_triangles_do(placing):
+    rng = np.random.default_rng(3)
+    texture, tint = rng.uniform(0.5, 1, (2, 8, 8, 3))
+    terrain = tp.Terrain(hills(), 400, centre=(20, 9), texture=texture, texture_size=170, tint=tint)
+    target = np.array(placing.get("position", (0, 0, 0)))
+    camera = tp.Camera(target + ABOVE.position, target)
+    ours, theirs = (
+        draw(tp.Actor(model, **placing), camera, size=SIZE) for model in (terrain.model, whole(terrain))
+    )
+    assert np.abs(ours.rgba.astype(int) - theirs.rgba).mean() < 1
+    assert (ours.ids != theirs.ids).mean() < 0.01
+
+
+def test_ripples_too_low_to_draw_are_still_shaded():
+    ripples = 0.5 * np.sin(np.linspace(0, 100, 257)) * np.ones((257, 1))
+    terrain, sun = tp.Terrain(ripples, 400), tp.Sun((3, 1, 0))
+    ours, theirs = (
+        draw(tp.Actor(model), ABOVE, size=SIZE, sun=sun) for model in (terrain.model, whole(terrain))
+    )
+    assert ours.stats.triangles == 2 * PATCH_SIDE**2
+    contrasts = [linear(frame)[36, 40:90, 1].std() for frame in (ours, theirs)]
+    assert contrasts[0] == pytest.approx(contrasts[1], rel=0.1)
+
+
+def test_the_ground_does_not_shadow_itself():
+    ground = tp.Actor(tp.Terrain(hills(roughness=0), 400).model)
+    lit, shadowed = (
+        draw(ground, CAMERA, size=SIZE, sun=tp.Sun((1, 1, 0), shadows=on), sky=None) for on in (False, True)
+    )
+    assert changed_pixels(lit, shadowed, by=2) == 0
+
+
+def test_thin_decals_and_meshes_that_lie_on_far_ground_stay_whole():
+    terrain = tp.Terrain(hills(roughness=0), 400)
+    x, z = np.random.default_rng(4).uniform(-120, 120, (2, 30))
+    places = np.column_stack([x, terrain.height_at(x, z), z])
+    marks = tp.Decals(disc(), places, -terrain.normal_at(x, z), size=(30, 30, 1), color="red")
+    road = tp.Actor(whole(tp.Terrain(terrain.heights + 0.05, 400, color="red")))
+    for lying in (marks, road):
+        ours, theirs = (
+            draw([tp.Actor(model), lying], ABOVE, size=SIZE) for model in (terrain.model, whole(terrain))
+        )
+        assert (theirs.rgba[..., 0] > 2.0 * theirs.rgba[..., 1]).sum() > 100
+        within_the_outline = np.s_[:, 25:95]
+        assert np.abs(ours.rgba.astype(int) - theirs.rgba)[within_the_outline].max() < 60
+
+
+def test_copies_share_a_draw_and_keep_their_ids():
+    model = tp.Terrain(hills(), 200).model
+    scene = scene_of(*(actors := [tp.Actor(model, (x, 0, 0)) for x in (-100, 100)]))
+    frame = tp.Renderer(SIZE, "fast").render(scene, ABOVE)
+    assert frame.ids[36, [50, 70], 0].tolist() == [scene.id_of(actor) for actor in actors]
+    assert frame.stats.draws == 1
+
+
+def test_the_picture_depends_on_neither_earlier_frames_nor_culling():
+    ground, sun = tp.Actor(tp.Terrain(hills(), 400).model), tp.Sun((3, 1, 0), shadows=True)
+    scene, renderer = scene_of(ground, sun=sun), tp.Renderer(SIZE)
+    renderer.render(scene, ABOVE)
+    assert_same_frame(renderer.render(scene, CAMERA), draw(ground, CAMERA, size=SIZE, culling=False, sun=sun))
+
+
+def test_rays_meet_the_same_triangles():
+    terrain, rng = tp.Terrain(hills(120, 101, 3), 400), np.random.default_rng(5)
+    origins, directions = rng.uniform(-1, 1, (3000, 3)) * (250, 30, 250), rng.normal(size=(3000, 3))
+    directions[:600] = np.repeat([(0, -1, 0), (1, 0, 0), (0, 0, -1)], 200, axis=0)
+    ours, theirs = (
+        scene_of(tp.Actor(model, scale=(1, 2, -1))).raycast(origins, directions, back_faces=False)
+        for model in (terrain.model, whole(terrain))
+    )
+    assert ours.hit.sum() > 500
+    np.testing.assert_allclose(ours.distances, theirs.distances)
+    np.testing.assert_allclose(ours.normals, theirs.normals, atol=1e-9)
+
+
+def test_drawing_and_casting_rays_build_no_tiles(monkeypatch):
+    monkeypatch.setattr(TerrainTiles, "_mesh", lambda *_: pytest.fail("a tile was built"))
+    terrain = tp.Terrain(hills(), 400)
+    scene = scene_of(tp.Actor(terrain.model), tp.Decals(disc(), (0, 0, 0), size=50), sun=tp.Sun(shadows=True))
+    assert tp.Renderer(SIZE).render(scene, CAMERA).stats.triangles
+    assert scene.raycast((3, 99, 4), (0, -1, 0)).points[0, 1] == pytest.approx(terrain.height_at(3, 4))
+    assert terrain.model.triangle_count == 2 * 300 * 277
