@@ -20,7 +20,7 @@ from trompe.models.sidecar import sidecar_path
 # A level or a CAD file has thousands of nodes. The JSON has them all.
 MAX_ROWS = 200
 
-_NO_TEXTURES = checked_options(textures={"*": dict.fromkeys(SLOTS, "")})
+_NO_TEXTURES = checked_options(textures={"*": dict.fromkeys(SLOTS, "")}, diffuse_transmission=0)
 
 
 def describe_file(path: Path, load_options: Mapping[str, Any], *, as_json: bool) -> None:

@@ -50,8 +50,9 @@ def render_views(
     shared = [name for name in maps if name not in FIXED_OUTPUTS]
     # Outputs have fixed locations, so a map that is not needed is left out only from the end.
     fixed = FIXED_OUTPUTS[: sum(name in maps for name in FIXED_OUTPUTS)]
-    turns = [(*FIXED_OUTPUTS, name) for name in shared] or [fixed]
-    atlases, count = {}, plan.cells.count
+    turns: list[tuple[str, ...]] = [(*FIXED_OUTPUTS, name) for name in shared] or [fixed]
+    atlases: dict[str, Bytes] = {}
+    count = plan.cells.count
     for turn, drawn in enumerate(turns):
         targets = {name: attachment(plan.cells.atlas_size, MAP_FORMATS[name]).cleared() for name in drawn}
         for done in _draw_views(source, plan, frames, targets):
