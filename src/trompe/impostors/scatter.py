@@ -175,6 +175,18 @@ class Scatter(Collection):
         is_seen = self.layers & view.layers
         return (self.settings_revision, self.items.revision, self.count) if is_seen else None
 
+    def solid_state(self) -> object:
+        return self.settings_revision, self.items.revision
+
+    def solid_boxes(self) -> Floats:
+        """One for each chunk."""
+        chunks, impostor = self.items.chunks, self.impostor
+        bounds = impostor.bounds if self.near is None else self.near.bounds
+        # A card may overhang its sphere a little, and a near model may be larger than its impostor.
+        overhang = max(float(np.abs(bounds - impostor.centre).max()) / impostor.radius - 1, 0) + 0.1
+        half_sizes = np.where(chunks.counts > 0, chunks.half_sizes + overhang * chunks.radii, -np.inf)
+        return np.array([chunks.centres - half_sizes, chunks.centres + half_sizes]).transpose(2, 0, 1)
+
     def farthest(self, view: View) -> float:
         chunks = self.items.chunks
         # Doubling leaves room for overhang, and for a near model that is larger than its impostor.

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.bvh import Bvh
 from trompe.models.model import Model
@@ -13,6 +15,8 @@ from trompe.scene.view import View
 
 # A query of a BVH, by rays or boxes. It returns the pairs (query, item) that it finds.
 Search = Callable[[Bvh], tuple[Ints, Ints]]
+
+NO_BOXES = np.zeros((0, 2, 3))
 
 
 class Copies(NamedTuple):
@@ -52,6 +56,18 @@ class Drawable:
     def depth_state(self, view: View, time: float) -> object:
         """A value that changes whenever its painter's `draw_depth` would draw something different."""
         return None
+
+    def solid_state(self) -> object:
+        """A value that changes whenever `solid_boxes` does."""
+        return None
+
+    def solid_boxes(self) -> Floats:
+        """(n, 2, 3) AABBs round the models that it draws. One that is inside out holds nothing."""
+        return NO_BOXES
+
+    def shadowed_boxes(self, camera: View) -> Floats:
+        """As `solid_boxes`, round whatever else of it shadows can fall on."""
+        return NO_BOXES
 
     def farthest(self, view: View) -> float:
         """A view distance beyond which it draws nothing."""
