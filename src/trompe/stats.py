@@ -16,6 +16,7 @@ class Stats:
         broad phase, box against box, and the separating axes.
     billboards, flakes: those sent to be drawn.
     labels: those that show.
+    shadow_tiles: tiles of the shadow maps that were drawn. The rest were kept from earlier frames.
     pass_ms: GPU time by pass; empty on an adapter without timestamps.
     python_ms: time spent in `Renderer.render`, less the submit.
     """
@@ -39,5 +40,6 @@ class Stats:
     flakes: int = 0
     triangles: int = 0
     draws: int = 0
+    shadow_tiles: int = 0
     pass_ms: dict[str, float] = field(default_factory=dict)
     python_ms: float = 0.0

@@ -7,6 +7,9 @@ from pictures import both_qualities, centroid, changed_pixels, draw, linear, tow
 from shapes import ball, bars, box, floor
 
 import trompe as tp
+from trompe.geometry.transforms import look_along, normalize
+from trompe.render.shadow_layout import HANDOVER, RATIO, TILES, lay_out, rectangles
+from trompe.scene.view import View
 
 SUN = tp.Sun((1, 1, 0), "white", 3, shadows=True, shadow_distance=60)
 GROUND = tp.Actor(floor(500))
@@ -85,3 +88,107 @@ def test_a_shadow_stays_still_as_the_camera_slides(quality):
     )
     assert first.sum() > 200
     assert_allclose(first[:, 3:], second[:, :-3], atol=0.03)
+
+
+def test_shadows_reach_as_far_as_the_land():
+    land, hill = tp.Actor(floor(20_000)), tp.Actor(box(), (0, 0, -9000), scale=1500)
+    camera = tp.Camera((0, 4000, 0), (0, 0, -9000))
+    lit, shadowed = (draw([land, hill], camera, sun=tp.Sun((2, 1, 0), shadows=on)) for on in (False, True))
+    assert changed_pixels(lit, shadowed, by=20) > 10
+    assert lit.depth[np.isfinite(lit.depth)].max() > 9000
+
+
+def village(oak):
+    """Ground, a house, trees as meshes and as impostors, and grass."""
+    rng, scene = np.random.default_rng(1), tp.Scene(sun=tp.Sun((4, 5, 6), shadows=True))
+    scene.add(tp.Actor(floor(300)))
+    house = scene.add(tp.Actor(box(), (3, 1, -8), scale=2))
+    trees = scene.add(tp.Scatter(oak, rng.uniform(-150, 150, (3000, 3)) * (1, 0, 1), near=ball(), scale=1.5))
+    spots = rng.uniform(-1, 1, (20, 3)) * (1, 0, 1) + (-2, 0.5, -5)
+    grass = scene.add(tp.Billboards(bars(64, 32, 16), spots, alpha="cutout", lit=True, casts_shadow=True))
+    return scene, house, trees, grass
+
+
+@pytest.fixture(scope="module")
+def bush():
+    return tp.bake(ball(), views=16, resolution=32)
+
+
+def walking(step):
+    eye = np.array([0.37 * step, 3, -0.9 * step])
+    return tp.Camera(eye, eye + towards(180 + 7 * step, -15))
+
+
+def assert_as_fresh(renderer, scene, camera, time=0.0):
+    """Returns the share of a fresh frame's tiles that were drawn."""
+    kept = renderer.render(scene, camera, time)
+    fresh = tp.Renderer(renderer.size, renderer.quality).render(scene, camera, time)
+    assert (kept.rgba == fresh.rgba).all()
+    return kept.stats.shadow_tiles / fresh.stats.shadow_tiles
+
+
+def test_kept_maps_equal_fresh_ones_wherever_the_camera_has_been(bush):
+    scene, renderer = village(bush)[0], tp.Renderer((160, 90), "fast")
+    renderer.render(scene, walking(0))
+    assert assert_as_fresh(renderer, scene, walking(0)) == 0
+    assert 0 < assert_as_fresh(renderer, scene, walking(1)) < 0.35
+    for camera in (walking(30), tp.Camera((0, 400, 300)), tp.Camera.orthographic((9, 9, 9)), walking(2)):
+        assert_as_fresh(renderer, scene, camera)
+
+
+def test_a_change_redraws_only_the_tiles_that_it_touches(bush):
+    (scene, house, trees, grass), renderer = village(bush), tp.Renderer((160, 90), "fast")
+    camera, last = walking(0), []
+
+    def check(most, time=0.0):
+        assert 0 < assert_as_fresh(renderer, scene, camera, time) <= most
+        last.append(renderer.render(scene, camera, time).rgba)
+        assert len(last) == 1 or (last[-1] != last[-2]).any()
+
+    check(1)
+    house.position = (2, 1, -9)
+    check(0.3)
+    trees.add([(0, 1, -12)])
+    check(0.9)
+    grass.wind = (0.5, 0, 0)
+    check(0.6)
+    check(0.6, time=0.7)
+    scene.sun = tp.Sun((4, 5, 5), shadows=True)
+    check(1)
+
+
+def test_rectangles_cover_their_tiles_and_stay_on_one_page():
+    tiles = np.array([(x, x // 2 + y) for x in range(-5, 9) for y in (-1, 0)])
+    covers = rectangles(tiles)
+    assert all(any((low <= tile).all() and (tile <= high).all() for low, high in covers) for tile in tiles)
+    assert all((low // TILES == high // TILES).all() for low, high in covers)
+    assert len(covers) < len(tiles) / 4
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_point_in_view_has_its_tile_and_no_two_tiles_share_a_place(seed):
+    rng = np.random.default_rng(seed)
+    size = 10 ** rng.uniform(-1, 4)
+    bounds = np.outer((-1, 1), rng.uniform(0.05, 1, 3) * size)
+    camera = tp.Camera(
+        rng.normal(size=3) * size * 10 ** rng.uniform(-1, 1), fov=rng.uniform(5, 150), near=1e-3
+    )
+    camera.height = size * rng.uniform(0.01, 2) if seed % 3 == 0 else None
+    view, axes = View.of_camera(camera, (160, 90)), look_along(normalize(rng.normal(size=3)))
+    layout = lay_out(view, axes, bounds, np.inf)
+
+    distances = size * 10 ** rng.uniform(-3, 1.5, (20_000, 1))
+    across = rng.uniform(-1, 1, (20_000, 2)) * view.half_extent * (distances if view.perspective else 1)
+    offsets = np.hstack([across, -distances]) @ view.axes
+    points = offsets + view.origin
+    ranges = np.linalg.norm(offsets, axis=1) if view.perspective else distances[:, 0] - layout.start
+    ranges /= layout.first_end * (1 - HANDOVER * rng.random(len(ranges)))
+    numbers = np.ceil(np.log(ranges.clip(1)) / np.log(RATIO)).clip(max=len(layout.cascades) - 1)
+    is_shown = ((bounds[0] <= points) & (points <= bounds[1])).all(axis=1) & (distances[:, 0] > view.near)
+    assert is_shown.any()
+    for number, (width, back, tiles) in enumerate(layout.cascades):
+        on_map = points[is_shown & (numbers == number)] @ axes.T
+        needed = np.floor(on_map[:, :2] * (1, -1) / width * TILES + rng.uniform(-0.2, 0.2, 2))
+        assert set(map(tuple, needed)) <= set(map(tuple, tiles))
+        assert len(np.unique(tiles % TILES, axis=0)) == len(tiles)
+        assert (on_map[:, 2] > back).all()

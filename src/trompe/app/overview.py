@@ -53,7 +53,7 @@ def framing(points: Floats, size: tuple[int, int]) -> Camera:
     upper, lower = (seen[:, :2] + spread).max(axis=0), (seen[:, :2] - spread).min(axis=0)
     distance = max(((upper - lower) / (2 * slopes)).max(), seen[:, 2].max() + radius / 10)
     target = centre + (upper + lower) / 2 @ axes[:2]
-    return Camera(target + distance * axes[2], target, fov=_FOV, near=radius / 100, far=100 * distance)
+    return Camera(target + distance * axes[2], target, fov=_FOV, near=radius / 100)
 
 
 def _direction(box_size: Floats) -> Floats:

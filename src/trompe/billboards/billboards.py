@@ -12,6 +12,7 @@ from trompe.arguments import finite_array, number, one_of, require, vector
 from trompe.billboards.pictures import Pictures
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
+from trompe.scene.drawable import NO_BOXES, DepthRegions
 from trompe.scene.items import Collection, Items
 from trompe.scene.options import (
     COLOR,
@@ -36,6 +37,11 @@ from trompe.scene.view import View
 MAX_BILLBOARDS = 4_000_000
 # Stored as a width, it means the width that keeps the picture's aspect ratio.
 NATURAL_WIDTH = -1.0
+
+# The spacing of the grid of anchors, in metres: see drawing/batch.py.
+ANCHOR_SPACING = 1024.0
+# The most pixels that a "px" is expected to have.
+_MOST_PIXEL_RATIO = 4
 
 
 def _sizes(name: str, value: Any, count: int) -> Floats:
@@ -147,6 +153,7 @@ class Billboards(Collection):
     casts_shadow = Setting(switch)
     receives_shadow = Setting(switch)
     wind = Setting(_lean)
+    _known_extent: tuple[object, tuple[Floats, float]] | None = None
 
     def __init__(
         self,
@@ -211,17 +218,54 @@ class Billboards(Collection):
         return max(scale for _, scale in self.scale_by_distance or [(0, 1)])
 
     def farthest(self, view: View) -> float:
-        items = self.items
-        # However a quad rotates and leans, it stays within a few of its own sides.
-        side = items["size"].max(initial=0) * max(self._pictures.aspects.max(), 1) * self.max_scale
-        side += 2 * self.stretch * np.abs(items["velocity"]).max(initial=0)
-        radius = 4 * side * (1 + np.abs(items["pivot"]).max(initial=0))
         is_flat = self.facing in ("view", "eye") and not np.any(self.wind)
         if self.units == "px" and not is_flat:
             return np.inf
-        return float(
-            view.distances((items["positions"] - view.origin).T).max(initial=0) + radius * (not is_flat)
-        )
+        distances = view.distances((self.items["positions"] - view.origin).T)
+        return float(distances.max(initial=0) + (0 if is_flat else self._extent()[1]))
+
+    def depth_state(self, view: View, time: float) -> object:
+        """view: the camera, marked as the sun's for a shadow map. Billboards show in no other depth map."""
+        if not (view.is_sun and self.casts_shadow and self.visible and self.layers & view.layers):
+            return None
+        if self.units == "px" or self.scale_by_distance or self.fade_near or self.fade_far:
+            # Their sizes follow the camera, so this equals no earlier state.
+            return object()
+        anchor = np.round(view.origin / ANCHOR_SPACING).tolist()
+        return self.settings_revision, self.items.revision, anchor, self.is_animated and time
+
+    def depth_regions(self, view: View, time: float) -> DepthRegions:
+        return DepthRegions(object(), self._boxes(view), np.zeros(1, np.int64))
+
+    def shadowed_boxes(self, camera: View) -> Floats:
+        return self._boxes(camera) if self.lit and self.receives_shadow else NO_BOXES
+
+    def may_shade(self, camera: View, sun: View) -> bool:
+        """Whether any of them may show in a shadow map's view."""
+        low, high = (self._boxes(camera) if self.casts_shadow else NO_BOXES).transpose(1, 2, 0)
+        return bool(sun.sees((low + high) / 2 - sun.origin[:, None], (high - low) / 2).any())
+
+    def _boxes(self, camera: View) -> Floats:
+        """One AABB round them all, if there are any."""
+        if not len(self):
+            return NO_BOXES
+        box, radius = self._extent()
+        if self.units == "px":
+            farthest = np.linalg.norm(np.abs(box - camera.origin).max(axis=0)) if camera.perspective else 1
+            radius *= _MOST_PIXEL_RATIO * float(farthest) / camera.focal_length
+        return np.array([[box[0] - radius, box[1] + radius]])
+
+    def _extent(self) -> tuple[Floats, float]:
+        """The (2, 3) box round the positions, and how far a quad may reach from its own, in its units."""
+        items, state = self.items, (self.settings_revision, self.items.revision)
+        if self._known_extent is None or self._known_extent[0] != state:
+            # However a quad rotates and leans, it stays within a few of its own sides.
+            side = items["size"].max(initial=0) * max(self._pictures.aspects.max(), 1) * self.max_scale
+            side += 2 * self.stretch * np.abs(items["velocity"]).max(initial=0)
+            radius = 4 * side * (1 + np.abs(items["pivot"]).max(initial=0))
+            ends = [(each.min(initial=np.inf), each.max(initial=-np.inf)) for each in items["positions"].T]
+            self._known_extent = state, (np.array(ends).T, float(radius))
+        return self._known_extent[1]
 
     def get(self, name: str, ids: ArrayLike | None = None) -> NDArray[Any]:
         """A copy of one option's values, for `ids` or for every item. A size is always (width, height)."""

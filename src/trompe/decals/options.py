@@ -11,7 +11,7 @@ from trompe.decals.fading import PROJECTOR_ANGLES
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.scene.actor import Actor
-from trompe.scene.camera import ALL_LAYERS, Camera
+from trompe.scene.camera import ALL_LAYERS, USUAL_FAR, Camera
 from trompe.scene.options import (
     COLOR,
     HUGE,
@@ -142,11 +142,12 @@ OPTIONS = Options(
 def camera_lens(camera: Camera, aspect: float) -> dict[str, Any]:
     instance_of("camera", camera, Camera).check()
     _, up, back = camera.axes
+    far = camera.far or camera.near + USUAL_FAR
     lens = {"positions": [camera.position], "directions": -back, "up": up, "occlusion": True}
     if camera.height is None:
-        return {**lens, "fov": camera.fov, "near": camera.near, "far": camera.far}
-    size = (camera.height * aspect, camera.height, camera.far - camera.near)
-    middle = camera.position - back * (camera.near + camera.far) / 2
+        return {**lens, "fov": camera.fov, "near": camera.near, "far": far}
+    size = (camera.height * aspect, camera.height, far - camera.near)
+    middle = camera.position - back * (camera.near + far) / 2
     return {**lens, "positions": [middle], "size": size, "fade_ends": 0, "fade_angles": PROJECTOR_ANGLES}
 
 

@@ -49,7 +49,7 @@ class Pipeline:
     shader: str
     outputs: tuple[Output, ...]
     flags: frozenset[str] = frozenset()
-    depth: Literal["none", "test", "write", "equal"] = "none"
+    depth: Literal["none", "test", "write", "equal", "replace"] = "none"
     cull_back: bool = False
     clockwise: bool = False
     lines: bool = False
@@ -94,8 +94,8 @@ def _render_pipeline(code: str, pipeline: Pipeline) -> Compiled:
     module, groups, layout = _module(pipeline.shader, code, stages)
     depth = {
         "format": DEPTH_FORMAT,
-        "depth_compare": "equal" if pipeline.depth == "equal" else "greater-equal",
-        "depth_write_enabled": pipeline.depth == "write",
+        "depth_compare": {"equal": "equal", "replace": "always"}.get(pipeline.depth, "greater-equal"),
+        "depth_write_enabled": pipeline.depth in ("write", "replace"),
     }
     compiled = device().create_render_pipeline(
         label=pipeline.shader,

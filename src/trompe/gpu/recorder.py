@@ -76,10 +76,14 @@ BIND_GROUP_LIFETIME = 8
 
 @dataclass(eq=False)
 class Attachment:
-    """Something to draw on. If `clear` is set, the next pass clears it first; depth clears to its red."""
+    """Something to draw on. If `clear` is set, the next pass clears it first; depth clears to its red.
+
+    scissor: for depth, the only texels that passes may draw on.
+    """
 
     view: wgpu.GPUTextureView
     clear: tuple[float, ...] | None = None
+    scissor: Area | None = None
 
     def cleared(self, color: tuple[float, ...] = (0, 0, 0, 0)) -> "Attachment":
         self.clear = color
@@ -129,6 +133,8 @@ class Recorder:
             timestamp_writes=self._begin_pass(),
         )
         try:
+            if depth and depth.scissor:
+                encoder.set_scissor_rect(*depth.scissor)
             yield Pass(self, encoder)
         finally:
             encoder.end()

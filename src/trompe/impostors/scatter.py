@@ -18,7 +18,7 @@ from trompe.impostors.impostor import Impostor
 from trompe.impostors.instances import Instances
 from trompe.models.levels.making import Level, checked_levels, levels_of
 from trompe.models.model import Model
-from trompe.scene.drawable import Copies, Search
+from trompe.scene.drawable import Copies, DepthRegions, Search
 from trompe.scene.items import Collection
 from trompe.scene.options import COLOR, POSITIONS, ROLL, Columns, Option, Options, as_quaternions
 from trompe.scene.settings import Setting, optional, switch
@@ -172,8 +172,13 @@ class Scatter(Collection):
         return yaw_of(super().get("rotation", ids)) if name == "yaw" else super().get(name, ids)
 
     def depth_state(self, view: View, time: float) -> object:
-        is_seen = self.layers & view.layers
+        is_seen = self.visible and self.layers & view.layers and (self.casts_shadow or not view.is_sun)
         return (self.settings_revision, self.items.revision, self.count) if is_seen else None
+
+    def depth_regions(self, view: View, time: float) -> DepthRegions:
+        first_left_out = int(self.ids[self.count]) if self.count < len(self) else None
+        settings = self.settings_revision, first_left_out
+        return DepthRegions(settings, self.solid_boxes(), self.items.chunks.revisions.copy())
 
     def solid_state(self) -> object:
         return self.settings_revision, self.items.revision

@@ -2,7 +2,7 @@
 
 A cache has numbered *entries*. Each is one depth map, or one tile of a map, with an AABB round all that it
 sees. An entry goes stale when an actor changes inside its AABB, or when any other drawable changes its
-`depth_state`. The owner keeps the textures, and decides which stale entries are worth drawing in this frame.
+`depth_state` there. The owner keeps the textures, and decides which stale entries are worth drawing in this frame.
 
 For a map that scrolls, make each tile an entry, and `place` only the tiles that come in at the edge.
 """
@@ -16,37 +16,58 @@ from trompe.geometry.bvh import Bvh
 from trompe.gpu.recorder import Attachment
 from trompe.render.painter import FrameJob
 from trompe.scene.actor_table import NOWHERE, ActorTable
+from trompe.scene.bounds import union
+from trompe.scene.drawable import DepthRegions
 from trompe.scene.view import View
+
+# So many changes at once leave few entries untouched, and one box round them all is quicker to test.
+MAX_BOXES = 2000
 
 
 class DepthCache:
     """Call `invalidate` once a frame, and then `update`, or `place` and `draw`.
 
     stale: whether each entry needs drawing. One that was never placed does not.
-    bounds: (entries, 2, 3), each one's AABB in the world.
+    bounds: (entries, 2, 3), each one's AABB in the world, or on `axes` if those are given. Maps that look along
+        a slant have far smaller AABBs on their own axes.
     """
 
-    def __init__(self, entries: int) -> None:
+    def __init__(self, entries: int, axes: Floats | None = None) -> None:
+        self._axes = np.eye(3) if axes is None else axes
         self.stale = np.zeros(entries, bool)
         self.bounds = np.tile(NOWHERE, (entries, 1, 1))
         self._views: dict[int, View] = {}
         self._bvh: Bvh | None = None
         self._unfitted = np.zeros(entries, bool)
         self._state: object = None
+        self._others: dict[int, tuple[object, DepthRegions | None]] = {}
         # Each actor's AABB at that revision of their table, or NOWHERE if these maps do not see it.
         self._actor_bounds, self._revision = np.zeros((0, 2, 3)), -1
 
     def invalidate(self, job: FrameJob, view: View) -> None:
         """Mark what the scene's changes have made stale. `view` has the entries' `layers` and `is_sun`."""
-        state = job.scene, view.is_sun, job.scene.depth_state(view, job.time)
+        others = job.scene.others().items()
+        states = {id: state for each, id in others if (state := each.depth_state(view, job.time)) is not None}
+        state = job.scene, view.is_sun, view.layers, list(states)
         is_all_stale = state != self._state
         if is_all_stale:
-            self._state, self._revision = state, -1
-            self.stale = self.bounds[:, 0, 0] <= self.bounds[:, 1, 0]
+            self._state, self._revision, self._others = state, -1, {}
+        changed = []
+        for id, own_state in states.items():
+            known_state, before = self._others.get(id, (None, None))
+            if own_state != known_state:
+                now = job.scene[id].depth_regions(view, job.time)
+                self._others[id] = own_state, now
+                if before and now:
+                    changed.append(_changed_regions(before, now))
+                else:
+                    is_all_stale = True
         if self._revision != job.scene.actors.rows.revision:
-            boxes = self._changed_boxes(job.scene.actors, view)
-            if len(boxes) and not is_all_stale:
-                self.stale[self._fitted_bvh().overlaps(boxes[:, 0], boxes[:, 1])[1]] = True
+            changed.append(self._changed_boxes(job.scene.actors, view))
+        if is_all_stale:
+            self.stale = self.bounds[:, 0, 0] <= self.bounds[:, 1, 0]
+        elif changed:
+            self._mark_stale(np.concatenate(changed))
 
     def update(self, job: FrameJob, entry: int, view: View, depth: Attachment) -> None:
         """Make `depth` hold what `view` sees. Pass the same View object for as long as the map stays put."""
@@ -78,8 +99,14 @@ class DepthCache:
         is_seen = actors_in_depth(actors, view, changed)
         known[changed] = now = np.where(is_seen[:, None, None], rows["bounds"][changed], NOWHERE)
         self._actor_bounds, self._revision = known, rows.revision
-        boxes = np.concatenate([before, now])
-        return boxes[boxes[:, 0, 0] <= boxes[:, 1, 0]]
+        return np.concatenate([before, now])
+
+    def _mark_stale(self, boxes: Floats) -> None:
+        boxes = boxes[boxes[:, 0, 0] <= boxes[:, 1, 0]]
+        if len(boxes):
+            low, high = (union(boxes)[None] if len(boxes) > MAX_BOXES else boxes).swapaxes(0, 1)
+            centres, half_sizes = (low + high) / 2 @ self._axes.T, (high - low) / 2 @ np.abs(self._axes.T)
+            self.stale[self._fitted_bvh().overlaps(centres - half_sizes, centres + half_sizes)[1]] = True
 
     def _fitted_bvh(self) -> Bvh:
         moved = np.flatnonzero(self._unfitted)
@@ -89,6 +116,13 @@ class DepthCache:
             self._bvh.refit(moved, self.bounds[moved, 0], self.bounds[moved, 1])
         self._unfitted[:] = False
         return self._bvh
+
+
+def _changed_regions(before: DepthRegions, now: DepthRegions) -> Floats:
+    """(n, 2, 3): where they were, and where they are now."""
+    shared = min(len(before.boxes), len(now.boxes)) if before.settings == now.settings else 0
+    same = np.flatnonzero(before.revisions[:shared] == now.revisions[:shared])
+    return np.concatenate([np.delete(each.boxes, same, axis=0) for each in (before, now)])
 
 
 def actors_in_depth(actors: ActorTable, view: View, rows: Ints | slice) -> Bools:

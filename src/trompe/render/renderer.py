@@ -1,6 +1,5 @@
 """The order of passes that turns a scene into a frame."""
 
-from dataclasses import replace
 from functools import partial
 from pkgutil import resolve_name
 from time import perf_counter
@@ -24,8 +23,9 @@ from trompe.render.quality import QUALITIES
 from trompe.render.shading.records import light_record, view_record
 from trompe.render.target_pool import TargetPool
 from trompe.render.targets import COLOR_FORMAT, OPAQUE_OUTPUTS, RenderTarget, no_hits
+from trompe.scene.bounds import fitted
 from trompe.scene.camera import Camera
-from trompe.scene.lights import Gradient, Sun
+from trompe.scene.lights import Gradient
 from trompe.scene.scene import Scene
 from trompe.scene.settings import Setting, switch
 from trompe.scene.view import View
@@ -86,7 +86,7 @@ class Renderer:
             self._targets = TargetPool(self.size, QUALITIES[self.quality])
         self._last = None
         output, counters = self._targets.lend_output()
-        view = view if view.perspective else _fitted(view, scene)
+        view = fitted(view, scene)
         job = self._begin(scene, painters, view, number("time", time), output, counters)
         recorder = job.recorder
 
@@ -96,7 +96,7 @@ class Renderer:
             painter.prepare_surfaces(job)
         recorder.end_stage("surfaces")
         if scene.sun and scene.sun.shadows:
-            self._cast_shadows(job, scene.sun)
+            self._targets.shadow_maps.update(job, scene.sun)
             recorder.end_stage("shadows")
         for painter in painters:
             painter.draw_meshes(job)
@@ -175,14 +175,6 @@ class Renderer:
             counters=counters,
         )
 
-    def _cast_shadows(self, job: FrameJob, sun: Sun) -> None:
-        shadow_maps = self._targets.shadow_maps
-        cascades, resources = shadow_maps.aim(job.recorder, job.view, sun)
-        for cascade, layer in zip(cascades, shadow_maps.layers, strict=True):
-            job.draw_depth(cascade, layer)
-        job.flags |= {"SHADOWS"}
-        job.resources = {**job.resources, **resources}
-
     def _draw_transparent(self, job: FrameJob) -> Attachment | None:
         """Blend far to near. Before a resolve they get their own target, to cover the soft one too."""
         blended = [each for painter in job.painters for each in painter.transparent_draws(job)]
@@ -210,17 +202,6 @@ class Renderer:
             for each in glass:
                 each.draw(drawing, frozenset({"GLASS_HITS"}), job.resources)
         return hits
-
-
-def _fitted(view: View, scene: Scene) -> View:
-    """With parallel rays depth has even steps, of half a millimetre at the default `far`. These are finer."""
-    farthest = max((each.farthest(view) for each in scene.others()), default=0.0)
-    if farthest < view.far:
-        bounds = scene.actors.refreshed(view).rows["bounds"] - view.origin
-        corners = np.where(view.axes[2] > 0, bounds[:, 0], bounds[:, 1])[np.isfinite(bounds[:, 0, 0])]
-        farthest = view.distances(corners.T).max(initial=max(farthest, view.near))
-    # A power of two, with room to spare, stays the same while things move about.
-    return replace(view, farthest=float(np.exp2(np.ceil(np.log2(farthest)) + 1)))
 
 
 def _resolve(job: FrameJob, transparent: Attachment | None, output: RenderTarget) -> None:

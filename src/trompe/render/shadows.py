@@ -1,119 +1,179 @@
-"""Cascaded shadow maps for the sun.
+"""Cascaded shadow maps for the sun, which are kept between frames and scroll with the camera.
 
-The camera's range is cut into slices, each several times as deep as the last. Every slice gets a map that
-covers the sphere round it. A sphere's size does not change as the camera turns, and its centre is snapped
-to whole texels of a grid fixed in the world, so shadows stay still.
+shadow_layout.py says which tiles the view needs. One is drawn only if its place in the map holds another, or
+if something in it has changed. A *page* is a block of tiles that fills a map exactly. Every tile is drawn
+with its page's view under a scissor, so its texels are the same whichever tiles are drawn with it, and
+wherever the camera is.
 """
 
 import math
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
-import wgpu
 from numpy.typing import NDArray
 
-from trompe.geometry.arrays import Floats
+from trompe.geometry.arrays import Area, Floats, Ints
 from trompe.geometry.transforms import look_along
 from trompe.gpu.buffers import upload_buffer
-from trompe.gpu.pipelines import DEPTH_FORMAT
-from trompe.gpu.recorder import Attachment, Recorder, Resource, Resources
+from trompe.gpu.pipelines import DEPTH_FORMAT, Pipeline
+from trompe.gpu.recorder import Attachment, Resource, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.textures import create_texture, sampler
+from trompe.render.depth_cache import DepthCache
+from trompe.render.painter import FrameJob
+from trompe.render.shadow_layout import (
+    DEPTH,
+    HANDOVER,
+    MAX_CASCADES,
+    RATIO,
+    TILES,
+    USABLE,
+    Cascade,
+    Layout,
+    lay_out,
+    rectangles,
+)
+from trompe.scene.bounds import lit_bounds
+from trompe.scene.camera import NO_FAR_PLANE
 from trompe.scene.lights import Sun
 from trompe.scene.view import View
 
-# Where each cascade ends, as a share of the shadow distance.
-CASCADE_ENDS = (0.025, 0.085, 0.29, 1.0)
-# The last part of each cascade, as a share of its end, over which it gives way to the next.
-HANDOVER = 0.15
-# Room for filtering and for lookups that are nudged off the surface.
-MARGIN_TEXELS = 8
-
-share_constants("ShadowConstants", HANDOVER=HANDOVER)
+share_constants("ShadowConstants", HANDOVER=HANDOVER, CASCADE_RATIO=float(RATIO))
 CASCADES = Record(
-    "Cascades", map_from_world=f"array<mat3x4f, {len(CASCADE_ENDS)}>", ends="vec4f", texel_sizes="vec4f"
+    "Cascades",
+    map_from_world="mat3x4f",  # for a map that is one metre wide
+    maps=f"array<vec4f, {MAX_CASCADES}>",  # by layer: where the eye is in the map, and one over its width
+    start="f32",
+    first_end="f32",
+    last="f32",
+    first_layer="f32",
+    layers="f32",
+    shadow_distance="f32",
+    texel="f32",  # as a share of a map's width
 )
-_MAP_FROM_CLIP = np.array([[0.5, 0, 0, 0.5], [0, -0.5, 0, 0.5], [0, 0, 1, 0]])
+_CLEAR = Pipeline("render/clear_depth.wgsl", (), depth="replace")
+# A card may reach this many texels beyond the box that it is culled by.
+_OVERHANG_TEXELS = 4
 
 
 class ShadowMaps:
     def __init__(self, side: int) -> None:
         self._side = side
-        texture = create_texture((side, side), DEPTH_FORMAT, layers=len(CASCADE_ENDS))
-        self._all_layers: wgpu.GPUTextureView = texture.create_view(dimension="2d-array")
-        self.layers = [
-            Attachment(texture.create_view(dimension="2d", base_array_layer=layer, array_layer_count=1))
-            for layer in range(len(CASCADE_ENDS))
-        ]
+        self.layers: list[Attachment] = []
+        self._drawn_for: object = None
 
-    def aim(self, recorder: Recorder, camera: View, sun: Sun) -> tuple[list[View], Resources]:
-        """The view to draw each layer from, and what shadows.wgsl needs to read them."""
-        distance = min(sun.shadow_distance, camera.far - camera.near)
-        ends = distance * np.array(CASCADE_ENDS)
-        views = [
-            self._cascade(camera, sun, camera.near + start * (1 - HANDOVER), camera.near + end)
-            for start, end in pairwise([0.0, *ends])
-        ]
-        # Nothing lies beyond the far plane, so shadows that reach it need not fade.
-        ends[-1] *= 1 if distance == sun.shadow_distance else 2
-        return views, self._resources(recorder.put(_cascades_record(views, ends)))
+    def update(self, job: FrameJob, sun: Sun) -> None:
+        """Draw the tiles that the frame lacks, and give the frame what shadows.wgsl needs."""
+        axes, distance = look_along(sun.unit_direction), sun.shadow_distance or math.inf
+        layout = lay_out(job.view, axes, lit_bounds(job.scene, job.view), distance)
+        self._allocate(len(layout.cascades))
+        # A frame that was cut short leaves new painters, and tiles that were never drawn.
+        if self._drawn_for != (drawn_for := (axes.tolist(), len(self.layers), job.painters)):
+            self._drawn_for, self._cache = drawn_for, DepthCache(len(self.layers) * TILES**2, axes)
+            # The tile that each entry holds, and its cascade's width and back.
+            self._held = np.full((len(self._cache.stale), 4), np.nan)
+        self._cache.invalidate(job, replace(job.view, is_sun=True))
+        for number, cascade in enumerate(layout.cascades, layout.first_number):
+            self._draw_missing(job, axes, cascade, number % len(self.layers))
+        job.flags |= {"SHADOWS"}
+        record = self._record(layout, axes, job.view.origin, distance)
+        job.resources = {**job.resources, **self._resources(job.recorder.put(record))}
 
     def aim_at_sphere(self, radius: float, sun: Sun) -> tuple[View, Resources]:
-        """As `aim`, but only the first layer is used, for everything within `radius` of the origin."""
-        half_side = radius * self._side / (self._side - 2 * MARGIN_TEXELS)
-        view = self._view(np.zeros(3), np.zeros(3), sun, half_side, standoff=half_side)
-        record = _cascades_record([view] * len(self.layers), np.full(len(self.layers), 100 * radius))
+        """The view to draw `layers[0]` from, for everything within `radius` of the origin, and the resources."""
+        self._allocate(1)
+        axes, width = look_along(sun.unit_direction), 2 * radius / USABLE
+        cascade = Cascade(width, -width, np.zeros((0, 2), np.int64))
+        view = self._page_view(axes, cascade, np.zeros(2, np.int64))
+        record = self._record(Layout([cascade], 0, 0.0, width), axes, view.origin + axes[2] * width, math.inf)
+        view = replace(view, origin=np.zeros(3), position=view.position - axes[2] * width)
         return view, self._resources(upload_buffer(record, "UNIFORM"))
 
-    def _resources(self, cascades: Resource) -> Resources:
-        comparing = sampler(compare="greater-equal")
-        return {"cascades": cascades, "shadow_maps": self._all_layers, "shadow_sampler": comparing}
+    def _allocate(self, count: int) -> None:
+        if count > len(self.layers):
+            # OpenGL takes one layer for no array, and square layers that come in sixes for cube maps.
+            count += count in (1, 6)
+            texture = create_texture((self._side, self._side), DEPTH_FORMAT, layers=count)
+            self._all_layers = texture.create_view(dimension="2d-array")
+            self.layers = [
+                Attachment(texture.create_view(dimension="2d", base_array_layer=layer, array_layer_count=1))
+                for layer in range(count)
+            ]
 
-    def _cascade(self, camera: View, sun: Sun, start: float, end: float) -> View:
-        spread = math.hypot(*camera.half_extent)
-        if camera.perspective:
-            middle = min((start + end) / 2 * (1 + spread**2), end)
-            radius = math.hypot(end - middle, end * spread)
-        else:
-            middle = (start + end) / 2
-            radius = math.hypot(end - middle, spread)
-        texel = 2 * radius / (self._side - 2 * MARGIN_TEXELS)
-        half_side = texel * self._side / 2
+    def _draw_missing(self, job: FrameJob, axes: Floats, cascade: Cascade, layer: int) -> None:
+        entries = _entries(cascade.tiles, layer)
+        is_other = (self._held[entries] != _names(cascade, cascade.tiles)).any(axis=1)
+        missing = cascade.tiles[is_other | self._cache.stale[entries] | (not job.shortcuts)]
+        for first, last in rectangles(missing) if len(missing) else ():
+            (left, top), (right, bottom) = first % TILES / TILES, (last % TILES + 1) / TILES
+            area = Area(*(round(self._side * each) for each in (left, top, right - left, bottom - top)))
+            spare = 2 * _OVERHANG_TEXELS / self._side
+            window = 2 * left - 1 - spare, 1 - 2 * bottom - spare, 2 * right - 1 + spare, 1 - 2 * top + spare
+            view = replace(
+                self._page_view(axes, cascade, first // TILES), layers=job.view.layers, window=window
+            )
+            depth = Attachment(self.layers[layer].view, scissor=area)
+            job.recorder.fill(_CLEAR, {}, [], depth)
+            for painter in job.painters:
+                painter.draw_depth(job, view, depth)
 
-        axes = look_along(sun.unit_direction)
-        centre = axes @ (camera.origin - camera.axes[2] * middle)
-        centre = np.round(centre / texel) * texel @ axes - camera.origin
+            tiles = np.indices(last - first + 1).reshape(2, -1).T + first
+            entries = _entries(tiles, layer)
+            self._held[entries] = _names(cascade, tiles)
+            self._cache.place(entries, self._bounds_of(cascade, tiles))
+            self._cache.stale[entries] = False
+            job.counters.counts["shadow_tiles"] += len(tiles)
 
-        # Only what shades the slice itself is worth drawing, and that is far less than its sphere.
-        signs = np.array([(x, y) for x in (-1, 1) for y in (-1, 1)]) * camera.half_extent
-        corners = [(*sign * (z if camera.perspective else 1), -z) for z in (start, end) for sign in signs]
-        on_map = (np.array(corners) @ camera.axes - centre) @ axes[:2].T / half_side
-        margin = 2 * MARGIN_TEXELS / self._side
-        (left, bottom), (right, top) = on_map.min(axis=0) - margin, on_map.max(axis=0) + margin
-
-        # Anything that the camera could see may cast a shadow, however far up the sun's rays it stands.
-        standoff = half_side + min(camera.far, 20 * sun.shadow_distance)
-        view = self._view(camera.origin, centre, sun, half_side, standoff)
-        return replace(view, layers=camera.layers, window=(left, bottom, right, top))
-
-    def _view(self, origin: Floats, centre: Floats, sun: Sun, half_side: float, standoff: float) -> View:
+    def _page_view(self, axes: Floats, cascade: Cascade, page: Ints) -> View:
+        width = cascade.width
         return View(
-            origin=origin,
-            position=centre + sun.unit_direction * standoff,
-            axes=look_along(sun.unit_direction),
+            origin=np.array([*(page + 0.5) * (width, -width), cascade.back]) @ axes,
+            position=axes[2] * DEPTH * width,
+            axes=axes,
             perspective=False,
-            half_extent=(half_side, half_side),
+            half_extent=(width / 2, width / 2),
             near=0.0,
-            far=standoff + half_side,
+            far=DEPTH * width,
             size=(self._side, self._side),
             is_sun=True,
         )
 
+    def _bounds_of(self, cascade: Cascade, tiles: Ints) -> Floats:
+        """(n, 2, 3), on the sun's axes."""
+        middles = np.insert((tiles + 0.5) * (1, -1) / TILES, 2, DEPTH / 2, axis=1)
+        half_side = 0.5 / TILES + _OVERHANG_TEXELS / self._side
+        boxes = middles[:, None] + np.outer((-1, 1), (half_side, half_side, DEPTH / 2))
+        return np.asarray(boxes * cascade.width + (0, 0, cascade.back))
 
-def _cascades_record(views: list[View], ends: Floats) -> NDArray[np.void]:
-    return CASCADES.pack(
-        map_from_world=[_MAP_FROM_CLIP @ view.clip_from_world for view in views],
-        ends=ends,
-        texel_sizes=[1 / view.focal_length for view in views],
-    )
+    def _record(self, layout: Layout, axes: Floats, eye: Floats, distance: float) -> NDArray[np.void]:
+        maps, (x, y, z) = np.zeros((MAX_CASCADES, 4)), axes @ eye
+        for number, (width, back, _) in enumerate(layout.cascades, layout.first_number):
+            maps[number % len(self.layers)] = (
+                x / width % 1,
+                -y / width % 1,
+                (z - back) / (DEPTH * width),
+                1 / width,
+            )
+        return CASCADES.pack(
+            map_from_world=np.column_stack([axes * [[1], [-1], [1 / DEPTH]], np.zeros(3)]),
+            maps=maps,
+            start=layout.start,
+            first_end=layout.first_end,
+            last=len(layout.cascades) - 1,
+            first_layer=layout.first_number % len(self.layers),
+            layers=len(self.layers),
+            shadow_distance=min(distance, NO_FAR_PLANE),
+            texel=1 / self._side,
+        )
+
+    def _resources(self, cascades: Resource) -> Resources:
+        comparing = sampler(compare="greater-equal", address_mode_u="repeat", address_mode_v="repeat")
+        return {"cascades": cascades, "shadow_maps": self._all_layers, "shadow_sampler": comparing}
+
+
+def _entries(tiles: Ints, layer: int) -> Ints:
+    return np.asarray(tiles % TILES @ (1, TILES) + layer * TILES**2)
+
+
+def _names(cascade: Cascade, tiles: Ints) -> Floats:
+    return np.column_stack([tiles, np.broadcast_to(cascade[:2], tiles.shape)])

@@ -27,6 +27,7 @@ class Camera:
     """A perspective camera; `Camera.orthographic` makes the other kind. Every argument can be set later.
 
     fov: vertical, in degrees.
+    far: metres beyond which nothing is drawn; None draws the whole scene.
     layers: a bit mask; the camera sees what shares a bit with it.
     height: for an orthographic camera, how many metres the picture spans vertically; otherwise None.
     """
@@ -36,7 +37,7 @@ class Camera:
     up = Setting(vector)
     fov = Setting(lambda name, value: number(name, value, 1e-4, 179))
     near = Setting(positive)
-    far = Setting(positive)
+    far = optional(positive)
     layers = Setting(layer_mask)
     height = optional(positive)
 
@@ -47,7 +48,7 @@ class Camera:
         *,
         fov: float = 50.0,
         near: float = 0.1,
-        far: float = 8000.0,
+        far: float | None = None,
         up: ArrayLike = (0, 1, 0),
         layers: int = ALL_LAYERS,
     ) -> None:
@@ -65,7 +66,7 @@ class Camera:
         *,
         height: float = 10.0,
         near: float = 0.1,
-        far: float = 8000.0,
+        far: float | None = None,
         up: ArrayLike = (0, 1, 0),
         layers: int = ALL_LAYERS,
     ) -> Camera:
@@ -90,11 +91,11 @@ class Camera:
         centre, radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2 or 1.0
         distance = radius / math.sin(math.radians(number("fov", fov, 1e-4, 179)) / 2)
         position = centre + normalize(vector("direction", direction)) * distance
-        return cls(position, centre, fov=fov, near=(distance - radius) / 20, far=distance * 50)
+        return cls(position, centre, fov=fov, near=(distance - radius) / 20)
 
     def check(self) -> None:
         """Raise if the settings contradict each other. Setters cannot, as they are called one at a time."""
-        if self.far <= self.near:
+        if self.far is not None and self.far <= self.near:
             raise TrompeError(f"the camera's far ({self.far:g}) must be beyond its near ({self.near:g})")
         if (self.position == self.target).all():
             raise TrompeError("the camera's target is at its position; move one of them")

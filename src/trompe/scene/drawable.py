@@ -27,6 +27,17 @@ class Copies(NamedTuple):
     world_from_model: Floats
 
 
+class DepthRegions(NamedTuple):
+    """Where a drawable shows in depth maps: (n, 2, 3) AABBs, each with the revision of what is in it.
+
+    settings: a value that changes with whatever affects them all.
+    """
+
+    settings: object
+    boxes: Floats
+    revisions: Ints
+
+
 class Drawable:
     """Something that a scene can hold."""
 
@@ -55,6 +66,10 @@ class Drawable:
 
     def depth_state(self, view: View, time: float) -> object:
         """A value that changes whenever its painter's `draw_depth` would draw something different."""
+        return None
+
+    def depth_regions(self, view: View, time: float) -> DepthRegions | None:
+        """Asked for when `depth_state` has changed, to find out where. None is everywhere."""
         return None
 
     def solid_state(self) -> object:

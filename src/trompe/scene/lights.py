@@ -29,7 +29,8 @@ def _set_fields(value: object, **fields: object) -> None:
 class Sun:
     """A directional light, in three.js's units. `direction` points at the sun.
 
-    shadow_distance: how far beyond the camera's near plane shadows are drawn, in metres.
+    shadow_distance: how far beyond the camera's near plane shadows are drawn, in metres. None is as far
+        as the scene goes.
     """
 
     direction: ArrayLike = (4, 8, 6)
@@ -37,7 +38,7 @@ class Sun:
     intensity: float = 2.4
     shadows: bool = False
     _: KW_ONLY
-    shadow_distance: float = 400.0
+    shadow_distance: float | None = None
     unit_direction: Floats = field(init=False, repr=False, compare=False)
     irradiance: Floats = field(init=False, repr=False, compare=False)
 
@@ -49,7 +50,9 @@ class Sun:
             self,
             unit_direction=normalize(direction),
             irradiance=linear_color("the sun's color", self.color) * number("intensity", self.intensity, 0),
-            shadow_distance=positive("shadow_distance", self.shadow_distance),
+            shadow_distance=None
+            if self.shadow_distance is None
+            else positive("shadow_distance", self.shadow_distance),
         )
 
 

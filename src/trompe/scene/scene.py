@@ -19,7 +19,6 @@ from trompe.scene.drawable import Drawable, Search
 from trompe.scene.lights import Fog, Gradient, Sky, Sun
 from trompe.scene.raycasting import Found, RayHits, cast_rays, checked_rays, find_actors, find_others
 from trompe.scene.settings import Setting, optional
-from trompe.scene.view import View
 
 T = TypeVar("T")
 D = TypeVar("D", bound=Drawable)
@@ -139,11 +138,6 @@ class Scene:
         """To decals, all scatters with the same layers are one receiver. This is its id, by layers."""
         others = reversed(self.others().items())
         return {each.layers: id for each, id in others if each.takes_decals and each.visible}
-
-    def depth_state(self, view: View, time: float) -> object:
-        """As `Drawable.depth_state`, for all but actors, whose changes `actors.rows` records."""
-        states = ((id, drawable.depth_state(view, time)) for drawable, id in self.others().items())
-        return view.layers, [(id, state) for id, state in states if state is not None]
 
     def id_of(self, drawable: Drawable) -> int:
         """Its number in `Frame.ids`: 0 for the first thing added, and never used again once removed."""

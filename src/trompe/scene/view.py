@@ -12,7 +12,7 @@ import numpy as np
 
 from trompe.geometry.arrays import Area, Bools, Floats
 from trompe.geometry.transforms import project
-from trompe.scene.camera import ALL_LAYERS, Camera
+from trompe.scene.camera import ALL_LAYERS, NO_FAR_PLANE, Camera
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class View:
             perspective=camera.height is None,
             half_extent=(half_height * size[0] / size[1], half_height),
             near=camera.near,
-            far=camera.far,
+            far=camera.far or NO_FAR_PLANE,
             size=size,
             layers=camera.layers,
         )

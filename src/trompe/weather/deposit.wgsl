@@ -68,7 +68,7 @@ fn openness(shelter: u32, upwind: vec3f, point: ShadingPoint) -> f32 {
     let at = map_point(shelter, map, point.position + lift + impostor_offset(point));
     let radius = max(select(DRIFT, SIFT_ACROSS, leafy), 1.2 * texel);
     let slope = select(-normal.xy / max(normal.z, 0.35), vec2f(0.0), leafy);
-    let rise = vec3f(slope.x, -slope.y, 0.2) * (radius / shelters[shelter].depth);
+    let rise = vec3f(slope.x, -slope.y, 0.2) * (radius / at.depth_range);
     let square = open_across(at, vec2f(1.0, 0.0), radius, rise);
     let diagonal = open_across(at, vec2f(0.70710678), radius, rise);
     let around = dot(square + diagonal, vec4f(0.125));
@@ -78,7 +78,7 @@ fn openness(shelter: u32, upwind: vec3f, point: ShadingPoint) -> f32 {
     let is_thin = 1.0 - saturate(dot(neighbours, vec4f(1.1)));
     let on_solid = max(open_at(at, vec2f(0.0), 0.0) * around * around, is_thin);
     let open = select(on_solid, saturate(5.0 * around - 0.15), leafy);
-    return mix(open, 1.0, smoothstep(0.8, 1.0, distance / shelters[shelter].used_distance));
+    return mix(open, 1.0, smoothstep(FADE_START, 1.0, distance / shelters[shelter].used_distance));
 }
 
 // The offset from an impostor's mean point to one that is as exposed as the real surface. Zero on a mesh.

@@ -171,7 +171,10 @@ fn presence_at(position: vec3f) -> f32 {
 // Ice and water scatter the light from every side.
 fn light_at(position: vec3f) -> vec3f {
 #if LIT
-    let sunlight = sunlight_at(position, light.to_sun, 0.0, vec2f(0.0));
+    // Shadow maps hold only what is in view, and a flake at the edge may have its centre outside.
+    let pixel = clamp(pixel_of(position), vec2f(0.0), view.size);
+    let in_view = position_at(pixel, max(view_distance(position), view.near));
+    let sunlight = sunlight_at(in_view, light.to_sun, 0.0, vec2f(0.0));
     return (light.above + dot(light.below, LUMINANCE) + 0.75 * sunlight * light.sun) / PI;
 #else
     return vec3f(1.0);

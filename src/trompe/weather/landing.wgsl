@@ -28,7 +28,7 @@ fn landing_of(shelter: u32, position: vec3f) -> Landing {
         textureLoad(shelter_maps, first + vec2u(0u, 1u), at.layer, 0).x,
         textureLoad(shelter_maps, first + vec2u(1u, 1u), at.layer, 0).x,
     );
-    let gaps = (at.depth - depths) * shelters[shelter].depth;
+    let gaps = (at.depth - depths) * at.depth_range;
     let least = min(min(gaps.x, gaps.y), min(gaps.z, gaps.w));
     let most = max(max(gaps.x, gaps.y), max(gaps.z, gaps.w));
     let is_edge = most - least > STEEPEST * at.metres_per_texel;

@@ -12,9 +12,10 @@ from trompe.gpu.shaders import flags_of
 from trompe.models.color import linear_color
 from trompe.render.blending import TransparentDraw, TransparentRun
 from trompe.render.painter import FrameJob, Painter
+from trompe.scene.bounds import solid_bounds
 from trompe.weather.flakes import Flakes, anchor_of, clock_of
 from trompe.weather.precipitation import Precipitation
-from trompe.weather.shelter import ShelterKey, Shelters
+from trompe.weather.shelter import INNER_MAPS, USUAL_DISTANCE, ShelterKey, Shelters, maps_to_cover
 
 # A deposit builds up over hours of changing wind, so its direction stays this close to the vertical.
 MAX_DEPOSIT_LEAN = math.radians(25)
@@ -53,10 +54,12 @@ class WeatherPainter(Painter[Precipitation]):
     def upload(self, job: FrameJob) -> None:
         layers = job.view.layers
         shown = [weather for weather in self._weathers if weather.visible and weather.layers & layers]
-        state = layers, [(weather, weather.settings_revision) for weather in shown]
+        is_fitted = any(weather.shelter and weather.shelter_distance is None for weather in shown)
+        maps = maps_to_cover(solid_bounds(job.scene, layers), job.view) if is_fitted else INNER_MAPS
+        state = layers, maps, [(weather, weather.settings_revision) for weather in shown]
         if state != self._planned:
             self._planned = None
-            self._plan(shown, layers)
+            self._plan(shown, layers, maps)
             self._planned = state
 
     def prepare_surfaces(self, job: FrameJob) -> None:
@@ -68,14 +71,20 @@ class WeatherPainter(Painter[Precipitation]):
         runs = [flakes.run(job, self._resources) for flakes in self._flakes]
         return [run for run in runs if len(run.distances)]
 
-    def _plan(self, weathers: list[Precipitation], layers: int) -> None:
-        """Work out all that depends on the settings alone."""
+    def _plan(self, weathers: list[Precipitation], layers: int, maps: int) -> None:
+        """Work out all that depends on the settings alone, and on how many `maps` cover the scene."""
         needed: dict[ShelterKey, float] = {}
 
         def shelter_for(weather: Precipitation, upwind: tuple[float, ...], distance: float) -> int | None:
             if not weather.shelter:
                 return None
-            key = ShelterKey(upwind, weather.shelter_distance, weather.shelter_layers & layers)
+            given = weather.shelter_distance
+            key = ShelterKey(
+                upwind,
+                given or USUAL_DISTANCE,
+                INNER_MAPS if given else maps,
+                weather.shelter_layers & layers,
+            )
             needed[key] = max(needed.get(key, 0), distance)
             return list(needed).index(key)
 

@@ -14,7 +14,7 @@ from trompe.geometry.arrays import Floats
 from trompe.models.color import linear_color
 from trompe.models.limits import MAX_COORDINATE
 from trompe.scene.camera import ALL_LAYERS, layer_mask
-from trompe.scene.drawable import Drawable
+from trompe.scene.drawable import NO_BOXES, Drawable
 from trompe.scene.settings import Setting, optional, switch
 from trompe.scene.view import View
 
@@ -73,7 +73,8 @@ class Precipitation(Drawable):
         `distance` round the camera, wherever that goes.
     lit: False shows `color` as it is, whatever the light.
     shelter: whether meshes and impostors keep it off what is behind them.
-    shelter_distance: how far from the camera they do. Less gives sharper edges.
+    shelter_distance: how far from the camera they do; None is as far as the scene goes.
+        Less than 200 gives sharper edges.
     shelter_layers: a bit mask of what gives shelter. Leave out what walks or drives.
     seed: another number gives other flakes, patches and puddles.
     """
@@ -96,7 +97,7 @@ class Precipitation(Drawable):
     extent = optional(_extent)
     lit = Setting(switch)
     shelter = Setting(switch)
-    shelter_distance = _between(SHORTEST, LONGEST)
+    shelter_distance = optional(lambda name, value: number(name, value, SHORTEST, LONGEST))
     shelter_layers = Setting(layer_mask)
     seed = Setting(lambda name, value: whole_number(name, value, 0, 2**32 - 1))
 
@@ -166,6 +167,11 @@ class Precipitation(Drawable):
     @property
     def is_animated(self) -> bool:
         return True
+
+    def shadowed_boxes(self, camera: View) -> Floats:
+        if not (self.density and self.opacity):
+            return NO_BOXES
+        return np.array([camera.origin + np.outer((-1, 1), np.full(3, self.draw_distance))])
 
     def farthest(self, view: View) -> float:
         if self.box is None:
@@ -246,7 +252,7 @@ class Snow(Precipitation):
         covers_decals: bool = False,
         lit: bool = True,
         shelter: bool = True,
-        shelter_distance: float = 200.0,
+        shelter_distance: float | None = None,
         shelter_layers: int = ALL_LAYERS,
         seed: int = 0,
         visible: bool = True,
@@ -303,7 +309,7 @@ class Rain(Precipitation):
         puddles: float = 0.2,
         lit: bool = True,
         shelter: bool = True,
-        shelter_distance: float = 200.0,
+        shelter_distance: float | None = None,
         shelter_layers: int = ALL_LAYERS,
         seed: int = 0,
         visible: bool = True,

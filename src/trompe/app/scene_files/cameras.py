@@ -97,11 +97,6 @@ class CameraRig:
                 chosen["target"] = target = given.get("target", middle)
                 distance = self._distance_to_see(points - target, whole, given.get("fov", whole.fov), size)
                 chosen["position"] = target + distance * whole.axes[2]
-        track = self.tracks.get("position")
-        positions = np.atleast_2d(track.values if track else (chosen | given)["position"])
-        # There is room to spare for an orbit, or a curve between keyframes.
-        farthest = np.linalg.norm(positions - middle, axis=1).max() + np.linalg.norm(np.ptp(points, axis=0))
-        chosen["far"] = max(4 * float(farthest), usual.far)
         return replace(self, settings=chosen | self.settings)
 
     def camera_at(self, time: float) -> Camera:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
 from trompe.app.scene_files.cameras import MAX_TIME, CameraRig, read_camera
 from trompe.app.scene_files.context import Assets, LoadContext, Part, ProgressBars
 from trompe.app.scene_files.document import FORMAT_VERSION, Document, Section
@@ -83,8 +81,6 @@ def load_scene(
         scene.add(part.drawable)
     with rig.section.blaming():
         framed = rig.framed(scene, size)
-    if not rig.is_placed:
-        _extend_shadows(top, scene, framed.camera_at(time))
     return SceneFile(
         scene=scene,
         camera=framed.camera_at(time),
@@ -145,11 +141,3 @@ def _lit_scene(top: Section) -> Scene:
         with top.blaming("background"):
             scene.background = top.plain("background")
     return scene
-
-
-def _extend_shadows(top: Section, scene: Scene, camera: Camera) -> None:
-    """A camera that frames everything may stand farther off than shadows reach by default."""
-    if scene.sun and scene.sun.shadows and "shadow_distance" not in top.child("sun"):
-        scene.sun = replace(
-            scene.sun, shadow_distance=2 * float(np.linalg.norm(camera.target - camera.position))
-        )

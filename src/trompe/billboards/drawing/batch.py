@@ -6,15 +6,14 @@ camera, which seldom moves.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.billboards.billboards import MAX_BILLBOARDS, OPTIONS, Billboards
+from trompe.billboards.billboards import ANCHOR_SPACING, MAX_BILLBOARDS, OPTIONS, Billboards
 from trompe.billboards.drawing.atlas import Atlas
 from trompe.billboards.drawing.records import (
-    ANCHOR_SPACING,
     BATCH_UNIFORMS,
     BILLBOARD,
     FRAME_FLAGS,
@@ -87,13 +86,25 @@ class Batch:
             *(each.flags for each in self.shown)
         )
         uniforms = BATCH_UNIFORMS.pack(anchor=anchor - job.view.origin, gust_phase=job.time / GUST_PERIOD % 1)
-        self._arrays = {"styles": self._styles(job), "batch": uniforms, "camera": view_record(job.view)}
+        self._arrays: dict[str, NDArray[np.void]] = {
+            "styles": self._styles(job),
+            "batch": uniforms,
+            "camera": view_record(job.view),
+        }
         self.resources: Resources = {
             **self.atlas.resources,
             **{name: job.recorder.put(array) for name, array in self._arrays.items()},
             "positions": self._positions.buffer,
             "billboards": self._records.buffer,
         }
+
+    def resources_for(self, job: FrameJob, view: View) -> Resources:
+        """What takes the place of `resources` in a view with another origin than the camera's."""
+        uniforms = self._arrays["batch"].copy()
+        uniforms["anchor"] = self._anchor - view.origin
+        camera = replace(job.view, origin=view.origin, position=job.view.origin - view.origin)
+        arrays = {"view": view_record(view), "batch": uniforms, "camera": view_record(camera)}
+        return {name: job.recorder.put(array) for name, array in arrays.items()}
 
     def weather_flags(self, job: FrameJob) -> frozenset[str]:
         """The flags of the surface modifiers that apply to everything. Decals are not among them."""

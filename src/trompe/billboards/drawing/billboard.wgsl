@@ -61,8 +61,8 @@ fn quad_color(in: Varyings, texel: vec4f) -> vec3f {
 #if LIT
     let outward = in.outward.xyz;
     let normal = unit(outward + in.normal.xyz * sqrt(saturate(1.0 - dot(outward, outward))));
-    let shadowed_at = in.position.xyz + light.to_sun * shadow_offset(in);
-    let sunlight = select(1.0, sunlight_at(shadowed_at, light.to_sun, 0.0, in.pixel.xy), receives_shadow(in));
+    let reaching = sunlight_at(in.position.xyz, light.to_sun, shadow_offset(in), in.pixel.xy);
+    let sunlight = select(1.0, reaching, receives_shadow(in));
     var surface = Surface(color, 1.0, normal, 1.0, 0.0, 1.0, f32(is_lit(in)), vec3f(0.0), 0.0, vec4f(0.0));
 #if WEATHERED
     if in.height >= 0.0 {

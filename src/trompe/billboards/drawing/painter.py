@@ -31,7 +31,6 @@ from trompe.gpu.sorting import Sorter
 from trompe.render.blending import HIT_OUTPUTS, TransparentRun
 from trompe.render.painter import FrameJob, Painter
 from trompe.render.quads import draw_quads, quad_indices, quad_run
-from trompe.render.shading.records import view_record
 from trompe.render.targets import OPAQUE_OUTPUTS
 from trompe.scene.view import View
 
@@ -77,11 +76,9 @@ class BillboardPainter(Painter[Billboards]):
     def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
         """Only in shadow maps: billboards give no shelter from weather, and do not block projectors."""
         for batch in self._batches.values():
-            if view.is_sun and any(member.billboards.casts_shadow for member in batch.shown):
+            if view.is_sun and any(member.billboards.may_shade(job.view, view) for member in batch.shown):
                 flags = batch.flags - {"LIT", "SOFT"} | {"CASTER"}
-                self._draw_cut_outs(
-                    job, batch, flags, {"view": job.recorder.put(view_record(view))}, [], depth
-                )
+                self._draw_cut_outs(job, batch, flags, batch.resources_for(job, view), [], depth)
 
     def draw_meshes(self, job: FrameJob) -> None:
         opaque = job.opaque
@@ -131,7 +128,7 @@ class BillboardPainter(Painter[Billboards]):
         depth: Attachment,
     ) -> None:
         recorder, slots = job.recorder, batch.slots
-        resources = {**resources, **batch.resources}
+        resources = {**batch.resources, **resources}
         arguments = None
         if job.culling and slots >= costs().billboards_worth_culling:
             resources |= self._sorter.start(recorder, slots)

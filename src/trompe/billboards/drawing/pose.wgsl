@@ -51,11 +51,11 @@ fn pose_of(slot: u32, billboard: Billboard, style: Style) -> Pose {
     pose.color = unpacked_color(billboard.color);
 
     // Sizes follow the camera, even in a shadow map.
-    let ahead = dot(-pose.centre, camera.back);
+    let ahead = dot(camera.position - pose.centre, camera.back);
     let pixel = select(1.0, max(ahead, 0.0), camera.perspective > 0.0) / camera.focal_length;
     var scale = select(1.0, style.pixels_per_unit * pixel, style.pixels_per_unit > 0.0);
 #if BY_DISTANCE
-    let range = range_of(pose.centre, camera);
+    let range = range_of(pose.centre - camera.position, camera);
     scale *= mix(style.scaling.z, style.scaling.w, ramp(range, style.scaling.xy));
     pose.color.a *= distance_fade(range, style.fade);
 #endif

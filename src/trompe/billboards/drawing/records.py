@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trompe.billboards.billboards import NORMALS, Billboards
+from trompe.billboards.billboards import ANCHOR_SPACING, NORMALS, Billboards
 from trompe.geometry.arrays import Floats, Ints
 from trompe.gpu.records import Record, share_constants, split_steps
 from trompe.gpu.shaders import flags_of
@@ -15,8 +15,7 @@ SHADER = "billboards/drawing/billboard.wgsl"
 # The frame's flags that this shader reads. Any others would only compile the same shader again.
 FRAME_FLAGS = BLENDING_FLAGS | {"FOG", "SHADOWS"}
 
-# The spacing of the grid of anchors, in metres: see batch.py. Gusts repeat over it, and over these seconds.
-ANCHOR_SPACING = 1024.0
+# Gusts repeat over ANCHOR_SPACING, and over these seconds.
 GUST_PERIOD = 600.0
 
 UNLIT, LIT, SHADOWED = range(3)

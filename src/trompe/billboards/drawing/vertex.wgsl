@@ -159,9 +159,7 @@ fn distance_to_caster(position: vec3f, pose: Pose, billboard: Billboard, style: 
 // A slanted caster's depth changes this much across the shadow filter's width.
 fn caster_bias(position: vec3f, cosine: f32) -> f32 {
 #if SHADOWS
-    let starts = cascades.ends.xyz * (1.0 - HANDOVER);
-    let cascade = u32(dot(step(starts, vec3f(view_distance(position))), vec3f(1.0)));
-    return 2.0 * cascades.texel_sizes[cascade] / abs(cosine);
+    return 2.0 * shadow_texel(position) / abs(cosine);
 #else
     return 0.0;
 #endif

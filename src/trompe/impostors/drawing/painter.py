@@ -79,10 +79,9 @@ class ScatterPainter(Painter[Scatter]):
 
     def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
         context = self._context.plus({"CASTER"}, view=job.recorder.put(view_record(view)))
-        if not view.is_sun:
-            # Only the sun's maps are drawn in every frame, so the others must not depend on the camera.
-            scatters = [each.seen_from(job.recorder, view) for each in self._shown]
-            context = context._replace(scatters=scatters).plus({"SHELTER"})
+        # Depth maps are kept between frames, so they must not depend on the camera.
+        scatters = [each.seen_from(job.recorder, view) for each in self._shown]
+        context = context._replace(scatters=scatters).plus(flags_of(SHELTER=not view.is_sun))
         casters = _chunk_lists(context.scatters, view, job.culling)
         for each, chunks in casters.items():
             if 2 * each.largest_radius * view.focal_length >= 0.999 * each.switch_size:
