@@ -171,7 +171,7 @@ def test_every_point_in_view_has_its_tile_and_no_two_tiles_share_a_place(seed):
     size = 10 ** rng.uniform(-1, 4)
     bounds = np.outer((-1, 1), rng.uniform(0.05, 1, 3) * size)
     camera = tp.Camera(
-        rng.normal(size=3) * size * 10 ** rng.uniform(-1, 1), fov=rng.uniform(5, 150), near=1e-3
+        rng.normal(size=3) * size * 10 ** rng.uniform(-1, 1), fov=rng.uniform(5, 150), near=size / 1e4
     )
     camera.height = size * rng.uniform(0.01, 2) if seed % 3 == 0 else None
     view, axes = View.of_camera(camera, (160, 90)), look_along(normalize(rng.normal(size=3)))
@@ -179,7 +179,11 @@ def test_every_point_in_view_has_its_tile_and_no_two_tiles_share_a_place(seed):
 
     distances = size * 10 ** rng.uniform(-3, 1.5, (20_000, 1))
     across = rng.uniform(-1, 1, (20_000, 2)) * view.half_extent * (distances if view.perspective else 1)
-    offsets = np.hstack([across, -distances]) @ view.axes
+    # Those in the box that are in view, and those in view that are in the box.
+    in_box = (rng.uniform(*bounds, (20_000, 3)) - view.origin) @ view.axes.T
+    edges = np.multiply(view.half_extent, -in_box[:, 2:] if view.perspective else 1)
+    seen = np.vstack([np.hstack([across, -distances]), in_box[(np.abs(in_box[:, :2]) < edges).all(axis=1)]])
+    offsets, distances = seen @ view.axes, -seen[:, 2:]
     points = offsets + view.origin
     ranges = np.linalg.norm(offsets, axis=1) if view.perspective else distances[:, 0] - layout.start
     ranges /= layout.first_end * (1 - HANDOVER * rng.random(len(ranges)))

@@ -2,7 +2,7 @@
 
 A cache has numbered *entries*. Each is one depth map, or one tile of a map, with an AABB round all that it
 sees. An entry goes stale when an actor changes inside its AABB, or when any other drawable changes its
-`depth_state` there. The owner keeps the textures, and decides which stale entries are worth drawing in this frame.
+`depth_state` there. The owner keeps the textures, and decides which stale entries are worth drawing.
 
 For a map that scrolls, make each tile an entry, and `place` only the tiles that come in at the edge.
 """
@@ -28,8 +28,8 @@ class DepthCache:
     """Call `invalidate` once a frame, and then `update`, or `place` and `draw`.
 
     stale: whether each entry needs drawing. One that was never placed does not.
-    bounds: (entries, 2, 3), each one's AABB in the world, or on `axes` if those are given. Maps that look along
-        a slant have far smaller AABBs on their own axes.
+    bounds: (entries, 2, 3), each one's AABB in the world, or on `axes` if those are given. Maps that look
+        along a slant have far smaller AABBs on their own axes.
     """
 
     def __init__(self, entries: int, axes: Floats | None = None) -> None:

@@ -80,7 +80,7 @@ class ShadowMaps:
         job.resources = {**job.resources, **self._resources(job.recorder.put(record))}
 
     def aim_at_sphere(self, radius: float, sun: Sun) -> tuple[View, Resources]:
-        """The view to draw `layers[0]` from, for everything within `radius` of the origin, and the resources."""
+        """The view for `layers[0]` that sees all within `radius` of the origin, and the resources."""
         self._allocate(1)
         axes, width = look_along(sun.unit_direction), 2 * radius / USABLE
         cascade = Cascade(width, -width, np.zeros((0, 2), np.int64))
