@@ -142,7 +142,7 @@ OPTIONS = Options(
 def camera_lens(camera: Camera, aspect: float) -> dict[str, Any]:
     instance_of("camera", camera, Camera).check()
     _, up, back = camera.axes
-    far = camera.far or camera.near + USUAL_FAR
+    far = camera.far if np.isfinite(camera.far) else camera.near + USUAL_FAR
     lens = {"positions": [camera.position], "directions": -back, "up": up, "occlusion": True}
     if camera.height is None:
         return {**lens, "fov": camera.fov, "near": camera.near, "far": far}

@@ -117,7 +117,7 @@ class ShadowMaps:
             for painter in job.painters:
                 painter.draw_depth(job, view, depth)
 
-            tiles = np.indices(last - first + 1).reshape(2, -1).T + first
+            tiles = np.indices((last - first + 1).tolist()).reshape(2, -1).T + first
             entries = _entries(tiles, layer)
             self._held[entries] = _names(cascade, tiles)
             self._cache.place(entries, self._bounds_of(cascade, tiles))

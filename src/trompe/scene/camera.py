@@ -14,7 +14,7 @@ from trompe.geometry.transforms import look_along, normalize
 from trompe.scene.settings import Setting, optional
 
 ALL_LAYERS = 0xFFFFFFFF
-# Metres. The first stands for `far=None` in a perspective view, whose reversed depth loses nothing by it.
+# Metres. The first stands for an infinite `far` in a perspective view, whose reversed depth loses nothing by it.
 # The second does where a number is needed and the scene cannot give one.
 NO_FAR_PLANE, USUAL_FAR = 1e12, 8000.0
 
@@ -23,11 +23,15 @@ def layer_mask(name: str, value: object) -> int:
     return whole_number(name, value, 0, ALL_LAYERS)
 
 
+def _far(name: str, value: object) -> float:
+    return math.inf if isinstance(value, float) and value == math.inf else positive(name, value)
+
+
 class Camera:
     """A perspective camera; `Camera.orthographic` makes the other kind. Every argument can be set later.
 
     fov: vertical, in degrees.
-    far: metres beyond which nothing is drawn; None draws the whole scene.
+    far: metres beyond which nothing is drawn; by default there is no limit.
     layers: a bit mask; the camera sees what shares a bit with it.
     height: for an orthographic camera, how many metres the picture spans vertically; otherwise None.
     """
@@ -37,7 +41,7 @@ class Camera:
     up = Setting(vector)
     fov = Setting(lambda name, value: number(name, value, 1e-4, 179))
     near = Setting(positive)
-    far = optional(positive)
+    far = Setting(_far)
     layers = Setting(layer_mask)
     height = optional(positive)
 
@@ -48,7 +52,7 @@ class Camera:
         *,
         fov: float = 50.0,
         near: float = 0.1,
-        far: float | None = None,
+        far: float = math.inf,
         up: ArrayLike = (0, 1, 0),
         layers: int = ALL_LAYERS,
     ) -> None:
@@ -66,7 +70,7 @@ class Camera:
         *,
         height: float = 10.0,
         near: float = 0.1,
-        far: float | None = None,
+        far: float = math.inf,
         up: ArrayLike = (0, 1, 0),
         layers: int = ALL_LAYERS,
     ) -> Camera:
@@ -95,7 +99,7 @@ class Camera:
 
     def check(self) -> None:
         """Raise if the settings contradict each other. Setters cannot, as they are called one at a time."""
-        if self.far is not None and self.far <= self.near:
+        if self.far <= self.near:
             raise TrompeError(f"the camera's far ({self.far:g}) must be beyond its near ({self.near:g})")
         if (self.position == self.target).all():
             raise TrompeError("the camera's target is at its position; move one of them")

@@ -51,7 +51,7 @@ class View:
             perspective=camera.height is None,
             half_extent=(half_height * size[0] / size[1], half_height),
             near=camera.near,
-            far=camera.far or NO_FAR_PLANE,
+            far=min(camera.far, NO_FAR_PLANE),
             size=size,
             layers=camera.layers,
         )

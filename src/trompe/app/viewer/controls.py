@@ -63,7 +63,7 @@ class Controls:
         self.is_on_path = self._path is not None
         self._pace = 1.0
 
-    def see_as_far_as(self, metres: float | None) -> None:
+    def see_as_far_as(self, metres: float) -> None:
         self._home.far = self.camera.far = metres
 
     @property
@@ -208,7 +208,7 @@ def zoom(camera: Camera, magnification: float) -> None:
     distance = float(np.clip(target_distance(camera) / magnification, *ZOOM_LIMITS))
     camera.position = camera.target + distance * camera.axes[2]
     # The clipping planes give way, so that the target never vanishes.
-    camera.near, camera.far = min(camera.near, distance / 10), camera.far and max(camera.far, 2 * distance)
+    camera.near, camera.far = min(camera.near, distance / 10), max(camera.far, 2 * distance)
 
 
 def rise_to(camera: Camera, height: float) -> None:
