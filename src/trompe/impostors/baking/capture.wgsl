@@ -15,7 +15,8 @@ const OPAQUE_GLASS = 0.98;
 const BEHIND_SOLIDS = 1e-3;
 
 @fragment
-fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Texel {
+fn fragment(varyings: Varyings, @builtin(front_facing) front_facing: bool) -> Texel {
+    let in = mesh_point(varyings);
     let surface = material_surface(in, front_facing);
     var texel: Texel;
     var color = surface.albedo;

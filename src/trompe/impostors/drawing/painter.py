@@ -22,7 +22,9 @@ from trompe.impostors.drawing.near_meshes import NearMeshes
 from trompe.impostors.drawing.slices import NO_SHORTCUTS, THRESHOLDS, ChunkList, Slice, card_slices, thinned
 from trompe.impostors.drawing.targets import SliceTargets, SoftTargets, Target
 from trompe.impostors.scatter import Scatter
+from trompe.models.model import Model
 from trompe.render.counters import declare_gpu_counts
+from trompe.render.meshes.g_buffer import GBuffer
 from trompe.render.painter import FrameJob, Painter
 from trompe.render.shading.records import view_record
 from trompe.scene.view import View
@@ -39,6 +41,7 @@ class ScatterPainter(Painter[Scatter]):
         self._on_gpu: dict[Scatter, GpuScatter] = {}
         self._atlas: Atlas | None = None
         self._soft_targets: SoftTargets | None = None
+        self._g_buffer = GBuffer()
         self._cards, self._late_hits = Cards(), LateHits()
         self._near_meshes, self._splats = NearMeshes(self._cards), Splats(self._cards)
 
@@ -81,7 +84,9 @@ class ScatterPainter(Painter[Scatter]):
         context = self._context.plus({"CASTER"}, view=job.recorder.put(view_record(view)))
         # Depth maps are kept between frames, so they must not depend on the camera.
         scatters = [each.seen_from(job.recorder, view) for each in self._shown]
-        context = context._replace(scatters=scatters).plus(flags_of(SHELTER=not view.is_sun))
+        context = context._replace(scatters=scatters).plus(
+            flags_of(SHELTER=not view.is_sun, TRIMMED=job.shortcuts)
+        )
         casters = _chunk_lists(context.scatters, view, job.culling)
         for each, chunks in casters.items():
             if 2 * each.largest_radius * view.focal_length >= 0.999 * each.switch_size:
@@ -91,15 +96,19 @@ class ScatterPainter(Painter[Scatter]):
             self._cards.draw(context, Slice(batch, view), Target((), [], depth))
 
     def draw_meshes(self, job: FrameJob) -> None:
+        in_view = {each: chunks for each, chunks in self._in_view.items() if each.may_be_meshes(chunks).any()}
+        if not in_view:
+            return
         context, opaque = self._context.plus(job.flags, **job.resources), job.opaque
-        has_meshes = any(each.scatter.near for each in self._in_view)
-        if has_meshes and job.culling and not opaque.is_blank:
+        if job.culling and not opaque.is_blank:
             context = context.plus({"OCCLUSION"}, **job.update_pyramid())
-        for each, chunks in self._in_view.items():
-            draws = self._near_meshes.draw(
-                context, each, Slice(chunks, job.view), [opaque.color, opaque.hits], opaque.depth
-            )
-            job.counters.counts["draws"] += draws
+        models = {model for each in in_view for model in _near_models(each.scatter)}
+        materials = (mesh.material for model in models for mesh in model.meshes)
+        with self._g_buffer.lit_afterwards(job, materials) as (flags, targets):
+            context = context.plus(flags | flags_of(TRIMMED=job.shortcuts))
+            for each, chunks in in_view.items():
+                draws = self._near_meshes.draw(context, each, Slice(chunks, job.view), targets, opaque.depth)
+                job.counters.counts["draws"] += draws
 
     def draw_impostors(self, job: FrameJob) -> None:
         if not self._in_view:
@@ -144,6 +153,11 @@ def _chunk_lists(scatters: Sequence[GpuScatter], view: View, culling: bool) -> d
         for index, each in enumerate(scatters)
         if each.scatter.layers & view.layers and (each.scatter.casts_shadow or not view.is_sun)
     }
+
+
+def _near_models(scatter: Scatter) -> Sequence[Model]:
+    """Those given by the user. Levels that are made from one have its materials."""
+    return [scatter.near] if isinstance(scatter.near, Model) else scatter.near or ()
 
 
 def _receiver_runs(scatters: Sequence[GpuScatter]) -> NDArray[np.uint32]:

@@ -1,6 +1,7 @@
 """A model on the GPU: vertex buffers, materials and the shader flags that each mesh needs."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,6 +18,7 @@ from trompe.models.material import Material, Texture
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
 from trompe.render.meshes.textures import sampler_for, upload_with_mips
+from trompe.render.meshes.trimming import trimmed
 
 TRANSMISSION_SLOTS = ("diffuse_transmission", "diffuse_transmission_color")
 TEXTURE_SLOTS = ("base_color", "metallic_roughness", "normal", "occlusion", "emissive", *TRANSMISSION_SLOTS)
@@ -50,11 +52,26 @@ class GpuMesh:
     layout: VertexLayout
     flags: frozenset[str]
     resources: Resources
+    centre: Floats = field(default_factory=lambda: np.zeros(3))
     _orders: dict[tuple[int, ...], wgpu.GPUBuffer] = field(default_factory=dict)
 
     @property
     def index_count(self) -> int:
         return self.mesh.indices.size
+
+    @cached_property
+    def trimmed(self) -> "GpuMesh | None":
+        """The same triangles, with less empty space round the leaves. None if there is little."""
+        if (smaller := trimmed(self.mesh)) is None:
+            return None
+        attributes = _attributes(smaller.mesh, self.centre).values()
+        level = upload_buffer(np.full(4, smaller.coarsest_level, np.float32), "UNIFORM")
+        return replace(
+            self,
+            vertices=upload_buffer(np.hstack([*attributes], dtype=np.float32), "VERTEX"),
+            flags=self.flags | {"TRIMMED"},
+            resources={**self.resources, "coarsest_level": level},
+        )
 
     def indices(self, first_toward: Floats | None = None) -> wgpu.GPUBuffer:
         """The triangles as they came, or roughly sorted so that those furthest in a direction come first."""
@@ -80,12 +97,8 @@ class GpuModel:
         self.meshes = [self.upload_mesh(mesh) for mesh in model.meshes]
 
     def upload_mesh(self, mesh: Mesh) -> GpuMesh:
-        positions = (mesh.positions - self.centre).astype(np.float32)
-        uvs = (*mesh.uvs, None, None)
-        tangents = mesh.tangents if mesh.material.normal_texture and mesh.normals is not None else None
-        # In the order of their locations in vertex.wgsl.
-        attributes = [positions, mesh.normals, tangents, uvs[0], uvs[1], mesh.colors]
-        present = [(location, array) for location, array in enumerate(attributes) if array is not None]
+        attributes = _attributes(mesh, self.centre)
+        positions, present = attributes[0], list(attributes.items())
         offsets = np.cumsum([0] + [4 * array.shape[1] for _, array in present]).tolist()
         formats = tuple(
             (location, f"float32x{array.shape[1]}", offset)
@@ -102,6 +115,7 @@ class GpuModel:
             layout=VertexLayout(offsets[-1], formats),
             flags=flags | {names[location - 1] for location, _ in present[1:]},
             resources=resources,
+            centre=self.centre,
         )
 
     def _upload_material(self, material: Material) -> tuple[frozenset[str], Resources]:
@@ -137,6 +151,14 @@ class GpuModel:
             record[f"{slot}_uv"] = [(*row, texture.uv_set) for row in texture.transform]
             flags.add(f"{slot.upper()}_MAP")
         return frozenset(flags), resources | {"material": upload_buffer(record, "UNIFORM")}
+
+
+def _attributes(mesh: Mesh, centre: Floats) -> dict[int, Floats]:
+    """By their locations in vertex.wgsl."""
+    uvs = (*mesh.uvs, None, None)
+    tangents = mesh.tangents if mesh.material.normal_texture and mesh.normals is not None else None
+    arrays = [(mesh.positions - centre).astype(np.float32), mesh.normals, tangents, *uvs[:2], mesh.colors]
+    return {location: array for location, array in enumerate(arrays) if array is not None}
 
 
 def _upload_now(pixels: Bytes, srgb: bool, has_alpha: bool, cutoff: float | None) -> wgpu.GPUTextureView:

@@ -4,6 +4,9 @@
 #include <Material>
 
 @group(1) @binding(0) var<uniform> material: Material;
+#if TRIMMED
+@group(1) @binding(20) var<uniform> coarsest_level: f32;
+#endif
 #if BASE_COLOR_MAP
 @group(1) @binding(1) var base_color_map: texture_2d<f32>;
 @group(1) @binding(2) var base_color_sampler: sampler;
@@ -78,7 +81,7 @@ fn transmitted_color(in: MeshPoint, base: vec3f) -> vec3f {
 #if TRANSMITS_BASE_COLOR
     return base;
 #else
-    var color = material.diffuse_transmission_color * in.tint;
+    var color = material.diffuse_transmission_color * unpack_tint(in.tint);
 #if DIFFUSE_TRANSMISSION_COLOR_MAP
     let uv = uv_of(in, material.diffuse_transmission_color_uv);
     let texel = textureSampleBias(
@@ -114,7 +117,10 @@ fn base_color(in: MeshPoint) -> vec4f {
     let texels = uv * vec2f(textureDimensions(base_color_map));
     let level = log2(max(max(length(dpdx(texels)), length(dpdy(texels))), 1e-6)) + MIP_BIAS;
     is_coverage = level > 0.5;
-    let one_kind = select(0.0, max(level, 1.0), is_coverage);
+    var one_kind = select(0.0, max(level, 1.0), is_coverage);
+#if TRIMMED
+    one_kind = min(one_kind, coarsest_level);
+#endif
     texel = textureSampleLevel(base_color_map, base_color_sampler, uv, one_kind);
 #elif HITS
     // Coarser levels turn solid leaves into a haze, which would count as glass.

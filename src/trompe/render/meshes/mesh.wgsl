@@ -3,6 +3,7 @@
 // A blended mesh is drawn twice: its nearly opaque texels with the opaque meshes (SOLID_PART), and the rest
 // afterwards (CLEAR_PART). With neither flag it is dithered, except in a SHELTER map, where glass is solid.
 // GLASS_HITS draws only where the clear part lies: see blending.py.
+// G_BUFFER leaves the lighting to a later pass: see g_buffer.py.
 // HITS draws the part that is more than half opaque into `Frame.ids`.
 
 #include "render/shading/blending.wgsl"
@@ -12,12 +13,14 @@ const SOLID_ALPHA = 0.98;
 
 #if CASTER
 @fragment
-fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) {
+fn fragment(varyings: Varyings, @builtin(front_facing) front_facing: bool) {
+    let in = mesh_point(varyings);
     cut_out(in, material_surface(in, front_facing));
 }
 #elif GLASS_HITS || HITS
 @fragment
-fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @location(0) vec2u {
+fn fragment(varyings: Varyings, @builtin(front_facing) front_facing: bool) -> @location(0) vec2u {
+    let in = mesh_point(varyings);
     let alpha = material_surface(in, front_facing).alpha;
     let distance = view_distance(in.position);
 #if HITS
@@ -33,16 +36,44 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @locati
 
 #if CLEAR_PART
 @fragment
-fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> @location(0) vec4f {
+fn fragment(varyings: Varyings, @builtin(front_facing) front_facing: bool) -> @location(0) vec4f {
+    let in = mesh_point(varyings);
     let surface = material_surface(in, front_facing);
     let color = lit_color(in, surface, front_facing);
     let showing = share_showing(in.pixel.xy, view_distance(in.position), 0.0);
     let alpha = select(0.0, color.a * showing, surface.alpha < SOLID_ALPHA);
     return vec4f(color.rgb, 1.0) * alpha;
 }
+#elif G_BUFFER
+#include "render/meshes/g_buffer.wgsl"
+
+struct GBufferOutput {
+    @location(0) surface: vec4u,
+    @location(1) hit: vec2u,
+#if G_BUFFER_EXTRAS
+    @location(2) extras: vec2u,
+#endif
+}
+
+@fragment
+fn fragment(varyings: Varyings, @builtin(front_facing) front_facing: bool) -> GBufferOutput {
+    let in = mesh_point(varyings);
+    let plain = material_surface(in, front_facing);
+    let point = shading_point(in, front_facing);
+    let surface = modified(plain, point);
+    var out: GBufferOutput;
+    out.surface = pack_surface(surface, point.normal);
+    out.hit = make_hit(hit_id_of(in), view_distance(in.position));
+#if G_BUFFER_EXTRAS
+    out.extras = pack_extras(surface);
+#endif
+    cut_out(in, plain);
+    return out;
+}
 #else
 @fragment
-fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> FragmentOutput {
+fn fragment(varyings: Varyings, @builtin(front_facing) front_facing: bool) -> FragmentOutput {
+    let in = mesh_point(varyings);
     let surface = material_surface(in, front_facing);
     let color = lit_color(in, surface, front_facing);
     cut_out(in, surface);
@@ -52,6 +83,12 @@ fn fragment(in: MeshPoint, @builtin(front_facing) front_facing: bool) -> Fragmen
 
 // With straight alpha, which a modifier may have raised.
 fn lit_color(in: MeshPoint, plain: Surface, front_facing: bool) -> vec4f {
+    let point = shading_point(in, front_facing);
+    let surface = modified(plain, point);
+    return vec4f(shown_color(surface, point), surface.alpha);
+}
+
+fn shading_point(in: MeshPoint, front_facing: bool) -> ShadingPoint {
     let at = in.position;
     let normal = shape_normal(in, front_facing);
     var point = ShadingPoint(at, face_normal(at), in.pixel.xy, 0.0, object_id_of(in), normal, dpdx(at), dpdy(at), 0.0);
@@ -60,9 +97,13 @@ fn lit_color(in: MeshPoint, plain: Surface, front_facing: bool) -> vec4f {
     point.position = ground.position;
     point.normal = ground.normal * select(-1.0, 1.0, front_facing);
 #endif
+    return point;
+}
+
+fn modified(plain: Surface, point: ShadingPoint) -> Surface {
     var surface = plain;
     #call MODIFY_MESH(&surface, point);
-    return vec4f(shown_color(surface, point), surface.alpha);
+    return surface;
 }
 #endif
 

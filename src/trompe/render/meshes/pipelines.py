@@ -7,12 +7,12 @@ import wgpu
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Floats
-from trompe.gpu.pipelines import Pipeline, VertexLayout
+from trompe.gpu.pipelines import Output, Pipeline, VertexLayout
 from trompe.gpu.recorder import Pass, Resources
 from trompe.gpu.records import Record
 from trompe.render.blending import BLENDED_OUTPUTS, HIT_OUTPUTS
 from trompe.render.meshes.gpu_model import GpuMesh
-from trompe.render.targets import OPAQUE_OUTPUTS
+from trompe.render.targets import HIT_FORMAT, OPAQUE_OUTPUTS
 
 PLACEMENT = Record(
     "Placement",
@@ -24,6 +24,9 @@ PLACEMENT = Record(
     object_id="u32",
 )
 WHITE = 0xFFFFFFFF
+
+# See g_buffer.wgsl.
+SURFACE_FORMAT, EXTRAS_FORMAT = "rgba32uint", "rg32uint"
 
 
 def placements(world_from_model: Floats, **fields: object) -> NDArray[np.void]:
@@ -43,6 +46,8 @@ def use_mesh(
     first_toward: Floats | None = None,
 ) -> wgpu.GPURenderPassEncoder:
     """Set up an indexed draw of `mesh` for the part of mesh.wgsl that `flags` select."""
+    if "TRIMMED" in flags:
+        mesh, flags = mesh.trimmed or mesh, flags - {"TRIMMED"}
     pipeline = _pipeline(mesh.flags | flags, mesh.layout, mesh.mesh.material.double_sided, mirrored)
     return bind_mesh(drawing, mesh, pipeline, resources, first_toward)
 
@@ -60,9 +65,13 @@ def bind_mesh(
 def _pipeline(flags: frozenset[str], layout: VertexLayout, double_sided: bool, mirrored: bool) -> Pipeline:
     casting, clear = "CASTER" in flags, "CLEAR_PART" in flags
     blending = clear and not flags & {"GLASS_HITS", "HITS"}
+    opaque: tuple[Output, ...] = OPAQUE_OUTPUTS
+    if "G_BUFFER" in flags:
+        extras = [Output(EXTRAS_FORMAT)] if "G_BUFFER_EXTRAS" in flags else []
+        opaque = (Output(SURFACE_FORMAT), Output(HIT_FORMAT), *extras)
     return Pipeline(
         "render/meshes/mesh.wgsl",
-        () if casting else BLENDED_OUTPUTS if blending else HIT_OUTPUTS if clear else OPAQUE_OUTPUTS,
+        () if casting else BLENDED_OUTPUTS if blending else HIT_OUTPUTS if clear else opaque,
         flags,
         depth="test" if blending else "write",
         # A wall or a leaf casts a shadow whichever side the sun is on.

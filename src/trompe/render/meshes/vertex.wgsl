@@ -33,40 +33,121 @@ struct Vertex {
 }
 
 struct MeshPoint {
-    @builtin(position) pixel: vec4f,
-    @location(0) position: vec3f,
-    @location(1) normal: vec3f,
-    @location(2) uvs: vec4f,
-    @location(3) color: vec4f,
-    @location(4) @interpolate(flat) ids: vec2u,
+    pixel: vec4f,
+    position: vec3f,
+    normal: vec3f,
+    uvs: vec4f,
+    tint: u32,
+    // The vertex colour and, once it is in a fragment, the tint.
+    color: vec4f,
+    ids: vec2u,
     // Differs between triangles, so that the holes in dithered layers do not line up.
-    @location(5) @interpolate(flat) seed: u32,
-    @location(6) @interpolate(flat) presence: f32,
-#if TANGENTS
-    @location(7) tangent: vec4f,
-#endif
-#if TRANSLUCENT && !TRANSMITS_BASE_COLOR
-    @location(8) @interpolate(flat) tint: vec3f,
-#endif
+    seed: u32,
+    presence: f32,
+    tangent: vec4f,
 #if TERRAIN
     // The column, the height and the row, and the cells in a pixel.
-    @location(10) in_grid: vec4f,
+    in_grid: vec4f,
     // The model's axes in the world.
+    east: vec3f,
+    up: vec3f,
+    south: vec3f,
+#endif
+}
+
+// A MeshPoint in few vectors, since a software adapter pays for each in every triangle.
+struct Varyings {
+    @builtin(position) pixel: vec4f,
+    @location(0) uv_and_xy: vec4f,
+    // The two ids, the tint, and 16 bits each of the seed and the presence.
+    @location(1) @interpolate(flat) constants: vec4u,
+#if !CASTER
+    @location(2) normal_and_z: vec4f,
+#endif
+#if UV1
+    @location(3) uv1: vec2f,
+#endif
+#if COLORS
+    @location(4) color: vec4f,
+#endif
+#if TANGENTS && !CASTER
+    @location(5) tangent: vec4f,
+#endif
+#if TERRAIN
+    @location(10) in_grid: vec4f,
     @location(11) @interpolate(flat) east: vec3f,
     @location(12) @interpolate(flat) up: vec3f,
     @location(13) @interpolate(flat) south: vec3f,
 #endif
 }
 
+fn varyings_of(in: MeshPoint) -> Varyings {
+    var out: Varyings;
+    out.pixel = in.pixel;
+    out.uv_and_xy = vec4f(in.uvs.xy, in.position.xy);
+    out.constants = vec4u(in.ids, in.tint, (in.seed & 0xffff0000u) | pack2x16snorm(vec2f(in.presence, 0.0)));
+#if !CASTER
+    out.normal_and_z = vec4f(in.normal, in.position.z);
+#endif
+#if UV1
+    out.uv1 = in.uvs.zw;
+#endif
+#if COLORS
+    out.color = in.color;
+#endif
+#if TANGENTS && !CASTER
+    out.tangent = in.tangent;
+#endif
+#if TERRAIN
+    out.in_grid = in.in_grid;
+    out.east = in.east;
+    out.up = in.up;
+    out.south = in.south;
+#endif
+    return out;
+}
+
+// A caster's has only what its coverage needs.
+fn mesh_point(in: Varyings) -> MeshPoint {
+    var out: MeshPoint;
+    out.pixel = in.pixel;
+    out.uvs = in.uv_and_xy.xyxy;
+    out.ids = in.constants.xy;
+    out.tint = in.constants.z;
+    out.color = vec4f(unpack_tint(out.tint), 1.0);
+    out.seed = in.constants.w & 0xffff0000u;
+    out.presence = unpack2x16snorm(in.constants.w).x;
+#if !CASTER
+    out.position = vec3f(in.uv_and_xy.zw, in.normal_and_z.w);
+    out.normal = in.normal_and_z.xyz;
+#endif
+#if UV1
+    out.uvs = vec4f(out.uvs.xy, in.uv1);
+#endif
+#if COLORS
+    out.color *= in.color;
+#endif
+#if TANGENTS && !CASTER
+    out.tangent = in.tangent;
+#endif
+#if TERRAIN
+    out.in_grid = in.in_grid;
+    out.east = in.east;
+    out.up = in.up;
+    out.south = in.south;
+#endif
+    return out;
+}
+
 fn hit_id_of(in: MeshPoint) -> u32 { return in.ids.x; }
 fn object_id_of(in: MeshPoint) -> u32 { return in.ids.y; }
 
 @vertex
-fn vertex(in: Vertex) -> MeshPoint {
+fn vertex(in: Vertex) -> Varyings {
 #if TERRAIN
-    return terrain_vertex(in);
+    return varyings_of(terrain_vertex(in));
 #else
-    return placed_vertex(in);
+    return varyings_of(placed_vertex(in));
 #endif
 }
 
@@ -76,7 +157,7 @@ fn placed_vertex(in: Vertex) -> MeshPoint {
     var out: MeshPoint;
     out.position = vec4f(in.position, 1.0) * rows;
     out.pixel = view.clip_from_world * vec4f(out.position, 1.0);
-    out.color = vec4f(unpack_tint(placement.tint), 1.0);
+    out.tint = placement.tint;
     out.ids = vec2u(placement.hit_id, placement.object_id);
     out.seed = hash(in.index + hash(placement.seed));
     out.presence = placement.presence;
@@ -97,11 +178,8 @@ fn placed_vertex(in: Vertex) -> MeshPoint {
 #if UV1
     out.uvs = vec4f(out.uvs.xy, in.uv1);
 #endif
-#if TRANSLUCENT && !TRANSMITS_BASE_COLOR
-    out.tint = out.color.rgb;
-#endif
 #if COLORS
-    out.color *= in.color;
+    out.color = in.color;
 #endif
     return out;
 }
