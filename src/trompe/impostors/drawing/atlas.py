@@ -1,6 +1,8 @@
 """Every impostor of a scene in one set of textures, so that all their instances sort and draw together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -8,9 +10,9 @@ import wgpu
 from numpy.typing import NDArray
 
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Area
+from trompe.geometry.arrays import Area, Floats
 from trompe.gpu.buffers import upload_buffer
-from trompe.gpu.device import max_texture_side
+from trompe.gpu.device import max_texture_side, wait_until_idle
 from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Attachment, Recorder, Resource
 from trompe.gpu.records import Record, pack_unorm8, share_constants
@@ -42,7 +44,7 @@ BAKED_VIEW = Record(
     high="vec3f",
     corner="vec2f",  # of its cell in the atlas, in texels
 )
-MIP_SETTINGS = Record("MipSettings", corner="vec2u", footprint="u32", cell_size="vec2u", constant="vec4f")
+MIP_SETTINGS = Record("MipSettings", footprint="u32", cell_size="vec2u", constant="vec4f")
 
 # This many radians outside the baked elevations, the opposite views take over: see maths.wgsl.
 OPPOSITE_FROM = 0.07
@@ -58,9 +60,10 @@ class Atlas:
     """flags, resources: what the shaders need to read it.
 
     first_views: where each impostor's views begin in the tables.
+    previous: an atlas from which to copy the impostors that it has, which is far quicker than making mips.
     """
 
-    def __init__(self, impostors: Sequence[Impostor]) -> None:
+    def __init__(self, impostors: Sequence[Impostor], previous: "Atlas | None" = None) -> None:
         self.impostors = tuple(impostors)
         counts = [impostor.views for impostor in impostors]
         self.first_views: list[int] = (np.cumsum(counts) - counts).tolist()
@@ -78,30 +81,53 @@ class Atlas:
             TRANSLUCENT="transmission" in names,
             **{f"WITH_{name.upper()}": True for name in names},
         )
-        textures = {}
-        for name in names:
-            shrink = _shrink(name)
-            textures[name] = create_texture(
-                (size[0] >> shrink, size[1] >> shrink), MAP_FORMATS[name], levels=levels - shrink
-            )
+        self._textures = textures = _textures(names, size, levels)
+        self._corners = dict(zip(impostors, corners, strict=True))
+        kept = previous._tables if previous else {}
+        self._tables: dict[Impostor, _Tables] = {each: kept.get(each) or _tables(each) for each in impostors}
         recorder = Recorder()
-        for impostor, corner in zip(impostors, corners, strict=True):
-            _draw_mips(recorder, impostor, corner, textures)
-            recorder.submit()
+        copied = names & set(previous._textures) if previous else set()
+        for area, corner in _moves(previous._corners, self._corners) if previous else ():
+            assert previous
+            for name in copied:
+                _copy(recorder, name, previous._textures[name], area, textures[name], corner)
+        recorder.submit()
+        for impostor, corner in self._corners.items():
+            # Mips are made apart, so that their rounding does not depend on their place in the atlas.
+            area = Area(0, 0, *impostor.cells.atlas_size)
+            own = _textures(names - copied if impostor in kept else names, area[2:], impostor.cells.levels)
+            if own:
+                _draw_mips(recorder, impostor, own)
+                for name, texture in own.items():
+                    _copy(recorder, name, texture, area, textures[name], corner)
+                recorder.submit()
+                # The GPU holds the spare copy until it has finished.
+                wait_until_idle()
 
-        views = [_baked_views(impostor, corner) for impostor, corner in zip(impostors, corners, strict=True)]
+        species, views, outlines = zip(*self._tables.values(), strict=True)
+        baked_views = np.concatenate(views, dtype=BAKED_VIEW.dtype)
+        baked_views["corner"] += np.repeat(corners, counts, axis=0)
         self.resources: dict[str, Resource] = {
             **{f"{name}_atlas": texture.create_view() for name, texture in textures.items()},
             "bilinear": sampler(mipmap_filter="nearest"),
             "unfiltered": sampler(mag_filter="nearest", min_filter="nearest", mipmap_filter="nearest"),
-            "species": upload_buffer(np.concatenate([*map(_species, impostors)], dtype=SPECIES.dtype)),
-            "baked_views": upload_buffer(np.concatenate(views, dtype=BAKED_VIEW.dtype)),
-            "outlines": upload_buffer(
-                np.pad(
-                    np.concatenate([impostor.outlines for impostor in impostors]), [(0, 0), (0, 0), (0, 1)]
-                )
-            ),
+            "species": upload_buffer(np.concatenate(species, dtype=SPECIES.dtype)),
+            "baked_views": upload_buffer(baked_views),
+            "outlines": upload_buffer(np.concatenate(outlines)),
         }
+
+
+class _Tables(NamedTuple):
+    """One impostor's rows, as if it were at the atlas's corner."""
+
+    species: NDArray[np.void]
+    views: NDArray[np.void]
+    outlines: Floats
+
+
+def _tables(impostor: Impostor) -> _Tables:
+    outlines = np.pad(impostor.outlines, [(0, 0), (0, 0), (0, 1)])
+    return _Tables(_species(impostor), _baked_views(impostor), outlines)
 
 
 def grid_record(impostor: Impostor) -> NDArray[np.void]:
@@ -138,9 +164,53 @@ def _stack(sizes: list[tuple[int, int]], step: int) -> tuple[list[tuple[int, int
     return corners, (right, bottom)
 
 
-def _draw_mips(
-    recorder: Recorder, impostor: Impostor, corner: tuple[int, int], textures: dict[str, wgpu.GPUTexture]
+def _textures(names: set[str], size: Sequence[int], levels: int) -> dict[str, wgpu.GPUTexture]:
+    return {
+        name: create_texture(
+            (size[0] >> _shrink(name), size[1] >> _shrink(name)),
+            MAP_FORMATS[name],
+            levels=levels - _shrink(name),
+        )
+        for name in names
+    }
+
+
+def _moves(
+    old: dict[Impostor, tuple[int, int]], new: dict[Impostor, tuple[int, int]]
+) -> Iterator[tuple[Area, tuple[int, int]]]:
+    """Areas of the old atlas, and their corners in the new. Neighbours in a column move together."""
+
+    def motion(impostor: Impostor) -> tuple[int, int, int] | None:
+        if impostor not in old:
+            return None
+        return old[impostor][0], new[impostor][0], new[impostor][1] - old[impostor][1]
+
+    for moved, group in groupby(new, motion):
+        if moved:
+            run = list(group)
+            (x, y), bottom = old[run[0]], old[run[-1]][1] + run[-1].cells.atlas_size[1]
+            yield Area(x, y, max(each.cells.atlas_size[0] for each in run), bottom - y), new[run[0]]
+
+
+def _copy(
+    recorder: Recorder,
+    name: str,
+    source: wgpu.GPUTexture,
+    area: Area,
+    destination: wgpu.GPUTexture,
+    corner: tuple[int, int],
 ) -> None:
+    """Every mip level of a map that both textures have."""
+    for level in range(min(source.mip_level_count, destination.mip_level_count)):
+        x, y, width, height, to_x, to_y = (value >> level + _shrink(name) for value in (*area, *corner))
+        recorder.encoder.copy_texture_to_texture(
+            {"texture": source, "mip_level": level, "origin": (x, y, 0)},
+            {"texture": destination, "mip_level": level, "origin": (to_x, to_y, 0)},
+            (width, height, 1),
+        )
+
+
+def _draw_mips(recorder: Recorder, impostor: Impostor, textures: dict[str, wgpu.GPUTexture]) -> None:
     sources = {
         name: upload_texture(pixels, MAP_FORMATS[name]).create_view()
         for name, pixels in impostor.maps.items()
@@ -150,9 +220,7 @@ def _draw_mips(
         texture, shrink, coarser = textures[name], _shrink(name), None
         # Coarsest first, because each level fills its gaps from the one before.
         for level in reversed(range(shrink, impostor.cells.levels)):
-            x, y, width, height = (value >> level for value in (*corner, *impostor.cells.atlas_size))
             settings = MIP_SETTINGS.pack(
-                corner=(x, y),
                 footprint=1 << level,
                 cell_size=np.array(impostor.cells.size) >> level,
                 constant=constants.get(name, 0),
@@ -169,7 +237,7 @@ def _draw_mips(
             }
             coarser = level_view(texture, level - shrink)
             pipeline = Pipeline("impostors/drawing/atlas_mips.wgsl", (Output(MAP_FORMATS[name]),), flags)
-            recorder.fill(pipeline, resources, [Attachment(coarser)], area=Area(x, y, width, height))
+            recorder.fill(pipeline, resources, [Attachment(coarser).cleared()])
 
 
 def _species(impostor: Impostor) -> NDArray[np.void]:
@@ -188,13 +256,13 @@ def _species(impostor: Impostor) -> NDArray[np.void]:
     )
 
 
-def _baked_views(impostor: Impostor, corner: tuple[int, int]) -> NDArray[np.void]:
+def _baked_views(impostor: Impostor) -> NDArray[np.void]:
     low, high = impostor.frames.swapaxes(0, 1)
     return BAKED_VIEW.pack(
         impostor.views,
         right=impostor.grid.axes[:, 0],
         up=impostor.grid.axes[:, 1],
-        corner=np.column_stack(impostor.cells.corners(np.arange(impostor.views))) + corner,
+        corner=np.column_stack(impostor.cells.corners(np.arange(impostor.views))),
         texel_size=np.sqrt((high - low)[:, :2] / impostor.cells.size).prod(axis=1),
         low=low,
         high=high,

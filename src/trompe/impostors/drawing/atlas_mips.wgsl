@@ -15,7 +15,7 @@
 
 @fragment
 fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    let texel = vec2u(pixel.xy) - settings.corner;
+    let texel = vec2u(pixel.xy);
     let first = texel * settings.footprint;
     var sum = vec4f(0.0);
     var covered = 0.0;
@@ -34,7 +34,7 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     var mean = select(settings.constant, sum / covered, covered > 0.0);
 
 #if COARSER
-    let cell = vec2f(settings.corner + texel / settings.cell_size * settings.cell_size);
+    let cell = vec2f(texel / settings.cell_size * settings.cell_size);
     let within_cell = clamp(pixel.xy, cell + 1.0, cell + vec2f(settings.cell_size) - 1.0);
     let uv = within_cell / vec2f(2u * textureDimensions(coarser));
     mean = select(textureSampleLevel(coarser, bilinear, uv, 0.0), mean, covered > 0.0);

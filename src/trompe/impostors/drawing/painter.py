@@ -48,8 +48,7 @@ class ScatterPainter(Painter[Scatter]):
     def assign(self, drawables: dict[Scatter, int]) -> None:
         impostors = dict.fromkeys(scatter.impostor for scatter in drawables)
         if self._atlas is None or set(self._atlas.impostors) != set(impostors):
-            self._atlas = None  # Frees the old one first.
-            self._atlas = Atlas(list(impostors))
+            self._atlas = Atlas(list(impostors), self._atlas)
         uploaded = {scatter: each.pages for scatter, each in self._on_gpu.items()}
         self._on_gpu = {
             scatter: GpuScatter(scatter, id, self._atlas, uploaded.get(scatter) or Pages())
