@@ -1,25 +1,22 @@
 """Near meshes are lit from a G-buffer, and their leaf quads are trimmed. Actors are neither."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from pictures import both_qualities, changed_pixels, coverage, draw, front, linear, middle
+from pictures import both_qualities, changed_pixels, coverage, draw, front, middle
 
 import trompe as tp
 from trompe.models.material import Material, Texture
 from trompe.models.mesh import Mesh
-from trompe.render.meshes.trimming import trimmed
 
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 
 
-def leaf_texture(side=128, **options):
+def leaf_texture(side=128):
     """A slanted ellipse."""
     y, x = np.indices((side, side)) / side - 0.5
     pixels = np.full((side, side, 4), 200, np.uint8)
     pixels[..., 3] = 255 * (np.hypot((x + y) / 0.6, (x - y) / 0.2) < 1)
-    return Texture(pixels, **options)
+    return Texture(pixels)
 
 
 def quads(count, size, **material):
@@ -37,15 +34,11 @@ def quads(count, size, **material):
     )
 
 
-def leaves(count, size, **options):
-    return quads(count, size, base_color_texture=leaf_texture(**options), alpha_mode="mask")
-
-
 @pytest.fixture(scope="module")
 def near():
     """Draws a mesh as a scatter's near model."""
     impostor = tp.bake(tp.Model([quads(60, 0.6)]), views=25, resolution=16, samples=1)
-    return lambda mesh: tp.Scatter(impostor, [(0, 0, 0)], near=tp.Model([mesh]), switch_size=1, levels=False)
+    return lambda mesh: tp.Scatter(impostor, [(0, 0, 0)], near=tp.Model([mesh]), switch_size=1)
 
 
 @both_qualities
@@ -92,32 +85,9 @@ def test_what_is_before_or_behind_keeps_its_colour(near, quality):
     assert frame.rgba[0, 0].tolist() == [0, 0, 255, 255]
 
 
+@pytest.mark.parametrize("mode", ["mask", "blend"])
 @pytest.mark.parametrize(("count", "size"), [(12, 1.0), (4000, 0.03)])
-def test_trimmed_leaves_cover_as_much_however_small_they_are(near, count, size):
-    mesh = leaves(count, size)
+def test_trimmed_leaves_cover_as_much_however_small_they_are(near, count, size, mode):
+    mesh = quads(count, size, base_color_texture=leaf_texture(), alpha_mode=mode)
     ours, whole = draw(near(mesh), front()), draw(tp.Actor(tp.Model([mesh])), front(), size=(512, 512))
     assert coverage(ours) == pytest.approx(coverage(whole) / 64, rel=0.04)
-
-
-@pytest.mark.parametrize("transform", [((1, 0, 0), (0, 1, 0)), ((0, -0.6, 0.9), (0.7, 0, 0.1))])
-def test_trimming_cuts_off_nothing_that_shows(transform):
-    mesh = leaves(5, 1.0, side=32, transform=transform)
-    smaller = trimmed(mesh).mesh
-    pictures = [draw(tp.Actor(tp.Model([each])), front(), "fast", (256, 256)) for each in (mesh, smaller)]
-    assert coverage(pictures[0]) > 2000
-    assert np.abs(linear(pictures[0]) - linear(pictures[1]))[..., 3].sum() < 0.003 * coverage(pictures[0])
-
-
-def test_a_slim_leaf_loses_most_of_its_quad():
-    corners = trimmed(leaves(1, 1.0)).mesh.positions
-    assert np.linalg.norm(np.cross(corners[2] - corners[0], corners[3] - corners[1])) / 2 < 0.4
-
-
-def test_only_lone_parallelograms_within_the_texture_are_trimmed():
-    mesh = leaves(1, 1.0)
-    bent = mesh.positions + np.outer((1, 0, 0, 0), (0.1, 0.1, 0.1))
-    assert trimmed(replace(mesh, positions=bent)) is None
-    assert trimmed(replace(mesh, indices=np.vstack([mesh.indices, (1, 2, 3)]))) is None
-    assert trimmed(replace(mesh, indices=mesh.indices[:1])) is None
-    assert trimmed(replace(mesh, uvs=(3 * mesh.uvs[0],))) is None
-    assert trimmed(replace(mesh, material=replace(mesh.material, alpha_cutoff=0))) is None

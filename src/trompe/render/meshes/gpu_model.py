@@ -1,6 +1,6 @@
 """A model on the GPU: vertex buffers, materials and the shader flags that each mesh needs."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -8,22 +8,25 @@ import numpy as np
 import wgpu
 
 from trompe.geometry.arrays import Bytes, Floats, Ints
+from trompe.geometry.rasterizing import signed_areas
 from trompe.gpu.buffers import upload_buffer
 from trompe.gpu.device import wait_until_idle
 from trompe.gpu.pipelines import VertexLayout
 from trompe.gpu.recorder import Recorder, Resource, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
+from trompe.models.levels.pieces import connected_pieces
 from trompe.models.material import Material, Texture
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
 from trompe.render.meshes.textures import sampler_for, upload_with_mips
-from trompe.render.meshes.trimming import trimmed
 
 TRANSMISSION_SLOTS = ("diffuse_transmission", "diffuse_transmission_color")
 TEXTURE_SLOTS = ("base_color", "metallic_roughness", "normal", "occlusion", "emissive", *TRANSMISSION_SLOTS)
 # In a cut-out, these are weighted by their alpha, so that the colour of the holes stays out of the mips.
 COLOR_SLOTS = ("base_color", "diffuse_transmission_color")
+# Across a trimmed leaf, in the coarsest mip that is read.
+LEAST_TEXELS = 12
 
 MATERIAL = Record(
     "Material",
@@ -52,7 +55,6 @@ class GpuMesh:
     layout: VertexLayout
     flags: frozenset[str]
     resources: Resources
-    centre: Floats = field(default_factory=lambda: np.zeros(3))
     _orders: dict[tuple[int, ...], wgpu.GPUBuffer] = field(default_factory=dict)
 
     @property
@@ -60,18 +62,19 @@ class GpuMesh:
         return self.mesh.indices.size
 
     @cached_property
-    def trimmed(self) -> "GpuMesh | None":
-        """The same triangles, with less empty space round the leaves. None if there is little."""
-        if (smaller := trimmed(self.mesh)) is None:
+    def coarsest_level(self) -> wgpu.GPUBuffer | None:
+        """The last mip of a cut-out's base colour to read, if its leaves may be trimmed to their outlines.
+
+        Coarser ones spread a leaf's coverage over its whole image, so a trimmed leaf would lose much of it.
+        """
+        mesh, texture = self.mesh, self.mesh.material.base_color_texture
+        if texture is None or mesh.material.alpha_mode == "opaque" or texture.uv_set >= len(mesh.uvs):
             return None
-        attributes = _attributes(smaller.mesh, self.centre).values()
-        level = upload_buffer(np.full(4, smaller.coarsest_level, np.float32), "UNIFORM")
-        return replace(
-            self,
-            vertices=upload_buffer(np.hstack([*attributes], dtype=np.float32), "VERTEX"),
-            flags=self.flags | {"TRIMMED"},
-            resources={**self.resources, "coarsest_level": level},
-        )
+        texels = mesh.uvs[texture.uv_set] @ np.array(texture.transform)[:, :2].T * texture.pixels.shape[1::-1]
+        pieces = connected_pieces(mesh.indices, len(mesh.positions))[mesh.indices[:, 0]]
+        area = np.median(np.bincount(pieces, np.abs(signed_areas(texels[mesh.indices])))[pieces])
+        level = np.log2(max(np.sqrt(area) / LEAST_TEXELS, 2))
+        return upload_buffer(np.full(4, level, np.float32), "UNIFORM")
 
     def indices(self, first_toward: Floats | None = None) -> wgpu.GPUBuffer:
         """The triangles as they came, or roughly sorted so that those furthest in a direction come first."""
@@ -115,7 +118,6 @@ class GpuModel:
             layout=VertexLayout(offsets[-1], formats),
             flags=flags | {names[location - 1] for location, _ in present[1:]},
             resources=resources,
-            centre=self.centre,
         )
 
     def _upload_material(self, material: Material) -> tuple[frozenset[str], Resources]:

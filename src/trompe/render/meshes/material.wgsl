@@ -112,16 +112,20 @@ fn base_color(in: MeshPoint) -> vec4f {
     var is_coverage = false;
 #if BASE_COLOR_MAP
     let uv = uv_of(in, material.base_color_uv);
+#if MASK || TRIMMED
+    let texels = uv * vec2f(textureDimensions(base_color_map));
+    var level = log2(max(max(length(dpdx(texels)), length(dpdy(texels))), 1e-6)) + MIP_BIAS;
+#endif
+#if TRIMMED
+    level = min(level, coarsest_level);
+#endif
 #if MASK
     // The top level holds alpha and the others coverage, and a mixture of the two would mean neither.
-    let texels = uv * vec2f(textureDimensions(base_color_map));
-    let level = log2(max(max(length(dpdx(texels)), length(dpdy(texels))), 1e-6)) + MIP_BIAS;
     is_coverage = level > 0.5;
-    var one_kind = select(0.0, max(level, 1.0), is_coverage);
-#if TRIMMED
-    one_kind = min(one_kind, coarsest_level);
-#endif
+    let one_kind = select(0.0, max(level, 1.0), is_coverage);
     texel = textureSampleLevel(base_color_map, base_color_sampler, uv, one_kind);
+#elif TRIMMED
+    texel = textureSampleLevel(base_color_map, base_color_sampler, uv, level);
 #elif HITS
     // Coarser levels turn solid leaves into a haze, which would count as glass.
     texel = textureSampleLevel(base_color_map, base_color_sampler, uv, 0.0);

@@ -46,8 +46,10 @@ def use_mesh(
     first_toward: Floats | None = None,
 ) -> wgpu.GPURenderPassEncoder:
     """Set up an indexed draw of `mesh` for the part of mesh.wgsl that `flags` select."""
-    if "TRIMMED" in flags:
-        mesh, flags = mesh.trimmed or mesh, flags - {"TRIMMED"}
+    if "TRIMMED" in flags and mesh.coarsest_level is not None:
+        resources = {**resources, "coarsest_level": mesh.coarsest_level}
+    else:
+        flags -= {"TRIMMED"}
     pipeline = _pipeline(mesh.flags | flags, mesh.layout, mesh.mesh.material.double_sided, mirrored)
     return bind_mesh(drawing, mesh, pipeline, resources, first_toward)
 
