@@ -6,6 +6,7 @@ from pictures import assert_same_frame, both_qualities, changed_pixels, draw, li
 from shapes import disc
 
 import trompe as tp
+from trompe.gpu.costs import costs
 from trompe.models.terrain_levels import PATCH_SIDE, TerrainLevels
 from trompe.models.terrain_tiles import TerrainTiles
 
@@ -36,7 +37,7 @@ def test_each_level_lies_below_the_ground_by_no_more_than_its_errors(shape):
         gaps = truth - np.where(u > v, a + u * (b - a) + v * (d - b), a + v * (c - a) + u * (d - c))
         assert gaps.min() > -1e-4
         assert (gaps <= errors[row // PATCH_SIDE, column // PATCH_SIDE] + 1e-4).all()
-        assert errors.max() <= 2 * gaps.max() + 1e-4
+        assert errors.max() <= 1.3 * gaps.max() + 1e-4
 
 
 @pytest.mark.parametrize("camera", [CAMERA, ABOVE, tp.Camera((0, 18, 60), (0, 0, 0), fov=100)])
@@ -136,6 +137,19 @@ def test_the_picture_depends_on_neither_earlier_frames_nor_culling():
     scene, renderer = scene_of(ground, sun=sun), tp.Renderer(SIZE)
     renderer.render(scene, ABOVE)
     assert_same_frame(renderer.render(scene, CAMERA), draw(ground, CAMERA, size=SIZE, culling=False, sun=sun))
+
+
+@pytest.mark.parametrize(("x", "height", "hides"), [(0, 3, True), (-70, 6, True), (0, -5, False)])
+def test_patches_behind_hills_are_left_out_and_not_missed(x, height, hides, monkeypatch):
+    terrain = tp.Terrain(3 * hills(513, 513, 0.6), 400)
+    ground = tp.Actor(terrain.model, scale=(1, 1, -1))
+    eye = np.array([x, terrain.height_at(x, -170) + height, 170])
+    camera, size = tp.Camera(eye, (0, eye[1], 0), fov=70), (256, 144)
+    culled = draw(ground, camera, "fast", size)
+    monkeypatch.setattr(costs(), "triangles_worth_culling", 10**9)
+    all_drawn = draw(ground, camera, "fast", size)
+    assert_same_frame(culled, all_drawn)
+    assert (culled.stats.triangles < all_drawn.stats.triangles) == hides
 
 
 def test_rays_meet_the_same_triangles():

@@ -10,10 +10,8 @@ whenever one of those is, and nodes that touch differ by at most one level, with
 """
 
 from collections.abc import Callable
-from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Bools, Floats, Ints, starts_of
 from trompe.models.terrain_tiles import TerrainTiles
@@ -41,11 +39,9 @@ class TerrainLevels:
         self.heights = np.empty(self.shapes.prod(axis=1).sum(), np.float32)
         np.subtract(tiles.heights, tiles.bounds[:, 1].mean(), out=self[0], casting="same_kind")
         self.errors: list[Floats] = [np.zeros(-(-cells // PATCH_SIDE))]
-        gaps = None
         for level in range(1, count):
-            midpoints = (_midpoints(int(side), level) for side in cells)
-            self[level][:], gaps = _coarser(self[level - 1], gaps, *midpoints)
-            self.errors.append(_pooled(np.maximum, gaps, PATCH_SIDE))
+            self[level][:] = _coarser(self[level - 1], *(_midpoints(int(side), level) for side in cells))
+            self.errors.append(_pooled(np.maximum, _gaps(self[0], self[level], 1 << level), PATCH_SIDE))
 
     def __getitem__(self, level: int) -> Floats:
         return self.heights[self.starts[level] :][: self.shapes[level].prod()].reshape(self.shapes[level])
@@ -55,28 +51,29 @@ class Quadtree:
     """Nodes are numbered from the root down, a level at a time. Boxes are relative to the terrain's middle.
 
     levels, places: each node's level, and its (column, row) among the nodes of that level.
-    centres, half_sizes: (n, 3), of its AABB.
+    bounds: (n, 2, 3), its AABB.
     """
 
     def __init__(self, tiles: TerrainTiles, errors: list[Floats]) -> None:
         boxes = [leaf_boxes(tiles) - tiles.bounds.mean(axis=0)]
-        reaches, worst = boxes[:], errors[:1]
+        split_boxes, worst = boxes[:], errors[:1]
         for level, own in enumerate(errors[1:], 1):
             boxes.append(_merged(boxes[-1], _of_children))
             # Leaves are never split, so their neighbours need not be.
-            reaches.append(_merged(reaches[-1], _of_children if level == 1 else _of_children_and_neighbours))
+            split_boxes.append(
+                _merged(split_boxes[-1], _of_children if level == 1 else _of_children_and_neighbours)
+            )
             worst.append(np.maximum(own, _of_children_and_neighbours(np.maximum, worst[-1])))
 
         def flat(by_level: list[Floats]) -> Floats:
             return np.concatenate([each.reshape(-1, *each.shape[2:]) for each in by_level[::-1]])
 
-        self._errors, self._reaches, bounds = flat(worst), flat(reaches), flat(boxes)
-        self.centres, self.half_sizes = bounds.mean(axis=1), (bounds[:, 1] - bounds[:, 0]) / 2
+        self._errors, self._split_boxes, self.bounds = flat(worst), flat(split_boxes), flat(boxes)
         self._shapes = np.array([each.shape[::-1] for each in errors])
         self._counts = self._shapes.prod(axis=1)
         self._starts = starts_of(self._counts[::-1])[::-1]
         self.levels: Ints = np.repeat(np.arange(len(errors))[::-1], self._counts[::-1])
-        in_level = np.arange(len(bounds)) - self._starts[self.levels]
+        in_level = np.arange(len(self.bounds)) - self._starts[self.levels]
         self.places: Ints = np.column_stack(np.divmod(in_level, self._shapes[self.levels, 0])[::-1])
 
         # The parent, and its neighbours on the node's own sides: along X, along Z and along both.
@@ -102,7 +99,7 @@ class Quadtree:
         """
 
         def is_split(owners: Ints, nodes: Ints) -> Bools:
-            return self._errors[nodes] > allowed_error(owners, self._reaches[nodes])
+            return self._errors[nodes] > allowed_error(owners, self._split_boxes[nodes])
 
         ends = self._starts + self._counts
         level = min(np.count_nonzero(ends * copies > NODES_AT_ONCE), len(ends) - 1)
@@ -154,59 +151,53 @@ def _midpoints(cells: int, level: int) -> Floats:
     return np.minimum((1 << level) / 2 / widths, 1).astype(np.float32)
 
 
-def _coarser(fine: Floats, gaps: Floats | None, down: Floats, across: Floats) -> tuple[Floats, Floats]:
-    """The next level's heights, and the most that each of its cells lies below the true ground.
+def _cell_terms(heights: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """The factors of 1, u, v and min(u, v) in each cell's height, where u runs east and v south."""
+    north_west = heights[:-1, :-1]
+    east, south = heights[:-1, 1:] - north_west, heights[1:, :-1] - north_west
+    return north_west, east, south, heights[1:, 1:] - heights[1:, :-1] - east
 
-    gaps: those of the cells of `fine`, or None if it is the true ground.
-    down, across: the `_midpoints` of the rows and the columns.
-    """
-    if any(padding := [1 - side % 2 for side in fine.shape]):
-        fine = np.pad(fine, [(0, extra) for extra in padding], "edge")
-        gaps = None if gaps is None else np.pad(gaps, [(0, extra) for extra in padding], "edge")
-    rows, columns = len(down), len(across)
-    shares = [(0, down[:, None], 1), (0, across, 1)]
-    # Both levels are flat between the finer one's samples, unless the diagonal misses the middle sample.
-    off_diagonal = np.abs(down[:, None] - across)
 
-    def of_cells(grid: Floats, row: int, column: int) -> Floats:
-        return grid[row::2, column::2][:rows, :columns]
-
-    def clearances(coarse: Floats) -> tuple[Callable[[int, int], Floats], Floats]:
-        """How far each cell is below one of its 3x3 finer samples, and how far it may bend between them."""
-        north_west, north_east, south_west = coarse[:-1, :-1], coarse[:-1, 1:], coarse[1:, :-1]
-        east, south = north_east - north_west, south_west - north_west
-        twist = coarse[1:, 1:] - south_west - east
-
-        def at(row: int, column: int) -> Floats:
-            v, u = shares[0][row], shares[1][column]
-            result = of_cells(fine, row, column) - north_west
-            for share, rise in ((u, east), (v, south), (np.minimum(u, v, dtype=np.float32), twist)):
-                if np.any(share):
-                    result -= share * rise
-            return result
-
-        return at, np.abs(twist) * off_diagonal
-
-    at, bend = clearances(coarse := fine[::2, ::2].copy())
-    excess = np.zeros((rows, columns), np.float32)
-    for sample in ((0, 1), (1, 0), (1, 1), (1, 2), (2, 1)):
-        np.minimum(excess, at(*sample), out=excess)
-    excess = np.pad(bend - excess, 1)
+def _coarser(fine: Floats, down: Floats, across: Floats) -> Floats:
+    """The next level's heights. down, across: the `_midpoints` of its rows and its columns."""
+    fine = np.pad(fine, [(0, 1 - side % 2) for side in fine.shape], "edge")
+    first, east, south, twist = _cell_terms(fine[::2, ::2])
+    excess = np.zeros_like(first)
+    for row, column in ((0, 1), (1, 0), (1, 1), (1, 2), (2, 1)):
+        v, u = (
+            (np.float32(0), down[:, None], np.float32(1))[row],
+            (np.float32(0), across, np.float32(1))[column],
+        )
+        skipped = fine[row::2, column::2][: len(down), : len(across)]
+        np.maximum(excess, first + u * east + v * south + np.minimum(u, v) * twist - skipped, out=excess)
+    # Where a diagonal misses its cell's middle sample, it can rise further between the samples.
+    excess = np.pad(excess + np.abs(twist * (down[:, None] - across)), 1)
     excess = np.maximum(excess[1:], excess[:-1])
-    coarse -= np.maximum(excess[:, 1:], excess[:, :-1])
-
-    at, bend = clearances(coarse)
-    widest = np.zeros((rows, columns), np.float32)
-    for row, column in product(range(3), repeat=2):
-        below = at(row, column)
-        if gaps is not None:
-            touching = product({max(row - 1, 0), min(row, 1)}, {max(column - 1, 0), min(column, 1)})
-            below += np.maximum.reduce([of_cells(gaps, *cell) for cell in touching])
-        np.maximum(widest, below, out=widest)
-    return coarse, widest + bend
+    return np.asarray(fine[::2, ::2] - np.maximum(excess[:, 1:], excess[:, :-1]))
 
 
-def _pooled(end: np.ufunc, grid: NDArray[np.floating], side: int) -> Floats:
+def _gaps(true: Floats, coarse: Floats, stride: int) -> Floats:
+    """The most that each cell of a level lies below the true ground. Its samples are `stride` apart."""
+    columns = true.shape[1] - 1
+    widths = np.minimum(columns - np.arange(0, columns, stride), stride)
+    # (stride + 1, cells): each cell's columns of samples, and how far across it they lie.
+    steps = np.minimum(np.arange(stride + 1)[:, None], widths)
+    samples, u = np.arange(0, columns, stride) + steps, (steps / widths).astype(np.float32)
+    gaps = np.empty((len(coarse) - 1, len(widths)), np.float32)
+    # A row of cells at a time stays in the processor's cache.
+    for row in range(len(gaps)):
+        first, east, south, twist = _cell_terms(coarse[row : row + 2])
+        band = true[row * stride : (row + 1) * stride + 1].take(samples, axis=1)
+        v = np.arange(len(band), dtype=np.float32)[:, None, None] / (len(band) - 1)
+        band -= v * south
+        band -= np.minimum(u, v) * twist
+        # The diagonal of a cell that is not square passes between the samples.
+        between = np.abs(twist) * (widths != len(band) - 1) / (4 * np.minimum(widths, len(band) - 1))
+        gaps[row] = (band.max(axis=0) - u * east).max(axis=0) - first + between
+    return gaps
+
+
+def _pooled(end: np.ufunc, grid: Floats, side: int) -> Floats:
     """The least or the greatest in each square of that side."""
     for axis in (1, 0):
         grid = end.reduceat(grid, np.arange(0, grid.shape[axis], side), axis)

@@ -13,7 +13,9 @@ import wgpu
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.transforms import transform_boxes
 from trompe.gpu.buffers import create_buffer, upload_buffer, write_buffer
+from trompe.gpu.costs import costs
 from trompe.gpu.device import max_texture_side, wait_until_idle
 from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Attachment, Recorder, Resource, Resources
@@ -22,6 +24,7 @@ from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import create_texture, level_view, sampler
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
+from trompe.models.terrain_horizon import behind_hills, is_above_ground
 from trompe.models.terrain_levels import PATCH_SIDE, Quadtree, TerrainLevels
 from trompe.models.terrain_tiles import TerrainTiles, grid_triangles
 from trompe.render.meshes.gpu_model import GpuModel
@@ -81,41 +84,71 @@ class GpuTerrain:
         world_from_model: (copies, 3, 4), from the terrain's middle to the view's origin.
         pixels: the largest error allowed.
         """
-        tree, linear, shifts = self._tree, world_from_model[..., :3], world_from_model[..., 3]
-        scales = np.linalg.norm(linear, axis=1)
-        errors = pixels / view.focal_length / scales[:, 1]
-        if view.perspective:
-            eyes = np.linalg.solve(linear, (view.position - shifts)[..., None])[..., 0]
-            ahead = -view.axes[2] @ linear
-            # What is in the picture is at least this far ahead for each metre in the model, even sheared.
-            shortest = np.linalg.svd(linear / scales[:, None], compute_uv=False)[:, -1:]
-            metres = scales * shortest / math.hypot(1, *view.half_extent)
-
-        def allowed_error(copies: Ints, boxes: Floats) -> Floats:
-            if not view.perspective:
-                return np.asarray(errors[copies])
-            low, high = boxes[:, 0] - eyes[copies], boxes[:, 1] - eyes[copies]
-            x, y, z = np.square(np.maximum(np.maximum(low, -high), 0) * metres[copies]).T
-            along_x, along_y, along_z = np.minimum(low * ahead[copies], high * ahead[copies]).T
-            distances = np.maximum(np.sqrt(x + y + z), along_x + along_y + along_z)
-            return np.asarray(errors[copies] * np.maximum(distances, view.near))
-
-        def boxes_of(copies: Ints, nodes: Ints) -> tuple[Floats, Floats]:
-            centres = np.einsum("nij,nj->ni", linear[copies], tree.centres[nodes]) + shifts[copies]
-            return centres, np.einsum("nij,nj->ni", np.abs(linear)[copies], tree.half_sizes[nodes])
+        tree, seen = self._tree, _CopiesInView(view, world_from_model, pixels)
 
         def is_wanted(copies: Ints, nodes: Ints) -> Bools:
-            centres, half_sizes = boxes_of(copies, nodes)
+            centres, half_sizes = seen.in_world(copies, tree.bounds[nodes])
             return view.sees(centres.T, half_sizes.T) if culling else np.ones(len(nodes), bool)
 
-        copies, nodes, sides = tree.select(len(linear), allowed_error, is_wanted)
-        centres, half_sizes = boxes_of(copies, nodes)
+        copies, nodes, sides = tree.select(len(world_from_model), seen.allowed_error, is_wanted)
+        shown = np.arange(len(nodes))
+        if culling and view.perspective:
+            shown = np.flatnonzero(~self._behind_hills(seen, copies, nodes))
+        centres, half_sizes = seen.in_world(copies[shown], tree.bounds[nodes[shown]])
+        order = np.argsort(view.distances(centres.T), kind="stable")
+        copies, nodes, sides = (each[shown[order]] for each in (copies, nodes, sides))
         places, levels = tree.places[nodes], tree.levels[nodes]
         firsts = places * PATCH_SIDE << levels[:, None]
         uvs = firsts * self._tiles.uv_step + self._tiles.uv_shift(firsts)
         patches = PATCH.pack(len(nodes), place=places, uv=uvs, level=levels, coarser_sides=sides, copy=copies)
-        order = np.argsort(view.distances(centres.T), kind="stable")
-        return patches[order], centres[order], half_sizes[order]
+        return patches, centres[order], half_sizes[order]
+
+    def _behind_hills(self, seen: "_CopiesInView", copies: Ints, nodes: Ints) -> Bools:
+        tiles, hidden = self._tiles, np.zeros(len(nodes), bool)
+        triangles = np.bincount(copies) * 2 * PATCH_SIDE**2
+        for copy in np.flatnonzero(triangles > costs().triangles_worth_culling):
+            eye, clearance = seen.eyes[copy], seen.view.near / seen.metres[copy].min()
+            # Otherwise rays may pass through the ground: by a hole, from below, or before the near plane.
+            is_opaque = tiles.material.alpha_mode == "opaque"
+            if is_opaque and is_above_ground(tiles, eye + tiles.bounds.mean(axis=0), clearance):
+                own = np.flatnonzero(copies == copy)
+                boxes = self._tree.bounds[nodes[own]]
+                # The drawn ground may be lower than the true one, and so may a neighbour's edge.
+                boxes[:, 0, 1] -= 2 * seen.allowed_error(copies[own], boxes)
+                hidden[own] = behind_hills(*(boxes - eye).swapaxes(0, 1))
+        return hidden
+
+
+class _CopiesInView:
+    """A view, as it lies in the space of each copy of a terrain.
+
+    eyes: (copies, 3), in perspective only.
+    metres: (copies, 3), likewise. What is in the picture is at least this far ahead for each metre that it
+        is from the eye along the model's axes, even if those are sheared.
+    """
+
+    def __init__(self, view: View, world_from_model: Floats, pixels: float) -> None:
+        self.view, self._world_from_model, linear = view, world_from_model, world_from_model[..., :3]
+        scales = np.linalg.norm(linear, axis=1)
+        self._errors = pixels / view.focal_length / scales[:, 1]
+        if view.perspective:
+            self.eyes = np.linalg.solve(linear, view.position[:, None] - world_from_model[..., 3:])[..., 0]
+            shortest = np.linalg.svd(linear / scales[:, None], compute_uv=False)[:, -1:]
+            self.metres = scales * shortest / math.hypot(1, *view.half_extent)
+            self._ahead = -view.axes[2] @ linear
+
+    def allowed_error(self, copies: Ints, boxes: Floats) -> Floats:
+        """The height in the model that looks no larger than the limit, anywhere in (n, 2, 3) boxes."""
+        if not self.view.perspective:
+            return np.asarray(self._errors[copies])
+        (low, high), ahead = boxes.swapaxes(0, 1) - self.eyes[copies], self._ahead[copies]
+        x, y, z = np.square(np.maximum(np.maximum(low, -high), 0) * self.metres[copies]).T
+        along_x, along_y, along_z = np.minimum(low * ahead, high * ahead).T
+        distances = np.maximum(np.sqrt(x + y + z), along_x + along_y + along_z)
+        return np.asarray(self._errors[copies] * np.maximum(distances, self.view.near))
+
+    def in_world(self, copies: Ints, boxes: Floats) -> tuple[Floats, Floats]:
+        return transform_boxes(self._world_from_model[copies], boxes)
 
 
 def _upload_levels(tiles: TerrainTiles) -> tuple[list[Floats], dict[str, Resource]]:
