@@ -38,6 +38,7 @@ _HOMES = {
     "clip_decals": "decals.clip",
     "export_decals": "decals.export.export",
     "load_impostor": "impostors.load",
+    "load_levels": "models.levels.loading",
     "load_model": "models.load",
     "load_scene": "app.scene_files.load",
     "show": "app.viewer",
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
     from trompe.impostors.load import load_impostor as load_impostor
     from trompe.impostors.scatter import Scatter as Scatter
     from trompe.labels.labels import Labels as Labels
+    from trompe.models.levels.loading import load_levels as load_levels
     from trompe.models.load import load_model as load_model
     from trompe.models.material import Material as Material
     from trompe.models.material import Texture as Texture

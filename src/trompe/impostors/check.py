@@ -1,6 +1,6 @@
 """Comparing an impostor with the mesh that it stands for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,8 @@ from trompe.impostors.checking.comparer import Comparer, band_of, suns_for, unba
 from trompe.impostors.checking.metrics import Pair
 from trompe.impostors.checking.report import Report
 from trompe.impostors.impostor import Impostor
+from trompe.impostors.scatter import Scatter
+from trompe.models.levels.making import checked_levels
 from trompe.models.model import Model
 from trompe.render.quality import QUALITIES
 from trompe.scene.lights import Sky, Sun
@@ -20,6 +22,8 @@ __all__ = ["Report", "check"]
 
 DEFAULT_SIZES = (192, 96, 48)
 DEFAULT_DIRECTIONS = 12
+# Levels are compared from at most this many of them.
+LEVEL_DIRECTIONS = 4
 SIZE_LIMITS = (8, 1024)
 MAX_DIRECTIONS = 360
 # A report keeps its pictures, at 36 bytes a pixel.
@@ -30,26 +34,30 @@ BOUNDS_TOLERANCE = 0.02
 
 def check(
     impostor: Impostor,
-    model: Model,
+    model: Model | Sequence[Model],
     *,
     sizes: ArrayLike = DEFAULT_SIZES,
     directions: int = DEFAULT_DIRECTIONS,
     quality: str = "high",
     sun: Sun | None = None,
     sky: Sky | None = None,
+    levels: bool = True,
     progress: Callable[[int, int], None] | None = None,
 ) -> Report:
     """Draw both from directions that were not baked, the mesh at 4x4 samples a pixel or more, and compare.
 
+    model: the one that was baked, or a list of its own levels of detail, the finest first.
     sizes: the pictures' sides in pixels. A picture spans the diagonal of the box round the model.
     directions: how many, spread over the elevations that were baked. A ring is seen from near the horizon.
     quality: the renderer's quality for the impostor.
     sun, sky: by default the views alternate between three suns. If lighting is baked in, give the same as to
         `bake`, since an impostor does not record it; the defaults are those of `bake`.
+    levels: whether to compare the levels of detail too, which a Scatter draws for `near=model`.
     progress: called with the work done and the work in all.
     """
     instance_of("impostor", impostor, Impostor)
-    instance_of("model", model, Model)
+    near = model if isinstance(model, Model) else checked_levels("model", model)
+    model = near if isinstance(near, Model) else near[0]
     count = whole_number("directions", directions, 1, MAX_DIRECTIONS)
     sides, quality = _sizes(sizes, count), one_of("quality", quality, QUALITIES)
     suns = suns_for(impostor, None if sun is None else instance_of("sun", sun, Sun))
@@ -64,7 +72,10 @@ def check(
             pairs[size].append(pair)
             if progress:
                 progress(sum(map(len, pairs.values())), count * len(sides))
-    return Report(impostor.name, quality, viewpoints, pairs, impostor.sources + model.sources)
+    some = viewpoints[:: -(-count // LEVEL_DIRECTIONS)]
+    drawn = Scatter(impostor, near=near, levels=levels).drawn_levels()
+    level_pairs = [(level, comparer.level_pairs(level.model, viewpoints, some, sides[0])) for level in drawn]
+    return Report(impostor.name, quality, viewpoints, pairs, impostor.sources + model.sources, level_pairs)
 
 
 def _sizes(sizes: ArrayLike, directions: int) -> list[int]:

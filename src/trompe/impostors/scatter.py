@@ -26,6 +26,8 @@ from trompe.scene.view import View
 
 # 4 GB on the GPU and twice that on the host. Larger worlds want streaming, with `add` and `remove`.
 MAX_INSTANCES = 100_000_000
+# A mesh has wholly taken over from its impostor at this many times the switch size.
+FADE_END = 1.15
 
 
 def _yaws(name: str, value: Any, count: int) -> Floats:
@@ -158,15 +160,21 @@ class Scatter(Collection):
         """`near`, or the finest of its levels."""
         return self.near[0] if isinstance(self.near, tuple) else self.near
 
-    def coarser_levels(self) -> list[tuple[Level, float]]:
-        """The levels below `near_model`, each with the size in pixels up to which it is drawn."""
-        scale = 1.0
-        if isinstance(self.near, Model) and self.switch_size is not None:
-            # Whoever lowers the switch size wants more detail, and at 0 the model itself.
-            scale = min(self.switch_size / self.impostor.switch_size, 1)
-        if self.near is None or not self.levels or not scale:
+    @property
+    def has_levels(self) -> bool:
+        """Whether anything may stand in for `near_model`. A switch size of 0 asks for the model itself."""
+        return self.levels and (isinstance(self.near, tuple) or self.switch_size != 0)
+
+    def drawn_levels(self) -> list[Level]:
+        """The levels between `near_model` and the impostor, each with the size up to which it is drawn."""
+        if self.near is None or not self.has_levels:
             return []
-        return [(level, scale * level.switch_size) for level in levels_of(self.near)]
+        switch_size = self.impostor.switch_size if self.switch_size is None else self.switch_size
+        # Whoever lowers the switch size wants more detail.
+        scale = min(switch_size / self.impostor.switch_size, 1) if isinstance(self.near, Model) else 1
+        levels = [Level(model, size * scale) for model, size in levels_of(self.near)]
+        # The dither has no room for two cross-fades at once.
+        return [level for level in levels if level.switch_size >= FADE_END * switch_size]
 
     def get(self, name: str, ids: ArrayLike | None = None) -> NDArray[Any]:
         return yaw_of(super().get("rotation", ids)) if name == "yaw" else super().get(name, ids)

@@ -50,6 +50,7 @@ class LoadOptions:
     alpha: dict[str, AlphaMode] = field(default_factory=dict)
     vertex_colors: bool | None = None
     diffuse_transmission: FactorsLike | None = None
+    level: int = 0
 
     def over(self, weaker: "LoadOptions") -> "LoadOptions":
         """These options, with `weaker` filling the gaps: material by material, and slot by slot."""
@@ -68,6 +69,7 @@ class LoadOptions:
             alpha | self.alpha,
             weaker.vertex_colors if self.vertex_colors is None else self.vertex_colors,
             weaker.diffuse_transmission if self.diffuse_transmission is None else self.diffuse_transmission,
+            level=self.level,
         )
 
     def textures_of(self, material: str) -> dict[str, Path | None]:

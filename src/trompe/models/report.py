@@ -46,6 +46,7 @@ class Search(NamedTuple):
 @dataclass
 class ModelReport:
     """animations: each clip's name and seconds. They are listed, but not played.
+    levels: how many levels of detail the file has, with the finest.
     notes: one line for each thing that was left out or guessed.
     digests: the SHA-256 of each of `Model.sources`, of the very bytes that were read.
     searches: for `sources.would_find_the_same`.
@@ -57,6 +58,7 @@ class ModelReport:
     notes: list[str] = field(default_factory=list)
     digests: dict[Path, str] = field(default_factory=dict)
     searches: list[Search] = field(default_factory=list)
+    levels: int = 1
     _subjects: dict[str, tuple[int, dict[str, None]]] = field(default_factory=dict, repr=False, compare=False)
 
     def note(self, text: str, subject: str | None = None) -> None:

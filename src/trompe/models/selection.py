@@ -57,8 +57,10 @@ class Node(NamedTuple):
     is_lod_group: bool = False
 
 
-def select_nodes(nodes: list[Node], patterns: tuple[str, ...], report: ModelReport) -> list[bool]:
-    """Whether to draw each node. `patterns` are the user's: see `load_model`."""
+def select_nodes(
+    nodes: list[Node], patterns: tuple[str, ...], report: ModelReport, level: int = 0
+) -> list[bool]:
+    """Whether to draw each node. `patterns` are the user's: see `load_model`. Level 0 is the finest."""
     tree = _Tree(nodes)
     stated = [node.left_out for node in nodes]
     by_name = _by_name(tree)
@@ -76,6 +78,9 @@ def select_nodes(nodes: list[Node], patterns: tuple[str, ...], report: ModelRepo
     if not tree.draws_any(tree.inherited(own)):  # A file with only collision shapes is read whole.
         own = stated
     reasons = _chosen(tree, own, patterns) if patterns else tree.inherited(own)
+    if COARSER in own:
+        levels = _levels(tree, own, patterns, reasons)
+        reasons, report.levels = levels[level], len(levels)
     for index, (node, reason) in enumerate(zip(nodes, reasons, strict=True)):
         if node.triangles:
             report.nodes.append(NodeEntry(node.name, tree.parents(index), node.triangles, reason))
@@ -143,6 +148,43 @@ def _chosen(tree: _Tree, own: list[str], patterns: tuple[str, ...]) -> list[str]
     reasons = tree.inherited(own, tops or None)
     excluded = tree.inherited([NOT_CHOSEN if index in dropped else "" for index in range(len(own))])
     return [first or second for first, second in zip(excluded, reasons, strict=True)]
+
+
+def _levels(tree: _Tree, own: list[str], patterns: tuple[str, ...], finest: list[str]) -> list[list[str]]:
+    """For each level of detail, starting with `finest`, why each node is left out of it."""
+    others = ["" if reason == COARSER else reason for reason in own]
+    unwanted = _chosen(tree, others, patterns) if patterns else tree.inherited(others)
+    words = [_words(node.name) for node in tree.nodes]
+    numbers = {i: int(match[1]) for i, name in enumerate(words) if (match := LOD.search(name))}
+    if max(numbers.values(), default=0) >= LEAST_PIXELS:
+        numbers = {}
+    coarser = [index for index, reason in enumerate(own) if reason == COARSER]
+    # Those that have no number come last, by falling size among their siblings.
+    last = dict.fromkeys(
+        (tree.nodes[i].parent for i in coarser if i not in numbers), max([0, *numbers.values()])
+    )
+    families = {_before_lod(words[index]) for index in coarser}
+    for index in sorted(set(coarser) - set(numbers), key=lambda i: (-tree.nodes[i].triangles, i)):
+        numbers[index] = last[tree.nodes[index].parent] = last[tree.nodes[index].parent] + 1
+    level_of: dict[int, int | None] = {-1: None}
+    for index in tree.order:
+        node = tree.nodes[index]
+        is_finest = words[index] in families or (
+            node.parent in last
+            and (tree.nodes[node.parent].is_lod_group or bool(TORQUE_SIZE.fullmatch(words[index])))
+        )
+        is_finest |= bool(node.triangles) and any(
+            own[child] == COARSER for child in tree.children.get(index, ())
+        )
+        inherited = level_of[node.parent]
+        level_of[index] = numbers.get(index, 0 if inherited is None and is_finest else inherited)
+    found = {
+        level_of[i] for i, node in enumerate(tree.nodes) if node.triangles and finest[i] and not unwanted[i]
+    }
+    return [finest] + [
+        [why or ("" if level_of[i] in (level, None) else NOT_CHOSEN) for i, why in enumerate(unwanted)]
+        for level in sorted(number for number in found if number)
+    ]
 
 
 def _by_name(tree: _Tree) -> list[str]:

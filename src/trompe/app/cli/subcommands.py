@@ -350,6 +350,7 @@ def render(
 class ExportTarget(StrEnum):
     THREE = "three"
     ATLAS = "atlas"
+    LEVELS = "levels"
 
 
 @reads_a_model
@@ -358,7 +359,11 @@ def export(
     impostor: Annotated[Path, Argument(metavar="IMPOSTOR", help="A file that `trompe bake` wrote.")],
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Made if it is not there.")],
     to: Annotated[
-        ExportTarget, Option(help="three: a static site that shows a forest of it. atlas: PNGs and JSON.")
+        ExportTarget,
+        Option(
+            help="three: a static site that shows a forest of it. atlas: PNGs and JSON. "
+            "levels: the model's levels of detail, as glTF."
+        ),
     ] = ExportTarget.THREE,
     model: Annotated[
         Path | None,
@@ -374,7 +379,8 @@ def export(
 ) -> None:
     """Take an impostor to the browser, or to another engine."""
     for option, is_given, needed, is_met in (
-        ("--model", model, "--to three", to is ExportTarget.THREE),
+        ("--model", model, "--to three or levels", to is not ExportTarget.ATLAS),
+        ("--to levels", to is ExportTarget.LEVELS, "--model", model),
         ("--cdn", cdn, "--to three", to is ExportTarget.THREE),
         ("--serve", serve, "--to three", to is ExportTarget.THREE),
         ("--port", port is not None, "--serve", serve),
@@ -382,10 +388,12 @@ def export(
     ):
         if is_given and not is_met:
             raise TrompeError(f"{option} only goes with {needed}; use that, or leave {option} out")
-    from trompe.app.commands.export import to_atlas, to_three
+    from trompe.app.commands.export import to_atlas, to_levels, to_three
 
     if to is ExportTarget.ATLAS:
         to_atlas(impostor, output)
+    elif to is ExportTarget.LEVELS and model:
+        to_levels(impostor, output, model, load_options)
     else:
         to_three(
             impostor, output, model, load_options=load_options, cdn=cdn, port=(port or 0) if serve else None

@@ -39,8 +39,7 @@ def check_files(
     if as_json:
         say(json.dumps({**report.to_dict(), "max_error": max_error, "passed": passed}))
     else:
-        # From the right, since the title holds the impostor's name, which may hold anything.
-        for line in str(report).rsplit("\n", len(report) + 1):
+        for line in report.lines():
             say(line)
         if sheet:
             say(f"Wrote {sheet}.")

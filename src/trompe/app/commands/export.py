@@ -1,4 +1,4 @@
-"""`trompe export`: an impostor as a three.js site, or as plain pictures for other engines."""
+"""`trompe export`: an impostor as a three.js site, or as pictures or levels of detail for other engines."""
 
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
@@ -9,6 +9,7 @@ from trompe.app.inputs import open_model
 from trompe.app.outputs import require_writable
 from trompe.app.terminal import byte_size, say
 from trompe.hosts.atlas import export_atlas
+from trompe.hosts.levels import export_levels
 from trompe.hosts.three.downloads import slimmed
 from trompe.hosts.three.preview import HOST, preview_server
 from trompe.hosts.three.site import IMPOSTOR, INDEX, export_site
@@ -18,6 +19,12 @@ from trompe.impostors.load import load_impostor
 def to_atlas(impostor_path: Path, folder: Path) -> None:
     for path in export_atlas(load_impostor(impostor_path), folder):
         say(f"Wrote {path}.")
+
+
+def to_levels(impostor_path: Path, folder: Path, model_path: Path, load_options: Mapping[str, Any]) -> None:
+    impostor = load_impostor(impostor_path)
+    model = open_model(model_path, load_options, impostor)
+    say(f"Wrote {export_levels(impostor, model, folder)}.")
 
 
 def to_three(

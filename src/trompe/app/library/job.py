@@ -99,7 +99,7 @@ def bake_model(path: Path, request: BakeRequest, progress: Progress | None) -> B
         # It brings in the whole renderer, which a plain bake should not wait for.
         from trompe.impostors.check import check
 
-        report = check(impostor, model, progress=part(BAKE_SHARE, 100))
+        report = check(impostor, model, levels=False, progress=part(BAKE_SHARE, 100))
         scores, pictures = dict(report), {"worst": _jpeg(report.worst_picture), "sheet": _jpeg(report.sheet)}
     summary = Summary(
         size=tuple((impostor.bounds[1] - impostor.bounds[0]).tolist()),

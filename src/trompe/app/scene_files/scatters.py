@@ -18,6 +18,7 @@ from trompe.geometry.transforms import quaternion_from_yaw, rotate
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.scatter import Scatter
 from trompe.models.color import linear_colors, to_srgb
+from trompe.models.levels.making import checked_levels
 from trompe.models.model import Model
 from trompe.spelling import folded, listed, nearest, quoted
 
@@ -82,11 +83,16 @@ def _assets(section: Section, context: LoadContext) -> dict[str | None, Asset]:
     return {species: context.assets.load(section.child("model"), species) for species in model}
 
 
-def _near(section: Section, context: LoadContext, asset: Asset) -> Model | None:
-    if not isinstance(section.values.get("near", True), bool):
-        return context.assets.model(
-            section, "near", asset.content if isinstance(asset.content, Impostor) else None
-        )
+def _near(section: Section, context: LoadContext, asset: Asset) -> Model | tuple[Model, ...] | None:
+    near = section.values.get("near", True)
+    impostor = asset.content if isinstance(asset.content, Impostor) else None
+    if isinstance(near, list):
+        parts = [Section(section.document, section.keys, {"near": level}) for level in near]
+        levels = [context.assets.model(part, "near", impostor) for part in parts]
+        with section.blaming("near"):
+            return checked_levels("near", levels)
+    if not isinstance(near, bool):
+        return context.assets.model(section, "near", impostor)
     return asset.content if section.switch("near", True) and isinstance(asset.content, Model) else None
 
 

@@ -87,6 +87,11 @@ def suns_for(impostor: Impostor, sun: Sun | None) -> list[Sun]:
     return [Sun()] if impostor.is_unlit else [Sun(direction) for direction in SUN_DIRECTIONS]
 
 
+def _reference_side(size: int) -> int:
+    """Twice the size, at the renderer's own 2x2 samples, makes 4x4."""
+    return size * max(math.ceil(LEAST_REFERENCE_SIDE / size), 2)
+
+
 class Comparer:
     """Draws pairs of pictures. Those of the mesh are cached, for comparing several impostors with it.
 
@@ -120,6 +125,18 @@ class Comparer:
                 "there is nothing to compare; check its alpha and which way it faces, or try more directions"
             )
 
+    def level_pairs(
+        self, level: Model, viewpoints: Sequence[Viewpoint], chosen: Sequence[Viewpoint], size: int
+    ) -> list[Pair]:
+        """The mesh and one of its levels, drawn alike. Each viewpoint has the same sun as in `pairs`."""
+        scene, pairs = Scene(sky=self._mesh_scene.sky), []
+        scene.add(Actor(level))
+        for viewpoint in chosen:
+            sun = viewpoints.index(viewpoint) % len(self._suns)
+            drawn = self._draw(self._mesh_renderer, scene, viewpoint, sun, _reference_side(size))
+            pairs.append(compare(self._reference(viewpoint, sun, size), shrunk(premultiplied(drawn), size)))
+        return pairs
+
     def _show(self, impostor: Impostor) -> None:
         if self._scatter is not None:
             if self._scatter.impostor is impostor:
@@ -128,8 +145,7 @@ class Comparer:
         self._scatter = self._impostor_scene.add(Scatter(impostor, [(0, 0, 0)]))
 
     def _reference(self, viewpoint: Viewpoint, sun: int, size: int) -> Floats:
-        # Twice the size, at the renderer's own 2x2 samples, makes 4x4.
-        side = size * max(math.ceil(LEAST_REFERENCE_SIDE / size), 2)
+        side = _reference_side(size)
         if (key := (viewpoint, sun, side)) not in self._references:
             self._references[key] = self._draw(self._mesh_renderer, self._mesh_scene, viewpoint, sun, side)
         return shrunk(premultiplied(self._references[key]), size)

@@ -49,6 +49,19 @@ class Score:
         )
 
 
+@dataclass(frozen=True)
+class LevelScore(Score):
+    """A level of detail against the mesh.
+
+    switch_size: it is drawn up to this many pixels across.
+    sharpness: the contrast between neighbouring pixels, as a ratio to the mesh's. A blurred picture has less.
+    """
+
+    triangles: int
+    switch_size: float
+    sharpness: float
+
+
 class Pair(NamedTuple):
     """One view of both. errors: (h, w). flip: their mean, or None where there is nothing to see."""
 
@@ -103,6 +116,19 @@ def score(pairs: Sequence[Pair]) -> Score:
         brightness=float(brightness),
         worst_view=float(np.abs(_ratios(meshes[large_enough].T, impostors[large_enough].T) - 1).max()),
     )
+
+
+def sharpness(pairs: Sequence[Pair]) -> float:
+    """See `LevelScore`."""
+    meshes, others = (
+        sum(_contrast(getattr(pair, which)) for pair in pairs) for which in ("mesh", "impostor")
+    )
+    return others / meshes if meshes else 1.0
+
+
+def _contrast(picture: Floats) -> float:
+    grey = over(picture, SKY) @ LUMINANCE
+    return float(sum(np.abs(np.diff(grey, axis=axis)).sum() for axis in (0, 1)))
 
 
 def _box(mask: Bools, margin: int = 0) -> tuple[slice, slice]:

@@ -19,7 +19,7 @@ from trompe.impostors.drawing.atlas import OPPOSITE_FROM, Atlas, grid_record
 from trompe.impostors.drawing.slices import OVERHANG, THREADS_PER_CHUNK, ChunkList, Slice
 from trompe.impostors.instances import CHUNKS_AT_ONCE, NONE, Instances
 from trompe.impostors.regions import CHUNK
-from trompe.impostors.scatter import Scatter
+from trompe.impostors.scatter import FADE_END, Scatter
 from trompe.render.painter import FrameJob
 from trompe.scene.view import View
 
@@ -88,8 +88,6 @@ def _step_sizes(half_sizes: Floats) -> Floats:
     return np.asarray(np.maximum(half_sizes.max(axis=0), 1e-20) / STEPS)
 
 
-# A mesh has wholly taken over from its impostor at this many times the switch size.
-FADE_END = 1.15
 # Views are wholly blended up to this many pixels, however small the bake.
 LEAST_BLENDED_SIZE = 120
 

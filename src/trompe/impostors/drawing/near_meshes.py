@@ -18,17 +18,16 @@ from trompe.gpu.recorder import Attachment
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.sorting import DRAW_BYTES
 from trompe.impostors.drawing.cards import Cards
-from trompe.impostors.drawing.gpu_scatter import FADE_END, CullContext, GpuScatter
+from trompe.impostors.drawing.gpu_scatter import CullContext, GpuScatter
 from trompe.impostors.drawing.slices import MAX_SLOTS, Slice
-from trompe.models.levels.making import MAX_LEVELS, Level
+from trompe.models.levels.making import MAX_LEVELS
 from trompe.models.levels.trimming import trimmed
+from trompe.models.model import Model
 from trompe.render.meshes.gpu_model import GpuMesh, GpuModel, on_gpu
 from trompe.render.meshes.pipelines import PLACEMENT, use_mesh
 
 # A level starts to fade in at this many times its switch size.
 LEVEL_FADE_END = 1.1
-# Shadow maps are filtered, so they hide the differences of a level that is this many times too coarse.
-CASTER_COARSENESS = 2.0
 share_constants("NearConstants", MAX_LEVELS=MAX_LEVELS, LEVEL_FADE_END=LEVEL_FADE_END)
 
 # `offset` goes from the impostor's centre to the mesh's. Each level has room for `slots` placements.
@@ -60,7 +59,7 @@ class NearMeshes:
         if scatter.near_model is None or not (are_near := gpu_scatter.may_be_meshes(part.chunks)).any():
             return 0
         model, chunks, draw_count = on_gpu(scatter.near_model), part.chunks[are_near], 0
-        levels = _levels_to_draw(gpu_scatter, model, is_caster="CASTER" in context.flags)
+        levels = _levels_to_draw(gpu_scatter, model)
         # Those that are too fine for even the largest instance would be empty draws.
         largest = float(gpu_scatter.largest_sizes(chunks).max())
         levels = levels[sum(level.size > 1.001 * largest for level in levels[1:]) :]
@@ -93,17 +92,15 @@ class NearMeshes:
         return draw_count
 
 
-def _levels_to_draw(gpu_scatter: GpuScatter, model: GpuModel, *, is_caster: bool) -> list[_DrawnLevel]:
+def _levels_to_draw(gpu_scatter: GpuScatter, model: GpuModel) -> list[_DrawnLevel]:
     """The model itself, and the levels that come before the impostor."""
-    if not gpu_scatter.has_levels or not (coarser := gpu_scatter.scatter.coarser_levels()):
+    scatter, switch_size = gpu_scatter.scatter, gpu_scatter.switch_size
+    if not gpu_scatter.has_levels or not scatter.has_levels:
         return [_DrawnLevel(math.inf, model.meshes)]
-    drawn = [_DrawnLevel(math.inf, _trimmed(model))]
-    for level, size in coarser:
-        ratio = size / gpu_scatter.switch_size * (CASTER_COARSENESS if is_caster else 1)
-        # The dither has no room for two cross-fades at once.
-        if ratio >= FADE_END:
-            drawn.append(_DrawnLevel(min(ratio, 1e30), _uploaded(model, level)))
-    return drawn
+    return [_DrawnLevel(math.inf, _uploaded(model, None))] + [
+        _DrawnLevel(level.switch_size / switch_size, _uploaded(model, level.model))
+        for level in scatter.drawn_levels()
+    ]
 
 
 def _level_records(levels: Sequence[_DrawnLevel]) -> NDArray[np.void]:
@@ -114,18 +111,13 @@ def _level_records(levels: Sequence[_DrawnLevel]) -> NDArray[np.void]:
     return records
 
 
-_meshes: WeakKeyDictionary[Level | GpuModel, list[GpuMesh]] = WeakKeyDictionary()
+# They share the centre and the textures of a model on the GPU. None is that model itself, trimmed.
+_meshes: WeakKeyDictionary[GpuModel, dict[Model | None, list[GpuMesh]]] = WeakKeyDictionary()
 
 
-def _trimmed(model: GpuModel) -> list[GpuMesh]:
-    if model not in _meshes:
-        pairs = ((whole, trimmed(whole.mesh)) for whole in model.meshes)
-        _meshes[model] = [whole if cut is whole.mesh else model.upload_mesh(cut) for whole, cut in pairs]
-    return _meshes[model]
-
-
-def _uploaded(model: GpuModel, level: Level) -> list[GpuMesh]:
-    """They share the model's centre and its textures."""
-    if level not in _meshes:
-        _meshes[level] = [model.upload_mesh(mesh) for mesh in level.model.meshes]
-    return _meshes[level]
+def _uploaded(model: GpuModel, level: Model | None) -> list[GpuMesh]:
+    if level not in (known := _meshes.setdefault(model, {})):
+        whole = {each.mesh: each for each in model.meshes}
+        meshes = map(trimmed, whole if level is None else level.meshes)
+        known[level] = [whole.get(mesh) or model.upload_mesh(mesh) for mesh in meshes]
+    return known[level]

@@ -148,7 +148,7 @@ def _select(scene: Scene, nodes: list[StatedNode], sources: Sources) -> tuple[li
         if is_stated or meshes:
             triangles = sum(len(scene.meshes[index].indices) // 12 for index in meshes)
             tree.append(stated[-1].node._replace(parent=above, triangles=triangles))
-    drawn = [*select_nodes(tree, sources.options.nodes, sources.report), False]
+    drawn = [*select_nodes(tree, sources.options.nodes, sources.report, sources.options.level), False]
     return stated, [drawn[place] for place in places]
 
 

@@ -114,7 +114,7 @@ def _drawn(lines: dict[str, Lines], line_numbers: Ints, sources: Sources) -> Boo
                 nodes.append(Node(name, parent))
         nodes[index] = nodes[index]._replace(triangles=nodes[index].triangles + count)
         node_of_pair.append(index)
-    drawn = np.array(select_nodes(nodes, sources.options.nodes, sources.report), bool)
+    drawn = np.array(select_nodes(nodes, sources.options.nodes, sources.report, sources.options.level), bool)
     return np.asarray(drawn[node_of_pair][pair_of_triangle])
 
 

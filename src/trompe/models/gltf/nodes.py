@@ -41,7 +41,7 @@ def drawn_nodes(buffers: Buffers) -> list[bool]:
             count = triangles(node.mesh) * instance_count(node, buffers)
             name = name or document.meshes[node.mesh].name
         nodes.append(Node(str(name or f"node {index}"), parents[index], count, reason))
-    return select_nodes(nodes, sources.options.nodes, sources.report)
+    return select_nodes(nodes, sources.options.nodes, sources.report, sources.options.level)
 
 
 def flatten(document: schema.Document) -> Floats:

@@ -10,9 +10,9 @@ Sizes are the diameter of the sphere round the model, in pixels.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,10 +21,11 @@ from trompe.arguments import instance_of
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.models.levels.measuring import Difference, Gauge
-from trompe.models.levels.pieces import first_equal
+from trompe.models.levels.pieces import first_equal, snapped
 from trompe.models.levels.pruning import Foliage
 from trompe.models.levels.simplifying import Simplifier
 from trompe.models.levels.trimming import as_triangles, trimmed
+from trompe.models.material import Material
 from trompe.models.mesh import Mesh, aabb_of, tidied
 from trompe.models.model import Model
 
@@ -40,6 +41,8 @@ MAX_HALVINGS = 4
 MAX_SIZE, LEAST_SIZE = 1280.0, 64.0
 # How far a level's coverage and brightness may be from the model's.
 RATIO_TOLERANCE = 0.04
+# How much darker the colour of pruned leaves may be made.
+MAX_DARKENING = 0.1
 # Pixels by which a simplified surface may move.
 MAX_SHIFT = 0.6
 # Twigs are mostly hidden, and may move this many times further. They are what shares a cell with a leaf, in a
@@ -48,14 +51,13 @@ CROWN_FREEDOM, CROWN_CELL = 4.0, 1 / 8
 # The eye cannot tell which leaves are which, but it sees a crown's clumps and gaps. So leaves may move, as
 # long as tiles of this many pixels keep their coverage and light to within this error.
 TILE, TILE_ERROR = 40, 0.07
-# A model's own level may have moved anything, so it is held to smaller tiles.
-OWN_TILE = 12
+# The own levels of a model without leaves are held to smaller tiles.
+SOLID_TILE = 12
 # Where the fit of the leaves' growth starts, and its limits.
 FIRST_POWER, POWERS = 0.4, (0.0, 0.55)
 
 
-@dataclass(frozen=True, eq=False)
-class Level:
+class Level(NamedTuple):
     """A cheaper model that is drawn up to `switch_size` pixels across."""
 
     model: Model
@@ -107,7 +109,7 @@ def _automatic_levels(model: Model) -> tuple[Level, ...]:
     levels = [Level(model, math.inf)]
     for halvings, size in maker.steps():
         level = maker.level(halvings, size)
-        if level.triangle_count <= MAX_TRIANGLE_SHARE * levels[-1].model.triangle_count:
+        if 0 < level.triangle_count <= MAX_TRIANGLE_SHARE * levels[-1].model.triangle_count:
             levels.append(Level(replace(level, name=f"{model.name}_LOD{len(levels)}"), size))
     return tuple(levels[1:MAX_LEVELS])
 
@@ -116,9 +118,11 @@ def _measured_levels(model: Model, coarser: Sequence[Model]) -> tuple[Level, ...
     """A model's own levels, with their switch sizes."""
     if not coarser or not np.ptp(model.bounds, axis=0).any():
         return ()
-    gauge, levels, size = Gauge(model.meshes, *sphere_of(model)), [], MAX_SIZE / MAX_SIZE_SHARE
+    centre, radius = sphere_of(model)
+    gauge, levels, size = Gauge(model.meshes, centre, radius), [], MAX_SIZE / MAX_SIZE_SHARE
+    tile = TILE if any(Foliage(mesh, radius).triangles.any() for mesh in model.meshes) else SOLID_TILE
     for each in coarser:
-        size = min(OWN_TILE / gauge.compare(each.meshes).tile_for(TILE_ERROR), MAX_SIZE_SHARE * size)
+        size = min(tile / gauge.compare(each.meshes).tile_for(TILE_ERROR), MAX_SIZE_SHARE * size)
         levels.append(Level(each, size))
     return tuple(levels)
 
@@ -148,7 +152,7 @@ class _Maker:
         """How often to halve the leaves, and the size from which that passes. The sizes fall."""
         size, halvings = self._first_size, 0
         has_leaves = any(each.triangles.any() for each in self._foliage)
-        while size >= LEAST_SIZE:
+        while size >= LEAST_SIZE and not self._gauge.is_blank:
             yield halvings, size
             if has_leaves and halvings < MAX_HALVINGS and (passing := self._fit_leaves(halvings + 1)):
                 halvings, size = halvings + 1, min(passing, MAX_SIZE_SHARE * size)
@@ -168,7 +172,7 @@ class _Maker:
             if len(tried) > 1 and power != tried[-2][0]:
                 slope = max((error - tried[-2][1]) / (power - tried[-2][0]), slope / 10)
             power = float(np.clip(power - error / slope, *POWERS))
-        if not _holds(difference):
+        if not _holds(difference, halvings):
             return None
         self._powers.append(tried[-1][0])
         return TILE / difference.tile_for(TILE_ERROR)
@@ -178,22 +182,41 @@ class _Maker:
         tolerance, power = MAX_SHIFT * 2 * self._radius / size, self._powers[halvings]
         steps = [[each.within(share * tolerance) for each in self._simplifiers] for share in (0.5, 1)]
         for solids in reversed(steps):
-            if _holds(self._gauge.compare(self._assemble(solids, halvings, power))):
+            if _holds(difference := self._gauge.compare(self._assemble(solids, halvings, power)), halvings):
                 self._solids = solids
                 break
-        return Model(self._assemble(self._solids, halvings, power))
+        else:
+            difference = self._gauge.compare(self._assemble(self._solids, halvings, power))
+        return Model(self._assemble(self._solids, halvings, power, _gain(difference, halvings)))
 
-    def _assemble(self, solids: Sequence[Ints], halvings: int, power: float) -> tuple[Mesh, ...]:
+    def _assemble(
+        self, solids: Sequence[Ints], halvings: int, power: float, gain: float = 1
+    ) -> tuple[Mesh, ...]:
         meshes = []
         for mesh, foliage, solid in zip(self._meshes, self._foliage, solids, strict=True):
             leaves, positions = foliage.pruned(halvings, power)
             if len(triangles := np.vstack([solid, mesh.indices[leaves]])):
-                meshes.append(tidied(replace(mesh, positions=positions, indices=triangles), "a level"))
+                material = _darkened(mesh.material, gain) if leaves.any() and gain != 1 else mesh.material
+                level = replace(mesh, positions=positions, indices=triangles, material=material)
+                meshes.append(tidied(level, "a level"))
         return tuple(meshes)
 
 
-def _holds(difference: Difference) -> bool:
-    return max(abs(difference.coverage - 1), abs(difference.brightness - 1)) <= RATIO_TOLERANCE
+def _gain(difference: Difference, halvings: int) -> float:
+    """Fewer leaves shade each other less. Their colour makes up for half, as shadows may be off."""
+    mean = (difference.brightness + difference.shadowed) / 2
+    return float(np.clip(1 / mean, 1 - MAX_DARKENING, 1)) if halvings else 1.0
+
+
+def _holds(difference: Difference, halvings: int = 0) -> bool:
+    gain = _gain(difference, halvings)
+    ratios = difference.coverage, gain * difference.brightness, gain * difference.shadowed
+    return all(abs(ratio - 1) <= RATIO_TOLERANCE for ratio in ratios)
+
+
+def _darkened(material: Material, gain: float) -> Material:
+    red, green, blue, alpha = material.base_color
+    return replace(material, base_color=(red * gain, green * gain, blue * gain, alpha))
 
 
 def _freedom(points: Floats, leaves: Floats) -> Floats:
@@ -208,6 +231,6 @@ def _shared_vertices(meshes: Sequence[Mesh]) -> list[Bools]:
     """For each mesh, the vertices where it meets another. Moving them would open a crack."""
     counts = [len(mesh.positions) for mesh in meshes]
     owners = np.repeat(np.arange(len(meshes)), counts)
-    same = first_equal(np.vstack([mesh.positions for mesh in meshes]))
+    same = first_equal(snapped(np.vstack([mesh.positions for mesh in meshes])))
     is_shared = np.bincount(same, owners != owners[same], len(same))[same] > 0
     return np.split(is_shared, np.cumsum(counts)[:-1])

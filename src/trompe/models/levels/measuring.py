@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from trompe.geometry.arrays import Floats
+from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.rasterizing import grid_points, signed_areas
 from trompe.geometry.transforms import normalize
 from trompe.models.color import LINEAR_FROM_BYTE, LUMINANCE
@@ -19,8 +19,10 @@ from trompe.models.mesh import Mesh
 
 # Pixels across the model's sphere.
 SIDE = 128
-# Azimuths and elevations, in degrees. The eye is usually near the horizon, and the sun above it.
-DIRECTIONS = ((20, 3), (115, 12), (225, -8), (320, 50))
+# Azimuths and elevations, in degrees. The first is the sun's too. The eye is usually near the horizon.
+DIRECTIONS = ((34, 48), (350, 3), (115, 12), (225, -8))
+# The share of the light that a shadow takes, and the layers along the sun's rays that shade each other.
+SHADE, SHADOW_LAYERS = 0.6, 32
 # Textures are shrunk to this side, since a pixel here spans much of a leaf.
 TEXTURE_SIDE = 32
 SUN = normalize(np.array([4.0, 8.0, 6.0]))
@@ -29,21 +31,23 @@ TILES = np.array([1, 2, 4, 8, 16, 32])
 
 
 class Difference(NamedTuple):
-    """coverage, brightness: ratios to the model's.
+    """coverage, brightness: ratios to the model's. shadowed: `brightness` with the sun's shadows.
 
     tile_errors: for each of `TILES`, the root mean square error in a tile, as a share of a full one's value.
     """
 
     coverage: float
     brightness: float
+    shadowed: float
     tile_errors: Floats
 
     def tile_for(self, error: float) -> float:
         """The smallest tile with no more error than this, as a share of the model's diameter."""
         errors = np.minimum.accumulate(np.maximum(self.tile_errors, 1e-9))
-        if error > errors[0]:
-            # An edge's error grows with the root of the scale, once it is within a pixel.
-            return float(errors[0] / error) / SIDE
+        # Beyond the tiles that were measured, the error is taken to fall as their side grows.
+        for end, is_beyond in ((0, error > errors[0]), (-1, error < errors[-1])):
+            if is_beyond:
+                return float(TILES[end] * errors[end] / error) / SIDE
         return float(np.exp(np.interp(-np.log(error), -np.log(errors), np.log(TILES)))) / SIDE
 
 
@@ -54,25 +58,29 @@ class Gauge:
         self._centre, self._radius = centre, radius
         self._textures: dict[Material, Floats] = {}
         self._reference = self._pictures(meshes)
+        self.is_blank = not self._reference.any()
 
     def compare(self, meshes: Sequence[Mesh]) -> Difference:
         wanted, got = self._reference, self._pictures(meshes)
         totals = np.maximum([each.sum(axis=(0, 1, 2)) for each in (wanted, got)], 1e-9)
-        coverage, light = totals[1] / totals[0]
+        coverage, light, shadowed = totals[1] / totals[0]
         errors = []
         for tile in TILES:
             ours, theirs = (
-                each.reshape(len(each), SIDE // tile, tile, -1, tile, 2).mean(axis=(2, 4))
+                each[..., :2].reshape(len(each), SIDE // tile, tile, -1, tile, 2).mean(axis=(2, 4))
                 for each in (got, wanted)
             )
             squares = ((ours - theirs) ** 2).sum(axis=(0, 1, 2)) * (1, (totals[0, 0] / totals[0, 1]) ** 2)
             errors.append(np.sqrt(squares.mean() * tile**2 / totals[0, 0]))
-        return Difference(float(coverage), float(light / coverage), np.array(errors))
+        return Difference(
+            float(coverage), float(light / coverage), float(shadowed / coverage), np.array(errors)
+        )
 
     def _pictures(self, meshes: Sequence[Mesh]) -> Floats:
-        """(views, SIDE, SIDE, 2): coverage, and luminance times coverage."""
-        pictures = np.zeros((len(DIRECTIONS), SIDE * SIDE, 2))
+        """(views, SIDE, SIDE, 3): coverage, and its product with the luminance, without and with shadows."""
+        pictures = np.zeros((len(DIRECTIONS), SIDE * SIDE, 3))
         lights = [_lights(mesh) for mesh in meshes]
+        shadows = None
         for picture, (azimuth, elevation) in zip(pictures, np.radians(DIRECTIONS), strict=True):
             right = np.array([np.cos(azimuth), 0, -np.sin(azimuth)])
             back = np.cross(right, (0, 1, 0)) * np.cos(elevation) + (0, np.sin(elevation), 0)
@@ -90,8 +98,14 @@ class Gauge:
             before = np.cumsum(passed) - passed
             starts = np.maximum.accumulate(np.arange(len(pixels)) * (np.diff(pixels, prepend=-1) > 0))
             shown = alphas * np.exp(before - before[starts])
-            picture.T[:] = [np.bincount(pixels, each, SIDE * SIDE) for each in (shown, shown * values[order])]
-        return pictures.reshape(-1, SIDE, SIDE, 2)
+            places = (
+                np.array([pixels % SIDE + 0.5, pixels // SIDE + 0.5, keys[order] % 1 * SIDE]) / SIDE - 0.5
+            )
+            shadows = shadows or _Shadows(axes, places, passed)
+            lit = shown * values[order]
+            shadowed = lit * (1 - SHADE * shadows.at(axes, places))
+            picture.T[:] = [np.bincount(pixels, each, SIDE * SIDE) for each in (shown, lit, shadowed)]
+        return pictures.reshape(-1, SIDE, SIDE, 3)
 
     def _fragments(self, mesh: Mesh, lights: Floats, axes: Floats) -> list[Floats]:
         """Batches of (3, n): a pixel's index plus a depth from 0 to 1, an alpha and a luminance."""
@@ -139,6 +153,27 @@ class Gauge:
             )
             self._textures[material] = np.dstack([alpha, light / np.maximum(alpha, 1e-6)])
         return self._textures[material]
+
+
+class _Shadows:
+    """How much of the sun is hidden, in a grid along its rays.
+
+    places: (3, n), from -0.5 to 0.5 along `axes`.
+    passed: the logarithm of what each fragment that the sun sees lets through.
+    """
+
+    def __init__(self, axes: Floats, places: Floats, passed: Floats) -> None:
+        self._axes = axes
+        layers = np.bincount(self._cells(places), passed, SHADOW_LAYERS * SIDE**2).reshape(SHADOW_LAYERS, -1)
+        # A layer does not shade itself.
+        self._above = (layers.cumsum(axis=0) - layers).ravel()
+
+    def at(self, axes: Floats, places: Floats) -> Floats:
+        return np.asarray(1 - np.exp(self._above[self._cells(self._axes @ axes.T @ places)]))
+
+    def _cells(self, places: Floats) -> Ints:
+        x, y, layer = ((places + 0.5).clip(0, 0.999) * [[SIDE], [SIDE], [SHADOW_LAYERS]]).astype(np.intp)
+        return np.asarray((layer * SIDE + y) * SIDE + x)
 
 
 def _lights(mesh: Mesh) -> Floats:

@@ -16,6 +16,11 @@ def first_equal(rows: NDArray[Any]) -> Ints:
     return np.asarray(firsts[which])
 
 
+def snapped(positions: Floats) -> Floats:
+    """(n, 3) in whole millionths of their extent. The two sides of a seam often differ by rounding."""
+    return np.asarray(np.rint((positions - positions[0]) * (1e6 / (np.ptp(positions, axis=0).max() or 1))))
+
+
 def connected_pieces(triangles: Ints, vertex_count: int) -> Ints:
     """For each vertex, the number of its piece. Triangles that share a vertex are in one piece."""
     roots = np.arange(vertex_count)

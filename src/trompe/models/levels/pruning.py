@@ -9,7 +9,7 @@ import numpy as np
 
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.grouping import compact_groups
-from trompe.models.levels.pieces import area_vectors, connected_pieces, first_equal, sums_by
+from trompe.models.levels.pieces import area_vectors, connected_pieces, first_equal, snapped, sums_by
 from trompe.models.mesh import Mesh
 
 # Fewer leaves than this are each a feature of the model.
@@ -34,7 +34,7 @@ class Foliage:
 
     def __init__(self, mesh: Mesh, radius: float) -> None:
         self._positions = positions = mesh.positions
-        same = first_equal(positions)
+        same = first_equal(snapped(positions))
         self._pieces = pieces = connected_pieces(same[mesh.indices], len(positions))[same]
         count, owners, corners = int(pieces.max()) + 1, pieces[mesh.indices[:, 0]], positions[mesh.indices]
         vectors = area_vectors(corners)

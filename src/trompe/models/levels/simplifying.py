@@ -12,7 +12,7 @@ import numpy as np
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.rasterizing import signed_areas
 from trompe.geometry.transforms import normalize
-from trompe.models.levels.pieces import area_vectors, connected_pieces, first_equal, sums_by
+from trompe.models.levels.pieces import area_vectors, connected_pieces, first_equal, snapped, sums_by
 from trompe.models.mesh import Mesh
 
 # What a slide of the texture costs, beside the same move of the surface.
@@ -39,7 +39,7 @@ class Simplifier:
 
     def __init__(self, mesh: Mesh, triangles: Ints, freedom: Floats) -> None:
         positions = mesh.positions - mesh.positions.mean(axis=0)
-        self._points = first_equal(positions)
+        self._points = first_equal(snapped(positions))
         self._triangles = self._whole(_welded(mesh)[triangles])
         self._places = np.column_stack([positions, np.ones(len(positions))])
         self._freedom = freedom
@@ -152,7 +152,7 @@ class Simplifier:
 def _welded(mesh: Mesh) -> Ints:
     """For each vertex, the first that looks the same. Exporters split many for no visible reason."""
     given = [each.round(4) for each in (mesh.colors, *mesh.uvs) if each is not None]
-    alike = first_equal(np.hstack([mesh.positions, *given]))
+    alike = first_equal(np.hstack([snapped(mesh.positions), *given]))
     if mesh.normals is None:
         return alike
     is_smooth = (mesh.normals * mesh.normals[alike]).sum(axis=1) > SMOOTH_COSINE
