@@ -226,7 +226,8 @@ class Billboards(Collection):
 
     def depth_state(self, view: View, time: float) -> object:
         """view: the camera, marked as the sun's for a shadow map. Billboards show in no other depth map."""
-        if not (view.is_sun and self.casts_shadow and self.visible and self.layers & view.layers):
+        is_shown = self.visible and self.layers & view.layers
+        if view.smallest or not (view.is_sun and self.casts_shadow and is_shown):
             return None
         if self.units == "px" or self.scale_by_distance or self.fade_near or self.fade_far:
             # Their sizes follow the camera, so this equals no earlier state.

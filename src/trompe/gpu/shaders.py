@@ -36,6 +36,7 @@ _RESOURCE_LAYOUTS: dict[str, dict[str, Any]] = {
     "sampler": {"sampler": {"type": "filtering"}},
     "sampler_comparison": {"sampler": {"type": "comparison"}},
     "texture_2d<f32>": {"texture": {"sample_type": "float"}},
+    "texture_2d_array<f32>": {"texture": {"sample_type": "float", "view_dimension": "2d-array"}},
     "texture_2d<u32>": {"texture": {"sample_type": "uint"}},
     # Aliases of float textures, since OpenGL cannot load from a depth type.
     "Depths": {"texture": {"sample_type": "unfilterable-float"}},

@@ -24,6 +24,8 @@ from trompe.scene.options import COLOR, POSITIONS, ROLL, Columns, Option, Option
 from trompe.scene.settings import Setting, optional, switch
 from trompe.scene.view import View
 
+# Metres across. Trees make a canopy together, so they are in every depth map, whatever its `smallest`.
+SMALLEST_TREE = 2.5
 # 4 GB on the GPU and twice that on the host. Larger worlds want streaming, with `add` and `remove`.
 MAX_INSTANCES = 100_000_000
 # A mesh has wholly taken over from its impostor at this many times the switch size.
@@ -180,8 +182,13 @@ class Scatter(Collection):
         return yaw_of(super().get("rotation", ids)) if name == "yaw" else super().get(name, ids)
 
     def depth_state(self, view: View, time: float) -> object:
-        is_seen = self.visible and self.layers & view.layers and (self.casts_shadow or not view.is_sun)
-        return (self.settings_revision, self.items.revision, self.count) if is_seen else None
+        return (self.settings_revision, self.items.revision, self.count) if self.shows_in(view) else None
+
+    def shows_in(self, view: View) -> bool:
+        """Whether it is drawn in that view, which may be a depth map's."""
+        if view.smallest and 2 * self.items.chunks.radii.max(initial=0) < min(view.smallest, SMALLEST_TREE):
+            return False
+        return bool(self.visible and self.layers & view.layers and (self.casts_shadow or not view.is_sun))
 
     def depth_regions(self, view: View, time: float) -> DepthRegions:
         first_left_out = int(self.ids[self.count]) if self.count < len(self) else None

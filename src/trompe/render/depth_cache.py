@@ -73,7 +73,7 @@ class DepthCache:
         """Make `depth` hold what `view` sees. Pass the same View object for as long as the map stays put."""
         if self._views.get(entry) is not view:
             self._views[entry] = view
-            self.place(np.array([entry]), _bounds_of(view))
+            self.place(np.array([entry]), bounds_of(view))
         if self.stale[entry]:
             self.draw(job, entry, view, depth)
 
@@ -129,10 +129,14 @@ def actors_in_depth(actors: ActorTable, view: View, rows: Ints | slice) -> Bools
     """Which of those actors are drawn in a depth map from `view`."""
     # Other maps than the sun's are kept while the camera moves, so they leave out what faces the camera.
     blocks = actors.rows["casts_shadow"][rows] if view.is_sun else ~actors.rows["faces_camera"][rows]
+    if view.smallest:
+        bounds = actors.rows["bounds"][rows]
+        is_large = (bounds[:, 1] - bounds[:, 0]).max(axis=1) >= view.smallest
+        blocks = blocks & is_large & ~actors.rows["faces_camera"][rows]
     return np.asarray(blocks & (actors.rows["layers"][rows] & view.layers != 0))
 
 
-def _bounds_of(view: View) -> Floats:
+def bounds_of(view: View) -> Floats:
     """The (2, 3) AABB round a view's volume in the world, with a pixel to spare."""
     corners = np.array([*product((-1, 1), (-1, 1), (-view.near, -view.far))], np.float64)
     corners[:, :2] *= np.multiply(view.half_extent, 1 + 2 / min(view.size))

@@ -21,6 +21,7 @@ from trompe.render.painter import FrameJob, Painter
 from trompe.render.picking import Pick, pick
 from trompe.render.quality import QUALITIES
 from trompe.render.shading.records import light_record, view_record
+from trompe.render.sky_occlusion import SkyOcclusion
 from trompe.render.target_pool import TargetPool
 from trompe.render.targets import COLOR_FORMAT, OPAQUE_OUTPUTS, RenderTarget, no_hits
 from trompe.scene.bounds import fitted
@@ -70,6 +71,7 @@ class Renderer:
         self._recorder = Recorder()
         self._painters: dict[str, Painter[Any]] = {}
         self._assigned: tuple[Scene, int] | None = None
+        self._sky_occlusion: SkyOcclusion | None = None
         self._last: tuple[Frame, Scene, View] | None = None
 
     @exclusive()
@@ -80,7 +82,7 @@ class Renderer:
         view = View.of_camera(instance_of("camera", camera, Camera), self.size)
         if self._last is None:
             # The last frame was cut short, so what painters keep between frames may never have been drawn.
-            self._painters, self._assigned = {}, None
+            self._painters, self._assigned, self._sky_occlusion = {}, None, None
         painters = self._painters_for(instance_of("scene", scene, Scene))
         if (self._targets.size, self._targets.quality.name) != (self.size, self.quality):
             self._targets = TargetPool(self.size, QUALITIES[self.quality])
@@ -98,6 +100,9 @@ class Renderer:
         if scene.sun and scene.sun.shadows:
             self._targets.shadow_maps.update(job, scene.sun)
             recorder.end_stage("shadows")
+        if scene.sky and scene.sky.is_occluded(scene.sun):
+            self._occlude_sky(job)
+            recorder.end_stage("sky")
         for painter in painters:
             painter.draw_meshes(job)
         recorder.end_stage("meshes")
@@ -174,6 +179,10 @@ class Renderer:
             pyramid=self._targets.pyramid,
             counters=counters,
         )
+
+    def _occlude_sky(self, job: FrameJob) -> None:
+        self._sky_occlusion = self._sky_occlusion or SkyOcclusion()
+        self._sky_occlusion.update(job)
 
     def _draw_transparent(self, job: FrameJob) -> Attachment | None:
         """Blend far to near. Before a resolve they get their own target, to cover the soft one too."""

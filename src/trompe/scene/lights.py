@@ -61,6 +61,7 @@ class Sky:
     """Light from all round: `color` from above and `ground` from below.
 
     reflects: whether surfaces reflect it. False is three.js's HemisphereLight, under which metal is black.
+    occluded: whether things hide it from each other. None means that they do if the sun has shadows.
     """
 
     color: ArrayLike = "#e8f4ff"
@@ -68,6 +69,7 @@ class Sky:
     intensity: float = 1.3
     _: KW_ONLY
     reflects: bool = True
+    occluded: bool | None = None
     above: Floats = field(init=False, repr=False, compare=False)
     below: Floats = field(init=False, repr=False, compare=False)
 
@@ -78,7 +80,11 @@ class Sky:
             above=linear_color("the sky's color", self.color) * intensity,
             below=linear_color("the sky's ground", self.ground) * intensity,
             reflects=switch("reflects", self.reflects),
+            occluded=None if self.occluded is None else switch("occluded", self.occluded),
         )
+
+    def is_occluded(self, sun: Sun | None) -> bool:
+        return bool(sun and sun.shadows) if self.occluded is None else self.occluded
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ class View:
     window: the part of the picture worth drawing, as (left, bottom, right, top) from -1 to 1.
     is_sun: whether it leaves out what casts no shadow.
     farthest: a distance beyond which there is known to be nothing. Depth then spans no more than that.
+    smallest: above 0, a depth map leaves out things of fewer metres, and all that face the camera.
     """
 
     origin: Floats
@@ -39,6 +40,7 @@ class View:
     window: tuple[float, float, float, float] = (-1, -1, 1, 1)
     is_sun: bool = False
     farthest: float = math.inf
+    smallest: float = 0.0
 
     @classmethod
     def of_camera(cls, camera: Camera, size: tuple[int, int]) -> "View":

@@ -75,8 +75,8 @@ class BillboardPainter(Painter[Billboards]):
 
     def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
         """Only in shadow maps: billboards give no shelter from weather, and do not block projectors."""
-        for batch in self._batches.values():
-            if view.is_sun and any(member.billboards.may_shade(job.view, view) for member in batch.shown):
+        for batch in self._batches.values() if view.is_sun and not view.smallest else ():
+            if any(member.billboards.may_shade(job.view, view) for member in batch.shown):
                 flags = batch.flags - {"LIT", "SOFT"} | {"CASTER"}
                 self._draw_cut_outs(job, batch, flags, batch.resources_for(job, view), [], depth)
 

@@ -13,7 +13,7 @@ from trompe.scene.quads import fade_limits
 
 SHADER = "billboards/drawing/billboard.wgsl"
 # The frame's flags that this shader reads. Any others would only compile the same shader again.
-FRAME_FLAGS = BLENDING_FLAGS | {"FOG", "SHADOWS"}
+FRAME_FLAGS = BLENDING_FLAGS | {"FOG", "SHADOWS", "SKY_OCCLUSION"}
 
 # Gusts repeat over ANCHOR_SPACING, and over these seconds.
 GUST_PERIOD = 600.0

@@ -150,7 +150,7 @@ def _chunk_lists(scatters: Sequence[GpuScatter], view: View, culling: bool) -> d
     return {
         each: each.chunk_list(index, view, culling)
         for index, each in enumerate(scatters)
-        if each.scatter.layers & view.layers and (each.scatter.casts_shadow or not view.is_sun)
+        if each.scatter.shows_in(view)
     }
 
 

@@ -12,6 +12,9 @@
 #if SHADOWS
 #include "render/shading/shadows.wgsl"
 #endif
+#if SKY_OCCLUSION
+#include "render/shading/sky_light.wgsl"
+#endif
 
 @group(0) @binding(1) var<uniform> light: Light;
 
@@ -44,15 +47,16 @@ fn shade(surface: Surface, position: vec3f, sunlight: f32) -> vec3f {
     // What the specular layer does not reflect of the sky gets through to the diffuse one.
     let glancing = fifth_power(1.0 - facing.eye) * grazing_share(width);
     let sky_entering = 1.0 - mix(glancing, 1.0 / (1.0 + lost), DIELECTRIC_REFLECTANCE);
-    var sky = diffuse * sky_entering * sky_radiance(surface.normal.y);
+    let sky_light = sky_light_at(position, surface.normal);
+    var sky = diffuse * sky_entering * sky_radiance(sky_light, surface.normal.y);
     if light.sky_reflects > 0.0 {
-        sky += reflected_sky(surface.normal, facing, to_eye, reflectance, width);
+        sky += reflected_sky(sky_light, surface.normal, facing, to_eye, reflectance, width);
     }
 
 #if TRANSLUCENT
     let transmitted = surface.transmission.rgb * (1.0 - surface.metalness);
     sun += transmitted * ((1.0 - DIELECTRIC_REFLECTANCE) / PI * back_irradiance(surface.normal, facing));
-    sky += transmitted * sky_entering * sky_radiance(-surface.normal.y);
+    sky += transmitted * sky_entering * sky_radiance(sky_light, -surface.normal.y);
 #endif
 
     let reflected = sun * light.sun * sunlight + sky * surface.occlusion;
@@ -68,13 +72,29 @@ fn back_irradiance(normal: vec3f, facing: Facing) -> f32 {
 }
 #endif
 
+// The light from above the horizon and from below it, as one surface gets them.
+struct SkyLight {
+    above: vec3f,
+    below: vec3f,
+}
+
+fn sky_light_at(position: vec3f, normal: vec3f) -> SkyLight {
+#if SKY_OCCLUSION
+    return occluded_sky_light(position, normal);
+#else
+    return SkyLight(light.above, light.below);
+#endif
+}
+
 // The sky is one colour above the horizon and another below. This blends them, from -1 to 1.
-fn sky_radiance(upness: f32) -> vec3f {
-    return mix(light.below, light.above, 0.5 + 0.5 * upness) / PI;
+fn sky_radiance(sky: SkyLight, upness: f32) -> vec3f {
+    return mix(sky.below, sky.above, 0.5 + 0.5 * upness) / PI;
 }
 
 // What the specular layer reflects of the sky.
-fn reflected_sky(normal: vec3f, facing: Facing, to_eye: vec3f, reflectance: vec3f, width: f32) -> vec3f {
+fn reflected_sky(
+    sky: SkyLight, normal: vec3f, facing: Facing, to_eye: vec3f, reflectance: vec3f, width: f32,
+) -> vec3f {
     // Artists bend the normals of leaves, often away from the eye. If those grazed, crowns would be grey.
     let axis = unit(normal);
     let facing_eye = saturate(abs(dot(axis, to_eye)));
@@ -90,7 +110,7 @@ fn reflected_sky(normal: vec3f, facing: Facing, to_eye: vec3f, reflectance: vec3
     let blur = saturate(width + facing.spread);
     let height = mix(reflect(-to_eye, axis).y, normal.y, blur);
     let softness = 4.0 * blur * blur / (1.0 + 3.0 * blur * blur);
-    return share * sky_radiance(height * inverseSqrt(mix(height * height, 1.0, softness)));
+    return share * sky_radiance(sky, height * inverseSqrt(mix(height * height, 1.0, softness)));
 }
 
 // The share of the sun that is not in shadow: see `shadowed_sunlight`.
