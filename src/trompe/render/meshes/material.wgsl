@@ -114,10 +114,12 @@ fn base_color(in: MeshPoint) -> vec4f {
     let uv = uv_of(in, material.base_color_uv);
 #if MASK || TRIMMED
     let texels = uv * vec2f(textureDimensions(base_color_map));
-    var level = log2(max(max(length(dpdx(texels)), length(dpdy(texels))), 1e-6)) + MIP_BIAS;
+    let step_squared = max(dot(dpdx(texels), dpdx(texels)), dot(dpdy(texels), dpdy(texels)));
+    var level = 0.5 * log2(max(step_squared, 1e-12)) + MIP_BIAS;
 #endif
 #if TRIMMED
-    level = min(level, coarsest_level);
+    // A whole level takes half the texels, and the dithering hides more than the change between two.
+    level = round(min(level, coarsest_level));
 #endif
 #if MASK
     // The top level holds alpha and the others coverage, and a mixture of the two would mean neither.
