@@ -54,7 +54,7 @@ def strip(name: str, drawable: tp.Actor | tp.Scatter, side: int, quality: str) -
 def score(name: str, pictures: np.ndarray) -> dict[str, float]:
     """flip, coverage, brightness and worst_view."""
     reference = np.asarray(Image.open(REFERENCES / f"{name}.png").convert("RGBA"))
-    return _scorer().score(reference, pictures, len(pictures))
+    return script("score.py").score(reference, pictures, len(pictures))
 
 
 def _description(name: str) -> dict:
@@ -62,8 +62,9 @@ def _description(name: str) -> dict:
 
 
 @cache
-def _scorer():
-    spec = importlib.util.spec_from_file_location("score", CORPUS / "yardstick" / "score.py")
+def script(name: str):
+    """One of the yardstick's own scorers, as a module."""
+    spec = importlib.util.spec_from_file_location(Path(name).stem, CORPUS / "yardstick" / name)
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
