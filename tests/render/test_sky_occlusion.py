@@ -183,3 +183,14 @@ def test_changes_show_at_once_and_small_things_redraw_nothing(monkeypatch):
     assert_same_frame(
         renderer.render(scene, walking(0)), tp.Renderer((48, 32), "fast").render(scene, walking(0))
     )
+
+
+def test_a_flight_spreads_its_maps_over_the_frames(monkeypatch):
+    (scene, _), renderer, counts = street(), tp.Renderer((48, 32), "fast"), []
+    drawn = count_maps(monkeypatch)
+    for x in range(-7, 40, 2):
+        drawn.clear()
+        renderer.render(scene, walking(x))
+        counts.append(len(drawn))
+    assert sum(counts[2:]) > 2 * MAPS
+    assert max(counts[2:]) <= MAPS / 2

@@ -45,8 +45,8 @@ USED_RADIUS = (CELLS - GRID_STEP) / 2 - 4
 MAP_SIDE = 256
 # Half a depth map's width, in cells. It must hold the used sphere, or the whole scene.
 MAP_RADIUS, WHOLE_MAP_RADIUS = 72, 88
-# Drawing ahead starts this many frames before a level is needed, at the camera's present speed.
-FRAMES_AHEAD = 16
+# Levels are drawn ahead for where the camera will be after these numbers of frames.
+FRAMES_AHEAD = (2, 4, 8, 16)
 VOLUME_FORMAT = "rgba16float"
 
 
@@ -173,12 +173,9 @@ class SkyOcclusion:
         near = _near_placements(whole, bounds, eye)
         self._levels = {place: level for place, level in self._levels.items() if not level.is_stale(job)}
         for placement in (whole, *near):
-            self._draw(job, placement, [whole, *near], MAPS)
+            self._draw(job, placement, [whole, *near], frames=1)
         if self._last_eye is not None:
-            ahead = _near_placements(whole, bounds, eye + (eye - self._last_eye) * FRAMES_AHEAD)
-            for placement in ahead:
-                if self._draw(job, placement, [whole, *near, *ahead], 1):
-                    break
+            self._draw_ahead(job, [whole, *near], bounds, eye - self._last_eye)
         self._last_eye = eye.copy()
 
         record = SKY_LEVELS.pack(ends=np.full(len(CELL_WIDTHS), 1e30))
@@ -194,8 +191,22 @@ class SkyOcclusion:
             "sky_sampler": sampler(),
         }
 
-    def _draw(self, job: FrameJob, placement: Placement, kept: list[Placement], most_maps: int) -> bool:
-        """Go on with a level, and say whether it was unfinished. kept: those whose slots are not to be had."""
+    def _draw_ahead(self, job: FrameJob, used: list[Placement], bounds: Floats, step: Floats) -> None:
+        """Go on with the level that will be needed soonest, if the camera keeps making this step."""
+        kept, speed = list(used), np.linalg.norm(step)
+        for frames in FRAMES_AHEAD if speed else ():
+            for placement in _near_placements(used[0], bounds, job.view.origin + frames * step):
+                # A longer step is a cut, after which the camera may go anywhere.
+                if placement not in kept and speed < GRID_STEP / 2 * placement.cell and len(kept) < SLOTS:
+                    kept.append(placement)
+                    if self._draw(job, placement, kept, frames):
+                        return
+
+    def _draw(self, job: FrameJob, placement: Placement, kept: list[Placement], frames: int) -> bool:
+        """Draw one frame's share of a level, and say whether there was any left to draw.
+
+        kept: the levels whose slots must not be taken.
+        """
         if placement not in self._levels:
             # The depth maps are shared, so a level that was left unfinished must start again.
             self._levels = {place: level for place, level in self._levels.items() if level.maps_done == MAPS}
@@ -204,7 +215,7 @@ class SkyOcclusion:
             slot = min(set(range(SLOTS)) - {level.slot for level in self._levels.values()})
             self._levels[placement] = _Level(job, placement, slot)
         level = self._levels[placement]
-        maps = range(level.maps_done, min(level.maps_done + most_maps, MAPS))
+        maps = range(level.maps_done, level.maps_done + math.ceil((MAPS - level.maps_done) / frames))
         for index in maps:
             job.draw_depth(level.views[index], self._maps[index])
         level.maps_done = maps.stop
