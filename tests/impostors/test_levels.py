@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 from pictures import assert_same_frame, brightness, coverage, draw, front, linear, scene_of
-from shapes import baked, ball, disc, leaves
+from shapes import baked, ball, disc, floor, leaves
 
 import trompe as tp
 from trompe.hosts.levels import export_levels
@@ -77,6 +77,14 @@ def test_three_ways_draw_the_whole_model():
     assert frame().stats.triangles < bush().triangle_count / 3
     for whole in (frame(levels=False), frame(switch_size=0), frame(shortcuts=False)):
         assert whole.stats.triangles == bush().triangle_count
+
+
+def test_ones_own_levels_cast_shadows_and_take_rays():
+    scatter = tp.Scatter(baked(ball()), [(0, 0, 0)], near=[ball(), ball(rings=12)], switch_size=8)
+    scene = scene_of(scatter, tp.Actor(floor(5), position=(0, -1.5, 0)), sun=tp.Sun((0, 1, 0), shadows=True))
+    picture = tp.Renderer((64, 64), "fast").render(scene, tp.Camera((0, 0, 9), (0, -1.5, 0))).rgba
+    assert picture[32, 32, 1] < 0.9 * picture[32, 8, 1]
+    assert scene.raycast((0, 0, 5), (0, 0, -1)).points.ravel() == pytest.approx((0, 0, 1), abs=0.02)
 
 
 def test_kept_shadows_follow_a_change_of_levels():

@@ -10,7 +10,7 @@ from models.model_files import area_vectors, write
 from shapes import SQUARE, ball, box, cut_out, disc, lattice, leaves, quads
 
 import trompe as tp
-from trompe.models.levels.making import levels_of
+from trompe.models.levels.making import levels_of, sphere_of
 from trompe.models.levels.pieces import connected_pieces, first_equal
 from trompe.models.levels.pruning import Foliage
 from trompe.models.levels.simplifying import Simplifier
@@ -92,8 +92,16 @@ def test_trimming_keeps_every_texel_that_shows():
     ids=["tiles", "bricks"],
 )
 def test_the_parts_of_a_building_are_not_leaves(model):
-    assert not any(Foliage(mesh, 20).triangles.any() for mesh in model.meshes)
+    assert not any(Foliage(mesh, np.zeros(3), 20).triangles.any() for mesh in model.meshes)
     assert levels_of(model) == ()
+
+
+def test_enlarged_leaves_stay_in_the_sphere_round_the_model():
+    model = leaves(800, 0.08)
+    centre, radius = sphere_of(model)
+    kept, positions = Foliage(model.meshes[0], centre, radius).pruned(3, 0.5)
+    assert kept.sum() == 200
+    assert np.linalg.norm(positions[model.meshes[0].indices[kept]] - centre, axis=-1).max() < 1.02 * radius
 
 
 def test_levels_get_cheaper_and_are_the_same_every_time():

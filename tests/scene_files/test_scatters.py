@@ -231,6 +231,13 @@ class TestCache:
         scatter = self.file.parts[0].drawable
         assert (scatter.impostor.views, scatter.near.name) == (13, "oak")
 
+    def test_near_takes_a_list_of_levels(self, bakes):
+        bakes(f'{FROM_TABLE}near = ["oak.glb", {{ file = "oak.glb", scale = 2 }}]\nlevels = false')
+        scatter = self.file.parts[0].drawable
+        assert np.allclose(2 * scatter.near[0].bounds, scatter.near[1].bounds)
+        assert not scatter.levels
+        assert "from 1 to 8 levels" in refusal(bakes, f"{FROM_TABLE}near = []")
+
     def test_a_slip_anywhere_is_reported_before_any_bake(self, bakes):
         assert "colour" in refusal(bakes, f"{FROM_TABLE}{FROM_TABLE}colour = 1")
         assert not Path("cache").exists()

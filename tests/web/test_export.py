@@ -55,6 +55,11 @@ def test_three_is_fetched_once_and_the_site_is_the_same_each_time(export, npm):
     assert call.startswith(f"pack three@{dependency.VERSION}")
 
 
+def test_to_levels_writes_the_model_as_its_first_level(export):
+    assert "tree.levels.glb" in export("--to", "levels", "--model", "tree.glb").out
+    assert [node.name for node in tp.load_model("site/tree.levels.glb").report.nodes] == ["tree_LOD0"]
+
+
 def test_to_atlas_writes_pictures_and_a_description(export):
     outcome = export("--to", "atlas")
     paths = list(Path("site").glob("[!.]*"))
@@ -67,6 +72,8 @@ def test_to_atlas_writes_pictures_and_a_description(export):
     [
         (("--to", "atlas", "--serve"), "--serve only goes with --to three"),
         (("--to", "atlas", "--model", "tree.glb"), "--model only goes with --to three"),
+        (("--to", "levels"), "--to levels only goes with --model"),
+        (("--to", "levels", "--model", "gem.glb"), "does not stand where the impostor does"),
         (("--port", "0"), "--port only goes with --serve"),
         (("--scale", "2"), "--scale only goes with --model"),
         (("--model", "gone.glb"), "gone.glb: no such file"),

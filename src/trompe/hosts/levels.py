@@ -7,6 +7,7 @@ from pathlib import Path
 from trompe.files import PathLike, as_path
 from trompe.hosts.atlas import MAX_NAME_LETTERS
 from trompe.hosts.folder import write_folder
+from trompe.hosts.three.site import refuse_other_model
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.scatter import Scatter
 from trompe.models.glb import GlbWriter
@@ -23,6 +24,7 @@ def export_levels(impostor: Impostor, near: Model | Sequence[Model], folder: Pat
     scatter = Scatter(impostor, near=near)
     finest, levels, writer = scatter.near_model, scatter.drawn_levels(), GlbWriter()
     assert finest
+    refuse_other_model(impostor, finest)
     stem = re.sub(r"[^\w-]+", "_", finest.name[:MAX_NAME_LETTERS]) or "model"
     models = [finest, *(level.model for level in levels)]
     sizes = [*(level.switch_size for level in levels), impostor.switch_size]

@@ -201,7 +201,7 @@ class Scatter(Collection):
     def solid_boxes(self) -> Floats:
         """One for each chunk."""
         chunks, impostor = self.items.chunks, self.impostor
-        bounds = impostor.bounds if self.near is None else self.near.bounds
+        bounds = (self.near_model or impostor).bounds
         # A card may overhang its sphere a little, and a near model may be larger than its impostor.
         overhang = max(float(np.abs(bounds - impostor.centre).max()) / impostor.radius - 1, 0) + 0.1
         half_sizes = np.where(chunks.counts > 0, chunks.half_sizes + overhang * chunks.radii, -np.inf)

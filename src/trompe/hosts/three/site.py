@@ -32,7 +32,7 @@ def export_site(
     """
     files = {IMPOSTOR: encode_impostor(impostor)}
     if model is not None:
-        _refuse_other_model(impostor, model)
+        refuse_other_model(impostor, model)
         files[MODEL] = encode_near_model(model)
     if not cdn:
         files |= {f"three/{name}": data for name, data in dependency.three_files().items()}
@@ -63,7 +63,7 @@ def _index(name: str, sources: Iterable[str], *, has_model: bool, cdn: bool) -> 
     return page.encode()
 
 
-def _refuse_other_model(impostor: Impostor, model: Model) -> None:
+def refuse_other_model(impostor: Impostor, model: Model) -> None:
     if abs(model.bounds - impostor.bounds).max() > MISFIT * impostor.radius:
         raise TrompeError(
             f"{printable(model.name)}: this model does not stand where the impostor does; "

@@ -1,7 +1,7 @@
 """What a check found: its scores, and its contact sheet."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -52,7 +52,12 @@ class Report(Mapping[int, Score]):
         levels = [(level, row) for level, row in levels if any(pair.mesh.any() for pair in row)]
         self._level_pairs = [row for _, row in levels]
         self.levels = tuple(
-            LevelScore(*astuple(score(row)), level.model.triangle_count, level.switch_size, sharpness(row))
+            LevelScore(
+                **asdict(score(row)),
+                triangles=level.model.triangle_count,
+                switch_size=level.switch_size,
+                sharpness=sharpness(row),
+            )
             for level, row in levels
         )
 

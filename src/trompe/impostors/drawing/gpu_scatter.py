@@ -156,6 +156,9 @@ class GpuScatter:
         record["first_hit_id"] = first = job.hit_ids.claim(np.array([self.object_id]), instances.next_id)
         self.receiver, self.hit_ids = receiver, (first, first + instances.next_id)
         record["switch_size"], self.has_levels = self.switch_size, job.shortcuts
+        if self.has_levels:
+            # They are made now, or else the frame in which an instance first came near would stall.
+            scatter.drawn_levels()
         record["blend"], record["show_cards"] = scatter.blend, scatter.show_cards
         self._set_camera(job.recorder, job.view)
 

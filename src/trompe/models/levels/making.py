@@ -33,6 +33,8 @@ from trompe.models.model import Model
 MAX_LEVELS = 8
 # Each level costs draws of its own, which outweigh anything that a small model can save.
 LEAST_TRIANGLES = 1000
+# So many take half a minute and a few GB.
+MAX_TRIANGLES = 1_000_000
 # A level has at most this share of the triangles of the one before, and this share of its switch size.
 MAX_TRIANGLE_SHARE, MAX_SIZE_SHARE = 0.65, 0.8
 # How often leaves are halved at most.
@@ -103,7 +105,7 @@ def levels_of(near: Model | Sequence[Model]) -> tuple[Level, ...]:
 
 def _automatic_levels(model: Model) -> tuple[Level, ...]:
     """From the finest to the coarsest, without the model itself. There are none if nothing can be saved."""
-    if model.triangle_count < LEAST_TRIANGLES or not np.ptp(model.bounds, axis=0).any():
+    if not LEAST_TRIANGLES <= model.triangle_count <= MAX_TRIANGLES or not np.ptp(model.bounds, axis=0).any():
         return ()
     maker = _Maker(model)
     levels = [Level(model, math.inf)]
@@ -120,7 +122,7 @@ def _measured_levels(model: Model, coarser: Sequence[Model]) -> tuple[Level, ...
         return ()
     centre, radius = sphere_of(model)
     gauge, levels, size = Gauge(model.meshes, centre, radius), [], MAX_SIZE / MAX_SIZE_SHARE
-    tile = TILE if any(Foliage(mesh, radius).triangles.any() for mesh in model.meshes) else SOLID_TILE
+    tile = TILE if any(Foliage(mesh, centre, radius).triangles.any() for mesh in model.meshes) else SOLID_TILE
     for each in coarser:
         size = min(tile / gauge.compare(each.meshes).tile_for(TILE_ERROR), MAX_SIZE_SHARE * size)
         levels.append(Level(each, size))
@@ -136,7 +138,7 @@ class _Maker:
             meshes = [trimmed(mesh) for mesh in model.meshes]
             difference = self._gauge.compare(meshes)
         self._meshes, self._first_size = meshes, min(TILE / difference.tile_for(TILE_ERROR), MAX_SIZE)
-        self._foliage = [Foliage(mesh, self._radius) for mesh in meshes]
+        self._foliage = [Foliage(mesh, centre, self._radius) for mesh in meshes]
         # The triangles that are not leaves, as far as they have been simplified without showing.
         self._solids = [
             mesh.indices[~each.triangles] for mesh, each in zip(meshes, self._foliage, strict=True)

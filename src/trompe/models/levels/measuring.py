@@ -145,7 +145,7 @@ class Gauge:
             pixels = pixels[:: len(pixels) // 256 + 1, :: pixels.shape[1] // 256 + 1]
             alpha = pixels[..., 3] * (material.base_color[3] / 255)
             if material.alpha_mode != "blend":
-                alpha = (alpha >= material.alpha_cutoff) | (material.alpha_mode == "opaque")
+                alpha = np.where(alpha >= material.alpha_cutoff, 1.0, material.alpha_mode == "opaque")
             light = LINEAR_FROM_BYTE[pixels[..., :3]] @ (LUMINANCE * material.base_color[:3]) * alpha
             alpha, light = (
                 np.asarray(Image.fromarray(each).resize((TEXTURE_SIDE,) * 2, Image.Resampling.BOX))

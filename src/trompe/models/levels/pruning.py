@@ -9,6 +9,7 @@ import numpy as np
 
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.grouping import compact_groups
+from trompe.geometry.transforms import normalize
 from trompe.models.levels.pieces import area_vectors, connected_pieces, first_equal, snapped, sums_by
 from trompe.models.mesh import Mesh
 
@@ -27,12 +28,13 @@ GROUP = 64
 
 
 class Foliage:
-    """The leaves of a mesh, which may have none. radius: the model's.
+    """The leaves of a mesh, which may have none. centre, radius: of the sphere round the model.
 
     triangles: whether each is part of a leaf. centres: (k, 3), of the leaves.
     """
 
-    def __init__(self, mesh: Mesh, radius: float) -> None:
+    def __init__(self, mesh: Mesh, centre: Floats, radius: float) -> None:
+        self._sphere = centre, radius
         self._positions = positions = mesh.positions
         same = first_equal(snapped(positions))
         self._pieces = pieces = connected_pieces(same[mesh.indices], len(positions))[same]
@@ -50,6 +52,7 @@ class Foliage:
             is_leaf &= (np.linalg.norm(facings, axis=1) > LEAST_FLATNESS) & mesh.material.double_sided
         if is_leaf.sum() < LEAST_LEAVES or _are_aligned(facings[is_leaf]):
             is_leaf[:] = False
+        self._is_leaf = is_leaf
         self.triangles: Bools = is_leaf[owners]
         self.centres: Floats = self._centres[is_leaf]
         self._owners, self._areas = owners, areas
@@ -67,7 +70,12 @@ class Foliage:
         areas = self._halvings[halvings]
         growth = np.maximum(areas / self._areas, 1) ** power - 1
         offsets = self._positions - self._centres[self._pieces]
-        return areas[self._owners] > 0, self._positions + growth[self._pieces, None] * offsets
+        positions = self._positions + growth[self._pieces, None] * offsets
+        # Culling goes by the model's sphere, so a leaf that has grown out of it is moved back in.
+        (centre, radius), excess = self._sphere, np.zeros(len(areas))
+        np.maximum.at(excess, self._pieces, np.linalg.norm(positions - centre, axis=1) - radius)
+        moves = normalize(centre - self._centres) * (excess * self._is_leaf)[:, None]
+        return areas[self._owners] > 0, positions + moves[self._pieces]
 
     def _halved(self, areas: Floats) -> Floats:
         if len(leaves := np.flatnonzero(areas)) < LEAST_LEAVES:

@@ -57,7 +57,7 @@ class Simplifier:
 
     def _whole(self, triangles: Ints) -> Ints:
         a, b, c = self._points[triangles].T
-        return triangles[(a != b) & (b != c) & (c != a)]
+        return triangles.compress((a != b) & (b != c) & (c != a), axis=0)
 
     def _first_quadrics(self) -> Floats:
         """A row for each vertex: a 4x4 quadric, 4 terms for each attribute's gradient, and the area."""

@@ -60,7 +60,7 @@ def as_triangles(mesh: Mesh) -> Mesh:
     return replace(mesh, positions=positions, indices=mesh.indices[~is_dropped[mesh.indices].any(axis=1)])
 
 
-def _textured_quads(mesh: Mesh) -> Iterator[tuple[Ints, Floats]]:
+def _textured_quads(mesh: Mesh) -> Iterator[tuple[Ints, Ints]]:
     """(k, 4) quads that show the same part of a cut-out, and how many texels show in each of its cells."""
     texture = mesh.material.base_color_texture
     # Texels that are larger than the margin would be cut through.
@@ -132,7 +132,7 @@ def _showing(material: Material, texture: Texture) -> tuple[Floats, float]:
     return (found[:, ::-1] + 0.5) / blocks.shape[::-1], 1 / min(blocks.shape)
 
 
-def _fullest_triangle(cells: Floats) -> tuple[Floats, float]:
+def _fullest_triangle(cells: Ints) -> tuple[Floats, float]:
     """(3, 2) corners on the border of the unit square, and the share of the texels that is between them."""
     steps = np.arange(BORDER_STEPS)[:, None] / BORDER_STEPS
     border = (SQUARE[:, None] + steps * (np.roll(SQUARE, -1, axis=0) - SQUARE)[:, None]).reshape(-1, 2)
@@ -146,7 +146,7 @@ def _fullest_triangle(cells: Floats) -> tuple[Floats, float]:
     return corners[best], float(shares[best])
 
 
-def _enclosing_quad(cells: Floats) -> Floats:
+def _enclosing_quad(cells: Ints) -> Floats:
     """(4, 2): the smallest quad in the unit square that holds every cell that shows."""
     points = ((np.argwhere(cells)[:, None] + 1.5 * SQUARE - 0.25) / GRID).reshape(-1, 2).clip(0, 1)
 
@@ -156,9 +156,9 @@ def _enclosing_quad(cells: Floats) -> Floats:
     lines = np.dstack([normals, -(normals @ points.T).max(axis=-1)])
     crossings = np.cross(np.roll(lines, 1, axis=0)[:, :, None], lines[:, None])
     crossings = crossings[..., :2] / crossings[..., 2:]
-    turns = np.indices((len(TURNS),) * 4).reshape(4, -1)
-    is_inside = (np.abs(crossings - 0.5) < 0.5 + 1e-6).all(axis=-1)
-    turns = turns[:, np.all([is_inside[k, turns[k - 1], turns[k]] for k in range(4)], axis=0)]
+    turns: Ints = np.indices((len(TURNS),) * 4).reshape(4, -1)
+    is_inside = np.abs(crossings - 0.5).max(axis=-1) < 0.5 + 1e-6
+    turns = turns.compress(np.all([is_inside[k, turns[k - 1], turns[k]] for k in range(4)], axis=0), 1)
     a, b, c, d = corners = np.array([crossings[k, turns[k - 1], turns[k]] for k in range(4)])
     (ax, ay), (bx, by) = (c - a).T, (d - b).T
     return np.asarray(corners[:, (ax * by - ay * bx).argmin()].clip(0, 1).round(6))
