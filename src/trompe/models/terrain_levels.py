@@ -160,7 +160,8 @@ def _cell_terms(heights: Floats) -> tuple[Floats, Floats, Floats, Floats]:
 
 def _coarser(fine: Floats, down: Floats, across: Floats) -> Floats:
     """The next level's heights. down, across: the `_midpoints` of its rows and its columns."""
-    fine = np.pad(fine, [(0, 1 - side % 2) for side in fine.shape], "edge")
+    if not all(side % 2 for side in fine.shape):
+        fine = np.pad(fine, [(0, 1 - side % 2) for side in fine.shape], "edge")
     first, east, south, twist = _cell_terms(fine[::2, ::2])
     excess = np.zeros_like(first)
     for row, column in ((0, 1), (1, 0), (1, 1), (1, 2), (2, 1)):

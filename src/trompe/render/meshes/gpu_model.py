@@ -147,7 +147,7 @@ class GpuModel:
             cutoff = texture_cutoff if has_alpha and material.alpha_mode == "mask" else None
             key = (id(texture.pixels), srgb, has_alpha, cutoff)
             if key not in self._textures:
-                self._textures[key] = _upload_now(texture.pixels, srgb, has_alpha, cutoff)
+                self._textures[key] = upload_now(texture.pixels, srgb, has_alpha, cutoff)
                 wait_until_idle()
             resources |= {f"{slot}_map": self._textures[key], f"{slot}_sampler": sampler_for(texture)}
             record[f"{slot}_uv"] = [(*row, texture.uv_set) for row in texture.transform]
@@ -163,7 +163,7 @@ def _attributes(mesh: Mesh, centre: Floats) -> dict[int, Floats]:
     return {location: array for location, array in enumerate(arrays) if array is not None}
 
 
-def _upload_now(pixels: Bytes, srgb: bool, has_alpha: bool, cutoff: float | None) -> wgpu.GPUTextureView:
+def upload_now(pixels: Bytes, srgb: bool, has_alpha: bool, cutoff: float | None) -> wgpu.GPUTextureView:
     """Two spare copies of the image last as long as the recorder does, and then until the GPU is idle."""
     recorder = Recorder()
     view = upload_with_mips(recorder, pixels, srgb=srgb, has_alpha=has_alpha, cutoff=cutoff)

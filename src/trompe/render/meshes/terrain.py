@@ -27,8 +27,7 @@ from trompe.models.model import Model
 from trompe.models.terrain_horizon import behind_hills, is_above_ground
 from trompe.models.terrain_levels import PATCH_SIDE, Quadtree, TerrainLevels
 from trompe.models.terrain_tiles import TerrainTiles, grid_triangles
-from trompe.render.meshes.gpu_model import GpuModel
-from trompe.render.meshes.textures import upload_with_mips
+from trompe.render.meshes.gpu_model import GpuModel, upload_now
 from trompe.scene.view import View
 
 # The most that the drawn ground lies below the true one, in a picture's pixels or a shadow map's texels.
@@ -59,14 +58,14 @@ class GpuTerrain:
 
     def __init__(self, tiles: TerrainTiles) -> None:
         self._tiles = tiles
-        errors, resources = _upload_levels(tiles)
-        self._tree = Quadtree(tiles, errors)
-        resources |= {"terrain_normals": _normal_map(tiles, resources), "terrain_sampler": sampler()}
+        # The tints go first, since their upload takes the most spare memory.
+        resources: dict[str, Resource] = {"terrain_sampler": sampler()}
         if tiles.tints is not None:
-            recorder = Recorder()
-            tints = upload_with_mips(recorder, tiles.tints, srgb=True, has_alpha=False, cutoff=None)
-            resources["terrain_tints"] = tints
-            recorder.submit()
+            resources["terrain_tints"] = upload_now(tiles.tints, srgb=True, has_alpha=False, cutoff=None)
+            wait_until_idle()
+        errors, heights = _upload_levels(tiles)
+        self._tree = Quadtree(tiles, errors)
+        resources |= {**heights, "terrain_normals": _normal_map(tiles, heights)}
 
         # Only its triangles and its material matter. The shader fills in the vertices.
         side = PATCH_SIDE + 1
