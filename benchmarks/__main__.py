@@ -20,6 +20,7 @@ from benchmarks.leaks import report_leaks
 from benchmarks.ring_peer import RingPeer
 from benchmarks.scaling import report_scaling
 from benchmarks.scene_files import report_scene_files
+from benchmarks.terrain import report_terrain
 from benchmarks.viewer import report_viewer
 from benchmarks.walk import report_walk
 from benchmarks.weather import report_weather

@@ -109,6 +109,21 @@ def test_the_ground_does_not_shadow_itself():
     assert changed_pixels(lit, shadowed, by=2) == 0
 
 
+@both_qualities
+def test_hills_cast_the_shadows_that_all_their_triangles_do(quality):
+    terrain, sun = tp.Terrain(hills(), 400), tp.Sun((8, 1, 0), shadows=True)
+    ours, theirs = (
+        draw(tp.Actor(each), ABOVE, quality, SIZE, sun=sun, sky=None)
+        for each in (terrain.model, whole(terrain))
+    )
+    unshadowed = draw(tp.Actor(terrain.model), ABOVE, quality, SIZE, sun=tp.Sun((8, 1, 0)), sky=None)
+    shadowed, wanted, turned_away = (
+        (frame.rgba[:, 25:95, 1] < 10).mean() for frame in (ours, theirs, unshadowed)
+    )
+    assert wanted > 1.2 * turned_away
+    assert shadowed == pytest.approx(wanted, rel=0.1)
+
+
 def test_thin_decals_and_meshes_that_lie_on_far_ground_stay_whole():
     terrain = tp.Terrain(hills(roughness=0), 400)
     x, z = np.random.default_rng(4).uniform(-120, 120, (2, 30))

@@ -86,7 +86,7 @@ class Terrain:
         return Model(tiles, "terrain")
 
     def height_at(self, x: ArrayLike, z: ArrayLike) -> Floats:
-        """The Y of the drawn triangles, in the shape that `x` and `z` broadcast to.
+        """The Y of the grid's triangles, in the shape that `x` and `z` broadcast to.
 
         Outside the terrain, this and the other queries answer for the nearest point of its edge.
         """

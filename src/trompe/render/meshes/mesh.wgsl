@@ -83,8 +83,12 @@ fn fragment(varyings: Varyings, @builtin(front_facing) front_facing: bool) -> Fr
 
 // With straight alpha, which a modifier may have raised.
 fn lit_color(in: MeshPoint, plain: Surface, front_facing: bool) -> vec4f {
-    let point = shading_point(in, front_facing);
+    var point = shading_point(in, front_facing);
     let surface = modified(plain, point);
+#if TERRAIN && !SHADOWS
+    // With no modifier either, nothing then reads the true ground, which is slow on a large grid.
+    point.position = in.position;
+#endif
     return vec4f(shown_color(surface, point), surface.alpha);
 }
 
