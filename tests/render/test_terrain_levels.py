@@ -12,7 +12,7 @@ from trompe.models.terrain_tiles import TerrainTiles
 
 SIZE = (128, 72)
 CAMERA = tp.Camera((30, 70, 190), (0, 0, 0))
-ABOVE = tp.Camera((20, 400, 1), (20, 0, 0))
+ABOVE = tp.Camera((20, 400, 1), (20, 0, 0), near=10)
 
 
 def hills(rows=301, columns=278, roughness=0.2):
@@ -187,3 +187,13 @@ def test_drawing_and_casting_rays_build_no_tiles(monkeypatch):
     assert tp.Renderer(SIZE).render(scene, CAMERA).stats.triangles
     assert scene.raycast((3, 99, 4), (0, -1, 0)).points[0, 1] == pytest.approx(terrain.height_at(3, 4))
     assert terrain.model.triangle_count == 2 * 300 * 277
+
+
+@pytest.mark.parametrize("in_scene", [False, True])
+def test_clipping_a_decal_builds_only_the_tile_under_it(in_scene, monkeypatch):
+    terrain, built, build = tp.Terrain(hills(), 400), [], TerrainTiles._mesh
+    decal = tp.Decals(disc(), (40, 60, 10), (0, -1, 0), fov=10, far=100)
+    monkeypatch.setattr(TerrainTiles, "_mesh", lambda *it: built.append(it) or build(*it))
+    ours = tp.clip_decals(decal, scene_of(tp.Actor(terrain.model)) if in_scene else terrain.model)
+    assert len(built) == 1
+    assert len(ours.positions) == len(tp.clip_decals(decal, whole(terrain)).positions) > 0

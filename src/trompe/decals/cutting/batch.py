@@ -13,9 +13,10 @@ from trompe.decals.decals import Decals
 from trompe.decals.fading import facing_ramps
 from trompe.decals.receivers import ANY_ACTOR, find_receivers
 from trompe.geometry.arrays import Floats, Ints, each_times, take_rows
-from trompe.geometry.transforms import normalize
+from trompe.geometry.transforms import normalize, transform_boxes
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
+from trompe.models.terrain_tiles import TerrainTiles
 from trompe.scene.camera import ALL_LAYERS
 from trompe.scene.raycasting import Found, find_others
 from trompe.scene.scene import Scene
@@ -121,7 +122,7 @@ class Target(NamedTuple):
 
 def receivers(onto: Scene | Model, decals: Decals, batch: DecalBatch) -> Iterator[Target]:
     if isinstance(onto, Model):
-        yield from _of_model(onto, np.arange(len(batch.rows)))
+        yield from _of_model(onto, batch, np.arange(len(batch.rows)))
         return
     table, queries = onto.actors.refreshed(), decals.queries(batch.rows, onto)
     found_decals, parts, _ = find_receivers(table, queries)
@@ -134,26 +135,35 @@ def receivers(onto: Scene | Model, decals: Decals, batch: DecalBatch) -> Iterato
 
     masks = queries.masks * (queries.only == ANY_ACTOR)
     for found in find_others(onto.others(), lambda bvh: bvh.overlaps(*batch.volumes.bounds), ALL_LAYERS):
-        yield from _of_found(found, np.flatnonzero(masks[found.queries] & onto[found.objects[0]].layers))
+        yield from _of_found(
+            found, batch, np.flatnonzero(masks[found.queries] & onto[found.objects[0]].layers)
+        )
 
 
 def occluders(onto: Scene | Model, batch: DecalBatch) -> Iterator[Target]:
     """Every visible mesh blocks a decal, even one that is not painted, unless it faces the camera."""
     if isinstance(onto, Model):
-        yield from _of_model(onto, np.flatnonzero(batch.occludes))
+        yield from _of_model(onto, batch, np.flatnonzero(batch.occludes))
         return
     table = onto.actors.refreshed()
     turning = table.rows["object_id"][table.rows["faces_camera"]]
     for found in onto.find_solids(lambda bvh: bvh.overlaps(*batch.volumes.bounds), ALL_LAYERS):
         blocks = batch.occludes[found.queries] & ~np.isin(found.objects, turning)
-        yield from _of_found(found, np.flatnonzero(blocks))
+        yield from _of_found(found, batch, np.flatnonzero(blocks))
 
 
-def _of_model(model: Model, decals: Ints) -> Iterator[Target]:
-    for mesh in model.meshes:
-        yield Target(mesh, decals, np.zeros_like(decals), np.broadcast_to(np.eye(3, 4), (len(decals), 3, 4)))
+def _of_model(model: Model, batch: DecalBatch, decals: Ints) -> Iterator[Target]:
+    no_ids, in_place = np.zeros_like(decals), np.broadcast_to(np.eye(3, 4), (len(decals), 3, 4))
+    return _of_found(Found(model, decals, no_ids, no_ids, in_place), batch, np.arange(len(decals)))
 
 
-def _of_found(found: Found, pairs: Ints) -> Iterator[Target]:
-    for mesh in found.model.meshes if len(pairs) else ():
-        yield Target(mesh, found.queries[pairs], found.objects[pairs], found.world_from_model[pairs])
+def _of_found(found: Found, batch: DecalBatch, pairs: Ints) -> Iterator[Target]:
+    meshes, decals, matrices = found.model.meshes, found.queries[pairs], found.world_from_model[pairs]
+    lows, highs = (corners[decals] for corners in batch.volumes.bounds)
+    for index in range(len(meshes)) if len(pairs) else ():
+        # Reading a terrain's tile builds it.
+        if isinstance(meshes, TerrainTiles):
+            centres, half_sizes = transform_boxes(matrices, meshes.tile_bounds[index, None])
+            if not ((centres - half_sizes <= highs) & (centres + half_sizes >= lows)).all(axis=1).any():
+                continue
+        yield Target(meshes[index], decals, found.objects[pairs], matrices)
