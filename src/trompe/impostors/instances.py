@@ -5,10 +5,13 @@ splats go by chunk, so chunks must depend on the instances alone and not on the 
 are the groups in the leaves of regions.py. An edit is only noted; the chunks follow when they are next read.
 """
 
+from collections.abc import Sequence
+from typing import Self
+
 import numpy as np
 from numpy.typing import DTypeLike
 
-from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.arrays import Floats, Ints, starts_of
 from trompe.geometry.transforms import compose, rotate
 from trompe.impostors.regions import CHUNK, edited, region_of
 from trompe.scene.items import Items, Rows, Values
@@ -82,6 +85,21 @@ class Instances(Items):
         super().remove(rows)
         if self.renumbered == self.revision:
             self._ungroup()
+
+    def joined(self, parts: Sequence[Self], first_ids: Ints) -> Self:
+        """Each part keeps its own chunks, so it is drawn as it would be alone."""
+        own = [part.chunks for part in parts]
+        whole, lengths = super().joined(parts, first_ids), np.array([*map(len, own)])
+        whole._chunks, whole._chunks_revision = (chunks := Chunks()), whole.revision
+        for name in vars(chunks):
+            arrays = [getattr(each, name) for each in own]
+            setattr(chunks, name, np.concatenate(arrays, axis=0 if name == "slots" else -1))
+        first_rows = starts_of(np.array([part.rows_used for part in parts]))
+        chunks.slots += first_rows.repeat(lengths)[:, None] * (chunks.slots != NONE)
+        chunks.first_ids += first_ids.repeat(lengths)
+        chunks.order += starts_of(lengths).repeat([len(each.order) for each in own])
+        chunks.revisions[:] = whole.revision
+        return whole
 
     def take(self, column: str, rows: Ints) -> Floats:
         """`self[column][rows]`, but several times quicker."""

@@ -12,7 +12,7 @@ import wgpu
 from numpy.typing import NDArray
 
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Ints
+from trompe.geometry.arrays import Ints, starts_of
 from trompe.gpu.pipelines import DEPTH_FORMAT, Output
 from trompe.gpu.recorder import Attachment, Recorder
 from trompe.gpu.textures import create_texture
@@ -48,10 +48,15 @@ class HitIds:
     def decode(self, hit_ids: Ints) -> NDArray[np.int32]:
         """(...) -> (..., 2): object and item, or -1 for both."""
         decoded = np.full((*hit_ids.shape, 2), -1, np.int32)
-        for first, object_ids, items_each in self._claims:
-            inside = (hit_ids >= first) & (hit_ids < first + len(object_ids) * items_each)
-            which, items = np.divmod(hit_ids[inside] - first, max(items_each, 1))
-            decoded[inside] = np.column_stack([object_ids[which], items])
+        claims = [claim for claim in self._claims if len(claim[1]) * claim[2]]
+        if claims:
+            firsts, owners, items_each = zip(*claims, strict=True)
+            inside = (hit_ids > 0) & (hit_ids < self._next)
+            found = hit_ids[inside]
+            claim = np.searchsorted(firsts, found, "right") - 1
+            which, items = np.divmod(found - np.take(firsts, claim), np.take(items_each, claim))
+            which += starts_of(np.array([*map(len, owners)]))[claim]
+            decoded[inside] = np.column_stack([np.concatenate(owners)[which], items])
         return decoded
 
 

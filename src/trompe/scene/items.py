@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy, deepcopy
 from operator import length_hint
 from typing import Any, ClassVar, Self
@@ -106,6 +106,17 @@ class Items:
             self.rows_used = self.count
             self["revision"][:] = self.renumbered = self.revision
             self.column_revisions = dict.fromkeys(self._columns, self.revision)
+
+    def joined(self, parts: Sequence[Self], first_ids: Ints) -> Self:
+        """The rows of `parts`, which are like this one, with `first_ids` added to their ids. Read only."""
+        whole = object.__new__(type(self))
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in self._columns}
+        columns["id"] += np.repeat(first_ids, [part.rows_used for part in parts])
+        columns["revision"][:] = 1
+        vars(whole).update(vars(self), _columns=columns, column_revisions=dict.fromkeys(columns, 1))
+        whole.count, whole.rows_used = sum(part.count for part in parts), len(columns["id"])
+        whole.next_id, whole.revision, whole.renumbered = int(first_ids[-1]) + parts[-1].next_id, 1, 0
+        return whole
 
     def __copy__(self) -> Self:
         """It has its own columns, but shares the Python objects in them."""

@@ -61,7 +61,7 @@ fn card_in(chunk: ChunkRef, slot: u32) -> Card {
     card.rotation = instance.rotation;
     card.tint = instance.tint | (scatter.show_cards * 0xff000000u);
     card.hit_id = scatter.first_hit_id + instance.item;
-    card.weights = hash(instance.item + hash(scatter.seed)) & 0xffff0000u;
+    card.weights = hash(instance.item - chunk.first_item + hash(chunk.object_id)) & 0xffff0000u;
     card.presence = f32(instance.item < scatter.id_limit && is_in_slice(view_distance(card.centre)));
     return card;
 }

@@ -20,6 +20,7 @@ from trompe.impostors.drawing.slices import OVERHANG, THREADS_PER_CHUNK, ChunkLi
 from trompe.impostors.instances import CHUNKS_AT_ONCE, NONE, Instances
 from trompe.impostors.regions import CHUNK
 from trompe.impostors.scatter import FADE_END, Scatter
+from trompe.render.joining import Group
 from trompe.render.painter import FrameJob
 from trompe.scene.view import View
 
@@ -108,7 +109,6 @@ SCATTER = Record(
     baked_size="f32",
     first_hit_id="u32",
     id_limit="u32",
-    seed="u32",
     # An instance's radius over its distance from the camera, times this, is its size over the switch size.
     nearness="f32",
     switch_size="f32",
@@ -119,11 +119,12 @@ SCATTER = Record(
 
 
 class GpuScatter:
-    """A Scatter as one renderer holds it."""
+    """A Scatter, or a group of small ones, as one renderer holds it."""
 
-    def __init__(self, scatter: Scatter, object_id: int, atlas: Atlas, pages: Pages) -> None:
-        self.scatter, self.object_id, self.pages = scatter, object_id, pages
-        impostor = scatter.impostor
+    def __init__(self, group: Group[Scatter], ids: dict[Scatter, int], atlas: Atlas, pages: Pages) -> None:
+        self.scatter, self.pages, self._group, self._ids = group.whole, pages, group, ids
+        self._object_ids = np.array([ids[each] for each in group.members])
+        impostor = self.scatter.impostor
         species = atlas.impostors.index(impostor)
         self._grid = grid_record(impostor)
         self._record = SCATTER.pack(
@@ -133,7 +134,6 @@ class GpuScatter:
             radius=impostor.radius,
             baked_size=max(impostor.switch_size, LEAST_BLENDED_SIZE),
             overhang=impostor.radius * math.radians(0.6 * impostor.grid.spacing),
-            seed=object_id,
         )
         grid = impostor.grid
         # An eye that looks up more steeply than this is below the baked views.
@@ -153,7 +153,7 @@ class GpuScatter:
             self._recount()
         chosen = scatter.switch_size
         self.switch_size = max(scatter.impostor.switch_size if chosen is None else chosen, 1e-9)
-        record["first_hit_id"] = first = job.hit_ids.claim(np.array([self.object_id]), instances.next_id)
+        record["first_hit_id"] = first = self._group.claim_hits(job.hit_ids, self._ids)
         self.receiver, self.hit_ids = receiver, (first, first + instances.next_id)
         record["switch_size"], self.has_levels = self.switch_size, job.shortcuts
         if self.has_levels:
@@ -172,7 +172,10 @@ class GpuScatter:
         """Its chunks that `view` may see. index: its own, in the context's `scatters`."""
         chunks = self.scatter.items.chunks
         seen = view.sees(self._centres, chunks.half_sizes)
-        found = chunks.order.compress((self._wanted & seen if culling else self._wanted)[chunks.order])
+        wanted = self._wanted
+        if view.smallest and len(self._group.members) > 1:
+            wanted = wanted & np.array([each.shows_in(view) for each in self._group.members])[self._members]
+        found = chunks.order.compress((wanted & seen if culling else wanted)[chunks.order])
         centres, half_sizes = self._centres.take(found, axis=1), chunks.half_sizes.take(found, axis=1)
         radii, distances = chunks.radii[found], view.distances(centres)
         # A little more than is exact, since the GPU computes the same distances in float32.
@@ -201,6 +204,11 @@ class GpuScatter:
         distances = np.linalg.norm(gaps, axis=0) if self._camera.perspective else 1
         return np.asarray(self._nearness * chunks.radii / np.maximum(distances, 1e-30))
 
+    def name_owners(self, refs: NDArray[np.void], indices: Ints) -> None:
+        """Say in the `ChunkRef` of each of those chunks which Scatter it is from."""
+        members = self._members[indices] if len(self._object_ids) > 1 else 0
+        refs["object_id"], refs["first_item"] = self._object_ids[members], self._group.first_ids[members]
+
     def resources(self, page: int) -> Resources:
         return {**self._resources, "instances": self.pages.tables[page].buffer}
 
@@ -216,6 +224,7 @@ class GpuScatter:
         # The id of the first instance that `count` leaves out.
         self._record["id_limit"] = limit = EMPTY if count == instances.count else self.scatter.ids[count]
         self._wanted = (instances.chunks.counts > 0) & (instances.chunks.first_ids < limit)
+        self._members = np.searchsorted(self._group.first_ids, instances.chunks.first_ids, "right") - 1
         self.largest_radius = float(instances.chunks.radii.max())
         self._counted = count, instances.revision
 
@@ -240,6 +249,9 @@ CHUNK_REF = Record(
     anchor_steps="vec3i",
     first_slot="u32",
     count="u32",
+    # Its Scatter's own id, and what has been added to that Scatter's item ids.
+    object_id="u32",
+    first_item="u32",
 )
 # Ranks run from 0 at `nearest` to 1 at `farthest`.
 RUN = Record(
@@ -276,6 +288,7 @@ class CullContext(NamedTuple):
         breaks = np.flatnonzero((scatters[1:] != scatters[:-1]) | (pages[1:] != pages[:-1])) + 1
         for first, last in pairwise([0, *breaks.tolist(), len(chunks)]):
             run["chunks"] = last - first
+            self.scatters[scatters[first]].name_owners(refs[first:last], chunks.indices[first:last])
             resources = {
                 **self.resources,
                 **self.scatters[scatters[first]].resources(pages[first]),

@@ -8,7 +8,8 @@
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,7 @@ from trompe.impostors.drawing.targets import SliceTargets, SoftTargets, Target
 from trompe.impostors.scatter import Scatter
 from trompe.models.model import Model
 from trompe.render.counters import declare_gpu_counts
+from trompe.render.joining import Group, Joiner
 from trompe.render.meshes.g_buffer import GBuffer
 from trompe.render.painter import FrameJob, Painter
 from trompe.render.shading.records import view_record
@@ -33,12 +35,18 @@ from trompe.scene.view import View
 _OUTCOMES = ("near_meshes", "cards", "splats", "instances_occluded")
 declare_gpu_counts("ScatterCounters", *_OUTCOMES, "triangles")
 
+_SETTINGS = attrgetter(
+    "impostor", "near", "levels", "switch_size", "blend", "show_cards", "casts_shadow", "layers"
+)
+
 
 class ScatterPainter(Painter[Scatter]):
     order = 1
 
     def __init__(self) -> None:
-        self._on_gpu: dict[Scatter, GpuScatter] = {}
+        self._on_gpu: dict[Group[Scatter], GpuScatter] = {}
+        self._pages: dict[Scatter, Pages] = {}
+        self._joiner = Joiner[Scatter]()
         self._atlas: Atlas | None = None
         self._soft_targets: SoftTargets | None = None
         self._g_buffer = GBuffer()
@@ -49,18 +57,19 @@ class ScatterPainter(Painter[Scatter]):
         impostors = dict.fromkeys(scatter.impostor for scatter in drawables)
         if self._atlas is None or set(self._atlas.impostors) != set(impostors):
             self._atlas = Atlas(list(impostors), self._atlas)
-        uploaded = {scatter: each.pages for scatter, each in self._on_gpu.items()}
-        self._on_gpu = {
-            scatter: GpuScatter(scatter, id, self._atlas, uploaded.get(scatter) or Pages())
-            for scatter, id in drawables.items()
-        }
+        self._ids, self._on_gpu = drawables, {}
+        self._pages = {scatter: self._pages.get(scatter) or Pages() for scatter in drawables}
 
     def upload(self, job: FrameJob) -> None:
         assert self._atlas
-        shown = [
-            each for each in self._on_gpu if each.visible and each.layers & job.view.layers and each.count
-        ]
-        self._shown = [self._on_gpu[scatter] for scatter in shown]
+        shown = [each for each in self._ids if each.visible and each.layers & job.view.layers and each.count]
+        kept, self._on_gpu = self._on_gpu, {}
+        for group in self._joiner.groups(shown, _joinable_settings if job.shortcuts else lambda _: None):
+            if len(group.members) > 1:
+                group.whole.count = None
+            pages = self._pages.get(group.whole) or Pages()
+            self._on_gpu[group] = kept.get(group) or GpuScatter(group, self._ids, self._atlas, pages)
+        self._shown = list(self._on_gpu.values())
         receivers = job.scene.shared_receivers()
         # Scatters that share a receiver get consecutive hit ids, which keeps `_receiver_runs` short.
         for each in sorted(self._shown, key=lambda each: each.scatter.layers):
@@ -152,6 +161,10 @@ def _chunk_lists(scatters: Sequence[GpuScatter], view: View, culling: bool) -> d
         for index, each in enumerate(scatters)
         if each.scatter.shows_in(view)
     }
+
+
+def _joinable_settings(scatter: Scatter) -> Hashable | None:
+    return _SETTINGS(scatter) if scatter.count == len(scatter) else None
 
 
 def _near_models(scatter: Scatter) -> Sequence[Model]:

@@ -95,10 +95,14 @@ class LabelBatch:
         anchors.test({**self._gpu.resources, **own}, len(rows), counted=False)
 
     def prepare(
-        self, job: FrameJob, placement: Placement, first_hit: int, anchors: Anchors
+        self, job: FrameJob, placement: Placement, first_hit: int, anchors: Anchors, first_ids: Ints
     ) -> TransparentRun:
+        """first_ids: where each of the collections starts that were joined into this one."""
         labels, gpu = self._labels, self._gpu
         order, distances = sorted_far_to_near(placement.distances - labels.depth_bias)
+        if not labels.depth_test and len(first_ids) > 1:
+            members = np.searchsorted(first_ids, labels.items["id"][placement.rows[order]], "right")
+            order = order[np.argsort(members, kind="stable")]
         rows = placement.rows[order]
         moved = np.flatnonzero(self._order.host[: len(rows)] != rows)
         self._order.write(moved, rows[moved])

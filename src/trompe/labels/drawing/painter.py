@@ -1,10 +1,10 @@
 """Drawing every collection of labels: the host chooses and orders labels, and the GPU does the rest."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
-
-import numpy as np
+from itertools import groupby
+from operator import attrgetter
 
 from trompe.errors import TrompeError
 from trompe.labels.drawing.batch import Anchors, LabelBatch
@@ -12,7 +12,22 @@ from trompe.labels.drawing.glyph_atlas import AtlasFull, GlyphAtlas
 from trompe.labels.drawing.placement import Placement, declutter_together, place, visibility
 from trompe.labels.labels import Labels
 from trompe.render.blending import TransparentDraw, TransparentRun
+from trompe.render.joining import Joiner
 from trompe.render.painter import FrameJob, Painter
+
+_SETTINGS = attrgetter(
+    "units",
+    "align",
+    "line_spacing",
+    "snap",
+    "depth_test",
+    "depth_bias",
+    "declutter",
+    "spacing",
+    "fade_near",
+    "fade_far",
+    "fog",
+)
 
 
 class LabelPainter(Painter[Labels]):
@@ -23,14 +38,19 @@ class LabelPainter(Painter[Labels]):
         self._atlas = GlyphAtlas()
         self._batches: dict[Labels, LabelBatch] = {}
         self._ids: dict[Labels, int] = {}
+        self._joiner = Joiner[Labels]()
         self._placements: dict[Labels, Placement] = {}
 
     def assign(self, drawables: dict[Labels, int]) -> None:
         self._ids = drawables
-        self._batches = {each: self._batches.get(each) or LabelBatch(each, self._atlas) for each in drawables}
 
     def upload(self, job: FrameJob) -> None:
-        shown = [each for each in self._ids if each.visible and each.layers & job.view.layers and len(each)]
+        wanted = [each for each in self._ids if each.visible and each.layers & job.view.layers and len(each)]
+        settings = _joinable_settings(wanted) if job.shortcuts else {}
+        self._groups = {group.whole: group for group in self._joiner.groups(wanted, settings.get)}
+        kept = self._batches.items()
+        self._batches = {each: batch for each, batch in kept if each in self._ids or each in self._groups}
+        shown = list(self._groups)
         self._refresh(shown)
         placements = {labels: place(labels, job.view, job.pixel_ratio) for labels in shown}
         self._placements = {labels: each for labels, each in placements.items() if len(each.rows)}
@@ -41,8 +61,9 @@ class LabelPainter(Painter[Labels]):
         for labels, placement in (self._placements | self._decluttered(job, anchors)).items():
             if not len(placement.rows):
                 continue
-            first_hit = job.hit_ids.claim(np.array([self._ids[labels]]), labels.items.next_id)
-            run = self._batches[labels].prepare(job, placement, first_hit, anchors)
+            group = self._groups[labels]
+            first_hit = group.claim_hits(job.hit_ids, self._ids)
+            run = self._batches[labels].prepare(job, placement, first_hit, anchors, group.first_ids)
             on_top = TransparentDraw(-math.inf, partial(run.draw, 0, len(run.distances)))
             draws.append(run if labels.depth_test else on_top)
         return draws
@@ -67,11 +88,20 @@ class LabelPainter(Painter[Labels]):
         for _ in range(2):
             try:
                 for labels in shown:
+                    if labels not in self._batches:
+                        self._batches[labels] = LabelBatch(labels, self._atlas)
                     self._batches[labels].refresh()
                 return
             except AtlasFull:
                 self._atlas, self._batches = GlyphAtlas(), {}
-                self.assign(self._ids)
         raise TrompeError(
             "the labels have more different glyphs than this device can hold; show fewer at once"
         )
+
+
+def _joinable_settings(shown: list[Labels]) -> dict[Labels, Hashable]:
+    """Those without a depth test are drawn in the scene's order, so only neighbours among them are joined."""
+    settings: dict[Labels, Hashable] = {each: _SETTINGS(each) for each in shown}
+    for run, (key, alike) in enumerate(groupby((each for each in shown if not each.depth_test), _SETTINGS)):
+        settings |= dict.fromkeys(alike, (run, key))
+    return settings
