@@ -20,7 +20,7 @@ from benchmarks.leaks import report_leaks
 from benchmarks.ring_peer import RingPeer
 from benchmarks.scaling import report_scaling
 from benchmarks.scene_files import report_scene_files
-from benchmarks.terrain import report_terrain
+from benchmarks.terrain import report_terrain_levels
 from benchmarks.viewer import report_viewer
 from benchmarks.walk import report_walk
 from benchmarks.weather import report_weather
@@ -35,6 +35,7 @@ ALONE = {
     "walk": report_walk,
     "light": report_light,
     "terrain": report_terrain,
+    "terrain-levels": report_terrain_levels,
     "frames": report_frames,
     "ten-million": report_ten_million,
     "error": report_error,

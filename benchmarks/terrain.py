@@ -16,7 +16,7 @@ FRAMES = 4
 LANDS = {"hills": 0.35, "mountains": 0.45}
 
 
-def report_terrain() -> None:
+def report_terrain_levels() -> None:
     header = [
         "",
         "grid",

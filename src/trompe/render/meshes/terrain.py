@@ -37,6 +37,8 @@ MAX_SHELTER_ERROR = 0.25
 
 # Enough for the longest side that a texture can have.
 MAX_LEVELS = 12
+# Of the material and the tint. Normals, light, decals and weather take the rest of a shader's 16.
+MAX_TEXTURES = 7
 # The driver keeps a copy of each write until the GPU has taken it.
 HEIGHTS_A_WRITE = 1 << 22
 NORMAL_FORMAT = "rg16float"
@@ -181,7 +183,7 @@ _uploaded: WeakKeyDictionary[Model, GpuTerrain | None] = WeakKeyDictionary()
 
 
 def terrain_on_gpu(model: Model) -> GpuTerrain | None:
-    """None for what is drawn as plain meshes: one tile, tiles to sort and blend, or too long a strip."""
+    """None for what is drawn as plain meshes: one tile, tiles to sort and blend, or past the GPU's limits."""
     if model not in _uploaded:
         tiles, terrain = model.meshes, None
         if (
@@ -189,6 +191,7 @@ def terrain_on_gpu(model: Model) -> GpuTerrain | None:
             and len(tiles) > 1
             and tiles.material.alpha_mode != "blend"
             and max(tiles.heights.shape) <= max_texture_side()
+            and len(tiles.material.textures) + (tiles.tints is not None) <= MAX_TEXTURES
         ):
             terrain = GpuTerrain(tiles)
         _uploaded[model] = terrain
