@@ -18,7 +18,7 @@ from trompe.gpu.buffers import upload_buffer
 from trompe.gpu.pipelines import DEPTH_FORMAT, Pipeline
 from trompe.gpu.recorder import Attachment, Resource, Resources
 from trompe.gpu.records import Record, share_constants
-from trompe.gpu.textures import create_texture, sampler
+from trompe.gpu.textures import create_texture
 from trompe.render.depth_cache import DepthCache
 from trompe.render.painter import FrameJob
 from trompe.render.shadow_layout import (
@@ -38,7 +38,7 @@ from trompe.scene.camera import NO_FAR_PLANE
 from trompe.scene.lights import Sun
 from trompe.scene.view import View
 
-share_constants("ShadowConstants", HANDOVER=HANDOVER, CASCADE_RATIO=float(RATIO))
+share_constants("ShadowConstants", HANDOVER=HANDOVER, CASCADE_RATIO=float(RATIO), DEPTH_IN_WIDTHS=float(DEPTH))
 CASCADES = Record(
     "Cascades",
     map_from_world="mat3x4f",  # for a map that is one metre wide
@@ -167,8 +167,7 @@ class ShadowMaps:
         )
 
     def _resources(self, cascades: Resource) -> Resources:
-        comparing = sampler(compare="greater-equal", address_mode_u="repeat", address_mode_v="repeat")
-        return {"cascades": cascades, "shadow_maps": self._all_layers, "shadow_sampler": comparing}
+        return {"cascades": cascades, "shadow_maps": self._all_layers}
 
 
 def _entries(tiles: Ints, layer: int) -> Ints:
