@@ -196,3 +196,21 @@ def test_every_point_in_view_has_its_tile_and_no_two_tiles_share_a_place(seed):
         assert set(map(tuple, needed)) <= set(map(tuple, tiles))
         assert len(np.unique(tiles % TILES, axis=0)) == len(tiles)
         assert (on_map[:, 2] > back).all()
+
+
+@both_qualities
+def test_a_sunny_corner_has_no_dark_line(quality):
+    things, camera = [GROUND, tp.Actor(box(), (0, 0, -4), scale=6)], tp.Camera((0, 2, 12), (0, 0, 0), fov=8)
+    lit, shadowed = (draw(things, camera, quality, sun=tp.Sun((1, 4, 5), shadows=on)) for on in (False, True))
+    assert changed_pixels(lit, shadowed, by=12) == 0
+
+
+@both_qualities
+def test_far_ground_keeps_the_long_shadows_of_low_things(quality):
+    """The walls are two to four texels tall, so a lookup that was lifted off the ground would pass over them."""
+    walls = [
+        tp.Actor(floor(1, double_sided=True), (x, 2, 0), rotation=(0, 0, 90), scale=(2, 1, 300))
+        for x in range(-200, 200, 40)
+    ]
+    sun, camera = tp.Sun((5, 1, 0), "white", 3, shadows=True), tp.Camera((0, 1500, 0), fov=6)
+    assert shade(walls, camera, quality, sun).mean() == pytest.approx(0.5, abs=0.08)

@@ -276,3 +276,10 @@ def test_a_frame_that_is_cut_short_leaves_no_stale_maps(monkeypatch):
         renderer.render(scene, from_above())
     monkeypatch.undo()
     assert changed_pixels(renderer.render(scene, from_above()), shot(things, from_above())) == 0
+
+
+@pytest.mark.parametrize(("distance", "is_bare"), [(None, True), (200, False)])
+def test_a_far_roof_gives_shelter_unless_a_distance_is_given(distance, is_bare):
+    things = [ground(), roof((0, 60, 0), half=100), tp.Snow(count=0, cover=1, shelter_distance=distance)]
+    frame = shot(things, tp.Camera((0, 200, 900), fov=1))
+    assert linear(frame)[32, 32, 1] == pytest.approx(GREY if is_bare else 0.9, abs=0.12)

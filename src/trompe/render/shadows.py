@@ -38,7 +38,9 @@ from trompe.scene.camera import NO_FAR_PLANE
 from trompe.scene.lights import Sun
 from trompe.scene.view import View
 
-share_constants("ShadowConstants", HANDOVER=HANDOVER, CASCADE_RATIO=float(RATIO), DEPTH_IN_WIDTHS=float(DEPTH))
+share_constants(
+    "ShadowConstants", HANDOVER=HANDOVER, CASCADE_RATIO=float(RATIO), DEPTH_IN_WIDTHS=float(DEPTH)
+)
 CASCADES = Record(
     "Cascades",
     map_from_world="mat3x4f",  # for a map that is one metre wide
