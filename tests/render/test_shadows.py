@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from pictures import both_qualities, centroid, changed_pixels, draw, linear, towards
-from shapes import ball, bars, box, floor
+from shapes import ball, bars, box, floor, leaves
 
 import trompe as tp
 from trompe.geometry.transforms import look_along, normalize
@@ -201,16 +201,35 @@ def test_every_point_in_view_has_its_tile_and_no_two_tiles_share_a_place(seed):
 @both_qualities
 def test_a_sunny_corner_has_no_dark_line(quality):
     things, camera = [GROUND, tp.Actor(box(), (0, 0, -4), scale=6)], tp.Camera((0, 2, 12), (0, 0, 0), fov=8)
-    lit, shadowed = (draw(things, camera, quality, sun=tp.Sun((1, 4, 5), shadows=on)) for on in (False, True))
+    lit, shadowed = (
+        draw(things, camera, quality, sun=tp.Sun((1, 4, 5), shadows=on), sky=None) for on in (False, True)
+    )
     assert changed_pixels(lit, shadowed, by=12) == 0
 
 
 @both_qualities
 def test_far_ground_keeps_the_long_shadows_of_low_things(quality):
-    """The walls are two to four texels tall, so a lookup that was lifted off the ground would pass over them."""
+    """The walls are a few texels tall, so a lookup that was lifted off the ground would pass over them."""
     walls = [
         tp.Actor(floor(1, double_sided=True), (x, 2, 0), rotation=(0, 0, 90), scale=(2, 1, 300))
         for x in range(-200, 200, 40)
     ]
     sun, camera = tp.Sun((5, 1, 0), "white", 3, shadows=True), tp.Camera((0, 1500, 0), fov=6)
-    assert shade(walls, camera, quality, sun).mean() == pytest.approx(0.5, abs=0.08)
+    # They shade half of it, and may lose two thirds of a texel of their 4 m.
+    texel = {"high": 1, "fast": 2}[quality]
+    assert 0.5 * (1 - 2 / 3 * texel / 4) < shade(walls, camera, quality, sun).mean() < 0.52
+
+
+def test_far_crowns_are_about_as_deep_in_shade_as_near_ones():
+    rng, sun = np.random.default_rng(0), (9, 3, 1)
+    crown = tp.bake(leaves(600, 0.1), views=36, resolution=64)
+    wood = tp.Scatter(crown, rng.uniform(-30, 30, (60, 3)) * (1, 0, 1) + (0, 5, 0), scale=5 / crown.radius)
+    shares = []
+    for distance in (100, 1500):
+        camera = tp.Camera((0, distance, distance / 2), fov=3000 / distance)
+        things = [tp.Actor(floor(5000)), wood]
+        lit, shadowed = (draw(things, camera, sun=tp.Sun(sun, shadows=on), sky=None) for on in (False, True))
+        on_trees = lit.ids[..., 0] == 1
+        shares.append(linear(shadowed)[on_trees].sum() / linear(lit)[on_trees].sum())
+    assert shares[1] == pytest.approx(shares[0], rel=0.25)
+    assert shares[0] < 0.8

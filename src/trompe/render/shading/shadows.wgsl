@@ -1,17 +1,19 @@
 // Reading the sun's shadow maps: see shadows.py.
 
+#include "gpu/depth_layers.wgsl"
 #include "gpu/noise.wgsl"
 #include <Cascades>
 #include <ShadowConstants>
 
 @group(0) @binding(2) var<uniform> cascades: Cascades;
-alias DepthLayers = texture_2d_array<f32>;
 @group(0) @binding(3) var shadow_maps: DepthLayers;
 
 // Texels. Only so far round the view are the maps sure to be drawn.
 const MOST_LIFT = 12.0;
 // Texels. It covers a surface that curves, or that was drawn in the map with less detail.
 const LIFT = 0.35;
+// Metres. Little that is lower than this casts a shadow worth seeing from afar.
+const HARMLESS_LIFT = 0.15;
 // Texels. A coarse map has the mean depth of a crown's leaves, and half of those lie nearer the sun than that.
 // So leaves are looked up from this much further back, but at most a quarter of an impostor's radius.
 const LEAF_SINK = 0.3;
@@ -34,16 +36,17 @@ fn shadowed_sunlight(position: vec3f, normal: vec3f, position_error: f32, pixel:
     let facing = dot(direction, light.to_sun);
     let sunny_side = direction * select(-1.0, 1.0, facing >= 0.0);
     let steepness = saturate(1.0 - abs(facing) / GRAZING);
-    // The plane through an uncertain position is no help. It gives way to a lift of the filter's whole width.
-    let uncertainty = saturate(position_error / (2.0 * texel));
-    let lift = position_error + solidity * texel * mix(LIFT + 2.0 * steepness, 2.0, uncertainty);
+    // The plane is wrong beyond a corner, and through an uncertain position. So where a lift of the filter's
+    // whole width does no harm, that takes its place.
+    let lifting = saturate(max(position_error, HARMLESS_LIFT) / (2.0 * texel));
+    let lift = position_error + solidity * texel * mix(LIFT + 2.0 * steepness, 2.0, lifting);
     let height = sqrt(saturate(1.0 - facing * facing)) * min(lift, MOST_LIFT * texel);
     let sink = min(LEAF_SINK * texel, 25.0 * position_error);
-    let rise = position_error + mix(-sink, 0.5 * texel, solidity);
+    let rise = position_error + mix(-sink, mix(0.5, 1.5, lifting) * texel, solidity);
     let lifted = position + sunny_side * height + light.to_sun * rise;
     let at = vec4f(lifted, 0.0) * cascades.map_from_world * map.w + map.xyz;
     let across = (vec4f(sunny_side, 0.0) * cascades.map_from_world).xy;
-    let slope = across * ((uncertainty - 1.0) * solidity * cascades.texel / (DEPTH_IN_WIDTHS * max(abs(facing), GRAZING)));
+    let slope = across * ((lifting - 1.0) * solidity * cascades.texel / (DEPTH_IN_WIDTHS * max(abs(facing), GRAZING)));
 
     let lit = filtered(at, layer, slope);
     let distance = view_distance(position) - view.near;
