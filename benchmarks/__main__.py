@@ -14,7 +14,7 @@ from benchmarks.error import report_error, report_flicker
 from benchmarks.forests import OAK, report_forests, report_ten_million
 from benchmarks.frames import report_frames
 from benchmarks.labels import report_labels
-from benchmarks.landscapes import report_light, report_terrain
+from benchmarks.landscapes import report_light
 from benchmarks.large_bake import report_large_bake
 from benchmarks.leaks import report_leaks
 from benchmarks.ring_peer import RingPeer
@@ -34,7 +34,6 @@ BESIDE_THE_PEER = {"forests": report_forests, "baking": report_baking}
 ALONE = {
     "walk": report_walk,
     "light": report_light,
-    "terrain": report_terrain,
     "terrain-levels": report_terrain_levels,
     "frames": report_frames,
     "ten-million": report_ten_million,
