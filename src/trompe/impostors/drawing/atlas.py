@@ -20,6 +20,7 @@ from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import create_texture, level_view, sampler, upload_texture
 from trompe.impostors.cells import HALVED_MAPS
 from trompe.impostors.impostor import MAP_FORMATS, MAPS, Impostor
+from trompe.impostors.own_shade import unshaded_share
 from trompe.impostors.statistics import AtlasStatistics
 
 GRID = Record("Grid", rows="u32", widest_row="u32", widest="u32", low="f32", high="f32")
@@ -33,6 +34,7 @@ SPECIES = Record(
     emission_scale="f32",
     is_ring="u32",
     cut_out_share="f32",
+    unshaded_share="f32",
     **dict.fromkeys(AtlasStatistics.__struct_fields__, "f32"),
 )
 BAKED_VIEW = Record(
@@ -252,6 +254,7 @@ def _species(impostor: Impostor) -> NDArray[np.void]:
         is_ring=impostor.layout == "ring",
         # Older files have no such share.
         cut_out_share=statistics.leafiness if cut_out_share is None else cut_out_share,
+        unshaded_share=unshaded_share(impostor),
         **msgspec.structs.asdict(statistics),
     )
 

@@ -130,7 +130,7 @@ fn card_color(in: CardPoint, mean: MeanSample, position: vec3f, alpha: f32) -> v
     let packed = in.receiver_leafiness_lag;
     point = modifiable(point, surface, packed.x, bitcast<f32>(packed.y), unpack4x8snorm(packed.z).xyz);
 #endif
-    let color = vec4f(impostor_color(surface, point), 1.0) * alpha;
+    let color = vec4f(impostor_color(surface, point, card.radius, card.unshaded_share), 1.0) * alpha;
 #if SHOW_CARDS
     return color + PINK * (1.0 - alpha) * f32(card.tint >> 31u);
 #else

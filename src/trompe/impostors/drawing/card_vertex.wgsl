@@ -52,7 +52,7 @@ struct CardValues {
     cell_size: vec2f, level: f32, coarsest_level: f32,
     radius: f32, emission_scale: f32, softness: f32, reversal: f32,
     // Of each view's cell, from `pack_pair`.
-    corners: vec3u, is_opposite: bool,
+    corners: vec3u, is_opposite: bool, unshaded_share: f32,
     second_weight: f32, third_weight: f32, sharpening: vec2f,
 }
 
@@ -60,12 +60,13 @@ fn values_of(in: CardPoint) -> CardValues {
     let a = in.id_seed_tint_material;
     let b = in.cell_size_levels;
     let c = in.radius_emission_statistics;
+    let d = unpack2x16unorm(in.corners_opposite.w);
     return CardValues(
         a.x, a.y, a.z, a.w,
         in.scale_presence.xyz, in.scale_presence.w,
         b.xy, b.z, b.w,
         c.x, c.y, c.z, c.w,
-        in.corners_opposite.xyz, FROM_BELOW && in.corners_opposite.w == 1u,
+        in.corners_opposite.xyz, FROM_BELOW && d.x > 0.0, d.y,
         in.weights_sharpening.x, in.weights_sharpening.y, in.weights_sharpening.zw,
     );
 }
@@ -111,7 +112,8 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     out.scale_presence = vec4f(pose.scale, card.presence);
     out.cell_size_levels = vec4f(kind.cell_size, biased_level(level, PARALLAX), kind.coarsest_level);
     out.radius_emission_statistics = vec4f(radius, kind.emission_scale, kind.softness, kind.reversal);
-    out.corners_opposite = vec4u(pack_pair(vec2u(baked.corner)), 0u, 0u, u32(is_opposite));
+    let opposite_unshaded = pack2x16unorm(vec2f(f32(is_opposite), kind.unshaded_share));
+    out.corners_opposite = vec4u(pack_pair(vec2u(baked.corner)), 0u, 0u, opposite_unshaded);
     out.weights_sharpening = vec4f(weights, sharpening);
 
     let ray = box_ray(baked, origin, direction);

@@ -76,9 +76,18 @@ fn impostor_point(surface: Surface, position: vec3f, radius: f32, pixel: vec2f) 
     return plain_point(position, surface.normal, pixel, POSITION_ERROR * radius);
 }
 
-fn impostor_color(baked: Surface, point: ShadingPoint) -> vec3f {
+// Pixels across. A mesh has no such mean, so it comes in only below the sizes at which meshes give way.
+const OWN_SHADE_SIZES = vec2f(64.0, 128.0);
+
+fn impostor_color(baked: Surface, point: ShadingPoint, radius: f32, unshaded_share: f32) -> vec3f {
     var surface = baked;
     #call MODIFY_IMPOSTOR(&surface, point);
+#if SKY_OCCLUSION
+    // Where the sky's cells are too coarse for a model's own shade, its mean stands in: see own_shade.py.
+    let size = 2.0 * radius * pixels_per_metre(view_distance(point.position));
+    let smallness = 1.0 - smoothstep(OWN_SHADE_SIZES.x, OWN_SHADE_SIZES.y, size);
+    surface.occlusion *= mix(1.0, unshaded_share, smallness * sky_unresolved(point.position, radius));
+#endif
     return shown_color(surface, point);
 }
 

@@ -194,7 +194,7 @@ fn shade_splat(sample: vec2u) -> ShadedSplat {
 #if MODIFIED
     point = modifiable(point, surface, receiver_of(card), kind.cut_out_share, view_lag(pose, axes[2]));
 #endif
-    var color = vec4f(impostor_color(surface, point), 1.0);
+    var color = vec4f(impostor_color(surface, point, radius, kind.unshaded_share), 1.0);
 #if SHOW_CARDS
     color = mix(color, PINK / PINK.a, 0.25 * f32(card.tint >> 31u));
 #endif

@@ -38,10 +38,11 @@ fn sky_level_at(position: vec3f) -> f32 {
 }
 
 // How much of what a thing of that radius hides from itself is too fine for the cells there.
+// It is 0 in cells of a metre or less. There, impostors must match the meshes beside them.
 fn sky_unresolved(position: vec3f, radius: f32) -> f32 {
     let between = sky_level_at(position);
     let cells_a_metre = vec2f(sky_levels.places[u32(between)].w, sky_levels.places[u32(ceil(between))].w);
-    let lost = saturate((1.0 / (radius * cells_a_metre) - 0.2) / 0.6);
+    let lost = saturate((1.0 / (radius * cells_a_metre) - 0.15) / 0.25) * saturate(1.0 / cells_a_metre - 1.0);
     return mix(lost.x, lost.y, fract(between));
 }
 
