@@ -91,3 +91,12 @@ def test_trimmed_leaves_cover_as_much_however_small_they_are(near, count, size, 
     mesh = quads(count, size, base_color_texture=leaf_texture(), alpha_mode=mode)
     ours, whole = draw(near(mesh), front()), draw(tp.Actor(tp.Model([mesh])), front(), size=(512, 512))
     assert coverage(ours) == pytest.approx(coverage(whole) / 64, rel=0.04)
+
+
+def test_shadows_decals_and_snow_are_deferred_too(near):
+    glowing = tp.Decals(np.full((4, 4, 4), 255, np.uint8), [(0, 0, 0)], (0, 0, -1), color="red", emission=2)
+    things = [near(quads(30, 0.7, roughness=0.6)), glowing, tp.Snow(cover=0.5)]
+    options = {"sun": tp.Sun((1, 2, 1), shadows=True), "background": "gray"}
+    deferred, plain = (draw(things, front(), shortcuts=on, **options) for on in (True, False))
+    assert changed_pixels(plain, draw(things[:1], front(), **options), by=20) > 200
+    assert changed_pixels(deferred, plain, by=2) == 0

@@ -16,6 +16,7 @@ from trompe.gpu.buffers import Scratch, Span
 from trompe.gpu.pipelines import Kernel
 from trompe.gpu.recorder import Attachment
 from trompe.gpu.records import Record, share_constants
+from trompe.gpu.shaders import flags_of
 from trompe.gpu.sorting import DRAW_BYTES
 from trompe.impostors.drawing.cards import Cards
 from trompe.impostors.drawing.gpu_scatter import CullContext, GpuScatter
@@ -86,7 +87,9 @@ class NearMeshes:
             with recorder.render_pass(targets, depth) as drawing:
                 for index, (level, mesh) in enumerate(meshes):
                     own = {**resources, "placements": Span(placements, level * size, size)}
-                    encoder = use_mesh(drawing, mesh, context.flags | {"FADING"}, own)
+                    is_finer = "SUPERSAMPLED" in context.flags and level < len(levels) - 1
+                    flags = context.flags | flags_of(FADING=True, FINER_LEVEL=is_finer)
+                    encoder = use_mesh(drawing, mesh, flags, own)
                     encoder.draw_indexed_indirect(draws, index * DRAW_BYTES)
             draw_count += len(meshes)
         return draw_count

@@ -10,6 +10,7 @@
 #include "render/meshes/material.wgsl"
 
 const SOLID_ALPHA = 0.98;
+#const FINER_LEVEL
 
 #if CASTER
 @fragment
@@ -120,8 +121,11 @@ fn cut_out(in: MeshPoint, surface: Surface) {
     if is_hole(in, surface) { discard; }
 #endif
 #if FADING
-    // A negative presence takes the pixels that the same positive one leaves.
-    let is_above = abs(in.presence) >= fade_threshold(in.pixel.xy / f32(SAMPLES_A_SIDE));
+    // An impostor fades by pixel. Two levels fade by sample, which supersampling makes smooth.
+    let by_pixel = !FINER_LEVEL && in.presence >= 0.0;
+    let threshold = fade_threshold(in.pixel.xy * select(1.0, 1.0 / f32(SAMPLES_A_SIDE), by_pixel));
+    // A negative presence takes the samples that the same positive one leaves.
+    let is_above = abs(in.presence) >= threshold;
     if is_above == (in.presence < 0.0) { discard; }
 #endif
 }
