@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from pictures import assert_same_frame, both_qualities, changed_pixels, draw, linear, scene_of
 from shapes import disc
 
@@ -25,23 +26,31 @@ def whole(terrain):
 
 
 @pytest.mark.parametrize("shape", [(129, 129), (100, 151), (132, 70), (2, 300)])
-def test_each_level_lies_below_the_ground_by_no_more_than_its_errors(shape):
+def test_each_level_strays_by_no_more_than_its_errors(shape):
     terrain = tp.Terrain(hills(*shape, roughness=2), shape[1] - 1, origin=(0, 0))
     levels, cells = TerrainLevels(terrain.model.meshes), np.array(shape)[:, None] - 1
     points = np.random.default_rng(1).random((2, 50_000)) * cells
+    points[:, ::2] = np.minimum(np.rint(points[:, ::2]), cells - 1e-6)
     truth = terrain.height_at(*points[::-1]) - terrain.bounds[:, 1].mean()
     for level, errors in enumerate(levels.errors):
         row, column = cell = points.astype(int) >> level
         v, u = (points - (cell << level)) / np.minimum(cells - (cell << level), 1 << level)
         a, b, c, d = (levels[level][row + down, column + east] for down, east in np.ndindex(2, 2))
         gaps = truth - np.where(u > v, a + u * (b - a) + v * (d - b), a + v * (c - a) + u * (d - c))
-        assert gaps.min() > -1e-4
-        assert (gaps <= errors[row // PATCH_SIDE, column // PATCH_SIDE] + 1e-4).all()
-        assert errors.max() <= 1.3 * gaps.max() + 1e-4
+        assert (-gaps <= levels.overshoots[level][row // PATCH_SIDE, column // PATCH_SIDE] + 1e-4).all()
+        assert (np.abs(gaps) <= errors[row // PATCH_SIDE, column // PATCH_SIDE] + 1e-4).all()
+        # Errors are exact in square cells, and upper bounds in the narrower ones at an edge.
+        assert errors.max() <= (1.01 if shape == (129, 129) else 1.5) * np.abs(gaps).max() + 1e-4
+
+
+def test_smooth_land_is_lowered_until_it_overshoots_nowhere():
+    levels = TerrainLevels(tp.Terrain(hills(257, 257, 0), 4000).model.meshes)
+    assert levels.errors[-1].max() > 1
+    assert max(each.max() for each in levels.overshoots) < 1e-4
 
 
 @pytest.mark.parametrize("camera", [CAMERA, ABOVE, tp.Camera((0, 18, 60), (0, 0, 0), fov=100)])
-def test_what_is_drawn_is_within_a_pixel_below_height_at(camera):
+def test_what_is_drawn_is_within_a_pixel_of_height_at(camera):
     terrain = tp.Terrain(hills(), 400)
     frame = draw(tp.Actor(terrain.model), camera, "fast", SIZE)
     rows, columns = np.nonzero(np.isfinite(frame.depth))
@@ -51,7 +60,7 @@ def test_what_is_drawn_is_within_a_pixel_below_height_at(camera):
     )
     x, y, z = (camera.position + rays @ camera.axes * depths[:, None] / focal_length).T
     below = (terrain.height_at(x, z) - y) * focal_length / depths
-    assert -0.1 < below.min() < below.max() < 1
+    assert -1 < below.min() < below.max() < 1
     assert frame.stats.draws == 1
     assert frame.stats.triangles < terrain.model.triangle_count / 2
 
@@ -101,8 +110,9 @@ def test_ripples_too_low_to_draw_are_still_shaded():
     assert contrasts[0] == pytest.approx(contrasts[1], rel=0.1)
 
 
-def test_the_ground_does_not_shadow_itself():
-    ground = tp.Actor(tp.Terrain(hills(roughness=0), 400).model)
+@pytest.mark.parametrize("roughness", [0, 0.3])
+def test_the_ground_does_not_shadow_itself(roughness):
+    ground = tp.Actor(tp.Terrain(hills(roughness=roughness), 400).model)
     lit, shadowed = (
         draw(ground, CAMERA, size=SIZE, sun=tp.Sun((1, 1, 0), shadows=on), sky=None) for on in (False, True)
     )
@@ -124,19 +134,23 @@ def test_hills_cast_the_shadows_that_all_their_triangles_do(quality):
     assert shadowed == pytest.approx(wanted, rel=0.1)
 
 
-def test_thin_decals_and_meshes_that_lie_on_far_ground_stay_whole():
-    terrain = tp.Terrain(hills(roughness=0), 400)
+@pytest.mark.parametrize("roughness", [0, 0.5])
+def test_thin_decals_and_meshes_that_lie_on_far_ground_stay_whole(roughness):
+    terrain = tp.Terrain(hills(roughness=roughness), 400)
     x, z = np.random.default_rng(4).uniform(-120, 120, (2, 30))
     places = np.column_stack([x, terrain.height_at(x, z), z])
-    marks = tp.Decals(disc(), places, -terrain.normal_at(x, z), size=(30, 30, 1), color="red")
+    marks = tp.Decals(disc(), places, -terrain.normal_at(x, z), size=(30, 30, 2), color="red")
     road = tp.Actor(whole(tp.Terrain(terrain.heights + 0.05, 400, color="red")))
     for lying in (marks, road):
         ours, theirs = (
             draw([tp.Actor(model), lying], ABOVE, size=SIZE) for model in (terrain.model, whole(terrain))
         )
-        assert (theirs.rgba[..., 0] > 2.0 * theirs.rgba[..., 1]).sum() > 100
-        within_the_outline = np.s_[:, 25:95]
-        assert np.abs(ours.rgba.astype(int) - theirs.rgba)[within_the_outline].max() < 60
+        green, wanted = (frame.rgba[:, 25:95, 1].astype(int) for frame in (ours, theirs))
+        assert (wanted < 128).sum() > 100
+        assert (255 - green).sum() == pytest.approx((255 - wanted).sum(), rel=0.02)
+        around = sliding_window_view(wanted, (3, 3))
+        assert (green[1:-1, 1:-1] < around.max(axis=(2, 3)) + 30).all()
+        assert (green[1:-1, 1:-1] > around.min(axis=(2, 3)) - 60).all()
 
 
 def test_copies_share_a_draw_and_keep_their_ids():

@@ -1,8 +1,9 @@
 """Levels of detail for a grid of heights, and the quadtree that chooses among them. It needs no GPU.
 
-Each level keeps every other sample of the one before, and the last row and column. Its samples are then
-lowered until it lies nowhere above that one. So a coarse level never buries what lies on the ground, and
-never shadows it. A node's *error* is the most that its level lies below the true ground.
+Each level keeps every other sample of the one before, and the last row and column. On smooth land its
+samples are then lowered until it lies nowhere above that one, so that it neither buries what lies on the
+ground nor shadows it. A node's *error* is the most that its level strays from the true ground, and its
+*overshoot* is the most that it lies above.
 
 A node is split if its error would look too large. Its error and its box take in those of its children and of
 their neighbours, as in Lindstrom and Pascucci, "Terrain Simplification Simplified" (2002). So a node is split
@@ -19,6 +20,10 @@ from trompe.models.terrain_tiles import TerrainTiles
 # Cells along a node's side, at its own level.
 PATCH_SIDE = 16
 
+# Of a cell's side. Land that needs lowering by more is left as it is: its triangles are small on screen,
+# and lowering would double their number.
+MAX_LOWERING = 1 / 32
+
 # Up to this many nodes are tested together, which is quicker than going down a level at a time.
 NODES_AT_ONCE = 1500
 
@@ -28,7 +33,7 @@ class TerrainLevels:
 
     heights: level after level from the finest, each row after row.
     shapes, starts: the rows and columns of each level, and its place in `heights`.
-    errors: for each level, those of its (rows, columns) nodes.
+    errors, overshoots: for each level, those of its (rows, columns) nodes.
     """
 
     def __init__(self, tiles: TerrainTiles) -> None:
@@ -39,9 +44,15 @@ class TerrainLevels:
         self.heights = np.empty(self.shapes.prod(axis=1).sum(), np.float32)
         np.subtract(tiles.heights, tiles.bounds[:, 1].mean(), out=self[0], casting="same_kind")
         self.errors: list[Floats] = [np.zeros(-(-cells // PATCH_SIDE))]
+        self.overshoots = self.errors[:]
         for level in range(1, count):
-            self[level][:] = _coarser(self[level - 1], *(_midpoints(int(side), level) for side in cells))
-            self.errors.append(_pooled(np.maximum, _gaps(self[0], self[level], 1 << level), PATCH_SIDE))
+            down, across = (_midpoints(int(side), level) for side in cells)
+            limit = MAX_LOWERING * float(tiles.cell_size.min()) * 2**level
+            self[level][:] = _coarser(self[level - 1], down, across, limit)
+            gaps = _gaps(self[0], self[level], 1 << level)
+            below, above = (_pooled(np.maximum, each, PATCH_SIDE) for each in gaps)
+            self.errors.append(np.maximum(below, above))
+            self.overshoots.append(np.maximum(above, 0))
 
     def __getitem__(self, level: int) -> Floats:
         return self.heights[self.starts[level] :][: self.shapes[level].prod()].reshape(self.shapes[level])
@@ -54,7 +65,7 @@ class Quadtree:
     bounds: (n, 2, 3), its AABB.
     """
 
-    def __init__(self, tiles: TerrainTiles, errors: list[Floats]) -> None:
+    def __init__(self, tiles: TerrainTiles, errors: list[Floats], overshoots: list[Floats]) -> None:
         boxes = [leaf_boxes(tiles) - tiles.bounds.mean(axis=0)]
         split_boxes, worst = boxes[:], errors[:1]
         for level, own in enumerate(errors[1:], 1):
@@ -69,6 +80,7 @@ class Quadtree:
             return np.concatenate([each.reshape(-1, *each.shape[2:]) for each in by_level[::-1]])
 
         self._errors, self._split_boxes, self.bounds = flat(worst), flat(split_boxes), flat(boxes)
+        self._overshoots = flat(overshoots)
         self._shapes = np.array([each.shape[::-1] for each in errors])
         self._counts = self._shapes.prod(axis=1)
         self._starts = starts_of(self._counts[::-1])[::-1]
@@ -121,6 +133,12 @@ class Quadtree:
         is_coarser = ~is_split(owners.repeat(3), self._outer[nodes].ravel()).reshape(-1, 3)
         return owners, nodes, is_coarser @ (1, 2, 4) * (nodes > 0)
 
+    def overshoots_of(self, nodes: Ints, coarser_sides: Ints) -> Floats:
+        """With those of the coarser neighbours, whose vertices they share."""
+        is_shared = coarser_sides[:, None] & np.array([1, 2, 4]) > 0
+        shared = (self._overshoots[self._outer[nodes]] * is_shared).max(axis=1)
+        return np.asarray(np.maximum(self._overshoots[nodes], shared))
+
     def _nodes_at(self, levels: Ints, places: Ints) -> Ints:
         """-1 where there is none."""
         shapes = self._shapes[levels]
@@ -158,8 +176,8 @@ def _cell_terms(heights: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     return north_west, east, south, heights[1:, 1:] - heights[1:, :-1] - east
 
 
-def _coarser(fine: Floats, down: Floats, across: Floats) -> Floats:
-    """The next level's heights. down, across: the `_midpoints` of its rows and its columns."""
+def _coarser(fine: Floats, down: Floats, across: Floats, limit: float) -> Floats:
+    """The next level's heights, lowered by at most `limit`. `down` and `across` are its `_midpoints`."""
     if not all(side % 2 for side in fine.shape):
         fine = np.pad(fine, [(0, 1 - side % 2) for side in fine.shape], "edge")
     first, east, south, twist = _cell_terms(fine[::2, ::2])
@@ -172,21 +190,22 @@ def _coarser(fine: Floats, down: Floats, across: Floats) -> Floats:
         skipped = fine[row::2, column::2][: len(down), : len(across)]
         np.maximum(excess, first + u * east + v * south + np.minimum(u, v) * twist - skipped, out=excess)
     # Where a diagonal misses its cell's middle sample, it can rise further between the samples.
-    excess = np.pad(excess + np.abs(twist * (down[:, None] - across)), 1)
+    excess += np.abs(twist * (down[:, None] - across))
+    excess = np.pad(excess * (excess <= limit), 1)
     excess = np.maximum(excess[1:], excess[:-1])
     return np.asarray(fine[::2, ::2] - np.maximum(excess[:, 1:], excess[:, :-1]))
 
 
 def _gaps(true: Floats, coarse: Floats, stride: int) -> Floats:
-    """The most that each cell of a level lies below the true ground. Its samples are `stride` apart."""
+    """The most that each cell of a level lies below the true ground, and above. Cells are `stride` wide."""
     columns = true.shape[1] - 1
     widths = np.minimum(columns - np.arange(0, columns, stride), stride)
     # (stride + 1, cells): each cell's columns of samples, and how far across it they lie.
     steps = np.minimum(np.arange(stride + 1)[:, None], widths)
     samples, u = np.arange(0, columns, stride) + steps, (steps / widths).astype(np.float32)
-    gaps = np.empty((len(coarse) - 1, len(widths)), np.float32)
+    gaps = np.empty((2, len(coarse) - 1, len(widths)), np.float32)
     # A row of cells at a time stays in the processor's cache.
-    for row in range(len(gaps)):
+    for row in range(len(coarse) - 1):
         first, east, south, twist = _cell_terms(coarse[row : row + 2])
         band = true[row * stride : (row + 1) * stride + 1].take(samples, axis=1)
         v = np.arange(len(band), dtype=np.float32)[:, None, None] / (len(band) - 1)
@@ -194,7 +213,8 @@ def _gaps(true: Floats, coarse: Floats, stride: int) -> Floats:
         band -= np.minimum(u, v) * twist
         # The diagonal of a cell that is not square passes between the samples.
         between = np.abs(twist) * (widths != len(band) - 1) / (4 * np.minimum(widths, len(band) - 1))
-        gaps[row] = (band.max(axis=0) - u * east).max(axis=0) - first + between
+        gaps[0, row] = (band.max(axis=0) - u * east).max(axis=0) - first + between
+        gaps[1, row] = (u * east - band.min(axis=0)).max(axis=0) + first + between
     return gaps
 
 

@@ -199,6 +199,7 @@ class ActorPainter(Painter[Actor]):
                 groups |= ~(meet & np.isin(object_ids, scope.object_ids)[patches["copy"]]) << bit
             for group in np.unique(groups).tolist():
                 needed = flags.difference(*(own for bit, (own, _) in enumerate(scopes) if group >> bit & 1))
+                needed |= flags_of(ONE_COPY=len(rows) == 1)
                 some = patches[groups == group]
                 bound = {**placed, "patches": job.recorder.put(some)}
                 encoder = use_mesh(drawing, terrain.patch, needed, bound, mirrored=mirrored)

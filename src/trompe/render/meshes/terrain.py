@@ -30,7 +30,7 @@ from trompe.models.terrain_tiles import TerrainTiles, grid_triangles
 from trompe.render.meshes.gpu_model import GpuModel, upload_now
 from trompe.scene.view import View
 
-# The most that the drawn ground lies below the true one, in a picture's pixels or a shadow map's texels.
+# The most that the drawn ground strays from the true one, in a picture's pixels or a shadow map's texels.
 MAX_ERROR = 1.0
 # Other depth maps say where things land on the ground, which the camera may see from much nearer.
 MAX_SHELTER_ERROR = 0.25
@@ -51,8 +51,10 @@ GRID = Record(
     # Each level's last column and last row, and its place among the heights.
     levels=f"array<vec4u, {MAX_LEVELS}>",
 )
-# `place`, `level` and `coarser_sides` are as in `Quadtree`. `uv` is that of the first vertex.
-PATCH = Record("TerrainPatch", place="vec2u", uv="vec2f", level="u32", coarser_sides="u32", copy="u32")
+# Most fields are as in `Quadtree`. `uv` is that of the first vertex.
+PATCH = Record(
+    "TerrainPatch", place="vec2u", uv="vec2f", level="u32", coarser_sides="u32", copy="u32", overshoot="f32"
+)
 
 
 class GpuTerrain:
@@ -65,8 +67,7 @@ class GpuTerrain:
         if tiles.tints is not None:
             resources["terrain_tints"] = upload_now(tiles.tints, srgb=True, has_alpha=False, cutoff=None)
             wait_until_idle()
-        errors, heights = _upload_levels(tiles)
-        self._tree = Quadtree(tiles, errors)
+        self._tree, heights = _upload_levels(tiles)
         resources |= {**heights, "terrain_normals": _normal_map(tiles, heights)}
 
         # Only its triangles and its material matter. The shader fills in the vertices.
@@ -102,6 +103,7 @@ class GpuTerrain:
         firsts = places * PATCH_SIDE << levels[:, None]
         uvs = firsts * self._tiles.uv_step + self._tiles.uv_shift(firsts)
         patches = PATCH.pack(len(nodes), place=places, uv=uvs, level=levels, coarser_sides=sides, copy=copies)
+        patches["overshoot"] = tree.overshoots_of(nodes, sides)
         return patches, centres[order], half_sizes[order]
 
     def _behind_hills(self, seen: "_CopiesInView", copies: Ints, nodes: Ints) -> Bools:
@@ -152,8 +154,8 @@ class _CopiesInView:
         return transform_boxes(self._world_from_model[copies], boxes)
 
 
-def _upload_levels(tiles: TerrainTiles) -> tuple[list[Floats], dict[str, Resource]]:
-    """The nodes' errors, and what terrain_heights.wgsl binds. The host keeps no copy of the levels."""
+def _upload_levels(tiles: TerrainTiles) -> tuple[Quadtree, dict[str, Resource]]:
+    """The levels' quadtree, and what terrain_heights.wgsl binds. The host keeps no copy of the levels."""
     levels = TerrainLevels(tiles)
     heights = create_buffer(levels.heights.nbytes)
     for start in range(0, len(levels.heights), HEIGHTS_A_WRITE):
@@ -162,7 +164,8 @@ def _upload_levels(tiles: TerrainTiles) -> tuple[list[Floats], dict[str, Resourc
         wait_until_idle()
     grid = GRID.pack(cell_size=tiles.cell_size, uv_step=tiles.uv_step)
     grid["levels"][0, : len(levels.starts), :3] = np.column_stack([levels.shapes[:, ::-1] - 1, levels.starts])
-    return levels.errors, {"terrain_heights": heights, "terrain_grid": upload_buffer(grid, "UNIFORM")}
+    tree = Quadtree(tiles, levels.errors, levels.overshoots)
+    return tree, {"terrain_heights": heights, "terrain_grid": upload_buffer(grid, "UNIFORM")}
 
 
 def _normal_map(tiles: TerrainTiles, heights: Resources) -> wgpu.GPUTextureView:

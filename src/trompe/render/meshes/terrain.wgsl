@@ -26,7 +26,12 @@ fn terrain_vertex(in: Vertex) -> MeshPoint {
     let from_middle = (vec2f(in_grid) - vec2f(terrain_cells()) / 2.0) * terrain_grid.cell_size;
 
     var filled = in;
+    // A software adapter reads a placement faster at a constant index.
+#if ONE_COPY
+    filled.instance = 0u;
+#else
     filled.instance = node.copy;
+#endif
     // This seeds the dithering, which must not change with the level.
     filled.index = 0u;
     filled.position = vec3f(from_middle.x, height, from_middle.y);
@@ -34,14 +39,24 @@ fn terrain_vertex(in: Vertex) -> MeshPoint {
     filled.uv0 = node.uv + vec2f(in_grid - ((node.place * PATCH_SIDE) << vec2u(node.level))) * terrain_grid.uv_step;
 #endif
     var out = placed_vertex(filled);
-    let axes = transpose(placements[node.copy].world_from_model);
+    let axes = transpose(placements[filled.instance].world_from_model);
     out.east = axes[0];
     out.up = axes[1];
     out.south = axes[2];
     let cell = terrain_grid.cell_size * vec2f(length(axes[0]), length(axes[2]));
     let pixel = select(1.0, view_distance(out.position), view.perspective > 0.0) / view.focal_length;
     out.in_grid = vec4f(f32(in_grid.x), height, f32(in_grid.y), pixel / max(cell.x, cell.y));
+    out.pixel.z -= depth_bias(out.position, axes[1] * node.overshoot);
     return out;
+}
+
+// Moves the depth back along the ray by the height that a patch may overshoot, so that it neither buries what
+// lies on the true ground nor shadows it. Rays that graze would need more, but there the overshoot looks thin.
+fn depth_bias(position: vec3f, overshoot: vec3f) -> f32 {
+    let to_eye = eye_offset(position);
+    let back = length(overshoot) / max(abs(dot(unit(overshoot), unit(to_eye))), 1.0 / 3.0);
+    let in_perspective = view.near * view.far * back / max(length(to_eye) + back, 1e-20);
+    return select(back, in_perspective, view.perspective > 0.0) / (view.far - view.near);
 }
 
 // The mip follows from the distance alone. The triangle's slant would blur far hills, and make them pop.

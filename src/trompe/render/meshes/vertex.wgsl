@@ -73,7 +73,7 @@ struct Varyings {
 #if TANGENTS && !CASTER
     @location(5) tangent: vec4f,
 #endif
-#if TERRAIN
+#if TERRAIN && !CASTER
     @location(10) in_grid: vec4f,
     @location(11) @interpolate(flat) east: vec3f,
     @location(12) @interpolate(flat) up: vec3f,
@@ -98,7 +98,7 @@ fn varyings_of(in: MeshPoint) -> Varyings {
 #if TANGENTS && !CASTER
     out.tangent = in.tangent;
 #endif
-#if TERRAIN
+#if TERRAIN && !CASTER
     out.in_grid = in.in_grid;
     out.east = in.east;
     out.up = in.up;
@@ -130,7 +130,7 @@ fn mesh_point(in: Varyings) -> MeshPoint {
 #if TANGENTS && !CASTER
     out.tangent = in.tangent;
 #endif
-#if TERRAIN
+#if TERRAIN && !CASTER
     out.in_grid = in.in_grid;
     out.east = in.east;
     out.up = in.up;
