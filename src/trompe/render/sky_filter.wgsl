@@ -1,4 +1,4 @@
-// Smooths each layer of the gathered cells, and puts the columns after the last layer.
+// Smooths each layer of the gathered cells. After the last come the columns, with the light on their ground.
 //
 // A cell that sees no sky at all is most likely buried in a solid. It is left out, or it would darken the
 // surfaces round it.
@@ -30,5 +30,19 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
             weights += weight;
         }
     }
-    return select(sum / weights, textureLoad(columns, cell, 0), layer > last);
+    if layer > last { return vec4f(textureLoad(columns, cell, 0).xyz, light_on_ground(cell)); }
+    return sum / weights;
+}
+
+// How much of the sky the ground round a column gets, and so can give back.
+fn light_on_ground(cell: vec2i) -> f32 {
+    var sum = vec2f(0.0);
+    for (var z = -2; z <= 2; z++) {
+        for (var x = -2; x <= 2; x++) {
+            let beside = clamp(cell + 2 * vec2i(x, z), vec2i(0), vec2i(i32(SKY_CELLS) - 1));
+            let value = textureLoad(gathered, beside, 0).x;
+            sum += vec2f(value, select(BURIED, 1.0, value > 0.0));
+        }
+    }
+    return sum.x / sum.y;
 }

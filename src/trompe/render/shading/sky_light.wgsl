@@ -63,8 +63,8 @@ fn sky_openness(level: u32, position: vec3f, normal: vec3f) -> vec2f {
     let on_walls = saturate(seen.y + dot(seen.zw, normal.xz));
     let upward = max(normal.y, 0.0) * normal.y + saturate(1.0 - dot(normal, normal)) / 2.0;
     let open = mix(on_walls, seen.x, upward);
-    // With no ground, nothing hides the lower half of the sky.
-    return vec2f(open, max(max(seen.x, open), column.z));
+    // A treetop is in the open, but what lies below it is not. With no ground, nothing hides the lower sky.
+    return vec2f(open, max(min(max(seen.x, open), column.w), column.z));
 }
 
 // tile: a layer, as sky_gather.wgsl gives it; or after the last, as sky_columns.wgsl does.
