@@ -20,7 +20,7 @@ from trompe.gpu.shaders import flags_of
 from trompe.gpu.sorting import DRAW_BYTES
 from trompe.impostors.drawing.cards import Cards
 from trompe.impostors.drawing.gpu_scatter import CullContext, GpuScatter
-from trompe.impostors.drawing.slices import MAX_SLOTS, Slice
+from trompe.impostors.drawing.slices import Slice
 from trompe.models.levels.making import MAX_LEVELS
 from trompe.models.levels.trimming import trimmed
 from trompe.models.model import Model
@@ -67,7 +67,7 @@ class NearMeshes:
         meshes = [(index, mesh) for index, level in enumerate(levels) for mesh in level.meshes]
         context = context.plus(levels=recorder.put(_level_records(levels)))
 
-        for batch in chunks.batches(MAX_SLOTS // len(levels)):
+        for batch in chunks.batches(len(levels)):
             record = NEAR_MODEL.pack(
                 offset=model.centre - scatter.impostor.centre,
                 object_id=gpu_scatter.receiver,

@@ -79,8 +79,12 @@ class ChunkList:
         distances = np.maximum(self.nearest, max(start, 1e-9)) if view.perspective else 1
         return np.asarray(2 * view.focal_length * self.radii / distances)
 
-    def batches(self, max_slots: int = MAX_SLOTS) -> Iterator["ChunkList"]:
-        """These, or if they are too many for one batch, parts of them from near to far."""
+    def batches(self, copies: int = 1) -> Iterator["ChunkList"]:
+        """These, or if they are too many for one batch, parts of them from near to far.
+
+        copies: how many times each slot may need room.
+        """
+        max_slots = max(MAX_SLOTS // copies, 2 * CHUNK)
         if self.slots <= max_slots:
             yield from [self] if len(self) else []
             return
