@@ -17,7 +17,7 @@ from trompe.impostors.impostor import encode_impostor
 from web.tab import both_releases, camera_options, seen
 
 # The stage has a HemisphereLight and no environment map.
-draw = partial(pictures.draw, sky=tp.Sky(reflects=False))
+draw = partial(pictures.draw, sky=tp.Sky(reflects=False, occluded=False))
 
 FLOOR = """
     renderer.shadowMap.enabled = true;
