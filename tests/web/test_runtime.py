@@ -190,7 +190,7 @@ def test_a_glade_with_shadows_fog_and_near_meshes_matches_python_s(tab, layout):
         return draw([trees, tp.Actor(floor(20, roughness=1))], tp.Camera(**view), size=size, **light)
 
     assert_alike(picture, in_python(shadows=True, near=tree()))
-    # In three.js only cards cast shadows. In Python, meshes do wherever the shadow map is fine enough.
+    # In three.js the camera decides what casts as a mesh, and here that is little. In Python all these would.
     expected = in_python(shadows=True)
     assert difference(picture, expected, blur=4) < 0.5 * difference(picture, in_python(False), blur=4)
 
