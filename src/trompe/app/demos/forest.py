@@ -125,7 +125,7 @@ class Landscape:
         return np.asarray(groves * rim * _ease(self.clearing_radius, self.clearing_radius + 12, metres))
 
     def _ground_tones(self, rng: np.random.Generator) -> Floats:
-        """Darker under groves, so that they have shade even beyond the sun's shadow distance."""
+        """Lusher and darker under groves than in the open."""
         patches = tileable_noise(rng, _GROVE_SAMPLES, (90, 90))
         wild = _ease(0, self.clearing_radius + 0.04 * self._reach, self._distances(_GROVE_SAMPLES)) ** 2
         return np.asarray(0.68 + (0.1 + 0.15 * wild) * patches - 0.5 * wild * self._groves)
@@ -184,13 +184,13 @@ def plant_forest(
     """Six real trees and `trees` impostors. The camera can circle its target without meeting a tree."""
     land = Landscape(trees, seed)
     scene = Scene(
-        sun=Sun((7, 7.5, 5.5), "#ffeccc", 3.8, shadows=True, shadow_distance=170),
+        sun=Sun((7, 7.5, 5.5), "#ffeccc", 3.8, shadows=True),
         sky=Sky("#d0e2ff", "#8c9458", 1.6),
         fog=Fog(_HAZE, near=land.haze_start, far=land.visibility),
         background=Gradient("#247cd8", _HAZE),
+        exposure=1.2,
     )
-    # Slopes this gentle never shade each other.
-    scene.add(Actor(land.terrain.model, casts_shadow=False))
+    scene.add(Actor(land.terrain.model))
     for tree in _NEAR_TREES:
         position = (tree.x, float(land.terrain.height_at(tree.x, tree.z)) - _SINK, tree.z)
         model = species[tree.species % len(species)].model
@@ -201,7 +201,7 @@ def plant_forest(
     kinds = _kinds(positions, len(species), rng)
     for kind, (_, impostor) in enumerate(species):
         scene.add(_stand(impostor, positions[kinds == kind], rng)).show_cards = show_cards
-    camera = _camera(land.terrain, far=4 * land.visibility)
+    camera = _camera(land.terrain)
     return ViewerContent(
         scene, camera, f"six real trees, and {trees:,} impostors round them", ground=land.terrain
     )
@@ -225,6 +225,6 @@ def _stand(impostor: Impostor, positions: Floats, rng: np.random.Generator) -> S
     )
 
 
-def _camera(terrain: Terrain, far: float) -> Camera:
+def _camera(terrain: Terrain) -> Camera:
     ground = float(terrain.height_at(0, 0))
-    return Camera((0, ground + 5.6, 30), (0, ground + 4.7, 0), fov=38, near=0.5, far=far)
+    return Camera((0, ground + 5.6, 30), (0, ground + 4.7, 0), fov=38, near=0.5)

@@ -54,20 +54,18 @@ def build(rain: bool = False) -> ViewerContent:
 
     if rain:
         wind = np.array([1.2, 0, -0.5])
-        scene.add(
-            Rain(density=7, wind=wind, wetness=1, puddles=0.1, seed=1, distance=18, shelter_distance=120)
-        )
+        scene.add(Rain(density=7, wind=wind, wetness=1, puddles=0.1, seed=1, distance=18))
         scene.add(mud(_trail(), ground))
     else:
         wind = np.array([0.25, 0, -0.03])
-        scene.add(Snow(density=2.5, wind=wind, cover=1, distance=26, shelter_distance=120))
+        scene.add(Snow(density=2.5, wind=wind, cover=1, distance=26))
         scene.add(Actor(snow_on_roof()))
     scene.add(footprints(_trail(), ground, in_mud=rain))
     scene.add(lamplight(ground))
     plume, animate = smoke(wind, "#b4bcc4" if rain else "#e4e4ee")
     scene.add(plume)
 
-    camera = Camera((8.6, 2.3, 15.2), (0.2, 2.5, 1.5), fov=40, near=0.3, far=400)
+    camera = Camera((8.6, 2.3, 15.2), (0.2, 2.5, 1.5), fov=40, near=0.3)
     title = f"a cabin in the {'rain' if rain else 'snow'}"
     return ViewerContent(scene, camera, title, animate=animate, start_time=4.0, ground=ground)
 
@@ -75,10 +73,11 @@ def build(rain: bool = False) -> ViewerContent:
 def _wintry_air() -> Scene:
     haze = "#c4cde2"
     return Scene(
-        sun=Sun((9, 6.2, 1.0), "#ffdcb0", 2.2, shadows=True, shadow_distance=60),
+        sun=Sun((9, 6.2, 1.0), "#ffdcb0", 2.2, shadows=True),
         sky=Sky("#bccdf2", "#b0b0c0", 2.5),
         fog=Fog(haze, near=0, far=115),
         background=Gradient("#8ea2cc", haze),
+        exposure=1.2,
     )
 
 
@@ -86,9 +85,10 @@ def _drizzly_air() -> Scene:
     haze = "#93a3ac"
     return Scene(
         sun=Sun((-5, 8, -3), "#e8f0ff", 0.5),
-        sky=Sky("#c4d4e4", "#707868", 2.3),
+        sky=Sky("#c4d4e4", "#707868", 2.3, occluded=True),
         fog=Fog(haze, near=0, far=100),
         background=Gradient("#74848f", haze),
+        exposure=1.5,
     )
 
 
@@ -109,7 +109,7 @@ def _ground(tints: tuple[str, ...], rng: np.random.Generator) -> Terrain:
 
 
 def _forest(ground: Terrain, rng: np.random.Generator) -> Iterator[Scatter]:
-    """The trees in the clearing, which cast shadows, and the woods, whose shadows would cost too much."""
+    """The trees in the clearing, and the woods round it."""
     spruce = bake(_darkened(conifer()), views=85, resolution=200, samples=2)
     x, z, scales, sinks = np.transpose(_NEAR_TREES)
     yield Scatter(spruce, np.column_stack([x, ground.height_at(x, z) - sinks, z]), yaw=40 * x, scale=scales)
@@ -122,7 +122,6 @@ def _forest(ground: Terrain, rng: np.random.Generator) -> Iterator[Scatter]:
         yaw=rng.uniform(0, 360, _TREES),
         scale=rng.triangular(0.6, 1.1, 1.6, _TREES),
         tint=ramp(("#b0c0dc", "#e0e8f8"), rng.random(_TREES)) / 255,
-        casts_shadow=False,
     )
 
 

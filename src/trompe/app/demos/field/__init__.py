@@ -18,7 +18,7 @@ _WIND = np.array([1.0, 0, -0.25])
 
 def build() -> ViewerContent:
     rng = np.random.default_rng(3)
-    sun = Sun((-8, 5, 2.2), "#ffdcae", 4.6, shadows=True, shadow_distance=45)
+    sun = Sun((-8, 5, 2.2), "#ffdcae", 4.6, shadows=True)
     sky = Sky("#bcd4ff", "#b0a068", 1.3)
     scene = Scene(sun=sun, sky=sky, fog=Fog(_HAZE, near=-15, far=420), background=Gradient("#2f7ad0", _HAZE))
     land = rolling_land(rng)
@@ -33,6 +33,6 @@ def build() -> ViewerContent:
         walkers.walk(time)
 
     animate(0)
-    camera = Camera((0.6, 2.5, 13), (0.6, 1.9, 0), fov=38, near=0.3, far=3000)
+    camera = Camera((0.6, 2.5, 13), (0.6, 1.9, 0), fov=38, near=0.3)
     title = f"{sum(map(len, plants)):,} tufts and flowers, a fire, and {len(walkers)} walkers"
     return ViewerContent(scene, camera, title, animate=animate, start_time=4.0, ground=land)

@@ -22,9 +22,10 @@ _GUN = (0.5, 1.5, 9)
 def build() -> ViewerContent:
     rng = np.random.default_rng(1)
     scene = Scene(
-        sun=Sun((-7, 3.4, 5), "#ffcc98", 2.5, shadows=True, shadow_distance=30),
+        sun=Sun((-7, 3.4, 5), "#ffcc98", 2.5, shadows=True),
         sky=Sky("#9cb0e8", "#9c8c88", 1.9),
         background=Gradient("#4c62a4", "#f0bc9c"),
+        exposure=1.25,
     )
     scene.add(Actor(paving(rng), casts_shadow=False))
     scene.add(Actor(walls(rng)))
@@ -41,7 +42,7 @@ def build() -> ViewerContent:
             marks.renew(time)
 
     animate(0)
-    camera = Camera((2.4, 2.4, 9.4), (0, 1.1, 0), fov=36, near=0.2, far=200)
+    camera = Camera((2.4, 2.4, 9.4), (0, 1.1, 0), fov=36, near=0.2)
     return ViewerContent(scene, camera, "decals in a yard", animate=animate, start_time=7.0, spraying=True)
 
 
