@@ -73,11 +73,11 @@ def build(rain: bool = False) -> ViewerContent:
 def _wintry_air() -> Scene:
     haze = "#c4cde2"
     return Scene(
-        sun=Sun((9, 6.2, 1.0), "#ffdcb0", 2.2, shadows=True),
+        sun=Sun((9, 6.2, 1.0), "#ffdcb0", 1.8, shadows=True),
         sky=Sky("#bccdf2", "#b0b0c0", 2.5),
         fog=Fog(haze, near=0, far=115),
         background=Gradient("#8ea2cc", haze),
-        exposure=1.2,
+        exposure=1.25,
     )
 
 
