@@ -14,8 +14,8 @@ from trompe.geometry.transforms import look_along, normalize
 from trompe.scene.settings import Setting, optional
 
 ALL_LAYERS = 0xFFFFFFFF
-# Metres. The first stands for an infinite `far` in a perspective view, whose reversed depth loses nothing by it.
-# The second does where a number is needed and the scene cannot give one.
+# Metres. The first stands for an infinite `far` in a perspective view, whose reversed depth loses nothing
+# by it. The second does where a number is needed and the scene cannot give one.
 NO_FAR_PLANE, USUAL_FAR = 1e12, 8000.0
 
 
