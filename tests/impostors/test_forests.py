@@ -8,7 +8,6 @@ from pictures import (
     assert_same_frame,
     both_qualities,
     brightness,
-    changed_pixels,
     coverage,
     difference,
     draw,
@@ -35,7 +34,10 @@ CAMERAS = {"perspective": EYE_LEVEL, "parallel": tp.Camera.orthographic((0, 4, 0
 def assert_culling_is_invisible(culled, whole):
     # Culling trims cards, and hardware snaps their new corners to other sub-pixel positions.
     share = 0 if is_software(device().adapter) else 0.0005
-    assert changed_pixels(culled, whole, by=2) <= share * culled.rgba[..., 0].size
+    # In a nearly clear pixel, straight alpha magnifies one step of rounding.
+    changes = np.abs(culled.rgba.astype(int) - whole.rgba).max(axis=-1)
+    allowed = np.where(np.maximum(culled.rgba, whole.rgba)[..., 3] < 32, 4, 2)
+    assert (changes > allowed).mean() <= share
 
 
 @cache

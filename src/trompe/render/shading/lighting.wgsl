@@ -49,9 +49,8 @@ fn shade(surface: Surface, position: vec3f, sunlight: f32) -> vec3f {
     let sky_entering = 1.0 - mix(glancing, 1.0 / (1.0 + lost), DIELECTRIC_REFLECTANCE);
     let sky_light = sky_light_at(position, surface.normal);
     var sky = diffuse * sky_entering * sky_radiance(sky_light, surface.normal.y);
-    if light.sky_reflects > 0.0 {
-        sky += reflected_sky(sky_light, surface.normal, facing, to_eye, reflectance, width);
-    }
+    // No branch: see "Drivers" in docs/architecture.md.
+    sky += light.sky_reflects * reflected_sky(sky_light, surface.normal, facing, to_eye, reflectance, width);
 
 #if TRANSLUCENT
     let transmitted = surface.transmission.rgb * (1.0 - surface.metalness);
