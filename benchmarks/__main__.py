@@ -29,7 +29,7 @@ from trompe.gpu.adapters import describe
 from trompe.gpu.device import device
 
 # Before anything else has filled the process.
-FIRST = {"leaks": report_leaks}
+FIRST = {"leaks": report_leaks, "large-bake": report_large_bake}
 BESIDE_THE_PEER = {"forests": report_forests, "baking": report_baking}
 ALONE = {
     "walk": report_walk,
@@ -47,7 +47,6 @@ ALONE = {
     "web": report_web,
     "viewer": report_viewer,
     "scene-files": report_scene_files,
-    "large-bake": report_large_bake,
     "scaling": report_scaling,
 }
 
