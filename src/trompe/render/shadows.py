@@ -18,7 +18,6 @@ from trompe.gpu.buffers import upload_buffer
 from trompe.gpu.pipelines import DEPTH_FORMAT, Pipeline
 from trompe.gpu.recorder import Attachment, Resource, Resources
 from trompe.gpu.records import Record, share_constants
-from trompe.gpu.textures import create_texture
 from trompe.render.depth_cache import DepthCache
 from trompe.render.painter import FrameJob
 from trompe.render.shadow_layout import (
@@ -33,6 +32,7 @@ from trompe.render.shadow_layout import (
     lay_out,
     rectangles,
 )
+from trompe.render.targets import layered_attachments
 from trompe.scene.bounds import lit_bounds
 from trompe.scene.camera import NO_FAR_PLANE
 from trompe.scene.lights import Sun
@@ -93,14 +93,7 @@ class ShadowMaps:
 
     def _allocate(self, count: int) -> None:
         if count > len(self.layers):
-            # OpenGL takes one layer for no array, and square layers that come in sixes for cube maps.
-            count += count in (1, 6)
-            texture = create_texture((self._side, self._side), DEPTH_FORMAT, layers=count)
-            self._all_layers = texture.create_view(dimension="2d-array")
-            self.layers = [
-                Attachment(texture.create_view(dimension="2d", base_array_layer=layer, array_layer_count=1))
-                for layer in range(count)
-            ]
+            self.layers, self._all_layers = layered_attachments((self._side, self._side), DEPTH_FORMAT, count)
 
     def _draw_missing(self, job: FrameJob, axes: Floats, cascade: Cascade, layer: int) -> None:
         entries = _entries(cascade.tiles, layer)

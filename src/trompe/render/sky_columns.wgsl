@@ -3,8 +3,6 @@
 
 #include "render/sky_maps.wgsl"
 
-alias Depths = texture_2d<f32>;
-
 @group(0) @binding(2) var ground_depths: Depths;
 
 // How many cells away a thing raises a column's top. Lookups step this far from a wall, and are filtered.

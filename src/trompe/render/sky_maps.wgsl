@@ -4,7 +4,7 @@
 #include "render/shading/sky_layers.wgsl"
 #include <SkyMaps>
 
-#include "gpu/depth_layers.wgsl"
+#include "gpu/depths.wgsl"
 
 @group(0) @binding(0) var<uniform> maps: SkyMaps;
 @group(0) @binding(1) var depths: DepthLayers;

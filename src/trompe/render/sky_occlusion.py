@@ -17,18 +17,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import wgpu
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import look_along
 from trompe.gpu.pipelines import DEPTH_FORMAT, Output, Pipeline
-from trompe.gpu.recorder import Attachment, Resources
+from trompe.gpu.recorder import Resources
 from trompe.gpu.records import Record, share_constants
-from trompe.gpu.textures import create_texture, sampler
+from trompe.gpu.textures import sampler
 from trompe.render.depth_cache import DepthCache, bounds_of
 from trompe.render.painter import FrameJob
-from trompe.render.targets import attachment
+from trompe.render.targets import attachment, layered_attachments
 from trompe.scene.bounds import solid_bounds, union
 from trompe.scene.view import View
 
@@ -155,11 +154,13 @@ class SkyOcclusion:
     """One renderer's levels."""
 
     def __init__(self) -> None:
-        self._maps, self._all_maps = _texture_array((MAP_SIDE, MAP_SIDE), DEPTH_FORMAT, len(DIRECTIONS))
+        self._maps, self._all_maps = layered_attachments((MAP_SIDE, MAP_SIDE), DEPTH_FORMAT, len(DIRECTIONS))
         self._maps.append(attachment((CELLS, CELLS), DEPTH_FORMAT))
         self._columns = attachment((CELLS, CELLS), VOLUME_FORMAT)
         self._gathered = attachment((CELLS * LAYERS, CELLS), VOLUME_FORMAT)
-        self._volumes, self._all_volumes = _texture_array((CELLS * (LAYERS + 1), CELLS), VOLUME_FORMAT, SLOTS)
+        self._volumes, self._all_volumes = layered_attachments(
+            (CELLS * (LAYERS + 1), CELLS), VOLUME_FORMAT, SLOTS
+        )
         # The one that was last worked on comes last. Only that one may be unfinished.
         self._levels: dict[Placement, _Level] = {}
         self._last_eye: Floats | None = None
@@ -235,16 +236,6 @@ class SkyOcclusion:
         for shader, target in passes.items():
             pipeline = Pipeline(f"render/sky_{shader}.wgsl", (Output(VOLUME_FORMAT),))
             job.recorder.fill(pipeline, resources, [target])
-
-
-def _texture_array(
-    size: tuple[int, int], format: str, count: int
-) -> tuple[list[Attachment], wgpu.GPUTextureView]:
-    texture = create_texture(size, format, layers=count)
-    views = (
-        texture.create_view(dimension="2d", base_array_layer=i, array_layer_count=1) for i in range(count)
-    )
-    return [*map(Attachment, views)], texture.create_view(dimension="2d-array")
 
 
 def _whole_placement(bounds: Floats, layers: int) -> Placement:

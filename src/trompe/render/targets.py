@@ -73,6 +73,19 @@ def attachment(size: tuple[int, int], format: str) -> Attachment:
     return Attachment(create_texture(size, format).create_view())
 
 
+def layered_attachments(
+    size: tuple[int, int], format: str, count: int
+) -> tuple[list[Attachment], wgpu.GPUTextureView]:
+    """An array texture of at least `count` layers: each one to draw on, and a view of them all."""
+    # OpenGL takes one layer for no array, and square layers that come in sixes for cube maps.
+    count += count == 1 or count % 6 == 0
+    texture = create_texture(size, format, layers=count)
+    views = (
+        texture.create_view(dimension="2d", base_array_layer=i, array_layer_count=1) for i in range(count)
+    )
+    return [*map(Attachment, views)], texture.create_view(dimension="2d-array")
+
+
 @cache
 def no_hits() -> wgpu.GPUTextureView:
     """One texel with nothing in it, to bind in the place of hits that were never drawn."""

@@ -2,7 +2,7 @@
 
 #include "weather/shelter.wgsl"
 
-#include "gpu/depth_layers.wgsl"
+#include "gpu/depths.wgsl"
 @group(0) @binding(21) var shelter_maps: DepthLayers;
 
 // Neighbouring texels that differ by more than this many widths are on two things, or on a wall.

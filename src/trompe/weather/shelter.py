@@ -19,9 +19,10 @@ from trompe.geometry.transforms import look_along
 from trompe.gpu.pipelines import DEPTH_FORMAT
 from trompe.gpu.recorder import Attachment, Resources
 from trompe.gpu.records import Record, share_constants
-from trompe.gpu.textures import create_texture, sampler
+from trompe.gpu.textures import sampler
 from trompe.render.depth_cache import DepthCache
 from trompe.render.painter import FrameJob
+from trompe.render.targets import layered_attachments
 from trompe.scene.bounds import solid_bounds
 from trompe.scene.view import View
 
@@ -114,16 +115,9 @@ class Shelters:
 
 
 def _create_maps(count: int) -> tuple[list[Attachment], Resources]:
-    # OpenGL takes one layer for no array, and square layers that come in sixes for cube maps.
-    texture = create_texture(
-        (MAP_SIDE, MAP_SIDE), DEPTH_FORMAT, layers=count + (count == 1 or count % 6 == 0)
-    )
-    layers = [
-        Attachment(texture.create_view(dimension="2d", base_array_layer=layer, array_layer_count=1))
-        for layer in range(count)
-    ]
+    layers, all_layers = layered_attachments((MAP_SIDE, MAP_SIDE), DEPTH_FORMAT, count)
     comparing = sampler(compare="greater-equal")
-    return layers, {"shelter_maps": texture.create_view(dimension="2d-array"), "shelter_sampler": comparing}
+    return layers[:count], {"shelter_maps": all_layers, "shelter_sampler": comparing}
 
 
 class _Shelter:

@@ -3,7 +3,7 @@
 #include "gpu/screen.wgsl"
 #include <DepthTile>
 
-alias Depths = texture_2d<f32>;
+#include "gpu/depths.wgsl"
 
 @group(0) @binding(0) var<uniform> tile: DepthTile;
 @group(0) @binding(1) var depths: Depths;

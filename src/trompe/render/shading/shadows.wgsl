@@ -1,6 +1,6 @@
 // Reading the sun's shadow maps: see shadows.py.
 
-#include "gpu/depth_layers.wgsl"
+#include "gpu/depths.wgsl"
 #include "gpu/noise.wgsl"
 #include <Cascades>
 #include <ShadowConstants>

@@ -16,7 +16,7 @@
 // Rounds after the first are only for these tiles: see bin.wgsl.
 @group(0) @binding(6) var<storage> crowded: array<u32>;
 #if OPAQUE_TARGET
-alias Depths = texture_2d<f32>;
+#include "gpu/depths.wgsl"
 @group(0) @binding(7) var depths: Depths;
 #endif
 #if SOFT
