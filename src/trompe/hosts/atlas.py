@@ -3,7 +3,6 @@
 The JSON spells out each view, and says in words how to draw with them, so it can travel without the manual.
 """
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +12,11 @@ from numpy.typing import ArrayLike
 
 from trompe.arguments import instance_of
 from trompe.files import PathLike, as_path
-from trompe.hosts.folder import write_folder
+from trompe.hosts.folder import file_stem, write_folder
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.storage.png import encode_maps
 
 FORMAT, VERSION = "trompe-atlas", 1
-# File systems take 255 bytes, and a letter may need four.
-MAX_NAME_LETTERS = 50
 
 CHANNELS = {
     "albedo": {"rgb": "base colour, sRGB, not premultiplied", "a": "coverage"},
@@ -72,7 +69,7 @@ def export_atlas(impostor: Impostor, folder: PathLike) -> list[Path]:
     Only the files of an earlier export are replaced, and only if nobody has changed them.
     """
     instance_of("impostor", impostor, Impostor)
-    stem = re.sub(r"[^\w-]+", "_", impostor.name[:MAX_NAME_LETTERS]) or "model"
+    stem = file_stem(impostor.name)
     images = {name: f"{stem}.impostor.{name}.png" for name in impostor.maps}
     description = msgspec.json.format(msgspec.json.encode(_describe(impostor, images)))
     files = {images[name]: png for name, png in encode_maps(impostor.maps).items()}

@@ -1,5 +1,6 @@
 """Writing an export over an earlier one, and over nothing else."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from hashlib import sha256
@@ -10,6 +11,13 @@ from trompe.files import refuse_to_overwrite, remove_partials, write_file, writi
 
 # A line for each file that exports have written here: its SHA-256 and its name.
 RECORD = ".trompe-export"
+# File systems take 255 bytes, and a letter may need four.
+MAX_NAME_LETTERS = 50
+
+
+def file_stem(name: str) -> str:
+    """A model's name, made safe for the name of a file."""
+    return re.sub(r"[^\w-]+", "_", name[:MAX_NAME_LETTERS]) or "model"
 
 
 def write_folder(

@@ -1,12 +1,10 @@
 """A model and its levels of detail as one glTF file, for other engines."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from trompe.files import PathLike, as_path
-from trompe.hosts.atlas import MAX_NAME_LETTERS
-from trompe.hosts.folder import write_folder
+from trompe.hosts.folder import file_stem, write_folder
 from trompe.hosts.three.site import refuse_other_model
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.scatter import Scatter
@@ -25,7 +23,7 @@ def export_levels(impostor: Impostor, near: Model | Sequence[Model], folder: Pat
     finest, levels, writer = scatter.near_model, scatter.drawn_levels(), GlbWriter()
     assert finest
     refuse_other_model(impostor, finest)
-    stem = re.sub(r"[^\w-]+", "_", finest.name[:MAX_NAME_LETTERS]) or "model"
+    stem = file_stem(finest.name)
     models = [finest, *(level.model for level in levels)]
     sizes = [*(level.switch_size for level in levels), impostor.switch_size]
     for index, (model, size) in enumerate(zip(models, sizes, strict=True)):

@@ -24,6 +24,7 @@ from trompe.models.mesh import Mesh
 from trompe.models.options import LoadOptions
 from trompe.models.report import ModelReport, Search
 from trompe.models.search import Finder
+from trompe.models.selection import Node, select_nodes
 from trompe.models.texture_names import maps_named_after, slot_of
 
 BUFFER_SUFFIXES = (".bin", ".glbin", ".glbuf")
@@ -45,6 +46,10 @@ class Sources:
         self._answers: dict[tuple[str, str, Path], list[Path]] = {}
         self._pixel_count = 0
         self._decoded: dict[Path, Bytes] = {}
+
+    def select_nodes(self, nodes: list[Node]) -> list[bool]:
+        """Whether to draw each of the file's nodes, by these options. The report gets them all."""
+        return select_nodes(nodes, self.options.nodes, self.report, self.options.level)
 
     def read(self, path: Path) -> bytes:
         data = read_file(path)

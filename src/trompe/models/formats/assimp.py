@@ -27,7 +27,7 @@ from trompe.models.formats.legacy_materials import LegacyMaterial, flip_v, with_
 from trompe.models.limits import check_geometry_size
 from trompe.models.maps import Map
 from trompe.models.mesh import Mesh, placed, tidied
-from trompe.models.selection import Node, select_nodes
+from trompe.models.selection import Node
 from trompe.models.sources import Sources
 
 # Assimp reads tens of megabytes a second, so only a hang comes near this much processor time.
@@ -148,7 +148,7 @@ def _select(scene: Scene, nodes: list[StatedNode], sources: Sources) -> tuple[li
         if is_stated or meshes:
             triangles = sum(len(scene.meshes[index].indices) // 12 for index in meshes)
             tree.append(stated[-1].node._replace(parent=above, triangles=triangles))
-    drawn = [*select_nodes(tree, sources.options.nodes, sources.report, sources.options.level), False]
+    drawn = [*sources.select_nodes(tree), False]
     return stated, [drawn[place] for place in places]
 
 

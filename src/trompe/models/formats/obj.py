@@ -15,7 +15,7 @@ from trompe.models.formats.legacy_materials import LegacyMaterial, flip_v, with_
 from trompe.models.formats.mtl import keyword_lines, read_materials
 from trompe.models.formats.polygons import triangulate
 from trompe.models.mesh import Mesh, smooth_normals, tidied
-from trompe.models.selection import Node, select_nodes
+from trompe.models.selection import Node
 from trompe.models.sources import ReadResult, Sources
 
 # The columns of a corner, and the keyword that each counts.
@@ -114,7 +114,7 @@ def _drawn(lines: dict[str, Lines], line_numbers: Ints, sources: Sources) -> Boo
                 nodes.append(Node(name, parent))
         nodes[index] = nodes[index]._replace(triangles=nodes[index].triangles + count)
         node_of_pair.append(index)
-    drawn = np.array(select_nodes(nodes, sources.options.nodes, sources.report, sources.options.level), bool)
+    drawn = np.array(sources.select_nodes(nodes), bool)
     return np.asarray(drawn[node_of_pair][pair_of_triangle])
 
 

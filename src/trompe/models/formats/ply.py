@@ -19,7 +19,7 @@ from trompe.models.formats.legacy_materials import LegacyMaterial, flip_v, with_
 from trompe.models.formats.polygons import triangulate
 from trompe.models.maps import Map
 from trompe.models.mesh import Mesh, tidied
-from trompe.models.selection import Node, select_nodes
+from trompe.models.selection import Node
 from trompe.models.sources import ReadResult, Sources
 
 BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
@@ -199,7 +199,7 @@ def read_ply(data: bytes, sources: Sources) -> ReadResult:
         np.zeros(len(triangles)) if image_of_face is None else image_of_face[face_of_triangle, 0]
     )
     image_of_triangle[~np.isin(image_of_triangle, range(0 if uvs is None else len(images)))] = -1
-    select_nodes([Node(sources.path.stem, triangles=len(triangles))], sources.options.nodes, sources.report)
+    sources.select_nodes([Node(sources.path.stem, triangles=len(triangles))])
     parts = []
     for image in np.unique(image_of_triangle).astype(int):
         mesh = Mesh(

@@ -9,7 +9,7 @@ from trompe.geometry.arrays import Floats
 from trompe.models.formats.legacy_materials import LegacyMaterial, with_materials
 from trompe.models.limits import check_geometry_size
 from trompe.models.mesh import Mesh, tidied
-from trompe.models.selection import Node, select_nodes
+from trompe.models.selection import Node
 from trompe.models.sources import ReadResult, Sources
 
 HEADER_BYTES = 84
@@ -23,7 +23,7 @@ def read_stl(data: bytes, sources: Sources) -> ReadResult:
     if len(positions) == 0:
         return ReadResult([])
     indices = np.arange(len(positions)).reshape(-1, 3)
-    select_nodes([Node(sources.path.stem, triangles=len(indices))], sources.options.nodes, sources.report)
+    sources.select_nodes([Node(sources.path.stem, triangles=len(indices))])
     return ReadResult(
         with_materials([(tidied(Mesh(positions, indices), "it", sources.report), LegacyMaterial())], sources)
     )

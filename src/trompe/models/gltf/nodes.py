@@ -10,7 +10,7 @@ from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers
 from trompe.models.gltf.primitives import declared_size
 from trompe.models.gltf.schema import invalid, item
-from trompe.models.selection import COARSER, HIDDEN, OTHER_SCENE, Node, select_nodes
+from trompe.models.selection import COARSER, HIDDEN, OTHER_SCENE, Node
 
 
 def drawn_nodes(buffers: Buffers) -> list[bool]:
@@ -41,7 +41,7 @@ def drawn_nodes(buffers: Buffers) -> list[bool]:
             count = triangles(node.mesh) * instance_count(node, buffers)
             name = name or document.meshes[node.mesh].name
         nodes.append(Node(str(name or f"node {index}"), parents[index], count, reason))
-    return select_nodes(nodes, sources.options.nodes, sources.report, sources.options.level)
+    return sources.select_nodes(nodes)
 
 
 def flatten(document: schema.Document) -> Floats:
