@@ -1,7 +1,7 @@
 // The walk in plain three.js: real trees near the eye, ring cards beyond, and a shadow map that is drawn once.
 
 import * as THREE from "three";
-import { aim, createLights, createRenderer, loadBytes, loadModel, picture, timeFrame } from "./harness.js";
+import { aim, createLights, createRenderer, loadBytes, loadModel, timeFrame } from "./harness.js";
 import { bakeRing } from "./ring/bake.js";
 import { cardGeometry, cardMaterial } from "./ring/cards.js";
 
@@ -52,7 +52,6 @@ export async function start({ size, fov, near, far, treeHeight, side, groundColo
 
   return {
     frameTimes: (poses) => poses.map((pose) => timeFrame(renderer, scene, camera, () => step(pose)).whole),
-    picture: () => picture(renderer, scene, camera),
   };
 
   function placementsNearStart(records, metresPerUnit) {

@@ -46,18 +46,18 @@ def render_views(
 ) -> dict[str, Bytes]:
     """The atlases, as (h, w, 4) with straight alpha."""
     maps = source.maps(plan.grid)
-    # WebGPU promises only four such outputs. Emission and transmission share the last, in turns if need be.
+    # WebGPU promises only four such outputs. Emission and transmission share the last, so both take two runs.
     shared = [name for name in maps if name not in FIXED_OUTPUTS]
     # Outputs have fixed locations, so a map that is not needed is left out only from the end.
     fixed = FIXED_OUTPUTS[: sum(name in maps for name in FIXED_OUTPUTS)]
-    turns: list[tuple[str, ...]] = [(*FIXED_OUTPUTS, name) for name in shared] or [fixed]
+    runs: list[tuple[str, ...]] = [(*FIXED_OUTPUTS, name) for name in shared] or [fixed]
     atlases: dict[str, Bytes] = {}
     count = plan.cells.count
-    for turn, drawn in enumerate(turns):
+    for index, drawn in enumerate(runs):
         targets = {name: attachment(plan.cells.atlas_size, MAP_FORMATS[name]).cleared() for name in drawn}
         for done in _draw_views(source, plan, frames, targets):
             if progress:
-                progress(turn * count + done, len(turns) * count)
+                progress(index * count + done, len(runs) * count)
         atlases |= {name: read_texture(targets[name].view.texture).copy() for name in drawn if name in maps}
     return atlases
 

@@ -88,11 +88,12 @@ class Atlas:
         kept = previous._tables if previous else {}
         self._tables: dict[Impostor, _Tables] = {each: kept.get(each) or _tables(each) for each in impostors}
         recorder = Recorder()
-        copied = names & set(previous._textures) if previous else set()
-        for area, corner in _moves(previous._corners, self._corners) if previous else ():
-            assert previous
-            for name in copied:
-                _copy(recorder, name, previous._textures[name], area, textures[name], corner)
+        copied: set[str] = set()
+        if previous:
+            copied = names & set(previous._textures)
+            for area, corner in _moves(previous._corners, self._corners):
+                for name in copied:
+                    _copy(recorder, name, previous._textures[name], area, textures[name], corner)
         recorder.submit()
         for impostor, corner in self._corners.items():
             # Mips are made apart, so that their rounding does not depend on their place in the atlas.
