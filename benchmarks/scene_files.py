@@ -11,8 +11,8 @@ from time import perf_counter
 
 import numpy as np
 
+import trompe as tp
 from benchmarks.tables import print_table
-from trompe.app.demos.trees import broadleaf
 from trompe.app.scene_files.tables.table import read_table
 
 ROWS = 1_000_000
@@ -55,7 +55,7 @@ def _reads(folder: Path, text: str) -> Iterator[list[str]]:
 
 
 def _renders(folder: Path) -> Iterator[list[str]]:
-    oak = broadleaf()
+    oak = tp.tree("oak")
     oak.save(folder / "oak.glb")
     command = [sys.executable, "-m", "trompe", "render", "stand.toml"]
     variables = os.environ | {"TROMPE_CACHE": str(folder / "cache")}

@@ -11,7 +11,6 @@ from PIL import Image
 from rendercanvas import auto, offscreen
 
 import trompe as tp
-from trompe.app.demos.trees import broadleaf
 from trompe.hosts.pygfx import add_scene
 
 picture = sys.argv[1] if sys.argv[1:] else None
@@ -37,7 +36,7 @@ positions = np.vstack([[(0, 0, 0), (-9, 0, 9), (12, 0, -5)], far_away])
 ground = [(-900, 0, 900), (900, 0, 900), (0, 0, -1500)]
 ours = tp.Scene(sun=tp.Sun((4, 8, 6), shadows=True, shadow_distance=150), fog=tp.Fog("#cfe3f3", 40, 420))
 ours.add(tp.Actor(tp.Model.from_arrays(ground, color="#7d9b4e")))
-oak = tp.bake(broadleaf(), elevation=(-10, 20), views=60, resolution=224, samples=2)
+oak = tp.bake(tp.tree("oak"), elevation=(-10, 20), views=60, resolution=224, samples=2)
 ours.add(tp.Scatter(oak, positions, yaw=random.uniform(0, 360, len(positions))))
 
 canvas = (offscreen if picture else auto).RenderCanvas(size=(960, 420))

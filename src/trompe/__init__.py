@@ -42,6 +42,7 @@ _HOMES = {
     "load_model": "models.load",
     "load_scene": "app.scene_files.load",
     "show": "app.viewer",
+    "tree": "trees.species",
 }
 
 if TYPE_CHECKING:
@@ -80,6 +81,7 @@ if TYPE_CHECKING:
     from trompe.scene.raycasting import RayHits as RayHits
     from trompe.scene.scene import Scene as Scene
     from trompe.stats import Stats as Stats
+    from trompe.trees.species import tree as tree
     from trompe.weather.precipitation import Rain as Rain
     from trompe.weather.precipitation import Snow as Snow
 else:

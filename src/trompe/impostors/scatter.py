@@ -18,9 +18,10 @@ from trompe.impostors.impostor import Impostor
 from trompe.impostors.instances import Instances
 from trompe.models.levels.making import Level, checked_levels, levels_of
 from trompe.models.model import Model
+from trompe.models.standing import height_of, scales_for
 from trompe.scene.drawable import Copies, DepthRegions, Search
 from trompe.scene.items import Collection
-from trompe.scene.options import COLOR, POSITIONS, ROLL, Columns, Option, Options, as_quaternions
+from trompe.scene.options import COLOR, POSITIONS, ROLL, UNSET, Columns, Option, Options, as_quaternions
 from trompe.scene.settings import Setting, optional, switch
 from trompe.scene.view import View
 
@@ -51,6 +52,12 @@ def _scales(name: str, value: Any, count: int) -> Floats:
     return per_item(name, scales, count)[:, None]
 
 
+def _heights(name: str, value: Any, count: int) -> Floats:
+    heights = finite_array(name, value)
+    require(name, heights, (heights > 0) & (heights < 1e9), "be more than 0, and below 1e9")
+    return per_item(name, heights, count)
+
+
 def _packed_tints(name: str, value: Any, count: int) -> NDArray[np.uint32]:
     """A byte for the square root of each linear channel, as the GPU takes it."""
     roots = np.rint(255 * np.sqrt(COLOR.check(name, value, count))).astype(np.uint32)
@@ -67,6 +74,7 @@ OPTIONS = Options(
     yaw=Option("(4,)f4", (0, 0, 0, 1), _yaws),
     rotation=Option("(4,)f4", (0, 0, 0, 1), _rotations),
     scale=Option("(3,)f4", (1, 1, 1), _scales),
+    height=Option("f4", UNSET, _heights),
     tint=Option("u4", 0xFFFFFF, _packed_tints, _unpacked_tints),
 )
 
@@ -89,6 +97,8 @@ class Scatter(Collection):
         quaternions.
     scale: (n,), or (n, 3) for X, Y and Z. Three numbers are one (x, y, z) for all, unless there are three
         instances; ((x, y, z),) always is. It is read back as (n, 3).
+    height: metres from the model's foot to its top; roots below its origin do not count. It sets the scale,
+        and a `scale` that is given with it multiplies that.
     tint: sRGB colours that multiply the albedo. They are kept in 8 bits a channel.
 
     These are for the whole scatter, and can be set later.
@@ -123,6 +133,7 @@ class Scatter(Collection):
         yaw: ArrayLike | None = None,
         rotation: ArrayLike | None = None,
         scale: ArrayLike | None = None,
+        height: ArrayLike | None = None,
         tint: ArrayLike | None = None,
         near: Model | Sequence[Model] | None = None,
         levels: bool = True,
@@ -135,12 +146,12 @@ class Scatter(Collection):
         casts_shadow: bool = True,
     ) -> None:
         self._impostor = instance_of("impostor", impostor, Impostor)
-        columns = {name: dtype for name, dtype in OPTIONS.dtypes.items() if name != "yaw"}
+        columns = {name: dtype for name, dtype in OPTIONS.dtypes.items() if name not in ("yaw", "height")}
         instances = Instances(MAX_INSTANCES, impostor.centre, impostor.radius, **columns)
         super().__init__(instances, visible, layers)
         self.near, self.levels, self.switch_size, self.count = near, levels, switch_size, count
         self.blend, self.show_cards, self.casts_shadow = blend, show_cards, casts_shadow
-        given = {"yaw": yaw, "rotation": rotation, "scale": scale, "tint": tint}
+        given = {"yaw": yaw, "rotation": rotation, "scale": scale, "height": height, "tint": tint}
         self.items.add(*self._first_values(positions, given))
 
     @property
@@ -179,6 +190,8 @@ class Scatter(Collection):
         return [level for level in levels if level.switch_size >= FADE_END * switch_size]
 
     def get(self, name: str, ids: ArrayLike | None = None) -> NDArray[Any]:
+        if name == "height":
+            return np.asarray(super().get("scale", ids)[:, 1] * height_of(self.impostor.bounds))
         return yaw_of(super().get("rotation", ids)) if name == "yaw" else super().get(name, ids)
 
     def depth_state(self, view: View, time: float) -> object:
@@ -230,11 +243,16 @@ class Scatter(Collection):
         return f"Scatter({len(self):,} of {self.impostor.name!r})"
 
     def _checked(self, given: dict[str, Any], count: int) -> Columns:
-        """A yaw is stored as a rotation."""
+        """A yaw is stored as a rotation, and a height as a scale."""
         has_yaw, has_rotation = (given.get(name) is not None for name in ("yaw", "rotation"))
         if has_yaw and has_rotation:
             raise TrompeError("yaw and rotation both turn the instances; give one or the other")
         values = super()._checked(given, count)
         if (yaws := values.pop("yaw", None)) is not None and not has_rotation:
             values["rotation"] = yaws
+        # Without a height, the scale is not multiplied: there may be millions.
+        heights = values.pop("height", None)
+        if heights is not None and (given["height"] is not None or "scale" not in values):
+            growth = scales_for(heights.reshape(-1, 1), self.impostor.bounds, self.impostor.name)
+            values["scale"] = values.get("scale", 1) * growth
         return values

@@ -10,19 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trompe.app.demos.painting import TILE_METRES, meadow_material, opaque, ramp, tileable_noise
-from trompe.app.demos.trees import broadleaf, conifer
+from trompe.app.demos.painting import TILE_METRES, meadow_material
 from trompe.app.viewer.state import ViewerContent
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.scatter import Scatter
 from trompe.models.model import Model
+from trompe.models.painting import opaque, ramp, tileable_noise
 from trompe.models.terrain import Terrain
 from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera
 from trompe.scene.lights import Fog, Gradient, Sky, Sun
 from trompe.scene.scene import Scene
+from trompe.trees.oak import broadleaf
+from trompe.trees.spruce import conifer
 
 _SMALLEST_CLEARING_RADIUS = 52.0
 _SMALLEST_WOODS_RADIUS = 200.0

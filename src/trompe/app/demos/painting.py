@@ -1,14 +1,13 @@
-"""Painting textures with NumPy, and the grass that the demos share. Colours are sRGB, from 0 to 255."""
+"""The pictures and the grass that the demos share. Colours are sRGB, from 0 to 255."""
 
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from PIL import ImageColor
 
 from trompe.geometry.arrays import Bytes, Floats, Ints
 from trompe.geometry.transforms import normalize
 from trompe.models.material import Material, Texture
+from trompe.models.painting import opaque, ramp, tileable_noise
 
 TILE_METRES = 10.0
 _TILE_TEXELS = 1024
@@ -21,30 +20,6 @@ _BLADE_TEXELS = 9
 # The petals' colour, the heart's, and how many drifts of the flower grow in a tile.
 _FLOWERS = (("#f6f6ea", "#f0d040", 34), ("#f4d83c", "#e8b428", 26), ("#b4a4e4", "#dcd4f4", 9))
 _FLOWERS_PER_DRIFT = 11
-
-
-def tileable_noise(rng: np.random.Generator, size: int, features: tuple[float, float]) -> Floats:
-    """(size, size) smooth noise of mean 0 and deviation 1, with about `features` bumps across and down."""
-    across = np.fft.rfftfreq(size, 1 / size) / features[0]
-    down = np.fft.fftfreq(size, 1 / size)[:, None] / features[1]
-    amplitude = np.exp(-(across**2 + down**2))
-    amplitude[0, 0] = 0
-    noise = np.fft.irfft2(amplitude * np.exp(2j * np.pi * rng.random(amplitude.shape)))
-    return np.asarray(noise / noise.std())
-
-
-def ramp(palette: Sequence[str], tone: Floats | float) -> Floats:
-    """(..., 3): the palette's colours spread evenly over tones from 0 to 1."""
-    stops = np.array([ImageColor.getrgb(color) for color in palette])
-    tones = np.linspace(0, 1, len(stops))
-    return np.stack([np.interp(tone, tones, channel) for channel in stops.T], axis=-1)
-
-
-def opaque(rgb: Floats) -> Bytes:
-    """(h, w, 3) as (h, w, 4) pixels."""
-    pixels = np.full((*rgb.shape[:2], 4), 255, np.uint8)
-    pixels[..., :3] = np.clip(rgb + 0.5, 0, 255)
-    return pixels
 
 
 def white(alpha: Floats) -> Bytes:

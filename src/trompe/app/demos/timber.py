@@ -5,11 +5,12 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.app.demos.painting import opaque, radii_of, ramp, tileable_noise
+from trompe.app.demos.painting import radii_of
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import look_along, normalize
 from trompe.models.material import Material, Texture
 from trompe.models.model import Model
+from trompe.models.painting import opaque, ramp, tileable_noise
 
 _LOG_SIDES = 12
 _TEXELS = 128

@@ -1,11 +1,14 @@
 """What the sections of one scene file share. Each model is read once, and its bakes are cached."""
 
+import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from trompe.app.inputs import bake_digest, bake_options, options_of_bake
 from trompe.app.library.plan import IMPOSTOR_SUFFIX
@@ -25,6 +28,7 @@ from trompe.models.terrain import Terrain
 from trompe.scene.actor import Actor
 from trompe.scene.drawable import Drawable
 from trompe.spelling import quoted, suggestion
+from trompe.trees.species import tree
 
 # Given a label, it opens something that shows a bake's progress.
 ProgressBars = Callable[[str], AbstractContextManager[Progress | None]]
@@ -33,6 +37,7 @@ ProgressBars = Callable[[str], AbstractContextManager[Progress | None]]
 _NAMING_OPTIONS = ("nodes", "textures", "alpha")
 _PLAIN_OPTIONS = parameters_of(load_model, "path", *_NAMING_OPTIONS)
 LOAD_OPTIONS = parameters_of(load_model, "path")
+_TREE_OPTIONS = parameters_of(tree, "name")
 BAKE_OPTIONS = parameters_of(bake, "model", "sun", "sky", "progress")
 
 # From tables and densities together. Each takes some 300 bytes while it is being placed.
@@ -43,7 +48,7 @@ MAX_CACHE_BYTES = 2 * 2**30
 
 
 class Asset(NamedTuple):
-    """`options` are those that it was loaded with."""
+    """`options` are those that it was loaded with. For a grown tree, `path` is just its name."""
 
     path: Path
     content: Model | Impostor
@@ -61,8 +66,10 @@ class Assets:
     def load(self, section: Section, key: str, impostor: Impostor | None = None) -> Asset:
         """A model or an impostor, from `key = "oak.glb"` or `key = { file = "oak.stl", up = "z" }`.
 
-        impostor: one that the model is to match.
+        `key = { tree = "oak" }` grows one. impostor: one that the model is to match.
         """
+        if names_a_tree(section.values[key]):
+            return self._grown(section.child(key))
         options = {}
         if isinstance(section.values[key], dict):
             section, key = section.child(key), "file"
@@ -83,6 +90,15 @@ class Assets:
             section.document.sources |= dict.fromkeys(asset.content.sources)
         return self._loaded[identity]
 
+    def _grown(self, section: Section) -> Asset:
+        section.allow(["tree"], _TREE_OPTIONS)
+        name, options = section.plain("tree", str), section.arguments(_TREE_OPTIONS)
+        if (identity := (Path(name), repr(options))) not in self._loaded:
+            with section.blaming():
+                model = tree(name, **options)
+            self._loaded[identity] = Asset(Path(model.name), model, options)
+        return self._loaded[identity]
+
     def model(self, section: Section, key: str, impostor: Impostor | None = None) -> Model:
         asset = self.load(section, key, impostor)
         if not isinstance(asset.content, Model):
@@ -94,7 +110,7 @@ class Assets:
         if isinstance(asset.content, Impostor):
             return asset.content
         options = bake_options(asset.content, options)
-        digest = bake_digest(asset.content.report.digests.values(), asset.options | options)
+        digest = bake_digest(_digests(asset.content), asset.options | options)
         if digest not in self._baked:
             self._baked[digest] = cached_impostor(digest) or self._bake(asset.content, options, digest)
         return self._baked[digest]
@@ -107,6 +123,19 @@ class Assets:
         except TrompeError as error:
             self._notes.append(f"{model.name} will be baked again next time: {error} with TROMPE_CACHE")
         return impostor
+
+
+def names_a_tree(value: Any) -> bool:
+    """Whether it is like `{ tree = "oak" }`. In `{ tree = "oak.glb" }`, "tree" is a species of a table."""
+    return isinstance(value, dict) and isinstance(name := value.get("tree"), str) and not Path(name).suffix
+
+
+def _digests(model: Model) -> Iterable[str]:
+    """Of its files. A grown tree has none, so its shape and its pictures stand for them."""
+    yield from model.report.digests.values()
+    for mesh in () if model.sources else model.meshes:
+        for array in (mesh.positions, mesh.colors, *(texture.pixels for texture in mesh.material.textures)):
+            yield hashlib.sha256(np.ascontiguousarray(array)).hexdigest()
 
 
 def _read(path: Path, options: dict[str, Any]) -> Model | Impostor:

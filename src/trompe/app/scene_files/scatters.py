@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from trompe.app.scene_files.context import BAKE_OPTIONS, Asset, LoadContext, Part
+from trompe.app.scene_files.context import BAKE_OPTIONS, Asset, LoadContext, Part, names_a_tree
 from trompe.app.scene_files.document import Section, parameters_of
 from trompe.app.scene_files.placement import PLACEMENT_KEYS, Placement, place, random_for, varied_arguments
 from trompe.app.scene_files.tables.rows import IF_GARBLED
 from trompe.app.scene_files.tables.table import Table
 from trompe.arguments import finite_array, number, per_item, require
-from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import quaternion_from_yaw, rotate
 from trompe.impostors.impostor import Impostor
@@ -20,13 +19,10 @@ from trompe.impostors.scatter import Scatter
 from trompe.models.color import linear_colors, to_srgb
 from trompe.models.levels.making import checked_levels
 from trompe.models.model import Model
+from trompe.models.standing import foot_of, scales_for
 from trompe.spelling import folded, listed, nearest, quoted
 
-_SCATTER = parameters_of(Scatter, "impostor", "positions", "near", "count", "rotation")
-_OPTIONS = {**_SCATTER, "height": _SCATTER["yaw"]}
-
-# Up to this share of its height, the part of a model below its origin is taken to be roots.
-_DEEPEST_ROOTS = 0.2
+_OPTIONS = parameters_of(Scatter, "impostor", "positions", "near", "count", "rotation")
 
 # The key of the model for every species that has none of its own.
 ANY_OTHER = "*"
@@ -78,7 +74,7 @@ def read_scatter(section: Section, context: LoadContext) -> list[PendingScatter]
 
 def _assets(section: Section, context: LoadContext) -> dict[str | None, Asset]:
     model = section.values["model"]
-    if not isinstance(model, dict) or "file" in model:
+    if not isinstance(model, dict) or "file" in model or names_a_tree(model):
         return {None: context.assets.load(section, "model")}
     return {species: context.assets.load(section.child("model"), species) for species in model}
 
@@ -130,13 +126,8 @@ def _poses(
     """The per-item arguments of `Scatter`. `scale` multiplies the size that a height gives."""
     poses = {name: values[chosen] if len(values) > 1 else values for name, values in attributes.items()}
     bounds, heights = asset.content.bounds, poses.pop("height")
-    foot = _foot(bounds) if placement.table or placement.is_random else np.zeros(3)
-    model_height = bounds[1, 1] - _foot(bounds)[1]
-    if not np.isnan(heights).all() and model_height < 1e-9:
-        raise TrompeError(
-            f'{asset.path} is flat, so it can have no height; turn it: {{ file = ..., up = "z" }}'
-        )
-    growth = np.nan_to_num(heights / max(model_height, 1e-9), nan=1)
+    foot = foot_of(bounds) if placement.table or placement.is_random else np.zeros(3)
+    growth = scales_for(heights, bounds, str(asset.path))
     scales = poses["scale"].reshape(len(poses["scale"]), -1) * growth[:, None]
     poses["scale"] = scales if scales.shape[1] == 3 else scales[:, 0]
     poses["positions"] = placement.positions[chosen]
@@ -144,14 +135,6 @@ def _poses(
         rotations = np.broadcast_to(quaternion_from_yaw(poses["yaw"]), (len(chosen), 4))
         poses["positions"] -= rotate(rotations, np.broadcast_to(foot * scales, (len(chosen), 3)))
     return poses
-
-
-def _foot(bounds: Floats) -> Floats:
-    """The point of a model that meets the ground: its origin, unless that is not where a trunk could be."""
-    low, high = bounds
-    is_over_origin = bool(((low <= 0) & (high >= 0))[::2].all())
-    x, _, z = (0, 0, 0) if is_over_origin else (low + high) / 2
-    return np.array([x, 0 if 0 <= -low[1] <= _DEEPEST_ROOTS * (high[1] - low[1]) else low[1], z])
 
 
 def species_of(section: Section, placement: Placement, notes: list[str]) -> Ints:

@@ -7,19 +7,20 @@ from itertools import pairwise
 import numpy as np
 
 from trompe.app.demos.cabin.house import PORCH, footprints, lamplight, log_cabin, mud, smoke, snow_on_roof
-from trompe.app.demos.painting import TILE_METRES, meadow_material, opaque, ramp, tileable_noise
+from trompe.app.demos.painting import TILE_METRES, meadow_material
 from trompe.app.demos.timber import boulder, log
-from trompe.app.demos.trees import conifer
 from trompe.app.viewer.state import ViewerContent
 from trompe.geometry.arrays import Floats
 from trompe.impostors.bake import bake
 from trompe.impostors.scatter import Scatter
 from trompe.models.model import Model
+from trompe.models.painting import opaque, ramp, tileable_noise
 from trompe.models.terrain import Terrain
 from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera
 from trompe.scene.lights import Fog, Gradient, Sky, Sun
 from trompe.scene.scene import Scene
+from trompe.trees.spruce import conifer
 from trompe.weather.precipitation import Rain, Snow
 
 _LAND, _SAMPLES = 240.0, 101

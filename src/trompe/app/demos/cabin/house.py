@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.app.demos.painting import normal_map, opaque, radii_of, ramp, tileable_noise, white
+from trompe.app.demos.painting import normal_map, radii_of, white
 from trompe.app.demos.timber import grid_surface, log, plank, stone
 from trompe.billboards.billboards import Billboards
 from trompe.decals.decals import Decals
@@ -14,6 +14,7 @@ from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import normalize
 from trompe.models.material import Material, Texture
 from trompe.models.model import Model
+from trompe.models.painting import opaque, ramp, tileable_noise
 from trompe.models.terrain import Terrain
 
 HALF_WIDTH, BACK, FRONT, PORCH = 2.7, -3.2, 1.6, 4.2

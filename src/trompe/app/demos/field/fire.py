@@ -3,11 +3,12 @@
 import numpy as np
 
 from trompe.app.demos.field.land import rise
-from trompe.app.demos.painting import fractal_noise, radii_of, ramp, tileable_noise, with_alpha
+from trompe.app.demos.painting import fractal_noise, radii_of, with_alpha
 from trompe.app.demos.timber import boulder, log
 from trompe.billboards.billboards import Billboards
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.models.model import Model
+from trompe.models.painting import ramp, tileable_noise
 from trompe.scene.actor import Actor
 from trompe.scene.scene import Scene
 

@@ -2,25 +2,19 @@
 
 import numpy as np
 
-from trompe.app.demos.painting import (
-    TILE_METRES,
-    fractal_noise,
-    meadow_material,
-    opaque,
-    ramp,
-    tileable_noise,
-    with_alpha,
-)
-from trompe.app.demos.trees import broadleaf, conifer
+from trompe.app.demos.painting import TILE_METRES, fractal_noise, meadow_material, with_alpha
 from trompe.billboards.billboards import Billboards
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.models.model import Model
+from trompe.models.painting import opaque, ramp, tileable_noise
 from trompe.models.terrain import Terrain
 from trompe.render.renderer import Renderer
 from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera
 from trompe.scene.lights import Sky, Sun
 from trompe.scene.scene import Scene
+from trompe.trees.oak import broadleaf
+from trompe.trees.spruce import conifer
 
 HALF_SIZE = 330.0
 # Walkers have trodden the grass down within this of the fire.

@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from trompe.app.demos.field.land import CAMP_RADIUS, patches, rise, spread
-from trompe.app.demos.painting import ramp
 from trompe.billboards.billboards import Billboards
 from trompe.geometry.arrays import Floats
+from trompe.models.painting import ramp
 from trompe.models.terrain import Terrain
 
 # Pictures are painted this large, and shrunk by half to smooth their edges.

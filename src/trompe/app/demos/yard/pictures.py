@@ -3,8 +3,9 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from trompe.app.demos.painting import normal_map, opaque, radii_of, ramp, tileable_noise, white
+from trompe.app.demos.painting import normal_map, radii_of, white
 from trompe.geometry.arrays import Bytes, Floats
+from trompe.models.painting import opaque, ramp, tileable_noise
 
 _SIDE = 256
 

@@ -4,13 +4,14 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from trompe.app.demos.painting import normal_map, opaque, ramp, tileable_noise
+from trompe.app.demos.painting import normal_map
 from trompe.app.demos.timber import log, plank, stone
 from trompe.app.demos.yard import pictures
 from trompe.decals.decals import Decals
 from trompe.geometry.arrays import Floats
 from trompe.models.material import Material, Texture
 from trompe.models.model import Model
+from trompe.models.painting import opaque, ramp, tileable_noise
 from trompe.scene.actor import Actor
 from trompe.scene.scene import Scene
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from trompe.app.demos.painting import ramp
 from trompe.geometry.arrays import Floats
 from trompe.models.material import Material, Texture
+from trompe.models.painting import ramp
 
 GRID = 2
 _CELL_TEXELS = 256

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from trompe.app.demos.trees.bark import furrowed_bark
-from trompe.app.demos.trees.branching import grow_limbs
-from trompe.app.demos.trees.curves import UP, spiral_directions, unit
-from trompe.app.demos.trees.foliage import Cards, foliage_mesh
-from trompe.app.demos.trees.shade import shaded
-from trompe.app.demos.trees.sprays import leaf_material
-from trompe.app.demos.trees.wood import FOOT_RING_HEIGHTS, wood_mesh
 from trompe.geometry.arrays import Floats
 from trompe.models.model import Model
+from trompe.trees.bark import furrowed_bark
+from trompe.trees.branching import grow_limbs
+from trompe.trees.curves import UP, spiral_directions, unit
+from trompe.trees.foliage import Cards, foliage_mesh
+from trompe.trees.shade import shaded
+from trompe.trees.sprays import leaf_material
+from trompe.trees.wood import FOOT_RING_HEIGHTS, wood_mesh
 
 _OUTER_CLUMPS = 54
 _INNER_CLUMPS = 7

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from trompe.app.demos.trees.bark import scaly_bark
-from trompe.app.demos.trees.curves import GOLDEN_ANGLE, UP, bend, distances_along, unit
-from trompe.app.demos.trees.foliage import Cards, foliage_mesh
-from trompe.app.demos.trees.shade import shaded
-from trompe.app.demos.trees.sprays import needle_material
-from trompe.app.demos.trees.wood import FOOT_RING_HEIGHTS, Limb, wood_mesh
 from trompe.geometry.arrays import Floats
 from trompe.models.model import Model
+from trompe.trees.bark import scaly_bark
+from trompe.trees.curves import GOLDEN_ANGLE, UP, bend, distances_along, unit
+from trompe.trees.foliage import Cards, foliage_mesh
+from trompe.trees.shade import shaded
+from trompe.trees.sprays import needle_material
+from trompe.trees.wood import FOOT_RING_HEIGHTS, Limb, wood_mesh
 
 _WHORLS = 17
 _BOUGH_POINTS = 4

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from trompe.app.demos.trees.curves import UP, bend, distances_along, unit
-from trompe.app.demos.trees.wood import Limb
 from trompe.geometry.arrays import Floats
+from trompe.trees.curves import UP, bend, distances_along, unit
+from trompe.trees.wood import Limb
 
 # What a metre of existing wood costs against a new one; also the cosine of the typical fork's angle.
 _SHARED_WOOD_COST = 0.66

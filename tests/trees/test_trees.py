@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from trompe.app.demos.painting import meadow_material
-from trompe.app.demos.trees import broadleaf, conifer
-from trompe.app.demos.trees.bark import furrowed_bark, scaly_bark
-from trompe.app.demos.trees.sprays import GRID, leaf_material, needle_material
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
+from trompe.trees.bark import furrowed_bark, scaly_bark
+from trompe.trees.oak import broadleaf
+from trompe.trees.sprays import GRID, leaf_material, needle_material
+from trompe.trees.spruce import conifer
 
 Grow = Callable[[int], Model]
 both_species = pytest.mark.parametrize("grow", [broadleaf, conifer])

@@ -4,10 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from trompe.app.demos.painting import opaque, ramp, tileable_noise
-from trompe.app.demos.trees.curves import unit
 from trompe.geometry.arrays import Floats
 from trompe.models.material import Material, Texture
+from trompe.models.painting import opaque, ramp, tileable_noise
+from trompe.trees.curves import unit
 
 TILE_METRES = 0.9
 _TILE_TEXELS = 256

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trompe.app.demos.trees.curves import unit
-from trompe.app.demos.trees.sprays import GRID
 from trompe.geometry.arrays import Floats
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh
+from trompe.trees.curves import unit
+from trompe.trees.sprays import GRID
 
 _CORNER_UVS = np.array([(0, 1), (1, 1), (1, 0), (0, 0)])
 _BOTH_FACES = np.array([(0, 1, 2), (0, 2, 3), (2, 1, 0), (3, 2, 0)])

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from trompe.app.demos.trees.curves import spiral_directions
-from trompe.app.demos.trees.foliage import Cards
 from trompe.geometry.arrays import Floats, Ints
 from trompe.models.mesh import Mesh
+from trompe.trees.curves import spiral_directions
+from trompe.trees.foliage import Cards
 
 _CELL_METRES = 0.4
 _SKY = spiral_directions(14, lowest=-0.15)

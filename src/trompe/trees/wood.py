@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trompe.app.demos.trees.bark import TILE_METRES
-from trompe.app.demos.trees.curves import distances_along, unit
 from trompe.geometry.arrays import Floats, Ints
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh
+from trompe.trees.bark import TILE_METRES
+from trompe.trees.curves import distances_along, unit
 
 # Close together at the foot, where the flare curves fastest.
 FOOT_RING_HEIGHTS = (0.0, 0.07, 0.18, 0.35, 0.6)

@@ -1,0 +1,1 @@
+"""Starter trees, made by code so that the package ships no art."""
