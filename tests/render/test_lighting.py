@@ -222,3 +222,11 @@ def test_a_mask_is_cut_at_its_cutoff(cutoff, share, repeats):
     ramp[..., 3] = np.linspace(0, 255, 64)
     model = panel(uvs=SQUARE_UVS * repeats, texture=ramp, alpha_cutoff=cutoff, unlit=True)
     assert coverage(draw(tp.Actor(model), front())) / 64**2 == pytest.approx(share, abs=0.03)
+
+
+def test_the_sun_by_bearing_and_elevation():
+    assert_allclose(tp.Sun(bearing=90, elevation=30).direction, (0.75**0.5, 0.5, 0), atol=1e-12)
+    assert_allclose(tp.Sun((0, 1, 1), bearing=0).unit_direction, (0, 0.5**0.5, -(0.5**0.5)), atol=1e-12)
+    assert_allclose(replace(tp.Sun(bearing=180), elevation=0).direction, (0, 0, 1), atol=1e-12)
+    with pytest.raises(tp.TrompeError, match="elevation must be from -90 to 90"):
+        tp.Sun(elevation=120)

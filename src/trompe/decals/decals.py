@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from trompe.arguments import instance_of, number, require, whole_number
 from trompe.decals import attachments
 from trompe.decals.fading import births
+from trompe.decals.lines import strokes_along
 from trompe.decals.options import OPTIONS, DecalOptions, camera_lens, pinhole_lenses
-from trompe.decals.receivers import ANY_ACTOR, NO_ACTOR, DecalQueries, find_receivers
+from trompe.decals.receivers import ACTORS_ONLY, ANY_ACTOR, NO_ACTOR, DecalQueries, find_receivers
 from trompe.decals.volumes import Volumes, volumes_of
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Bytes, Floats, Ints
@@ -50,6 +51,8 @@ class Decals(Collection):
 
     painter = "trompe.decals.drawing.painter:DecalPainter"
     _options = OPTIONS
+    # Those of `along` differ in both.
+    _are_strokes, _paints_scatters = False, True
 
     show_volumes = Setting(switch)
 
@@ -109,6 +112,38 @@ class Decals(Collection):
         )
         lenses["image_index"] = np.arange(len(images))
         return cls(images, **lenses | options)
+
+    @classmethod
+    def along(
+        cls,
+        points: Any,
+        *,
+        width: ArrayLike = 1.0,
+        color: ArrayLike = "grey",
+        depth: float | None = None,
+        paints_scatters: bool = False,
+        **options: Any,
+    ) -> Decals:
+        """A road, a stream or a boundary, draped on whatever lies under it. Its joins and ends are round.
+
+        points: (n, 2) as (x, z), or (n, 3); or a list of such lines. Repeat the first point to close one.
+        width, color: one for all lines, or one for each. The width is in metres, as on a map.
+        depth: paint only within half so many metres of the points' y. By default, y makes no difference.
+        paints_scatters: True paints the trees that stand over it too.
+        options: others that take one value, such as `opacity`, `roughness`, `order` or `attach_to`.
+        """
+        strokes = strokes_along(points, width, color, depth, MAX_DECALS)
+        if shaping := sorted(options.keys() & {*strokes, *_NOT_FOR_LINES}):
+            raise TrompeError(f"a line has no {shaping[0]}; give its points, width and color")
+        options = {"fade_ends": 0, "fade_angles": (80, 88), **strokes, **options}
+        decals = cls(np.full((1, 1, 4), 255, np.uint8), **options)
+        decals._are_strokes, decals._paints_scatters = True, switch("paints_scatters", paints_scatters)
+        return decals
+
+    @property
+    def are_strokes(self) -> bool:
+        """Whether they are pieces of lines, from `along`."""
+        return self._are_strokes
 
     @property
     def images(self) -> tuple[Bytes, ...]:
@@ -203,7 +238,7 @@ class Decals(Collection):
         """What `find_receivers` needs to know of those rows."""
         items = self.items
         masks = items["receiver_layers"][rows] * (items.alive[rows] & ~items["hidden"][rows])
-        only = np.full(len(masks), ANY_ACTOR)
+        only = np.full(len(masks), ANY_ACTOR if self._paints_scatters else ACTORS_ONLY)
         own_only = np.flatnonzero(
             (items["anchors"][rows] != 0) & ~_or_if_projector(items, "paints_others", rows)
         )
@@ -252,6 +287,7 @@ class Decals(Collection):
 
 
 _INTERDEPENDENT = ("image_index", "near", "far")
+_NOT_FOR_LINES = ("image", "normal_map", "directions", "up", "fov")
 
 
 def _load_images(value: Any, name: str = "image") -> list[Bytes]:

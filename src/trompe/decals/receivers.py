@@ -14,7 +14,8 @@ from trompe.geometry.arrays import Bools, Ints
 from trompe.geometry.separating import touch_unit_box, touch_unit_frustum
 from trompe.scene.actor_table import ActorTable
 
-ANY_ACTOR, NO_ACTOR = -1, -2
+# The first includes the instances of Scatters, and the last does not.
+ANY_ACTOR, NO_ACTOR, ACTORS_ONLY = -1, -2, -3
 # Test this many pairs at a time, to stay in the cache.
 PAIRS_AT_ONCE = 8192
 
@@ -23,7 +24,7 @@ class DecalQueries(NamedTuple):
     """What the search needs to know of each decal.
 
     masks: the layers that each paints; 0 for one that is hidden.
-    only: the object id of the one actor that each paints, or `ANY_ACTOR` or `NO_ACTOR`.
+    only: the object id of the one actor that each paints, or `ANY_ACTOR`, `NO_ACTOR` or `ACTORS_ONLY`.
     """
 
     volumes: Volumes
@@ -58,7 +59,7 @@ def find_receivers(table: ActorTable, queries: DecalQueries) -> Receivers:
 def receivers_among(table: ActorTable, queries: DecalQueries, decals: Ints, rows: Ints) -> Receivers:
     """As `find_receivers`, given the pairs of decals and rows that a broad phase found."""
     only = queries.only[decals]
-    allowed = (only == ANY_ACTOR) | (only == table.rows["object_id"][rows])
+    allowed = (only == ANY_ACTOR) | (only == ACTORS_ONLY) | (only == table.rows["object_id"][rows])
     allowed &= table.rows["layers"][rows] & queries.masks[decals] != 0
     decals, rows = decals[allowed], rows[allowed]
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import KW_ONLY, dataclass, field
+import math
+from dataclasses import KW_ONLY, InitVar, dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,6 +32,8 @@ class Sun:
 
     shadow_distance: how far beyond the camera's near plane shadows are drawn, in metres. None is as far
         as the scene goes.
+    bearing, elevation: degrees clockwise from north (-Z), and above the horizon. Each replaces that part of
+        `direction`.
     """
 
     direction: ArrayLike = (4, 8, 6)
@@ -39,13 +42,18 @@ class Sun:
     shadows: bool = False
     _: KW_ONLY
     shadow_distance: float | None = None
+    bearing: InitVar[float | None] = None
+    elevation: InitVar[float | None] = None
     unit_direction: Floats = field(init=False, repr=False, compare=False)
     irradiance: Floats = field(init=False, repr=False, compare=False)
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, bearing: float | None, elevation: float | None) -> None:
         direction = vector("the sun's direction", self.direction)
         if not direction.any():
             raise TrompeError("the sun's direction must not be zero; it points at the sun, as in (4, 8, 6)")
+        if bearing is not None or elevation is not None:
+            direction = _turned(direction, bearing, elevation)
+            _set_fields(self, direction=tuple(direction.tolist()))
         _set_fields(
             self,
             unit_direction=normalize(direction),
@@ -54,6 +62,15 @@ class Sun:
             if self.shadow_distance is None
             else positive("shadow_distance", self.shadow_distance),
         )
+
+
+def _turned(direction: Floats, bearing: float | None, elevation: float | None) -> Floats:
+    x, y, z = direction
+    around = math.atan2(x, -z) if bearing is None else math.radians(number("bearing", bearing, -360, 360))
+    up = math.atan2(y, math.hypot(x, z))
+    if elevation is not None:
+        up = math.radians(number("elevation", elevation, -90, 90))
+    return np.array([math.sin(around) * math.cos(up), math.sin(up), -math.cos(around) * math.cos(up)])
 
 
 @dataclass(frozen=True)

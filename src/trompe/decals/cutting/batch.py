@@ -47,6 +47,7 @@ class DecalBatch:
     def __init__(self, decals: Decals, rows: Ints, ranks: Floats) -> None:
         self.items, self.rows, self.ranks, self.volumes = decals.items, rows, ranks, decals.volumes(rows)
         self.perspective, self.occludes = self.volumes.perspective, decals.occludes(rows)
+        self.are_strokes = decals.are_strokes
         self.ramps, self.ends = facing_ramps(decals.items, rows), decals.items["fade_ends"][rows]
         self._full_widths = 2 * np.linalg.norm(self.volumes.axes[..., 0], axis=1)
         self._forwards = normalize(self.volumes.axes[..., 2])

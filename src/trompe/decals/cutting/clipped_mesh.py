@@ -6,6 +6,7 @@ import numpy as np
 
 from trompe.decals.cutting.batch import COLUMNS, LOCAL, NORMAL, WEIGHTS, DecalBatch, Target, corner_weights
 from trompe.decals.fading import facing_normals
+from trompe.decals.lines import with_round_ends
 from trompe.geometry.arrays import Bools, Floats, Ints, each_times, take_rows
 from trompe.geometry.clipping import Polygons
 from trompe.geometry.transforms import mirrors, normal_matrix, normalize, transform_boxes
@@ -102,6 +103,8 @@ def clip_mesh(batch: DecalBatch, target: Target, *, two_sided: bool) -> ClippedM
     points = corner_points(local, normals, backs, mirrors(matrices)[pairs])
     whole = Polygons.of_triangles(points, np.arange(len(points)))
     polygons = _clipped(whole, crossed, volumes.starts[pairs])
+    if batch.are_strokes:
+        polygons = with_round_ends(polygons, volumes, pairs)
     strays = None if normals is own else own
     return ClippedMesh(mesh, polygons, target.decals[pairs], target.objects[pairs], triangles, backs, strays)
 

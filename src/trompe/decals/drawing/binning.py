@@ -8,6 +8,7 @@ from trompe.decals.drawing.bins import (
     Bins,
     can_hold,
     cell_centres,
+    cell_sides,
     choose_grids,
     fitting_exponents,
     halvings_for,
@@ -130,7 +131,7 @@ class Binning:
         exponents, (lows, highs) = np.array(self.grids)[grids], queries.volumes.bounds
         low = np.floor(in_steps(np.maximum(lows[decals], boxes[:, 0]), exponents) - MARGIN_STEPS)
         high = in_steps(np.minimum(highs[decals], boxes[:, 1]), exponents) + MARGIN_STEPS
-        volumes, sides = queries.volumes, np.exp2(exponents)[:, None]
+        volumes, sides = queries.volumes, cell_sides(exponents)
         inverses, first_cells = volumes.inverses[decals], cell_centres(low, exponents)
         pairs = {
             "slot": slots[decals],
@@ -141,7 +142,7 @@ class Binning:
             "low": wrapped(low),
             "spans": np.maximum(high - low, 0),
             "first_cell": np.einsum("nij,nj->ni", inverses, first_cells - volumes.origins[decals]),
-            "cell": inverses * sides[..., None],
+            "cell": inverses * sides[:, None],
             "is_projector": volumes.perspective[decals],
         }
         return {name: values.astype(_NO_PAIRS[name].dtype) for name, values in pairs.items()}

@@ -2,7 +2,8 @@
 
 There are a few infinite grids, so that each decal has one with cells of about its size. A grid is named by
 the exponent of its cells' side, a power of two. Positions in it are counted in *steps*, eight to a cell,
-which wrap at 32 bits here as they do in bins.wgsl.
+which wrap at 32 bits here as they do in bins.wgsl. Decals that are far taller than wide, as the strokes of a
+line are, go in *flat* grids, whose cells have no top or bottom.
 
 Cells are hashed into buckets, so empty space costs nothing. A bucket holds its list's first entry, and the
 rest lie in a pool after the buckets. An edit rewrites the lists that it touches at the pool's end. When the
@@ -25,6 +26,10 @@ MAX_GRIDS = 4
 STEP_BITS = 3
 # A grid takes decals from 2**-FINER to 2**COARSER times the size of its cells.
 FINER, COARSER = 2, 1
+# A flat grid's name is its exponent plus this. It takes decals that are so many times as tall as wide.
+FLAT, TALL = 1000, 16
+# Metres: more than any coordinate.
+FLAT_CELL_HEIGHT = 2.0**44
 # Cells are halved once for each of these limits that the number of decals does not pass.
 HALVED_UP_TO = (2_000, 8_000, 30_000)
 # Floors and walls lie at round numbers, where they would straddle two layers of cells.
@@ -62,8 +67,16 @@ def fitting_exponents(extents: Floats) -> Ints:
     """The cell size for (n, 3) AABB sizes: the middle side, but at least a quarter of the longest."""
     x, y, z = extents.T
     middle = np.maximum(np.minimum(x, y), np.minimum(np.maximum(x, y), z))
-    side = np.maximum(middle, np.maximum(np.maximum(x, y), z) / 4)
-    return np.asarray(np.rint(np.log2(np.maximum(side, 1e-12))), np.int64)
+    is_flat = y > TALL * np.maximum(x, z)
+    side = np.where(is_flat, middle, np.maximum(middle, np.maximum(np.maximum(x, y), z) / 4))
+    return np.asarray(np.rint(np.log2(np.maximum(side, 1e-12))) + FLAT * is_flat, np.int64)
+
+
+def cell_sides(exponents: Ints) -> Floats:
+    """(n, 3) metres."""
+    is_flat = exponents > FLAT // 2
+    sides = np.exp2(exponents - FLAT * is_flat)
+    return np.column_stack([sides, np.where(is_flat, FLAT_CELL_HEIGHT, sides), sides])
 
 
 def with_grids_for(grids: list[int], exponents: Ints) -> list[int]:
@@ -75,13 +88,20 @@ def with_grids_for(grids: list[int], exponents: Ints) -> list[int]:
         unsuited = counts * ~((gaps >= -FINER) & (gaps <= COARSER)).any(axis=1)
         if not unsuited.any():
             break
-        must_take_largest = len(grids) == MAX_GRIDS - 1 and not can_hold(grids, sizes)
-        grids.append(int(sizes[-1] if must_take_largest else sizes[unsuited.argmax()]))
+        needed = _too_large(grids, sizes)
+        grids.append(needed[-1] if len(grids) + len(needed) >= MAX_GRIDS else int(sizes[unsuited.argmax()]))
     return grids
 
 
 def can_hold(grids: list[int], exponents: Ints) -> bool:
-    return not len(exponents) or any(exponents.max() <= grid + COARSER for grid in grids)
+    return not _too_large(grids, exponents)
+
+
+def _too_large(grids: list[int], exponents: Ints) -> list[int]:
+    """The largest size of each kind, cubic and flat, if no grid of that kind is coarse enough for it."""
+    is_flat = exponents > FLAT // 2
+    largest = [int(kind.max()) for kind in (exponents[~is_flat], exponents[is_flat]) if len(kind)]
+    return [size for size in largest if not any(-COARSER <= grid - size < FLAT // 2 for grid in grids)]
 
 
 def choose_grids(grids: list[int], exponents: Ints) -> Ints:
@@ -92,13 +112,13 @@ def choose_grids(grids: list[int], exponents: Ints) -> Ints:
 
 def in_steps(points: Floats, exponents: Ints) -> Floats:
     """(n, 3) points, each in the grid of its exponent."""
-    return np.asarray(points * np.exp2(STEP_BITS - exponents)[:, None] + OFFSET_STEPS)
+    return np.asarray(points * (2**STEP_BITS / cell_sides(exponents)) + OFFSET_STEPS)
 
 
 def cell_centres(steps: Floats, exponents: Ints) -> Floats:
     """In the world, for the cells that hold (n, 3) steps."""
     middles = np.floor(steps / 2**STEP_BITS) + 0.5 - OFFSET_STEPS / 2**STEP_BITS
-    return np.asarray(middles * np.exp2(exponents)[:, None])
+    return np.asarray(middles * cell_sides(exponents))
 
 
 def wrapped(steps: Floats) -> NDArray[np.uint32]:

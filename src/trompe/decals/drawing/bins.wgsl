@@ -32,7 +32,8 @@ fn bin_entry(index: u32) -> BinEntry {
 
 fn start_walk(position: vec3f, receiver: u32, grid: u32) -> BinWalk {
     let eye_fraction = decal_settings.eye_within_step[grid].xyz;
-    let steps_per_metre = decal_settings.eye_within_step[grid].w;
+    let has_layers = f32(decal_settings.eye_steps[grid].w);
+    let steps_per_metre = decal_settings.eye_within_step[grid].w * vec3f(1.0, has_layers, 1.0);
     let from_eye = vec3i(floor(position * steps_per_metre + eye_fraction));
     let steps = decal_settings.eye_steps[grid].xyz + bitcast<vec3u>(from_eye);
     let key = 1u + receiver * MAX_GRIDS + grid;

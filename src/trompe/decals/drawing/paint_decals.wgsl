@@ -22,10 +22,13 @@ struct Layers {
     rough_metal_through: vec2f,
     normal: vec3f,
     normal_through: f32,
+    // The tint and opacity of the last stroke, and how much of the pixel such strokes have covered.
+    stroke: vec4f,
+    stroked: f32,
 }
 
 fn paint_decals(surface: ptr<function, Surface>, point: ShadingPoint) {
-    var layers = Layers(vec3f(0.0), vec3f(0.0), 1.0, vec2f(0.0), vec2f(1.0), vec3f(0.0), 1.0);
+    var layers = Layers(vec3f(0.0), vec3f(0.0), 1.0, vec2f(0.0), vec2f(1.0), vec3f(0.0), 1.0, vec4f(0.0), 0.0);
     let outward = facing_normal(point);
 #if DECAL_GRIDS_2 || DECAL_GRIDS_4
     // Named rather than in an array, which software rasterizers index slowly.
@@ -147,6 +150,18 @@ fn blend_under(layers: ptr<function, Layers>, slot: u32, point: ShadingPoint, ou
 #if DECAL_OCCLUSION
     strength *= visibility(decal, point, toward, 1.0 / min(length(gradients[0]), length(gradients[1])));
 #endif
+#if DECAL_STROKES
+    let is_stroke = decal.start < 0.0;
+    strength *= select(1.0, stroke_coverage(axes, at, point), is_stroke);
+    // Strokes that look alike are one coat of paint, so this adds only what those above have not.
+    let look = vec4f(decal.tint, decal.opacity) * f32(is_stroke);
+    let before = select(0.0, (*layers).stroked, is_stroke & all(look == (*layers).stroke));
+    if strength > 0.0 {
+        (*layers).stroke = look;
+        (*layers).stroked = max(before, strength);
+    }
+    strength = saturate((strength - before) / max(1.0 - before, 1e-6));
+#endif
 
     let level = decal_level(decal.image, point.across * gradients / 2.0, point.down * gradients / 2.0);
     let uv = cell_texel(decal.image, 0.5 + at * vec2f(0.5, -0.5), level) / decal_settings.atlas_size;
@@ -174,6 +189,21 @@ fn blend_under(layers: ptr<function, Layers>, slot: u32, point: ShadingPoint, ou
     (*layers).normal_through -= bump_share;
 #endif
 }
+
+#if DECAL_STROKES
+// The share of the pixel that a line with round ends covers. It lies along the middle of its box: see lines.py.
+fn stroke_coverage(axes: mat3x3f, at: vec2f, point: ShadingPoint) -> f32 {
+    let half_size = 1.0 / vec2f(length(axes[0]), length(axes[1]));
+    let radius = half_size.y / DRAWN_WIDTH;
+    let offset = vec2f(max(abs(at.x) * half_size.x - (half_size.x - half_size.y), 0.0) * sign(at.x), at.y * half_size.y);
+    let away = unit(axes[0] * (half_size.x * offset.x) + axes[1] * (half_size.y * offset.y + 1e-6 * radius));
+    // Half the pixel's width across the edge. It may not reach past the box.
+    let footprint = length(vec2f(dot(point.across, away), dot(point.down, away))) / 2.0;
+    let blur = clamp(footprint, 1e-3 * radius, half_size.y - radius);
+    let distance = length(offset);
+    return saturate((min(radius - distance, blur) + min(radius + distance, blur)) / (2.0 * blur));
+}
+#endif
 
 // At "fast" only the nearest level is read.
 fn decal_level(image: ImageCell, across: vec2f, down: vec2f) -> f32 {

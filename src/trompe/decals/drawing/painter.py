@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from trompe.decals.decals import Decals
 from trompe.decals.drawing.binning import Binning
-from trompe.decals.drawing.bins import MAX_GRIDS, STEP_BITS, in_steps, wrapped
+from trompe.decals.drawing.bins import MAX_GRIDS, STEP_BITS, cell_sides, in_steps, wrapped
 from trompe.decals.drawing.depth_maps import ProjectorDepthMaps, tile_layout
 from trompe.decals.drawing.records import FEATURES, ORIGIN_STEP, DecalAtlas, DecalTable
 from trompe.geometry.arrays import Bools, Floats
@@ -28,7 +28,8 @@ from trompe.scene.actor_table import NOWHERE
 
 SETTINGS = Record(
     "DecalSettings",
-    # For each grid: the eye's position in whole steps; then its fraction of a step, and the steps in a metre.
+    # For each grid: the eye's position in whole steps, and 1 if the grid has layers; then its fraction of a
+    # step, and the steps in a metre.
     eye_steps=f"array<vec4u, {MAX_GRIDS}>",
     eye_within_step=f"array<vec4f, {MAX_GRIDS}>",
     only_image="vec4u",  # the fifth texel, if it is the same in every record
@@ -173,11 +174,11 @@ class DecalPainter(Painter[Decals]):
 
 def _settings(state: DecalGpuState, origin: Floats) -> NDArray[np.void]:
     exponents = np.resize(state.binning.grids or [0], MAX_GRIDS)
-    steps = in_steps(origin[None], exponents)
+    steps, sides = in_steps(origin[None], exponents), cell_sides(exponents)
     eye, eye_rest = split_steps(origin, ORIGIN_STEP)
     tiles_across, tile_side = state.depth_maps.layout if state.depth_maps else (1, 1)
     settings = SETTINGS.pack(
-        eye_within_step=np.column_stack([steps % 1, np.exp2(STEP_BITS - exponents)]),
+        eye_within_step=np.column_stack([steps % 1, 2**STEP_BITS / sides[:, 0]]),
         only_image=state.atlas.first_image_texel,
         eye=eye,
         eye_rest=eye_rest,
@@ -186,5 +187,5 @@ def _settings(state: DecalGpuState, origin: Floats) -> NDArray[np.void]:
         tiles_across=tiles_across,
         tile_side=tile_side,
     )
-    settings["eye_steps"][..., :3] = wrapped(steps)
+    settings["eye_steps"] = np.column_stack([wrapped(steps), sides[:, 0] == sides[:, 1]])
     return settings

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from trompe.decals.decals import Decals
 from trompe.decals.fading import STRAY_COSINE, TRUSTED_COSINE, births, facing_ramps, opacities_at
+from trompe.decals.lines import DRAWN_WIDTH, with_margins
 from trompe.decals.receivers import DecalQueries
 from trompe.decals.volumes import Volumes
 from trompe.geometry.arrays import Bools, Ints
@@ -40,6 +41,7 @@ DECAL = np.dtype(
         ("size", "(2,)u2"),
         ("last_level", "u2"),
         ("tile", "u2"),
+        # A frustum's near over its far; 0 for a box, and -1 for a stroke.
         ("start", "f4"),
         #
         ("order", "i4"),
@@ -53,11 +55,13 @@ DECAL = np.dtype(
 )
 NO_TILE = 0xFFFF
 share_constants("DecalLayout", DECAL_TEXELS=DECAL.itemsize // 16, NO_TILE=NO_TILE, ORIGIN_STEP=ORIGIN_STEP)
-share_constants("DecalFading", STRAY_COSINE=STRAY_COSINE, TRUSTED_COSINE=TRUSTED_COSINE)
+share_constants(
+    "DecalFading", STRAY_COSINE=STRAY_COSINE, TRUSTED_COSINE=TRUSTED_COSINE, DRAWN_WIDTH=float(DRAWN_WIDTH)
+)
 
 FLAT_NORMAL = np.array([[[128, 128, 255, 255]]], np.uint8)
 # The shader flags that a single decal can need.
-FEATURES = ("DECAL_PROJECTORS", "DECAL_MATERIALS", "DECAL_OCCLUSION")
+FEATURES = ("DECAL_PROJECTORS", "DECAL_STROKES", "DECAL_MATERIALS", "DECAL_OCCLUSION")
 
 
 class DecalAtlas:
@@ -136,7 +140,7 @@ class DecalTable:
     def queries(self, slots: Ints, scene: Scene) -> DecalQueries:
         """slots: sorted."""
         volumes, masks, only = zip(
-            *(decals.queries(rows, scene) for decals, rows, _ in self._split(slots)), strict=True
+            *(_drawn_queries(decals, rows, scene) for decals, rows, _ in self._split(slots)), strict=True
         )
         return DecalQueries(Volumes.joined(volumes), np.concatenate(masks), np.concatenate(only))
 
@@ -152,7 +156,8 @@ class DecalTable:
             has_material = (
                 (records["paint"] < 1) | (records["emission"] > 0) | (records["rough_metal"] >= 0).any(axis=1)
             )
-            self.features[:, slots[run]] = records["start"] > 0, has_material, decals.occludes(rows)
+            starts = records["start"]
+            self.features[:, slots[run]] = starts > 0, starts < 0, has_material, decals.occludes(rows)
 
     def set_time(self, time: float) -> None:
         if time != self._time:
@@ -176,7 +181,7 @@ class DecalTable:
         records["opacity"], records["facing_ramp"] = _opacities(decals, rows, time), facing_ramps(items, rows)
         cells = self._atlas.cells[self._atlas.first_images[decals] :]
         records[["corner", "size", "last_level"]] = cells[items["image_index"][rows]]
-        records["tile"], records["start"] = NO_TILE, volumes.starts
+        records["tile"], records["start"] = NO_TILE, -1 if decals.are_strokes else volumes.starts
         rough_metal = np.column_stack([items["roughness"][rows], items["metalness"][rows]])
         records["rough_metal"] = np.nan_to_num(rough_metal, nan=-1)
         records["has_bumps"] = decals.normal_maps is not None
@@ -190,6 +195,11 @@ class DecalTable:
             run = slice(*np.searchsorted(slots, (own.start, own.stop)))
             if run.stop > run.start:
                 yield decals, slots[run] - own.start, run
+
+
+def _drawn_queries(decals: Decals, rows: Ints, scene: Scene) -> DecalQueries:
+    queries = decals.queries(rows, scene)
+    return queries._replace(volumes=with_margins(queries.volumes)) if decals.are_strokes else queries
 
 
 def _opacities(decals: Decals, rows: Ints, time: float) -> Ints:

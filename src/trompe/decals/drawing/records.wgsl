@@ -38,7 +38,7 @@ fn decal_at(slot: u32) -> Decal {
     let y = texel_at(decal_records, first + 1u);
     let z = texel_at(decal_records, first + 2u);
     let appearance = texel_at(decal_records, first + 3u);
-#if DECAL_IMAGES || DECAL_PROJECTORS || DECAL_OCCLUSION
+#if DECAL_IMAGES || DECAL_PROJECTORS || DECAL_STROKES || DECAL_OCCLUSION
     let image = texel_at(decal_records, first + 4u);
 #else
     let image = decal_settings.only_image;
