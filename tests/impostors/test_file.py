@@ -158,7 +158,7 @@ def test_other_files_are_told_apart(saved, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2, "rows": "unheard of"}, "version 2, and this trompe reads up to 1; upgrade"),
+        ({"version": 3, "rows": "unheard of"}, "version 3, and this trompe reads up to 2; upgrade"),
         ({"rows": [1, 4, 9, 11]}, "make no hemisphere"),
         ({"rows": [4096, 4096]}, "past the limit"),
         ({"rows": [1, 4, 8]}, "frames hold 50 points"),

@@ -1,4 +1,4 @@
-"""How an atlas is divided: one cell to a view, all the same size, and what that costs on the GPU."""
+"""How an atlas is divided: a cell for each view of each pose, all of one size, and what that costs."""
 
 import math
 from collections.abc import Collection

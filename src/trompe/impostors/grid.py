@@ -27,6 +27,8 @@ ELEVATIONS = {"hemisphere": (-10.0, 90.0), "sphere": (-90.0, 90.0), "ring": (0.0
 DEFAULT_VIEWS = {"hemisphere": 181, "sphere": 258, "ring": 8}
 # A view is about 3 degrees from the next by then, and more only cost memory.
 MAX_VIEWS = 4096
+# Views times poses. A scene names all its impostors' cells in 16 bits, so one may take only a share.
+MAX_CELLS = 16_384
 # If the lowest row is above this elevation, it is also the widest: narrowing again would give thin triangles.
 LOWEST_WIDENING = -25.0
 

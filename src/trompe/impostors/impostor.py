@@ -13,11 +13,13 @@ from trompe.errors import TrompeError
 from trompe.files import PathLike, as_path, refuse_to_overwrite, write_file, writing
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.impostors.cells import Cells
+from trompe.impostors.clips import Clip
 from trompe.impostors.grid import Layout, ViewGrid
 from trompe.impostors.statistics import AtlasStatistics
 from trompe.impostors.storage.crossed_cards import add_cards, crossed_cards
 from trompe.impostors.storage.extension import NAME, VERSION, Extension, is_impostor_file, plain_fields
 from trompe.impostors.storage.png import encode_maps
+from trompe.models.animation.rig import clip_named
 from trompe.models.glb import GlbWriter
 
 MAP_FORMATS = {
@@ -37,16 +39,17 @@ class Impostor:
     """Make one with `bake` or `load_impostor`. docs/format.md describes each part.
 
     maps: (h, w, 4) uint8 atlases by name. Only "albedo" is always there.
-    bounds: (2, 3), the model's bounding box, in its own space.
+    bounds: (2, 3), the model's bounding box, in its own space. It holds every pose.
     radius: of the bounding sphere, which is centred on that box.
-    frames: (views, 2, 3), the box that each view shows, along the view's own axes.
-    outlines: (views, 8, 3), the octagon that each view's card is cut to.
+    frames: (cells, 2, 3), the box that each cell shows, along its view's own axes.
+    outlines: (cells, 8, 3), the octagon that each cell's card is cut to.
     material: roughness, metalness, occlusion and lit (0 or 1), used if there is no material map.
     emission_scale: multiplies the emission map.
     switch_size: it looks like the mesh while its bounding sphere is fewer pixels across than this.
     statistics: what kind of model the maps show, for the shaders.
     cut_out_share: the share of the model's area whose material is masked, as leaves are; None if unknown.
     source_options: the name of the model's file, as "file", and the options that it was loaded with.
+    clips: its animations, if it has any. Cell `pose * views + view` shows a pose from a view.
     """
 
     name: str
@@ -65,6 +68,7 @@ class Impostor:
     sources: tuple[Path, ...] = ()
     cut_out_share: float | None = None
     source_options: Mapping[str, Any] = field(default_factory=dict)
+    clips: tuple[Clip, ...] = ()
 
     @property
     def layout(self) -> Layout:
@@ -73,6 +77,25 @@ class Impostor:
     @property
     def views(self) -> int:
         return len(self.grid)
+
+    @property
+    def poses(self) -> int:
+        """Of all its clips. A still impostor has one."""
+        return self.cells.count // self.views
+
+    @property
+    def axes(self) -> Floats:
+        """(cells, 3, 3): the right, up and back of each cell's view."""
+        return np.tile(self.grid.axes, (self.poses, 1, 1))
+
+    @property
+    def animations(self) -> dict[str, float]:
+        """Each clip's name and seconds."""
+        return {clip.name: clip.seconds for clip in self.clips}
+
+    def clip(self, name: str) -> Clip:
+        names = list(self.animations)
+        return self.clips[names.index(clip_named(name, names, f"the impostor {self.name!r}"))]
 
     @property
     def resolution(self) -> tuple[int, int]:
@@ -126,7 +149,7 @@ def encode_impostor(impostor: Impostor) -> bytes:
     add_cards(writer, cards, impostor.name, images["albedo"], unlit=impostor.is_unlit)
     extension = Extension(
         **plain_fields(impostor),
-        version=VERSION,
+        version=VERSION if impostor.clips else 1,
         layout=grid.layout,
         rows=grid.counts,
         elevation=(grid.low, grid.high),

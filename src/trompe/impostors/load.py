@@ -11,7 +11,7 @@ from trompe.files import PathLike, as_path, parsing, read_file
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.impostors.baking.framing import EDGE_NORMALS
 from trompe.impostors.cells import Cells
-from trompe.impostors.grid import MAX_VIEWS, ViewGrid
+from trompe.impostors.grid import MAX_CELLS, MAX_VIEWS, ViewGrid
 from trompe.impostors.impostor import MAPS, Impostor, switches_late
 from trompe.impostors.statistics import measure_statistics
 from trompe.impostors.storage.extension import (
@@ -29,6 +29,7 @@ from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers
 from trompe.models.images import OpenedImage
 from trompe.models.sources import Sources
+from trompe.spelling import quoted
 
 # In radii. Frames and outlines fit the model tightly, so a larger one is not from a bake.
 MAX_EXTENT = 8
@@ -56,11 +57,11 @@ def _decode(data: bytes, path: Path) -> Impostor:
     buffers = Buffers(document, binary, Sources(path))
 
     grid = _grid(extension)
-    cells = Cells(len(grid), extension.cell_size, extension.columns)
-    frames = _view_points(buffers, extension.frames, (len(grid), 2), extension.radius, "frames")
+    cells = Cells(_cell_count(extension, len(grid)), extension.cell_size, extension.columns)
+    frames = _view_points(buffers, extension.frames, (cells.count, 2), extension.radius, "frames")
     if (frames[:, 0] >= frames[:, 1]).any():
         raise damaged("a frame has no size")
-    outline_shape = len(grid), len(EDGE_NORMALS)
+    outline_shape = cells.count, len(EDGE_NORMALS)
     outlines = _view_points(buffers, extension.outlines, outline_shape, extension.radius, "outlines")
     bounds, maps = _bounds(extension), _maps(buffers, extension.maps, cells)
     impostor = Impostor(
@@ -88,6 +89,19 @@ def _grid(extension: Extension) -> ViewGrid:
     return grid
 
 
+def _cell_count(extension: Extension, views: int) -> int:
+    poses = 0
+    for clip in extension.clips:
+        if clip.first != poses:
+            raise damaged(f"its clip {quoted(clip.name)} starts at pose {clip.first}, and not at {poses}")
+        poses += clip.count
+    if len({clip.name for clip in extension.clips}) < len(extension.clips):
+        raise damaged("two of its clips have the same name")
+    if (count := views * max(poses, 1)) > MAX_CELLS:
+        raise damaged(f"its {views} views of {poses:,} poses are past the limit of {MAX_CELLS:,} cells")
+    return count
+
+
 def _bounds(extension: Extension) -> Floats:
     bounds = np.array(extension.bounds, np.float64)
     half_size = (bounds[1] - bounds[0]) / 2
@@ -97,7 +111,7 @@ def _bounds(extension: Extension) -> Floats:
 
 
 def _view_points(buffers: Buffers, accessor: int, shape: tuple[int, int], radius: float, name: str) -> Floats:
-    """(views, points of each, 3)."""
+    """(cells, points of each, 3)."""
     if (count := buffers.accessor(accessor).count) != shape[0] * shape[1]:
         raise damaged(f"its {name} hold {count:,} points, where {shape[0]} views need {shape[1]} each")
     points = buffers.floats(accessor, 3)

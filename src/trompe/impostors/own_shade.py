@@ -18,7 +18,7 @@ def unshaded_share(impostor: Impostor) -> float:
     """The share of the light that reaches what is seen, as a mean over all views and lights. 1 if convex."""
     if "normal" not in impostor.maps:
         return 1.0
-    rng, cells, axes = np.random.default_rng(0), impostor.cells, impostor.grid.axes
+    rng, cells, axes = np.random.default_rng(0), impostor.cells, impostor.axes
     coverage, normal_and_depth = impostor.maps["albedo"][..., 3], impostor.maps["normal"]
     low, size = impostor.frames[:, 0], impostor.frames[:, 1] - impostor.frames[:, 0]
 
@@ -30,6 +30,8 @@ def unshaded_share(impostor: Impostor) -> float:
 
     eyes, lights = rng.integers(impostor.views, size=(2, PROBES))
     in_box = rng.random((PROBES, 3))
+    first_cells = impostor.views * rng.integers(impostor.poses, size=PROBES)
+    eyes, lights = first_cells + eyes, first_cells + lights
     seen, texels = read(eyes, in_box)
     in_box[:, 2], normals = texels[:, 3], 2 * texels[:, :3] - 1
     points = np.einsum("ni,nij->nj", low[eyes] + in_box * size[eyes], axes[eyes])

@@ -49,7 +49,7 @@ def measure_statistics(maps: Mapping[str, Bytes], cells: Cells, grid: ViewGrid) 
     if "normal" in maps:
         normals = (maps["normal"][y, x, :3] / 127.5 - 1) * quad[0, :, None]
         views = np.minimum(y // cells.size[1] * cells.columns + x // cells.size[0], cells.count - 1)
-        facing = np.einsum("ij,ij->i", normals, grid.axes[views, 2])
+        facing = np.einsum("ij,ij->i", normals, grid.axes[views % len(grid), 2])
         reversal = min(np.maximum(-facing, 0).sum() / max(np.abs(facing).sum(), 1e-9) / REVERSED_SHARE, 1)
         length = np.linalg.norm(normals, axis=1).sum() / max(quad[0].sum(), 1e-9)
         leafiness = float(np.interp(length, LEAFY_LENGTHS, (1, 0)))

@@ -35,7 +35,7 @@ from trompe.models.options import (
 from trompe.models.report import ModelWarning
 from trompe.models.sidecar import Sidecar, misnamed_sidecars, read_sidecar, sidecar_path
 from trompe.models.sources import ReadResult, Sources
-from trompe.spelling import quoted_names
+from trompe.spelling import listed, quoted_names
 
 # By name, so that only the one that is needed is imported. Those that keep most of a model come first.
 READERS = {
@@ -78,6 +78,8 @@ def load_model(
     alpha: AlphaLike = None,
     vertex_colors: bool | None = None,
     diffuse_transmission: FactorsLike | None = None,
+    animation: str | None = None,
+    time: float | None = None,
 ) -> Model:
     """Read a glTF, GLB, OBJ, FBX, DAE, PLY or STL file, with the files that it names; or a zip of one.
 
@@ -95,9 +97,12 @@ def load_model(
     alpha: "opaque", "mask" or "blend", for all materials or as {material: mode}.
     vertex_colors: whether to draw them. By default they are drawn unless they seem to be an engine's data.
     diffuse_transmission: the share of light that leaves let through: see `Model.with_diffuse_transmission`.
+    animation, time: the clip to take a pose from, and the seconds into it: see `Model.posed`.
     """
     path = as_path(path)
-    options = checked_options(up, scale, nodes, textures, alpha, vertex_colors, diffuse_transmission)
+    options = checked_options(
+        up, scale, nodes, textures, alpha, vertex_colors, diffuse_transmission, animation, time
+    )
     model = read_model(path, options)
     for note in model.report.notes:
         warnings.warn(printable(f"{path}: {note}"), ModelWarning, stacklevel=2)
@@ -141,7 +146,13 @@ def _read_file(
             result.undrawn,
             sources.report,
             bake_options=sidecar.bake_options if sidecar else {},
-        ).transformed(model_from_file)
+        )
+        model = model.with_rig(result.rig).transformed(model_from_file)
+        if options.animation is not None:
+            model = model.posed(options.animation, options.time or 0)
+        elif options.time is not None:
+            clips = f"one of {listed(model.animations)}" if model.animations else "but it has none"
+            raise TrompeError(f"time is a moment of an animation; name that too, {clips}")
         factors = options.diffuse_transmission
         return model if factors is None else model.with_diffuse_transmission(factors)
 

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats, Ints
@@ -24,6 +26,7 @@ class Mesh:
     tangents: (n, 4) float32, as in glTF. None derives them from the UVs.
     uvs: up to two sets of (n, 2) float32, with v running down the image.
     colors: (n, 4) float32, linear; multiplies the base colour.
+    origins: (n,), only while an animated file is read: the vertex of its rig that each is, or else -1.
     """
 
     positions: Floats
@@ -33,6 +36,7 @@ class Mesh:
     tangents: Floats | None = None
     uvs: tuple[Floats, ...] = ()
     colors: Floats | None = None
+    origins: Ints | None = None
 
 
 def tidied(mesh: Mesh, label: str, report: ModelReport | None = None) -> Mesh:
@@ -145,6 +149,11 @@ def _concatenated(meshes: list[Mesh]) -> Mesh:
         present = [array for array in arrays if array is not None]
         return np.concatenate(present) if present else None
 
+    origins = None
+    if any(mesh.origins is not None for mesh in meshes):
+        origins = np.concatenate(
+            [np.full(len(mesh.positions), -1) if mesh.origins is None else mesh.origins for mesh in meshes]
+        )
     firsts = np.cumsum([0] + [len(mesh.positions) for mesh in meshes[:-1]], dtype=np.uint32)
     return Mesh(
         positions=np.concatenate([mesh.positions for mesh in meshes]),
@@ -154,15 +163,17 @@ def _concatenated(meshes: list[Mesh]) -> Mesh:
         tangents=joined([mesh.tangents for mesh in meshes]),
         uvs=tuple(np.concatenate(uvs) for uvs in zip(*(mesh.uvs for mesh in meshes), strict=True)),
         colors=joined([mesh.colors for mesh in meshes]),
+        origins=origins,
     )
 
 
-def map_vertices(mesh: Mesh, change: Callable[[Floats], Floats], indices: Ints) -> Mesh:
-    normals, tangents, colors = (
-        None if values is None else change(values) for values in (mesh.normals, mesh.tangents, mesh.colors)
+def map_vertices(mesh: Mesh, change: Callable[[NDArray[Any]], NDArray[Any]], indices: Ints) -> Mesh:
+    normals, tangents, colors, origins = (
+        None if values is None else change(values)
+        for values in (mesh.normals, mesh.tangents, mesh.colors, mesh.origins)
     )
     uvs = tuple(map(change, mesh.uvs))
-    return Mesh(change(mesh.positions), indices, mesh.material, normals, tangents, uvs, colors)
+    return Mesh(change(mesh.positions), indices, mesh.material, normals, tangents, uvs, colors, origins)
 
 
 def with_unit_directions(mesh: Mesh) -> Mesh:

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.arguments import finite_array, instance_of
+from trompe.arguments import finite_array, instance_of, number
 from trompe.errors import TrompeError
 from trompe.files import PathLike, refuse_to_overwrite, write_file
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import transform_points
+from trompe.models.animation.rig import Rig, clip_named
 from trompe.models.from_arrays import MaterialOptions, chosen_material, mesh_from_arrays, transmitted_color
 from trompe.models.glb import GlbWriter
 from trompe.models.limits import check_geometry_size
@@ -37,6 +38,7 @@ class Model:
     undrawn: (k, 3) corners round a glTF's points and lines. They count in `bounds`, as in other viewers.
     report: what `load_model` found in the file, left out and guessed.
     bake_options: the `[bake]` table of the TOML file beside it.
+    rig: what moves its meshes, if it is animated.
     """
 
     meshes: Sequence[Mesh]
@@ -45,6 +47,7 @@ class Model:
     undrawn: Floats = field(default_factory=lambda: np.zeros((0, 3)))
     report: ModelReport = field(default_factory=ModelReport, repr=False)
     bake_options: Mapping[str, Any] = field(default_factory=dict)
+    rig: Rig | None = field(default=None, repr=False)
 
     @classmethod
     def from_arrays(
@@ -111,10 +114,35 @@ class Model:
         points = np.concatenate([box, self.undrawn])
         return np.array([points.min(axis=0), points.max(axis=0)])
 
+    @property
+    def animations(self) -> dict[str, float]:
+        """Each clip's name and seconds."""
+        if self.rig is None:
+            return dict(self.report.animations)
+        return {name: clip.seconds for name, clip in self.rig.animations.items()}
+
+    def posed(self, animation: str, time: float = 0.0) -> Model:
+        """As it stands `time` seconds into a clip. Past the clip's end, it keeps the last pose.
+
+        Only positions, normals and tangents change. The result can be posed again.
+        """
+        if self.rig is None and (self.report.why_still or self.animations):
+            cause = self.report.why_still or "only one copy of a model from glTF has them; export it as glTF"
+            raise TrompeError(f"{self.name}: its animations cannot be played: {cause}")
+        name = clip_named(animation, self.animations, f"the model {self.name!r}")
+        assert self.rig
+        return replace(self, meshes=self.rig.posed(self.meshes, name, number("time", time, 0)))
+
+    def with_rig(self, rig: Rig | None) -> Model:
+        """For a model that is being built, whose meshes still have their `origins`."""
+        meshes = tuple(replace(mesh, origins=None) for mesh in self.meshes)
+        origins = [mesh.origins for mesh in self.meshes]
+        return replace(self, meshes=meshes, rig=rig and replace(rig, origins=origins))
+
     def transformed(self, matrix: ArrayLike) -> Model:
         """Moved by an affine (4, 4) that acts on column vectors; (k, 4, 4) makes k copies.
 
-        A mirrored model keeps its outside out.
+        A mirrored model keeps its outside out. Several copies cannot be posed.
         """
         if isinstance(matrix, np.ndarray):  # A view can hold more copies than memory would.
             self._check_copies(matrix.size // 16)
@@ -126,7 +154,11 @@ class Model:
             raise TrompeError("matrix must end with the row (0, 0, 0, 1); transpose one made for row vectors")
         matrices = matrices.reshape(-1, 4, 4)
         meshes = tuple(placed(mesh, matrices) for mesh in self.meshes)
-        return replace(self, meshes=meshes, undrawn=transform_points(matrices, self.undrawn).reshape(-1, 3))
+        undrawn = transform_points(matrices, self.undrawn).reshape(-1, 3)
+        rig = None
+        if self.rig and len(matrices) == 1:
+            rig = replace(self.rig, model_from_world=matrices[0] @ self.rig.model_from_world)
+        return replace(self, meshes=meshes, undrawn=undrawn, rig=rig)
 
     def with_diffuse_transmission(self, factor: FactorsLike, *, color: ArrayLike | None = None) -> Model:
         """A model whose leaves let light through.

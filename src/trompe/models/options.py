@@ -50,6 +50,8 @@ class LoadOptions:
     alpha: dict[str, AlphaMode] = field(default_factory=dict)
     vertex_colors: bool | None = None
     diffuse_transmission: FactorsLike | None = None
+    animation: str | None = None
+    time: float | None = None
     level: int = 0
 
     def over(self, weaker: "LoadOptions") -> "LoadOptions":
@@ -69,6 +71,8 @@ class LoadOptions:
             alpha | self.alpha,
             weaker.vertex_colors if self.vertex_colors is None else self.vertex_colors,
             weaker.diffuse_transmission if self.diffuse_transmission is None else self.diffuse_transmission,
+            weaker.animation if self.animation is None else self.animation,
+            weaker.time if self.time is None and self.animation is None else self.time,
             level=self.level,
         )
 
@@ -126,6 +130,8 @@ def checked_options(
     alpha: AlphaLike = None,
     vertex_colors: bool | None = None,
     diffuse_transmission: FactorsLike | None = None,
+    animation: str | None = None,
+    time: float | None = None,
 ) -> LoadOptions:
     """The keywords of `load_model`, checked as far as they can be without a model."""
     names = [] if nodes is None else [nodes] if isinstance(nodes, str) else nodes
@@ -134,6 +140,8 @@ def checked_options(
         raise TrompeError(f"nodes must be a name, or a list of at least one, not {nodes!r}")
     if vertex_colors not in (None, True, False):
         raise TrompeError(f"vertex_colors must be true or false, not {vertex_colors!r}")
+    if not isinstance(animation, str | None):
+        raise TrompeError(f"animation must be the name of one clip, not {quoted(animation)}")
     return LoadOptions(
         None if up is None else one_of("up", str(up).removeprefix("+"), Y_UP_FROM),
         None if scale is None else positive("scale", scale),
@@ -142,6 +150,8 @@ def checked_options(
         {name: one_of("alpha", mode, get_args(AlphaMode)) for name, mode in _by_material(alpha).items()},
         vertex_colors,
         None if diffuse_transmission is None else _checked_factors(diffuse_transmission),
+        animation,
+        None if time is None else number("time", time, 0),
     )
 
 

@@ -1,6 +1,7 @@
 """What reading a model found, left out and guessed."""
 
 from dataclasses import dataclass, field
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,7 +46,8 @@ class Search(NamedTuple):
 
 @dataclass
 class ModelReport:
-    """animations: each clip's name and seconds. They are listed, but not played.
+    """animations: each clip's name and seconds.
+    why_still: why the clips cannot be played, if the file is the cause.
     levels: how many levels of detail the file has, with the finest.
     notes: one line for each thing that was left out or guessed.
     digests: the SHA-256 of each of `Model.sources`, of the very bytes that were read.
@@ -55,11 +57,19 @@ class ModelReport:
     nodes: list[NodeEntry] = field(default_factory=list)
     textures: list[TextureEntry] = field(default_factory=list)
     animations: list[tuple[str, float]] = field(default_factory=list)
+    why_still: str = ""
     notes: list[str] = field(default_factory=list)
     digests: dict[Path, str] = field(default_factory=dict)
     searches: list[Search] = field(default_factory=list)
     levels: int = 1
     _subjects: dict[str, tuple[int, dict[str, None]]] = field(default_factory=dict, repr=False, compare=False)
+
+    def add_animation(self, name: str, seconds: float) -> str:
+        """Returns its name, which is numbered if another clip has it."""
+        taken, spellings = dict(self.animations), (f"{name} {number}" for number in count(2))
+        name = next(each for each in chain([name], spellings) if each not in taken)
+        self.animations.append((name, seconds))
+        return name
 
     def note(self, text: str, subject: str | None = None) -> None:
         """Notes of one `text` share a line, with their subjects listed in place of its "{}"."""

@@ -34,6 +34,8 @@ LOAD_KEYS: dict[str, tuple[str, tuple[type, ...]]] = {
     "alpha": ("a mode, or a table by material", (str, dict)),
     "vertex_colors": _SWITCH,
     "diffuse_transmission": ("a number, or a table by material", (int, float, dict)),
+    "animation": _TEXT,
+    "time": _NUMBER,
     "bake": ("a table, headed [bake]", (dict,)),
 }
 BAKE_KEYS: dict[str, tuple[str, tuple[type, ...]]] = {

@@ -18,6 +18,7 @@ import numpy as np
 from trompe.errors import TrompeError
 from trompe.files import read_file, relative_name
 from trompe.geometry.arrays import Bytes, Floats
+from trompe.models.animation.rig import Rig
 from trompe.models.images import OpenedImage, open_image
 from trompe.models.limits import check_texture_size
 from trompe.models.mesh import Mesh
@@ -143,3 +144,4 @@ class ReadResult(NamedTuple):
     meshes: list[Mesh]
     up: str = "y"
     undrawn: Floats = np.zeros((0, 3))
+    rig: Rig | None = None

@@ -22,7 +22,7 @@ from trompe.models.glb import GlbWriter, Json
 from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers, decode_data_uri, is_data_uri
 from trompe.models.gltf.nodes import instance_count
-from trompe.models.gltf.primitives import Vertices, skin_matrices
+from trompe.models.gltf.primitives import Vertices
 from trompe.models.gltf.reader import Drawn, read_drawn, split_gltf
 from trompe.models.images import KTX2_MAGIC, encode_png, open_image
 from trompe.models.mesh import Mesh
@@ -223,7 +223,7 @@ class Part:
 
     @cached_property
     def _skin(self) -> Floats | None:
-        return None if self.drawn.joints is None else skin_matrices(self.vertices, self.drawn.joints)
+        return None if self.drawn.joints is None else self.vertices.skin_matrices(self.drawn.joints)
 
 
 def read_parts(buffers: Buffers) -> list[Part]:

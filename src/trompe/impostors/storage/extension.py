@@ -13,14 +13,16 @@ from msgspec import Meta
 from trompe.errors import TrompeError
 from trompe.files import PathLike
 from trompe.impostors.cells import CELL_STEP
-from trompe.impostors.grid import MAX_VIEWS, Layout
+from trompe.impostors.clips import Clip
+from trompe.impostors.grid import MAX_CELLS, MAX_VIEWS, Layout
 from trompe.impostors.statistics import AtlasStatistics, Share
 from trompe.models.glb import CHUNK_HEADER, HEADER, JSON_CHUNK, MAGIC
 from trompe.models.gltf.schema import Object, Whole
 from trompe.models.limits import MAX_COORDINATE, MAX_IMAGE_SIDE
 
 NAME = "TROMPE_impostor"
-VERSION = 1
+# The newest that is read. A file states the oldest version that holds it, and only clips need 2.
+VERSION = 2
 # Positions are float32 on the GPU, and shaders square them.
 MIN_RADIUS, MAX_RADIUS = 1e-9, 1e9
 
@@ -42,6 +44,7 @@ class Plain(Object, frozen=True, omit_defaults=True):
     source_triangles: Whole
     cut_out_share: Share | None = None
     source_options: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
+    clips: tuple[Clip, ...] = ()
 
 
 class Extension(Plain, frozen=True, kw_only=True):
@@ -52,7 +55,7 @@ class Extension(Plain, frozen=True, kw_only=True):
     rows: Annotated[tuple[Count, ...], Meta(min_length=1, max_length=MAX_VIEWS)]
     elevation: tuple[float, float]
     cell_size: tuple[CellSide, CellSide]
-    columns: Count
+    columns: Annotated[int, Meta(ge=1, le=MAX_CELLS)]
     bounds: tuple[Point, Point]
     maps: dict[str, Whole]
     frames: Whole

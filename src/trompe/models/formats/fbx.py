@@ -63,7 +63,7 @@ def read_fbx(data: bytes, sources: Sources) -> ReadResult:
         start, stop = (
             _numbers(document.properties(stack), key, 0)[0] for key in (b"LocalStart", b"LocalStop")
         )
-        sources.report.animations.append((_name(stack), (stop - start) / TICKS_PER_SECOND))
+        sources.report.add_animation(_name(stack), (stop - start) / TICKS_PER_SECOND)
     settings = next(root.all(b"GlobalSettings"), root).properties()
     meshes = read_with_assimp(
         _relabelled(data, root, models, materials),

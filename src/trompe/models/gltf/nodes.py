@@ -1,4 +1,4 @@
-"""The node tree, flattened: where each node stands, and whether it is drawn."""
+"""The node tree: where each node stands, and whether it is drawn."""
 
 from functools import cache
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import compose
+from trompe.models.animation.rig import Skeleton
 from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers
 from trompe.models.gltf.primitives import declared_size
@@ -14,11 +15,9 @@ from trompe.models.selection import COARSER, HIDDEN, OTHER_SCENE, Node
 
 
 def drawn_nodes(buffers: Buffers) -> list[bool]:
-    """Whether each is part of the model. Call `flatten` first, which refuses cycles."""
+    """Whether each is part of the model. Find the world matrices first, which refuses cycles."""
     document, sources = buffers.document, buffers.sources
-    parents = [
-        -1 if parent == len(document.nodes) else parent for parent in _parents(document.nodes).tolist()
-    ]
+    parents = _parents(document.nodes).tolist()
     roots = set(
         item(document.scenes, document.scene, "scene").nodes if document.scenes else range(len(parents))
     )
@@ -44,24 +43,19 @@ def drawn_nodes(buffers: Buffers) -> list[bool]:
     return sources.select_nodes(nodes)
 
 
-def flatten(document: schema.Document) -> Floats:
-    """Each node's (n, 4, 4) world matrix.
-
-    This is pointer jumping: in each round, every node skips to its ancestor's ancestor. Any tree takes at
-    most log n rounds, so a node that is not at the top by then is in a cycle.
-    """
+def read_skeleton(document: schema.Document) -> Skeleton:
     nodes = document.nodes
-    top = len(nodes)  # One more node, above all the roots and its own parent.
-    ancestors = _parents(nodes)
-    matrices = _local_matrices((*nodes, schema.Node()))
-    for _ in range(top.bit_length()):
-        if (ancestors == top).all():
-            break
-        matrices = matrices[ancestors] @ matrices
-        ancestors = ancestors[ancestors]
-    if (ancestors != top).any():
-        raise invalid(f"node {ancestors[ancestors != top][0]} is its own ancestor, in a cycle")
-    return matrices[:top]
+    return Skeleton(
+        _parents(nodes),
+        np.reshape([node.translation for node in nodes], (-1, 3)),
+        np.reshape([node.rotation for node in nodes], (-1, 4)),
+        np.reshape([node.scale for node in nodes], (-1, 3)),
+        {
+            index: np.vstack([np.reshape(node.matrix, (4, 4)).T[:3], (0, 0, 0, 1)])
+            for index, node in enumerate(nodes)
+            if node.matrix is not None
+        },
+    )
 
 
 def instance_count(node: schema.Node, buffers: Buffers) -> int:
@@ -86,37 +80,23 @@ def instance_matrices(node: schema.Node, buffers: Buffers) -> Floats:
     return compose(*parts)
 
 
-def joint_matrices(skin: schema.Skin, world_from_node: Floats, buffers: Buffers) -> Floats:
-    """(joints, 4, 4), from the mesh's space to the world."""
+def bind_matrices(skin: schema.Skin, buffers: Buffers) -> Floats:
+    """(joints, 4, 4), from the mesh's space to each joint's."""
     item(buffers.document.nodes, max(skin.joints), "node")
-    world_from_joint = world_from_node[list(skin.joints)]
     if skin.inverse_bind_matrices is None:
-        return world_from_joint
+        return np.tile(np.eye(4), (len(skin.joints), 1, 1))
     joint_from_mesh = buffers.floats(skin.inverse_bind_matrices, 16).reshape(-1, 4, 4).mT
     if len(joint_from_mesh) < len(skin.joints):
         raise invalid("a skin has fewer inverse bind matrices than joints")
-    return world_from_joint @ joint_from_mesh[: len(skin.joints)]
+    return joint_from_mesh[: len(skin.joints)]
 
 
 def _parents(nodes: tuple[schema.Node, ...]) -> Ints:
-    top = len(nodes)
-    parents = [top] * (top + 1)
+    parents = [-1] * len(nodes)
     for index, node in enumerate(nodes):
         for child in node.children:
             item(nodes, child, "node")
-            if parents[child] not in (top, index):
+            if parents[child] not in (-1, index):
                 raise invalid(f"node {child} has two parents, or is in a cycle")
             parents[child] = index
-    return np.array(parents)
-
-
-def _local_matrices(nodes: tuple[schema.Node, ...]) -> Floats:
-    matrices = compose(
-        [node.translation for node in nodes],
-        [node.rotation for node in nodes],
-        [node.scale for node in nodes],
-    )
-    for matrix, node in zip(matrices, nodes, strict=True):
-        if node.matrix is not None:
-            matrix[:3] = np.reshape(node.matrix, (4, 4)).T[:3]
-    return matrices
+    return np.array(parents, np.int64)

@@ -1,7 +1,6 @@
 """One primitive as a mesh: Draco decoded, strips and fans unrolled, morphed and skinned to its pose."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import count, islice, product, takewhile
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Floats, Ints
-from trompe.geometry.transforms import mirrors, normal_matrix
+from trompe.models.animation.skinning import Influences, skinned
 from trompe.models.gltf import schema
 from trompe.models.gltf.buffers import Buffers, dequantized
 from trompe.models.gltf.materials import MappedMaterial
@@ -56,6 +55,7 @@ def read_primitive(
     joints: Floats | None,
     label: str,
     may_skip: bool,
+    is_animated: bool,
 ) -> Mesh:
     """In its own space, or in the world's if it has (j, 4, 4) `joints`. See `read_drawn` for `may_skip`."""
     vertices = Vertices(primitive, buffers, morph_weights, label)
@@ -69,8 +69,9 @@ def read_primitive(
         tangents=vertices.read("TANGENT", 4) if wants_tangents else None,
         uvs=tuple(vertices.read(uv_set, 2) for uv_set in mapped.uv_sets[: last_set + 1]),
         colors=vertices.read("COLOR_0", 3, 4) if vertices.has("COLOR_0") else None,
+        origins=np.arange(vertices.count) if is_animated else None,
     )
-    mesh = mesh if joints is None else _skinned(mesh, skin_matrices(vertices, joints))
+    mesh = mesh if joints is None else skinned(mesh, vertices.skin_matrices(joints))
     return tidied(mesh, label, vertices.report if may_skip else None)
 
 
@@ -107,12 +108,34 @@ class Vertices:
             raise invalid(f"{self.label} has {self.count} positions, but {name} has shape {values.shape}")
         for weight, target in self._morphs:
             if name in target:
-                offsets = self._buffers.floats(target[name], *((3,) if name == "TANGENT" else widths))
-                if len(offsets) != self.count:
-                    raise invalid(f"{self.label} has a morph target of the wrong length")
+                offsets = self.offsets(target, name, *((3,) if name == "TANGENT" else widths))
                 width = min(offsets.shape[1], values.shape[1])
                 values[:, :width] += weight * offsets[:, :width]
         return values
+
+    def offsets(self, target: dict[str, int], name: str, *widths: int) -> Floats:
+        """What a morph target adds to an attribute."""
+        offsets = self._buffers.floats(target[name], *widths)
+        if len(offsets) != self.count:
+            raise invalid(f"{self.label} has a morph target of the wrong length")
+        return offsets
+
+    def influences(self, joint_count: int) -> Influences:
+        layers = list(takewhile(lambda layer: self.has(f"JOINTS_{layer}"), count()))
+        joints, weights = (
+            np.hstack([self.read(f"{name}_{layer}", 4) for layer in layers]) for name in ("JOINTS", "WEIGHTS")
+        )
+        if not np.isfinite(weights).all():
+            self.report.note("took skin weights that are NaN or infinite for 0")
+            weights[~np.isfinite(weights)] = 0
+        joints = np.where(weights != 0, joints, 0)
+        if not ((joints >= 0) & (joints < joint_count)).all():
+            raise invalid(f"{self.label} uses a joint that its skin does not have")
+        return Influences(joints.astype(np.int32), weights)
+
+    def skin_matrices(self, joints: Floats) -> Floats:
+        """(n, 4, 4), which carry each vertex into the world."""
+        return self.influences(len(joints)).matrices(joints)
 
     def triangles(self) -> Ints:
         """(m, 3)."""
@@ -126,39 +149,6 @@ class Vertices:
         if mode == TRIANGLE_STRIP:
             return corners[np.column_stack([step, step + 1 + step % 2, step + 2 - step % 2])]
         return corners[np.column_stack([step + 1, step + 2, np.zeros_like(step)])]
-
-
-def skin_matrices(vertices: Vertices, joints: Floats) -> Floats:
-    """(n, 4, 4), which carry each vertex into the world."""
-    blended = np.zeros((vertices.count, 4, 4))
-    for layer in takewhile(lambda layer: vertices.has(f"JOINTS_{layer}"), count()):
-        weights = vertices.read(f"WEIGHTS_{layer}", 4)
-        if not np.isfinite(weights).all():
-            vertices.report.note("took skin weights that are NaN or infinite for 0")
-            weights[~np.isfinite(weights)] = 0
-        which = np.where(weights != 0, vertices.read(f"JOINTS_{layer}", 4), 0)
-        if not ((which >= 0) & (which < len(joints))).all():
-            raise invalid(f"{vertices.label} uses a joint that its skin does not have")
-        for joint, weight in zip(which.T.astype(np.intp), weights.T, strict=True):
-            blended += joints[joint] * weight[:, None, None]
-    blended[blended[:, 3, 3] == 0] = joints[0]  # A vertex with no weight follows the first joint.
-    blended /= blended[:, 3:, 3:].copy()
-    return blended
-
-
-def _skinned(mesh: Mesh, blended: Floats) -> Mesh:
-    def rotated(matrices: Floats, vectors: Floats) -> Floats:
-        return np.asarray(np.einsum("nij,nj->ni", matrices[:, :3, :3], vectors[:, :3]))
-
-    mesh = replace(mesh, positions=rotated(blended, mesh.positions) + blended[:, :3, 3])
-    mirrored = mirrors(blended)
-    if mesh.normals is not None:
-        mesh = replace(mesh, normals=rotated(normal_matrix(blended), mesh.normals))
-    if mesh.tangents is not None:
-        handedness = mesh.tangents[:, 3] * np.where(mirrored, -1, 1)
-        mesh = replace(mesh, tangents=np.column_stack([rotated(blended, mesh.tangents), handedness]))
-    inside_out = mirrored.take(mesh.indices[:, :1], mode="clip")  # `tidied` reports an index out of range.
-    return replace(mesh, indices=np.where(inside_out, mesh.indices[:, [0, 2, 1]], mesh.indices))
 
 
 def _decode_draco(draco: schema.Draco, buffers: Buffers, label: str) -> tuple[Ints, dict[str, NDArray[Any]]]:

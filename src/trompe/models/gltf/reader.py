@@ -7,23 +7,27 @@
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
-from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import transform_points
 from trompe.models.glb import MAGIC, split_glb
 from trompe.models.gltf import schema
+from trompe.models.gltf.animations import Rigger
 from trompe.models.gltf.buffers import Buffers
 from trompe.models.gltf.finishing import finished_meshes
 from trompe.models.gltf.materials import Glass, read_materials
-from trompe.models.gltf.nodes import drawn_nodes, flatten, instance_count, instance_matrices, joint_matrices
+from trompe.models.gltf.nodes import (
+    bind_matrices,
+    drawn_nodes,
+    instance_count,
+    instance_matrices,
+    read_skeleton,
+)
 from trompe.models.gltf.primitives import box_corners, declared_size, is_points_or_lines, read_primitive
 from trompe.models.gltf.schema import item
 from trompe.models.limits import check_geometry_size, check_part_count
@@ -67,27 +71,22 @@ def split_gltf(data: bytes, path: Path) -> tuple[bytes, bytes]:
 def read_gltf(data: bytes, sources: Sources) -> ReadResult:
     json_bytes, binary = split_gltf(data, sources.path)
     buffers = Buffers(schema.parse(json_bytes), binary, sources)
-    surfaces, undrawn = read_drawn(buffers, may_skip=True)
-    with suppress(TrompeError, msgspec.ValidationError, TypeError, ValueError, LookupError):
-        sources.report.animations += _animations(json_bytes, buffers)
+    rigger = Rigger(json_bytes, buffers)
+    surfaces, undrawn = read_drawn(buffers, may_skip=True, rigger=rigger if rigger.animations else None)
     meshes = finished_meshes([(surface.mesh, surface.glass) for surface in surfaces], buffers)
-    return ReadResult(meshes, undrawn=undrawn)
+    return ReadResult(meshes, undrawn=undrawn, rig=rigger.rig())
 
 
-def _animations(json_bytes: bytes, buffers: Buffers) -> Iterator[tuple[str, float]]:
-    clips = msgspec.json.decode(schema.json_text(json_bytes), type=schema.Animations, strict=False).animations
-    for index, clip in enumerate(clips):
-        ends = (buffers.accessor(sampler.input).max or [0] for sampler in clip.samplers)
-        yield str(clip.name or f"animation {index}"), max((float(end[0]) for end in ends), default=0.0)
-
-
-def read_drawn(buffers: Buffers, *, may_skip: bool = False) -> tuple[list[Drawn], Floats]:
+def read_drawn(
+    buffers: Buffers, *, may_skip: bool = False, rigger: Rigger | None = None
+) -> tuple[list[Drawn], Floats]:
     """The primitives that have triangles, and (k, 3) corners round the others.
 
     may_skip: leave out a few triangles with NaN positions. The rest then lose the file's numbering.
+    rigger: is given each primitive.
     """
     document = buffers.document
-    world_from_node = flatten(document)
+    world_from_node = read_skeleton(document).world_matrices()
     draws = _draws(drawn_nodes(buffers), buffers)
     surfaces = (draw.primitive for draw in draws if not is_points_or_lines(draw.primitive))
     materials = read_materials((primitive.material for primitive in surfaces), buffers)
@@ -103,17 +102,27 @@ def read_drawn(buffers: Buffers, *, may_skip: bool = False) -> tuple[list[Drawn]
             continue
         joints = None
         if pose.skin is not None and "JOINTS_0" in primitive.attributes:
-            joints = joint_matrices(item(document.skins, pose.skin, "skin"), world_from_node, buffers)
+            skin = item(document.skins, pose.skin, "skin")
+            joint_from_mesh = bind_matrices(skin, buffers)
+            joints = world_from_node[list(skin.joints)] @ joint_from_mesh
         material = materials[primitive.material]
         mesh = read_primitive(
-            primitive, buffers, material, pose.morph_weights, joints, f"mesh {pose.mesh}", may_skip
+            primitive,
+            buffers,
+            material,
+            pose.morph_weights,
+            joints,
+            f"mesh {pose.mesh}",
+            may_skip,
+            bool(rigger),
         )
         # Draco may hold more than the JSON declared.
         triangle_total += len(copies) * len(mesh.indices)
         vertex_total += len(copies) * len(mesh.positions)
         check_geometry_size(triangle_total, vertex_total)
+        origins = rigger.add(mesh, primitive, nodes) if rigger else None
         # A skinned mesh goes where its joints are, wherever its own node is.
-        mesh = placed(mesh, copies) if joints is None else mesh
+        mesh = replace(placed(mesh, copies) if joints is None else mesh, origins=origins)
         drawn.append(Drawn(draw, mesh, copies, joints, material.uv_sets, material.glass))
     return drawn, np.concatenate(undrawn)
 

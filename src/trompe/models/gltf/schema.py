@@ -117,7 +117,6 @@ class Accessor(Object, frozen=True):
     byte_offset: Whole = 0
     normalized: bool = False
     sparse: Sparse | None = None
-    max: Any = None
 
 
 class Image(Object, frozen=True):
@@ -287,10 +286,32 @@ class Scene(Object, frozen=True):
 
 class AnimationSampler(Object, frozen=True):
     input: Whole
+    output: Whole | None = None
+    interpolation: Literal["STEP", "LINEAR", "CUBICSPLINE"] = "LINEAR"
+
+
+class Pointer(Object, frozen=True):
+    pointer: str = ""
+
+
+class TargetExtensions(Object, frozen=True):
+    pointer: Pointer = field(default=Pointer(), name="KHR_animation_pointer")
+
+
+class Target(Object, frozen=True):
+    path: str
+    node: Whole | None = None
+    extensions: TargetExtensions = TargetExtensions()
+
+
+class AnimationChannel(Object, frozen=True):
+    sampler: Whole
+    target: Target
 
 
 class Animation(Object, frozen=True):
     name: str | float | None = None
+    channels: tuple[AnimationChannel, ...] = ()
     samplers: tuple[AnimationSampler, ...] = ()
 
 
