@@ -14,9 +14,10 @@ import numpy as np
 import pytest
 from app.command_line import TROMPE, octahedron
 from pictures import brightness, difference, draw
-from shapes import baked, disc, panel, tree
+from shapes import baked, disc, panel, toy, tree
 
 import trompe as tp
+from trompe.hosts.species import Species
 from trompe.hosts.three import dependency
 from trompe.hosts.three.downloads import RING_BYTES, encode_near_model, padded, slimmed
 from trompe.hosts.three.site import RUNTIME, RUNTIME_MODULE, export_site
@@ -45,8 +46,8 @@ def test_three_is_fetched_once_and_the_site_is_the_same_each_time(export, npm):
     assert outcome.code == 0
     assert "site/index.html" in outcome.out
     first = contents("site")
-    assert first[Path("site/impostor.glb")] == Path("tree.impostor.glb").read_bytes()
-    assert tp.load_model("site/model.glb").triangle_count == tree().triangle_count
+    assert first[Path("site/species/tree/impostor.glb")] == Path("tree.impostor.glb").read_bytes()
+    assert tp.load_model("site/species/tree/model.glb").triangle_count == tree().triangle_count
     assert b"http" not in first[Path("site/index.html")]
 
     assert export("--model", "tree.glb").code == 0
@@ -65,6 +66,42 @@ def test_to_atlas_writes_pictures_and_a_description(export):
     paths = list(Path("site").glob("[!.]*"))
     assert {path.suffix for path in paths} == {".png", ".json"}
     assert all(str(path) in outcome.out for path in paths)
+
+
+@pytest.fixture
+def library(trompe):
+    """Models in assets/, and their impostors in baked/. Two are namesakes."""
+    for name, model in {"trees/oak": tree(), "props/oak": toy(), "gem": octahedron()}.items():
+        model.save(f"assets/{name}.glb")
+        baked(model, views=13, resolution=16).save(f"baked/{name}.impostor.glb")
+    return lambda *options: trompe("export", *options, "-o", "out")
+
+
+def test_a_library_s_impostors_find_their_own_models(library):
+    assert library("baked", "--model", "assets", "--cdn").code == 0
+    found = {
+        path.parent.name: tp.load_model(path).triangle_count for path in Path().glob("out/*/*/model.glb")
+    }
+    assert found == {"trees_oak": tree().triangle_count, "props_oak": toy().triangle_count, "gem": 8}
+
+
+@pytest.mark.parametrize(("to", "suffix"), [("atlas", ".impostor.json"), ("levels", ".levels.glb")])
+def test_every_target_takes_many_impostors_and_each_only_once(library, to, suffix):
+    models = ("--model", "assets/props", "--model", "assets/gem.glb") if to == "levels" else ()
+    assert library("baked/gem.impostor.glb", "baked/props", "./baked/props/", "--to", to, *models).code == 0
+    assert {path.name for path in Path("out").glob(f"*{suffix}")} == {f"gem{suffix}", f"oak{suffix}"}
+
+
+def test_what_does_not_match_in_a_library_is_reported(library):
+    library("assets").assert_refused("assets", "holds no impostors")
+    library("baked", "gone.glb", "--to", "atlas").assert_refused("gone.glb", "no such file")
+    library("baked", "--model", "gem.glb", "--model", "assets/gem.glb").assert_refused(
+        "may both be its model"
+    )
+    tree().save("elm.glb")
+    library("baked", "--model", "elm.glb").assert_refused("no impostor is named elm.impostor.glb")
+    assert not Path("out").exists()
+    assert "oak.impostor.glb: no --model" in library("baked", "--model", "assets/gem.glb", "--cdn").err
 
 
 @pytest.mark.parametrize(
@@ -98,16 +135,18 @@ def test_a_model_or_a_newer_file_is_refused(export, to):
 
 
 def test_neither_an_input_nor_another_s_page_is_replaced(export):
-    tree().save("site/model.glb")
-    export("--model", "site/model.glb").assert_refused("site/model.glb", "this is an input")
+    tree().save("site/species/tree/model.glb")
+    export("--model", "site/species/tree/model.glb").assert_refused(
+        "site/species/tree/model.glb", "this is an input"
+    )
     Path("site/index.html").write_text("<h1>Mine</h1>")
     export().assert_refused("site/index.html", "you made or changed it")
-    octahedron().save("site/model.glb")
-    export("--model", "tree.glb").assert_refused("site/model.glb", "you made or changed it")
+    octahedron().save("site/species/tree/model.glb")
+    export("--model", "tree.glb").assert_refused("site/species/tree/model.glb", "you made or changed it")
     assert len(contents("site")) == 2
 
 
-@pytest.mark.parametrize("name", ["index.html", "page/main.js", "model.glb"])
+@pytest.mark.parametrize("name", ["index.html", "page/main.js", "species/tree/model.glb"])
 def test_what_was_changed_or_added_since_an_export_is_kept(export, name):
     export("--cdn")
     with Path("site", name).open("ab") as file:
@@ -121,7 +160,7 @@ def test_an_export_replaces_an_earlier_one_among_other_files(export):
     tree().save("site/page/mine.glb")
     for options in [("--model", "tree.glb"), ("--cdn",), ("--model", "tree.glb", "--scale", "1.01")]:
         assert export(*options).code == 0
-    assert tp.load_model("site/model.glb").bounds == pytest.approx(1.01 * tree().bounds)
+    assert tp.load_model("site/species/tree/model.glb").bounds == pytest.approx(1.01 * tree().bounds)
     assert Path("site/page/mine.glb").read_bytes() == Path("tree.glb").read_bytes()
 
 
@@ -186,19 +225,19 @@ def test_a_slimmed_ring_is_smaller_and_looks_the_same():
     assert brightness(slim) == pytest.approx(brightness(whole), rel=0.03)
 
 
-def test_only_a_large_ring_is_slimmed_and_the_user_is_told(export):
+def test_only_a_large_ring_is_slimmed(export):
     ring = baked(tree(), layout="ring", views=8, resolution=96)
     ring.save("tree.impostor.glb")
-    assert "coarser" not in export().out
-    assert Path("site/impostor.glb").read_bytes() == encode_impostor(ring)
+    export()
+    assert Path("site/species/tree/impostor.glb").read_bytes() == encode_impostor(ring)
 
     noisy = {name: atlas.copy() for name, atlas in ring.maps.items()}
     for atlas in noisy.values():
         atlas[..., :3] = np.random.default_rng(0).integers(256, size=atlas[..., :3].shape)
     replace(ring, maps=noisy).save("tree.impostor.glb")
     whole = Path("tree.impostor.glb").read_bytes()
-    assert "coarser normals and colours" in export().out
-    assert Path("site/impostor.glb").stat().st_size < RING_BYTES < len(whole)
+    export()
+    assert Path("site/species/tree/impostor.glb").stat().st_size < RING_BYTES < len(whole)
     assert Path("tree.impostor.glb").read_bytes() == whole
 
 
@@ -226,7 +265,7 @@ def test_only_a_large_opaque_texture_becomes_a_jpeg(tmp_path, alpha, side, is_ex
 @pytest.mark.parametrize("exported", [False, True], ids=["the wheel's", "a site's"])
 def test_npm_installs_the_runtime_from_its_folder(tmp_path, exported):
     if exported:
-        export_site(baked(tree()), tmp_path / "site", cdn=True)
+        export_site([Species("tree", baked(tree()))], tmp_path / "site", cdn=True)
         assert len(list(tmp_path.glob("site/trompe/**/*.js"))) == 1
     folder = tmp_path / "site" / "trompe" if exported else RUNTIME
     (tmp_path / "package.json").write_text("{}")

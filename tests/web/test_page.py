@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from shapes import baked, tree
+from shapes import baked, box, tree
 
 from benchmarks.browser import THREE, decode_picture
+from trompe.hosts.species import Species
 from trompe.hosts.three import dependency
 from trompe.hosts.three.preview import HOST, preview_server
 from trompe.hosts.three.site import PAGE, export_site
@@ -78,6 +79,10 @@ def visit(chromium, site, npm):
         server.shutdown()
 
 
+def export_one(impostor, site, model=None, **options):
+    export_site([Species("tree", impostor, model)], site, **options)
+
+
 def pink_share(picture):
     red, green, blue = picture.transpose(2, 0, 1)
     return np.mean((red > green + 30) & (blue > green))
@@ -88,7 +93,7 @@ def changed_share(first, second):
 
 
 def test_it_shows_a_forest_whose_controls_do_as_they_say(visit, site):
-    export_site(baked(tree()), site)
+    export_one(baked(tree()), site)
     shown = visit()
     first, few = shown.picture(), shown.triangles()
     assert first[0, :, 2].min() > 200  # Sky.
@@ -115,7 +120,7 @@ def test_it_shows_a_forest_whose_controls_do_as_they_say(visit, site):
 
 
 def test_views_are_blended_until_the_switch_is_turned_off(visit, site):
-    export_site(baked(tree()), site)
+    export_one(baked(tree()), site)
     shown = visit("quality=high&trees=100")
     blended = shown.picture()
     shown.set("#blend-views", checked=False)
@@ -123,7 +128,7 @@ def test_views_are_blended_until_the_switch_is_turned_off(visit, site):
 
 
 def test_the_slider_runs_from_a_hundred_to_a_million(visit, site):
-    export_site(baked(tree()), site)
+    export_one(baked(tree()), site)
     shown = visit("quality=fast", size=(96, 64))
     assert shown.page.text_content("#tree-count") == "1,400 trees"
     first = shown.picture()
@@ -135,7 +140,7 @@ def test_the_slider_runs_from_a_hundred_to_a_million(visit, site):
 
 
 def test_it_fits_each_screen_and_follows_a_mouse_and_fingers(visit, site):
-    export_site(replace(baked(tree()), name="a very long name " * 20), site)
+    export_one(replace(baked(tree()), name="a very long name " * 20), site)
     shown = visit(size=(240, 400), has_touch=True, is_mobile=True)
     page, pictures = shown.page, [shown.picture()]
     page.mouse.move(100, 150)
@@ -159,16 +164,16 @@ def test_it_fits_each_screen_and_follows_a_mouse_and_fingers(visit, site):
             page.locator(part).bounding_box() for part in ("canvas", "header", "fieldset")
         )
         assert (canvas["width"], canvas["height"]) == (width, height)
-        for box in [header, panel, *(label.bounding_box() for label in page.locator("label").all())]:
-            assert 0 <= box["x"] < box["x"] + box["width"] <= width
-            assert 0 <= box["y"] <= box["y"] + box["height"] <= height
-            assert box["height"] >= 44
+        for area in [header, panel, *(label.bounding_box() for label in page.locator("label").all())]:
+            assert 0 <= area["x"] < area["x"] + area["width"] <= width
+            assert 0 <= area["y"] <= area["y"] + area["height"] <= height
+            assert area["height"] >= 44
         assert header["height"] + panel["height"] < 0.3 * height
     assert shown.complaints == []
 
 
 def test_long_frames_lower_the_quality_and_then_the_pixel_ratio(visit, site):
-    export_site(baked(tree()), site)
+    export_one(baked(tree()), site)
     shown = visit("trees=100", size=(64, 48), device_scale_factor=2)
 
     def setting_after(frames, milliseconds):
@@ -205,7 +210,7 @@ def test_with_a_model_the_nearest_trees_are_real(visit, site):
     impostor = replace(baked(tree()), switch_size=30)
     pink, triangles = [], []
     for model in (None, tree()):
-        export_site(impostor, site, model=model)
+        export_one(impostor, site, model=model)
         shown = visit()
         shown.set("#show-cards", checked=True)
         pink.append(pink_share(shown.picture()[:, 85:115]))
@@ -215,9 +220,22 @@ def test_with_a_model_the_nearest_trees_are_real(visit, site):
     assert triangles[1] >= triangles[0] + tree().triangle_count
 
 
+def test_every_species_is_shown(visit, site):
+    colors = {"red": (1, 0, 0), "파랑": (0, 0, 1), "pink": (1, 0, 1)}
+    models = {name: box((1, 2, 1), (0, 2, 0), color=color, unlit=True) for name, color in colors.items()}
+    export_site(
+        [Species(name, baked(model, views=13, resolution=16)) for name, model in models.items()], site
+    )
+    shown = visit()
+    picture = shown.picture()
+    for color in colors.values():
+        assert (np.abs(picture / 255 - color).max(axis=-1) < 0.35).mean() > 0.01
+    assert shown.complaints == []
+
+
 def test_a_name_stays_text(visit, site):
     name = '</title><img src=x onerror="window.ran=1">$model ${three} &amp; 참나무'
-    export_site(replace(baked(tree()), name=name), site)
+    export_one(replace(baked(tree()), name=name), site)
     shown = visit(size=(32, 32))
     assert shown.page.title() == shown.page.text_content("h1") == name
     assert shown.page.locator("img").count() == 0
@@ -225,7 +243,7 @@ def test_a_name_stays_text(visit, site):
 
 
 def test_with_cdn_three_comes_from_there_alone(visit, site, npm):
-    export_site(baked(tree()), site, model=tree(), cdn=True)
+    export_one(baked(tree()), site, model=tree(), cdn=True)
     assert not (site / "three").exists()
     assert not npm.with_suffix(".log").exists()
 
@@ -243,14 +261,14 @@ def test_with_cdn_three_comes_from_there_alone(visit, site, npm):
     [(a_model, "a model, not an impostor"), (lambda: with_parameters(version=7), "version 7")],
 )
 def test_the_page_says_what_is_wrong_with_its_file(visit, site, content, words):
-    export_site(baked(tree()), site)
-    (site / "impostor.glb").write_bytes(content())
+    export_one(baked(tree()), site)
+    (site / "species/tree/impostor.glb").write_bytes(content())
     message = visit().page.inner_text("#message")
-    assert message.startswith("impostor.glb: ")
+    assert message.startswith("species/tree/impostor.glb: ")
     assert words in message
 
 
 def test_the_page_says_when_a_script_is_missing(visit, site):
-    export_site(baked(tree()), site)
+    export_one(baked(tree()), site)
     shutil.rmtree(site / "three")
     assert "upload the whole folder" in visit().page.inner_text("#message")

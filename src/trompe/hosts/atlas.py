@@ -63,16 +63,17 @@ SAMPLING = (
 )
 
 
-def export_atlas(impostor: Impostor, folder: PathLike) -> list[Path]:
+def export_atlas(impostor: Impostor, folder: PathLike, *, name: str | None = None) -> list[Path]:
     """Write NAME.impostor.MAP.png for each map and then NAME.impostor.json, and return their paths.
 
+    name: by default, the model's.
     Only the files of an earlier export are replaced, and only if nobody has changed them.
     """
     instance_of("impostor", impostor, Impostor)
-    stem = file_stem(impostor.name)
-    images = {name: f"{stem}.impostor.{name}.png" for name in impostor.maps}
+    stem = file_stem(name or impostor.name)
+    images = {each: f"{stem}.impostor.{each}.png" for each in impostor.maps}
     description = msgspec.json.format(msgspec.json.encode(_describe(impostor, images)))
-    files = {images[name]: png for name, png in encode_maps(impostor.maps).items()}
+    files = {images[each]: png for each, png in encode_maps(impostor.maps).items()}
     files[f"{stem}.impostor.json"] = description + b"\n"
     return write_folder(as_path(folder), files, impostor.sources, stem)
 

@@ -13,11 +13,13 @@ from trompe.files import refuse_to_overwrite, remove_partials, write_file, writi
 RECORD = ".trompe-export"
 # File systems take 255 bytes, and a letter may need four.
 MAX_NAME_LETTERS = 50
+WINDOWS_DEVICES = r"con|prn|aux|nul|com\d|lpt\d"
 
 
 def file_stem(name: str) -> str:
     """A model's name, made safe for the name of a file."""
-    return re.sub(r"[^\w-]+", "_", name[:MAX_NAME_LETTERS]) or "model"
+    stem = re.sub(r"[^\w-]+", "_", name[:MAX_NAME_LETTERS]) or "model"
+    return f"{stem}_" if re.fullmatch(WINDOWS_DEVICES, stem, re.IGNORECASE) else stem
 
 
 def write_folder(

@@ -356,18 +356,25 @@ class ExportTarget(StrEnum):
 @reads_a_model
 def export(
     load_options: LoadKeywords,
-    impostor: Annotated[Path, Argument(metavar="IMPOSTOR", help="A file that `trompe bake` wrote.")],
+    impostors: Annotated[
+        list[Path],
+        Argument(metavar="IMPOSTOR...", help="Files that `trompe bake` wrote, or folders of them."),
+    ],
     output: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Made if it is not there.")],
     to: Annotated[
         ExportTarget,
         Option(
-            help="three: a static site that shows a forest of it. atlas: PNGs and JSON. "
-            "levels: the model's levels of detail, as glTF."
+            help="three: a static site that shows a forest of them. atlas: PNGs and JSON. "
+            "levels: the models' levels of detail, as glTF."
         ),
     ] = ExportTarget.THREE,
     model: Annotated[
-        Path | None,
-        Option("--model", metavar="MODEL", help="The model that was baked, for the nearest trees."),
+        list[Path] | None,
+        Option(
+            "--model",
+            metavar="MODEL",
+            help="The model that was baked, for the nearest trees. For more, repeat it or name a folder.",
+        ),
     ] = None,
     cdn: Annotated[
         bool, Option("--cdn", help="Have the page get three.js from a CDN, not from npm now.")
@@ -377,7 +384,7 @@ def export(
         int | None, Option(min=0, max=65535, metavar="N", help="For --serve. Default: any free one.")
     ] = None,
 ) -> None:
-    """Take an impostor to the browser, or to another engine."""
+    """Take impostors to the browser, or to another engine."""
     for option, is_given, needed, is_met in (
         ("--model", model, "--to three or levels", to is not ExportTarget.ATLAS),
         ("--to levels", to is ExportTarget.LEVELS, "--model", model),
@@ -389,15 +396,15 @@ def export(
         if is_given and not is_met:
             raise TrompeError(f"{option} only goes with {needed}; use that, or leave {option} out")
     from trompe.app.commands.export import to_atlas, to_levels, to_three
+    from trompe.app.library.selection import choose, read_species
 
+    species = read_species(choose(impostors, model or []), load_options)
     if to is ExportTarget.ATLAS:
-        to_atlas(impostor, output)
-    elif to is ExportTarget.LEVELS and model:
-        to_levels(impostor, output, model, load_options)
+        to_atlas(species, output)
+    elif to is ExportTarget.LEVELS:
+        to_levels(species, output)
     else:
-        to_three(
-            impostor, output, model, load_options=load_options, cdn=cdn, port=(port or 0) if serve else None
-        )
+        to_three(species, output, cdn=cdn, port=(port or 0) if serve else None)
 
 
 class DemoName(StrEnum):

@@ -63,7 +63,10 @@ def plan(inputs: Sequence[Path], output: str | None) -> Plan:
 
 def _tasks_in(folder: Path, root: Path, unreadable: dict[Path, str]) -> Iterator[Task]:
     """Packs often have oak.fbx beside oak.obj. Such models keep their suffixes: oak.fbx.impostor.glb."""
-    models = _without_unwanted_zips(list(_models_in(folder, unreadable)))
+    files = files_in(folder, unreadable)
+    models = _without_unwanted_zips(
+        [path for path in files if path.suffix.lower() in SUFFIXES and not is_impostor(path)]
+    )
     if folder in unreadable:
         raise TrompeError(f"{folder}: {unreadable[folder]}")
     if not models and not unreadable:
@@ -74,7 +77,7 @@ def _tasks_in(folder: Path, root: Path, unreadable: dict[Path, str]) -> Iterator
         yield Task(model, root / model.parent.relative_to(folder) / (name + IMPOSTOR_SUFFIX))
 
 
-def _models_in(
+def files_in(
     folder: Path, unreadable: dict[Path, str], above: frozenset[Path] = frozenset()
 ) -> Iterator[Path]:
     """In order of name. Links are followed, unless they lead back to one of the folders `above`."""
@@ -92,8 +95,8 @@ def _models_in(
             continue
         # `entry` knows that it is a folder even without the permission to stat it.
         if entry.is_dir(follow_symlinks=False) or os.path.isdir(path):  # noqa: PTH112
-            yield from _models_in(path, unreadable, above | {real})
-        elif path.suffix.lower() in SUFFIXES and not _is_impostor(path):
+            yield from files_in(path, unreadable, above | {real})
+        else:
             yield path
 
 
@@ -123,7 +126,7 @@ def _why_no_model(path: Path) -> str:
     return ""
 
 
-def _is_impostor(path: Path) -> bool:
+def is_impostor(path: Path) -> bool:
     return path.name.lower().endswith(IMPOSTOR_SUFFIX) or is_impostor_file(path)
 
 

@@ -1,39 +1,41 @@
-"""A static site that shows a forest of one impostor."""
+"""A static site that shows a forest of impostors."""
 
 import html
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from string import Template
+from urllib.parse import quote
 
-from trompe.errors import TrompeError, printable
+from trompe.errors import printable
 from trompe.hosts.folder import write_folder
+from trompe.hosts.species import Species
 from trompe.hosts.three import dependency
-from trompe.hosts.three.downloads import encode_near_model
-from trompe.impostors.impostor import Impostor, encode_impostor
-from trompe.models.model import Model
+from trompe.hosts.three.downloads import IMPOSTOR, MODEL, species_files
 
 PAGE = Path(__file__).parent / "page"
 # A package that npm can install. Its module is generated from js/ in the repository.
 RUNTIME = Path(__file__).parent / "runtime"
 RUNTIME_MODULE = RUNTIME / "trompe.js"
-# Fixed, so that no name of the user's has to survive a URL.
-INDEX, IMPOSTOR, MODEL = "index.html", "impostor.glb", "model.glb"
-# In the impostor's radii: how far the corners of a model's box may be from those of the one that was baked.
-MISFIT = 0.1
+INDEX, SPECIES = "index.html", "species"
+# The title names this many species, and counts the rest.
+MAX_NAMED = 3
 
 
-def export_site(
-    impostor: Impostor, folder: Path, *, model: Model | None = None, cdn: bool = False
-) -> list[Path]:
+def export_site(species: Iterable[Species], folder: Path, *, cdn: bool = False) -> list[Path]:
     """Write the site, and return its files. Nothing is written until all of it is ready.
 
-    model: drawn in the impostor's place near the camera.
     cdn: the page gets three.js from a CDN, and npm is not needed.
     """
-    files = {IMPOSTOR: encode_impostor(impostor)}
-    if model is not None:
-        refuse_other_model(impostor, model)
-        files[MODEL] = encode_near_model(model)
+    files: dict[str, bytes] = {}
+    inputs: list[Path] = []
+    names, urls = [], []
+    for each in species:
+        files |= {f"{SPECIES}/{each.name}/{name}": data for name, data in species_files(each).items()}
+        inputs += each.sources
+        names.append(each.impostor.name)
+        place = f"{SPECIES}/{quote(each.name)}/"
+        urls.append({"impostor": place + IMPOSTOR} | ({"model": place + MODEL} if each.model else {}))
     if not cdn:
         files |= {f"three/{name}": data for name, data in dependency.three_files().items()}
     sources = {
@@ -44,28 +46,20 @@ def export_site(
     }
     files |= sources
     # Last, so that a first export that is cut short leaves no page.
-    files[INDEX] = _index(impostor.name, sources, has_model=model is not None, cdn=cdn)
-    return write_folder(folder, files, [*impostor.sources, *(model.sources if model else ())])
+    files[INDEX] = _index(names, urls, sources, cdn=cdn)
+    return write_folder(folder, files, inputs)
 
 
-def _index(name: str, sources: Iterable[str], *, has_model: bool, cdn: bool) -> bytes:
+def _index(names: Sequence[str], urls: list[dict[str, str]], sources: Iterable[str], *, cdn: bool) -> bytes:
     three = dependency.CDN if cdn else "./three/"
     # Naming every module at the start spares a round trip for each level of imports.
     modules = [f"{three}{file}" for file in dependency.FILES if file.startswith("build/")]
     modules += [file for file in sources if file.endswith(".js")]
+    others = f" and {len(names) - MAX_NAMED:,} more" if names[MAX_NAMED:] else ""
     page = Template((PAGE / INDEX).read_text("utf-8")).substitute(
-        title=html.escape(printable(name) or "Impostor"),
+        title=html.escape(printable(", ".join(names[:MAX_NAMED]) + others) or "Impostor"),
         three=three,
         preloads="\n    ".join(f'<link rel="modulepreload" href="{module}">' for module in modules),
-        impostor=IMPOSTOR,
-        model=MODEL if has_model else "",
+        species=html.escape(json.dumps(urls)),
     )
     return page.encode()
-
-
-def refuse_other_model(impostor: Impostor, model: Model) -> None:
-    if abs(model.bounds - impostor.bounds).max() > MISFIT * impostor.radius:
-        raise TrompeError(
-            f"{printable(model.name)}: this model does not stand where the impostor does; "
-            "give the one that was baked, with the same --up and --scale"
-        )

@@ -1,4 +1,4 @@
-// A sunny forest of one impostor. The address may have `?quality=high` or `fast`, and `?trees=5000`.
+// A sunny forest of every species. The address may have `?quality=high` or `fast`, and `?trees=5000`.
 
 import { PerspectiveCamera, WebGLRenderer } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
@@ -14,17 +14,19 @@ const LOWEST_EYE = 1;
 
 /** @param {(error: unknown) => void} fail For errors that come after it has started. */
 export async function show(fail) {
-  const { impostor: impostorUrl = "", model: modelUrl } = document.body.dataset;
+  /** @type {{impostor: string, model?: string}[]} */
+  const urls = JSON.parse(document.body.dataset.species ?? "");
   const query = new URLSearchParams(location.search);
   const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
   const renderer = new WebGLRenderer({ canvas, antialias: true, powerPreference: "high-performance" });
   renderer.shadowMap.enabled = true;
-  const [impostor, displayFrame] = await Promise.all([loadImpostor(impostorUrl), idleFrameTime()]);
+  const displayFrame = await idleFrameTime();
+  const impostors = await Promise.all(urls.map(({ impostor }) => loadImpostor(impostor)));
 
   const scene = new Landscape();
-  const trees = new Scatter(impostor);
-  trees.castShadow = trees.receiveShadow = true;
-  scene.add(trees);
+  const scatters = impostors.map((impostor) => new Scatter(impostor));
+  for (const trees of scatters) scene.add(Object.assign(trees, { castShadow: true, receiveShadow: true }));
+  let planted = 0;
 
   const camera = new PerspectiveCamera(FOV, 1, 0.5, 30_000);
   camera.position.set(0, 10, 21);
@@ -39,9 +41,9 @@ export async function show(fail) {
   /** Brings everything up to date with the panel, the window and the governor. */
   function adjust() {
     const { quality, resolution, shadowMap, meshSize } = governor.setting;
-    Object.assign(trees, { quality, blend: panel.blendViews, showCards: panel.showCards });
-    if (trees.instanceCount !== panel.trees) {
-      trees.place(forestOf(impostor, panel.trees));
+    if (planted !== panel.trees) {
+      planted = panel.trees;
+      for (const [species, trees] of scatters.entries()) trees.place(forestOf(impostors, species, planted));
       controls.maxDistance = controls.maxTargetRadius = Math.max(2 * forestRadius(panel.trees), 120);
       governor.resetRetryDelay();
     }
@@ -51,7 +53,10 @@ export async function show(fail) {
     const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) =>
       Math.max(Math.floor(side * ratio), 1),
     );
-    trees.switchSize = Math.max(impostor.switchSize, meshSize * Math.min(width, height));
+    for (const trees of scatters) {
+      Object.assign(trees, { quality, blend: panel.blendViews, showCards: panel.showCards });
+      trees.switchSize = Math.max(trees.impostor.switchSize, meshSize * Math.min(width, height));
+    }
     if (canvas.width !== width || canvas.height !== height) renderer.setSize(width, height, false);
     camera.aspect = width / height;
     camera.zoom = Math.sqrt(Math.min(camera.aspect, 1));
@@ -68,7 +73,8 @@ export async function show(fail) {
     controls.update();
     adjust();
     renderer.render(scene, camera);
-    panel.report(time, renderer.info.render.triangles, `${trees.quality}, ${canvas.width}×${canvas.height}`);
+    const setting = `${governor.setting.quality}, ${canvas.width}×${canvas.height}`;
+    panel.report(time, renderer.info.render.triangles, setting);
   }
 
   draw(performance.now());
@@ -80,14 +86,16 @@ export async function show(fail) {
       fail(error);
     }
   });
-  // The forest does not wait for the model, which is often the larger download.
-  if (modelUrl) {
-    canvas.ariaBusy = "true";
-    loadModel(modelUrl)
-      .then((model) => Object.assign(trees, { near: model }))
-      .catch((error) => fail(`${modelUrl}: cannot load it: ${error.message}; export the site again`))
-      .finally(() => canvas.removeAttribute("aria-busy"));
-  }
+  // The forest does not wait for the models, which are often the larger download.
+  canvas.ariaBusy = "true";
+  const loads = urls.map(
+    ({ model: url }, species) =>
+      url &&
+      loadModel(url)
+        .then((near) => Object.assign(scatters[species], { near }))
+        .catch((error) => fail(`${url}: cannot load it: ${error.message}; export the site again`)),
+  );
+  Promise.all(loads).finally(() => canvas.removeAttribute("aria-busy"));
 }
 
 /** @param {string} url */
