@@ -33,6 +33,7 @@ _HOMES = {
     "Terrain": "models.terrain",
     "Texture": "models.material",
     "TrompeError": "errors",
+    "Wind": "scene.wind",
     "bake": "impostors.bake",
     "check": "impostors.check",
     "clip_decals": "decals.clip",
@@ -80,6 +81,7 @@ if TYPE_CHECKING:
     from trompe.scene.lights import Sun as Sun
     from trompe.scene.raycasting import RayHits as RayHits
     from trompe.scene.scene import Scene as Scene
+    from trompe.scene.wind import Wind as Wind
     from trompe.stats import Stats as Stats
     from trompe.trees.species import tree as tree
     from trompe.weather.precipitation import Rain as Rain

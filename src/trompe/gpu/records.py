@@ -36,12 +36,15 @@ class Record:
         return records
 
 
-def share_constants(name: str, /, **values: float) -> None:
-    """Declare integers to WGSL as u32 constants, and floats as f32."""
-    lines = (
-        f"const {key} = {value}{'u' if isinstance(value, int) else 'f'};" for key, value in values.items()
-    )
-    _declare(name, "\n".join(lines))
+def share_constants(name: str, /, **values: float | tuple[float, ...]) -> None:
+    """Declare integers to WGSL as u32 constants, floats as f32, and tuples as vectors of f32."""
+    _declare(name, "\n".join(f"const {key} = {_literal(value)};" for key, value in values.items()))
+
+
+def _literal(value: float | tuple[float, ...]) -> str:
+    if isinstance(value, tuple):
+        return f"vec{len(value)}f{value}"
+    return f"{value}{'u' if isinstance(value, int) else 'f'}"
 
 
 def pack_unorm8(values: NDArray[Any]) -> NDArray[np.uint32]:

@@ -16,7 +16,7 @@ from trompe.models.color import linear_color
 from trompe.scene.settings import switch
 
 
-def _set_fields(value: object, **fields: object) -> None:
+def set_fields(value: object, **fields: object) -> None:
     """For frozen dataclasses."""
     for name, derived in fields.items():
         object.__setattr__(value, name, derived)
@@ -53,8 +53,8 @@ class Sun:
             raise TrompeError("the sun's direction must not be zero; it points at the sun, as in (4, 8, 6)")
         if bearing is not None or elevation is not None:
             direction = _turned(direction, bearing, elevation)
-            _set_fields(self, direction=tuple(direction.tolist()))
-        _set_fields(
+            set_fields(self, direction=tuple(direction.tolist()))
+        set_fields(
             self,
             unit_direction=normalize(direction),
             irradiance=linear_color("the sun's color", self.color) * number("intensity", self.intensity, 0),
@@ -92,7 +92,7 @@ class Sky:
 
     def __post_init__(self) -> None:
         intensity = number("intensity", self.intensity, 0)
-        _set_fields(
+        set_fields(
             self,
             above=linear_color("the sky's color", self.color) * intensity,
             below=linear_color("the sky's ground", self.ground) * intensity,
@@ -117,7 +117,7 @@ class Fog:
         near, far = number("the fog's near", self.near), number("the fog's far", self.far)
         if far <= near:
             raise TrompeError(f"the fog's far ({far:g}) must be beyond its near ({near:g})")
-        _set_fields(self, near=near, far=far, linear=linear_color("the fog's color", self.color))
+        set_fields(self, near=near, far=far, linear=linear_color("the fog's color", self.color))
 
 
 @dataclass(frozen=True)
@@ -133,4 +133,4 @@ class Gradient:
         top = linear_color("the gradient's top", self.top)
         horizon = linear_color("the gradient's horizon", self.horizon)
         bottom = horizon if self.bottom is None else linear_color("the gradient's bottom", self.bottom)
-        _set_fields(self, linear=(top, horizon, bottom))
+        set_fields(self, linear=(top, horizon, bottom))

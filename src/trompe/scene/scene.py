@@ -19,6 +19,7 @@ from trompe.scene.drawable import Drawable, Search
 from trompe.scene.lights import Fog, Gradient, Sky, Sun
 from trompe.scene.raycasting import Found, RayHits, cast_rays, checked_rays, find_actors, find_others
 from trompe.scene.settings import Setting, optional
+from trompe.scene.wind import Wind
 
 T = TypeVar("T")
 D = TypeVar("D", bound=Drawable)
@@ -36,11 +37,13 @@ class Scene:
     background: None is transparent; or a colour, a `Gradient`, or the colours of one from the top down.
     exposure: multiplies the light that lit surfaces give off; 2 is one stop brighter. The background, the
         fog and unlit things keep their colours.
+    wind: bends trees and grass, and carries snow and rain. None is still air.
     """
 
     sun = _optional(Sun)
     sky = _optional(Sky)
     fog = _optional(Fog)
+    wind = _optional(Wind)
     exposure = Setting(positive)
 
     def __init__(
@@ -51,9 +54,10 @@ class Scene:
         fog: Fog | None = None,
         background: ArrayLike | Gradient | None = None,
         exposure: float = 1.0,
+        wind: Wind | None = None,
     ) -> None:
         self.sun, self.sky, self.fog, self.background = sun, sky, fog, background
-        self.exposure = exposure
+        self.exposure, self.wind = exposure, wind
         self._ids: dict[Drawable, int] = {}
         self._drawables: dict[int, Drawable] = {}
         self._next_id = 0
@@ -147,7 +151,8 @@ class Scene:
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[int, Drawable], int]:
         """A copy keeps the ids, and makes its own tables."""
-        settings = {name: getattr(self, name) for name in ("sun", "sky", "fog", "background", "exposure")}
+        names = "sun", "sky", "fog", "background", "exposure", "wind"
+        settings = {name: getattr(self, name) for name in names}
         return settings, self._drawables, self._next_id
 
     def __setstate__(self, state: tuple[dict[str, Any], dict[int, Drawable], int]) -> None:

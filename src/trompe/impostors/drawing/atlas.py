@@ -9,6 +9,7 @@ import numpy as np
 import wgpu
 from numpy.typing import NDArray
 
+import trompe.render.shading.records  # noqa: F401 (it declares the wind, which maths.wgsl includes)
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Area, Floats
 from trompe.gpu.buffers import upload_buffer

@@ -6,6 +6,7 @@
 //
 // An `eye` is a point if its w is 1, and the direction to an orthographic camera if its w is 0.
 
+#include "render/shading/wind_maths.wgsl"
 #include <BakedView>
 #include <Grid>
 #include <OppositeView>
@@ -373,6 +374,41 @@ fn resolve_views(sum: AtlasSample, material: vec4f, sharpening: vec2f) -> MeanSa
     let coverage = sharpen_alpha(sum.albedo.a / sum.weight_sum, sharpening);
     let albedo = saturate(sum.albedo.rgb * scale);
     return MeanSample(albedo, coverage, sum.normal * scale, sum.t * scale, sum.emission * scale, material);
+}
+
+// ---- Bending in the wind ----
+//
+// A mesh's vertices move by `bend * bend_share(rise)`, where `bend` is how far its top has moved. A card stays
+// where it is, and grows to hold the bent model. Each ray is moved back by as much as its surface has moved.
+
+// From 0 at the model's lowest point to 1 at its highest. `floor_height` is that of the lowest.
+fn rise_at(height: f32, floor_height: f32) -> f32 {
+    return 0.5 + 0.5 * height / max(-floor_height, 1e-20);
+}
+
+// The part of a bend that lies along a ray, in units of its t. That part changes only the depth.
+fn bend_along(bend: vec3f, direction: vec3f) -> f32 {
+    return dot(bend, direction) / dot(direction, direction);
+}
+
+// The rest of it, which shows in the picture.
+fn bend_across(bend: vec3f, direction: vec3f) -> vec3f {
+    return bend - direction * bend_along(bend, direction);
+}
+
+// How far the outline's edge with that unit normal moves out, in the view's plane.
+fn bend_margin(baked: BakedView, across: vec3f, normal: vec2f) -> f32 {
+    return max(dot(across, baked.right * normal.x + baked.up * normal.y), 0.0);
+}
+
+// `across` in a view's cell.
+fn bend_shift(baked: BakedView, across: vec3f) -> vec2f {
+    return box_ray(baked, across, across).direction.xy;
+}
+
+// The ray through the upright model that meets what `ray` meets in the bent one, at that rise.
+fn unbent_ray(ray: BoxRay, shift: vec2f, rise: f32) -> BoxRay {
+    return BoxRay(ray.origin - vec3f(shift * bend_share(rise), 0.0), ray.direction, ray.corner);
 }
 
 // ---- Lighting a mean normal ----

@@ -1,11 +1,13 @@
-"""The records that image_cells.wgsl, lighting.wgsl and view.wgsl read."""
+"""The records that image_cells.wgsl, lighting.wgsl, view.wgsl and wind_maths.wgsl read."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.gpu.records import Record
+from trompe.geometry.arrays import Floats
+from trompe.gpu.records import Record, share_constants
 from trompe.models.color import to_srgb
 from trompe.models.image_atlas import Packing
+from trompe.scene import wind as winds
 from trompe.scene.lights import Fog, Sky, Sun
 from trompe.scene.view import View
 
@@ -77,4 +79,38 @@ def view_record(view: View) -> NDArray[np.void]:
         focal_length=view.focal_length,
         size=view.size,
         window=(np.array([left, -top, right, -bottom]) + 1) / 2 * (*view.size, *view.size),
+    )
+
+
+share_constants(
+    "WindConstants",
+    WAVES_ALONG=winds.WAVES_ALONG,
+    WAVES_ACROSS=winds.WAVES_ACROSS,
+    WAVE_WEIGHTS=winds.WAVE_WEIGHTS,
+    CLOCK_SECONDS=winds.CLOCK_SECONDS,
+    MOST_LEAN=winds.MOST_LEAN,
+    HALF_LEAN_SPEED=winds.HALF_LEAN_SPEED,
+    SWINGS=winds.SWINGS,
+)
+WIND = Record(
+    "Wind",
+    direction="vec2f",
+    origin="vec2f",  # the place in the pattern of gusts that positions are measured from
+    speed="f32",
+    gustiness="f32",
+    span="f32",  # in metres
+    travel="f32",  # these two run from 0 to 1, and start again
+    clock="f32",
+)
+
+
+def wind_record(wind: winds.Wind, origin: Floats, time: float) -> NDArray[np.void]:
+    return WIND.pack(
+        direction=wind.direction,
+        origin=wind.places(origin),
+        speed=wind.speed,
+        gustiness=wind.gustiness,
+        span=winds.GUSTS_IN_SPAN * wind.gust_size,
+        travel=wind.travel(time),
+        clock=time / winds.CLOCK_SECONDS % 1,
     )
