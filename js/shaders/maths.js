@@ -1,6 +1,15 @@
 // Generated from impostors/drawing/maths.wgsl by scripts/generate_glsl.py. Do not edit.
 
 export const maths = /* glsl */ `
+struct Wind {
+vec2 direction;
+vec2 origin;
+float speed;
+float gustiness;
+float span;
+float travel;
+float clock;
+};
 struct BakedView {
 vec3 right;
 float texel_size;
@@ -67,7 +76,40 @@ float irradiance;
 float spread;
 float fanning;
 };
+const vec4 WAVES_ALONG = vec4(13.0, 17.0, 29.0, 47.0);
+const vec4 WAVES_ACROSS = vec4(4.0, -7.0, 13.0, -22.0);
+const vec4 WAVE_WEIGHTS = vec4(0.3, 0.35, 0.2, 0.15);
+const float CLOCK_SECONDS = 256.0;
+const float MOST_LEAN = 0.6;
+const float HALF_LEAN_SPEED = 15.0;
+const vec2 SWINGS = vec2(0.45, 0.35);
 const float OPPOSITE_FROM = 0.07;
+vec2 wind_place(Wind wind, vec2 position) {
+vec2 across_2 = vec2(-(wind.direction.y), wind.direction.x);
+return (wind.origin + (vec2(dot(position, wind.direction), dot(position, across_2)) / vec2(wind.span)));
+}
+vec4 gust_phases(Wind wind_1, vec2 place) {
+return (6.2831855 * fract(((WAVES_ALONG * (place.x - wind_1.travel)) + (WAVES_ACROSS * place.y))));
+}
+float gust_factor(Wind wind_2, vec2 place_1) {
+vec4 _e3 = gust_phases(wind_2, place_1);
+return (1.0 + (wind_2.gustiness * dot(sin(_e3), WAVE_WEIGHTS)));
+}
+vec2 wind_lean(Wind wind_3, vec2 position_1, float height, float sway) {
+vec2 _e4 = wind_place(wind_3, position_1);
+float root = sqrt(max(height, 0.1));
+float _e10 = gust_factor(wind_3, _e4);
+float push = ((sway * wind_3.speed) * _e10);
+float lean = ((MOST_LEAN * push) / (push + ((HALF_LEAN_SPEED * root) * sqrt(root))));
+vec2 cycles = floor((((CLOCK_SECONDS / root) * vec2(1.0, 0.79)) + vec2(0.5)));
+vec2 ripples = sin((6.2831855 * fract(((_e4.x * vec2(89.0, -53.0)) + (_e4.y * vec2(61.0, 97.0))))));
+vec2 swings = sin((6.2831855 * fract((((cycles * wind_3.clock) + ripples) + (0.7 * ripples.yx)))));
+vec2 own = (lean * (vec2(1.0, 0.0) + ((SWINGS * wind_3.gustiness) * swings)));
+return ((wind_3.direction * own.x) + (vec2(-(wind_3.direction.y), wind_3.direction.x) * own.y));
+}
+float bend_share(float rise) {
+return (clamp(rise, 0.0, 1.0) * clamp(rise, 0.0, 1.0));
+}
 ViewBlend heaviest_first(ViewBlend blend) {
 ViewBlend sorted = ViewBlend(uvec3(0u), vec3(0.0));
 bool local = false;
@@ -109,8 +151,8 @@ uint narrowing = ((_e14 + _e15) - _e19);
 uint _e23 = views_in_narrower_rows((widest - grid.widest_row));
 return GridRow((((row <= grid.widest_row) ? _e11 : narrowing) - _e23), quarter_1);
 }
-uint view_in_row(GridRow row_1, uint face, uint place) {
-uint along = ((face * row_1.quarter) + place);
+uint view_in_row(GridRow row_1, uint face, uint place_2) {
+uint along = ((face * row_1.quarter) + place_2);
 return (row_1.first_view + ((along >= (4u * row_1.quarter)) ? 0u : along));
 }
 ViewBlend views_around(Grid grid_1, vec3 direction, bool is_ring) {
@@ -132,26 +174,31 @@ GridRow _e73 = grid_row(grid_1, (upper + uint(widens)));
 float to_wide = (widens ? (down - float(upper)) : (1.0 - (down - float(upper))));
 uint face_1 = min(uint((azimuth * 4.0)), 3u);
 float along_2 = (((azimuth * 4.0) - float(face_1)) * (float(_e70.quarter) + to_wide));
-uint place_1 = min(uint(along_2), _e70.quarter);
-float past = (along_2 - float(place_1));
-uint _e101 = view_in_row(_e70, face_1, (place_1 + 1u));
-uint _e102 = view_in_row(_e73, face_1, place_1);
+uint place_3 = min(uint(along_2), _e70.quarter);
+float past = (along_2 - float(place_3));
+uint _e101 = view_in_row(_e70, face_1, (place_3 + 1u));
+uint _e102 = view_in_row(_e73, face_1, place_3);
 uint third = ((past <= to_wide) ? _e102 : _e101);
-uint _e105 = view_in_row(_e70, face_1, place_1);
-uint _e108 = view_in_row(_e73, face_1, (place_1 + 1u));
+uint _e105 = view_in_row(_e70, face_1, place_3);
+uint _e108 = view_in_row(_e73, face_1, (place_3 + 1u));
 blend_1 = ViewBlend(uvec3(_e105, _e108, third), vec3((1.0 - max(to_wide, past)), min(to_wide, past), abs((to_wide - past))));
 }
 ViewBlend _e118 = blend_1;
 ViewBlend _e119 = heaviest_first(_e118);
 return _e119;
 }
+uint pose_at(uint first, uint count, bool loops, float progress) {
+uint looped = uint(((fract(progress) * float(count)) + 0.5));
+uint once = uint(((clamp(progress, 0.0, 1.0) * float((count - 1u))) + 0.5));
+return (first + (loops ? ((looped >= count) ? 0u : looped) : once));
+}
 mat3 view_axes(BakedView baked) {
 return mat3(baked.right, baked.up, cross(baked.right, baked.up));
 }
 float view_reliability(BakedView baked_1, vec3 direction_1) {
 mat3 _e2 = view_axes(baked_1);
-vec3 ray_7 = (abs((direction_1 * _e2)) / (baked_1.high - baked_1.low));
-float excess = max(((max(ray_7.x, ray_7.y) / max(ray_7.z, 1e-20)) - 0.5), 0.0);
+vec3 ray_8 = (abs((direction_1 * _e2)) / (baked_1.high - baked_1.low));
+float excess = max(((max(ray_8.x, ray_8.y) / max(ray_8.z, 1e-20)) - 0.5), 0.0);
 return (1.0 / (1.0 + ((16.0 * excess) * excess)));
 }
 ViewBlend favor_reliable(ViewBlend blend_2, BakedView a, BakedView b, BakedView c, vec3 direction_2) {
@@ -233,9 +280,9 @@ vec3 ring_lean(BakedView baked_5, vec4 sun) {
 vec3 to_sun = normalize(sun.xyz);
 vec3 size = (baked_5.high - baked_5.low);
 float most = (size.z / size.y);
-float lean = min((max((most - length(to_sun.xz)), 0.0) / max(abs(to_sun.y), 0.001)), most);
+float lean_1 = min((max((most - length(to_sun.xz)), 0.0) / max(abs(to_sun.y), 0.001)), most);
 vec4 _e24 = ray_eye(sun, 1.0, false, true);
-return (_e24.xyz * (-(lean) * sign(to_sun.y)));
+return (_e24.xyz * (-(lean_1) * sign(to_sun.y)));
 }
 vec3 flat_stride(vec3 direction_3, vec3 back) {
 return (back * (dot(direction_3, back) / dot(back, back)));
@@ -314,13 +361,34 @@ float _e13 = sharpen_alpha((sum_1.albedo.w / sum_1.weight_sum), sharpening_1);
 vec3 albedo = clamp((sum_1.albedo.xyz * scale_1), vec3(0.0), vec3(1.0));
 return MeanSample(albedo, _e13, (sum_1.normal * scale_1), (sum_1.t * scale_1), (sum_1.emission * scale_1), material);
 }
-float normal_spread(vec3 normal_1) {
-return clamp((0.985 - dot(normal_1, normal_1)), 0.0, 1.0);
+float rise_at(float height_1, float floor_height) {
+return (0.5 + ((0.5 * height_1) / max(-(floor_height), 1e-20)));
 }
-Facing mean_facing(vec3 normal_2, float reversal, vec3 to_eye, vec3 to_light, vec3 halfway) {
-vec3 axis = (normal_2 * inversesqrt(max(dot(normal_2, normal_2), 1e-30)));
+float bend_along(vec3 bend, vec3 direction_5) {
+return (dot(bend, direction_5) / dot(direction_5, direction_5));
+}
+vec3 bend_across(vec3 bend_1, vec3 direction_6) {
+float _e2 = bend_along(bend_1, direction_6);
+return (bend_1 - (direction_6 * _e2));
+}
+float bend_margin(BakedView baked_8, vec3 across, vec2 normal_1) {
+return max(dot(across, ((baked_8.right * normal_1.x) + (baked_8.up * normal_1.y))), 0.0);
+}
+vec2 bend_shift(BakedView baked_9, vec3 across_1) {
+BoxRay _e2 = box_ray(baked_9, across_1, across_1);
+return _e2.direction.xy;
+}
+BoxRay unbent_ray(BoxRay ray_7, vec2 shift, float rise_1) {
+float _e4 = bend_share(rise_1);
+return BoxRay((ray_7.origin - vec3((shift * _e4), 0.0)), ray_7.direction, ray_7.corner);
+}
+float normal_spread(vec3 normal_2) {
+return clamp((0.985 - dot(normal_2, normal_2)), 0.0, 1.0);
+}
+Facing mean_facing(vec3 normal_3, float reversal, vec3 to_eye, vec3 to_light, vec3 halfway) {
+vec3 axis = (normal_3 * inversesqrt(max(dot(normal_3, normal_3), 1e-30)));
 vec3 cosines = (axis * mat3(to_eye, to_light, halfway));
-float _e12 = normal_spread(normal_2);
+float _e12 = normal_spread(normal_3);
 float agreement = sqrt((1.0 - _e12));
 vec2 means = (cosines.xy * agreement);
 vec2 half_range = (sqrt((_e12 * max(((0.5 * (vec2(1.0) - (cosines.xy * cosines.xy))) + vec2(_e12)), vec2(0.0)))) + vec2(1e-5));
@@ -332,18 +400,18 @@ vec4 mixed = mix(vec4(fanned, (cosines.z * agreement), fanned.y), reversed, reve
 return Facing(mixed.x, mixed.y, clamp(mixed.z, 0.0, 1.0), mixed.w, _e12, (1.0 - reversal));
 }
 float mean_highlight(float width, Facing facing, float slant, float strength) {
-float own = (width * width);
+float own_1 = (width * width);
 float widening = (0.15 * facing.spread);
-float widened = min((own + widening), 1.0);
+float widened = min((own_1 + widening), 1.0);
 float falloff = (((facing.halfway * facing.halfway) * (widened - 1.0)) + 1.0);
 float masking = ((facing.light * sqrt(mix((facing.eye * facing.eye), 1.0, widened))) + (facing.eye * sqrt(mix((facing.light * facing.light), 1.0, widened))));
 float of_mean = ((((widened / ((3.1415927 * falloff) * falloff)) * 0.5) * facing.irradiance) / max(masking, 0.0001));
-float squared_masking = mix((slant * slant), 1.0, own);
+float squared_masking = mix((slant * slant), 1.0, own_1);
 float sheen = (((slant * slant) * min((5.5 * slant), 1.0)) / (6.2831855 * squared_masking));
 float leafiness = clamp(((5.0 * facing.spread) - 2.0), 0.0, 1.0);
-float scattered = (((clamp(((1.75 * facing.spread) * facing.spread), 0.0, 1.0) * facing.fanning) * (1.0 - own)) * mix((1.0 - ((slant * slant) * slant)), 1.0, leafiness));
-float unclipped = inversesqrt(max(((strength * inversesqrt(squared_masking)) / (12.566371 * own)), 1.0));
-float kept_2 = mix(1.0, (unclipped * (2.0 - unclipped)), (widening / ((0.2 * own) + widening)));
+float scattered = (((clamp(((1.75 * facing.spread) * facing.spread), 0.0, 1.0) * facing.fanning) * (1.0 - own_1)) * mix((1.0 - ((slant * slant) * slant)), 1.0, leafiness));
+float unclipped = inversesqrt(max(((strength * inversesqrt(squared_masking)) / (12.566371 * own_1)), 1.0));
+float kept_2 = mix(1.0, (unclipped * (2.0 - unclipped)), (widening / ((0.2 * own_1) + widening)));
 return (mix(of_mean, sheen, scattered) * kept_2);
 }
 `;

@@ -90,6 +90,14 @@ fn views_around(grid: Grid, direction: vec3f, is_ring: bool) -> ViewBlend {
     return heaviest_first(blend);
 }
 
+// The nearest of a clip's `count` poses, from `first` on. Its views are those from `pose * views` on.
+// `progress` is 1 for a whole play. A clip that does not loop has a pose at each end, and holds it.
+fn pose_at(first: u32, count: u32, loops: bool, progress: f32) -> u32 {
+    let looped = u32(fract(progress) * f32(count) + 0.5);
+    let once = u32(saturate(progress) * f32(count - 1u) + 0.5);
+    return first + select(once, select(looped, 0u, looped >= count), loops);
+}
+
 // Right, up, and back towards the view's camera.
 fn view_axes(baked: BakedView) -> mat3x3f {
     return mat3x3f(baked.right, baked.up, cross(baked.right, baked.up));
