@@ -5,6 +5,7 @@ Run `make generate` after each change to maths.wgsl.
 
 import re
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import trompe.impostors.drawing.atlas  # noqa: F401 (it declares the structs that the maths includes)
@@ -13,6 +14,8 @@ from trompe.gpu.shaders import assemble
 ROOT = Path(__file__).parents[1]
 SOURCE = "impostors/drawing/maths.wgsl"
 THREE_MODULE = ROOT / "js/shaders/maths.js"
+GODOT_INCLUDE = ROOT / "src/trompe/hosts/godot/addon/shaders/maths.gdshaderinc"
+NOTICE = f"// Generated from {SOURCE} by scripts/generate_glsl.py. Do not edit."
 
 NAGA = """
 import { readFileSync } from "node:fs";
@@ -41,10 +44,19 @@ def translate(wgsl: str) -> str:
     return re.sub(r"^\s+", "", glsl, flags=re.MULTILINE)
 
 
+@cache
+def maths() -> str:
+    return translate(assemble(SOURCE, frozenset()))
+
+
 def three_module() -> str:
-    notice = f"// Generated from {SOURCE} by scripts/generate_glsl.py. Do not edit."
-    return f"{notice}\n\nexport const maths = /* glsl */ `\n{translate(assemble(SOURCE, frozenset()))}`;\n"
+    return f"{NOTICE}\n\nexport const maths = /* glsl */ `\n{maths()}`;\n"
+
+
+def godot_include() -> str:
+    return f"{NOTICE}\n\n{maths()}"
 
 
 if __name__ == "__main__":
     THREE_MODULE.write_text(three_module(), "utf-8", newline="\n")
+    GODOT_INCLUDE.write_text(godot_include(), "utf-8", newline="\n")

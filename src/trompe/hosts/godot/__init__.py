@@ -1,0 +1,1 @@
+"""Godot: the add-on, and a project that shows it."""
