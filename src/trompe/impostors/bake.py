@@ -1,5 +1,7 @@
 """Baking a model into an impostor."""
 
+from collections.abc import Iterable, Mapping
+
 from trompe.errors import TrompeError
 from trompe.impostors.baking.build import build_impostor
 from trompe.impostors.baking.options import BakeOptions, Progress
@@ -12,6 +14,9 @@ from trompe.scene.lights import Sky, Sun
 def bake(
     model: Model,
     *,
+    animations: str | Iterable[str] | None = None,
+    loop: bool | Mapping[str, bool] | None = None,
+    poses: int | Mapping[str, int] | None = None,
     layout: str | None = None,
     views: int | None = None,
     resolution: int | tuple[int, int] | None = None,
@@ -26,6 +31,10 @@ def bake(
 ) -> Impostor:
     """Render `model` from many directions into atlases. The impostor stands exactly where the model does.
 
+    animations: the clips to bake, by name or by patterns such as "Walk*". Their root motion is taken out.
+        The views, resolution and poses that are not given are then chosen by measured error, within 22 MB.
+    loop: whether the clips loop or play once, for all or by clip. By default, if they end as they began.
+    poses: how many moments of a clip to bake, for all or by clip.
     layout: "hemisphere" (the default), "sphere", or "ring" for an upright card.
     views: at most this many; by default 181, 258 for a sphere and 8 for a ring.
     resolution: a view's (width, height) in texels, or one number n for about n x n texels in the
@@ -40,7 +49,15 @@ def bake(
     if progress is not None and not callable(progress):
         raise TrompeError(f"progress must be a function of the work done and the total, not {progress!r}")
     source = BakeInput.checked(model, bake_lighting, sun, sky)
-    options = BakeOptions.checked(layout, views, resolution, elevation, budget, max_error, samples)
+    options = BakeOptions.checked(
+        layout, views, resolution, elevation, budget, max_error, samples, animations, loop, poses
+    )
+    if options.animations:
+        from trompe.impostors.baking.pose_search import bake_clips
+
+        return bake_clips(source, options, progress)
+    if options.loop is not None or options.poses is not None:
+        raise TrompeError("loop and poses are for an animated bake; name the animations too")
     if options.budget is not None or options.max_error is not None:
         # Imported late: it loads the whole renderer, which a plain bake does not need.
         from trompe.impostors.baking.search import Search

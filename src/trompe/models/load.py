@@ -196,6 +196,8 @@ def _read(data: bytes, sources: Sources) -> ReadResult:
     result: ReadResult = pkgutil.resolve_name(READERS[suffix])(data, sources)
     if not result.meshes:
         raise TrompeError("it has no triangles, and points and lines are not drawn; export it with faces")
+    if sources.report.animations and not (result.rig or sources.report.why_still):
+        sources.report.why_still = f"trompe does not read those of {suffix} files; convert it to glTF"
     note_bare_materials(result.meshes, sources)
     return result
 

@@ -121,15 +121,19 @@ class Model:
             return dict(self.report.animations)
         return {name: clip.seconds for name, clip in self.rig.animations.items()}
 
+    def playable_animations(self) -> dict[str, float]:
+        """`animations`, or an error if the file has some that cannot be played."""
+        if self.rig is None and (self.report.why_still or self.animations):
+            cause = self.report.why_still or "it is several copies in one; pose it before copying it"
+            raise TrompeError(f"{self.name}: its animations cannot be played: {cause}")
+        return self.animations
+
     def posed(self, animation: str, time: float = 0.0) -> Model:
         """As it stands `time` seconds into a clip. Past the clip's end, it keeps the last pose.
 
         Only positions, normals and tangents change. The result can be posed again.
         """
-        if self.rig is None and (self.report.why_still or self.animations):
-            cause = self.report.why_still or "only one copy of a model from glTF has them; export it as glTF"
-            raise TrompeError(f"{self.name}: its animations cannot be played: {cause}")
-        name = clip_named(animation, self.animations, f"the model {self.name!r}")
+        name = clip_named(animation, self.playable_animations(), f"the model {self.name!r}")
         assert self.rig
         return replace(self, meshes=self.rig.posed(self.meshes, name, number("time", time, 0)))
 

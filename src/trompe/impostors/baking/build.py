@@ -8,7 +8,7 @@ import numpy as np
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Bytes
 from trompe.impostors.baking.capture import render_views
-from trompe.impostors.baking.framing import fit_frames, fit_outlines
+from trompe.impostors.baking.framing import Hull, fit_frames, fit_outlines
 from trompe.impostors.baking.options import Progress
 from trompe.impostors.baking.plan import BakeInput, BakePlan
 from trompe.impostors.impostor import Impostor
@@ -29,10 +29,13 @@ JUMPS = {"albedo": 4, "normal": 20, "material": 8, "emission": 3, "transmission"
 
 
 def build_impostor(source: BakeInput, plan: BakePlan, progress: Progress | None = None) -> Impostor:
-    model, hull, grid, cells = source.model, source.hull, plan.grid, plan.cells
-    frames = fit_frames(hull, grid.axes, cells.size)
-    maps = render_views(source, plan, frames, progress)
+    model, grid, cells = source.model, plan.grid, plan.cells
+    hulls = Hull.of_each(plan.poses(model)) if plan.clips else [source.hull]
+    frames = np.array([fit_frames(hull, grid.axes, cells.size) for hull in hulls])
+    maps = render_views(source, plan, hulls[0], frames, progress)
     coverage = cells.split(maps["albedo"][..., 3])
+    by_pose = zip(hulls, frames, np.split(coverage > 0, len(hulls)), strict=True)
+    outlines = [fit_outlines(hull, grid.axes, *rest) for hull, *rest in by_pose]
     _check_coverage(model.name, coverage)
     round_busy_texels(maps)
     _dilate_colors(maps["albedo"])
@@ -43,10 +46,10 @@ def build_impostor(source: BakeInput, plan: BakePlan, progress: Progress | None 
         grid=grid,
         cells=cells,
         maps=maps,
-        bounds=hull.bounds,
-        radius=hull.radius,
-        frames=frames,
-        outlines=fit_outlines(hull, grid.axes, frames, coverage > 0),
+        bounds=hulls[0].bounds,
+        radius=hulls[0].radius,
+        frames=np.concatenate(frames),
+        outlines=np.concatenate(outlines),
         material=source.material,
         emission_scale=source.emission_scale,
         switch_size=0,
@@ -54,6 +57,7 @@ def build_impostor(source: BakeInput, plan: BakePlan, progress: Progress | None 
         statistics=measure_statistics(maps, cells, grid),
         cut_out_share=source.cut_out_share,
         sources=model.sources,
+        clips=plan.clips,
     )
     return replace(impostor, switch_size=estimate_switch_size(impostor))
 

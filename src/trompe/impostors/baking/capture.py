@@ -18,10 +18,12 @@ from trompe.gpu.recorder import Attachment, Pass, Recorder, Resource, Resources
 from trompe.gpu.records import Record
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import read_texture
+from trompe.impostors.baking.framing import Hull
 from trompe.impostors.baking.options import Progress
 from trompe.impostors.baking.plan import BakeInput, BakePlan
 from trompe.impostors.impostor import MAP_FORMATS
 from trompe.models.material import Material
+from trompe.models.model import Model
 from trompe.render.meshes.gpu_model import GpuMesh, on_gpu
 from trompe.render.meshes.pipelines import bind_mesh, placements, use_mesh
 from trompe.render.shading.records import light_record, view_record
@@ -42,9 +44,9 @@ CAPTURE = Record("Capture", corner="vec2u", samples_a_side="u32", emission_scale
 
 @allocating("the bake")
 def render_views(
-    source: BakeInput, plan: BakePlan, frames: Floats, progress: Progress | None
+    source: BakeInput, plan: BakePlan, hull: Hull, frames: Floats, progress: Progress | None
 ) -> dict[str, Bytes]:
-    """The atlases, as (h, w, 4) with straight alpha."""
+    """The atlases, as (h, w, 4) with straight alpha. frames: (poses, views, 2, 3), from `hull.centre`."""
     maps = source.maps(plan.grid)
     # WebGPU promises only four such outputs. Emission and transmission share the last, so both take two runs.
     shared = [name for name in maps if name not in FIXED_OUTPUTS]
@@ -55,21 +57,31 @@ def render_views(
     count = plan.cells.count
     for index, drawn in enumerate(runs):
         targets = {name: attachment(plan.cells.atlas_size, MAP_FORMATS[name]).cleared() for name in drawn}
-        for done in _draw_views(source, plan, frames, targets):
-            if progress:
-                progress(index * count + done, len(runs) * count)
+        for pose, model in enumerate(plan.poses(source.model)):
+            first_cell = pose * len(plan.grid)
+            for done in _draw_views(source, plan, model, hull, frames[pose], first_cell, targets):
+                if progress:
+                    progress(index * count + first_cell + done, len(runs) * count)
         atlases |= {name: read_texture(targets[name].view.texture).copy() for name in drawn if name in maps}
     return atlases
 
 
 def _draw_views(
-    source: BakeInput, plan: BakePlan, frames: Floats, atlases: dict[str, Attachment]
+    source: BakeInput,
+    plan: BakePlan,
+    pose: Model,
+    hull: Hull,
+    frames: Floats,
+    first_cell: int,
+    atlases: dict[str, Attachment],
 ) -> Iterator[int]:
-    """Yields how many views are done."""
+    """Of one pose. Yields how many views are done."""
     recorder, model, cells = Recorder(), on_gpu(source.model), plan.cells
+    # Poses share the model's textures.
+    meshes = model.meshes if pose is source.model else [model.upload_mesh(mesh) for mesh in pose.meshes]
     drawn, emission_scale = list(atlases), source.emission_scale
     size = cells.size[0] * plan.samples_a_side, cells.size[1] * plan.samples_a_side
-    glass = [mesh for mesh in model.meshes if _is_glass(mesh.mesh.material)]
+    glass = [mesh for mesh in meshes if _is_glass(mesh.mesh.material)]
     # Normals that are blended must be weighted first, and 8 bits are too few for that.
     formats = {**MAP_FORMATS, "normal": "rgba16float"} if glass else MAP_FORMATS
     samples = {name: attachment(size, formats[name]) for name in drawn}
@@ -77,7 +89,7 @@ def _draw_views(
     outputs = tuple(Output(MAP_FORMATS[name]) for name in drawn)
     flags = flags_of(WEIGHTED_NORMALS=bool(glass), **{f"WITH_{name.upper()}": True for name in drawn})
     average = Pipeline("impostors/baking/average.wgsl", outputs, flags)
-    scene_flags, scene_resources = _place_and_light(recorder, source)
+    scene_flags, scene_resources = _place_and_light(recorder, source, meshes, hull)
 
     def pipeline(mesh: GpuMesh, *, clear: bool) -> Pipeline:
         blends: dict[str, Blend] = {
@@ -92,11 +104,11 @@ def _draw_views(
             vertices=mesh.layout,
         )
 
-    solid_parts = {mesh: pipeline(mesh, clear=False) for mesh in model.meshes}
+    solid_parts = {mesh: pipeline(mesh, clear=False) for mesh in meshes}
     clear_parts = {mesh: pipeline(mesh, clear=True) for mesh in glass}
 
     for index, (axes, frame) in enumerate(zip(plan.grid.axes, frames, strict=True)):
-        x, y = cells.corners(index)
+        x, y = cells.corners(first_cell + index)
         capture = CAPTURE.pack(
             corner=(x, y), samples_a_side=plan.samples_a_side, emission_scale=emission_scale
         )
@@ -114,7 +126,7 @@ def _draw_views(
             for mesh in sorted(glass, key=lambda mesh: mesh.bounds.sum(axis=0) @ axes[2]):
                 _draw(drawing, mesh, clear_parts[mesh], resources, first_toward=-axes[2])
         recorder.fill(average, resources, list(atlases.values()), area=Area(int(x), int(y), *cells.size))
-        if (index + 1) % VIEWS_PER_SUBMIT == 0 or index + 1 == cells.count:
+        if (index + 1) % VIEWS_PER_SUBMIT == 0 or index + 1 == len(frames):
             # The GPU has had the last batch to work on while this one was recorded.
             wait_until_idle()
             recorder.submit()
@@ -135,10 +147,12 @@ def _draw(
     bind_mesh(drawing, mesh, pipeline, resources, order).draw_indexed(mesh.index_count)
 
 
-def _place_and_light(recorder: Recorder, source: BakeInput) -> tuple[frozenset[str], Resources]:
+def _place_and_light(
+    recorder: Recorder, source: BakeInput, meshes: list[GpuMesh], hull: Hull
+) -> tuple[frozenset[str], Resources]:
     """Place the model about the origin, and light it if need be."""
     model = on_gpu(source.model)
-    placement = placements(np.column_stack([np.eye(3), model.centre - source.hull.centre])[None])
+    placement = placements(np.column_stack([np.eye(3), model.centre - hull.centre])[None])
     resources: dict[str, Resource] = {"placements": upload_buffer(placement)}
     if source.lighting is None:
         return frozenset(), resources
@@ -148,10 +162,10 @@ def _place_and_light(recorder: Recorder, source: BakeInput) -> tuple[frozenset[s
         return flags_of(LIGHTING=True), resources
 
     shadow_maps = ShadowMaps(SHADOW_MAP_SIDE)
-    view, shadows = shadow_maps.aim_at_sphere(source.hull.radius, sun)
+    view, shadows = shadow_maps.aim_at_sphere(hull.radius, sun)
     casting = {**resources, "view": recorder.put(view_record(view))}
     with recorder.render_pass([], shadow_maps.layers[0].cleared()) as drawing:
-        for mesh in model.meshes:
+        for mesh in meshes:
             use_mesh(drawing, mesh, flags_of(CASTER=True), casting).draw_indexed(mesh.index_count)
     return flags_of(LIGHTING=True, SHADOWS=True), {**resources, **shadows}
 

@@ -1,5 +1,6 @@
 """Fitting each view tightly round a model, and the outline that its card is cut to."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +32,20 @@ class Hull(NamedTuple):
         bounds = np.array([points.min(axis=0), points.max(axis=0)])
         points = (points - bounds.mean(axis=0)).astype(np.float32)
         points, slack = (points, 0.0) if len(points) <= MAX_HULL_POINTS else _column_ends(points)
-        radius = float(np.linalg.norm(points.astype(np.float64), axis=1).max()) + slack
-        return cls(bounds, points, slack, radius)
+        return cls(bounds, points, slack, _radius(points, slack))
+
+    @classmethod
+    def of_each(cls, models: Iterable[Model]) -> list["Hull"]:
+        """With the `bounds` and `radius` that hold them all."""
+        hulls = [cls.of(model) for model in models]
+        if len(hulls) == 1:
+            return hulls
+        corners = np.concatenate([hull.bounds for hull in hulls])
+        bounds = np.array([corners.min(axis=0), corners.max(axis=0)])
+        moved = [hull.points + (hull.centre - bounds.mean(axis=0)).astype(np.float32) for hull in hulls]
+        pairs = list(zip(moved, (hull.slack for hull in hulls), strict=True))
+        radius = max(_radius(*pair) for pair in pairs)
+        return [cls(bounds, *pair, radius) for pair in pairs]
 
     @property
     def centre(self) -> Floats:
@@ -87,6 +100,10 @@ def _silhouette_support(frames: Floats, covered: Bools) -> Floats:
     distances = row_ends @ EDGE_NORMALS.T + texel @ np.abs(EDGE_NORMALS.T) / 2
     support = distances.max(axis=1, where=np.tile(covered.any(axis=2), 2)[..., None], initial=-np.inf)
     return np.where(np.isfinite(support), support, np.inf)
+
+
+def _radius(points: Floats, slack: float) -> float:
+    return float(np.linalg.norm(points.astype(np.float64), axis=1).max()) + slack
 
 
 def _column_ends(points: Floats) -> tuple[Floats, float]:

@@ -1,14 +1,19 @@
 """The options of a bake, and their validation."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+
+import numpy as np
 
 from trompe.arguments import finite_array, number, one_of, positive, vector, whole_number
 from trompe.errors import TrompeError
 from trompe.impostors.cells import CELL_STEP
-from trompe.impostors.grid import LAYOUTS, MAX_VIEWS, Band, Layout
+from trompe.impostors.grid import LAYOUTS, MAX_CELLS, MAX_VIEWS, Band, Layout
+from trompe.spelling import quoted
+
+T = TypeVar("T")
 
 # Called with the work done and the work in all.
 Progress = Callable[[int, int], None]
@@ -25,6 +30,9 @@ class BakeOptions:
     samples: int = 3
     budget: float | None = None
     max_error: float | None = None
+    animations: tuple[str, ...] = ()
+    loop: bool | Mapping[str, bool] | None = None
+    poses: int | Mapping[str, int] | None = None
 
     @classmethod
     def checked(
@@ -36,6 +44,9 @@ class BakeOptions:
         budget: Any,
         max_error: Any,
         samples: Any,
+        animations: Any = None,
+        loop: Any = None,
+        poses: Any = None,
     ) -> "BakeOptions":
         """Refuses whatever is wrong for any model."""
         layout = None if layout is None else one_of("layout", layout, LAYOUTS)
@@ -47,7 +58,30 @@ class BakeOptions:
             samples=whole_number("samples", samples, 1, 8),
             budget=None if budget is None else _budget(budget),
             max_error=None if max_error is None else number("max_error", max_error, 0, 1),
+            animations=() if animations is None else _animations(animations),
+            loop=_for_each_clip(loop, _loop),
+            poses=_for_each_clip(poses, lambda count: whole_number("poses", count, 1, MAX_CELLS)),
         )
+
+
+def _animations(animations: Any) -> tuple[str, ...]:
+    is_several = isinstance(animations, Iterable) and not isinstance(animations, str)
+    names = tuple(animations) if is_several else (animations,)
+    if not all(isinstance(name, str) for name in names):
+        raise TrompeError(f'animations must be names of clips, or "*" for all, not {quoted(animations)}')
+    return names
+
+
+def _for_each_clip(value: Any, check: Callable[[Any], T]) -> T | dict[str, T] | None:
+    if isinstance(value, Mapping):
+        return {str(name): check(each) for name, each in value.items()}
+    return None if value is None else check(value)
+
+
+def _loop(value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TrompeError(f"loop must be true or false, or a table of those by clip, not {quoted(value)}")
+    return bool(value)
 
 
 def _budget(value: Any) -> float:

@@ -1,6 +1,7 @@
 """What is baked (`BakeInput`), and into which views and cells (`BakePlan`)."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,8 @@ from trompe.gpu.device import max_texture_side
 from trompe.impostors.baking.framing import Hull
 from trompe.impostors.baking.options import BakeOptions
 from trompe.impostors.cells import CELL_STEP, Cells
-from trompe.impostors.grid import DEFAULT_VIEWS, ViewGrid
+from trompe.impostors.clips import Clip
+from trompe.impostors.grid import DEFAULT_VIEWS, MAX_CELLS, ViewGrid
 from trompe.impostors.storage.extension import MAX_RADIUS, MIN_RADIUS
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh
@@ -96,18 +98,34 @@ class BakePlan:
     grid: ViewGrid
     cells: Cells
     samples_a_side: int
+    clips: tuple[Clip, ...] = ()
 
     @classmethod
-    def checked(cls, grid: ViewGrid, cell: tuple[int, int], samples_a_side: int) -> "BakePlan":
-        cells = Cells.packed(len(grid), cell)
+    def checked(
+        cls, grid: ViewGrid, cell: tuple[int, int], samples_a_side: int, clips: tuple[Clip, ...] = ()
+    ) -> "BakePlan":
+        poses = sum(clip.count for clip in clips) or 1
+        if len(grid) * poses > MAX_CELLS:
+            raise TrompeError(
+                f"{len(grid)} views of {poses:,} poses are past the limit of {MAX_CELLS:,} cells; "
+                "lower the views or the poses, or bake fewer animations"
+            )
+        cells = Cells.packed(len(grid) * poses, cell)
         if max(cells.atlas_size) > (limit := min(max_texture_side(), MAX_ATLAS_SIDE)):
             raise TrompeError(
-                f"{len(grid)} views of {cell[0]}x{cell[1]} need an atlas of {cells.atlas_size[0]}x"
+                f"{cells.count} views of {cell[0]}x{cell[1]} need an atlas of {cells.atlas_size[0]}x"
                 f"{cells.atlas_size[1]}, past this device's limit of {limit} a side; "
                 "lower the resolution or the views"
             )
         most_samples = min(limit, MAX_SAMPLED_SIDE) // max(cell)
-        return cls(grid, cells, max(min(samples_a_side, most_samples), 1))
+        return cls(grid, cells, max(min(samples_a_side, most_samples), 1), clips)
+
+    def poses(self, model: Model) -> Iterator[Model]:
+        """What the cells show, in their order."""
+        if not self.clips:
+            yield model
+        for clip in self.clips:
+            yield from (clip.posed(model, progress) for progress in clip.progresses)
 
 
 def default_plan(source: BakeInput, options: BakeOptions) -> BakePlan:

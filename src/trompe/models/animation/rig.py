@@ -4,7 +4,7 @@ Readers split, merge and drop vertices on the way to a `Model`. So a rig keeps t
 them, in parts, and each vertex of the model knows which of those it came from.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from trompe.geometry.transforms import compose, normalize
 from trompe.models.animation.skinning import Influences, skinned, world_matrices
 from trompe.models.animation.tracks import Animation
 from trompe.models.mesh import Mesh, check_positions
+from trompe.models.options import matches
 from trompe.spelling import folded, listed, quoted
 
 # The fields of a mesh that a pose changes.
@@ -139,6 +140,15 @@ def _moved(mesh: Mesh, origins: Ints | None, vertices: Floats) -> Mesh:
         normals=None if mesh.normals is None else directions(own[:, 3:6], mesh.normals),
         tangents=None if mesh.tangents is None else directions(own[:, 6:], mesh.tangents),
     )
+
+
+def clips_matching(patterns: Iterable[str], names: Collection[str], owner: str) -> list[str]:
+    """Each once, in the order asked for. A pattern such as "Walk*" may match several."""
+    found = []
+    for pattern in patterns:
+        matching = [name for name in names if matches(name, pattern) and pattern not in names]
+        found += matching or [clip_named(pattern, names, owner)]
+    return list(dict.fromkeys(found))
 
 
 def clip_named(name: object, names: Collection[str], owner: str) -> str:
