@@ -1,15 +1,12 @@
 """The options of a decal: how each is checked and stored, its default, and those that copy a camera."""
 
-from collections.abc import Sequence
 from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trompe.arguments import finite_array, instance_of, one_of, per_item, require
+from trompe.arguments import instance_of, per_item, require
 from trompe.decals.fading import PROJECTOR_ANGLES
-from trompe.errors import TrompeError
-from trompe.geometry.arrays import Floats
 from trompe.scene.actor import Actor
 from trompe.scene.camera import ALL_LAYERS, USUAL_FAR, Camera
 from trompe.scene.options import (
@@ -26,6 +23,7 @@ from trompe.scene.options import (
     sides,
     within,
 )
+from trompe.scene.pinhole import pinhole_lenses as pinhole_lenses
 
 
 class DecalOptions(TypedDict, total=False):
@@ -141,53 +139,14 @@ OPTIONS = Options(
 
 def camera_lens(camera: Camera, aspect: float) -> dict[str, Any]:
     instance_of("camera", camera, Camera).check()
-    _, up, back = camera.axes
+    right, up, back = camera.axes
+    aspect *= camera.pixel_aspect
     far = camera.far if np.isfinite(camera.far) else camera.near + USUAL_FAR
     lens = {"positions": [camera.position], "directions": -back, "up": up, "occlusion": True}
     if camera.height is None:
-        return {**lens, "fov": camera.fov, "near": camera.near, "far": far}
+        # With square pixels, each of several images keeps its own shape.
+        shape = {"shift": camera.shift, "aspect": None if camera.pixel_aspect == 1 else aspect}
+        return {**lens, "fov": camera.fov, "near": camera.near, "far": far, **shape}
     size = (camera.height * aspect, camera.height, far - camera.near)
-    middle = camera.position - back * (camera.near + far) / 2
+    middle = camera.position - back * (camera.near + far) / 2 + camera.shift * size[:2] / 2 @ [right, up]
     return {**lens, "positions": [middle], "size": size, "fade_ends": 0, "fade_angles": PROJECTOR_ANGLES}
-
-
-def pinhole_lenses(intrinsics: ArrayLike, poses: ArrayLike, sizes: Floats, convention: str) -> dict[str, Any]:
-    """sizes: (n or 1, 2), the pictures' widths and heights in pixels."""
-    matrices, poses = (
-        _matrices("intrinsics", intrinsics, [(3, 3)]),
-        _matrices("poses", poses, [(4, 4), (3, 4)]),
-    )
-    for name, length in (("intrinsics", len(matrices)), ("images", len(sizes))):
-        if length not in (1, len(poses)):
-            raise TrompeError(f"there are {length} {name} for {len(poses)} poses; give one, or one for each")
-    focal_lengths, centres = matrices[:, [0, 1], [0, 1]], matrices[:, :2, 2]
-    is_pinhole = np.abs(matrices[:, [0, 1, 2, 2, 2], [1, 0, 0, 1, 2]] - (0, 0, 0, 0, 1)) < 1e-6
-    form = "be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]], with fx and fy positive"
-    require("intrinsics", matrices, is_pinhole.all(axis=1) & (focal_lengths > 0).all(axis=1), form)
-    rotations = poses[:, :3, :3]
-    is_rigid = np.abs(rotations @ rotations.swapaxes(1, 2) - np.eye(3)).max(axis=(1, 2)) < 1e-3
-    require(
-        "poses",
-        poses,
-        is_rigid & (np.linalg.det(rotations) > 0),
-        "only turn and move, with no scale or mirror",
-    )
-
-    forward = {"opencv": 1, "opengl": -1}[one_of("convention", convention, ("opencv", "opengl"))]
-    tangents = sizes / 2 / focal_lengths
-    return {
-        "positions": poses[:, :3, 3],
-        "directions": rotations[..., 2] * forward,
-        "up": rotations[..., 1] * -forward,
-        "fov": np.degrees(2 * np.arctan(tangents[:, 1])),
-        "aspect": tangents[:, 0] / tangents[:, 1],
-        # Pixels' centres are at whole numbers, and rows run down.
-        "shift": (1 - 2 * (centres + 0.5) / sizes) * (1, -1),
-    }
-
-
-def _matrices(name: str, value: ArrayLike, shapes: Sequence[tuple[int, int]]) -> Floats:
-    matrices = finite_array(name, value)
-    if matrices.shape[-2:] not in shapes or matrices.ndim > 3 or not matrices.size:
-        raise TrompeError(f"{name} must have shape {shapes[0]}, or be a stack of such, not {matrices.shape}")
-    return matrices.reshape(-1, *matrices.shape[-2:])

@@ -139,7 +139,7 @@ def actors_in_depth(actors: ActorTable, view: View, rows: Ints | slice) -> Bools
 def bounds_of(view: View) -> Floats:
     """The (2, 3) AABB round a view's volume in the world, with a pixel to spare."""
     corners = np.array([*product((-1, 1), (-1, 1), (-view.near, -view.far))], np.float64)
-    corners[:, :2] *= np.multiply(view.half_extent, 1 + 2 / min(view.size))
+    corners[:, :2] *= view.outer_extent * (1 + 2 / min(view.size))
     if view.perspective:
         corners[:, :2] *= -corners[:, 2:]
     corners = view.origin + view.position + corners @ view.axes

@@ -17,15 +17,18 @@ from trompe.gpu.textures import read_texture
 from trompe.models.color import LINEAR_FROM_BYTE, to_srgb
 from trompe.models.images import encode_png, over_white
 from trompe.render.counters import FrameCounters
+from trompe.render.normals import normals_of
 from trompe.render.targets import HitIds, RenderTarget
+from trompe.scene.view import View
 from trompe.stats import Stats
 
 
 class Frame:
     """The result of `Renderer.render`. It keeps its picture whatever is rendered later."""
 
-    def __init__(self, target: RenderTarget, counters: FrameCounters, hit_ids: HitIds) -> None:
+    def __init__(self, target: RenderTarget, counters: FrameCounters, hit_ids: HitIds, view: View) -> None:
         self._target, self._counters, self._hit_ids = target, counters, hit_ids
+        self._view = view
 
     @exclusive()
     def wait(self) -> "Frame":
@@ -64,6 +67,14 @@ class Frame:
     def ids(self) -> NDArray[np.int32]:
         """(h, w, 2): the object (see `Scene.id_of`) and its item at each pixel, or -1 for none."""
         return self._hit_ids.decode(self._hits[..., 0])
+
+    @cached_property
+    def normals(self) -> NDArray[np.float32]:
+        """(h, w, 3): unit normals in the world, on the side that is seen; zero where `depth` is infinite.
+
+        They are those of the shape that `depth` shows, with no smoothing or normal map.
+        """
+        return normals_of(self._view, self.ids, self.depth).astype(np.float32)
 
     @cached_property
     @exclusive()

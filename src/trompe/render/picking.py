@@ -1,8 +1,4 @@
-"""What a frame shows at one pixel, from the ids and depths round it.
-
-The normal comes from the depths too, so it is there for whatever was drawn. Along each axis it takes the
-side whose two pixels best predict the picked one, which keeps it true right up to an edge or a crease.
-"""
+"""What a frame shows at one pixel, from the ids and depths round it."""
 
 import math
 from dataclasses import dataclass
@@ -12,14 +8,11 @@ import numpy as np
 from trompe.arguments import number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Area, Floats
-from trompe.geometry.transforms import normalize
 from trompe.render.frame import Frame
+from trompe.render.normals import RADIUS, across_axis, normals_of
 from trompe.scene.drawable import Drawable
 from trompe.scene.scene import Scene
 from trompe.scene.view import View
-
-# How many pixels are read on each side of the picked one.
-RADIUS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,31 +47,6 @@ def pick(frame: Frame, scene: Scene, view: View, x: float, y: float) -> Pick | N
     except TrompeError:
         return None
     distance = float(depths[here])
-    # What is flat in space is linear across the picture in these.
-    levels = depths.astype(np.float64) ** (-1 if view.perspective else 1)
-    levels[(ids != ids[here]).any(axis=-1)] = np.nan
-    slopes = _slope(levels[here[0]], here[1]), _slope(levels[:, here[1]], here[0])
-    point, normal = _surface(view, (column + 0.5 - width / 2, height / 2 - row - 0.5), distance, slopes)
-    return Pick(view.origin + view.position + point @ view.axes, normal @ view.axes, distance, drawable, item)
-
-
-def _slope(levels: Floats, middle: int) -> float:
-    """How much a line of levels rises a pixel at `middle`. NaN marks what belongs to something else."""
-    line = np.pad(levels, RADIUS, constant_values=np.nan)[middle:][: 2 * RADIUS + 1]
-    far_before, before, after, far_after = np.diff(line)
-    slopes = np.array([before, after])
-    if np.isnan(slopes).all():
-        return 0.0
-    bends = np.abs(slopes - [far_before, far_after])
-    return float(slopes[np.nanargmin(np.abs(slopes) if np.isnan(bends).all() else bends)])
-
-
-def _surface(
-    view: View, offset: tuple[float, float], distance: float, slopes: tuple[float, float]
-) -> tuple[Floats, Floats]:
-    """The point and the normal, along the view's axes. `offset` is in pixels from the picture's middle."""
-    across = np.array(offset) / view.focal_length
-    rises = np.array([slopes[0], -slopes[1]]) * view.focal_length
-    if view.perspective:
-        return np.append(across, -1) * distance, normalize(np.append(-rises, 1 / distance - rises @ across))
-    return np.append(across, -distance), normalize(np.append(rises, 1))
+    across = np.multiply(across_axis(view, column, row), distance if view.perspective else 1)
+    point = view.origin + view.position + np.append(across, -distance) @ view.axes
+    return Pick(point, normals_of(view, ids, depths, (left, top))[here], distance, drawable, item)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from trompe.arguments import instance_of, number, one_of, positive, vector, whole_number
+from trompe.arguments import instance_of, number, one_of, positive
 from trompe.errors import TrompeError
 from trompe.gpu.device import allocating, exclusive
 from trompe.gpu.pipelines import Output, Pipeline
@@ -25,18 +25,13 @@ from trompe.render.sky_occlusion import SkyOcclusion
 from trompe.render.target_pool import TargetPool
 from trompe.render.targets import COLOR_FORMAT, OPAQUE_OUTPUTS, RenderTarget, no_hits
 from trompe.scene.bounds import fitted
-from trompe.scene.camera import Camera
+from trompe.scene.camera import Camera, picture_size
 from trompe.scene.lights import Gradient
 from trompe.scene.scene import Scene
 from trompe.scene.settings import Setting, switch
 from trompe.scene.view import View
 
 GRADIENT = Record("Gradient", top="vec3f", horizon="vec3f", bottom="vec3f")
-
-
-def _size(name: str, value: Any) -> tuple[int, int]:
-    width, height = vector(name, value, 2)
-    return whole_number("the width", width, 1), whole_number("the height", height, 1)
 
 
 class Renderer:
@@ -49,7 +44,7 @@ class Renderer:
     shortcuts: False takes the plain, slow path for everything. Both are there to compare with.
     """
 
-    size = Setting(_size)
+    size = Setting(picture_size)
     quality = Setting(lambda name, value: one_of(name, value, QUALITIES))
     pixel_ratio = Setting(positive)
     culling = Setting(switch)
@@ -119,7 +114,7 @@ class Renderer:
         counters.python_ms = 1000 * (perf_counter() - started)
         recorder.submit()
         output.finish_hits = partial(draw_hits, job.late_hits, view) if job.late_hits else None
-        frame = Frame(output, counters, job.hit_ids)
+        frame = Frame(output, counters, job.hit_ids, view)
         self._targets.take_back_after(frame, output, counters)
         self._last = frame, scene, view
         return frame

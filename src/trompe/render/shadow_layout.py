@@ -64,7 +64,7 @@ def lay_out(camera: View, axes: Floats, bounds: Floats, shadow_distance: float) 
     extent = 2 * max(*half_sizes[:2], 2 * half_sizes[2] / DEPTH_STEP, 1e-6)
     widest = _power_above(extent / USABLE, 2**0.5)
     last_plane = min(camera.far, camera.near + shadow_distance)
-    spread = math.hypot(*camera.half_extent)
+    spread = math.hypot(*camera.outer_extent)
     if camera.perspective:
         start, nearest = 0.0, max(float(np.linalg.norm(np.clip(0, *box))), camera.near)
         farthest = min(float(np.linalg.norm(np.abs(box).max(axis=0))), last_plane * math.hypot(1, spread))
@@ -129,7 +129,7 @@ def _steps_to(factor: float) -> int:
 
 def _span_of_parallel_rays(camera: View, box: Floats) -> tuple[float, float]:
     """View distances before and after which no ray of an orthographic camera is in a (2, 3) box."""
-    padding = np.array(camera.half_extent) @ np.abs(camera.axes[:2])
+    padding = camera.outer_extent @ np.abs(camera.axes[:2])
     forward = np.where(np.abs(camera.axes[2]) > 1e-12, -camera.axes[2], 1e-12)
     ends = np.array([box[0] - padding, box[1] + padding]) / forward
     start = min(max(float(ends.min(axis=0).max()), camera.near), camera.far)
@@ -140,10 +140,10 @@ def _extent_on(directions: Floats, camera: View, start: float, end: float) -> tu
     """The least and greatest offsets from the eye, along (n, 3) directions, of the view out to `end`."""
     along = -directions @ camera.axes[2]
     if not camera.perspective:
-        across = np.abs(directions @ camera.axes[:2].T) @ camera.half_extent
+        across = np.abs(directions @ camera.axes[:2].T) @ camera.outer_extent
         ends = np.outer([start, start + end], along)
         return ends.min(axis=0) - across, ends.max(axis=0) + across
-    angles = np.arccos(np.clip([-along, along], -1, 1)) - math.atan(math.hypot(*camera.half_extent))
+    angles = np.arccos(np.clip([-along, along], -1, 1)) - math.atan(math.hypot(*camera.outer_extent))
     low, high = end * np.cos(angles.clip(0, math.pi / 2))
     return -low, high
 
@@ -159,12 +159,8 @@ def _tiles_between(low: Floats, high: Floats, tile: float) -> Ints:
 
 def _planes_round(camera: View, box: Floats, last_plane: float) -> Floats:
     """Those of the box, and of the view with two pixels to spare."""
-    right, up, back = camera.axes
-    x, y = np.array(camera.half_extent) + 2 / camera.focal_length
-    normals, extents = np.array([right, -right, up, -up]), np.array([[x], [x], [y], [y]])
-    sides = [normals + extents * back, 0 * extents] if camera.perspective else [normals, extents]
     faces = np.column_stack([np.vstack([np.eye(3), -np.eye(3)]), [*box[1], *-box[0]]])
-    return np.vstack([np.hstack(sides), faces, [*-back, last_plane]])
+    return np.vstack([camera.side_planes(2) * (-1, -1, -1, 1), faces, [*-camera.axes[2], last_plane]])
 
 
 _RAYS = np.array([(x, y) for x in (-0.7, -0.25, 0, 0.25, 0.7) for y in (-0.6, 0, 0.6)])
@@ -176,9 +172,9 @@ def _slice_planes(camera: View, begin: float, end: float) -> Floats:
     if not camera.perspective:
         return np.array([[*back, -begin], [*-back, end]])
     # The far side is a sphere, and these touch it.
-    rays = _RAYS * camera.half_extent @ camera.axes[:2] - back
+    rays = (_RAYS + camera.shift) * camera.half_extent @ camera.axes[:2] - back
     far = np.column_stack([rays, end * np.linalg.norm(rays, axis=1)])
-    return np.vstack([far, [*back, -begin / math.hypot(1, *camera.half_extent)]])
+    return np.vstack([far, [*back, -begin / math.hypot(1, *camera.outer_extent)]])
 
 
 def _columns_meet(planes: Floats, axes: Floats, middles: Floats, tile: float) -> Bools:

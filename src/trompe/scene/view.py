@@ -26,6 +26,7 @@ class View:
     is_sun: whether it leaves out what casts no shadow.
     farthest: a distance beyond which there is known to be nothing. Depth then spans no more than that.
     smallest: above 0, a depth map leaves out things of fewer metres, and all that face the camera.
+    shift: of the picture's middle from the view axis, as a camera's.
     """
 
     origin: Floats
@@ -41,26 +42,51 @@ class View:
     is_sun: bool = False
     farthest: float = math.inf
     smallest: float = 0.0
+    shift: tuple[float, float] = (0, 0)
 
     @classmethod
     def of_camera(cls, camera: Camera, size: tuple[int, int]) -> "View":
         camera.check()
-        half_height = math.tan(math.radians(camera.fov) / 2) if camera.height is None else camera.height / 2
         return cls(
             origin=camera.position,
             position=np.zeros(3),
             axes=camera.axes,
             perspective=camera.height is None,
-            half_extent=(half_height * size[0] / size[1], half_height),
+            half_extent=camera.half_extent(size),
+            shift=(camera.shift[0], camera.shift[1]),
             near=camera.near,
             far=min(camera.far, NO_FAR_PLANE),
             size=size,
             layers=camera.layers,
         )
 
-    @property
+    @cached_property
+    def focal_lengths(self) -> Floats:
+        """(2,): fx and fy, in pixels; for parallel rays, pixels to the metre."""
+        return np.asarray(np.divide(self.size, self.half_extent) / 2)
+
+    @cached_property
     def focal_length(self) -> float:
-        return self.size[1] / (2 * self.half_extent[1])
+        """The greater of the two, so that nothing is larger on screen than is reckoned from it."""
+        return float(self.focal_lengths.max())
+
+    @cached_property
+    def principal_point(self) -> Floats:
+        """(2,): where the view axis meets the picture, in pixels from its top left corner."""
+        return np.asarray((1 - np.multiply(self.shift, (1, -1))) * self.size / 2)
+
+    @property
+    def outer_extent(self) -> Floats:
+        """(2,): as `half_extent`, but from the view axis to the picture's farther edges."""
+        return np.asarray(self.half_extent * (1 + np.abs(self.shift)))
+
+    def side_planes(self, margin: float) -> Floats:
+        """(4, 4), relative to the eye and facing in. They stand `margin` pixels outside the picture."""
+        x, y = np.multiply(self.half_extent, self.shift)
+        extents = (self.half_extent + margin / self.focal_lengths).repeat(2) + np.array([-x, x, -y, y])
+        right, up, back = self.axes
+        inward, extents = np.array([right, -right, up, -up]), extents[:, None]
+        return np.hstack([inward - extents * back, 0 * extents] if self.perspective else [inward, extents])
 
     @cached_property
     def clip_from_world(self) -> Floats:
@@ -73,6 +99,7 @@ class View:
             clip_from_view[2:, 2:] = [[near / (far - near), near * far / (far - near)], [-1, 0]]
         else:
             clip_from_view[2:, 2:] = [[1 / (far - near), far / (far - near)], [0, 1]]
+        clip_from_view[:2] -= np.outer(self.shift, clip_from_view[3])
         return clip_from_view @ view_from_world
 
     def sees(self, centres: Floats, half_sizes: Floats) -> Bools:
@@ -98,8 +125,9 @@ class View:
                 [distances - depths, distances + depths], max(self.near, nearest)
             )
         width, height = self.size
-        top = min(max(height / 2 - ends.max() * self.focal_length - 2, 0), height)
-        bottom = min(max(height / 2 - ends.min() * self.focal_length + 3, 0), height)
+        middle, scale = self.principal_point[1], self.focal_lengths[1]
+        top = min(max(middle - ends.max() * scale - 2, 0), height)
+        bottom = min(max(middle - ends.min() * scale + 3, 0), height)
         return Area(0, int(top), width, int(bottom) - int(top))
 
     @cached_property

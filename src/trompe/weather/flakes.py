@@ -148,11 +148,8 @@ class Lattice:
 
     def _planes(self, view: View) -> tuple[Floats, Floats]:
         """The culling planes, near plane first: (n, 3) normals that face in, and (n,) constants."""
-        margin = 1 + BLUR_PIXELS / min(view.size)
-        x, y = (half * margin for half in view.half_extent)
-        slope_x, slope_y, half_x, half_y = (x, y, 0, 0) if view.perspective else (0, 0, x, y)
-        in_view = [(0, 0, -1), (1, 0, -slope_x), (-1, 0, -slope_x), (0, 1, -slope_y), (0, -1, -slope_y)]
-        normals, constants = in_view @ view.axes, np.array([-view.near, half_x, half_x, half_y, half_y])
+        planes = np.vstack([[*-view.axes[2], -view.near], view.side_planes(BLUR_PIXELS)])
+        normals, constants = planes[:, :3], planes[:, 3]
         if self.box is None or self.is_whole:
             return normals, constants
         low, high = self.box - view.origin

@@ -112,8 +112,8 @@ fn widen_to(sample: f32, pose: ptr<function, Pose>) {
 
 // The top and left sides, in pixels, of a quad that faces the view.
 fn sides_on_screen(pose: Pose) -> mat2x2f {
-    let on_screen = mat2x3f(view.right, -view.up) * pixels_per_metre(view_distance(pose.centre));
-    return mat2x2f(pose.sides[0] * on_screen, -pose.sides[1] * on_screen);
+    let sides = mat2x2f(across_picture(pose.sides[0]), -across_picture(pose.sides[1]));
+    return sides * pixels_per_metre(view_distance(pose.centre));
 }
 
 // The change in uv for one pixel to the right, and for one pixel down.

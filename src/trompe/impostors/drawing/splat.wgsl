@@ -46,7 +46,7 @@ fn splat_of(card: Card) -> Splat {
 // How far a small step from `position` moves on the screen.
 fn pixel_step(position: vec3f, step: vec3f) -> vec2f {
     let level = step - toward_eye(position) * dot(step, view.back);
-    return vec2f(dot(level, view.right), -dot(level, view.up)) * pixels_per_metre(view_distance(position));
+    return across_picture(level) * pixels_per_metre(view_distance(position));
 }
 
 // The point of the splat's cell at a pixel, as a ray that stands still there.

@@ -34,7 +34,9 @@ fn tested_distance(centre: vec3f) -> f32 {
 fn pose_of(label: Label) -> LabelPose {
     let centre = centre_of(label);
     let distance = view_distance(centre);
-    let pixels_per_unit = select(pixels_per_metre(distance), style.pixel_ratio, style.pixel_ratio > 0.0);
+    // Letters keep their shape where pixels are not square, and their true height.
+    let per_metre = pixels_per_metre(distance) * view.stretch.y;
+    let pixels_per_unit = select(per_metre, style.pixel_ratio, style.pixel_ratio > 0.0);
     let anchor = pixel_of(centre) + label.offset * vec2f(1.0, -1.0) * pixels_per_unit;
     let rotation = label.rotation * label.size * pixels_per_unit;
     let pixels_from_ems = mat2x2f(rotation.x, -rotation.y, -rotation.y, -rotation.x);

@@ -48,8 +48,9 @@ def place(labels: Labels, view: View, pixel_ratio: float) -> Placement:
     items = labels.items
     x, y, back = project(view.axes, (items["positions"] - view.origin).T)
     distances = -back
-    per_metre = view.focal_length / (np.maximum(distances, view.near) if view.perspective else 1)
-    per_unit = per_metre if labels.units == "m" else pixel_ratio
+    depths = np.maximum(distances, view.near) if view.perspective else 1
+    x_per_metre, y_per_metre = (focal_length / depths for focal_length in view.focal_lengths)
+    per_unit = y_per_metre if labels.units == "m" else pixel_ratio
     ems = items["size"] * per_unit
 
     left, bottom, right, top = ink_boxes(labels, slice(None))
@@ -64,18 +65,18 @@ def place(labels: Labels, view: View, pixel_ratio: float) -> Placement:
         across, up = across * cos - up * sin, across * sin + up * cos
         width, height = abs(width * cos) + abs(height * sin), abs(width * sin) + abs(height * cos)
     offset_x, offset_y = items["offset"].T * per_unit
-    centres = np.array([x * per_metre + offset_x + across, -(y * per_metre + offset_y + up)])
+    centres = np.array([x * x_per_metre + offset_x + across, -(y * y_per_metre + offset_y + up)])
+    centres += view.principal_point[:, None]
     half_sizes = np.array([width, height]) / 2
 
     half_picture = np.array(view.size)[:, None] / 2
-    shows = (np.abs(centres) < half_picture + half_sizes + CULL_MARGIN).all(axis=0)
+    shows = (np.abs(centres - half_picture) < half_picture + half_sizes + CULL_MARGIN).all(axis=0)
     shows &= items.alive & (items["letters"] > 0) & (ems > 0) & (items["opacity"] > 0)
     shows &= (distances >= view.near) & (distances <= view.far)
     if labels.fade_near or labels.fade_far:
         ranges = np.sqrt(x * x + y * y + back * back) if view.perspective else distances
         nearest, _, _, farthest = fade_limits(labels.fade_near, labels.fade_far)
         shows &= (ranges >= nearest) & (ranges <= farthest)
-    centres += half_picture
     boxes = np.concatenate([centres - half_sizes, centres + half_sizes])
     return Placement(np.arange(len(ems)), distances, ems, boxes).only(np.flatnonzero(shows))
 

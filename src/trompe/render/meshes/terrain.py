@@ -137,7 +137,7 @@ class _CopiesInView:
         if view.perspective:
             self.eyes = np.linalg.solve(linear, view.position[:, None] - world_from_model[..., 3:])[..., 0]
             shortest = np.linalg.svd(linear / scales[:, None], compute_uv=False)[:, -1:]
-            self.metres = scales * shortest / math.hypot(1, *view.half_extent)
+            self.metres = scales * shortest / math.hypot(1, *view.outer_extent)
             self._ahead = -view.axes[2] @ linear
 
     def allowed_error(self, copies: Ints, boxes: Floats) -> Floats:

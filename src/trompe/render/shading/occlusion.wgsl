@@ -21,15 +21,15 @@ struct Footprint {
 
 // `half_size` is how far the box extends from `centre` along the view's right, up and back.
 fn footprint(centre: vec3f, half_size: vec3f) -> Footprint {
-    let offset = centre - view.position;
-    let across = vec2f(dot(offset, view.right), -dot(offset, view.up));
+    let across = across_picture(centre - view.position);
+    let extent = half_size.xy * view.stretch;
     let distance = view_distance(centre);
     let near_scale = pixels_per_metre(max(distance - half_size.z, view.near));
     let far_scale = pixels_per_metre(max(distance + half_size.z, view.near));
-    let low = min((across - half_size.xy) * near_scale, (across - half_size.xy) * far_scale);
-    let high = max((across + half_size.xy) * near_scale, (across + half_size.xy) * far_scale);
+    let low = min((across - extent) * near_scale, (across - extent) * far_scale);
+    let high = max((across + extent) * near_scale, (across + extent) * far_scale);
     // Filtering spreads things by up to a pixel.
-    let middle = view.size / 2.0;
+    let middle = view.principal_point;
     return Footprint(middle + low - 1.0, middle + high + 1.0, distance - half_size.z, distance + half_size.z);
 }
 

@@ -61,6 +61,8 @@ VIEW = Record(
     back="vec3f",
     focal_length="f32",  # in pixels; for parallel rays, pixels to the metre
     size="vec2f",
+    principal_point="vec2f",
+    stretch="vec2f",  # fx and fy over `focal_length`: 1 if pixels are square
     window="vec4f",  # the least and the greatest pixel worth drawing
 )
 
@@ -78,6 +80,8 @@ def view_record(view: View) -> NDArray[np.void]:
         far=min(view.far, view.farthest),
         focal_length=view.focal_length,
         size=view.size,
+        principal_point=view.principal_point,
+        stretch=view.focal_lengths / view.focal_length,
         window=(np.array([left, -top, right, -bottom]) + 1) / 2 * (*view.size, *view.size),
     )
 

@@ -29,15 +29,19 @@ fn depth_at(distance: f32) -> f32 {
     return linear * select(1.0, view.near / max(distance, view.near), view.perspective > 0.0);
 }
 
+// How far an offset goes to the right and down. Times `pixels_per_metre`, that is pixels.
+fn across_picture(offset: vec3f) -> vec2f {
+    return vec2f(dot(offset, view.right), -dot(offset, view.up)) * view.stretch;
+}
+
 // Where a point falls in the picture, in pixels from its top left corner.
 fn pixel_of(position: vec3f) -> vec2f {
-    let offset = position - view.position;
-    let across = vec2f(dot(offset, view.right), -dot(offset, view.up));
-    return view.size / 2.0 + across * pixels_per_metre(view_distance(position));
+    let across = across_picture(position - view.position);
+    return view.principal_point + across * pixels_per_metre(view_distance(position));
 }
 
 // The inverse of `pixel_of`.
 fn position_at(pixel: vec2f, distance: f32) -> vec3f {
-    let across = (pixel - view.size / 2.0) / pixels_per_metre(distance);
+    let across = (pixel - view.principal_point) / (view.stretch * pixels_per_metre(distance));
     return view.position + view.right * across.x - view.up * across.y - view.back * distance;
 }
