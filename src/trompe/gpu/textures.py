@@ -34,10 +34,15 @@ def upload_texture(pixels: NDArray[np.uint8], format: str) -> wgpu.GPUTexture:
     """(h, w, 4) bytes as a texture without mips."""
     height, width, _ = pixels.shape
     texture = create_texture((width, height), format)
-    layout = {"bytes_per_row": width * 4}
-    with allocating(f"a {width}x{height} texture"):
-        device().queue.write_texture({"texture": texture}, np.ascontiguousarray(pixels), layout, texture.size)
+    write_level(texture, pixels)
     return texture
+
+
+def write_level(texture: wgpu.GPUTexture, pixels: NDArray[np.uint8], level: int = 0) -> None:
+    height, width, _ = pixels.shape
+    place, layout = {"texture": texture, "mip_level": level}, {"bytes_per_row": width * 4}
+    with allocating(f"a {width}x{height} texture"):
+        device().queue.write_texture(place, np.ascontiguousarray(pixels), layout, (width, height, 1))
 
 
 @allocating("a picture to read back")

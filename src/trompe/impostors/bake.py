@@ -23,6 +23,7 @@ def bake(
     elevation: tuple[float, float] | None = None,
     budget: float | str | None = None,
     max_error: float | None = None,
+    compression: str | None = None,
     samples: int = 3,
     bake_lighting: bool = False,
     sun: Sun | None = None,
@@ -42,6 +43,8 @@ def bake(
     elevation: the lowest and highest angles, in degrees above the horizon, that it will be seen from.
     budget: bytes on the GPU, or text such as "4MB". Whatever is not given above is chosen by measured error.
     max_error: find the smallest impostor whose error in `check` is at most this.
+    compression: "bc7" or "astc", for `budget` and `max_error` to measure what an export ships. The
+        impostor itself stays lossless.
     samples: samples along each side of a texel.
     bake_lighting: bake `sun` and `sky` in, for runtimes that have no lights. Giving either implies it.
     progress: called with the work done and the work in all.
@@ -50,7 +53,7 @@ def bake(
         raise TrompeError(f"progress must be a function of the work done and the total, not {progress!r}")
     source = BakeInput.checked(model, bake_lighting, sun, sky)
     options = BakeOptions.checked(
-        layout, views, resolution, elevation, budget, max_error, samples, animations, loop, poses
+        layout, views, resolution, elevation, budget, max_error, samples, animations, loop, poses, compression
     )
     if options.animations:
         from trompe.impostors.baking.pose_search import bake_clips

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 from numpy.typing import NDArray
 
@@ -11,8 +11,10 @@ from trompe.geometry.arrays import Ints
 
 # These maps change slowly, so the GPU keeps them at half the size each way.
 HALVED_MAPS = ("material", "transmission")
-# GPU bytes for each texel of the atlas.
-BYTES_PER_TEXEL = {"albedo": 4, "normal": 4, "material": 1, "emission": 4, "transmission": 1}
+# Exports compress the maps in either of these ways, each of which keeps 4x4 texels in 16 bytes.
+Compression = Literal["bc7", "astc"]
+COMPRESSIONS: tuple[Compression, ...] = get_args(Compression)
+BLOCK_SIDE, BLOCK_BYTES = 4, 16
 # Cells are multiples of this, so that they stay whole texels, and apart, through several mip levels.
 CELL_STEP = 8
 # Smaller levels would only serve instances of about a pixel.
@@ -60,9 +62,11 @@ class Cells:
         grid = atlas.reshape(self.rows, height, self.columns, width).swapaxes(1, 2)
         return grid.reshape(-1, height, width)[: self.count]
 
-    def nbytes(self, maps: Collection[str]) -> int:
+    def nbytes(self, maps: Collection[str], compression: Compression | None = None) -> int:
         """The size of those maps on the GPU, with mips."""
-        texels = [math.prod(self.atlas_size) >> 2 * level for level in range(self.levels)]
-        return sum(
-            BYTES_PER_TEXEL[name] * sum(texels[:-1] if name in HALVED_MAPS else texels) for name in maps
-        )
+        side, each = (BLOCK_SIDE, BLOCK_BYTES) if compression else (1, 4)
+        blocks = [
+            math.prod(-(-length // (side << level)) for length in self.atlas_size)
+            for level in range(self.levels)
+        ]
+        return each * sum(sum(blocks[name in HALVED_MAPS :]) for name in maps)

@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike
 from trompe.arguments import finite_array, instance_of, one_of, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
+from trompe.impostors.baking.options import checked_compression
 from trompe.impostors.checking.comparer import Comparer, band_of, suns_for, unbaked_viewpoints
 from trompe.impostors.checking.metrics import Pair
 from trompe.impostors.checking.report import Report
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.scatter import Scatter
+from trompe.impostors.shipping.decoded import as_shipped
 from trompe.models.levels.making import checked_levels
 from trompe.models.model import Model
 from trompe.render.quality import QUALITIES
@@ -39,6 +41,7 @@ def check(
     sizes: ArrayLike = DEFAULT_SIZES,
     directions: int = DEFAULT_DIRECTIONS,
     quality: str = "high",
+    compression: str | None = None,
     sun: Sun | None = None,
     sky: Sky | None = None,
     levels: bool = True,
@@ -50,6 +53,7 @@ def check(
     sizes: the pictures' sides in pixels. A picture spans the diagonal of the box round the model.
     directions: how many, spread over the elevations that were baked. A ring is seen from near the horizon.
     quality: the renderer's quality for the impostor.
+    compression: "bc7" or "astc", to measure the impostor as an export ships it.
     sun, sky: by default the views alternate between three suns. If lighting is baked in, give the same as to
         `bake`, since an impostor does not record it; the defaults are those of `bake`.
     levels: whether to compare the levels of detail too, which a Scatter draws for `near=model`.
@@ -63,6 +67,7 @@ def check(
     suns = suns_for(impostor, None if sun is None else instance_of("sun", sun, Sun))
     sky = Sky() if sky is None else instance_of("sky", sky, Sky)
     _check_same_model(impostor, model)
+    impostor = as_shipped(impostor, checked_compression(compression))
 
     comparer = Comparer(model, impostor.bounds, suns, sky, quality)
     viewpoints = unbaked_viewpoints(impostor.grid, count, band_of(impostor.grid))

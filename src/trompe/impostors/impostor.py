@@ -50,6 +50,7 @@ class Impostor:
     cut_out_share: the share of the model's area whose material is masked, as leaves are; None if unknown.
     source_options: the name of the model's file, as "file", and the options that it was loaded with.
     clips: its animations, if it has any. Cell `pose * views + view` shows a pose from a view.
+    mips: levels to draw from, in place of those that the renderer makes from `maps`. They are not saved.
     """
 
     name: str
@@ -69,6 +70,7 @@ class Impostor:
     cut_out_share: float | None = None
     source_options: Mapping[str, Any] = field(default_factory=dict)
     clips: tuple[Clip, ...] = ()
+    mips: Mapping[str, list[Bytes]] = field(default_factory=dict, repr=False)
 
     @property
     def layout(self) -> Layout:
@@ -116,6 +118,11 @@ class Impostor:
     def nbytes(self) -> int:
         """The size of its atlases on the GPU, mips included."""
         return self.cells.nbytes(self.maps)
+
+    @property
+    def compressed_nbytes(self) -> int:
+        """The same for an export, whose atlases are BC7 or ASTC. It is about a quarter."""
+        return self.cells.nbytes(self.maps, "bc7")
 
     def save(self, path: PathLike) -> None:
         """Write a .glb, atomically. It replaces only another impostor, and never its own source."""

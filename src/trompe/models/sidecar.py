@@ -45,6 +45,7 @@ BAKE_KEYS: dict[str, tuple[str, tuple[type, ...]]] = {
     "elevation": ("[low, high]", (list,)),
     "budget": ('a size such as "4MB"', (int, float, str)),
     "max_error": _NUMBER,
+    "compression": _TEXT,
     "samples": _NUMBER,
     "bake_lighting": _SWITCH,
 }

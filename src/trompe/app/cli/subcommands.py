@@ -43,6 +43,11 @@ class Layout(StrEnum):
     RING = "ring"
 
 
+class Compression(StrEnum):
+    BC7 = "bc7"
+    ASTC = "astc"
+
+
 @reads_a_model
 def bake(
     load_options: LoadKeywords,
@@ -75,6 +80,10 @@ def bake(
     ] = None,
     max_error: Annotated[
         float | None, Option(metavar="FLIP", help="Find the smallest impostor within this error, as 0.1.")
+    ] = None,
+    compression: Annotated[
+        Compression | None,
+        Option(help="Measure budgets and errors as an export ships them. The file stays lossless."),
     ] = None,
     samples: Annotated[
         int | None, Option(metavar="N", help="Each texel averages N x N samples. Default: 3.")
@@ -113,6 +122,7 @@ def bake(
         "elevation": elevation,
         "budget": budget,
         "max_error": max_error,
+        "compression": compression and compression.value,
         "samples": samples,
         "bake_lighting": bake_lighting,
     }
@@ -139,13 +149,22 @@ def check(
     max_error: Annotated[
         float | None, Option(metavar="FLIP", help="Exit with 3 if the error is more.")
     ] = None,
+    compression: Annotated[
+        Compression | None, Option(help="Measure it as an export ships it. Default: lossless.")
+    ] = None,
 ) -> None:
     """Measure how closely an impostor matches its model."""
     from trompe.app.commands.check import check_files
 
     raise typer.Exit(
         check_files(
-            impostor, model, load_options=load_options, as_json=as_json, sheet=output, max_error=max_error
+            impostor,
+            model,
+            load_options=load_options,
+            as_json=as_json,
+            sheet=output,
+            max_error=max_error,
+            compression=compression and compression.value,
         )
     )
 

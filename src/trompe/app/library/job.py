@@ -94,12 +94,13 @@ def bake_model(path: Path, request: BakeRequest, progress: Progress | None) -> B
     options = bake_options(model, request.options)
     impostor = bake(model, **options, progress=part(0, BAKE_SHARE if request.checked else 100))
     file = encode_impostor(replace(impostor, source_options=source_options(path, request.load_options)))
+    compression = options.get("compression")
     scores, pictures = {}, {}
     if request.checked:
         # It brings in the whole renderer, which a plain bake should not wait for.
         from trompe.impostors.check import check
 
-        report = check(impostor, model, levels=False, progress=part(BAKE_SHARE, 100))
+        report = check(impostor, model, compression=compression, levels=False, progress=part(BAKE_SHARE, 100))
         scores, pictures = dict(report), {"worst": _jpeg(report.worst_picture), "sheet": _jpeg(report.sheet)}
     summary = Summary(
         size=tuple((impostor.bounds[1] - impostor.bounds[0]).tolist()),
@@ -109,7 +110,7 @@ def bake_model(path: Path, request: BakeRequest, progress: Progress | None) -> B
         views=impostor.views,
         resolution=impostor.resolution,
         file_bytes=len(file),
-        gpu_bytes=impostor.nbytes,
+        gpu_bytes=impostor.cells.nbytes(impostor.maps, compression),
         seconds=perf_counter() - started,
         scores=scores,
     )

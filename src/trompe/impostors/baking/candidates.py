@@ -34,13 +34,15 @@ class LayoutCandidates:
         self._grids = list(dict.fromkeys(grids))
         self._maps = source.maps(grids[0])
         self.cheapest = self._plan(grids[0], self._fixed_cell(grids[0]) or (CELL_STEP, CELL_STEP))
-        self.least_bytes = self.cheapest.cells.nbytes(self._maps)
+        self.least_bytes = self._nbytes(self.cheapest.cells)
 
     def within(self, budget: float) -> list[BakePlan]:
         """Every plan that fits, each spending as much of `budget` as it can."""
         plans = []
         for grid in self._grids:
-            cell = self._fixed_cell(grid) or largest_cell(budget, self._source, grid)
+            cell = self._fixed_cell(grid) or largest_cell(
+                budget, self._source, grid, self._options.compression
+            )
             cell = cell or (CELL_STEP, CELL_STEP)
             if self._fits(grid, cell, budget):
                 with suppress(TrompeError):  # Past the device's limit.
@@ -66,12 +68,15 @@ class LayoutCandidates:
     def _plan(self, grid: ViewGrid, cell: tuple[int, int]) -> BakePlan:
         return BakePlan.checked(grid, cell, self._options.samples)
 
+    def _nbytes(self, cells: Cells) -> int:
+        return cells.nbytes(self._maps, self._options.compression)
+
     def _fits(self, grid: ViewGrid, cell: tuple[int, int], budget: float) -> bool:
-        return Cells.packed(len(grid), cell).nbytes(self._maps) <= budget
+        return self._nbytes(Cells.packed(len(grid), cell)) <= budget
 
     def _filled(self, grid: ViewGrid, cell: tuple[int, int], budget: float) -> ViewGrid:
         """Cells grow in coarse steps, so the rest of the budget is spent on more views."""
-        most = min(int(budget / Cells(1, cell, 1).nbytes(self._maps)), len(self._grids[-1]))
+        most = min(int(budget / self._nbytes(Cells(1, cell, 1))), len(self._grids[-1]))
         while most > len(grid):
             denser = self._grid(most)
             if self._fits(denser, cell, budget):

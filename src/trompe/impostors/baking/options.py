@@ -9,7 +9,7 @@ import numpy as np
 
 from trompe.arguments import finite_array, number, one_of, positive, vector, whole_number
 from trompe.errors import TrompeError
-from trompe.impostors.cells import CELL_STEP
+from trompe.impostors.cells import CELL_STEP, COMPRESSIONS, Compression
 from trompe.impostors.grid import LAYOUTS, MAX_CELLS, MAX_VIEWS, Band, Layout
 from trompe.spelling import quoted
 
@@ -33,6 +33,7 @@ class BakeOptions:
     animations: tuple[str, ...] = ()
     loop: bool | Mapping[str, bool] | None = None
     poses: int | Mapping[str, int] | None = None
+    compression: Compression | None = None
 
     @classmethod
     def checked(
@@ -47,6 +48,7 @@ class BakeOptions:
         animations: Any = None,
         loop: Any = None,
         poses: Any = None,
+        compression: Any = None,
     ) -> "BakeOptions":
         """Refuses whatever is wrong for any model."""
         layout = None if layout is None else one_of("layout", layout, LAYOUTS)
@@ -56,12 +58,17 @@ class BakeOptions:
             resolution=None if resolution is None else _resolution(resolution),
             elevation=None if elevation is None else _elevation(elevation, layout),
             samples=whole_number("samples", samples, 1, 8),
-            budget=None if budget is None else _budget(budget),
+            budget=None if budget is None else byte_count("budget", budget),
             max_error=None if max_error is None else number("max_error", max_error, 0, 1),
             animations=() if animations is None else _animations(animations),
             loop=_for_each_clip(loop, _loop),
             poses=_for_each_clip(poses, lambda count: whole_number("poses", count, 1, MAX_CELLS)),
+            compression=checked_compression(compression),
         )
+
+
+def checked_compression(value: Any) -> Compression | None:
+    return None if value is None else one_of("compression", value, COMPRESSIONS)
 
 
 def _animations(animations: Any) -> tuple[str, ...]:
@@ -84,14 +91,14 @@ def _loop(value: Any) -> bool:
     return bool(value)
 
 
-def _budget(value: Any) -> float:
+def byte_count(name: str, value: Any) -> float:
     """A number of bytes, or text such as "4MB", "1.5 MiB" or "300k"."""
     if not isinstance(value, str):
-        return positive("budget", value)
+        return positive(name, value)
     match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([kmg]?)(i?)b?\s*", value.lower())
     if not match:
-        raise TrompeError(f"budget must be a size such as 4MB, 1.5MiB or 300kB, not {value!r}")
-    return positive("budget", float(match[1]) * (1024 if match[3] else 1000) ** " kmg".index(match[2] or " "))
+        raise TrompeError(f"{name} must be a size such as 4MB, 1.5MiB or 300kB, not {value!r}")
+    return positive(name, float(match[1]) * (1024 if match[3] else 1000) ** " kmg".index(match[2] or " "))
 
 
 def _resolution(resolution: Any) -> int | tuple[int, int]:

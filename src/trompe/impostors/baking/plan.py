@@ -13,7 +13,7 @@ from trompe.errors import TrompeError
 from trompe.gpu.device import max_texture_side
 from trompe.impostors.baking.framing import Hull
 from trompe.impostors.baking.options import BakeOptions
-from trompe.impostors.cells import CELL_STEP, Cells
+from trompe.impostors.cells import CELL_STEP, Cells, Compression
 from trompe.impostors.clips import Clip
 from trompe.impostors.grid import DEFAULT_VIEWS, MAX_CELLS, ViewGrid
 from trompe.impostors.storage.extension import MAX_RADIUS, MIN_RADIUS
@@ -148,14 +148,16 @@ def cell_for(resolution: int | tuple[int, int], source: BakeInput, grid: ViewGri
     return _shaped_cell(resolution**2, _aspect(source, grid), round)
 
 
-def largest_cell(budget: float, source: BakeInput, grid: ViewGrid) -> tuple[int, int] | None:
+def largest_cell(
+    budget: float, source: BakeInput, grid: ViewGrid, compression: Compression | None = None
+) -> tuple[int, int] | None:
     """The cell that spends the most of `budget` bytes while keeping near the model's proportions."""
     maps, aspect = source.maps(grid), _aspect(source, grid)
-    bytes_per_texel = Cells(len(grid), (64, 64), len(grid)).nbytes(maps) / 64**2
+    bytes_per_texel = Cells(len(grid), (64, 64), len(grid)).nbytes(maps, compression) / 64**2
     area = min(budget / bytes_per_texel, MAX_CHOSEN_RESOLUTION**2)
     while area >= CELL_STEP**2:
         cell = _shaped_cell(area, aspect, math.floor)
-        if Cells.packed(len(grid), cell).nbytes(maps) <= budget:
+        if Cells.packed(len(grid), cell).nbytes(maps, compression) <= budget:
             return cell
         area *= 0.97
     return None

@@ -18,6 +18,7 @@ from trompe.impostors.check import DEFAULT_DIRECTIONS, DEFAULT_SIZES
 from trompe.impostors.checking.comparer import Comparer, band_of, suns_for, unbaked_viewpoints
 from trompe.impostors.checking.metrics import score
 from trompe.impostors.impostor import Impostor
+from trompe.impostors.shipping.decoded import as_shipped
 from trompe.scene.lights import Sky
 
 # Small enough to bake quickly, and large enough to say something of larger ones.
@@ -127,8 +128,10 @@ class Search:
     def _evaluate(self, plan: BakePlan) -> Result:
         if plan not in self._results:
             impostor = build_impostor(self._source, plan, self._report)
-            error = max(self._error(impostor, size) for size in DEFAULT_SIZES)
-            self._results[plan] = Result(plan, impostor, impostor.nbytes, error)
+            shipped = as_shipped(impostor, self._options.compression)
+            error = max(self._error(shipped, size) for size in DEFAULT_SIZES)
+            nbytes = plan.cells.nbytes(impostor.maps, self._options.compression)
+            self._results[plan] = Result(plan, impostor, nbytes, error)
         return self._results[plan]
 
     def _error(self, impostor: Impostor, size: int) -> float:

@@ -18,7 +18,7 @@ from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Attachment, Recorder, Resource
 from trompe.gpu.records import Record, pack_unorm8, share_constants
 from trompe.gpu.shaders import flags_of
-from trompe.gpu.textures import create_texture, level_view, sampler, upload_texture
+from trompe.gpu.textures import create_texture, level_view, sampler, upload_texture, write_level
 from trompe.impostors.cells import HALVED_MAPS
 from trompe.impostors.impostor import MAP_FORMATS, MAPS, Impostor
 from trompe.impostors.own_shade import unshaded_share
@@ -222,6 +222,10 @@ def _draw_mips(recorder: Recorder, impostor: Impostor, textures: dict[str, wgpu.
     constants = {"normal": _FLAT_NORMAL, "material": impostor.material, "transmission": (0, 0, 0, 0)}
     for name in filter(textures.__contains__, MAPS):
         texture, shrink, coarser = textures[name], _shrink(name), None
+        if name in impostor.mips:
+            for level, texels in enumerate(impostor.mips[name]):
+                write_level(texture, texels, level)
+            continue
         # Coarsest first, because each level fills its gaps from the one before.
         for level in reversed(range(shrink, impostor.cells.levels)):
             settings = MIP_SETTINGS.pack(
