@@ -91,21 +91,11 @@ def test_16_bit_grey_saved_with_more_channels_keeps_its_low_byte(tmp_path, colou
     np.testing.assert_array_equal(Terrain(tmp_path / "map.png", 10, height_scale=1).heights, LEVELS)
 
 
-def test_a_float_tiff_is_metres_and_its_no_data_is_refused(tmp_path):
-    image = Image.fromarray(np.float32([[-3.25, 1200.5], [7, 8]]))
-    image.save(tmp_path / "whole.tif")
-    image.save(tmp_path / "gap.tif", tiffinfo={42113: "7"})
-    assert Terrain(tmp_path / "whole.tif", 1).heights.tolist() == [[-3.25, 1200.5], [7, 8]]
-    with pytest.raises(TrompeError, match=r"gap\.tif .* row 1, column 0"):
-        Terrain(tmp_path / "gap.tif", 1)
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"heights": [[0, 0], [np.nan, 0]]}, "row 1, column 0 is nan"),
-        ({"heights": [[0, -9999], [0, 0]]}, "row 0, column 1 is -9999"),
-        ({"heights": np.ma.masked_equal([[0, 0], [0, 5]], 5)}, "row 1, column 1"),
+        ({"heights": np.full((2, 2), np.nan)}, "no data at all"),
+        ({"size": None}, "size is missing"),
         ({"heights": [[1, 2, 3]]}, "at least 2 rows"),
         ({"heights": np.broadcast_to(0, (10**5, 10**5))}, "past the limit"),
         ({"heights": Image.new("RGB", (4, 4), "olive")}, "colour picture"),

@@ -1,8 +1,8 @@
-"""Maps of one number a pixel, such as height or density, from images and arrays at their full precision."""
+"""Maps of one number a pixel, such as height, from rasters, images and arrays, at full precision."""
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,10 @@ from PIL import Image
 from trompe.arguments import number, regular_array
 from trompe.errors import TrompeError
 from trompe.files import read_file
-from trompe.geometry.arrays import Bools, Floats
+from trompe.geometry.arrays import Bools, Bytes, Floats
 from trompe.models.images import ImageLike, decoding, identify
 from trompe.models.limits import MAX_TRIANGLES
+from trompe.models.rasters import Raster, is_raster, open_raster
 
 # 5001 x 5001 samples. Each cell of a terrain is two triangles.
 MAX_CELLS = MAX_TRIANGLES // 2
@@ -24,7 +25,8 @@ MAX_CELLS = MAX_TRIANGLES // 2
 # Of white. Lossy formats leave the channels of a grey picture this far apart.
 GREY_TOLERANCE = 3 / 255
 
-GDAL_NODATA_TAG = 42113
+# A PNG's header, if it has 16 bits in each of several channels. Pillow would keep only 8.
+_DEEP_PNG = re.compile(rb"\x89PNG.{20}\x10[^\0]", re.DOTALL)
 
 NOT_A_MAP = "not an image that can be read; save it as a 16-bit PNG or a 32-bit TIFF"
 
@@ -32,15 +34,17 @@ NOT_A_MAP = "not an image that can be read; save it as a 16-bit PNG or a 32-bit 
 @dataclass(frozen=True)
 class GreyMap:
     """label: the file or argument to blame in an error.
-    values: (rows, columns) float64 as stored, with row 0 at the top and NaN where data is missing.
+    values: (rows, columns) floats as stored, with row 0 at the top and NaN where data is missing.
     white: the value of white: 255, 65535, or 1.
     is_picture: whether it is an image of whole numbers, which have no unit.
+    palette: (values, 4), the colour of each class.
     """
 
     label: str
     values: Floats
     white: float
     is_picture: bool
+    palette: Bytes | None = None
 
     def require(self, holds: Bools, rule: str, way_out: str) -> None:
         """Raise for the first pixel where `holds` is false."""
@@ -53,18 +57,23 @@ class GreyMap:
 
     def fractions(self, option: str) -> Floats:
         """The values from 0 for black to 1 for white, which `option` needs."""
-        within = (self.values >= 0) & (self.values <= self.white)
+        within = ~((self.values < 0) | (self.values > self.white))
         self.require(within, f"be from 0 to {self.white:g} to go with {option}", f"leave {option} out")
-        return self.values / self.white
+        return np.divide(self.values, self.white, dtype=np.float64)
 
 
-def load_grey_map(name: str, source: ImageLike) -> GreyMap:
-    """A path, a Pillow image or a 2D array. Masked, transparent and GeoTIFF no-data pixels become NaN."""
+def load_grey_map(name: str, source: ImageLike, *, classes: bool = False) -> GreyMap:
+    """A path, a Pillow image or a 2D array. Masked, transparent and no-data pixels become NaN.
+
+    classes: keep the indices of an image with a palette, and not their greys.
+    """
     if isinstance(source, str | os.PathLike):
-        data = read_file(Path(source))
-        return _from_image(str(source), identify(data, str(source), NOT_A_MAP), data)
+        if is_raster(source) or _DEEP_PNG.match(data := read_file(Path(source))):
+            with open_raster(source) as raster:
+                return from_raster(raster, classes=classes)
+        return _from_image(str(source), identify(data, str(source), NOT_A_MAP), classes)
     if isinstance(source, Image.Image):
-        return _from_image(name, source, None)
+        return _from_image(name, source, classes)
     array = regular_array(name, source)
     if array.ndim != 2 or array.size == 0 or array.dtype.kind not in "buif":
         raise TrompeError(
@@ -90,45 +99,58 @@ def _check_size(label: str, rows: int, columns: int) -> None:
         )
 
 
-def _from_image(label: str, image: Image.Image, data: bytes | None) -> GreyMap:
+def from_raster(
+    raster: Raster,
+    window: tuple[slice, slice] | None = None,
+    shape: tuple[int, int] | None = None,
+    *,
+    classes: bool = False,
+) -> GreyMap:
+    """Its first band, or the grey of its colours. `window` is scaled down to `shape`."""
+    _check_size(raster.label, *shape or raster.shape)
+    bands = [0, 1, 2] if raster.roles[:3] == ["red", "green", "blue"] else [0]
+    bands += [raster.roles.index("alpha", 1)] if "alpha" in raster.roles[1:] else []
+    palette, white = raster.palette, raster.white
+    resampling = "nearest" if classes or palette is not None else "average"
+    channels, known = raster.read(bands, window, shape, resampling)
+    if palette is not None and not classes:
+        channels, palette, white = np.moveaxis(palette[channels[0]], 2, 0), None, 255
+    values = _grey(raster.label, channels, white)
+    if known is not None:
+        values[~known] = np.nan
+    return GreyMap(raster.label, values, white, raster.dtype.kind != "f", palette)
+
+
+def _from_image(label: str, image: Image.Image, classes: bool) -> GreyMap:
     _check_size(label, image.height, image.width)
+    is_indexed, palette = classes and image.mode == "P", None
     with decoding(label):
-        pixels = _decode(label, image, data)
+        is_grey = is_indexed or image.mode == "F" or image.mode.startswith("I")
+        pixels = np.atleast_3d(np.asarray(image if is_grey else image.convert("RGBA")))
+    if is_indexed:
+        swatch = image.resize((256, 1))
+        swatch.putdata(range(256))
+        palette = np.asarray(swatch.convert("RGBA"))[0]
     white = 65535 if image.mode == "I" else _white(pixels)
-    grey = pixels if pixels.ndim == 2 else pixels[..., 1]
-    values = grey.astype(np.float64)
-    if pixels.ndim == 3:
-        values[pixels[..., 3] == 0] = np.nan
-        if any((np.abs(values - pixels[..., other]) > GREY_TOLERANCE * white).any() for other in (0, 2)):
-            raise TrompeError(f"{label}: this is a colour picture; give a grey map, with one value a pixel")
-    with suppress(AttributeError, KeyError, ValueError), np.errstate(over="ignore"):
-        values[grey == float(image.tag_v2[GDAL_NODATA_TAG])] = np.nan  # type: ignore[attr-defined]
-    return GreyMap(label, values, white, is_picture=image.mode != "F")
+    return GreyMap(label, _grey(label, np.moveaxis(pixels, 2, 0), white), white, image.mode != "F", palette)
 
 
-def _decode(label: str, image: Image.Image, data: bytes | None) -> NDArray[Any]:
-    """(h, w) grey or (h, w, 4) RGBA, with all the bits that the file has."""
-    if image.mode == "F" or image.mode.startswith("I"):
-        return np.asarray(image)
-    layout = re.search(r"(RGB[AX]?|LA);16[BLN]", str(getattr(image, "tile", "")))
-    high_bytes = np.asarray(image.convert("RGBA"))
-    if layout is None or data is None:
-        return high_bytes
-    # Pillow keeps one byte of each 16-bit colour. Told the opposite byte order, it keeps the other.
-    stored = layout[0]
-    swapped = "RGBA" if stored == "LA;16B" else stored[:-1] + ("L" if stored.endswith("B") else "B")
-    again = identify(data, label, NOT_A_MAP)
-    again.tile = [
-        tile._replace(args=(swapped, *tile.args[1:]) if isinstance(tile.args, tuple) else swapped)
-        for tile in again.tile
-    ]
-    low_bytes = np.asarray(again.convert("RGBA"))
-    if stored == "LA;16B":  # Its four bytes were read as they lie.
-        low_bytes = low_bytes[..., [1, 1, 1, 3]]
-    return np.asarray(high_bytes.astype(np.uint16) << 8 | low_bytes)
+def _grey(label: str, channels: NDArray[Any], white: float) -> Floats:
+    """From (channels, rows, columns) grey or RGB, which alpha may follow. No bit is lost."""
+    values = channels[int(len(channels) > 2)].astype(np.result_type(channels, np.float32), copy=False)
+    if len(channels) % 2 == 0:
+        values[channels[-1] == 0] = np.nan
+    if len(channels) > 2 and (np.abs(values - channels[:3:2]) > GREY_TOLERANCE * white).any():
+        raise TrompeError(f"{label}: this is a colour picture; give a grey map, with one value a pixel")
+    return values
 
 
-def density_map(density: float | ImageLike | None, peak: float | None, count: int | None) -> Floats:
+def density_map(
+    density: float | ImageLike | None,
+    peak: float | None,
+    count: int | None,
+    load: Callable[[str, Any], GreyMap] = load_grey_map,
+) -> Floats:
     """(rows, columns) points per square metre; with a `count`, only their proportions matter."""
     if density is None and count is None:
         raise TrompeError("scatter needs a density, in points per square metre, or a count; give one")
@@ -141,15 +163,25 @@ def density_map(density: float | ImageLike | None, peak: float | None, count: in
         if peak is not None:
             raise TrompeError("peak is the density of white in a map; leave it out, or give a map as density")
         return np.full((1, 1), 1 if density is None else number("density", density, 0))
-    grey = load_grey_map("density", density)
-    if grey.is_picture:  # Nothing was painted where it is transparent.
+    grey = load("density", density)
+    if grey.is_picture or is_raster(density):  # Nothing grows where it is transparent, or has no data.
         np.nan_to_num(grey.values, copy=False)
     grey.require(np.isfinite(grey.values) & (grey.values >= 0), "be 0 or more", "put 0 where nothing grows")
     if peak is not None:
         return grey.fractions("peak") * number("peak", peak, 0)
     if count is None and (grey.is_picture or grey.white > 1):
         raise TrompeError(f"{grey.label}: its greys have no unit; give peak, the density of white, or count")
-    return grey.values
+    return grey.values.astype(np.float64, copy=False)
+
+
+def cropped(densities: Floats, corners: Floats, region: Floats) -> tuple[Floats, Floats]:
+    """The part of a map that holds `region`, and its (2, 2) corners. Cells are split for a close fit."""
+    cell = (corners[1] - corners[0]) / densities.shape[::-1]
+    splits = np.ceil(32 * cell / (region[1] - region[0]))
+    low, high = (region - corners[0]) / cell * splits
+    ends = np.array([np.floor(low), np.minimum(np.ceil(high), splits * densities.shape[::-1])])
+    columns, rows = (np.arange(*ends[:, axis]) // splits[axis] for axis in (0, 1))
+    return densities[np.ix_(rows.astype(np.intp), columns.astype(np.intp))], corners[0] + ends * cell / splits
 
 
 def on_one_grid(densities: Floats, share: Floats) -> tuple[Floats, Floats]:

@@ -6,67 +6,83 @@ samples lie on the edges. Each cell is two triangles that meet from its north-we
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trompe.arguments import finite_array, number, positive, require, vector, whole_number
+from trompe.arguments import finite_array, number, positive, whole_number
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.geometry.arrays import Bools, Floats
 from trompe.geometry.scattering import BATCH, scatter_points
 from trompe.models.from_arrays import MaterialOptions, as_texture, chosen_material
-from trompe.models.grey_maps import GreyMap, density_map, load_grey_map, on_one_grid
-from trompe.models.images import ImageLike, load_image, resized
-from trompe.models.limits import MAX_COORDINATE, coordinates
+from trompe.models.grey_maps import cropped, density_map, on_one_grid
+from trompe.models.images import ImageLike
+from trompe.models.limits import MAX_COORDINATE
+from trompe.models.map_frames import MapFrame
 from trompe.models.material import Material
 from trompe.models.model import Model
+from trompe.models.terrain_colors import GRASS, class_texture, photo_texture, tint_map
+from trompe.models.terrain_heights import read_heights
+from trompe.models.terrain_maps import MapLayer, read_layer
 from trompe.models.terrain_tiles import TerrainTiles
 
-# What elevation models put where they have no data.
-NO_DATA_MARKS = (-9999, -32767, -32768, -99999)
+# Cells a side, in which `scatter` measures how much its `where` allows.
+SHARE_CELLS = 512
 
 
 class Terrain:
     """Ground, to draw with `Actor(terrain.model)` and to stand things on.
 
-    heights: a (rows, columns) array of metres, or a grey image as a path or a Pillow image.
+    heights: a map such as a GeoTIFF, which places and sizes the terrain. Or a (rows, columns) array of
+        metres, or a grey image as a path or a Pillow image; those need `size` or `map_bounds`.
     size: metres from west to east and from north to south. One number gives the width, and
         the depth then follows from the grid.
     centre: the (x, z) of the middle, by default (0, 0). Or give `origin`, that of the north-west corner.
+    map_bounds: the west, south, east and north of the outer samples, in the place of those three.
+    crs: the terrain's coordinate system, such as "EPSG:32633". A map that names another is projected to it.
     height_range: the metres that black and white stand for. In floats, those are 0 and 1.
     height_scale: the metres in one stored unit. An 8- or 16-bit image needs this or `height_range`.
     texture_size: the metres after which textures repeat. None stretches them over the whole terrain.
     tint: an image stretched over the whole terrain, which multiplies the colour at each sample.
+    land_cover: a map of classes. They colour the ground, unless there is a `texture`.
+    class_colors: by class. The other classes take the map's own colours, or else `color`.
     material: a whole `Material`. Otherwise one is made from `options`, as in `Model.from_arrays`.
     """
 
     def __init__(
         self,
         heights: ImageLike,
-        size: ArrayLike,
+        size: ArrayLike | None = None,
         *,
         centre: ArrayLike | None = None,
         origin: ArrayLike | None = None,
+        map_bounds: ArrayLike | None = None,
+        crs: Any = None,
         height_range: ArrayLike | None = None,
         height_scale: float | None = None,
         texture_size: float | None = None,
         tint: ImageLike | None = None,
+        land_cover: ImageLike | None = None,
+        class_colors: Mapping[int, ArrayLike] | None = None,
         material: Material | None = None,
         **options: Unpack[MaterialOptions],
     ) -> None:
-        self._heights = _metres(load_grey_map("heights", heights), height_range, height_scale)
+        self._heights, self._has_ground, self._site = read_heights(
+            heights, size, centre, origin, map_bounds, crs, height_range, height_scale
+        )
         self._cells = np.array(self._heights.shape[::-1]) - 1
-        self._corners = _corners(size, self._cells, centre, origin)
+        self._corners = self._site.corners
         self._cell_size = (self._corners[1] - self._corners[0]) / self._cells
         self._bounds = np.insert(self._corners, 1, (self._heights.min(), self._heights.max()), axis=1)
         self._heights.flags.writeable = self._bounds.flags.writeable = False
         self._texture_size = None if texture_size is None else positive("texture_size", texture_size)
-        self._tints = None if tint is None else resized(load_image(tint, "tint"), self._heights.shape)
-        self._material = _material(material, options, stretched=texture_size is None)
+        self._tints = None if tint is None else tint_map(tint, self._site, self._heights.shape)
+        self._land_cover = None if land_cover is None else read_layer("land_cover", land_cover, self._site)
+        self._material = self._chosen_material(material, options, class_colors)
         self._unseeded_calls = 0
 
     @property
@@ -78,6 +94,41 @@ class Terrain:
     def bounds(self) -> Floats:
         """(2, 3): the lowest and the highest corner."""
         return self._bounds
+
+    @property
+    def frame(self) -> MapFrame:
+        """It turns map coordinates into the world's x and z, and back."""
+        return self._site.frame
+
+    @property
+    def map_bounds(self) -> Floats:
+        """West, south, east and north, in `frame.crs`."""
+        return self._site.map_bounds
+
+    @property
+    def land_cover(self) -> MapLayer | None:
+        return self._land_cover
+
+    @property
+    def notes(self) -> list[str]:
+        """What was guessed, filled in or left out while its maps were read."""
+        return self._site.notes
+
+    def read_map(self, source: ImageLike) -> MapLayer:
+        """A map of classes, such as stands or soils, laid on the terrain."""
+        return read_layer("source", source, self._site)
+
+    def covers(self, x: ArrayLike, z: ArrayLike) -> Bools:
+        """Whether the terrain's map has ground there."""
+        points = np.stack(_broadcast(x, z), axis=-1)
+        places = (points - self._corners[0]) / self._cell_size
+        # A raster's outer pixels reach half a cell beyond their samples.
+        slack = 0.5 * self._site.is_raster + 1e-9
+        covered = ((places >= -slack) & (places <= self._cells + slack)).all(axis=-1)
+        if self._has_ground is not None:
+            column, row = np.moveaxis(places.clip(0, self._cells - 1).astype(np.intp), -1, 0)
+            covered &= self._has_ground[row, column]
+        return np.asarray(covered)[()]
 
     @cached_property
     def model(self) -> Model:
@@ -114,6 +165,8 @@ class Terrain:
         spacing: float = 0.0,
         min_slope: float = 0.0,
         max_slope: float = 90.0,
+        where: Callable[[Floats, Floats], Bools] | None = None,
+        region: ArrayLike | None = None,
         seed: int | None = None,
     ) -> Floats:
         """(n, 3) positions on the ground, in random order, so that any slice is an even sample.
@@ -126,6 +179,8 @@ class Terrain:
         count: exactly this many points. A map then only says where they go.
         spacing: no two points are nearer than this. Density x spacing² can reach 0.65.
         min_slope, max_slope: the degrees of `slope_at` between which points may stand.
+        where: given arrays of x and z, it says at which of them points may stand.
+        region: the least and the greatest (x, z) that `where` allows. Give it if that is a small part.
         seed: the same arguments and seed give the same points. With none, each call on this terrain
             gives other points, and the same ones in every run of the program.
         """
@@ -134,22 +189,39 @@ class Terrain:
         min_slope = number("min_slope", min_slope, 0, 90)
         max_slope = number("max_slope", max_slope, min_slope, 90)
         seed = None if seed is None else whole_number("seed", seed)
-        densities = density_map(density, peak, count)
+        densities = density_map(
+            density, peak, count, lambda *given: read_layer(*given, self._site, False).grey
+        )
 
         def suits(slopes: Floats) -> Bools:
             return (slopes >= min_slope) & (slopes <= max_slope)
 
-        limited = min_slope > 0 or max_slope < 90
-        share: Floats | float = 1.0
+        corners, limited = self._corners, min_slope > 0 or max_slope < 90
+        rules: list[Callable[[Floats, Floats], Bools]] = [where] if where else []
         if limited:
-            densities, share = on_one_grid(densities, self._share_of_cells(suits))
+            rules.append(lambda x, z: suits(self.slope_at(x, z)))
+        if self._has_ground is not None:
+            rules.append(self.covers)
+        if region is not None:
+            low, high = _region(region, corners)
+            densities, corners = cropped(densities, corners, np.array([low, high]))
+            rules.append(lambda x, z: (x >= low[0]) & (x <= high[0]) & (z >= low[1]) & (z <= high[1]))
+
+        def allowed(x: Floats, z: Floats) -> Bools:
+            return np.asarray(np.all([rule(x, z) for rule in rules], axis=0))
+
+        share: Floats | float = 1.0
+        if where or region is not None:
+            densities, share = on_one_grid(densities, _sampled_share(allowed, corners))
+        elif rules:
+            densities, share = on_one_grid(densities, self._share_of_cells(suits if limited else None))
         x, z = scatter_points(
-            self._corners,
+            corners,
             densities,
             self._random(seed),
             count=count,
             spacing=spacing,
-            allowed=(lambda x, z: suits(self.slope_at(x, z))) if limited else None,
+            allowed=allowed if rules else None,
             allowed_share=share,
         ).T
         return np.column_stack([x, self.height_at(x, z), z])
@@ -168,12 +240,8 @@ class Terrain:
         item_shape: tuple[int, ...] = (),
     ) -> Floats:
         """`measure` of what `_surface` finds, a batch at a time."""
-        x, z = finite_array("x", x), finite_array("z", z)
-        try:
-            shape = np.broadcast_shapes(x.shape, z.shape)
-        except ValueError as error:
-            raise TrompeError(f"x and z must have matching shapes, not {x.shape} and {z.shape}") from error
-        x, z = np.broadcast_to(x, shape).reshape(-1), np.broadcast_to(z, shape).reshape(-1)
+        x, z = _broadcast(x, z)
+        shape, x, z = x.shape, x.reshape(-1), z.reshape(-1)
         result = np.empty((len(x), *item_shape))
         for start in range(0, len(x), BATCH):
             batch = slice(start, start + BATCH)
@@ -195,8 +263,11 @@ class Terrain:
         step_x, step_z = np.where(eastern, to_third, from_third), np.where(eastern, from_third, to_third)
         return north_west + across * step_x + down * step_z, step_x / width, step_z / depth
 
-    def _share_of_cells(self, suits: Callable[[Floats], Bools]) -> Floats:
-        """For each cell 0, 0.5 or 1: how much of it has a slope that `suits`."""
+    def _share_of_cells(self, suits: Callable[[Floats], Bools] | None) -> Floats:
+        """For each cell 0, 0.5 or 1: how much of it has ground, with a slope that `suits`."""
+        has_ground = 1.0 if self._has_ground is None else self._has_ground.astype(np.float64)
+        if suits is None:
+            return np.asarray(has_ground)
         share = np.zeros(self._cells[::-1])
         band = max(BATCH // share.shape[1], 1)
         for top in range(0, len(share), band):
@@ -205,61 +276,67 @@ class Terrain:
             rise_z = np.diff(heights, axis=0) / self._cell_size[1]
             for triangle in ((rise_x[:-1], rise_z[:, 1:]), (rise_x[1:], rise_z[:, :-1])):
                 share[top : top + band] += 0.5 * suits(_slope(*triangle))
-        return share
+        return share * has_ground
+
+    def _chosen_material(
+        self,
+        material: Material | None,
+        options: MaterialOptions,
+        class_colors: Mapping[int, ArrayLike] | None,
+    ) -> Material:
+        if class_colors is not None and (self._land_cover is None or material or "texture" in options):
+            raise TrompeError(
+                "class_colors needs a land_cover, and does nothing with a texture or a material"
+            )
+        if material is not None:
+            return chosen_material(material, options)
+        is_stretched = self._texture_size is None
+        if options.get("texture") is not None:
+            options["texture"] = photo_texture(options["texture"], self._site if is_stretched else None)
+        elif (
+            self._land_cover
+            and is_stretched
+            and (class_colors or self._land_cover.source.palette is not None)
+        ):
+            options["texture"] = class_texture(self._land_cover, class_colors, options.pop("color", GRASS))
+        elif class_colors:
+            raise TrompeError("class_colors lie where the land_cover does; leave texture_size out")
+        elif self._site.is_raster and self._tints is None:
+            options.setdefault("color", GRASS)
+        if is_stretched:  # Or the far edge would bleed into the near one.
+            options["normal_texture"] = as_texture("normal_texture", options.get("normal_texture"), "clamp")
+        return replace(chosen_material(None, options), name="ground")
+
+
+def _broadcast(x: ArrayLike, z: ArrayLike) -> tuple[Floats, Floats]:
+    x, z = finite_array("x", x), finite_array("z", z)
+    try:
+        x, z = np.broadcast_arrays(x, z)
+    except ValueError as error:
+        raise TrompeError(
+            f"x and z must have matching shapes, not {np.shape(x)} and {np.shape(z)}"
+        ) from error
+    return x, z
+
+
+def _region(region: ArrayLike, terrain: Floats) -> Floats:
+    corners = finite_array("region", region)
+    if corners.shape != (2, 2):
+        raise TrompeError(f"region must be the least (x, z) and the greatest, not of shape {corners.shape}")
+    corners = corners.clip(*terrain)
+    if (corners[1] <= corners[0]).any():
+        raise TrompeError(
+            "region does not overlap the terrain; give its least (x, z) first, with north as -Z"
+        )
+    return corners
+
+
+def _sampled_share(allowed: Callable[[Floats, Floats], Bools], corners: Floats) -> Floats:
+    """About how much of each part of a rectangle is allowed."""
+    along = np.linspace(corners[0], corners[1], 4 * SHARE_CELLS + 1)[1::2]
+    samples = allowed(*(each.ravel() for each in np.meshgrid(*along.T)))
+    return np.asarray(samples.reshape(SHARE_CELLS, 2, SHARE_CELLS, 2).mean(axis=(1, 3)))
 
 
 def _slope(rise_x: Floats, rise_z: Floats) -> Floats:
     return np.asarray(np.degrees(np.arctan(np.sqrt(rise_x**2 + rise_z**2))))
-
-
-def _metres(grey: GreyMap, height_range: ArrayLike | None, height_scale: float | None) -> Floats:
-    values = grey.values
-    if min(values.shape) < 2:
-        raise TrompeError(f"{grey.label} must have at least 2 rows and 2 columns, not shape {values.shape}")
-    known = np.abs(values) <= MAX_COORDINATE
-    # A mark stands far below all else; a sea bed that happens to be as deep does not.
-    if (lowest := values.min()) in NO_DATA_MARKS and not (values[values > lowest] < lowest + 1000).any():
-        known &= values > lowest
-    grey.require(known, "have a height everywhere", "fill the gaps in the data first")
-    if height_range is not None and height_scale is not None:
-        raise TrompeError("height_range and height_scale both say how high the ground is; give one of them")
-    if height_range is not None:
-        low, high = _pair("height_range", height_range).tolist()
-        return low + grey.fractions("height_range") * (high - low)  # type: ignore[no-any-return]
-    if height_scale is not None:
-        return values * number("height_scale", height_scale, -MAX_COORDINATE, MAX_COORDINATE)
-    if grey.is_picture:
-        raise TrompeError(
-            f"{grey.label}: its greys have no unit; give height_range=(low, high) in metres for black and "
-            "white, or height_scale=1 if they are metres"
-        )
-    return values
-
-
-def _pair(name: str, value: ArrayLike) -> Floats:
-    return coordinates(name, vector(name, value, 2))
-
-
-def _corners(size: ArrayLike, cells: Ints, centre: ArrayLike | None, origin: ArrayLike | None) -> Floats:
-    """(2, 2): the (x, z) of the north-west and south-east corners."""
-    extent: Floats = finite_array("size", size)
-    require("size", extent, extent > 0, "be more than 0")
-    extent = _pair("size", extent * (cells / cells[0]) if extent.ndim == 0 else extent)
-    if origin is None:
-        north_west: Floats = _pair("centre", (0, 0) if centre is None else centre) - extent / 2
-    elif centre is None:
-        north_west = _pair("origin", origin)
-    else:
-        raise TrompeError("centre and origin both say where the terrain lies; give one of them")
-    if (north_west + extent / cells == north_west).any():
-        raise TrompeError("size is too small to tell the samples apart so far out; move the terrain nearer 0")
-    return np.array([north_west, north_west + extent])
-
-
-def _material(material: Material | None, options: MaterialOptions, *, stretched: bool) -> Material:
-    if material is not None:
-        return chosen_material(material, options)
-    if stretched:  # Or the far edge would bleed into the near one.
-        options["texture"] = as_texture("texture", options.get("texture"), "clamp")
-        options["normal_texture"] = as_texture("normal_texture", options.get("normal_texture"), "clamp")
-    return replace(chosen_material(None, options), name="ground")

@@ -15,44 +15,40 @@ from trompe.app.scene_files.placement import (
     place,
     varied_arguments,
 )
-from trompe.arguments import number, require, vector
+from trompe.arguments import number, require
 from trompe.geometry.arrays import Floats
 from trompe.models.limits import MAX_COORDINATE
+from trompe.models.rasters import is_raster
 from trompe.models.terrain import Terrain
+from trompe.models.terrain_colors import GRASS
 from trompe.scene.actor import Actor
 
-_TERRAIN = parameters_of(Terrain, "material")
+_TERRAIN = parameters_of(Terrain, "material", "class_colors")
 _ACTOR = parameters_of(Actor, "model", "position", "parent")
 _GROUND_ACTOR = {name: _ACTOR[name] for name in ("visible", "layers", "casts_shadow")}
-
-_GRASS = "#7d9458"
 
 _FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
 
 
 def read_terrain(section: Section, context: LoadContext) -> Part:
-    section.allow(_TERRAIN, ["map_bounds"], _GROUND_ACTOR)
-    arguments = section.arguments(_TERRAIN) | _extent(section)
+    section.allow(_TERRAIN, ["class_colors"], _GROUND_ACTOR)
+    arguments = section.arguments(_TERRAIN)
+    if not is_raster(arguments.get("heights")) and "map_bounds" not in section:
+        section.require("size", "[400, 300]; or else give map_bounds = [west, south, east, north]")
+    for key in ("size", "centre", "origin"):
+        section.exclusive("map_bounds", key, because="where the terrain lies")
     if isinstance(heights := arguments.setdefault("heights", 0), int | float):
         arguments["heights"] = np.full((2, 2), section.get("heights", number) if heights else 0.0)
+    if "class_colors" in section:
+        colors = section.child("class_colors")
+        arguments["class_colors"] = {key: colors.plain(key) for key in colors.values}
     if not arguments.keys() & {"texture", "tint"}:
-        arguments.setdefault("color", _GRASS)
+        arguments.setdefault("color", GRASS)
     with section.blaming():
         context.terrain = Terrain(**arguments)
         context.actors["terrain"] = Actor(context.terrain.model, **section.arguments(_GROUND_ACTOR))
+    context.notes += context.terrain.notes
     return Part(context.actors["terrain"], section)
-
-
-def _extent(section: Section) -> dict[str, Any]:
-    for key in ("size", "centre", "origin"):
-        section.exclusive("map_bounds", key, because="where the terrain lies")
-    if (bounds := section.get("map_bounds", vector, 4)) is None:
-        section.require("size", "[400, 300]; or else give map_bounds = [west, south, east, north]")
-        return {}
-    west, south, east, north = bounds.tolist()
-    if east <= west or north <= south:
-        raise section.error("map_bounds", "map_bounds must be [west, south, east, north], the lesser first")
-    return {"origin": (west, -north), "size": (east - west, north - south)}
 
 
 def read_model(section: Section, context: LoadContext) -> Part:

@@ -18,7 +18,7 @@ from trompe.models.grey_maps import density_map
 from trompe.models.limits import MAX_COORDINATE, coordinates
 from trompe.models.terrain import Terrain
 
-_SCATTERING = parameters_of(Terrain.scatter, "seed")
+_SCATTERING = parameters_of(Terrain.scatter, "where", "region", "seed")
 _TABLE_KEYS = ("columns", "sheet", "decimal", "encoding")
 PLACEMENT_KEYS = ("positions", "position", "table", *_TABLE_KEYS, *_SCATTERING, "seed", "lift")
 
