@@ -7,6 +7,7 @@ smaller budget.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from trompe.errors import TrompeError
@@ -68,7 +69,7 @@ class Search:
         best = min(results, key=lambda each: (each.error, each.nbytes))
         if max_error is not None:
             if best.error > max_error:
-                raise _not_found(self._source.model.name, max_error, self._options, best)
+                raise not_found(self._source.model.name, max_error, self._options, best)
             passing = (each for each in results if each.error <= max_error)
             best = min(passing, key=lambda each: (each.nbytes, each.error))
         if self._progress:
@@ -77,16 +78,8 @@ class Search:
 
     def _walk_downhill(self, plans: list[BakePlan], views: float) -> Result:
         """From the plan nearest to `views`, to one that is better than both its neighbours."""
-        start = plans.index(_nearest(plans, views))
-        best = first = self._evaluate(plans[start])
-        for onward in (plans[:start][::-1], plans[start + 1 :]):
-            for plan in onward:
-                if (result := self._evaluate(plan)).error >= best.error:
-                    break
-                best = result
-            if best is not first:
-                break
-        return best
+        best = downhill(plans, nearest_plan(plans, views), lambda plan: self._evaluate(plan).error)
+        return self._evaluate(best)
 
     def _shrink(self, layout: LayoutCandidates, max_error: float, ceiling: float) -> None:
         """Try plans that close in on the fewest bytes, up to `ceiling`, whose error is within `max_error`."""
@@ -122,7 +115,7 @@ class Search:
                 break
             budget = min(max(_next_budget(failed, passed, max_error, 1.3**step), floor), ceiling)
             views = views_ratio * layout.likely_views(budget)
-            result = self._evaluate(_nearest(layout.within(budget), views))
+            result = self._evaluate(nearest_plan(layout.within(budget), views))
         return found or (result, budget)
 
     def _evaluate(self, plan: BakePlan) -> Result:
@@ -154,6 +147,19 @@ class Search:
             self._progress(int((PROGRESS_STEPS - 1) * share), PROGRESS_STEPS)
 
 
+def downhill(plans: list[BakePlan], start: BakePlan, error_of: Callable[[BakePlan], float]) -> BakePlan:
+    """From `start`, to a plan that is better than both its neighbours."""
+    best, place = start, plans.index(start)
+    for onward in (plans[:place][::-1], plans[place + 1 :]):
+        for plan in onward:
+            if error_of(best) <= error_of(plan):
+                break
+            best = plan
+        if best is not start:
+            break
+    return best
+
+
 def _next_budget(
     failed: tuple[float, float] | None, passed: tuple[float, float] | None, max_error: float, overshoot: float
 ) -> float:
@@ -171,11 +177,11 @@ def _log_ratio(first: float, second: float) -> float:
     return math.log(max(first, 1e-6) / max(second, 1e-6))
 
 
-def _nearest(plans: list[BakePlan], views: float) -> BakePlan:
+def nearest_plan(plans: list[BakePlan], views: float) -> BakePlan:
     return min(plans, key=lambda plan: abs(_log_ratio(len(plan.grid), views)))
 
 
-def _not_found(name: str, max_error: float, options: BakeOptions, best: Result) -> TrompeError:
+def not_found(name: str, max_error: float, options: BakeOptions, best: Result) -> TrompeError:
     size = f"{best.nbytes / 1e6:.1f} MB" if best.nbytes >= 1e6 else f"{best.nbytes / 1e3:.0f} kB"
     way_out = "raise the budget" if options.budget else f"give a budget over {DEFAULT_CEILING / 1e6:.0f}MB"
     if options.views or options.resolution is not None or options.layout == "ring":
