@@ -39,6 +39,9 @@ LOAD_KEYS: dict[str, tuple[str, tuple[type, ...]]] = {
     "bake": ("a table, headed [bake]", (dict,)),
 }
 BAKE_KEYS: dict[str, tuple[str, tuple[type, ...]]] = {
+    "animations": ("a name, or a list of names", (str, list)),
+    "loop": ("true or false, or a table by clip", (bool, dict)),
+    "poses": ("a number, or a table by clip", (int, dict)),
     "layout": _TEXT,
     "views": _NUMBER,
     "resolution": ("a number, or [width, height]", (int, float, list)),

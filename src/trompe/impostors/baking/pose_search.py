@@ -32,11 +32,14 @@ from trompe.impostors.checking.comparer import Comparer, band_of, suns_for, unba
 from trompe.impostors.checking.metrics import Pair, score
 from trompe.impostors.grid import MAX_CELLS
 from trompe.impostors.impostor import Impostor
+from trompe.impostors.shipping.decoded import as_shipped
 from trompe.models.model import Model
 from trompe.scene.lights import Sky
 
 # The sizes that a crowd is seen at. Anyone nearer is a mesh.
 CROWD_SIZES = (96, 48)
+# FLIP barely sees blur, and a later switch needs fewer meshes. Twice the size is worth 10% of error.
+SWITCH_POWER = 0.15
 FEWEST_PROBES, MOST_PROBES = 3, 6
 # Steps of this progress spread evenly over a clip, however many are taken.
 GOLDEN_STEP = (math.sqrt(5) - 1) / 2
@@ -45,7 +48,7 @@ MEAN_OFFSET = 0.25
 # Each number of poses that is tried is this much larger than the last.
 POSE_RATIO = 1.4
 # Where to begin, for one clip within the default budget. Both grow as the fourth root of the bytes.
-LIKELY_POSES, LIKELY_VIEWS = 18, 70
+LIKELY_POSES, LIKELY_VIEWS = 16, 80
 # To meet `max_error`, budgets go up by this ratio.
 BUDGET_RATIO = 1.5
 # The share of the progress bar that the probes take, and about how many plans they judge.
@@ -73,6 +76,8 @@ class PoseSearch:
         self._fewest, self._most = map(sum, zip(*(each.useful_poses for each in motions), strict=True))
         # A ring has no view from above, so it must be asked for.
         self._layout = candidates_for(source, replace(options, budget=None))[0]
+        # The default is for the lossless atlas, which takes four times as much.
+        self._default_budget = DEFAULT_BUDGET / (4 if options.compression else 1)
         self._errors: dict[BakePlan, float] = {}
         self._comparers: list[Comparer] = []
         self._reported = 0
@@ -80,7 +85,7 @@ class PoseSearch:
     def run(self) -> Impostor:
         budget, max_error = self._options.budget, self._options.max_error
         if max_error is None:
-            impostor = build_impostor(self._source, self._best(budget or DEFAULT_BUDGET), self._baking)
+            impostor = build_impostor(self._source, self._best(budget or self._default_budget), self._baking)
         else:
             impostor = self._smallest(max_error, budget or DEFAULT_CEILING)
         self._report(1)
@@ -95,10 +100,11 @@ class PoseSearch:
         first = bisect_left(budgets[:-1], True, key=lambda each: self._error(self._best(each)) <= max_error)
         for budget in budgets[first:]:
             impostor = build_impostor(self._source, plan := self._best(budget), self._baking)
-            error = check(impostor, self._source.model, sun=sun, sky=sky, levels=False).error
+            shipped = as_shipped(impostor, self._options.compression)
+            error = check(shipped, self._source.model, sun=sun, sky=sky, levels=False).error
             if error <= max_error:
                 return impostor
-        best = Result(plan, impostor, impostor.nbytes, error)
+        best = Result(plan, impostor, self._nbytes(plan), error)
         raise not_found(self._source.model.name, max_error, self._options, best)
 
     def _best(self, budget: float) -> BakePlan:
@@ -112,7 +118,7 @@ class PoseSearch:
         if len(ladder) == len(ladder[0]) == 1 and self._options.max_error is None:
             return ladder[0][0]
 
-        growth = (budget / DEFAULT_BUDGET / len(self._motions)) ** 0.25
+        growth = (budget / self._default_budget / len(self._motions)) ** 0.25
         poses = LIKELY_POSES * growth * len(self._motions)
         plans = min(
             ladder, key=lambda plans: abs(math.log(plans[0].cells.count / len(plans[0].grid) / poses))
@@ -136,18 +142,19 @@ class PoseSearch:
                         break
 
     def _nbytes(self, plan: BakePlan) -> int:
-        return plan.cells.nbytes(self._source.maps(plan.grid))
+        return plan.cells.nbytes(self._source.maps(plan.grid), self._options.compression)
 
     def _error(self, plan: BakePlan) -> float:
         if plan not in self._errors:
             sizes = CROWD_SIZES if self._options.max_error is None else DEFAULT_SIZES
-            errors = [score(pairs).error for pairs in self._pairs(plan, sizes)]
-            self._errors[plan] = sum(errors) / len(errors) if sizes is CROWD_SIZES else max(errors)
+            errors, switch_size = self._probe(plan, sizes)
+            weighted = sum(errors) * switch_size**-SWITCH_POWER
+            self._errors[plan] = weighted if sizes is CROWD_SIZES else max(errors)
             self._report(PROBING_SHARE * math.tanh(len(self._errors) / LIKELY_PLANS))
         return self._errors[plan]
 
-    def _pairs(self, plan: BakePlan, sizes: Sequence[int]) -> list[list[Pair]]:
-        """For each size. The probes share the clips and the viewpoints between them."""
+    def _probe(self, plan: BakePlan, sizes: Sequence[int]) -> tuple[list[float], float]:
+        """The error at each size, and the switch size. The probes share out the clips and the viewpoints."""
         source, still = self._source, BakePlan.checked(plan.grid, plan.cells.size, plan.samples_a_side)
         viewpoints = unbaked_viewpoints(plan.grid, DEFAULT_DIRECTIONS, band_of(plan.grid))
         count = min(max(len(plan.clips), FEWEST_PROBES), MOST_PROBES)
@@ -156,13 +163,14 @@ class PoseSearch:
             clip, progress = plan.clips[probe * len(plan.clips) // count], (probe + 1) * GOLDEN_STEP % 1
             baked = clip.posed(source.model, progress + MEAN_OFFSET / clip.count)
             impostor = build_impostor(replace(source, model=baked, hull=Hull.of(baked)), still)
+            impostor = as_shipped(impostor, self._options.compression)
             if probe == len(self._comparers):
                 sun, sky = source.lighting or (None, Sky())
                 mesh, suns = clip.posed(source.model, progress), suns_for(impostor, sun)
                 self._comparers.append(Comparer(mesh, source.hull.bounds, suns, sky, "high"))
             for row, size in zip(rows, sizes, strict=True):
                 row += self._comparers[probe].pairs(impostor, viewpoints[probe::count], size)
-        return rows
+        return [score(row).error for row in rows], impostor.switch_size
 
     def _fits_nothing(self, budget: float) -> TrompeError:
         cheapest, clips = self._layout.cheapest, share_poses(self._motions, 0)
