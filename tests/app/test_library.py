@@ -212,6 +212,7 @@ def test_failures_are_listed_and_the_report_has_the_worst_first(trompe, no_worke
     error = tp.check(tp.load_impostor(f"out/c{odd}.impostor.glb"), octahedron()).error
     assert f"{error:.3f}" in page.texts
     links = [attributes["href"] for tag, attributes in page.tags if tag == "a"]
+    links.remove("#key")
     assert all(Path("out", unquote(link, errors="surrogateescape")).is_file() for link in links)
     pictures = [Image.open(Path("out", attributes["src"])) for tag, attributes in page.tags if tag == "img"]
     assert len(pictures) == 2
@@ -223,6 +224,28 @@ def test_failures_are_listed_and_the_report_has_the_worst_first(trompe, no_worke
     assert trompe("bake", "assets", "-o", "out", *QUICK_BAKE)[::2] == (0, "")
     assert "Baked 0 of 2 models; 2 up to date." in Page("out/bake-report.html").texts
     assert f"{error:.3f}" in Page("out/bake-report.html").texts
+
+
+def test_the_report_groups_bakes_by_verdict_and_apart_from_failures(trompe, no_workers, few_directions):
+    def headings():
+        names = ("Failures", "Bad", "Doubtful", "Good", "Not checked")
+        texts = Page("out/bake-report.html").texts
+        return [
+            text
+            for text in texts[: texts.index("Key", texts.index("Failures"))]
+            if text in names or text.startswith("assets")
+        ]
+
+    write(Path("assets/a.glb"), b"rubbish")
+    leaves(60, 0.1).save("assets/b.glb")
+    blob = ("--views", 5, "--resolution", 8)
+    trompe("bake", "assets", "-o", "out", *blob, "--no-check")
+    assert headings() == ["Failures", str(Path("assets/a.glb")), "Not checked", str(Path("assets/b.glb"))]
+    assert "\n  Bad. " in trompe("bake", "assets", "-o", "out", *blob).out
+    assert headings()[2:] == ["Bad", str(Path("assets/b.glb"))]
+    texts = Page("out/bake-report.html").texts
+    for start in ("Try: bake it", "Switch size: ", "The worst view: ", "on the GPU"):
+        assert any(text.startswith(start) for text in texts)
 
 
 @on_posix

@@ -80,7 +80,7 @@ def check(
     some = viewpoints[:: -(-count // LEVEL_DIRECTIONS)]
     drawn = Scatter(impostor, near=near, levels=levels).drawn_levels()
     level_pairs = [(level, comparer.level_pairs(level.model, viewpoints, some, sides[0])) for level in drawn]
-    return Report(impostor.name, quality, viewpoints, pairs, impostor.sources + model.sources, level_pairs)
+    return Report(impostor, quality, viewpoints, pairs, impostor.sources + model.sources, level_pairs)
 
 
 def _sizes(sizes: ArrayLike, directions: int) -> list[int]:

@@ -124,6 +124,8 @@ def _describe(task: Task, summary: Summary, count: str = "") -> None:
     say(f"{count}{task.model} -> {task.output}")
     say(f"  {metres(summary.size)}, {summary.triangles:,} triangles -> {summary.shape}")
     say(f"  {sizes}{error}, {summary.seconds:.1f} s")
+    if summary.verdict:
+        say(f"  {summary.verdict.grade.capitalize()}. {summary.verdict.lines()[0]}")
     for note in summary.notes:
         warn(f"{task.model}: {note}")
 

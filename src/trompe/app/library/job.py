@@ -15,6 +15,7 @@ from trompe.files import relative_name
 from trompe.geometry.arrays import Bytes
 from trompe.impostors.bake import bake
 from trompe.impostors.checking.metrics import Score
+from trompe.impostors.checking.verdict import Verdict
 from trompe.impostors.impostor import encode_impostor
 from trompe.models.load import read_model
 from trompe.models.options import checked_options
@@ -48,7 +49,10 @@ class BakeRequest:
 
 @dataclass(frozen=True)
 class Summary:
-    """size: the model's, in metres. scores: by size in pixels, if it was checked. notes: the reader's."""
+    """size: the model's, in metres. notes: the reader's.
+
+    scores, verdict, worst_view: if it was checked. The scores are by size in pixels.
+    """
 
     size: tuple[float, float, float]
     notes: list[str]
@@ -56,10 +60,13 @@ class Summary:
     layout: str
     views: int
     resolution: tuple[int, int]
+    switch_size: float
     file_bytes: int
     gpu_bytes: int
     seconds: float
     scores: dict[int, Score]
+    verdict: Verdict | None
+    worst_view: str
 
     @property
     def error(self) -> float | None:
@@ -95,13 +102,14 @@ def bake_model(path: Path, request: BakeRequest, progress: Progress | None) -> B
     impostor = bake(model, **options, progress=part(0, BAKE_SHARE if request.checked else 100))
     file = encode_impostor(replace(impostor, source_options=source_options(path, request.load_options)))
     compression = options.get("compression")
-    scores, pictures = {}, {}
+    scores, pictures, verdict, worst_view = {}, {}, None, ""
     if request.checked:
         # It brings in the whole renderer, which a plain bake should not wait for.
         from trompe.impostors.check import check
 
         report = check(impostor, model, compression=compression, levels=False, progress=part(BAKE_SHARE, 100))
         scores, pictures = dict(report), {"worst": _jpeg(report.worst_picture), "sheet": _jpeg(report.sheet)}
+        verdict, worst_view = report.verdict, str(report.worst_viewpoint)
     summary = Summary(
         size=tuple((impostor.bounds[1] - impostor.bounds[0]).tolist()),
         notes=model.report.notes,
@@ -109,10 +117,13 @@ def bake_model(path: Path, request: BakeRequest, progress: Progress | None) -> B
         layout=impostor.layout,
         views=impostor.views,
         resolution=impostor.resolution,
+        switch_size=impostor.switch_size,
         file_bytes=len(file),
         gpu_bytes=impostor.cells.nbytes(impostor.maps, compression),
         seconds=perf_counter() - started,
         scores=scores,
+        verdict=verdict,
+        worst_view=worst_view,
     )
     sources = [relative_name(source, path.absolute().parent) for source in model.sources[1:]]
     digest = request.digest(path, model.report.digests.values())

@@ -4,6 +4,7 @@ The page is built as a tree of elements, so a name is only ever text, whatever i
 """
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -21,10 +22,7 @@ from trompe.files import write_file
 
 PAGE = "bake-report.html"
 TITLE = "Baked impostors"
-LEGEND = (
-    "Each picture is the worst view: the mesh, the impostor, and where they differ. Click it for every view. "
-    "The error is that of trompe check: 0 for equal pictures, and taken at the size where it is worst."
-)
+HEADINGS = {"bad": "Bad", "doubtful": "Doubtful", "good": "Good", "unchecked": "Not checked"}
 
 
 def is_report(path: Path) -> bool:
@@ -36,14 +34,14 @@ def write_report(outcomes: Sequence[Outcome], manifest: Manifest) -> Path:
     failures = [[str(each.task.model), each.cause] for each in outcomes if each.summary is None]
     baked = [(each.task, each.summary) for each in outcomes if each.summary]
     baked.sort(key=lambda each: -(each[1].error or 0))
-    sections = []
+    groups = {grade: [each for each in baked if _grade(each[1]) == grade] for grade in HEADINGS}
+    sections = [_totals([summary for _, summary in baked])] if baked else []
     if failures:
         sections += [_tag("h2", "Failures"), _table(["model", "cause"], failures, "failures")]
-    if any(summary.scores for _, summary in baked):
-        sections += [_tag("h2", "Impostors, worst error first"), _tag("p", LEGEND)]
-    elif baked:
-        sections.append(_tag("h2", "Impostors"))
-    sections.append(_tag("div", *(_card(*each, manifest) for each in baked), kind="cards"))
+    for grade, group in groups.items():
+        if group:
+            cards = _tag("div", *(_card(*each, manifest) for each in group), kind="cards")
+            sections += [_tag("h2", HEADINGS[grade], kind=grade), cards]
     page = Template(files(__package__).joinpath("report.html").read_text("utf-8")).substitute(
         title=TITLE,
         totals=totals(outcomes),
@@ -53,26 +51,42 @@ def write_report(outcomes: Sequence[Outcome], manifest: Manifest) -> Path:
     return manifest.root / PAGE
 
 
+def _grade(summary: Summary) -> str:
+    return summary.verdict.grade if summary.verdict else "unchecked"
+
+
+def _totals(summaries: Sequence[Summary]) -> Element:
+    counts = Counter(map(_grade, summaries))
+    figures = [(f"{counts[grade]:,}", HEADINGS[grade].lower(), grade) for grade in HEADINGS if counts[grade]]
+    figures += [
+        (byte_size(sum(each.file_bytes for each in summaries)), "of files", ""),
+        (byte_size(sum(each.gpu_bytes for each in summaries)), "on the GPU", ""),
+    ]
+    items = (_tag("li", _tag("strong", value, kind=kind), _tag("p", what)) for value, what, kind in figures)
+    return _tag("ul", *items, kind="totals")
+
+
 def _card(task: Task, summary: Summary, manifest: Manifest) -> Element:
     def link(path: Path) -> str:
         return quote(os.fsencode(os.path.relpath(path, manifest.root).replace(os.sep, "/")))
 
     header = _tag("header", _tag("h3", _tag("a", str(task.model), href=link(task.output))))
     card = _tag("article", header)
-    if summary.error is not None:
-        header.append(_tag("strong", f"{summary.error:.3f}"))
+    if summary.verdict:
+        header.append(_tag("strong", f"{summary.error:.3f}", kind=summary.verdict.grade))
         worst, sheet = (link(manifest.picture(task, name)) for name in ("worst", "sheet"))
         picture = _tag("img", src=worst, alt="mesh, impostor and error", loading="lazy")
         rows = [
-            [f"{size} px", f"{score.flip:.3f}", f"{score.coverage:.3f}", f"{score.brightness:.3f}"]
-            for size, score in summary.scores.items()
+            [f"{size} px", f"{s.flip:.3f}", f"{s.coverage:.3f}", f"{s.brightness:.3f}", f"{s.worst_view:.0%}"]
+            for size, s in summary.scores.items()
         ]
-        card.extend(
-            [_tag("a", picture, href=sheet), _table(["size", "FLIP", "coverage", "brightness"], rows)]
-        )
+        card.extend([_tag("a", picture, href=sheet), _tag("p", f"The worst view: {summary.worst_view}.")])
+        card.extend(_tag("p", line, kind=summary.verdict.grade) for line in summary.verdict.lines())
+        card.append(_table(["size", "FLIP", "coverage", "brightness", "worst view"], rows))
     card.append(_tag("p", f"{metres(summary.size)}, {summary.triangles:,} triangles → {summary.shape}"))
+    card.append(_tag("p", f"Switch size: {summary.switch_size:.0f} px"))
     card.append(_tag("p", f"{byte_size(summary.file_bytes)} file, {byte_size(summary.gpu_bytes)} on the GPU"))
-    card.extend(_tag("p", note, kind="note") for note in summary.notes)
+    card.extend(_tag("p", f"Note: {note}", kind="note") for note in summary.notes)
     return card
 
 

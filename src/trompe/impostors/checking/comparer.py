@@ -49,6 +49,9 @@ class Viewpoint(NamedTuple):
     def direction(self) -> Floats:
         return _directions(np.array(self))
 
+    def __str__(self) -> str:
+        return f"{round(self.azimuth)}° round, {round(self.elevation)}° up"
+
 
 def band_of(grid: ViewGrid) -> Band:
     return RING_BAND if grid.layout == "ring" else (grid.low, grid.high)

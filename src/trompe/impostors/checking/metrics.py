@@ -4,6 +4,7 @@ The error is FLIP: 0 for equal pictures, and up to 1. It models what a viewer se
 the other.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -123,12 +124,13 @@ def sharpness(pairs: Sequence[Pair]) -> float:
     meshes, others = (
         sum(_contrast(getattr(pair, which)) for pair in pairs) for which in ("mesh", "impostor")
     )
-    return others / meshes if meshes else 1.0
+    return math.sqrt(others / meshes) if meshes else 1.0
 
 
 def _contrast(picture: Floats) -> float:
-    grey = over(picture, SKY) @ LUMINANCE
-    return float(sum(np.abs(np.diff(grey, axis=axis)).sum() for axis in (0, 1)))
+    """Squared, because blurring an edge does not change the plain sum of its steps."""
+    grey = np.sqrt(over(picture, SKY) @ LUMINANCE)
+    return float(sum(np.square(np.diff(grey, axis=axis)).sum() for axis in (0, 1)))
 
 
 def _box(mask: Bools, margin: int = 0) -> tuple[slice, slice]:

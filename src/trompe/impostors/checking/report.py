@@ -1,4 +1,4 @@
-"""What a check found: its scores, and its contact sheet."""
+"""What a check found: its scores, its verdict and its pictures."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
@@ -7,45 +7,36 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 
 from trompe.files import PathLike, refuse_to_overwrite
-from trompe.geometry.arrays import Bytes, Floats
+from trompe.geometry.arrays import Bytes
 from trompe.impostors.checking.comparer import Viewpoint
-from trompe.impostors.checking.metrics import SKY, LevelScore, Pair, Score, over, score, sharpness
-from trompe.models.color import to_srgb
+from trompe.impostors.checking.metrics import LevelScore, Pair, Score, score, sharpness
+from trompe.impostors.checking.sheet import contact_sheet, panes, with_levels, with_verdict
+from trompe.impostors.checking.verdict import judge
+from trompe.impostors.impostor import Impostor
 from trompe.models.levels.making import Level
 from trompe.render.frame import save_picture
-
-# Of more views than this, the worst are shown.
-MAX_COLUMNS = 12
-LEAST_TILE = 128
-# It has room for a level's caption.
-LEAST_LEVEL_TILE = 160
-LEAST_WIDTH = 720
-LABEL_WIDTH, LINE_HEIGHT, GAP = 96, 36, 2
-BACKGROUND, TEXT, FAINT_TEXT = "#1c1f24", "#f2f4f7", "#a5adb8"
-ROWS = ("mesh", "impostor", "error")
-# For errors evenly from 0 to 1.
-HEAT = np.array([(0, 0, 0), (84, 20, 120), (190, 50, 110), (250, 140, 70), (255, 250, 190)]) / 255
 
 
 class Report(Mapping[int, Score]):
     """A `Score` for each size in pixels: `report[192].flip`, or `report.flip[192]`.
 
+    verdict: whether it is good, doubtful or bad, why, and what to try.
     levels: a `LevelScore` for each level of detail between the mesh and the impostor, the finest first.
     """
 
     def __init__(
         self,
-        name: str,
+        impostor: Impostor,
         quality: str,
         viewpoints: Sequence[Viewpoint],
         pairs: Mapping[int, Sequence[Pair]],
         sources: tuple[Path, ...],
         levels: Sequence[tuple[Level, Sequence[Pair]]] = (),
     ) -> None:
-        self.name, self.quality, self.viewpoints = name, quality, tuple(viewpoints)
+        self.name, self.quality, self.viewpoints = impostor.name, quality, tuple(viewpoints)
+        self.verdict = judge(impostor, list(map(str, viewpoints)), pairs)
         self._pairs, self._sources = pairs, sources
         self._scores = {size: score(row) for size, row in pairs.items()}
         # A flat model may be edge on, or turned away, in all of a level's few views.
@@ -93,14 +84,24 @@ class Report(Mapping[int, Score]):
 
     @cached_property
     def sheet(self) -> Bytes:
-        """(h, w, 4): a labelled picture of mesh, impostor and error, at every size, and then the levels."""
-        sheet = _contact_sheet(self.viewpoints, self._pairs, self)
-        return _with_levels(sheet, self._level_pairs, self.levels) if self.levels else sheet
+        """(h, w, 4): the verdict, then mesh, impostor and error at every size, and then the levels."""
+        sheet = with_verdict(contact_sheet(self.viewpoints, self._pairs, self), self.verdict)
+        return with_levels(sheet, self._level_pairs, self.levels) if self.levels else sheet
+
+    @property
+    def worst_viewpoint(self) -> Viewpoint:
+        """That of the gravest fault, or else of the highest FLIP at the largest size."""
+        return self.viewpoints[self._worst]
+
+    @cached_property
+    def _worst(self) -> int:
+        highest = int(np.argmax([pair.flip or 0 for pair in self._pairs[max(self)]]))
+        return next((each.view for each in self.verdict.findings if each.view is not None), highest)
 
     @cached_property
     def worst_picture(self) -> Bytes:
-        """(h, 3 * h, 3): the mesh, the impostor and the error, in the worst view at the largest size."""
-        return np.hstack(_pictures(max(self._pairs[max(self)], key=lambda pair: pair.flip or 0)))
+        """(h, 3 * h, 3): the mesh, the impostor and the error, from `worst_viewpoint` at the largest size."""
+        return np.hstack(panes(self._pairs[max(self)][self._worst]))
 
     def save_sheet(self, path: PathLike) -> None:
         """Write `sheet`, in the format that the file's suffix names, but never over one of the textures."""
@@ -114,6 +115,7 @@ class Report(Mapping[int, Score]):
             "quality": self.quality,
             "directions": len(self.viewpoints),
             "error": self.error,
+            "verdict": asdict(self.verdict),
             "sizes": {str(size): asdict(score) for size, score in self.items()},
             **({"levels": [asdict(level) for level in self.levels]} if self.levels else {}),
         }
@@ -132,88 +134,11 @@ class Report(Mapping[int, Score]):
         ]
         if levels:
             levels.insert(0, "  level  triangles     up to  coverage  brightness  sharpness")
-        return [title, "   size   FLIP  coverage  brightness  worst view", *rows, *levels]
+        header = "   size   FLIP  coverage  brightness  worst view"
+        return [title, header, *rows, *levels, *str(self.verdict).splitlines()]
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
 
     def __repr__(self) -> str:
-        return f"<Report of {self.name!r}: error {self.error:.3f} at sizes {list(self)}>"
-
-
-def _contact_sheet(
-    viewpoints: Sequence[Viewpoint], pairs: Mapping[int, Sequence[Pair]], scores: Mapping[int, Score]
-) -> Bytes:
-    """(h, w, 4). Each size has a row each of mesh, impostor and error, and each view has a column."""
-    errors = np.max([[pair.flip or 0 for pair in row] for row in pairs.values()], axis=0)
-    shown = sorted(np.argsort(-errors, kind="stable")[:MAX_COLUMNS].tolist())
-    tile = max(*pairs, LEAST_TILE)
-    pitch = tile + GAP
-    block = LINE_HEIGHT + len(ROWS) * pitch
-    width = max(LABEL_WIDTH + len(shown) * pitch, LEAST_WIDTH)
-    sheet = Image.new("RGBA", (width, LINE_HEIGHT + len(pairs) * block), BACKGROUND)
-    draw, large, small = ImageDraw.Draw(sheet), ImageFont.load_default(18), ImageFont.load_default(14)
-
-    draw.text((10, 12), "from", FAINT_TEXT, small)
-    for column, view in enumerate(shown):
-        azimuth, elevation = map(round, viewpoints[view])
-        draw.text((LABEL_WIDTH + column * pitch, 12), f"{azimuth}° round, {elevation}° up", FAINT_TEXT, small)
-    for index, (size, row) in enumerate(pairs.items()):
-        top = LINE_HEIGHT + index * block
-        draw.text((10, top + 8), f"{size} px", TEXT, large)
-        draw.text((LABEL_WIDTH, top + 8), _caption(scores[size]), TEXT, large)
-        tops = range(top + LINE_HEIGHT, top + block, pitch)
-        for label, y in zip(ROWS, tops, strict=True):
-            draw.text((10, y + tile // 2 - 8), label, FAINT_TEXT, small)
-        for column, view in enumerate(shown):
-            pair, x = row[view], LABEL_WIDTH + column * pitch
-            for picture, y in zip(_pictures(pair), tops, strict=True):
-                # Enlarged without smoothing, so that the pixels can be seen.
-                sheet.paste(Image.fromarray(picture).resize((tile, tile), Image.Resampling.NEAREST), (x, y))
-            if pair.flip is not None:
-                draw.text((x + 5, tops[-1] + 4), f"{pair.flip:.3f}", TEXT, small)
-    return np.array(sheet)
-
-
-def _with_levels(above: Bytes, pairs: Sequence[Sequence[Pair]], scores: Sequence[LevelScore]) -> Bytes:
-    """A sheet with a column added below it for the mesh and for each level. Each view has a row."""
-    tile = max(len(pairs[0][0].mesh), LEAST_LEVEL_TILE)
-    pitch, top = tile + GAP, len(above) + 2 * LINE_HEIGHT
-    width = max(above.shape[1], LABEL_WIDTH + (len(pairs) + 1) * pitch)
-    sheet = Image.new("RGBA", (width, top + len(pairs[0]) * pitch), BACKGROUND)
-    sheet.paste(Image.fromarray(above))
-    draw, large, small = ImageDraw.Draw(sheet), ImageFont.load_default(18), ImageFont.load_default(14)
-    draw.text((10, len(above) + 8), "levels", TEXT, large)
-    captions = ["mesh"] + [
-        f"{s.triangles:,} triangles\nup to {s.switch_size:.0f} px\n"
-        f"cover {s.coverage:.2f}, light {s.brightness:.2f}"
-        for s in scores
-    ]
-    columns = [
-        [_pictures(pair)[0] for pair in pairs[0]],
-        *([_pictures(pair)[1] for pair in row] for row in pairs),
-    ]
-    for x, caption, column in zip(range(LABEL_WIDTH, width, pitch), captions, columns, strict=False):
-        draw.text((x, len(above) + 11), caption, TEXT, small)
-        for row, picture in enumerate(column):
-            enlarged = Image.fromarray(picture).resize((tile, tile), Image.Resampling.NEAREST)
-            sheet.paste(enlarged, (x, top + row * pitch))
-    return np.array(sheet)
-
-
-def _pictures(pair: Pair) -> list[Bytes]:
-    """One (h, w, 3) for each of `ROWS`."""
-    pictures = to_srgb(over(pair.mesh, SKY)), to_srgb(over(pair.impostor, SKY)), _heat(pair.errors)
-    return [np.rint(picture * 255).astype(np.uint8) for picture in pictures]
-
-
-def _caption(score: Score) -> str:
-    return (
-        f"FLIP {score.flip:.3f}    coverage {score.coverage:.3f}    brightness {score.brightness:.3f}    "
-        f"worst view {score.worst_view:.1%} off"
-    )
-
-
-def _heat(errors: Floats) -> Floats:
-    stops = np.linspace(0, 1, len(HEAT))
-    return np.dstack([np.interp(errors, stops, channel) for channel in HEAT.T])
+        return f"<Report of {self.name!r}: {self.verdict.grade}, error {self.error:.3f} at {list(self)}>"

@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from trompe.geometry.arrays import Floats
-from trompe.impostors.checking.comparer import Viewpoint
 from trompe.impostors.checking.metrics import SKY, Pair, over, score, sharpness
 from trompe.impostors.impostor import Impostor, sharp_size
 
@@ -39,9 +38,9 @@ class Fault(NamedTuple):
 
 
 FAULTS = {
-    "lost": Fault(0.015, 0.03, "A part is missing: {:.0%} of the model"),
-    "torn": Fault(0.02, 0.05, "It tears or ghosts over {:.0%} of the model"),
-    "blurred": Fault(0.08, 0.2, "It is blurred: edges have {:.0%} less contrast"),
+    "lost": Fault(0.01, 0.03, "A part is missing: {:.0%} of the model or more"),
+    "torn": Fault(0.02, 0.05, "It tears or ghosts over {:.0%} of the model or more"),
+    "blurred": Fault(0.1, 0.2, "It is blurred: edges have {:.0%} less contrast"),
     "view": Fault(0.15, 0.22, "One view is wrong: its FLIP is {:.2f}"),
     "coverage": Fault(0.07, 0.15, "It is too thin or too thick: its area is {:.0%} off"),
     "brightness": Fault(0.08, 0.2, "It is too dark or too light, by {:.0%}"),
@@ -75,17 +74,15 @@ class Verdict:
         return "\n  ".join([f"Verdict: {self.grade}", *self.lines()])
 
 
-def judge(
-    impostor: Impostor, viewpoints: Sequence[Viewpoint], pairs: Mapping[int, Sequence[Pair]]
-) -> Verdict:
-    """pairs: for each size, one for each viewpoint. Sizes at which it is never drawn are passed over."""
+def judge(impostor: Impostor, view_names: Sequence[str], pairs: Mapping[int, Sequence[Pair]]) -> Verdict:
+    """pairs: for each size, one for each view. Sizes at which it is never drawn are passed over."""
     sizes = [size for size in pairs if size <= max(impostor.switch_size, TRIED_SIZE, min(pairs))]
     found = []
     for size in sorted(sizes):
         is_drawn = size <= max(impostor.switch_size, NEEDED_SIZE)
         for name, amount, view in _measure(pairs[size]):
             if amount > (fault := FAULTS[name]).doubtful:
-                where = "" if view is None else f", from {viewpoints[view]}"
+                where = "" if view is None else f", from {view_names[view]}"
                 reason = f"{fault.wording.format(amount)}, at {size} px{where}."
                 grade: Grade = "bad" if is_drawn and amount > fault.bad else "doubtful"
                 found.append(Finding(name, grade, size, view, reason))
@@ -95,7 +92,7 @@ def judge(
     for finding in sorted(found, key=lambda finding: -GRADES.index(finding.grade)):
         gravest.setdefault(finding.fault, finding)
     findings = tuple(gravest.values())
-    advice = [_cure(impostor, finding.fault) for finding in findings]
+    advice = [_cure(impostor, finding) for finding in findings]
     if clean := [size for size in sizes if size < found[0].size]:
         advice.append(f"draw it no larger than {max(clean)} px, where it is good.")
     return Verdict(findings[0].grade, findings, tuple(dict.fromkeys(advice)))
@@ -143,12 +140,11 @@ def _around(picture: Floats, reduce: Callable[..., Floats], radius: int = 1) -> 
     return picture
 
 
-def _cure(impostor: Impostor, fault: str) -> str:
+def _cure(impostor: Impostor, finding: Finding) -> str:
     width, height = impostor.resolution
-    lacks_texels = sharp_size(impostor) < impostor.switch_size + 1
-    if fault == "brightness" and impostor.is_unlit:
+    if finding.fault == "brightness" and impostor.is_unlit:
         return "check it under the sun and sky that were baked in."
-    if fault == "blurred" or lacks_texels:
+    if finding.fault == "blurred" or sharp_size(impostor) < finding.size:
         return f"bake it at a higher resolution than {width}x{height}, or with a larger budget."
     if impostor.layout == "ring":
         return "bake it with the hemisphere layout. A ring suits only slender things."
