@@ -11,14 +11,14 @@ from trompe.files import SIGNATURE, partial_file, refuse_to_overwrite, writing
 from trompe.models.glb import CHUNK_HEADER, HEADER, MAGIC
 
 
-def is_signed(path: Path) -> bool:
+def is_signed(path: Path, signature: str = SIGNATURE) -> bool:
     """Whether its metadata says that trompe wrote it. Editors put their own name there when they save."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         end = len(data)
         # Only a model's JSON counts, since one of its textures may be a picture that trompe drew.
         if data[:4] == MAGIC and end > (start := HEADER.size + CHUNK_HEADER.size):
             end = start + CHUNK_HEADER.unpack_from(data, HEADER.size)[0]
-        return data.find(SIGNATURE.encode(), 0, end) >= 0
+        return data.find(signature.encode(), 0, end) >= 0
 
 
 def require_writable(path: Path, inputs: Iterable[Path] = (), *, replaces: Callable[[Path], bool]) -> None:

@@ -13,7 +13,7 @@ from trompe.arguments import instance_of, number, require, whole_number
 from trompe.decals import attachments
 from trompe.decals.fading import births
 from trompe.decals.lines import strokes_along
-from trompe.decals.options import OPTIONS, DecalOptions, camera_lens, pinhole_lenses
+from trompe.decals.options import OPTIONS, DecalOptions, camera_lens
 from trompe.decals.receivers import ACTORS_ONLY, ANY_ACTOR, NO_ACTOR, DecalQueries, find_receivers
 from trompe.decals.volumes import Volumes, volumes_of
 from trompe.errors import TrompeError
@@ -23,6 +23,7 @@ from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera
 from trompe.scene.items import Collection, Items
 from trompe.scene.options import Columns, require_images
+from trompe.scene.pinhole import pinhole_lenses
 from trompe.scene.scene import Scene
 from trompe.scene.settings import Setting, switch
 from trompe.scene.view import View

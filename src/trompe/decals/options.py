@@ -23,7 +23,6 @@ from trompe.scene.options import (
     sides,
     within,
 )
-from trompe.scene.pinhole import pinhole_lenses as pinhole_lenses
 
 
 class DecalOptions(TypedDict, total=False):

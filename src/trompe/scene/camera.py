@@ -11,7 +11,7 @@ from trompe.arguments import number, positive, require, rows, vector, whole_numb
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import look_along, normalize
-from trompe.scene.pinhole import pinhole_lenses
+from trompe.scene.pinhole import pinhole_lenses, pose_settings
 from trompe.scene.settings import Setting, optional
 
 ALL_LAYERS = 0xFFFFFFFF
@@ -19,8 +19,6 @@ ALL_LAYERS = 0xFFFFFFFF
 # by it. The second does where a number is needed and the scene cannot give one.
 NO_FAR_PLANE, USUAL_FAR = 1e12, 8000.0
 _MOST_SHIFT = 100
-# Metres. A pose has no target, and a viewer needs one to orbit round.
-_TARGET_DISTANCE = 10.0
 
 
 def layer_mask(name: str, value: object) -> int:
@@ -122,19 +120,17 @@ class Camera:
         convention: "opencv" looks along +Z with +Y down; "opengl" along -Z with +Y up.
         """
         width, height = picture_size("size", size)
-        lenses = pinhole_lenses(intrinsics, pose, np.array([[width, height]]), convention)
-        if len(lenses["positions"]) != 1:
-            raise TrompeError(
-                f"pose must be one matrix, not {len(lenses['positions'])}; make a camera for each"
-            )
-        lens = {name: values[0] for name, values in lenses.items()}
+        placed = pose_settings(pose, convention)
+        if (count := len(placed["up"])) != 1:
+            raise TrompeError(f"pose must be one matrix, not {count}; make a camera for each")
+        lens = pinhole_lenses(intrinsics, pose, np.array([[width, height]]), convention)
         return cls(
-            lens["positions"],
-            lens["positions"] + _TARGET_DISTANCE * lens["directions"],
-            up=lens["up"],
-            fov=lens["fov"],
-            shift=lens["shift"],
-            pixel_aspect=lens["aspect"] * height / width,
+            placed["position"][0],
+            placed["target"][0],
+            up=placed["up"][0],
+            fov=lens["fov"][0],
+            shift=lens["shift"][0],
+            pixel_aspect=lens["aspect"][0] * height / width,
             near=near,
             far=far,
             layers=layers,

@@ -25,6 +25,20 @@ from trompe.errors import TrompeError
 Each = list[str] | None
 
 
+def tree(
+    name: Annotated[str, Argument(metavar="NAME", help="oak, spruce, pine, birch or bush.")],
+    output: Annotated[
+        str | None, Option("--output", "-o", metavar="FILE_OR_FOLDER", help="Default: NAME.glb.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="Each seed gives another tree.")] = 0,
+    leaves: Annotated[bool, Option(help="Without them it has bare twigs.")] = True,
+) -> None:
+    """Grow a tree to start with, as a model in metres."""
+    from trompe.app.commands.tree import write_tree
+
+    write_tree(name, output, seed=seed, leaves=leaves)
+
+
 @reads_a_model
 def info(
     load_options: LoadKeywords,
@@ -344,6 +358,9 @@ def render(
         Path | None,
         Option(metavar="FILE", help="Write each pixel's instance id too, likewise, with a legend in .json."),
     ] = None,
+    normals: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each pixel's normal too: .npy or .png.")
+    ] = None,
     size: Annotated[str | None, Option(metavar="WxH", help="Default: the file's, or 1280x720.")] = None,
     quality: Annotated[Quality | None, Option(help="Default: the file's, or high.")] = None,
     time: Annotated[float | None, Option(metavar="SECONDS", help="Draw this one moment.")] = None,
@@ -362,7 +379,7 @@ def render(
     from trompe.app.commands.render import render_file
     from trompe.app.scene_files.writing.plan import Outputs
 
-    outputs = Outputs(output or scene.parent / f"{scene.stem}.png", depth, ids)
+    outputs = Outputs(output or scene.parent / f"{scene.stem}.png", depth, ids, normals)
     render_file(scene, outputs, size=pixels, quality=quality, time=time, duration=duration, fps=fps)
 
 

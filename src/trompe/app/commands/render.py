@@ -19,6 +19,7 @@ from trompe.app.scene_files.writing.maps import (
     write_depth,
     write_ids,
     write_legend,
+    write_normals,
 )
 from trompe.app.scene_files.writing.plan import Outputs, numbered
 from trompe.app.terminal import progress_bar, say
@@ -46,8 +47,8 @@ def render_file(
     duration = None if duration is None else number("--duration", duration, 0, MAX_TIME)
     fps = None if fps is None else number("--fps", fps, LEAST_FPS, MOST_FPS)
     outputs.check_places(path)
-    file = open_scene_file(path, size)
-    fps = fps or file.fps
+    file = open_scene_file(path, size, fps)
+    fps = file.fps
     times = outputs.times(time, file.time, file.duration if duration is None else duration, fps)
     outputs.check(len(times), list(file.sources))
     is_film = not outputs.is_numbered and (len(times) > 1 or outputs.must_move)
@@ -68,10 +69,10 @@ def render_file(
     _clear_later_frames(outputs, len(times), list(file.sources), keep=time is not None)
 
 
-def open_scene_file(path: Path, size: tuple[int, int] | None) -> SceneFile:
+def open_scene_file(path: Path, size: tuple[int, int] | None, fps: float | None = None) -> SceneFile:
     """The caller prints its notes. They name the rows that were left out, so no warning repeats that."""
     with warnings.catch_warnings(action="ignore", category=LeftOutWarning):
-        return load_scene(path, size=size, progress=progress_bar)
+        return load_scene(path, size=size, fps=fps, progress=progress_bar)
 
 
 def _clear_later_frames(outputs: Outputs, frames: int, inputs: list[Path], *, keep: bool) -> None:
@@ -120,6 +121,8 @@ def _write_maps(frame: Frame, index: int, outputs: Outputs, legend: Legend) -> d
         step = depth_step(farthest) if outputs.depth.suffix.lower() == ".png" else 1.0
         write_depth(numbered(outputs.depth, index), frame.depth, step)
         entries["depth_unit"] = step
+    if outputs.normals:
+        write_normals(numbered(outputs.normals, index), frame.normals)
     if outputs.ids:
         ids = legend.instance_ids(frame.ids)
         write_ids(numbered(outputs.ids, index), ids)

@@ -1,4 +1,4 @@
-"""`[camera]`: a fixed one, a path or an orbit. Whatever it leaves out is chosen to frame the scene."""
+"""`[camera]`: a fixed one, a path, an orbit or a list of poses. What it leaves out frames the scene."""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,6 +10,7 @@ import numpy as np
 
 from trompe.app.overview import framing, scene_points
 from trompe.app.scene_files.document import Section, parameters_of
+from trompe.app.scene_files.poses import Settings, read_lens, read_matrices
 from trompe.arguments import number, vector
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import quaternion_from_yaw, rotation_matrix
@@ -67,22 +68,29 @@ class Track:
 
 @dataclass(frozen=True, eq=False)
 class CameraRig:
-    """settings: of the camera, where no track says otherwise. orbit: degrees a second round the target."""
+    """settings: of the camera, where no track says otherwise. orbit: degrees a second round the target.
+
+    poses: the settings for each frame, if they are listed. fps: frames a second.
+    """
 
     section: Section
     settings: dict[str, Any]
     tracks: dict[str, Track]
     orbit: float
+    poses: list[Settings]
+    fps: float
 
     @property
     def duration(self) -> float:
-        """Until the last keyframe, or else of one whole orbit."""
+        """Until the last keyframe, or of all the poses, or else of one whole orbit."""
+        if self.poses:
+            return len(self.poses) / self.fps
         ends = [float(track.times[-1]) for track in self.tracks.values()]
         return max(ends, default=360 / abs(self.orbit) if self.orbit else 0.0)
 
     @property
     def is_placed(self) -> bool:
-        return "position" in self.settings or "position" in self.tracks
+        return "position" in self._settings_at(0)
 
     def framed(self, scene: Scene, size: tuple[int, int]) -> "CameraRig":
         """With all that was left out filled in."""
@@ -123,21 +131,42 @@ class CameraRig:
 
     def _settings_at(self, time: float) -> dict[str, Any]:
         settings = self.settings | {name: track.at(time) for name, track in self.tracks.items()}
+        if self.poses:
+            settings |= self.poses[int(np.clip(time * self.fps + 1e-6, 0, len(self.poses) - 1))]
         if "fov" in self.tracks:
             fovs = self.tracks["fov"].values
             settings["fov"] = float(np.clip(settings["fov"][0], fovs.min(), fovs.max()))
         return settings
 
 
-def read_camera(section: Section) -> CameraRig:
-    section.allow(_CAMERA, ("path", "smooth", "orbit"))
+def read_camera(section: Section, size: tuple[int, int] | None, fps: float) -> CameraRig:
+    """size: the picture's, if the file gives it."""
+    section.allow(_CAMERA, ("path", "smooth", "orbit", "intrinsics", "poses", "convention"))
     section.exclusive("fov", "height", because="how much is seen")
     settings = section.arguments(_CAMERA) | {key: _pose(section, key) for key in _MOVING if key in section}
     tracks = _tracks(section.children("path"), section.switch("smooth", True))
     for key in tracks:
-        if key in section or (key == "fov" and "height" in section):
+        if key in section or (key == "fov" and section.values.keys() & {"height", "intrinsics"}):
             raise section.error(key, f"the path and the camera both give {key}; leave it out of one")
-    return CameraRig(section, settings, tracks, section.get("orbit", number, -3600, 3600) or 0.0)
+    orbit = section.get("orbit", number, -3600, 3600) or 0.0
+    return CameraRig(section, settings | read_lens(section, size), tracks, orbit, _poses(section), fps)
+
+
+def _poses(section: Section) -> list[Settings]:
+    """From matrices, or from tables like a path's keyframes."""
+    for key in ("path", "orbit", "position"):
+        section.exclusive("poses", key, because="where the camera is")
+    poses = section.values.get("poses")
+    if poses is None or (poses and isinstance(poses, list) and isinstance(poses[0], dict)):
+        if "convention" in section:
+            raise section.error("convention", "convention is for poses that are matrices; leave it out")
+        for pose in (tables := section.children("poses")):
+            pose.allow(_MOVING if section.values.keys().isdisjoint({"height", "intrinsics"}) else _MOVING[:2])
+            pose.require("position", "[0, 2, 10]")
+        return [{key: _pose(pose, key) for key in pose.values} for pose in tables]
+    for key in ("target", "up"):
+        section.exclusive("poses", key, because="how the camera is turned")
+    return read_matrices(section)
 
 
 def _tracks(keyframes: list[Section], smooth: bool) -> dict[str, Track]:

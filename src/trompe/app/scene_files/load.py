@@ -50,16 +50,21 @@ class SceneFile:
     _rig: CameraRig = field(repr=False)
 
     def camera_at(self, time: float) -> Camera:
-        """A new camera, where the file's path or orbit has it after `time` seconds."""
+        """A new camera, where the file's path, orbit or poses have it after `time` seconds."""
         return self._rig.camera_at(time)
 
 
 def load_scene(
-    path: PathLike, *, size: tuple[int, int] | None = None, progress: ProgressBars | None = None
+    path: PathLike,
+    *,
+    size: tuple[int, int] | None = None,
+    fps: float | None = None,
+    progress: ProgressBars | None = None,
 ) -> SceneFile:
     """Read a TOML scene file, with the models, images and tables that it names.
 
     size: the picture's width and height, in the place of the file's. A missing camera is framed for it.
+    fps: frames a second, in the place of the file's. A list of poses has one for each frame.
     progress: called with a label for each bake. What it returns is entered, for the `progress` of `bake`.
     """
     document = Document(as_path(path))
@@ -68,11 +73,13 @@ def load_scene(
     top.allow(("version", "terrain", "model", "scatter", *READERS, *LIGHT_KEYS, "camera", "output"))
     output = top.child("output")
     output.allow(("size", "quality", "time", "duration", "fps"))
-    own_size = output.get("size", _size) or DEFAULT_SIZE
-    size = own_size if size is None else _size("size", size)
-    quality, fps = output.get("quality", one_of, QUALITIES), output.get("fps", number, LEAST_FPS, MOST_FPS)
+    own_size = output.get("size", _size)
+    size = (own_size or DEFAULT_SIZE) if size is None else _size("size", size)
+    own_fps = output.get("fps", number, LEAST_FPS, MOST_FPS)
+    fps = (own_fps or DEFAULT_FPS) if fps is None else number("fps", fps, LEAST_FPS, MOST_FPS)
+    quality = output.get("quality", one_of, QUALITIES)
     time, duration = output.get("time", number) or 0.0, output.get("duration", number, 0, MAX_TIME)
-    scene, rig = _lit_scene(top), read_camera(top.child("camera"))
+    scene, rig = _lit_scene(top), read_camera(top.child("camera"), own_size, fps)
 
     notes: list[str] = []
     context = LoadContext(Assets(notes, progress), notes)
@@ -90,7 +97,7 @@ def load_scene(
         quality=quality,
         time=time,
         duration=rig.duration if duration is None else duration,
-        fps=fps or DEFAULT_FPS,
+        fps=fps,
         sources=tuple(document.sources),
         notes=tuple(dict.fromkeys(notes)),
         _rig=framed,

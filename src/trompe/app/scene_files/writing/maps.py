@@ -1,4 +1,4 @@
-"""Depth and instance ids in lossless files, and the JSON legend that leads from an id to its file and row."""
+"""Depth, normals and ids in lossless files, and the JSON legend that leads from an id to its file and row."""
 
 import io
 from collections.abc import Sequence
@@ -15,17 +15,19 @@ from trompe.app.scene_files.context import Part
 from trompe.errors import TrompeError, printable
 from trompe.files import relative_name, write_file
 from trompe.geometry.arrays import Floats, Ints
+from trompe.impostors.scatter import Scatter
+from trompe.models.standing import height_of
 from trompe.render.frame import signed_exif
 from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera
-from trompe.scene.view import View
 
 MAP_SUFFIXES = (".npy", ".tif", ".tiff", ".png")
+NORMAL_SUFFIXES = (".npy", ".png")
 
 # The greatest of a 16-bit grey, and of an 8-bit colour.
 MAX_PNG_DEPTH, MAX_PNG_ID = 2**16 - 1, 2**24 - 1
 
-# That of every 2D array.
+# That of every picture-shaped array.
 _NPY_HEADER_BYTES = 128
 
 LEGEND_VERSION = 1
@@ -39,10 +41,10 @@ def is_earlier_map(path: Path) -> bool:
     return header.startswith(np.lib.format.MAGIC_PREFIX) and header.endswith(b" }\n")
 
 
-def check_map_path(path: Path) -> None:
-    if path.suffix.lower() not in MAP_SUFFIXES:
+def check_map_path(path: Path, suffixes: Sequence[str]) -> None:
+    if path.suffix.lower() not in suffixes:
         raise TrompeError(
-            f"{path}: this kind of file would change the values; end it in {', '.join(MAP_SUFFIXES)}"
+            f"{path}: this kind of file would change the values; end it in {', '.join(suffixes)}"
         )
 
 
@@ -60,6 +62,15 @@ def depth_step(farthest: float) -> float:
     while MAX_PNG_DEPTH * 10.0**exponent < farthest:
         exponent += 1
     return float(10.0**exponent)
+
+
+def write_normals(path: Path, normals: NDArray[np.float32]) -> None:
+    """A PNG has 127.5 x (normal + 1), and is black where nothing is."""
+    if path.suffix.lower() != ".png":
+        return _write(path, normals)
+    return _write(
+        path, (np.rint(127.5 * (normals + 1)) * normals.any(axis=-1, keepdims=True)).astype(np.uint8)
+    )
 
 
 def write_ids(path: Path, ids: NDArray[np.int32]) -> None:
@@ -94,6 +105,8 @@ class Instance(msgspec.Struct, gc=False):
     position: list[float]
     pixels: int
     box: list[int]
+    height: float | None
+    yaw: float | None
 
 
 class Legend:
@@ -138,21 +151,17 @@ class Legend:
             items = shown[own] - self._firsts[index]
             rows = [None] * len(items) if part.rows is None else part.rows[items].tolist()
             columns = items.tolist(), rows, self._positions[index][items].tolist(), pixels[own].tolist()
-            instances += map(
-                Instance, shown[own].tolist(), [index] * len(items), *columns, boxes[own].tolist()
-            )
+            ends = boxes[own].tolist(), *_heights_and_yaws(part, items)
+            instances += map(Instance, shown[own].tolist(), [index] * len(items), *columns, *ends)
         return instances
 
 
 def camera_record(camera: Camera, size: tuple[int, int]) -> dict[str, Any]:
     """In OpenCV's terms: X right, Y down and Z ahead, with pixels' centres at whole numbers."""
-    focal_length = View.of_camera(camera, size).focal_length
-    world_from_camera = np.eye(4)
-    world_from_camera[:3] = np.column_stack([camera.axes.T * (1, -1, -1), camera.position])
     return {
         "projection": "perspective" if camera.height is None else "orthographic",
-        "intrinsics": [[focal_length, 0, (size[0] - 1) / 2], [0, focal_length, (size[1] - 1) / 2], [0, 0, 1]],
-        "world_from_camera": world_from_camera.tolist(),
+        "intrinsics": camera.intrinsics(size).tolist(),
+        "world_from_camera": camera.pose.tolist(),
     }
 
 
@@ -170,6 +179,22 @@ def _positions_of(part: Part) -> Floats:
     if isinstance(part.drawable, Actor):
         return part.drawable.world_from_model[None, :3, 3]
     return getattr(part.drawable, "positions", np.zeros((0, 3)))
+
+
+def _heights_and_yaws(part: Part, items: Ints) -> list[list[float | None]]:
+    """Metres from foot to top, and degrees from 0 to 360. Only models and scatters have them."""
+    drawable = part.drawable
+    if isinstance(drawable, Scatter):
+        values = np.array([drawable.get("height", items), drawable.get("yaw", items)], np.float64)
+    elif isinstance(drawable, Actor) and drawable.model and part.kind == "model":
+        _, up, front = drawable.world_from_model[:3, :3].T
+        height = height_of(drawable.model.bounds) * np.linalg.norm(up)
+        values = np.array([[height], [np.degrees(np.arctan2(front[0], front[2]))]]).repeat(len(items), axis=1)
+    else:
+        return [[None] * len(items)] * 2
+    # Scatters keep them in float32, whose noise would otherwise show as 18.499999.
+    heights, yaws = values[0].round(4), (values[1] % 360).round(3) % 360
+    return [heights.tolist(), yaws.tolist()]
 
 
 def _named(path: Path | None, part: Part) -> str | None:

@@ -9,7 +9,13 @@ from pathlib import Path
 
 from trompe.app.outputs import identity, is_signed, require_writable
 from trompe.app.scene_files.writing.animation import ANIMATION_SUFFIXES
-from trompe.app.scene_files.writing.maps import check_map_path, is_earlier_map, is_legend
+from trompe.app.scene_files.writing.maps import (
+    MAP_SUFFIXES,
+    NORMAL_SUFFIXES,
+    check_map_path,
+    is_earlier_map,
+    is_legend,
+)
 from trompe.errors import TrompeError
 from trompe.render.frame import picture_format
 
@@ -27,6 +33,7 @@ class Outputs:
     picture: Path
     depth: Path | None = None
     ids: Path | None = None
+    normals: Path | None = None
 
     def __post_init__(self) -> None:
         if self.picture.suffix.lower() not in ANIMATION_SUFFIXES:
@@ -37,11 +44,11 @@ class Outputs:
         elif self.is_numbered and self.picture.suffix.lower() != ".webp":
             raise TrompeError(f"{self.picture}: one file holds every frame; leave out the ####, or use .png")
         for path in self.maps:
-            check_map_path(path)
+            check_map_path(path, NORMAL_SUFFIXES if path is self.normals else MAP_SUFFIXES)
 
     @property
     def maps(self) -> list[Path]:
-        return [path for path in (self.depth, self.ids) if path]
+        return [path for path in (self.normals, self.depth, self.ids) if path]
 
     @property
     def legend(self) -> Path | None:
