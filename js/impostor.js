@@ -1,45 +1,41 @@
 // A baked impostor, ready to draw.
 
-import { Box3, Vector3 } from "three";
-import { TrompeError } from "./errors.js";
-import { readFile } from "./file.js";
-import { atlasTextures, levelCount } from "./mips.js";
-import { evenMaterialOf, meanAreaOf, measureStatistics } from "./statistics.js";
+import {
+  Box3,
+  CompressedTexture,
+  DataTexture,
+  LinearFilter,
+  LinearMipmapNearestFilter,
+  Vector3,
+} from "three";
+import { COMPRESSIONS } from "./device.js";
+import { meanAreaOf } from "./statistics.js";
 import { gridOf, viewsOf, viewTable } from "./views.js";
 
-/** @import { ImpostorFile } from "./file.js" */
+/** @import { Compression } from "trompe" @import { ImpostorFile } from "./file.js" */
+/** @import { Level } from "./images.js" */
 
+/**
+ * A file's maps, decoded.
+ * @typedef {object} Atlases
+ * @property {Compression} compression
+ * @property {Record<string, Level[]>} levels Each map's, as the GPU takes them.
+ * @property {Level} hits For ray casts: coverage and depth at `HITS_LEVEL`, two bytes a texel.
+ * @property {number[] | null} evenMaterial
+ * @property {ImpostorFile["statistics"]} statistics
+ */
+
+export const HITS_LEVEL = 1;
 // Views are wholly blended up to this many pixels, however small the bake.
 const LEAST_BLENDED_SIZE = 120;
 
-/** @param {string | URL} url @param {RequestInit} [request] */
-export async function loadImpostor(url, request) {
-  let data;
-  try {
-    const response = await fetch(url, request);
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    data = await response.arrayBuffer();
-  } catch (cause) {
-    if (request?.signal?.aborted) throw cause;
-    throw new TrompeError(`${url}: cannot load it: ${/** @type {Error} */ (cause).message}; check the path`, {
-      cause,
-    });
-  }
-  return parseImpostor(data, String(url));
-}
-
-/** @param {ArrayBuffer} data */
-export async function parseImpostor(data, label = "the data") {
-  if (!(data instanceof ArrayBuffer))
-    throw new TrompeError("data must be an ArrayBuffer; for a URL, use loadImpostor");
-  return new Impostor(await readFile(data, label));
-}
-
 export class Impostor {
-  #textures;
+  /** @type {Map<unknown, {dispose(): void}>} What its scatters share, which is freed with it. */
+  shared = new Map();
 
-  /** @param {ImpostorFile} file */
-  constructor(file) {
+  /** @param {ImpostorFile} file @param {Atlases} atlases */
+  constructor(file, { compression, levels, hits, evenMaterial, statistics }) {
+    this.file = file;
     this.name = file.name;
     this.layout = file.layout;
     this.sourceTriangles = file.sourceTriangles;
@@ -49,29 +45,33 @@ export class Impostor {
     this.bounds = new Box3(new Vector3().fromArray(file.bounds[0]), new Vector3().fromArray(file.bounds[1]));
     this.centre = this.bounds.getCenter(new Vector3());
 
-    const views = viewsOf(file);
-    const atlases = Object.entries(atlasTextures(file));
-    const evenMaterial = evenMaterialOf(file);
-    this.area = meanAreaOf(file, views);
-    this.#textures = {
-      bakedViews: viewTable(file, views),
-      ...Object.fromEntries(atlases.map(([name, texture]) => [`${name}Atlas`, texture])),
+    this.views = viewsOf(file);
+    this.hits = hits;
+    this.area = meanAreaOf(file, this.views, hits);
+    this.compression = compression;
+    this.byteLength = Object.values(levels)
+      .flat()
+      .reduce((sum, { data }) => sum + data.length, 0);
+    const textures = {
+      bakedViews: viewTable(file, this.views),
+      ...Object.fromEntries(file.maps.map((name) => [`${name}Atlas`, textureOf(levels[name], compression)])),
     };
+    this.textures = Object.values(textures);
 
     /** What the shaders need to read it. */
     this.defines = {
       RING: file.layout === "ring",
       EVEN_MATERIAL: evenMaterial !== null,
-      ...Object.fromEntries(atlases.map(([name]) => [`WITH_${name.toUpperCase()}`, true])),
+      ...Object.fromEntries(file.maps.map((name) => [`WITH_${name.toUpperCase()}`, true])),
     };
     this.uniforms = {
-      ...this.#textures,
+      ...textures,
       grid: gridOf(file),
       species: {
-        ...(file.statistics ?? measureStatistics(file, views)),
+        ...statistics,
         cellSize: file.cellSize,
         uvPerTexel: [1 / file.width, 1 / file.height],
-        coarsestLevel: levelCount(file) - 1,
+        coarsestLevel: levels.albedo.length - 1,
         radius: file.radius,
         base: this.bounds.min.y - this.centre.y,
         bakedSize: this.bakedSize,
@@ -82,6 +82,18 @@ export class Impostor {
   }
 
   dispose() {
-    for (const texture of Object.values(this.#textures)) texture.dispose();
+    for (const each of [...this.textures, ...this.shared.values()]) each.dispose();
+    this.shared.clear();
   }
+}
+
+/** @param {Level[]} mipmaps @param {Compression} compression */
+function textureOf(mipmaps, compression) {
+  const { data, width, height } = mipmaps[0];
+  const texture =
+    compression === "none"
+      ? new DataTexture(data, width, height)
+      : new CompressedTexture(mipmaps, width, height, COMPRESSIONS[compression].format);
+  const filters = { magFilter: LinearFilter, minFilter: LinearMipmapNearestFilter };
+  return Object.assign(texture, { mipmaps, ...filters, needsUpdate: true });
 }

@@ -1,10 +1,12 @@
-// Atlases as textures, each mip level averaged by coverage so that foliage keeps its density and colour.
+// The mip levels of a plain file, each averaged by coverage so that foliage keeps its density and colour.
 //
-// The mips are made on the CPU, so they need no renderer and survive a lost context.
+// They are made on the CPU, so they need no renderer and survive a lost context. An export has the same
+// levels ready, from src/trompe/impostors/shipping/mips.py.
 
-import { Color, DataTexture, LinearFilter, LinearMipmapNearestFilter } from "three";
+import { Color } from "three";
+import { paced } from "./pacing.js";
 
-/** @import { ImpostorFile } from "./file.js" */
+/** @import { ImpostorFile } from "./file.js" @import { Level } from "./images.js" */
 
 // Smaller levels would only serve instances of about a pixel.
 const MAX_LEVELS = 7;
@@ -37,88 +39,85 @@ const CHANNELS = {
   emission: [COLOR, COLOR, COLOR, COVERAGE],
 };
 
-/** The levels at which both sides of a cell are whole texels. @param {ImpostorFile} file */
-export function levelCount({ cellSize: [width, height] }) {
-  const both = width | height;
-  return Math.min(Math.log2(both & -both) + 1, MAX_LEVELS);
-}
-
-/** @param {ImpostorFile} file @returns {Record<string, DataTexture>} */
-export function atlasTextures(file) {
-  const covered = new Float32Array(file.width * file.height);
-  for (let texel = 0; texel < covered.length; texel++) covered[texel] = unit[file.maps.albedo[4 * texel + 3]];
-  const coverages = pyramid(covered, file);
-  return Object.fromEntries(
-    Object.keys(file.maps).map((name) => [name, atlasTexture(file, name, coverages)]),
-  );
-}
-
-/** @param {ImpostorFile} file @param {string} name @param {Float32Array[]} coverages */
-function atlasTexture(file, name, coverages) {
-  const levels = coverages.map(({ length }, level) => ({
-    data: new Uint8Array(4 * length),
-    width: file.width >> level,
-    height: file.height >> level,
-  }));
-  const [source, covered] = [file.maps[name], coverages[0]];
-  const weighted = new Float32Array(covered.length);
-  CHANNELS[name].forEach(({ values, stored }, channel) => {
-    for (let texel = 0; texel < covered.length; texel++) {
-      weighted[texel] = values[source[4 * texel + channel]] * covered[texel];
-    }
-    const sums = pyramid(weighted, file);
-    // Coarsest first, because each level fills its gaps from the one before.
-    for (let level = levels.length - 1; level >= 0; level--) {
-      store(levels[level], channel, stored, sums[level], coverages[level], levels[level + 1]?.data);
-    }
-  });
-
+/**
+ * The levels at which both sides of a cell are whole texels.
+ * @param {ImpostorFile} file @param {string} [name] Of a map.
+ */
+export function levelSizes({ cellSize, width, height }, name) {
+  const both = cellSize[0] | cellSize[1];
+  const length = Math.min(Math.log2(both & -both) + 1, MAX_LEVELS);
+  const sizes = Array.from({ length }, (_, level) => ({ width: width >> level, height: height >> level }));
   // Materials change slowly, so they are kept at half the size each way.
-  const mipmaps = levels.slice(name === "material" ? 1 : 0);
-  const texture = new DataTexture(mipmaps[0].data, mipmaps[0].width, mipmaps[0].height);
-  texture.mipmaps = mipmaps;
-  texture.magFilter = LinearFilter;
-  texture.minFilter = LinearMipmapNearestFilter;
-  texture.needsUpdate = true;
-  return texture;
+  return sizes.slice(name === "material" ? 1 : 0);
+}
+
+/** @param {ImpostorFile} file @param {Record<string, Uint8Array>} maps RGBA texels. */
+export async function makeMips(file, maps) {
+  const sizes = levelSizes(file);
+  const [coverages, sums] = [0, 1].map(() => sizes.map((size) => new Float32Array(size.width * size.height)));
+  await fillPyramid(coverages, sizes, maps.albedo, 3, unit);
+  /** @type {Record<string, Level[]>} */
+  const mips = {};
+  for (const [name, source] of Object.entries(maps)) {
+    const levels = levelSizes(file, name).map((size) => ({
+      ...size,
+      data: new Uint8Array(4 * size.width * size.height),
+    }));
+    const skipped = sizes.length - levels.length;
+    for (const [channel, { values, stored }] of CHANNELS[name].entries()) {
+      if (stored !== "coverage") await fillPyramid(sums, sizes, source, channel, values, coverages[0]);
+      // Coarsest first, because each level fills its gaps from the one before.
+      for (let at = levels.length - 1; at >= 0; at--) {
+        await store(levels[at], channel, stored, sums[at + skipped], coverages[at + skipped], levels[at + 1]);
+      }
+    }
+    mips[name] = levels;
+  }
+  return mips;
 }
 
 /**
- * @param {{data: Uint8Array, width: number, height: number}} level
+ * @param {Level} level
  * @param {number} channel
  * @param {Channel["stored"]} stored
  * @param {Float32Array} sums Means of value times coverage.
  * @param {Float32Array} coverage
- * @param {Uint8Array} [coarser]
+ * @param {Level} [coarser]
  */
 function store({ data, width, height }, channel, stored, sums, coverage, coarser) {
-  for (let y = 0, texel = 0; y < height; y++) {
-    for (let x = 0; x < width; x++, texel++) {
+  return paced(height, (y) => {
+    for (let x = 0, texel = y * width; x < width; x++, texel++) {
       let byte = 128;
       if (stored === "color") byte = 255 * Math.sqrt(sums[texel] * coverage[texel]);
       else if (stored === "normal") byte = 128 + 127 * sums[texel];
       else if (stored === "coverage") byte = 255 * coverage[texel];
       else if (coverage[texel] > 0) byte = (255 * sums[texel]) / coverage[texel];
-      else if (coarser) byte = coarser[4 * ((y >> 1) * (width >> 1) + (x >> 1)) + channel];
+      else if (coarser) byte = coarser.data[4 * ((y >> 1) * coarser.width + (x >> 1)) + channel];
       data[4 * texel + channel] = byte + 0.5;
     }
-  }
+  });
 }
 
-/** One channel, and its box-filtered levels. @param {Float32Array} finest @param {ImpostorFile} file */
-function pyramid(finest, file) {
-  const levels = [finest];
-  for (let level = 1; level < levelCount(file); level++) {
-    const [fine, width, height] = [levels[level - 1], file.width >> level, file.height >> level];
-    const coarse = new Float32Array(width * height);
-    for (let y = 0; y < height; y++) {
-      for (let x = 0; x < width; x++) {
-        const above = 4 * y * width + 2 * x;
-        const below = above + 2 * width;
-        coarse[y * width + x] = (fine[above] + fine[above + 1] + fine[below] + fine[below + 1]) / 4;
+/**
+ * Box-filter one channel into `pyramid`.
+ * @param {Float32Array[]} pyramid
+ * @param {{width: number, height: number}[]} sizes
+ * @param {Uint8Array} source
+ * @param {number} channel
+ * @param {Float32Array} values What each byte means.
+ * @param {Float32Array} [weights]
+ */
+async function fillPyramid(pyramid, sizes, source, channel, values, weights) {
+  for (const [level, { width, height }] of sizes.entries()) {
+    const [fine, coarse] = [pyramid[level - 1], pyramid[level]];
+    await paced(height, (y) => {
+      for (let x = 0, texel = y * width; x < width; x++, texel++) {
+        if (level) {
+          const above = 4 * y * width + 2 * x;
+          const below = above + 2 * width;
+          coarse[texel] = (fine[above] + fine[above + 1] + fine[below] + fine[below + 1]) / 4;
+        } else coarse[texel] = values[source[4 * texel + channel]] * (weights ? weights[texel] : 1);
       }
-    }
-    levels.push(coarse);
+    });
   }
-  return levels;
 }

@@ -15,16 +15,21 @@ REFUSAL = """
     ("content", "words"),
     [
         (lambda: b"", "not an impostor"),
-        (lambda: b"<!doctype html><title>A server's page for all it lacks</title>", "not an impostor"),
+        (
+            lambda: b"\n<!doctype html><title>A server's page for all it lacks</title>",
+            "a web page, as Vite does",
+        ),
         (a_model, "a model, not an impostor"),
-        (lambda: with_parameters(version=2, rows="new"), "version 2, and this runtime reads up to 1"),
+        (lambda: with_parameters(version=3, rows="new"), "version 3, and this runtime reads up to 2"),
         (lambda: whole()[:-100], "cut short"),
         (lambda: with_parameters(radius=None), "radius is missing or out of range"),
         (lambda: with_parameters(rows=[1, 5, 7]), "make no hemisphere"),
         (lambda: with_parameters(cellSize=[8, 8]), "where its cells need"),
         (lambda: with_parameters(statistics={"edge": 0.5}), "statistics is missing or out of range"),
         (lambda: with_parameters(frames=99), "no frames"),
-        (lambda: whole().replace(b"IHDR", b"oops"), "damaged"),
+        (lambda: whole().replace(b"IDAT", b"oops"), "damaged"),
+        (lambda: whole().replace(b"\x89PNG", b"oops"), "not a plain 8-bit RGBA PNG"),
+        (lambda: with_parameters(clips=[{"name": "A", "seconds": 1, "first": 1, "count": 1}]), "its clips"),
     ],
 )
 def test_a_bad_file_is_named_with_its_fault(tab, content, words):

@@ -17,7 +17,14 @@ from trompe.impostors.clips import Clip
 from trompe.impostors.grid import Layout, ViewGrid
 from trompe.impostors.statistics import AtlasStatistics
 from trompe.impostors.storage.crossed_cards import add_cards, crossed_cards
-from trompe.impostors.storage.extension import NAME, VERSION, Extension, is_impostor_file, plain_fields
+from trompe.impostors.storage.extension import (
+    NAME,
+    VERSION,
+    Exported,
+    Extension,
+    is_impostor_file,
+    plain_fields,
+)
 from trompe.impostors.storage.png import encode_maps
 from trompe.models.animation.rig import clip_named
 from trompe.models.glb import GlbWriter
@@ -145,13 +152,22 @@ class Impostor:
         write_file(path, data)
 
 
-def encode_impostor(impostor: Impostor) -> bytes:
-    """The whole file. The same impostor always gives the same bytes."""
+def encode_impostor(impostor: Impostor, exported: Exported | None = None) -> bytes:
+    """The whole file. The same impostor always gives the same bytes.
+
+    exported: then it only names its maps, as MAP.png, and the caller writes those.
+    """
     # The name comes from a file name, which need not be UTF-8.
     impostor = replace(impostor, name=impostor.name.encode(errors="replace").decode())
     writer, grid = GlbWriter(), impostor.grid
-    pngs = encode_maps(impostor.maps)
-    images = {name: writer.add_image(pngs[name], name=name) for name in MAPS if name in pngs}
+    pngs = {} if exported else encode_maps(impostor.maps)
+    images = {
+        name: writer.add_image(pngs[name], name=name)
+        if pngs
+        else writer.add("images", {"uri": f"{name}.png"})
+        for name in MAPS
+        if name in impostor.maps
+    }
     cards = crossed_cards(grid, impostor.cells, impostor.frames, impostor.centre)
     add_cards(writer, cards, impostor.name, images["albedo"], unlit=impostor.is_unlit)
     extension = Extension(
@@ -168,6 +184,7 @@ def encode_impostor(impostor: Impostor) -> bytes:
         outlines=writer.add_accessor(impostor.outlines.reshape(-1, 3)),
         keep_switch_size=switches_late(impostor),
         statistics=impostor.statistics,
+        exported=exported,
     )
     # Converting back gives each number its declared type, so that 1 and 1.0 are written alike.
     checked = msgspec.convert(msgspec.to_builtins(extension, enc_hook=np.generic.item), Extension)

@@ -52,6 +52,8 @@ def _decode(data: bytes, path: Path) -> Impostor:
     if (text := find_extension(json_bytes)) is None:
         raise TrompeError(f"a model, not an impostor, as it has no {NAME}; make one with `trompe bake`")
     extension, document = parse_extension(text), schema.parse(json_bytes)
+    if extension.exported:
+        raise TrompeError("this is an export's copy, for the browser; give the file that `trompe bake` wrote")
     if any(buffer.uri is not None for buffer in document.buffers):
         raise damaged("it keeps a buffer outside its binary chunk")
     buffers = Buffers(document, binary, Sources(path))

@@ -8,15 +8,12 @@ import numpy as np
 from PIL import Image
 
 from trompe.geometry.arrays import Bytes
-from trompe.hosts.species import Species
 from trompe.impostors.baking.build import STEPS, round_busy_texels
 from trompe.impostors.impostor import Impostor, encode_impostor
 from trompe.models.glb import GlbWriter
 from trompe.models.images import encode_png
 from trompe.models.material import Material
 from trompe.models.model import Model
-
-IMPOSTOR, MODEL = "impostor.glb", "model.glb"
 
 # The sides of the blocks that are tried in turn, each for the texels that the last left without a colour.
 FILL_BLOCKS = (4, 16, 64, 256, 1024)
@@ -29,12 +26,6 @@ COARSE_STEPS = STEPS | {"albedo": (15, 15, 15, 1)}
 # The side of the blocks that each map is averaged in. A ring's sides are so far apart that its lighting is
 # never exact enough to show finer detail.
 RING_BLOCKS = {"albedo": 1, "normal": 2, "material": 4, "emission": 1, "transmission": 4}
-
-
-def species_files(species: Species) -> dict[str, bytes]:
-    """What its folder holds."""
-    files = {IMPOSTOR: encode_impostor(slimmed(species.impostor))}
-    return files | ({MODEL: encode_near_model(species.model)} if species.model else {})
 
 
 def encode_near_model(model: Model) -> bytes:

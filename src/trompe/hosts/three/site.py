@@ -11,7 +11,7 @@ from trompe.errors import printable
 from trompe.hosts.folder import write_folder
 from trompe.hosts.species import Species
 from trompe.hosts.three import dependency
-from trompe.hosts.three.downloads import IMPOSTOR, MODEL, species_files
+from trompe.hosts.three.species_folder import IMPOSTOR, MODEL, species_files
 
 PAGE = Path(__file__).parent / "page"
 # A package that npm can install. Its module is generated from js/ in the repository.

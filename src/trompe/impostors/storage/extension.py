@@ -47,6 +47,12 @@ class Plain(Object, frozen=True, omit_defaults=True):
     clips: tuple[Clip, ...] = ()
 
 
+class Exported(Object, frozen=True):
+    """Marks an export's copy, whose maps are in files beside it."""
+
+    even_material: tuple[Share, Share, Share, Share] | None
+
+
 class Extension(Plain, frozen=True, kw_only=True):
     """maps: images by name. frames, outlines: accessors."""
 
@@ -62,6 +68,7 @@ class Extension(Plain, frozen=True, kw_only=True):
     outlines: Whole
     keep_switch_size: bool = False
     statistics: AtlasStatistics | None = None
+    exported: Exported | None = None
 
 
 class _Root(Object, frozen=True):

@@ -1,13 +1,30 @@
-import type { Box3, Object3D } from "three";
+import type { Box3, Object3D, WebGLRenderer } from "three";
 
 /** An error that the user can fix. Its message names the file or argument, the cause and the fix. */
 export class TrompeError extends Error {}
 
-/** Download and read a file that `trompe bake` wrote. Rejects with a `TrompeError`. */
-export function loadImpostor(url: string | URL, request?: RequestInit): Promise<Impostor>;
+/** "bc7" is for desktops and "astc" for phones. Either takes a quarter of the memory of "none". */
+export type Compression = "bc7" | "astc" | "none";
 
-/** Read such a file from memory. `label` names it in errors. */
-export function parseImpostor(data: ArrayBuffer, label?: string): Promise<Impostor>;
+export interface LoadOptions {
+  /** The one that will draw it. Its textures are then uploaded while it loads, and not in the first frame. */
+  renderer?: WebGLRenderer;
+  /** By default, the best that the file and the device have. */
+  compression?: Compression;
+}
+
+/**
+ * Download a species' `impostor.glb` that `trompe export` wrote, or a file that `trompe bake` wrote.
+ * Other options go to `fetch`. Rejects with a `TrompeError`.
+ */
+export function loadImpostor(url: string | URL, options?: LoadOptions & RequestInit): Promise<Impostor>;
+
+/** Read a file that `trompe bake` wrote from memory. `label` names it in errors. */
+export function parseImpostor(
+  data: ArrayBuffer,
+  label?: string,
+  options?: Pick<LoadOptions, "renderer">,
+): Promise<Impostor>;
 
 /** Pictures of a model from many directions. Any number of scatters and renderers can share one. */
 export class Impostor {
@@ -22,6 +39,10 @@ export class Impostor {
   readonly radius: number;
   /** It looks like the mesh while that sphere is fewer pixels across than this. */
   readonly switchSize: number;
+  /** How its atlases are kept on the GPU. Only an export's are compressed. */
+  readonly compression: Compression;
+  /** Their size there, with mips. */
+  readonly byteLength: number;
   /** Free its textures. */
   dispose(): void;
 }
