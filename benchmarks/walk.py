@@ -32,7 +32,11 @@ def report_walk() -> None:
 def scene() -> tp.Scene:
     trees = _trees()
     whole = forests.scene_of(trees, near=yardstick.model(forests.OAK))
-    whole.add(tp.Actor(tp.Terrain(_heights(trees.side, GRID), trees.side, color=GROUND_COLOR).model))
+    whole.add(
+        tp.Actor(
+            tp.Terrain(_heights(trees.side, GRID), trees.side, color=GROUND_COLOR, detail=0, skirt=0).model
+        )
+    )
     whole.sun = tp.Sun((4, 8, 6), shadows=True)
     return whole
 

@@ -5,6 +5,7 @@ release itself read from them.
 """
 
 import json
+import shutil
 import zlib
 from pathlib import Path
 
@@ -90,8 +91,12 @@ def test_an_impostor_looks_like_its_model(name, elevation, quality):
     assert_allclose(mean_color(card), mean_color(mesh), rtol=0.25, atol=0.002)
 
 
-def test_the_scene_file_gives_the_picture_that_it_gave():
-    file = tp.load_scene(FOLDER / "stand.toml")
+def test_the_scene_file_gives_the_picture_that_it_gave(tmp_path):
+    path = shutil.copytree(FOLDER, tmp_path / "copy") / "stand.toml"
+    path.write_text(
+        path.read_text().replace("[terrain]", "[terrain]\ndetail = 0\nskirt = 0")
+    )  # Both came later.
+    file = tp.load_scene(path)
     file.scene.sky = tp.Sky(reflects=False)  # That release had no reflections.
     picture = Image.fromarray(tp.Renderer(file.size).render(file.scene, file.camera).rgba)
     now, then = (np.asarray(each.reduce(4), int) for each in (picture, Image.open(FOLDER / "stand.png")))

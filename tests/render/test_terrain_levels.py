@@ -13,6 +13,7 @@ from trompe.models.terrain_tiles import TerrainTiles
 
 SIZE = (128, 72)
 CAMERA = tp.Camera((30, 70, 190), (0, 0, 0))
+BARE = {"detail": 0, "skirt": 0}
 ABOVE = tp.Camera((20, 400, 1), (20, 0, 0), near=10)
 
 
@@ -27,7 +28,7 @@ def whole(terrain):
 
 @pytest.mark.parametrize("shape", [(129, 129), (100, 151), (132, 70), (2, 300)])
 def test_each_level_strays_by_no_more_than_its_errors(shape):
-    terrain = tp.Terrain(hills(*shape, roughness=2), shape[1] - 1, origin=(0, 0))
+    terrain = tp.Terrain(hills(*shape, roughness=2), shape[1] - 1, origin=(0, 0), **BARE)
     levels, cells = TerrainLevels(terrain.model.meshes), np.array(shape)[:, None] - 1
     points = np.random.default_rng(1).random((2, 50_000)) * cells
     points[:, ::2] = np.minimum(np.rint(points[:, ::2]), cells - 1e-6)
@@ -136,7 +137,7 @@ def test_hills_cast_the_shadows_that_all_their_triangles_do(quality):
 
 @pytest.mark.parametrize("roughness", [0, 0.5])
 def test_thin_decals_and_meshes_that_lie_on_far_ground_stay_whole(roughness):
-    terrain = tp.Terrain(hills(roughness=roughness), 400)
+    terrain = tp.Terrain(hills(roughness=roughness), 400, detail=0)
     x, z = np.random.default_rng(4).uniform(-120, 120, (2, 30))
     places = np.column_stack([x, terrain.height_at(x, z), z])
     marks = tp.Decals(disc(), places, -terrain.normal_at(x, z), size=(30, 30, 2), color="red")
@@ -154,7 +155,7 @@ def test_thin_decals_and_meshes_that_lie_on_far_ground_stay_whole(roughness):
 
 
 def test_copies_share_a_draw_and_keep_their_ids():
-    model = tp.Terrain(hills(), 200).model
+    model = tp.Terrain(hills(), 200, **BARE).model
     scene = scene_of(*(actors := [tp.Actor(model, (x, 0, 0)) for x in (-100, 100)]))
     frame = tp.Renderer(SIZE, "fast").render(scene, ABOVE)
     assert frame.ids[36, [50, 70], 0].tolist() == [scene.id_of(actor) for actor in actors]

@@ -10,6 +10,9 @@ from trompe.decals.decals import Decals
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import look_along, normalize, transform_points
 from trompe.impostors.scatter import Scatter
+from trompe.models.model import Model
+from trompe.models.terrain_skirt import skirt_mesh
+from trompe.models.terrain_tiles import TerrainTiles
 from trompe.scene.camera import ALL_LAYERS, Camera
 from trompe.scene.drawable import Drawable
 from trompe.scene.items import Collection
@@ -77,8 +80,16 @@ def _actor_points(scene: Scene, layers: int) -> Floats:
         low, high = rows["bounds"][shown].swapaxes(0, 1)
         return _box_corners((low + high) / 2, (high - low) / 2)
     placed = zip(models, rows["world_from_model"][shown], strict=True)
-    points = (transform_points(matrix, mesh.positions) for model, matrix in placed for mesh in model.meshes)
+    points = (transform_points(matrix, each) for model, matrix in placed for each in _vertices(model))
     return np.concatenate([_NOTHING, *points])
+
+
+def _vertices(model: Model) -> list[Floats]:
+    if not isinstance(tiles := model.meshes, TerrainTiles):
+        return [mesh.positions for mesh in tiles]
+    # Tiles keep the vertices in their holes.
+    ground = [mesh.positions[np.unique(mesh.indices)] for mesh in tiles]
+    return [*ground, skirt_mesh(tiles).positions] if tiles.finish.skirt else ground
 
 
 def _box_corners(centres: Floats, half_sizes: Floats) -> Floats:

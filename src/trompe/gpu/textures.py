@@ -31,7 +31,7 @@ def create_texture(
 
 
 def upload_texture(pixels: NDArray[np.uint8], format: str) -> wgpu.GPUTexture:
-    """(h, w, 4) bytes as a texture without mips."""
+    """(h, w, channels) bytes as a texture without mips."""
     height, width, _ = pixels.shape
     texture = create_texture((width, height), format)
     write_level(texture, pixels)
@@ -39,8 +39,8 @@ def upload_texture(pixels: NDArray[np.uint8], format: str) -> wgpu.GPUTexture:
 
 
 def write_level(texture: wgpu.GPUTexture, pixels: NDArray[np.uint8], level: int = 0) -> None:
-    height, width, _ = pixels.shape
-    place, layout = {"texture": texture, "mip_level": level}, {"bytes_per_row": width * 4}
+    height, width, channels = pixels.shape
+    place, layout = {"texture": texture, "mip_level": level}, {"bytes_per_row": width * channels}
     with allocating(f"a {width}x{height} texture"):
         device().queue.write_texture(place, np.ascontiguousarray(pixels), layout, (width, height, 1))
 

@@ -28,7 +28,13 @@ from trompe.models.model import Model
 from trompe.models.terrain_colors import GRASS, class_texture, photo_texture, tint_map
 from trompe.models.terrain_heights import read_heights
 from trompe.models.terrain_maps import MapLayer, read_layer
-from trompe.models.terrain_tiles import TerrainTiles
+from trompe.models.terrain_tiles import Finish, TerrainTiles
+
+# The usual skirt, as a share of the terrain's longer side.
+SKIRT = 1 / 50
+
+# Any more, and the noise would often reach black.
+MAX_DETAIL = 3
 
 # Cells a side, in which `scatter` measures how much its `where` allows.
 SHARE_CELLS = 512
@@ -50,6 +56,8 @@ class Terrain:
     tint: an image stretched over the whole terrain, which multiplies the colour at each sample.
     land_cover: a map of classes. They colour the ground, unless there is a `texture`.
     class_colors: by class. The other classes take the map's own colours, or else `color`.
+    detail: the strength of the patches and bumps that are drawn. By default 1, or 0 with a texture or a tint.
+    skirt: the metres from the lowest ground down to the foot of the wall round it. 0 draws no wall.
     material: a whole `Material`. Otherwise one is made from `options`, as in `Model.from_arrays`.
     """
 
@@ -68,6 +76,8 @@ class Terrain:
         tint: ImageLike | None = None,
         land_cover: ImageLike | None = None,
         class_colors: Mapping[int, ArrayLike] | None = None,
+        detail: float | None = None,
+        skirt: float | None = None,
         material: Material | None = None,
         **options: Unpack[MaterialOptions],
     ) -> None:
@@ -82,7 +92,19 @@ class Terrain:
         self._texture_size = None if texture_size is None else positive("texture_size", texture_size)
         self._tints = None if tint is None else tint_map(tint, self._site, self._heights.shape)
         self._land_cover = None if land_cover is None else read_layer("land_cover", land_cover, self._site)
+        is_plain = material is None and options.get("texture") is None
         self._material = self._chosen_material(material, options, class_colors)
+        if detail is None:
+            detail = float(is_plain and tint is None and not self._material.unlit)
+        self._finish = Finish(
+            number("detail", detail, 0, MAX_DETAIL),
+            SKIRT * np.ptp(self._corners, axis=0).max()
+            if skirt is None
+            else number("skirt", skirt, 0, MAX_COORDINATE),
+            self._land_cover.fineness
+            if self._land_cover and is_plain and self._material.base_color_texture
+            else 0,
+        )
         self._unseeded_calls = 0
 
     @property
@@ -133,7 +155,15 @@ class Terrain:
     @cached_property
     def model(self) -> Model:
         """The ground, which an `Actor` draws with levels of detail. Its meshes are built if they are read."""
-        tiles = TerrainTiles(self._heights, self._bounds, self._material, self._texture_size, self._tints)
+        tiles = TerrainTiles(
+            self._heights,
+            self._bounds,
+            self._material,
+            self._texture_size,
+            self._tints,
+            self._has_ground,
+            self._finish,
+        )
         return Model(tiles, "terrain")
 
     def height_at(self, x: ArrayLike, z: ArrayLike) -> Floats:
@@ -189,9 +219,7 @@ class Terrain:
         min_slope = number("min_slope", min_slope, 0, 90)
         max_slope = number("max_slope", max_slope, min_slope, 90)
         seed = None if seed is None else whole_number("seed", seed)
-        densities = density_map(
-            density, peak, count, lambda *given: read_layer(*given, self._site, False).grey
-        )
+        densities = self.densities(density, peak, count)
 
         def suits(slopes: Floats) -> Bools:
             return (slopes >= min_slope) & (slopes <= max_slope)
@@ -225,6 +253,14 @@ class Terrain:
             allowed_share=share,
         ).T
         return np.column_stack([x, self.height_at(x, z), z])
+
+    def densities(
+        self, density: float | ImageLike | None, peak: float | None = None, count: int | None = None
+    ) -> Floats:
+        """What `scatter` makes of these arguments: (rows, columns) whose pixels cover the terrain."""
+        return density_map(
+            density, peak, count, lambda name, it: read_layer(name, it, self._site, False).grey
+        )
 
     def _random(self, seed: int | None) -> np.random.Generator:
         """The first call without a seed uses seed 0. Later ones use streams that no seed can give."""

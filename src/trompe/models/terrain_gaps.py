@@ -9,9 +9,6 @@ from trompe.models.map_frames import gdal
 # A gap is small if it has at most this share of the samples, which is taken to be between these numbers.
 SMALL_SHARE, SMALL_LIMITS = 1 / 400, (16, 2500)
 
-# Samples a side of the grid on which large gaps are filled.
-COARSE_SIDE = 128
-
 
 def fill_gaps(heights: Floats, notes: list[str]) -> Bools | None:
     """Put a height in the place of each NaN. Returns which cells have ground, or None if all do.
@@ -21,6 +18,7 @@ def fill_gaps(heights: Floats, notes: list[str]) -> Bools | None:
     if not np.isnan(heights.min()):
         return None
     from rasterio.features import sieve
+    from rasterio.fill import fillnodata
 
     known = ~np.isnan(heights)
     largest = min(int(np.clip(heights.size * SMALL_SHARE, *SMALL_LIMITS)), heights.size // 3)
@@ -30,22 +28,24 @@ def fill_gaps(heights: Floats, notes: list[str]) -> Bools | None:
     cells = cells[:, 1:] & cells[:, :-1]
     if not cells.any():
         raise TrompeError("heights has too few samples with data to make any ground; check its no-data value")
-    if has_holes := not cells.all():
-        step = -(-max(heights.shape) // COARSE_SIDE)
-        coarse = np.nan_to_num(
-            _filled(heights[::step, ::step], COARSE_SIDE * 2), nan=heights.flat[known.argmax()]
-        )
-        rough = coarse.repeat(step, 0).repeat(step, 1)[: len(heights), : heights.shape[1]]
-        np.copyto(heights, rough, where=~is_ground)
-        notes.append(f"{1 - cells.mean():.1%} of the terrain has no heights, and is left out")
+    _spread(heights)
     if count := np.count_nonzero(small := is_ground & ~known):
-        heights[small] = _filled(heights, largest)[small]
+        heights[small] = fillnodata(heights.astype(np.float32), known | ~is_ground, largest)[small]
         notes.append(f"the terrain lacks {count:,} of its heights, which are filled in from their neighbours")
-    return cells if has_holes else None
+    if cells.all():
+        return None
+    notes.append(f"{1 - cells.mean():.1%} of the terrain has no heights, and is left out")
+    return np.asarray(cells)
 
 
-def _filled(heights: Floats, distance: int) -> Floats:
-    """Each NaN is replaced by a mean of the nearest heights within `distance` samples."""
-    from rasterio.fill import fillnodata
-
-    return np.asarray(fillnodata(heights.astype(np.float32), ~np.isnan(heights), distance))
+def _spread(heights: Floats) -> None:
+    """Give each NaN a height from nearby. Far into a gap, whole blocks share one."""
+    if np.isnan(heights.min()):
+        quarters = [heights[row::2, column::2] for row, column in np.ndindex(2, 2)]
+        coarse = quarters[0].copy()
+        parts = [coarse[: len(quarter), : quarter.shape[1]] for quarter in quarters]
+        for part, quarter in zip(parts, quarters, strict=True):
+            np.fmax(part, quarter, out=part)
+        _spread(coarse)
+        for part, quarter in zip(parts, quarters, strict=True):
+            np.copyto(quarter, part, where=np.isnan(quarter))

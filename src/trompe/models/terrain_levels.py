@@ -11,6 +11,7 @@ whenever one of those is, and nodes that touch differ by at most one level, with
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -45,10 +46,18 @@ class TerrainLevels:
         np.subtract(tiles.heights, tiles.bounds[:, 1].mean(), out=self[0], casting="same_kind")
         self.errors: list[Floats] = [np.zeros(-(-cells // PATCH_SIDE))]
         self.overshoots = self.errors[:]
+        is_whole: Any = tiles.has_ground
         for level in range(1, count):
             down, across = (_midpoints(int(side), level) for side in cells)
             limit = MAX_LOWERING * float(tiles.cell_size.min()) * 2**level
-            self[level][:] = _coarser(self[level - 1], down, across, limit)
+            limits = np.full((len(down), len(across)), limit, np.float32)
+            # Along the skirt it is always lowered, or a gap would open above that.
+            if tiles.finish.skirt:
+                limits[[0, -1]] = limits[:, [0, -1]] = np.inf
+                if is_whole is not None:
+                    is_whole = _of_children(np.minimum, is_whole)
+                    limits[~is_whole] = np.inf
+            self[level][:] = _coarser(self[level - 1], down, across, limits)
             gaps = _gaps(self[0], self[level], 1 << level)
             below, above = (_pooled(np.maximum, each, PATCH_SIDE) for each in gaps)
             self.errors.append(np.maximum(below, above))
@@ -63,6 +72,7 @@ class Quadtree:
 
     levels, places: each node's level, and its (column, row) among the nodes of that level.
     bounds: (n, 2, 3), its AABB.
+    has_ground: whether any of its cells has.
     """
 
     def __init__(self, tiles: TerrainTiles, errors: list[Floats], overshoots: list[Floats]) -> None:
@@ -81,6 +91,12 @@ class Quadtree:
 
         self._errors, self._split_boxes, self.bounds = flat(worst), flat(split_boxes), flat(boxes)
         self._overshoots = flat(overshoots)
+        self.has_ground = np.ones(len(self.bounds), bool)
+        if tiles.has_ground is not None:
+            leaves = _pooled(np.maximum, tiles.has_ground.view(np.uint8), PATCH_SIDE)
+            self.has_ground = (
+                flat([_pooled(np.maximum, leaves, 1 << level) for level in range(len(errors))]) > 0
+            )
         self._shapes = np.array([each.shape[::-1] for each in errors])
         self._counts = self._shapes.prod(axis=1)
         self._starts = starts_of(self._counts[::-1])[::-1]
@@ -121,7 +137,7 @@ class Quadtree:
         owners, nodes, split = owners[exists], nodes[exists], split[exists]
         chosen = []
         while True:
-            wanted = is_wanted(owners, nodes)
+            wanted = is_wanted(owners, nodes) & self.has_ground[nodes]
             split &= self.levels[nodes] > 0
             chosen.append((owners[wanted & ~split], nodes[wanted & ~split]))
             if not (deeper := wanted & split & (self.levels[nodes] <= level)).any():
@@ -176,8 +192,8 @@ def _cell_terms(heights: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     return north_west, east, south, heights[1:, 1:] - heights[1:, :-1] - east
 
 
-def _coarser(fine: Floats, down: Floats, across: Floats, limit: float) -> Floats:
-    """The next level's heights, lowered by at most `limit`. `down` and `across` are its `_midpoints`."""
+def _coarser(fine: Floats, down: Floats, across: Floats, limits: Floats) -> Floats:
+    """The next level's heights, lowered within cells' `limits`. `down` and `across` are its `_midpoints`."""
     if not all(side % 2 for side in fine.shape):
         fine = np.pad(fine, [(0, 1 - side % 2) for side in fine.shape], "edge")
     first, east, south, twist = _cell_terms(fine[::2, ::2])
@@ -191,7 +207,7 @@ def _coarser(fine: Floats, down: Floats, across: Floats, limit: float) -> Floats
         np.maximum(excess, first + u * east + v * south + np.minimum(u, v) * twist - skipped, out=excess)
     # Where a diagonal misses its cell's middle sample, it can rise further between the samples.
     excess += np.abs(twist * (down[:, None] - across))
-    excess = np.pad(excess * (excess <= limit), 1)
+    excess = np.pad(excess * (excess <= limits), 1)
     excess = np.maximum(excess[1:], excess[:-1])
     return np.asarray(fine[::2, ::2] - np.maximum(excess[:, 1:], excess[:, :-1]))
 

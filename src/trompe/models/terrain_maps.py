@@ -141,11 +141,13 @@ class MapLayer:
     """A map of one number a pixel, laid on a terrain.
 
     corners, terrain_corners: (2, 2), the least and the greatest (x, z) of its pixels, and of the terrain.
+    fineness: how many of its pixels lie across one of its file's.
     """
 
     source: GreyMap
     corners: Floats
     terrain_corners: Floats
+    fineness: int = 1
 
     def at(self, x: ArrayLike, z: ArrayLike) -> Floats:
         """The value at places in the world. It is NaN where the map has no data."""
@@ -182,11 +184,13 @@ def read_layer(name: str, source: ImageLike, site: Site, classes: bool = True) -
         grey = from_raster(raster, *part, classes=classes)
         if not classes and (scaling := raster.scaling) != (1, 0):
             grey = GreyMap(grey.label, grey.values * scaling[0] + scaling[1], 1, is_picture=False)
-    if overlap and overlap.target:
+    if overlap is None:
+        return MapLayer(grey, site.corners, site.corners)
+    if overlap.target:
         grey = replace(grey, values=warped(grey.values, overlap.source, overlap.target, "nearest"))
-    if overlap and np.isnan(grey.values).all():
+    if np.isnan(grey.values).all():
         raise TrompeError(f"{grey.label} has no data on the terrain; check that they are maps of one place")
-    return MapLayer(grey, overlap.corners if overlap else site.corners, site.corners)
+    return MapLayer(grey, overlap.corners, site.corners, CLASS_FINENESS if overlap.target else 1)
 
 
 def _pixels(ends: Floats, places: ArrayLike, count: int) -> tuple[Ints, Bools]:

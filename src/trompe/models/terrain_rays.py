@@ -33,6 +33,8 @@ def triangles_near(rays: Rays, tiles: TerrainTiles) -> tuple[Ints, Floats]:
         pairs, cells = _cells_near(rays.take(owners[some]), firsts[some], tiles)
         found.append(np.column_stack([owners[some][pairs], cells]))
     joined = np.concatenate(found)
+    if tiles.has_ground is not None:
+        joined = joined[tiles.has_ground[joined[:, 2], joined[:, 1]]]
     columns, rows = np.moveaxis(joined[:, None, None, 1:] + _CORNERS, -1, 0)
     corners = np.stack([tiles.x[columns], tiles.heights[rows, columns], tiles.z[rows]], axis=-1)
     return joined[:, 0].repeat(2), corners.reshape(-1, 3, 3)

@@ -7,11 +7,11 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise, product
-from typing import overload
+from typing import NamedTuple, overload
 
 import numpy as np
 
-from trompe.geometry.arrays import Bytes, Floats, Ints
+from trompe.geometry.arrays import Bools, Bytes, Floats, Ints
 from trompe.models.color import LINEAR_FROM_BYTE
 from trompe.models.material import Material, Texture
 from trompe.models.mesh import Mesh
@@ -23,12 +23,25 @@ MAX_TILES = 64
 MIN_TILE_SIDE = 64
 
 
+class Finish(NamedTuple):
+    """What only drawing adds: it is in no tile.
+
+    detail: the strength of the noise. skirt: metres from the lowest sample down to its foot; 0 is none.
+    class_texels: if the texture is a map of classes, the texels across one of that map's pixels; else 0.
+    """
+
+    detail: float
+    skirt: float
+    class_texels: float
+
+
 class TerrainTiles(Sequence[Mesh]):
     """Tiles whose shared vertices agree in position and normal, so that no seam shows.
 
     heights: (rows, columns), spread over the X and Z of the (2, 3) `bounds`.
     texture_size: the metres after which textures repeat. None stretches them over the whole.
     tints: (rows, columns, 4) sRGB.
+    has_ground: for each cell. None if all have.
     cells, cell_size, uv_step: along X and Z, the number of cells, and one cell in metres and in UVs.
     """
 
@@ -39,14 +52,20 @@ class TerrainTiles(Sequence[Mesh]):
         material: Material,
         texture_size: float | None,
         tints: Bytes | None,
+        has_ground: Bools | None,
+        finish: Finish,
     ) -> None:
         self.heights, self.bounds, self.material, self.tints = heights, bounds, material, tints
+        self.has_ground, self.finish = has_ground, finish
+        self.foot = float(bounds[0, 1]) - finish.skirt
         self.cells: Ints = np.array(heights.shape[::-1]) - 1
         self.cell_size: Floats = np.ptp(bounds[:, ::2], axis=0) / self.cells
         self.uv_step: Floats = self.cell_size / texture_size if texture_size else 1 / self.cells
         self.x: Floats = np.linspace(bounds[0, 0], bounds[1, 0], heights.shape[1])
         self.z: Floats = np.linspace(bounds[0, 2], bounds[1, 2], heights.shape[0])
-        self._blocks = list(_tiles(*self.cells[::-1].tolist()))
+        self._blocks = [
+            block for block in _tiles(*self.cells[::-1].tolist()) if self._ground_in(*block).any()
+        ]
         self._built: dict[int, Mesh] = {}
         self._triangles: dict[tuple[int, ...], Ints] = {}
 
@@ -74,7 +93,7 @@ class TerrainTiles(Sequence[Mesh]):
 
     @property
     def triangle_counts(self) -> list[int]:
-        return [2 * math.prod(part.stop - part.start - 1 for part in block) for block in self._blocks]
+        return [2 * int(np.count_nonzero(self._ground_in(*block))) for block in self._blocks]
 
     @cached_property
     def tile_bounds(self) -> Floats:
@@ -88,6 +107,11 @@ class TerrainTiles(Sequence[Mesh]):
         """What to add to the UVs round (..., 2) columns and rows, to bring them where float32 is finest."""
         repeats = all(map(_repeats_every_two, self.material.textures))
         return np.asarray(-2 * np.rint(samples * self.uv_step / 2) * repeats)
+
+    def _ground_in(self, rows: slice, columns: slice) -> Bools:
+        """For the cells between those samples."""
+        everywhere = np.broadcast_to(True, self.cells[::-1]) if self.has_ground is None else self.has_ground
+        return everywhere[rows.start : rows.stop - 1, columns.start : columns.stop - 1]
 
     def _mesh(self, rows: slice, columns: slice) -> Mesh:
         tile = self.heights[rows, columns]
@@ -106,7 +130,10 @@ class TerrainTiles(Sequence[Mesh]):
         normals = _smooth_normals(self.heights, rows, columns, self.cell_size)
         if tile.shape not in self._triangles:
             self._triangles[tile.shape] = grid_triangles(*tile.shape)
-        return Mesh(positions, self._triangles[tile.shape], self.material, normals, uvs=uvs, colors=colors)
+        triangles = self._triangles[tile.shape]
+        if not (has_ground := self._ground_in(rows, columns)).all():
+            triangles = triangles[has_ground.repeat(2)]
+        return Mesh(positions, triangles, self.material, normals, uvs=uvs, colors=colors)
 
 
 def _tiles(rows: int, columns: int) -> Iterator[tuple[slice, slice]]:

@@ -159,6 +159,9 @@ class ActorTable:
         matrices = actors[0].world_matrices(actors, view)[:, :3]
         centres, half_sizes = transform_boxes(matrices, boxes)
         bounds: Floats = np.stack([centres - half_sizes, centres + half_sizes], axis=1)
+        if (skirts := np.array([_skirt_of(model) for model in models])).any():
+            drops = matrices[:, None, :, 1] * -skirts[which, None, None]
+            bounds += np.concatenate([drops.clip(max=0), drops.clip(min=0)], axis=1)
         bounds[np.array([model is None for model in models])[which]] = NOWHERE
         values = {
             "model": new_models,
@@ -194,6 +197,11 @@ def _distinct(models: NDArray[np.object_]) -> tuple[list[Model | None], Ints]:
     return list(indices), which
 
 
+def _skirt_of(model: Model | None) -> float:
+    """How far what is drawn hangs below the model's bounds."""
+    return model.meshes.finish.skirt if model and isinstance(model.meshes, TerrainTiles) else 0
+
+
 _kinds = count()
 _meshes: WeakKeyDictionary[Model, NDArray[np.void]] = WeakKeyDictionary()
 
@@ -212,5 +220,8 @@ def _meshes_of(model: Model) -> NDArray[np.void]:
 def _summaries(meshes: Sequence[Mesh]) -> Iterable[tuple[Floats, int, str]]:
     """Each mesh's AABB, triangle count and alpha mode, without building a terrain's tiles."""
     if isinstance(meshes, TerrainTiles):
-        return zip(meshes.tile_bounds, meshes.triangle_counts, repeat(meshes.material.alpha_mode))
+        boxes = meshes.tile_bounds.copy()
+        if meshes.finish.skirt:
+            boxes[:, 0, 1] = meshes.foot
+        return zip(boxes, meshes.triangle_counts, repeat(meshes.material.alpha_mode))
     return ((aabb_of([mesh]), len(mesh.indices), mesh.material.alpha_mode) for mesh in meshes)

@@ -52,6 +52,9 @@ fn material_surface(in: MeshPoint, front_facing: bool) -> Surface {
 #if NORMAL_MAP
     surface.normal = mapped_normal(in, front_facing);
 #endif
+#if DETAIL && !CASTER
+    add_detail(&surface, in);
+#endif
 #if OCCLUSION_MAP
     let open_uv = uv_of(in, material.occlusion_uv);
     let open = textureSampleBias(occlusion_map, occlusion_sampler, open_uv, MIP_BIAS);
@@ -126,6 +129,8 @@ fn base_color(in: MeshPoint) -> vec4f {
     is_coverage = level > 0.5;
     let one_kind = select(0.0, max(level, 1.0), is_coverage);
     texel = textureSampleLevel(base_color_map, base_color_sampler, uv, one_kind);
+#elif CLASS_MAP && !CASTER
+    texel = class_color(base_color_map, base_color_sampler, uv);
 #elif TRIMMED
     texel = textureSampleLevel(base_color_map, base_color_sampler, uv, level);
 #elif HITS

@@ -113,6 +113,9 @@ fn modified(plain: Surface, point: ShadingPoint) -> Surface {
 #endif
 
 fn cut_out(in: MeshPoint, surface: Surface) {
+#if HOLES
+    if !has_ground(in) { discard; }
+#endif
 #if SOLID_PART
     if surface.alpha < SOLID_ALPHA { discard; }
 #elif BLEND && SHELTER

@@ -205,6 +205,12 @@ class ActorPainter(Painter[Actor]):
                 encoder = use_mesh(drawing, terrain.patch, needed, bound, mirrored=mirrored)
                 encoder.draw_indexed(terrain.patch.index_count, len(some))
                 counts.update(draws=1, triangles=len(some) * terrain.patch.index_count // 3)
+            # A skirt is no part of the land, so it takes no part in shadows, decals or weather.
+            if "CASTER" not in flags and terrain.shows_skirt(view, world_from_model):
+                plain = flags.difference({"SHADOWS", "SKY_OCCLUSION"}, *(own for own, _ in scopes))
+                encoder = use_mesh(drawing, terrain.skirt, plain, placed, mirrored=mirrored)
+                encoder.draw_indexed(terrain.skirt.index_count, len(rows))
+                counts.update(draws=1, triangles=len(rows) * terrain.skirt.index_count // 3)
         return counts
 
     def _draw_unoccluded(self, job: FrameJob, parts: Ints) -> None:

@@ -6,6 +6,7 @@ levels. Normals and tints are textures, so the shading does not depend on the le
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,13 +22,15 @@ from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Attachment, Recorder, Resource, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.shaders import flags_of
-from trompe.gpu.textures import create_texture, level_view, sampler
+from trompe.gpu.textures import create_texture, level_view, sampler, upload_texture
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
 from trompe.models.terrain_horizon import behind_hills, is_above_ground
 from trompe.models.terrain_levels import PATCH_SIDE, Quadtree, TerrainLevels
+from trompe.models.terrain_skirt import skirt_mesh
 from trompe.models.terrain_tiles import TerrainTiles, grid_triangles
-from trompe.render.meshes.gpu_model import GpuModel, upload_now
+from trompe.render.meshes.gpu_model import GpuMesh, GpuModel, upload_now
+from trompe.render.meshes.terrain_detail import detail_noise
 from trompe.scene.view import View
 
 # The most that the drawn ground strays from the true one, in a picture's pixels or a shadow map's texels.
@@ -37,7 +40,7 @@ MAX_SHELTER_ERROR = 0.25
 
 # Enough for the longest side that a texture can have.
 MAX_LEVELS = 12
-# Of the material and the tint. Normals, light, decals and weather take the rest of a shader's 16.
+# Of the material, tint, holes and detail. Normals, light, decals and weather take the rest of a shader's 16.
 MAX_TEXTURES = 7
 # The driver keeps a copy of each write until the GPU has taken it.
 HEIGHTS_A_WRITE = 1 << 22
@@ -48,6 +51,8 @@ GRID = Record(
     "TerrainGrid",
     cell_size="vec2f",
     uv_step="vec2f",
+    detail="f32",
+    class_texels="f32",
     # Each level's last column and last row, and its place among the heights.
     levels=f"array<vec4u, {MAX_LEVELS}>",
 )
@@ -67,6 +72,12 @@ class GpuTerrain:
         if tiles.tints is not None:
             resources["terrain_tints"] = upload_now(tiles.tints, srgb=True, has_alpha=False, cutoff=None)
             wait_until_idle()
+        if tiles.has_ground is not None:
+            holes = upload_texture(tiles.has_ground.view(np.uint8)[..., None], "r8uint")
+            resources["terrain_has_ground"] = holes.create_view()
+        if detail := bool(tiles.finish.detail):
+            resources["terrain_noise"] = upload_now(detail_noise(), srgb=False, has_alpha=False, cutoff=None)
+            resources["terrain_noise_sampler"] = sampler(address_mode_u="repeat", address_mode_v="repeat")
         self._tree, heights = _upload_levels(tiles)
         resources |= {**heights, "terrain_normals": _normal_map(tiles, heights)}
 
@@ -75,8 +86,30 @@ class GpuTerrain:
         uvs = (np.zeros((side**2, 2), np.float32),) * bool(tiles.material.textures)
         mesh = Mesh(np.zeros((side**2, 3)), grid_triangles(side, side), tiles.material, uvs=uvs)
         (plain,) = GpuModel(Model((mesh,))).meshes
-        flags = plain.flags | flags_of(TERRAIN=True, TINT_MAP=tiles.tints is not None)
+        flags = plain.flags | flags_of(
+            TERRAIN=True,
+            TINT_MAP=tiles.tints is not None,
+            HOLES=tiles.has_ground is not None,
+            DETAIL=detail,
+            CLASS_MAP=detail and tiles.finish.class_texels > 0,
+        )
         self.patch = replace(plain, flags=flags, resources={**plain.resources, **resources})
+
+    @cached_property
+    def skirt(self) -> GpuMesh:
+        """A plain mesh, for the same placements as the patches."""
+        skirt = skirt_mesh(self._tiles)
+        middle = self._tiles.bounds.mean(axis=0)
+        reach = np.abs(skirt.positions - middle).max()
+        return GpuModel(Model((skirt,), undrawn=middle + np.array([[-reach], [reach]]))).meshes[0]
+
+    def shows_skirt(self, view: View, world_from_model: Floats) -> bool:
+        """It faces outwards, so none of it shows from over whole ground."""
+        tiles = self._tiles
+        if not (tiles.finish.skirt and view.perspective and tiles.has_ground is None):
+            return bool(tiles.finish.skirt)
+        eyes = _CopiesInView(view, world_from_model, 1).eyes
+        return bool((np.abs(eyes[:, ::2]) > tiles.cells * tiles.cell_size / 2).any())
 
     def select(
         self, view: View, world_from_model: Floats, pixels: float, *, culling: bool
@@ -112,7 +145,7 @@ class GpuTerrain:
         for copy in np.flatnonzero(triangles > costs().triangles_worth_culling):
             eye, clearance = seen.eyes[copy], seen.view.near / seen.metres[copy].min()
             # Otherwise rays may pass through the ground: by a hole, from below, or before the near plane.
-            is_opaque = tiles.material.alpha_mode == "opaque"
+            is_opaque = tiles.material.alpha_mode == "opaque" and tiles.has_ground is None
             if is_opaque and is_above_ground(tiles, eye + tiles.bounds.mean(axis=0), clearance):
                 own = np.flatnonzero(copies == copy)
                 boxes = self._tree.bounds[nodes[own]]
@@ -162,7 +195,12 @@ def _upload_levels(tiles: TerrainTiles) -> tuple[Quadtree, dict[str, Resource]]:
         write_buffer(heights, levels.heights[start : start + HEIGHTS_A_WRITE], 4 * start)
         Recorder().submit()
         wait_until_idle()
-    grid = GRID.pack(cell_size=tiles.cell_size, uv_step=tiles.uv_step)
+    grid = GRID.pack(
+        cell_size=tiles.cell_size,
+        uv_step=tiles.uv_step,
+        detail=tiles.finish.detail,
+        class_texels=tiles.finish.class_texels,
+    )
     grid["levels"][0, : len(levels.starts), :3] = np.column_stack([levels.shapes[:, ::-1] - 1, levels.starts])
     tree = Quadtree(tiles, levels.errors, levels.overshoots)
     return tree, {"terrain_heights": heights, "terrain_grid": upload_buffer(grid, "UNIFORM")}
@@ -182,19 +220,24 @@ def _normal_map(tiles: TerrainTiles, heights: Resources) -> wgpu.GPUTextureView:
     return texture.create_view()
 
 
+def _texture_count(tiles: TerrainTiles) -> int:
+    own = (tiles.tints is not None, tiles.has_ground is not None, tiles.finish.detail > 0)
+    return len(tiles.material.textures) + sum(own)
+
+
 _uploaded: WeakKeyDictionary[Model, GpuTerrain | None] = WeakKeyDictionary()
 
 
 def terrain_on_gpu(model: Model) -> GpuTerrain | None:
-    """None for what is drawn as plain meshes: one tile, tiles to sort and blend, or past the GPU's limits."""
+    """None for what is drawn as plain meshes: one bare tile, tiles to blend, or past the GPU's limits."""
     if model not in _uploaded:
         tiles, terrain = model.meshes, None
         if (
             isinstance(tiles, TerrainTiles)
-            and len(tiles) > 1
+            and (len(tiles) > 1 or tiles.finish.detail or tiles.finish.skirt)
             and tiles.material.alpha_mode != "blend"
             and max(tiles.heights.shape) <= max_texture_side()
-            and len(tiles.material.textures) + (tiles.tints is not None) <= MAX_TEXTURES
+            and _texture_count(tiles) <= MAX_TEXTURES
         ):
             terrain = GpuTerrain(tiles)
         _uploaded[model] = terrain

@@ -10,6 +10,12 @@
 #if TINT_MAP
 @group(1) @binding(34) var terrain_tints: texture_2d<f32>;
 #endif
+#if HOLES
+@group(1) @binding(35) var terrain_has_ground: texture_2d<u32>;
+#endif
+#if DETAIL && !CASTER
+#include "render/meshes/terrain_detail.wgsl"
+#endif
 
 fn terrain_vertex(in: Vertex) -> MeshPoint {
     let node = patches[in.instance];
@@ -81,6 +87,16 @@ fn normal_in_world(in: MeshPoint, normal: vec3f) -> vec3f {
     return unit(cofactors * normal) * sign(dot(in.east, cofactors[0]));
 }
 
+fn cell_under(in: MeshPoint) -> vec2u {
+    return min(vec2u(max(in.in_grid.xz, vec2f(0.0))), terrain_cells() - 1u);
+}
+
+#if HOLES
+fn has_ground(in: MeshPoint) -> bool {
+    return textureLoad(terrain_has_ground, cell_under(in), 0).r != 0u;
+}
+#endif
+
 struct Ground {
     position: vec3f,
     normal: vec3f,
@@ -88,7 +104,7 @@ struct Ground {
 
 // The triangle of the finest level above a fragment. Decals, snow and shadows are looked up there.
 fn true_ground(in: MeshPoint) -> Ground {
-    let cell = min(vec2u(max(in.in_grid.xz, vec2f(0.0))), terrain_cells() - 1u);
+    let cell = cell_under(in);
     let within = in.in_grid.xz - vec2f(cell);
     let is_eastern = within.x >= within.y;
     let first = true_height(cell);

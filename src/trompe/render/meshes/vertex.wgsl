@@ -73,8 +73,10 @@ struct Varyings {
 #if TANGENTS && !CASTER
     @location(5) tangent: vec4f,
 #endif
-#if TERRAIN && !CASTER
+#if TERRAIN && !CASTER || HOLES
     @location(10) in_grid: vec4f,
+#endif
+#if TERRAIN && !CASTER
     @location(11) @interpolate(flat) east: vec3f,
     @location(12) @interpolate(flat) up: vec3f,
     @location(13) @interpolate(flat) south: vec3f,
@@ -98,8 +100,10 @@ fn varyings_of(in: MeshPoint) -> Varyings {
 #if TANGENTS && !CASTER
     out.tangent = in.tangent;
 #endif
-#if TERRAIN && !CASTER
+#if TERRAIN && !CASTER || HOLES
     out.in_grid = in.in_grid;
+#endif
+#if TERRAIN && !CASTER
     out.east = in.east;
     out.up = in.up;
     out.south = in.south;
@@ -130,8 +134,10 @@ fn mesh_point(in: Varyings) -> MeshPoint {
 #if TANGENTS && !CASTER
     out.tangent = in.tangent;
 #endif
-#if TERRAIN && !CASTER
+#if TERRAIN && !CASTER || HOLES
     out.in_grid = in.in_grid;
+#endif
+#if TERRAIN && !CASTER
     out.east = in.east;
     out.up = in.up;
     out.south = in.south;
