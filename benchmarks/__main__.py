@@ -20,6 +20,7 @@ from benchmarks.leaks import report_leaks
 from benchmarks.ring_peer import RingPeer
 from benchmarks.scaling import report_scaling
 from benchmarks.scene_files import report_scene_files
+from benchmarks.shipping import report_shipping
 from benchmarks.terrain import report_terrain_levels
 from benchmarks.viewer import report_viewer
 from benchmarks.walk import report_walk
@@ -45,6 +46,7 @@ ALONE = {
     "labels": report_labels,
     "weather": report_weather,
     "web": report_web,
+    "shipping": report_shipping,
     "viewer": report_viewer,
     "scene-files": report_scene_files,
     "scaling": report_scaling,

@@ -56,9 +56,13 @@ def _error_rows(page: Page, routes: Routes) -> Iterator[list[str]]:
 
 
 def _strips(stage: Stage, name: str, quality: str) -> Iterator[np.ndarray]:
-    """The reference's twelve views side by side, at each size."""
     options = {"positions": [0, 0, 0], "quality": quality}
     stage.run("scatter?.removeFromParent(); await stage.addScatter('impostor.glb', options)", options=options)
+    return strips(stage, name)
+
+
+def strips(stage: Stage, name: str) -> Iterator[np.ndarray]:
+    """The reference's twelve views of the stage side by side, at each size."""
     for side in yardstick.SIDES:
         stage.run("renderer.setSize(side, side, false)", side=side)
         pictures = []

@@ -7,7 +7,7 @@ import numpy as np
 
 from trompe.geometry.arrays import Bytes
 from trompe.hosts.species import Species
-from trompe.hosts.three.downloads import encode_near_model
+from trompe.hosts.three.downloads import encode_near_model, slimmed
 from trompe.impostors.cells import COMPRESSIONS
 from trompe.impostors.impostor import Impostor, encode_impostor
 from trompe.impostors.shipping.ktx2 import encode_ktx2
@@ -35,7 +35,7 @@ def species_files(species: Species) -> dict[str, bytes]:
             for name, levels in mips.items()
             for compression in COMPRESSIONS
         }
-        files = {f"{name}.png": png for name, png in encode_maps(maps).items()}
+        files = {f"{name}.png": png for name, png in encode_maps(slimmed(impostor).maps).items()}
         files |= {name: job.result() for name, job in jobs.items()}
     files["hits.ktx2"] = encode_ktx2([_hits(mips)], None)
     files[IMPOSTOR] = encode_impostor(impostor, Exported(_even_material(impostor)))
