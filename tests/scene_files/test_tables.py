@@ -93,6 +93,28 @@ def test_every_way_to_save_it_reads_the_same(form):
     assert [name.strip() for name in table.texts["species"]] == list(species)
 
 
+@pytest.mark.parametrize("form", SAVED)
+def test_blocks_of_plain_lines_read_as_single_rows_do(form, monkeypatch):
+    expected = read(SAVED[form])
+    monkeypatch.setattr(body, "_BATCH", 1)
+    for size in (2, 40, 70):
+        monkeypatch.setattr(body, "_BLOCK", size)
+        table = read(SAVED[form])
+        assert (table.rows.tolist(), table.skipped) == (expected.rows.tolist(), expected.skipped)
+        assert_array_equal(list(table.numbers.values()), list(expected.numbers.values()))
+        assert [*map(str.strip, table.texts["species"])] == [*map(str.strip, expected.texts["species"])]
+
+
+def test_a_long_table_keeps_its_odd_rows_in_place():
+    lines = [f'"T{row}","Oak, red",{row}.5,{row},{row % 9 or ""}' for row in range(2, 20_000)]
+    lines[9000], lines[15_000] = '"T","two\nlines",9002.5,9002,1', "# a note"
+    table = read("\r\n".join(["id,species,x,y,height", *lines]))
+    assert table.skipped == [15_002]
+    assert_array_equal([table.numbers["x"] - 0.5, table.numbers["y"]], [table.rows] * 2)
+    assert_array_equal(np.isnan(table.numbers["height"]), table.rows % 9 == 0)
+    assert set(table.texts["species"]) == {"Oak, red", "two lines"}
+
+
 def test_rows_are_numbered_as_a_spreadsheet_shows_them():
     assert read('Plot 7\nx,y,note\n1,2,"two\nlines"\n\n3,4,\n').rows.tolist() == [3, 5]
     assert read(workbook(Trees=[[], [None, "x", "y"], [None, 1, 2], [], [None, 3, 4]])).rows.tolist() == [
@@ -278,13 +300,13 @@ def test_columns_sheets_and_code_pages_can_be_named():
 def test_its_notes_tell_what_was_not_read_and_what_looks_wrong():
     assert read("x,y,heigth\n1,2,3\n").notes() == ["t.csv: 1 row of x, y; not read: heigth"]
     assert read("id,x,y\n1,2,3\n\n2,,\nTotal,2,3\n").notes()[1].endswith("notes or totals: row 4, 5")
-    assert "look like degrees" in read("x,y\n127.0012,37.5003\n127.0019,37.5011\n").notes()[1]
+    assert "taken for longitude and latitude" in read("x,y\n127.0012,37.5003\n127.0019,37.5011\n").notes()[1]
 
 
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ("lon,lat\n1,2\n", "no row has the headings 'x' and 'y' (found: lon, lat)"),
+        ("a,lat\n1,2\n", "no row has the headings 'x' and 'y' (found: a, lat)"),
         ("a," * 20_000, "limit of 16,384 columns"),
         ("x,y\n", "nothing under the header"),
         ("x,y,X (m)\n1,2,3\n", "'x', 'X (m)' could each be"),

@@ -8,7 +8,7 @@ import numpy as np
 
 from trompe.decals.decals import Decals
 from trompe.geometry.arrays import Floats
-from trompe.geometry.transforms import look_along, normalize, transform_points
+from trompe.geometry.transforms import look_along, transform_points
 from trompe.impostors.scatter import Scatter
 from trompe.models.model import Model
 from trompe.models.terrain_skirt import skirt_mesh
@@ -23,7 +23,7 @@ _FOV = 35.0
 _FILL = 0.9
 # Degrees above the horizon: a thing that stands is seen from its side, and one that lies flat from higher up.
 _UPRIGHT_ELEVATION, _FLAT_ELEVATION = 12.0, 35.0
-_AZIMUTH = 26.0
+_BEARING = -26.0
 # Past these, boxes stand for vertices and for instances, which leaves a little more room round them.
 _MOST_POINTS, _MOST_ACTORS_TRACED = 500_000, 1000
 _NOTHING = np.zeros((0, 3))
@@ -42,13 +42,19 @@ def scene_points(scene: Scene, layers: int = ALL_LAYERS) -> Floats:
     return points if len(points) else _UNIT_CORNERS
 
 
-def framing(points: Floats, size: tuple[int, int]) -> Camera:
-    """The nearest camera that sees all of (n, 3) points. Its target is as deep as their middle."""
+def framing(
+    points: Floats, size: tuple[int, int], bearing: float | None = None, tilt: float | None = None
+) -> Camera:
+    """The nearest camera that sees all of (n, 3) points. Its target is as deep as their middle.
+
+    bearing, tilt: the degrees clockwise from north, and down from level, in which it looks.
+    """
     low, high = points.min(axis=0), points.max(axis=0)
     if (low == high).all():
-        return framing(low + _UNIT_CORNERS, size)
+        return framing(low + _UNIT_CORNERS, size, bearing, tilt)
     centre, radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2
-    axes = look_along(_direction(high - low), np.array([0.0, 1.0, 0.0]))
+    tilt = _usual_tilt(high - low) if tilt is None else tilt
+    axes = look_along(-looking(_BEARING if bearing is None else bearing, tilt), np.array([0.0, 1.0, 0.0]))
     seen = (points - centre) @ axes.T
     # Each side of the view is slid in until it touches a point. Opposite sides then meet at the eye.
     slopes = _FILL * math.tan(math.radians(_FOV / 2)) * np.array([size[0] / size[1], 1])
@@ -59,12 +65,15 @@ def framing(points: Floats, size: tuple[int, int]) -> Camera:
     return Camera(target + distance * axes[2], target, fov=_FOV, near=radius / 100)
 
 
-def _direction(box_size: Floats) -> Floats:
-    """From a box towards the camera."""
+def looking(bearing: float, tilt: float) -> Floats:
+    """A unit vector, from the degrees clockwise from north and down from level."""
+    around, down = math.radians(bearing), math.radians(tilt)
+    return np.array([math.sin(around) * math.cos(down), -math.sin(down), -math.cos(around) * math.cos(down)])
+
+
+def _usual_tilt(box_size: Floats) -> float:
     flatness = 1 - box_size[1] / box_size.max()
-    elevation = math.radians(_UPRIGHT_ELEVATION + flatness**2 * (_FLAT_ELEVATION - _UPRIGHT_ELEVATION))
-    azimuth = math.radians(_AZIMUTH)
-    return normalize(np.array([math.sin(azimuth), math.tan(elevation), math.cos(azimuth)]))
+    return float(_UPRIGHT_ELEVATION + flatness**2 * (_FLAT_ELEVATION - _UPRIGHT_ELEVATION))
 
 
 def _corners(bounds: Floats) -> Floats:

@@ -8,21 +8,30 @@ from typing import Any
 
 import numpy as np
 
-from trompe.app.overview import framing, scene_points
+from trompe.app.overview import extremes, framing, looking, scene_points
+from trompe.app.scene_files.clearance import lifts_over
+from trompe.app.scene_files.context import LoadContext
 from trompe.app.scene_files.document import Section, parameters_of
+from trompe.app.scene_files.places import in_world, is_on_a_map
 from trompe.app.scene_files.poses import Settings, read_lens, read_matrices
-from trompe.arguments import number, vector
+from trompe.arguments import number, positive, vector
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import quaternion_from_yaw, rotation_matrix
+from trompe.impostors.scatter import Scatter
 from trompe.models.limits import coordinates
+from trompe.models.terrain import Terrain
 from trompe.scene.camera import ALL_LAYERS, Camera, layer_mask
 from trompe.scene.scene import Scene
 
 _CAMERA = {**parameters_of(Camera), **parameters_of(Camera.orthographic)}
 _MOVING = ("position", "target", "fov")
+_AIMING = ("bearing", "tilt", "distance")
 
 # The share of the picture that a framed scene may fill.
 _FILL = 0.92
+
+# On a map, a plot that is less than this share of the terrain's width is framed by itself.
+_SMALL_PLOT = 0.25
 
 # Seconds: a day, and a thousandth.
 MAX_TIME, _LEAST_STEP = 86_400, 1e-3
@@ -71,6 +80,7 @@ class CameraRig:
     """settings: of the camera, where no track says otherwise. orbit: degrees a second round the target.
 
     poses: the settings for each frame, if they are listed. fps: frames a second.
+    ground: the terrain that it must stay above. lifts: the metres that this adds to its height.
     """
 
     section: Section
@@ -79,6 +89,8 @@ class CameraRig:
     orbit: float
     poses: list[Settings]
     fps: float
+    ground: Terrain | None
+    lifts: Track | None = None
 
     @property
     def duration(self) -> float:
@@ -92,31 +104,62 @@ class CameraRig:
     def is_placed(self) -> bool:
         return "position" in self._settings_at(0)
 
-    def framed(self, scene: Scene, size: tuple[int, int]) -> "CameraRig":
+    def framed(self, scene: Scene, size: tuple[int, int], terrain: Terrain | None) -> "CameraRig":
         """With all that was left out filled in."""
-        points = scene_points(scene, layer_mask("layers", self.settings.get("layers", ALL_LAYERS)))
-        whole, usual, given = framing(points, size), Camera(), self._settings_at(0)
+        points = _subject(scene, layer_mask("layers", self.settings.get("layers", ALL_LAYERS)), terrain)
+        bearing, tilt = (
+            self.section.get("bearing", number, -360, 360),
+            self.section.get("tilt", number, -90, 90),
+        )
+        whole, usual, given = framing(points, size, bearing, tilt), Camera(), self._settings_at(0)
+        distance = self.section.get("distance", positive)
         middle = (points.min(axis=0) + points.max(axis=0)) / 2
         if self.is_placed:
             chosen = {"target": middle, "near": min(whole.near, usual.near)}
+            if bearing is not None or tilt is not None:
+                chosen["target"] = given["position"] + 100 * looking(bearing or 0, tilt or 0)
         else:
             chosen = {key: getattr(whole, key) for key in ("position", "target", "fov", "near")}
-            if self.orbit or given.keys() & {"target", "fov"}:
+            if distance or self.orbit or given.keys() & {"target", "fov"}:
                 chosen["target"] = target = given.get("target", middle)
-                distance = self._distance_to_see(points - target, whole, given.get("fov", whole.fov), size)
+                if distance:
+                    chosen["near"] = min(whole.near, distance / 100)
+                distance = distance or self._distance_to_see(
+                    points - target, whole, given.get("fov", whole.fov), size
+                )
                 chosen["position"] = target + distance * whole.axes[2]
-        return replace(self, settings=chosen | self.settings)
+        return replace(self, settings=chosen | self.settings)._lifted()
 
     def camera_at(self, time: float) -> Camera:
-        settings = self._settings_at(number("time", time))
-        if self.orbit:
-            rotation = rotation_matrix(quaternion_from_yaw(self.orbit * time % 360))
-            settings["position"] = settings["target"] + rotation @ (settings["position"] - settings["target"])
+        settings = self._settings_at(number("time", time)) | {"position": self._position_at(time)}
         with self.section.blaming():
             if "height" in settings:
                 settings.pop("fov", None)
                 return Camera.orthographic(**settings)
             return Camera(**settings)
+
+    def _position_at(self, time: float) -> Floats:
+        settings = self._settings_at(time)
+        position: Floats = np.array(settings["position"], float)
+        if self.orbit:
+            rotation = rotation_matrix(quaternion_from_yaw(self.orbit * time % 360))
+            position = settings["target"] + rotation @ (position - settings["target"])
+        if self.lifts:
+            position[1] += self.lifts.at(time if "position" in self.tracks else time % self.lifts.times[-1])[
+                0
+            ]
+        return position
+
+    def _lifted(self) -> "CameraRig":
+        if self.ground is None or not (self.orbit or "position" in self.tracks):
+            return self
+        stops = (
+            self.tracks["position"].times
+            if "position" in self.tracks
+            else np.array([0, 360 / abs(self.orbit)])
+        )
+        times, lifts = lifts_over(self.ground, self._position_at, stops)
+        return replace(self, lifts=Track(times, lifts[:, None])) if lifts.any() else self
 
     def _distance_to_see(self, points: Floats, side: Camera, fov: float, size: tuple[int, int]) -> float:
         """How far back from 0, on that camera's side, all the points fit, all the way round an orbit."""
@@ -139,9 +182,25 @@ class CameraRig:
         return settings
 
 
-def read_camera(section: Section, size: tuple[int, int] | None, fps: float) -> CameraRig:
+def _subject(scene: Scene, layers: int, terrain: Terrain | None) -> Floats:
+    """(n, 3) points to frame. An elevation model often comes as a tile far larger than the plot on it."""
+    if terrain and terrain.frame.crs:
+        points = np.concatenate(
+            [np.zeros((0, 3)), *(extremes(each) for each in scene.others() if isinstance(each, Scatter))]
+        )
+        if len(points) and np.ptp(points, axis=0).max() < _SMALL_PLOT * np.ptp(terrain.bounds, axis=0).max():
+            return points
+    return scene_points(scene, layers)
+
+
+def read_camera(
+    section: Section, context: LoadContext, size: tuple[int, int] | None, fps: float
+) -> CameraRig:
     """size: the picture's, if the file gives it."""
-    section.allow(_CAMERA, ("path", "smooth", "orbit", "intrinsics", "poses", "convention"))
+    section.allow(_CAMERA, ("path", "smooth", "orbit", "intrinsics", "poses", "convention"), _AIMING)
+    positions = [each.values.get("position") for each in (section, *section.children("path"))]
+    is_above_ground = any(isinstance(position, dict) and "above" in position for position in positions)
+    section = _in_world(section, context)
     section.exclusive("fov", "height", because="how much is seen")
     settings = section.arguments(_CAMERA) | {key: _pose(section, key) for key in _MOVING if key in section}
     tracks = _tracks(section.children("path"), section.switch("smooth", True))
@@ -149,7 +208,28 @@ def read_camera(section: Section, size: tuple[int, int] | None, fps: float) -> C
         if key in section or (key == "fov" and section.values.keys() & {"height", "intrinsics"}):
             raise section.error(key, f"the path and the camera both give {key}; leave it out of one")
     orbit = section.get("orbit", number, -3600, 3600) or 0.0
-    return CameraRig(section, settings | read_lens(section, size), tracks, orbit, _poses(section), fps)
+    settings |= read_lens(section, size)
+    rig = CameraRig(
+        section, settings, tracks, orbit, _poses(section), fps, context.terrain if is_above_ground else None
+    )
+    is_aimed = "target" in rig._settings_at(0) or "position" not in section
+    for key in section.values.keys() & _AIMING:
+        if rig.is_placed and (key == "distance" or is_aimed):
+            raise section.error(
+                key, f"{key} does nothing here, as the position and the target decide; leave it out"
+            )
+    return rig
+
+
+def _in_world(section: Section, context: LoadContext) -> Section:
+    """With [x, y, z] for every place on a map, in its keyframes and poses too."""
+    section = in_world(section, context, "position", "target")
+    lists = {
+        key: [in_world(each, context, "position", "target").values for each in section.children(key)]
+        for key in ("path", "poses")
+        if isinstance(value := section.values.get(key), list) and is_on_a_map(value)
+    }
+    return replace(section, values=section.values | lists)
 
 
 def _poses(section: Section) -> list[Settings]:

@@ -22,6 +22,7 @@ from trompe.impostors.impostor import Impostor, encode_impostor
 from trompe.impostors.load import load_impostor
 from trompe.impostors.storage.extension import is_impostor_file
 from trompe.models.load import load_model
+from trompe.models.map_frames import MapFrame
 from trompe.models.model import Model
 from trompe.models.options import checked_options, local_path, with_texture_paths
 from trompe.models.terrain import Terrain
@@ -171,11 +172,17 @@ class Part:
 
 @dataclass(eq=False)
 class LoadContext:
-    """`actors` are those that other sections may name. `table_bounds` are (2, 3), for each table so far."""
+    """`actors` are those that other sections may name. `table_bounds` are (2, 3), for each table so far.
+
+    frame: where the world lies on the Earth; None until something has said.
+    middle: with no terrain, the x and z of the first map data.
+    """
 
     assets: Assets
     notes: list[str]
     terrain: Terrain | None = None
+    frame: MapFrame | None = None
+    middle: Floats | None = None
     actors: dict[str, Actor] = field(default_factory=dict)
     item_count: int = 0
     table_bounds: list[Floats] = field(default_factory=list)

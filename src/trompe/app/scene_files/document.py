@@ -83,7 +83,7 @@ def parameters_of(function: Callable[..., Any], *without: str) -> Parameters:
     """A section's keys are the arguments of what it describes, so that options are listed once."""
     parameters: dict[str, Any] = {}
     for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
-        if parameter.kind is parameter.VAR_KEYWORD:
+        if parameter.kind is parameter.VAR_KEYWORD and name not in without:
             parameters |= get_type_hints(get_args(parameter.annotation)[0])
         else:
             parameters[name] = parameter.annotation

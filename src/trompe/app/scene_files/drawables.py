@@ -8,13 +8,14 @@ import numpy as np
 
 from trompe.app.scene_files.context import LoadContext, Part
 from trompe.app.scene_files.document import Section, parameters_of
+from trompe.app.scene_files.lines import read_lines
 from trompe.app.scene_files.placement import (
     PLACEMENT_KEYS,
     Placement,
-    listed_positions,
     place,
     varied_arguments,
 )
+from trompe.app.scene_files.places import in_world, listed_positions
 from trompe.arguments import number, require
 from trompe.geometry.arrays import Floats
 from trompe.models.limits import MAX_COORDINATE
@@ -48,6 +49,14 @@ def read_terrain(section: Section, context: LoadContext) -> Part:
         context.terrain = Terrain(**arguments)
         context.actors["terrain"] = Actor(context.terrain.model, **section.arguments(_GROUND_ACTOR))
     context.notes += context.terrain.notes
+    # Level ground that was given only a size fits anywhere, so it goes under the first map data.
+    if not isinstance(heights, int | float) or section.values.keys() & {
+        "map_bounds",
+        "centre",
+        "origin",
+        "crs",
+    }:
+        context.frame = context.terrain.frame
     return Part(context.actors["terrain"], section)
 
 
@@ -57,7 +66,7 @@ def read_model(section: Section, context: LoadContext) -> Part:
     parent = context.actor(section, "parent", section.values["parent"]) if "parent" in section else None
     position: Floats = np.zeros((1, 3))
     if "position" in section:
-        position = listed_positions(section, "position", None if parent else context.terrain)
+        position = listed_positions(section, "position", context, on_ground=not parent)
     if len(position) != 1:
         raise section.error("position", "position must be one place; for many copies, use a [[scatter]]")
     position[:, 1] += section.get("lift", number, -MAX_COORDINATE, MAX_COORDINATE) or 0
@@ -96,7 +105,9 @@ def read_billboards(section: Section, context: LoadContext) -> Part:
 def read_labels(section: Section, context: LoadContext) -> Part:
     from trompe.labels.labels import Labels
 
-    placement, arguments = _items(section, context, Labels, ("texts", "font"), columns=("text", "height"))
+    placement, arguments = _items(
+        section, context, Labels, ("texts", "font"), columns=("text", "height", "dbh")
+    )
     table = placement.table
     if table and "text" in table.texts and "texts" not in section:
         arguments["texts"] = [text.strip() for text in table.texts["text"]]
@@ -115,10 +126,13 @@ def read_labels(section: Section, context: LoadContext) -> Part:
 def read_weather(section: Section, context: LoadContext) -> Part:
     from trompe.weather.precipitation import Rain, Snow
 
-    return Part(section.build(Snow if section.keys[0] == "snow" else Rain), section)
+    return Part(
+        in_world(section, context, "origin").build(Snow if section.keys[0] == "snow" else Rain), section
+    )
 
 
 READERS: dict[str, Callable[[Section, LoadContext], Part]] = {
+    "lines": read_lines,
     "decals": read_decals,
     "billboards": read_billboards,
     "labels": read_labels,

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from trompe.app.scene_files.cameras import MAX_TIME, CameraRig, read_camera
 from trompe.app.scene_files.context import Assets, LoadContext, Part, ProgressBars
 from trompe.app.scene_files.document import FORMAT_VERSION, Document, Section
 from trompe.app.scene_files.drawables import READERS, read_model, read_terrain
-from trompe.app.scene_files.placement import refuse_northings
-from trompe.app.scene_files.scatters import read_scatter
+from trompe.app.scene_files.places import refuse_northings
+from trompe.app.scene_files.scatters import PendingScatter, read_scatter
 from trompe.arguments import number, one_of, positive, vector, whole_number
 from trompe.files import PathLike, as_path
 from trompe.models.limits import MAX_IMAGE_SIDE
@@ -20,6 +22,9 @@ from trompe.scene.scene import Scene
 
 DEFAULT_SIZE = (1280, 720)
 DEFAULT_FPS, LEAST_FPS, MOST_FPS = 25.0, 0.1, 240
+
+# Such fog hides all at this many times the terrain's diagonal.
+_HAZE = 2.5
 
 LIGHT_KEYS = ("sun", "sky", "fog", "background", "exposure")
 
@@ -79,15 +84,19 @@ def load_scene(
     fps = (own_fps or DEFAULT_FPS) if fps is None else number("fps", fps, LEAST_FPS, MOST_FPS)
     quality = output.get("quality", one_of, QUALITIES)
     time, duration = output.get("time", number) or 0.0, output.get("duration", number, 0, MAX_TIME)
-    scene, rig = _lit_scene(top), read_camera(top.child("camera"), own_size, fps)
+    scene = _lit_scene(top)
 
     notes: list[str] = []
     context = LoadContext(Assets(notes, progress), notes)
-    parts = _parts(top, context)
+    pending = _parts(top, context)
+    rig = read_camera(top.child("camera"), context, own_size, fps)
+    refuse_northings(top, context)
+    parts = [each.baked(context) if isinstance(each, PendingScatter) else each for each in pending]
     for part in parts:
         scene.add(part.drawable)
     with rig.section.blaming():
-        framed = rig.framed(scene, size)
+        framed = rig.framed(scene, size, context.terrain)
+    _fit_to_terrain(scene, top, context.terrain, framed.camera_at(0))
     return SceneFile(
         scene=scene,
         camera=framed.camera_at(time),
@@ -118,13 +127,25 @@ def _size(name: str, value: object) -> tuple[int, int]:
     return width, height
 
 
-def _parts(top: Section, context: LoadContext) -> list[Part]:
+def _parts(top: Section, context: LoadContext) -> list[Part | PendingScatter]:
     meshes = [read_terrain(top.child("terrain"), context)] if "terrain" in top else []
     meshes += [read_model(section, context) for section in top.children("model")]
     others = [read(section, context) for key, read in READERS.items() for section in top.children(key)]
     scatters = [scatter for section in top.children("scatter") for scatter in read_scatter(section, context)]
-    refuse_northings(top, context)
-    return [*meshes, *(scatter.baked(context) for scatter in scatters), *others]
+    return [*meshes, *scatters, *others]
+
+
+def _fit_to_terrain(scene: Scene, top: Section, terrain: Terrain | None, camera: Camera) -> None:
+    """A sun's bearing is from true north, and fog with no distances is a haze over the whole land."""
+    if terrain is None:
+        return
+    sun, fog = (values if isinstance(values := top.values.get(key), dict) else {} for key in ("sun", "fog"))
+    middle, span = terrain.bounds.mean(axis=0), float(np.linalg.norm(np.ptp(terrain.bounds, axis=0)))
+    if scene.sun and "bearing" in sun:
+        scene.sun = replace(scene.sun, bearing=(sun["bearing"] + terrain.frame.north_at(*middle[::2])) % 360)
+    if scene.fog and span > scene.fog.far and not fog.keys() & {"near", "far"}:
+        near = max(float(np.linalg.norm(camera.position - middle)) - span / 2, 0)
+        scene.fog = replace(scene.fog, near=near, far=near + _HAZE * span)
 
 
 def _lit_scene(top: Section) -> Scene:
@@ -136,6 +157,8 @@ def _lit_scene(top: Section) -> Scene:
     def section(key: str) -> Section:
         return replace(top, values={}).child(key) if top.values.get(key) is True else top.child(key)
 
+    for key in ("bearing", "elevation") if is_on("sun", True) else ():
+        section("sun").exclusive("direction", key, because="where the sun stands")
     scene = Scene(
         sun=section("sun").build(Sun) if is_on("sun", True) else None,
         sky=section("sky").build(Sky) if is_on("sky", True) else None,

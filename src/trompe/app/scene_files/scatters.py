@@ -1,6 +1,5 @@
 """`[[scatter]]`: impostors of one model or of several species. It is read whole before anything is baked."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +8,9 @@ import numpy as np
 from trompe.app.scene_files.context import BAKE_OPTIONS, Asset, LoadContext, Part, names_a_tree
 from trompe.app.scene_files.document import Section, parameters_of
 from trompe.app.scene_files.placement import PLACEMENT_KEYS, Placement, place, random_for, varied_arguments
-from trompe.app.scene_files.tables.rows import IF_GARBLED
-from trompe.app.scene_files.tables.table import Table
-from trompe.arguments import finite_array, number, per_item, require
+from trompe.app.scene_files.species import species_of, with_own_trees
+from trompe.app.scene_files.tree_sizes import crown_widths, diameters_of
+from trompe.arguments import finite_array, per_item, require
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import quaternion_from_yaw, rotate
 from trompe.impostors.impostor import Impostor
@@ -20,12 +19,13 @@ from trompe.models.color import linear_colors, to_srgb
 from trompe.models.levels.making import checked_levels
 from trompe.models.model import Model
 from trompe.models.standing import foot_of, scales_for
-from trompe.spelling import folded, listed, nearest, quoted
 
 _OPTIONS = parameters_of(Scatter, "impostor", "positions", "near", "count", "rotation")
 
-# The key of the model for every species that has none of its own.
-ANY_OTHER = "*"
+_COLUMNS = ("height", "dbh", "crown", "yaw")
+
+# To fit a stem's diameter, one of trompe's own trees is made at most this much narrower.
+_NARROWEST = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,19 +48,32 @@ class PendingScatter:
 
 
 def read_scatter(section: Section, context: LoadContext) -> list[PendingScatter]:
-    section.allow(("name", "model", "mix", "near", "bake"), PLACEMENT_KEYS, _OPTIONS)
-    section.require("model", '"oak.glb"')
+    section.allow(("name", "model", "leaves", "mix", "near", "bake"), PLACEMENT_KEYS, _OPTIONS)
     section.child("bake").allow(BAKE_OPTIONS)
-    assets = _assets(section, context)
-    by_species = None not in assets
-    if "mix" in section and not by_species:
-        raise section.error("mix", "mix gives each species its share, but there is one model; leave it out")
-    placement = place(section, context, ("height", "yaw", *(["species"] if by_species else [])))
+    if "table" not in section or "mix" in section:
+        section.require("model", '"oak.glb", or model = { tree = "oak" }')
+    if "model" in section:
+        if "leaves" in section:
+            raise section.error("leaves", 'leaves goes with each model, as { tree = "oak", leaves = false }')
+        assets = _assets(section, context)
+        by_species = None not in assets
+        if "mix" in section and not by_species:
+            raise section.error(
+                "mix", "mix gives each species its share, but there is one model; leave it out"
+            )
+        placement = place(section, context, (*_COLUMNS, *(["species"] if by_species else [])))
+        kinds = (
+            species_of(section, placement, context) if by_species else np.zeros(len(placement.positions), int)
+        )
+    else:
+        placement = place(section, context, (*_COLUMNS, "species"))
+        section, kinds = with_own_trees(section, placement, context.notes)
+        assets = _assets(section, context)
     count = len(placement.positions)
-    kinds = species_of(section, placement, context.notes) if by_species else np.zeros(count, np.int64)
     options = varied_arguments(section, _OPTIONS, count)
+    is_grown = not any(asset.content.sources for asset in assets.values())
     with section.blaming():
-        attributes = _attributes(section, placement, options)
+        attributes = _attributes(section, placement, options, is_grown=is_grown)
 
     scatters = []
     for kind, (species, asset) in enumerate(assets.items()):
@@ -92,10 +105,19 @@ def _near(section: Section, context: LoadContext, asset: Asset) -> Model | tuple
     return asset.content if section.switch("near", True) and isinstance(asset.content, Model) else None
 
 
-def _attributes(section: Section, placement: Placement, options: dict[str, Any]) -> dict[str, Floats]:
-    """Takes what differs by item out of `options`. Each has a row for each or for all. NaN is no height."""
+def _attributes(
+    section: Section, placement: Placement, options: dict[str, Any], *, is_grown: bool
+) -> dict[str, Floats]:
+    """Takes what differs by item out of `options`. Each has a row for each or for all. NaN is no size.
+
+    is_grown: the models are trompe's own trees, which have no front and no true width.
+    """
     count = len(placement.positions)
-    yaw = random_for(section, "yaw").uniform(0, 360, count) if placement.is_random else 0
+    yaw = (
+        random_for(section, "yaw").uniform(0, 360, count)
+        if placement.is_random or (placement.table and is_grown)
+        else 0
+    )
     attributes = {
         "yaw": per_item("yaw", finite_array("yaw", options.pop("yaw", yaw)), count),
         "scale": _sizes("scale", options.pop("scale", 1), count),
@@ -106,9 +128,12 @@ def _attributes(section: Section, placement: Placement, options: dict[str, Any])
     if "tint" in options:
         tints = np.clip(to_srgb(linear_colors("tint", options.pop("tint"))), 0, 1)
         attributes["tint"] = per_item("tint", tints, count, 3)
-    for name in ("yaw", "height"):
-        if placement.table and (column := placement.table.numbers.get(name)) is not None:
-            attributes[name] = np.where(np.isnan(column), attributes[name], column)
+    if table := placement.table:
+        for name in table.numbers.keys() & {"yaw", "height", "crown"}:
+            column = table.numbers[name]
+            attributes[name] = np.where(np.isnan(column), attributes.get(name, np.nan), column)
+        if is_grown and "dbh" in table.numbers:
+            attributes["usual_crown"] = crown_widths(diameters_of(table)[0])
     return attributes
 
 
@@ -129,75 +154,14 @@ def _poses(
     foot = foot_of(bounds) if placement.table or placement.is_random else np.zeros(3)
     growth = scales_for(heights, bounds, str(asset.path))
     scales = poses["scale"].reshape(len(poses["scale"]), -1) * growth[:, None]
+    if poses.keys() & {"crown", "usual_crown"}:
+        widths = max(np.ptp(bounds, axis=0)[::2].mean(), 1e-9) * growth
+        usual = np.nan_to_num(poses.pop("usual_crown", np.nan) / widths, nan=1).clip(_NARROWEST, 1)
+        measured = poses.pop("crown", np.nan) / widths
+        scales = scales * np.where(np.isnan(measured), usual, measured)[:, None] ** (1, 0, 1)
     poses["scale"] = scales if scales.shape[1] == 3 else scales[:, 0]
     poses["positions"] = placement.positions[chosen]
     if foot.any():
         rotations = np.broadcast_to(quaternion_from_yaw(poses["yaw"]), (len(chosen), 4))
         poses["positions"] -= rotate(rotations, np.broadcast_to(foot * scales, (len(chosen), 3)))
     return poses
-
-
-def species_of(section: Section, placement: Placement, notes: list[str]) -> Ints:
-    """For each item, the index of its species among the keys of `model`."""
-    models = section.child("model")
-    if not models.values:
-        raise section.error("model", 'model names no species; fill it in, as { oak = "oak.glb" }')
-    if placement.table is None or "mix" in section:
-        return _mixed(section, list(models.values), len(placement.positions))
-    indices: dict[str, int] = {}
-    for index, name in enumerate(models.values):
-        if indices.setdefault(_spelling(name), index) != index:
-            raise models.error(name, f"the species {quoted(name)} is there twice, in two spellings; keep one")
-    with section.blaming("table"):
-        return _looked_up(placement.table, indices, section, notes)
-
-
-def _mixed(section: Section, names: list[str], count: int) -> Ints:
-    mix = section.child("mix")
-    mix.allow(names)
-    shares = np.array([mix.get(name, number, 0, 1e9) or 0 if mix.values else 1 for name in names], float)
-    if not shares.any():
-        raise section.error("mix", "mix must give some species a share of more than 0")
-    return random_for(section, "mix").choice(len(names), count, p=shares / shares.sum())
-
-
-def _looked_up(table: Table, indices: dict[str, int], section: Section, notes: list[str]) -> Ints:
-    if (cells := table.texts.get("species")) is None:
-        raise section.error(
-            "model",
-            f"model is by species, but {table.path} has no species column; name it, as in "
-            'columns = { species = "Kind" }, or give one model',
-        )
-    spellings = {cell: _spelling(cell) for cell in dict.fromkeys(cells)}
-    others = [cell for cell, spelling in spellings.items() if spelling not in indices]
-    # Under a wrong code page no name with other letters than ASCII's matches, and "*" would hide that.
-    foreign = {name for name in indices if not name.isascii()}
-    if table.code_page and foreign and foreign.isdisjoint(spellings.values()):
-        for cell in others:
-            if not cell.isascii():
-                fault = f"read as {table.code_page}, the species {quoted(cell.strip())} has no model"
-                raise table.error(cells.index(cell), f"{fault}; {IF_GARBLED}")
-    if others and ANY_OTHER not in indices:
-        names = list(section.child("model").values)
-        raise table.error(cells.index(others[0]), _fault(others[0].strip(), names))
-    if others:
-        shown = listed(quoted(cell.strip()) for cell in others)
-        notes.append(f'{table.path}: drawn with the model for "{ANY_OTHER}": {shown}')
-    known = {cell: indices[name if name in indices else ANY_OTHER] for cell, name in spellings.items()}
-    return np.fromiter(map(known.__getitem__, cells), np.int64, len(cells))
-
-
-def _spelling(name: str) -> str:
-    """A spreadsheet makes the code 012 into 12, or 12.0."""
-    name = folded(name).strip("'\"=\0\u200b\ufeff")
-    return code[1] if (code := re.fullmatch(r"0{0,9}(\d+)(?:[.,]0+)?", name)) else name
-
-
-def _fault(cell: str, names: list[str]) -> str:
-    if not cell:
-        return f'species is empty; fill it in, or add "{ANY_OTHER}" = "tree.glb" to model for all others'
-    way_out = f'add it to model, or "{ANY_OTHER}" for all others'
-    if not cell.isascii():
-        way_out += f"; {IF_GARBLED}"
-    guess = f" (did you mean {near!r}?)" if (near := nearest(cell, names)) else ""
-    return f"the species {quoted(cell)} has no model{guess}; {way_out}"

@@ -1,6 +1,7 @@
 """The rows under the header, without the empty ones, notes and totals, as columns of text."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator
 from itertools import accumulate, islice, zip_longest
@@ -44,6 +45,9 @@ MAX_ROWS = 20_000_000
 # Rows at a time. Few enough to stay in the cache, and to leave the garbage collector little to walk.
 _BATCH = 512
 
+# Characters at a time, for the same reason.
+_BLOCK = 2**17
+
 _SUMMARY_STARTS = {"", *SUMMARY_WORDS}
 _UNITS = {"", "-", *METRES_IN, *DEGREES_IN}
 
@@ -67,9 +71,14 @@ def summary_rows(values: Floats, kinds: Ints) -> Bools:
     for order in (slice(None), slice(None, None, -1)):
         _mark_at_the_end(values[order], kinds[order], found[order])
     # A last row that adds up the others is no item, whatever it is called.
-    if len(values) > 1 and not found[-1] and _stands_out(values[-1], above := values[:-1][~found[:-1]]):
+    if len(values) > 1 and not found[-1] and _stands_out(values[-1], above := _unfound(values, found)):
         found[-1] = _agrees(values[-1:], np.array([SUM]), np.nansum(above, axis=0)[None, None])[0]
     return found
+
+
+def _unfound(values: Floats, found: Bools) -> Floats:
+    """The rows before the last that are no summaries."""
+    return values[:-1][~found[:-1]] if found.any() else values[:-1]
 
 
 def _mark_at_the_end(values: Floats, kinds: Ints, found: Bools) -> None:
@@ -127,6 +136,11 @@ def read_body(header: Header) -> Body:
     pieces: dict[str, list[str]] = {name: [] for name in header.columns}
     x, y, width = header.columns["x"].position, header.columns["y"].position, len(header.cells)
     for first, batch in _batches(header):
+        if isinstance(batch, dict):
+            rows.append(first + np.arange(batch["x"].count("\n") + 1))
+            for name, text in batch.items():
+                pieces[name].append(text)
+            continue
         # The first test is only a short cut, for the rows that plainly are items.
         kept = [
             index
@@ -157,10 +171,21 @@ def read_body(header: Header) -> Body:
     return Body(numbers, skipped, kinds, filled)
 
 
-def _batches(header: Header) -> Iterator[tuple[int, list[list[str]]]]:
-    """Rows, with the number of the first."""
-    rows, first = islice(header.source.rows(), header.row, None), header.row + 1
+def _batches(header: Header) -> Iterator[tuple[int, list[list[str]] | dict[str, str]]]:
+    """Rows, with the number of the first. Where they plainly are items, they come as whole columns."""
+    rows, lines, first = header.source.rows(), header.source.lines, header.row + 1
+    list(islice(rows, header.row))
+    block_end = 0
     while True:
+        if first > header.row + 1 + MAX_ROWS:
+            raise TrompeError(f"it has more than the limit of {MAX_ROWS:,} rows; split it into several")
+        if lines and (start := lines.tell()) >= block_end:
+            if columns := _plain_columns(lines, header):
+                yield first, columns
+                first += columns["x"].count("\n") + 1
+                continue
+            block_end = lines.tell()
+            lines.seek(start)
         batch: list[list[str]] = []
         try:
             batch.extend(islice(rows, _BATCH))
@@ -168,10 +193,43 @@ def _batches(header: Header) -> Iterator[tuple[int, list[list[str]]]]:
             raise TrompeError(f"row {first + len(batch)}: {error}; shorten that cell") from error
         if not batch:
             return
-        if first + len(batch) > header.row + 1 + MAX_ROWS:
-            raise TrompeError(f"it has more than the limit of {MAX_ROWS:,} rows; split it into several")
         yield first, batch
         first += len(batch)
+
+
+def _plain_columns(lines: io.StringIO, header: Header) -> dict[str, str] | None:
+    """The next block of lines, cut up with no step for each row. None if any line needs a closer look."""
+    separator, width = str(header.source.separator), len(header.cells)
+    block = (lines.read(_BLOCK) + lines.readline()).replace("\r\n", "\n").removesuffix("\n")
+    # A short table gains nothing.
+    if len(block) < _BLOCK // 2 or separator == " " or any(sign in block for sign in "\r\0\1"):
+        return None
+    if '"' in block:
+        parts, edged = block.split('"'), f"\n{block}\n".replace(separator, "\n")
+        inside = "\0".join(parts[1::2])
+        if "\n" in inside or not edged.count('\n"') == edged.count('"\n') == (len(parts) - 1) / 2:
+            return None
+        parts[1::2] = inside.replace(separator, "\1").split("\0")
+        block = "".join(parts)
+    count, cells = block.count("\n") + 1, block.replace("\n", f"{separator}\n{separator}").split(separator)
+    if len(cells) + 1 != count * (width + 1) or cells[width :: width + 1].count("\n") != count - 1:
+        return None
+    columns = {
+        name: "\n".join(cells[column.position :: width + 1]).replace("\1", separator)
+        for name, column in header.columns.items()
+    }
+    starts = "\n".join(cells[:: width + 1])
+    has_no_words = _end_in_digits(starts) or _SUMMARY_STARTS.isdisjoint(
+        map(str.strip, starts.lower().split("\n"))
+    )
+    return columns if has_no_words and _end_in_digits(columns["x"]) and _end_in_digits(columns["y"]) else None
+
+
+def _end_in_digits(column: str) -> bool:
+    codes = np.frombuffer(f"\n{column}\n".encode(), np.uint8)
+    return bool(
+        (codes[np.flatnonzero(codes[2:] == ord("\n")) + 1] - ord("0") < 10).all() and codes[1] != ord("\n")
+    )
 
 
 def _is_item(cells: list[str], row: int, header: Header, named: dict[int, int]) -> bool:

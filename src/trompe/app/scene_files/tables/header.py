@@ -18,14 +18,19 @@ MAX_HEADING_LENGTH = 200
 # As many as Excel has.
 MAX_COLUMNS = 2**14
 
+LONGITUDES = ("longitude", "lon", "long", "lng", "decimallongitude", "longitud", "경도")
+LATITUDES = ("latitude", "lat", "decimallatitude", "latitud", "위도")
+
 # The headings of each column, best first.
 HEADINGS = {
     "x": ("x", "easting", "east", "x coord", "x coordinate", "point x", "utm x"),
     "y": ("y", "northing", "north", "y coord", "y coordinate", "point y", "utm y"),
     "z": ("z", "elevation", "elev", "altitude", "z coord", "z coordinate", "point z"),
     "height": ("height", "tree height", "total height", "ht"),
+    "dbh": ("dbh", "diameter at breast height", "diameter", "diam", "d13", "d1 3", "bhd", "dap", "흉고직경"),
+    "crown": ("crown width", "crown diameter", "crown spread"),
     "yaw": ("yaw",),
-    "species": ("species", "tree species"),
+    "species": ("species", "tree species", "scientific name", "scientificname", "spp", "sp", "genus"),
     "text": ("text", "label", "name"),
 }
 
@@ -40,7 +45,7 @@ _LENGTHS = {
     0.0254: "in inch inches",
     0.9144: "yd yards",
 }
-_ANGLES = {1.0: "° deg degree degrees", math.degrees(1): "rad radian radians", 0.9: "gon"}
+_ANGLES = {1.0: "° deg degree degrees dd", math.degrees(1): "rad radian radians", 0.9: "gon"}
 METRES_IN = {unit: metres for metres, units in _LENGTHS.items() for unit in units.split()}
 DEGREES_IN = {unit: degrees for degrees, units in _ANGLES.items() for unit in units.split()}
 _UNITS = METRES_IN | DEGREES_IN
@@ -50,6 +55,10 @@ class Column(NamedTuple):
     position: int
     heading: str
     unit: str | None
+
+    @property
+    def is_lon_or_lat(self) -> bool:
+        return self.unit in DEGREES_IN or _without_unit(folded(self.heading))[0] in LONGITUDES + LATITUDES
 
 
 class Header(NamedTuple):
@@ -62,7 +71,10 @@ class Header(NamedTuple):
 
 
 def find_header(sources: Sequence[RowSource], wanted: Sequence[str], renamed: Mapping[str, str]) -> Header:
-    """The first row that has an x and a y. `renamed` gives the headings that the user has named."""
+    """The first row that has an x and a y, or else a longitude and a latitude.
+
+    `renamed` gives the headings that the user has named.
+    """
     headers: list[Header] = []
     widest: list[str] = []
     for source in sources:
@@ -71,8 +83,11 @@ def find_header(sources: Sequence[RowSource], wanted: Sequence[str], renamed: Ma
             for row, cells in enumerate(islice(source.rows(), MAX_ROWS_ABOVE + 1), start=1):
                 if len(cells) > MAX_COLUMNS:
                     raise TrompeError(f"row {row} is past the limit of {MAX_COLUMNS:,} columns; keep fewer")
-                if _matches(cells, "x", renamed) and _matches(cells, "y", renamed):
-                    headers.append(Header(source, row, cells, _columns(source, cells, wanted, renamed)))
+                tried = (renamed, {**lon_lat_headings(cells), **renamed})
+                if found := [
+                    each for each in tried if _matches(cells, "x", each) and _matches(cells, "y", each)
+                ]:
+                    headers.append(Header(source, row, cells, _columns(source, cells, wanted, found[0])))
                     break
                 if source.separator != " " and len(words := _words(cells)) > len(widest):
                     widest = words
@@ -85,10 +100,17 @@ def find_header(sources: Sequence[RowSource], wanted: Sequence[str], renamed: Ma
         x, y = (quoted(renamed.get(name, name)) for name in "xy")
         raise TrompeError(
             f"no row has the headings {x} and {y}{f' (found: {listed(widest)})' if widest else ''}; "
-            'head the columns of metres east and north so, or name them: columns = { x = "E", y = "N" }'
-            + _garbling(sources[0] if sources else None)
+            "head the columns of east and north so, or as longitude and latitude, "
+            'or name them: columns = { x = "E", y = "N" }' + _garbling(sources[0] if sources else None)
         )
     return headers[0]
+
+
+def lon_lat_headings(cells: list[str]) -> dict[str, str]:
+    """Those that would stand for x and y. It is empty unless there are both."""
+    bare = {_without_unit(folded(cell))[0]: cell for cell in cells if len(cell) <= MAX_HEADING_LENGTH}
+    x, y = ([bare[name] for name in names if name in bare] for names in (LONGITUDES, LATITUDES))
+    return {"x": x[0], "y": y[0]} if x and y else {}
 
 
 def _garbling(source: RowSource | None) -> str:

@@ -10,7 +10,9 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection
+from contextlib import suppress
 
+import msgspec
 import numpy as np
 
 from trompe.geometry.arrays import Floats
@@ -33,6 +35,31 @@ _DECIMAL_PATTERNS = {mark: _decimal_pattern(mark) for mark in _OTHER_MARK}
 _GROUPING = {mark: re.compile(rf"[{other}](?<=\d.)(?={_GROUP})") for mark, other in _OTHER_MARK.items()}
 _SPACED_GROUPING = re.compile(r"[ '](?<=\d.)(?=\d{3}(?!\d))")
 
+_NUMBERS = msgspec.json.Decoder(list[float | None])
+
+# Such as 38°53'26.2"N, N 38 53.44 or 78.14 W.
+_PART = r"(\d+(?:[.,]\d+)?)"
+_SEXAGESIMAL = re.compile(
+    rf"([-+NSEW]?) ?{_PART}(?:(?:[°ºd:] ?| ){_PART}(?:(?:['\u2032m:] ?| ){_PART})?)?"
+    r"[°º'\u2032\"\u201d ]*([NSEW]?)"
+)
+
+
+def as_decimal_degrees(column: str) -> str:
+    """For a column of longitudes or latitudes, some of which may have minutes, seconds or a hemisphere."""
+    if not column.encode().translate(None, b"0123456789.,-\n"):
+        return column
+    return "\n".join(map(_decimal_degrees, column.replace("\u2033", '"').translate(_PLAIN_SIGNS).split("\n")))
+
+
+def _decimal_degrees(cell: str) -> str:
+    if not (found := _SEXAGESIMAL.fullmatch(cell.strip())):
+        return cell
+    before, *parts, after = found.groups("0")
+    degrees, minutes, seconds = (float(part.replace(",", ".")) for part in parts)
+    sign = "-" if {before, after} & set("-SW") else ""
+    return f"{sign}{degrees + minutes / 60 + seconds / 3600:.9f}" if max(minutes, seconds) <= 60 else cell
+
 
 def tidied(column: str, units: Collection[str]) -> str:
     """Without padding, spaces between digits, marks that keep a number as text, or `units` after it."""
@@ -47,6 +74,8 @@ def decimal_marks(column: str, *, is_small: bool = False) -> set[str]:
     """Those that it is sure to use. `is_small`: its values are under 1000, so no mark groups digits."""
     present = [mark for mark in _DECIMAL_PATTERNS if mark in column]
     if is_small and len(present) == 1:
+        return set(present)
+    if len(present) == 1 and _DECIMAL_PATTERNS[present[0]].search(column):
         return set(present)
     return {mark for mark, proof in _DECIMAL_PATTERNS.items() if present and proof.search(column)}
 
@@ -70,7 +99,13 @@ def parse_numbers(column: str, decimal: str | None) -> Floats:
     others = [mark for mark in _DECIMAL_PATTERNS if mark != decimal and mark in column]
     if others and (decimal is None or _DECIMAL_PATTERNS[others[0]].search(column)):
         return np.array([_by_its_own_marks(cell, decimal) for cell in column.split("\n")])
-    cells = _with_points(column, decimal or ".").split("\n")
+    column = _with_points(column, decimal or ".")
+    if "," not in column:
+        # JSON's parser is the quickest, and knows most numbers. Empty cells in a row need two passes.
+        listed = f"\n{column}\n".replace("\n\n", "\nnull\n").replace("\n\n", "\nnull\n")[1:-1]
+        with suppress(msgspec.DecodeError):
+            return np.array(_NUMBERS.decode("[" + listed.replace("\n", ",") + "]"), np.float64)
+    cells = column.split("\n")
     try:
         return np.fromiter(map(float, cells), np.float64, len(cells))
     except ValueError:
@@ -78,7 +113,7 @@ def parse_numbers(column: str, decimal: str | None) -> Floats:
 
 
 def _with_points(text: str, decimal: str) -> str:
-    return _GROUPING[decimal].sub("", text).replace(decimal, ".")
+    return (_GROUPING[decimal].sub("", text) if _OTHER_MARK[decimal] in text else text).replace(decimal, ".")
 
 
 def _by_its_own_marks(cell: str, decimal: str | None) -> float:

@@ -1,4 +1,4 @@
-"""The rows of a text table or a workbook, as text."""
+"""The rows of a text table, a workbook or the points of a GeoJSON file, as text."""
 
 import csv
 import io
@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from trompe.app.scene_files.geojson import Features, is_json, parse_geojson, refuse_other_formats
 from trompe.app.scene_files.tables.numbers import is_ambiguous
 from trompe.errors import TrompeError
 from trompe.files import read_file
@@ -42,25 +43,46 @@ class RowSource(NamedTuple):
     """One way to read a file: a worksheet, or text cut at `separator`. `rows` starts at the top each time.
 
     code_page: that in which its letters were read, if that was a guess.
+    lines: the text that `rows` reads. Between two rows, the caller may take whole lines from it.
+    features: those of a GeoJSON file, whose points are the rows under the first.
     """
 
     rows: Callable[[], Iterator[list[str]]]
     name: str | None = None
     separator: str | None = None
     code_page: str | None = None
+    lines: io.StringIO | None = None
+    features: Features | None = None
 
 
 def row_sources(path: Path, encoding: str | None) -> list[RowSource]:
     """Whichever of them has the header is the table."""
+    refuse_other_formats(path)
     data = read_file(path, limit=MAX_TABLE_BYTES, if_too_large="split it into several tables")
     if data.startswith(_OLD_EXCEL):
         raise TrompeError(f"this is an old or a locked Excel workbook; {_SAVE_AGAIN}")
     if data.startswith(_ZIP):
         return _worksheets(data)
     chosen = encoding or encoding_of(data)
-    return _text_sources(
-        decode_text(data, chosen), None if encoding or chosen.lower().startswith("utf") else chosen
-    )
+    text = decode_text(data, chosen)
+    code_page = None if encoding or chosen.lower().startswith("utf") else chosen
+    return [_points(parse_geojson(text), code_page)] if is_json(text) else _text_sources(text, code_page)
+
+
+def _points(features: Features, code_page: str | None) -> RowSource:
+    if not (points := [shape for shape in features.shapes if shape.kind == "Point"]):
+        raise TrompeError("it has no points; draw lines with [[lines]], or plant polygons with within")
+    axes = ["x", "y", "z"][: 2 + any(len(point.coordinates) > 2 for point in points)]
+    names = dict.fromkeys(name for point in points for name in point.properties)
+    names = {name: None for name in names if name.strip().lower() not in axes}
+
+    def rows() -> Iterator[list[str]]:
+        yield [*axes, *names]
+        for point in points:
+            place = [*point.coordinates, None, None][: len(axes)]
+            yield [*map(_cell_text, place), *map(_cell_text, map(point.properties.get, names))]
+
+    return RowSource(rows, code_page=code_page, features=features._replace(shapes=points))
 
 
 def _text_sources(text: str, code_page: str | None) -> list[RowSource]:
@@ -69,7 +91,7 @@ def _text_sources(text: str, code_page: str | None) -> list[RowSource]:
     lines = io.StringIO(text.rstrip("\x1a"), newline="")  # DOS ends a file with that mark.
     has_quotes = '"' in text
     return [
-        RowSource(partial(_text_rows, lines, separator, has_quotes), separator=separator, code_page=code_page)
+        RowSource(partial(_text_rows, lines, separator, has_quotes), None, separator, code_page, lines)
         for separator in separators
     ]
 

@@ -11,6 +11,7 @@ import numpy as np
 from trompe.app.scene_files.tables.body import read_body, summary_rows
 from trompe.app.scene_files.tables.header import DEGREES_IN, METRES_IN, Column, Header, find_header
 from trompe.app.scene_files.tables.numbers import (
+    as_decimal_degrees,
     decimal_marks,
     is_ambiguous,
     parse_numbers,
@@ -21,6 +22,7 @@ from trompe.app.scene_files.tables.rows import IF_GARBLED, RowSource, row_source
 from trompe.errors import TrompeError, printable
 from trompe.files import parsing
 from trompe.geometry.arrays import Bools, Floats, Ints
+from trompe.models.map_frames import LON_LAT, is_degrees
 from trompe.spelling import first_few, folded, listed, quoted, suggestion
 
 TEXT_COLUMNS = ("species", "text")
@@ -36,7 +38,11 @@ _NO_DATA = (-9999, -99999, 9999, 99999)
 # An item is astray if it is so many metres from the middle, and so many times farther than most are.
 _STRAY_METRES, _STRAY_TIMES = 100_000, 100
 
-_PROJECT = "give metres, in a map projection such as UTM"
+# About so many, from south to north.
+_METRES_IN_DEGREE = 111_000
+
+# These only help to shape a tree, so a cell that makes no sense counts as empty.
+_SHAPING = ("dbh", "crown")
 
 # Programs, which group no digits, write the bars and spaces. Spreadsheets of every country write tabs.
 _DECIMAL_BY_SEPARATOR = {",": ".", ";": ",", "|": ".", " ": "."}
@@ -49,7 +55,10 @@ class LeftOutWarning(UserWarning):
 @dataclass(frozen=True, eq=False)
 class Table:
     """rows: (n,), each item's row as a spreadsheet numbers it. `skipped` has those of notes and totals.
-    numbers: (n,) metres or degrees for each column that it has, with NaN where a cell is empty.
+    numbers: (n,) metres or degrees for each column that it has, with NaN where a cell is empty. A column
+        whose heading has no unit is as it was written.
+    units: those that the headings state.
+    crs: that of x and y, if the caller or the file says. row_word: what its rows are called.
     headings: of the columns that were read. `unread` has the others.
     code_page: that in which its letters were read, if that was a guess.
     remarks: on the rows and cells that could not be used.
@@ -61,16 +70,23 @@ class Table:
     headings: dict[str, str]
     unread: list[str]
     code_page: str | None
+    units: dict[str, str]
+    crs: str | None
+    row_word: str
     numbers: dict[str, Floats] = field(default_factory=dict)
     texts: dict[str, list[str]] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
 
+    @property
+    def is_in_degrees(self) -> bool:
+        return self.crs is not None and (self.crs == LON_LAT or is_degrees(self.crs))
+
     def error(self, item: int, message: str) -> TrompeError:
-        return TrompeError(printable(f"{self.path}: row {self.rows[item]}: {message}"))
+        return TrompeError(printable(f"{self.path}: {self.row_word} {self.rows[item]}: {message}"))
 
     def remark(self, items: Bools, message: str) -> str:
         """A line about each of some items."""
-        return printable(f"{self.path}: row {first_few(self.rows[items], 10)}: {message}")
+        return printable(f"{self.path}: {self.row_word} {first_few(self.rows[items], 10)}: {message}")
 
     def without(self, items: Bools) -> "Table":
         if not items.any():
@@ -91,15 +107,12 @@ class Table:
     def notes(self) -> list[str]:
         """What its author should check: a misspelt heading is just a column that is not read."""
         unread = f"; not read: {listed(self.unread)}" if self.unread else ""
-        count = "1 row" if len(self.rows) == 1 else f"{len(self.rows):,} rows"
+        count = f"{len(self.rows):,} {self.row_word}{'s' * (len(self.rows) != 1)}"
         notes = [f"{self.path}: {count} of {listed(self.headings.values())}{unread}"]
         if self.code_page and not all("".join(texts).isascii() for texts in self.texts.values()):
             notes.append(f"{self.path}: read as {self.code_page}; {IF_GARBLED}")
         if self.skipped:
             notes.append(f"{self.path}: taken for notes or totals: row {listed(map(str, self.skipped))}")
-        x, y = self.numbers["x"], self.numbers["y"]
-        if 0 < max(np.ptp(x), np.ptp(y)) < 0.5 and 1 < abs(x[0]) <= 180 and abs(y[0]) <= 90:
-            notes.append(f"{self.path}: x and y look like degrees; {_PROJECT}")
         return notes + self.remarks
 
 
@@ -111,17 +124,25 @@ def read_table(
     sheet: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    crs: str | None = None,
 ) -> Table:
     """x and y, and whichever of the `optional` columns it has.
 
     columns: the heading of each column that has an unusual one. An empty one leaves the column unread.
     decimal: the decimal mark, for cells that could be read either way.
+    crs: the system of x and y. Headings such as "longitude" need none.
     """
     with parsing(path, if_too_large="split it into several tables"):
         sources = _chosen(row_sources(path, encoding), sheet)
         header = find_header(sources, ("x", "y", *optional), columns or {})
         rows, skipped, kinds, texts = read_body(header)
     read = {column.position for column in header.columns.values()}
+    features = header.source.features
+    if features:
+        numbers = np.array([shape.feature for shape in features.shapes])
+        rows, skipped, crs = numbers[rows - 2], [], crs or features.crs
+    elif header.columns["x"].is_lon_or_lat and header.columns["y"].is_lon_or_lat:
+        crs = crs or LON_LAT
     table = Table(
         path,
         rows,
@@ -131,13 +152,38 @@ def read_table(
             cell.strip() for index, cell in enumerate(header.cells) if cell.strip() and index not in read
         ],
         code_page=header.source.code_page,
+        units={name: column.unit for name, column in header.columns.items() if column.unit},
+        crs=crs,
+        row_word="feature" if features else "row",
         texts={name: texts.pop(name).split("\n") for name in TEXT_COLUMNS if name in texts},
     )
     _read_numbers(table, header, texts, decimal)
-    table = _without_summaries(table, kinds)
-    table = _without_strays(_without_unplaced(table))
+    if features and (others := np.setdiff1d(np.arange(features.count) + 1, table.rows)).size:
+        table.remarks.append(f"{path}: feature {first_few(others, 10)}: left out, as it is no point")
+    table = _without_unplaced(table if features else _without_summaries(table, kinds))
+    if table.crs is None and _seems_in_degrees(table):
+        table = replace(table, crs=LON_LAT)
+        if not features:
+            table.remarks.append(
+                f'{path}: x and y are taken for longitude and latitude; if they are metres, head one "x (m)"'
+            )
+    table = _without_strays(table)
     _check_ranges(table)
     return table
+
+
+def _seems_in_degrees(table: Table) -> bool:
+    """GeoJSON's points are, unless they cannot be. Others are if, as metres, most would fit on a plate."""
+    points = np.column_stack([table.numbers[name][:: len(table.rows) // 1000 + 1] for name in "xy"])
+    points = points[~np.isin(points, (0, *_NO_DATA)).any(axis=1)]
+    if not len(points) or table.units.keys() & {"x", "y"}:
+        return False
+    middle = np.median(points, axis=0)
+    if table.row_word == "feature":
+        return bool(np.abs(middle).max() <= 360)
+    has_many_decimals = (np.abs(points - points.round(3)) > 1e-9).mean() > 0.5
+    spread = np.median(np.abs(points - middle), axis=0).max()
+    return bool(has_many_decimals and 1 < np.abs(middle).max() <= 180 and 0 < spread < 0.25)
 
 
 def _chosen(sources: list[RowSource], worksheet: str | None) -> list[RowSource]:
@@ -153,12 +199,13 @@ def _read_numbers(table: Table, header: Header, texts: dict[str, str], decimal: 
     factors, marks = {}, {}
     for name, text in texts.items():
         factors[name], spellings = _unit(table, name, header.columns[name])
-        texts[name] = tidied(text, spellings)
-        is_small = name in ("height", "yaw") and factors[name] >= METRES_IN["ft"]
+        is_angle = name in ("x", "y") and table.is_in_degrees
+        texts[name] = tidied(as_decimal_degrees(text) if is_angle else text, spellings)
+        is_small = is_angle or (name in ("height", "yaw", "crown") and factors[name] >= METRES_IN["ft"])
         marks[name] = decimal_marks(texts[name], is_small=is_small)
     strays = stray_marks(texts.values())
     marks = {name: shown - strays for name, shown in marks.items()}
-    proven = set().union(*marks.values())
+    proven = set().union(*(shown for name, shown in marks.items() if name not in _SHAPING))
     usual = set(_DECIMAL_BY_SEPARATOR.get(header.source.separator or "", ""))
     for name, text in texts.items():
         # Where nothing says otherwise, the usual mark is a decimal one, but the other may be either.
@@ -171,7 +218,9 @@ def _read_numbers(table: Table, header: Header, texts: dict[str, str], decimal: 
         # Rows without a place are left out later, but some row must have one.
         if not wrong.any() and unknown.all() and name in ("x", "y"):
             wrong = unknown
-        if wrong.any():
+        if name in _SHAPING:
+            values[wrong] = np.nan
+        elif wrong.any():
             item = int(np.argmax(wrong))
             raise table.error(item, _fault(table.headings[name], text.split("\n")[item]))
         if name not in ("x", "y"):
@@ -183,7 +232,7 @@ def _read_numbers(table: Table, header: Header, texts: dict[str, str], decimal: 
 def _blank_no_data(table: Table, name: str, values: Floats, text: str) -> None:
     """Words and marks for no data count as empty cells, and are reported."""
     values[values <= MIN_ELEVATION if name == "z" else np.isin(values, _NO_DATA)] = np.nan
-    if name == "height":
+    if name in ("height", *_SHAPING):
         values[values <= 0] = np.nan
     if (unknown := np.isnan(values)).any():
         cells = np.array(text.split("\n"), object)
@@ -194,12 +243,15 @@ def _blank_no_data(table: Table, name: str, values: Floats, text: str) -> None:
 
 def _unit(table: Table, name: str, column: Column) -> tuple[float, list[str]]:
     """The metres or degrees in the column's unit, and the ways to write it."""
-    units = DEGREES_IN if name == "yaw" else METRES_IN
+    is_angle = name == "yaw" or (name in ("x", "y") and table.is_in_degrees)
+    units = DEGREES_IN if is_angle else METRES_IN
     if column.unit is not None and column.unit not in units:
-        way_out = "give degrees" if name == "yaw" else _PROJECT
+        way_out = "give degrees" if is_angle else "give metres"
         raise TrompeError(printable(f"{table.path}: {name} cannot be in {column.unit}; {way_out}"))
     factor = units[column.unit] if column.unit else 1.0
-    return factor, [unit for unit in units if units[unit] == factor]
+    return factor, [
+        unit for unit in units if units[unit] == (0.01 if name == "dbh" and not column.unit else factor)
+    ]
 
 
 def _fault(heading: str, cell: str) -> str:
@@ -217,33 +269,37 @@ def _fault(heading: str, cell: str) -> str:
 
 def _without_summaries(table: Table, kinds: Ints) -> Table:
     with np.errstate(all="ignore"):
-        found = summary_rows(np.column_stack([*table.numbers.values()]), kinds)
+        # Degrees are written with more decimals than metres are.
+        scales = dict.fromkeys("xy", 1000) if table.is_in_degrees else {}
+        columns = [each * scales.get(name, 1) for name, each in table.numbers.items() if name not in _SHAPING]
+        found = summary_rows(np.array(columns).T, kinds)
     return replace(table.without(found), skipped=sorted([*table.skipped, *table.rows[found].tolist()]))
 
 
 def _without_unplaced(table: Table) -> Table:
     if (unplaced := np.isnan(table.numbers["x"]) | np.isnan(table.numbers["y"])).all():
         raise table.error(0, "neither this nor any other row has both x and y; fill them in")
-    return _leave_out(table, unplaced, "it has no number for x or y")
+    return leave_out(table, unplaced, "it has no number for x or y")
 
 
 def _without_strays(table: Table) -> Table:
     """A lost digit, or 0 for "not measured", puts one item so far off that a view of all would show none."""
-    points = np.column_stack([table.numbers["x"], table.numbers["y"]])
-    if len(points) < 3 or np.abs(points - points[0]).max() < _STRAY_METRES:
+    points = np.array([table.numbers["x"], table.numbers["y"]]).T
+    far = _STRAY_METRES / (_METRES_IN_DEGREE if table.is_in_degrees else 1)
+    if len(points) < 3 or np.ptp(points, axis=0).max() < far:
         return table
     is_mark = np.isin(points, (0, *_NO_DATA)).any(axis=1)
     if is_mark.all():
         return table
     distances = np.abs(points - np.median(points[~is_mark], axis=0)).max(axis=1)
-    strays = distances > max(_STRAY_METRES, _STRAY_TIMES * float(np.median(distances[~is_mark])))
+    strays = distances > max(far, _STRAY_TIMES * float(np.median(distances[~is_mark])))
     # More than a few are another site.
     if np.count_nonzero(strays & ~is_mark) > max(2, len(points) / 100):
         strays &= is_mark
-    return _leave_out(table, strays, f"it is over {_STRAY_METRES // 1000} km from the others; check x and y")
+    return leave_out(table, strays, f"it is over {_STRAY_METRES // 1000} km from the others; check x and y")
 
 
-def _leave_out(table: Table, items: Bools, reason: str) -> Table:
+def leave_out(table: Table, items: Bools, reason: str) -> Table:
     if items.any():
         table.remarks.append(table.remark(items, f"left out, as {reason}"))
         warnings.warn(table.remarks[-1], LeftOutWarning, stacklevel=2)
