@@ -100,7 +100,7 @@ class Rig:
 
     def posed(self, meshes: Sequence[Mesh], animation: str, time: float) -> tuple[Mesh, ...]:
         """The model's meshes, with new positions, normals and tangents, and all else as it was."""
-        rest, weights = self.skeleton, {}
+        rest, weights, time = self.skeleton, {}, min(time, self.animations[animation].seconds)
         channels = {name: getattr(rest, name).astype(float) for name in ("translation", "rotation", "scale")}
         matrices = dict(rest.matrices)
         for track in self.animations[animation].tracks:
