@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from figures import save_person
 from rendercanvas.offscreen import RenderCanvas
 from typer.main import get_command
 
@@ -45,6 +46,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     corners = np.array([(-2, 0, -2), (2, 0, -2), (0, 0, 2), (0, 7, 0)])
     tp.Model.from_arrays(corners, [(0, 1, 2), (0, 3, 1), (1, 3, 2), (2, 3, 0)], color="olive").save("oak.glb")
     Path("bracket.stl").write_text(BRACKET)
+    save_person(tmp_path / "fox.glb")
+    monkeypatch.setattr("trompe.impostors.baking.pose_search.DEFAULT_BUDGET", 100_000)
     monkeypatch.setattr("trompe.app.viewer.why_no_window", lambda: None)
     monkeypatch.setattr("trompe.app.viewer.run_window", draw_one_frame)
     for example in examples(page):
@@ -71,8 +74,7 @@ def test_a_commands_section_has_exactly_its_options(name):
     shared = set(re.findall(r"^\| `(--[\w-]+)", sections[1], re.MULTILINE))
     listed = set(re.findall(r"`(--?[a-z][\w-]*)", cells))
     options = [{*each.opts, *each.secondary_opts} for each in get_command(app).commands[name].params]
-    options = [each for each in options if min(each).startswith("-") and not each & shared]
-    assert [each for each in options if not each & listed] == []
+    assert [each for each in options if min(each).startswith("-") and not each & (listed | shared)] == []
     assert listed <= set().union(*options)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from app.command_line import QUICK_BAKE, TROMPE, environment, octahedron
+from figures import save_person
 from models.model_files import TRIANGLE, Gltf, write
 
 import trompe as tp
@@ -218,3 +219,17 @@ def _read_to_end(screen):
         pass
     os.close(screen)
     return shown
+
+
+def test_clips_are_baked_whole_unless_a_time_is_given(trompe, tmp_path):
+    save_person(tmp_path / "fan.glb")
+    assert "--animation takes its clips: Walk, Run, Cheer" in trompe("bake", "fan.glb", *QUICK_BAKE).err
+    done = trompe("bake", "fan.glb", "--animation", "run", "--once", "Cheer", "--poses", 2, *QUICK_BAKE)
+    assert "Run: 2 poses in 0.70 s, loops, travels at 3.6 m/s" in done.out
+    assert [clip.loops for clip in tp.load_impostor("fan.impostor.glb").clips] == [True, False]
+    assert trompe("bake", "fan.glb", "--animation", "Cheer", "--time", 1.5, *QUICK_BAKE).err == ""
+    still = tp.load_impostor("fan.impostor.glb")
+    assert (still.clips, still.bounds[1, 1] > 1.9) == ((), True)
+    # The check finds the pose from the impostor.
+    assert trompe("check", "fan.impostor.glb", "fan.glb").code == 0
+    trompe("info", "fan.glb", "--animation", "Swim").assert_refused("Walk, Run, Cheer")

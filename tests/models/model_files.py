@@ -126,6 +126,18 @@ class Gltf:
         return load_model(self.save(folder), **options)
 
 
+def animate(gltf, name, *tracks):
+    """tracks: node, path, times, values and, if it is not linear, the interpolation."""
+    clip = {"name": name, "samplers": [], "channels": []}
+    for index, (node, path, times, values, *interpolation) in enumerate(tracks):
+        keys = {"input": gltf.accessor(times, min=[min(times)], max=[max(times)])}
+        keys |= {"output": gltf.accessor(values), "interpolation": (*interpolation, "LINEAR")[0]}
+        clip["samplers"].append(keys)
+        clip["channels"].append({"sampler": index, "target": {"node": node, "path": path}})
+    gltf.json.setdefault("animations", []).append(clip)
+    return gltf
+
+
 def grid(side):
     """The positions and triangles of a bumpy sheet."""
     x, y = np.indices((side + 1, side + 1)).reshape(2, -1)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from corpus import CORPUS, needs_corpus
-from models.model_files import TRIANGLE, Gltf, area_vectors, dae, grid, write
+from models.model_files import TRIANGLE, Gltf, animate, area_vectors, dae, grid, write
 from numpy.testing import assert_allclose
 
 import trompe as tp
@@ -21,18 +21,6 @@ needs_three = pytest.mark.skipif(
     reason="needs Node and three.js; run npm ci",
 )
 QUARTER_TURN = (0, 0, 0.5**0.5, 0.5**0.5)
-
-
-def animate(gltf, name, *tracks):
-    """tracks: node, path, times, values and, if it is not linear, the interpolation."""
-    clip = {"name": name, "samplers": [], "channels": []}
-    for index, (node, path, times, values, *interpolation) in enumerate(tracks):
-        keys = {"input": gltf.accessor(times, min=[min(times)], max=[max(times)])}
-        keys |= {"output": gltf.accessor(values), "interpolation": (*interpolation, "LINEAR")[0]}
-        clip["samplers"].append(keys)
-        clip["channels"].append({"sampler": index, "target": {"node": node, "path": path}})
-    gltf.json.setdefault("animations", []).append(clip)
-    return gltf
 
 
 def sliding(name="Slide"):

@@ -16,7 +16,8 @@ from trompe.hosts.folder import file_stem, write_folder
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.storage.png import encode_maps
 
-FORMAT, VERSION = "trompe-atlas", 1
+# As in the impostor's own file, only clips need version 2.
+FORMAT, VERSION = "trompe-atlas", 2
 
 CHANNELS = {
     "albedo": {"rgb": "base colour, sRGB, not premultiplied", "a": "coverage"},
@@ -61,6 +62,13 @@ SAMPLING = (
     "Optional: `outline` holds the distances from the centre, in x and y, of the edges of an octagon round "
     "the view. Edge k faces (cos 45k, sin 45k) degrees.",
 )
+CLIPS = (
+    "It is animated: `views` holds one pose after another. Choose views among the first `viewsPerPose`, and "
+    "then add pose * viewsPerPose to each index.",
+    "For one of `clips`, let t be the time over its `seconds`. If it `loops`, pose = first + round(fract(t) "
+    "* count) mod count. If not, pose = first + round(clamp(t, 0, 1) * (count - 1)).",
+    "The clip plays on the spot. Move it at its `velocity`, in metres a second, and no foot slides.",
+)
 
 
 def export_atlas(impostor: Impostor, folder: PathLike, *, name: str | None = None) -> list[Path]:
@@ -82,9 +90,14 @@ def _describe(impostor: Impostor, images: dict[str, str]) -> dict[str, Any]:
     grid, cells = impostor.grid, impostor.cells
     return {
         "format": FORMAT,
-        "version": VERSION,
+        "version": VERSION if impostor.clips else 1,
         "name": impostor.name.encode(errors="replace").decode(),
-        "howToDraw": [SPACE, *(RING_VIEWS if grid.layout == "ring" else SPREAD_VIEWS), *SAMPLING],
+        "howToDraw": [
+            SPACE,
+            *(RING_VIEWS if grid.layout == "ring" else SPREAD_VIEWS),
+            *SAMPLING,
+            *(CLIPS if impostor.clips else ()),
+        ],
         "layout": grid.layout,
         "rows": grid.counts,
         "elevation": _numbers([grid.low, grid.high]),
@@ -99,13 +112,14 @@ def _describe(impostor: Impostor, images: dict[str, str]) -> dict[str, Any]:
         ),
         "emissionScale": float(impostor.emission_scale),
         "switchSize": float(impostor.switch_size),
-        "views": [_describe_view(impostor, index) for index in range(impostor.views)],
+        "views": [_describe_view(impostor, index) for index in range(cells.count)],
         "triangles": grid.triangles,
+        **({"viewsPerPose": impostor.views, "clips": impostor.clips} if impostor.clips else {}),
     }
 
 
 def _describe_view(impostor: Impostor, index: int) -> dict[str, Any]:
-    right, up, back = _numbers(impostor.grid.axes[index].round(9))
+    right, up, back = _numbers(impostor.grid.axes[index % impostor.views].round(9))
     low, high = _numbers(impostor.frames[index])
     (x, y), (width, height) = impostor.cells.corners(index), impostor.cells.size
     return {

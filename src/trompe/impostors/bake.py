@@ -55,11 +55,12 @@ def bake(
     options = BakeOptions.checked(
         layout, views, resolution, elevation, budget, max_error, samples, animations, loop, poses, compression
     )
-    if options.animations:
+    # So that one pattern serves a folder in which some models are still.
+    if options.animations and (model.animations or options.animations != ("*",)):
         from trompe.impostors.baking.pose_search import bake_clips
 
         return bake_clips(source, options, progress)
-    if options.loop is not None or options.poses is not None:
+    if not options.animations and (options.loop, options.poses) != (None, None):
         raise TrompeError("loop and poses are for an animated bake; name the animations too")
     if options.budget is not None or options.max_error is not None:
         # Imported late: it loads the whole renderer, which a plain bake does not need.

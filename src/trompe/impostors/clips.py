@@ -1,5 +1,7 @@
 """The clips of an animated impostor: which of its baked poses each has, and when each pose is shown."""
 
+import math
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 import msgspec
@@ -30,6 +32,11 @@ class Clip(msgspec.Struct, frozen=True):
     velocity: Vec3 = (0.0, 0.0, 0.0)
 
     @property
+    def speed(self) -> float:
+        """Of its root motion, in metres a second."""
+        return math.hypot(*self.velocity)
+
+    @property
     def progresses(self) -> Floats:
         """(count,): where its poses stand."""
         return np.linspace(0, 1, self.count, endpoint=not self.loops)
@@ -49,3 +56,16 @@ class Clip(msgspec.Struct, frozen=True):
         time = float(self.within(progress)) * self.seconds
         posed = model.posed(self.name, time)
         return posed.transformed(compose(np.multiply(self.velocity, -time))) if any(self.velocity) else posed
+
+    def __str__(self) -> str:
+        travel = f", travels at {self.speed:.3g} m/s" if self.speed else ""
+        plays = "loops" if self.loops else "plays once"
+        return f"{self.name}: {self.count} poses in {self.seconds:.2f} s, {plays}{travel}"
+
+
+def baked_poses(clips: Sequence[Clip], model: Model) -> Iterator[Model]:
+    """What an impostor's cells show, in their order. With no clips, that is the model as it is."""
+    if not clips:
+        yield model
+    for clip in clips:
+        yield from (clip.posed(model, progress) for progress in clip.progresses)

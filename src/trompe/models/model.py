@@ -135,7 +135,8 @@ class Model:
         """
         name = clip_named(animation, self.playable_animations(), f"the model {self.name!r}")
         assert self.rig
-        return replace(self, meshes=self.rig.posed(self.meshes, name, number("time", time, 0)))
+        meshes = self.rig.posed(self.meshes, name, number("time", time, 0))
+        return replace(self, meshes=meshes, rig=replace(self.rig, is_posed=True))
 
     def with_rig(self, rig: Rig | None) -> Model:
         """For a model that is being built, whose meshes still have their `origins`."""

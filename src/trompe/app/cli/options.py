@@ -89,6 +89,18 @@ def _load_options(
     diffuse_transmission: Annotated[
         float | None, Option(metavar="SHARE", help="Let this share of light through cut-out leaves: 0 to 1.")
     ] = None,
+    animation: Annotated[
+        list[str] | None,
+        Option(
+            "--animation",
+            "--animations",
+            metavar="CLIP",
+            help="Pose the model by this clip. With no --time, bake takes the whole clip, or several.",
+        ),
+    ] = None,
+    time: Annotated[
+        float | None, Option(metavar="SECONDS", help="The moment of --animation to pose it at. Default: 0.")
+    ] = None,
 ) -> LoadKeywords:
     modes = (text.rpartition("=") for text in alpha or ())
     options = {
@@ -99,6 +111,8 @@ def _load_options(
         "alpha": {material or "*": mode for material, _, mode in modes} or None,
         "vertex_colors": vertex_colors,
         "diffuse_transmission": diffuse_transmission,
+        "animation": animation[0] if animation and len(animation) == 1 else animation or None,
+        "time": time,
     }
     return {name: value for name, value in options.items() if value is not None}
 

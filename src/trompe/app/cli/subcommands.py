@@ -106,6 +106,15 @@ def bake(
         bool | None,
         Option(help="Bake the default sun and sky in, for runtimes without lights.", show_default=False),
     ] = None,
+    once: Annotated[Each, Option("--once", metavar="CLIP", help="Bake this clip too, to play once.")] = None,
+    loop: Annotated[
+        Each,
+        Option("--loop", metavar="CLIP", help="Bake this clip too, to loop even if it ends in another pose."),
+    ] = None,
+    poses: Annotated[
+        int | None,
+        Option(metavar="N", help="Bake this many moments of each clip. Default: by measured error."),
+    ] = None,
     force: Annotated[bool, Option("--force", help="In a folder, bake even what is up to date.")] = False,
     check: Annotated[
         bool,
@@ -129,7 +138,13 @@ def bake(
     from trompe.app.commands.bake import bake_files
     from trompe.app.library.job import BakeRequest
 
+    loops = dict.fromkeys(loop or (), True) | dict.fromkeys(once or (), False)
+    # With a time, the clip is only there to pose a still.
+    named = [] if "time" in load_options else load_options.pop("animation", [])
     options = {
+        "animations": [*([named] if isinstance(named, str) else named), *loops] or None,
+        "loop": loops or None,
+        "poses": poses,
         "layout": layout and layout.value,
         "views": views,
         "resolution": texels,

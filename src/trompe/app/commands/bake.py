@@ -123,6 +123,8 @@ def _describe(task: Task, summary: Summary, count: str = "") -> None:
     error = "" if summary.error is None else f", error {summary.error:.3f}"
     say(f"{count}{task.model} -> {task.output}")
     say(f"  {metres(summary.size)}, {summary.triangles:,} triangles -> {summary.shape}")
+    for clip in summary.clips:
+        say(f"  {clip}")
     say(f"  {sizes}{error}, {summary.seconds:.1f} s")
     if summary.verdict:
         say(f"  {summary.verdict.grade.capitalize()}. {summary.verdict.lines()[0]}")

@@ -16,10 +16,12 @@ from trompe.geometry.arrays import Bytes
 from trompe.impostors.bake import bake
 from trompe.impostors.checking.metrics import Score
 from trompe.impostors.checking.verdict import Verdict
+from trompe.impostors.clips import Clip
 from trompe.impostors.impostor import encode_impostor
 from trompe.models.load import read_model
 from trompe.models.options import checked_options
 from trompe.models.report import Search
+from trompe.spelling import listed
 
 # Of a checked bake's progress bar, this many hundredths are the bake's.
 BAKE_SHARE = 60
@@ -67,6 +69,7 @@ class Summary:
     scores: dict[int, Score]
     verdict: Verdict | None
     worst_view: str
+    clips: tuple[Clip, ...] = ()
 
     @property
     def error(self) -> float | None:
@@ -74,7 +77,8 @@ class Summary:
 
     @property
     def shape(self) -> str:
-        return f"{self.views} views of {self.resolution[0]}x{self.resolution[1]} ({self.layout})"
+        poses = f"{sum(clip.count for clip in self.clips)} poses in " if self.clips else ""
+        return f"{poses}{self.views} views of {self.resolution[0]}x{self.resolution[1]} ({self.layout})"
 
 
 class Baked(NamedTuple):
@@ -101,6 +105,8 @@ def bake_model(path: Path, request: BakeRequest, progress: Progress | None) -> B
     options = bake_options(model, request.options)
     impostor = bake(model, **options, progress=part(0, BAKE_SHARE if request.checked else 100))
     file = encode_impostor(replace(impostor, source_options=source_options(path, request.load_options)))
+    if model.rig and model.rig.parts and not (impostor.clips or model.rig.is_posed):
+        model.report.note(f"baked it at rest; --animation takes its clips: {listed(model.animations)}")
     compression = options.get("compression")
     scores, pictures, verdict, worst_view = {}, {}, None, ""
     if request.checked:
@@ -113,6 +119,7 @@ def bake_model(path: Path, request: BakeRequest, progress: Progress | None) -> B
     summary = Summary(
         size=tuple((impostor.bounds[1] - impostor.bounds[0]).tolist()),
         notes=model.report.notes,
+        clips=impostor.clips,
         triangles=model.triangle_count,
         layout=impostor.layout,
         views=impostor.views,

@@ -11,6 +11,7 @@ from trompe.impostors.baking.capture import render_views
 from trompe.impostors.baking.framing import Hull, fit_frames, fit_outlines
 from trompe.impostors.baking.options import Progress
 from trompe.impostors.baking.plan import BakeInput, BakePlan
+from trompe.impostors.clips import baked_poses
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.statistics import measure_statistics
 from trompe.impostors.switch_size import estimate_switch_size
@@ -30,7 +31,7 @@ JUMPS = {"albedo": 4, "normal": 20, "material": 8, "emission": 3, "transmission"
 
 def build_impostor(source: BakeInput, plan: BakePlan, progress: Progress | None = None) -> Impostor:
     model, grid, cells = source.model, plan.grid, plan.cells
-    hulls = Hull.of_each(plan.poses(model)) if plan.clips else [source.hull]
+    hulls = Hull.of_each(baked_poses(plan.clips, model)) if plan.clips else [source.hull]
     frames = np.array([fit_frames(hull, grid.axes, cells.size) for hull in hulls])
     maps = render_views(source, plan, hulls[0], frames, progress)
     coverage = cells.split(maps["albedo"][..., 3])

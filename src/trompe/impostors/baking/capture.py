@@ -21,6 +21,7 @@ from trompe.gpu.textures import read_texture
 from trompe.impostors.baking.framing import Hull
 from trompe.impostors.baking.options import Progress
 from trompe.impostors.baking.plan import BakeInput, BakePlan
+from trompe.impostors.clips import baked_poses
 from trompe.impostors.impostor import MAP_FORMATS
 from trompe.models.material import Material
 from trompe.models.model import Model
@@ -57,7 +58,7 @@ def render_views(
     count = plan.cells.count
     for index, drawn in enumerate(runs):
         targets = {name: attachment(plan.cells.atlas_size, MAP_FORMATS[name]).cleared() for name in drawn}
-        for pose, model in enumerate(plan.poses(source.model)):
+        for pose, model in enumerate(baked_poses(plan.clips, source.model)):
             first_cell = pose * len(plan.grid)
             for done in _draw_views(source, plan, model, hull, frames[pose], first_cell, targets):
                 if progress:

@@ -1,7 +1,6 @@
 """What is baked (`BakeInput`), and into which views and cells (`BakePlan`)."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -119,13 +118,6 @@ class BakePlan:
             )
         most_samples = min(limit, MAX_SAMPLED_SIDE) // max(cell)
         return cls(grid, cells, max(min(samples_a_side, most_samples), 1), clips)
-
-    def poses(self, model: Model) -> Iterator[Model]:
-        """What the cells show, in their order."""
-        if not self.clips:
-            yield model
-        for clip in self.clips:
-            yield from (clip.posed(model, progress) for progress in clip.progresses)
 
 
 def default_plan(source: BakeInput, options: BakeOptions) -> BakePlan:

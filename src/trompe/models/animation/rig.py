@@ -90,6 +90,7 @@ class Part(NamedTuple):
 class Rig:
     """origins: for each mesh of the model, its `Mesh.origins`.
     model_from_world: whatever the model has been transformed by since it was read.
+    is_posed: whether the model's meshes are in a pose, and not at rest.
     """
 
     skeleton: Skeleton
@@ -97,6 +98,7 @@ class Rig:
     animations: Mapping[str, Animation]
     origins: Sequence[Ints | None] = ()
     model_from_world: Floats = field(default_factory=lambda: np.eye(4))
+    is_posed: bool = False
 
     def posed(self, meshes: Sequence[Mesh], animation: str, time: float) -> tuple[Mesh, ...]:
         """The model's meshes, with new positions, normals and tangents, and all else as it was."""
