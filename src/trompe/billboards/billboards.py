@@ -30,8 +30,9 @@ from trompe.scene.options import (
     within,
 )
 from trompe.scene.quads import PIVOT, UNITS, Pair, distance_range
-from trompe.scene.settings import Setting, switch
+from trompe.scene.settings import Setting, optional, switch
 from trompe.scene.view import View
+from trompe.scene.wind import MAX_SWAY
 
 # One dispatch has threads for this many.
 MAX_BILLBOARDS = 4_000_000
@@ -130,6 +131,8 @@ class Billboards(Collection):
     normals: they are lit as "flat" cards, as "round" balls, or as if they faced "up".
     casts_shadow, receives_shadow: only lit billboards receive shadows.
     wind: (x, y, z) by which the strongest gusts lean an item, for each unit of height above its pivot.
+    sway: how much the scene's wind leans them, from 0 to 10. None is 1 for what looks like a plant: a cut-out
+        in metres that stands upright or on an axis, and is no flipbook. For all else it is 0.
     """
 
     painter = "trompe.billboards.drawing.painter:BillboardPainter"
@@ -153,6 +156,7 @@ class Billboards(Collection):
     casts_shadow = Setting(switch)
     receives_shadow = Setting(switch)
     wind = Setting(_lean)
+    sway = optional(partial(number, low=0, high=MAX_SWAY))
     _known_extent: tuple[object, tuple[Floats, float]] | None = None
 
     def __init__(
@@ -188,6 +192,7 @@ class Billboards(Collection):
         casts_shadow: bool = False,
         receives_shadow: bool = True,
         wind: ArrayLike = (0, 0, 0),
+        sway: float | None = None,
         visible: bool = True,
         layers: int = 1,
     ) -> None:
@@ -197,7 +202,8 @@ class Billboards(Collection):
         self.fps, self.loop, self.crossfade = fps, loop, crossfade
         self.fade_near, self.fade_far, self.scale_by_distance = fade_near, fade_far, scale_by_distance
         self.fog, self.lit, self.normals = fog, lit, normals
-        self.casts_shadow, self.receives_shadow, self.wind = casts_shadow, receives_shadow, wind
+        self.casts_shadow, self.receives_shadow = casts_shadow, receives_shadow
+        self.wind, self.sway = wind, sway
         self._pictures = Pictures(image, grid)
 
         given = {"size": size, "pivot": pivot, "roll": roll, "color": color, "opacity": opacity}
@@ -213,12 +219,22 @@ class Billboards(Collection):
         return len(self) > 0 and bool(self.fps or np.any(self.wind))
 
     @property
+    def drawn_sway(self) -> float:
+        """`sway`, or its default where that is None."""
+        is_plant = self.facing in ("upright", "axis") and self.alpha == "cutout" and self.units == "m"
+        return float(is_plant and not self.fps) if self.sway is None else self.sway
+
+    @property
+    def sways(self) -> bool:
+        return len(self) > 0 and self.drawn_sway > 0
+
+    @property
     def max_scale(self) -> float:
         """The largest factor that `scale_by_distance` gives."""
         return max(scale for _, scale in self.scale_by_distance or [(0, 1)])
 
     def farthest(self, view: View) -> float:
-        is_flat = self.facing in ("view", "eye") and not np.any(self.wind)
+        is_flat = self.facing in ("view", "eye") and not (np.any(self.wind) or (view.wind and self.sways))
         if self.units == "px" and not is_flat:
             return np.inf
         distances = view.distances((self.items["positions"] - view.origin).T)
@@ -233,7 +249,8 @@ class Billboards(Collection):
             # Their sizes follow the camera, so this equals no earlier state.
             return object()
         anchor = np.round(view.origin / ANCHOR_SPACING).tolist()
-        return self.settings_revision, self.items.revision, anchor, self.is_animated and time
+        wind = view.wind if self.sways else None
+        return self.settings_revision, self.items.revision, anchor, wind, (self.is_animated or wind) and time
 
     def depth_regions(self, view: View, time: float) -> DepthRegions:
         return DepthRegions(object(), self._boxes(view), np.zeros(1, np.int64))

@@ -20,6 +20,9 @@ from trompe.scene.items import Items, Rows, Values
 CHUNKS_AT_ONCE = 256
 # In an empty slot, and as the chunk of a row that is in none.
 NONE = -1
+# On the GPU, offsets are whole numbers of steps, this many to a chunk's half size. They are finer than
+# floats, which matters when one stray instance stretches a chunk from the origin to map coordinates.
+STEPS = 1 << 29
 _NO_ROWS = np.zeros(0, np.int32)
 
 
@@ -60,6 +63,7 @@ class Instances(Items):
         super().__init__(limit, chunk="i4", **columns)
         self._centre, self._radius = centre, radius
         self._chunks_revision = 0
+        self._ranges: dict[str, tuple[int, tuple[float, float]]] = {}
         self._ungroup()
 
     @property
@@ -91,6 +95,7 @@ class Instances(Items):
         own = [part.chunks for part in parts]
         whole, lengths = super().joined(parts, first_ids), np.array([*map(len, own)])
         whole._chunks, whole._chunks_revision = (chunks := Chunks()), whole.revision
+        whole._ranges = {}
         for name in vars(chunks):
             arrays = [getattr(each, name) for each in own]
             setattr(chunks, name, np.concatenate(arrays, axis=0 if name == "slots" else -1))
@@ -100,6 +105,15 @@ class Instances(Items):
         chunks.order += starts_of(lengths).repeat([len(each.order) for each in own])
         chunks.revisions[:] = whole.revision
         return whole
+
+    def range_of(self, column: str) -> tuple[float, float]:
+        """The least and the greatest value that any instance has; zeros if there are none."""
+        revision, ends = self._ranges.get(column, (-1, (0.0, 0.0)))
+        if self.has_changed((column, "alive"), revision):
+            values = self.packed(column)
+            ends = (float(values.min()), float(values.max())) if self.count else (0.0, 0.0)
+            self._ranges[column] = self.revision, ends
+        return ends
 
     def take(self, column: str, rows: Ints) -> Floats:
         """`self[column][rows]`, but several times quicker."""
@@ -111,11 +125,11 @@ class Instances(Items):
         return np.asarray(np.add(self.take("positions", rows).T, offsets.T, order="C"))
 
     def placements(self, chunks: Ints) -> tuple[Ints, Floats]:
-        """The ids of the instances in those chunks, and their (n, 3, 4) transforms."""
+        """The rows of the instances in those chunks, and their (n, 3, 4) transforms."""
         slots = self.chunks.slots[chunks]
         rows = slots[slots != NONE]
         matrices = compose(*(self.take(name, rows) for name in ("positions", "rotation", "scale")))
-        return self["id"][rows], matrices[:, :3]
+        return rows, matrices[:, :3]
 
     def _ungroup(self) -> None:
         self._chunks, self._region = Chunks(), region_of(_NO_ROWS, np.zeros((3, 0)))

@@ -16,7 +16,7 @@ from trompe.geometry.grouping import compact_groups
 
 CHUNK = 64
 # A group lists its points in bit-reversed order, so that the first few are spread all over it.
-_SPREAD = np.array([int(f"{slot:06b}"[::-1], 2) for slot in range(CHUNK)])
+SPREAD = np.array([int(f"{slot:06b}"[::-1], 2) for slot in range(CHUNK)])
 # An edit groups a whole leaf again, which favours small leaves. But each leaf has one chunk that is not full.
 MAX_LEAF_POINTS = 16_384
 # Points that are closer than this share of their coordinates, or of a metre, are never cut apart.
@@ -64,7 +64,7 @@ def region_of(rows: Ints, points: Floats) -> Region:
     """points: (3, n), those of the rising `rows`."""
     box = np.array([points.min(axis=1, initial=np.inf), points.max(axis=1, initial=-np.inf)])
     if (cut := _cut_for(len(rows), box)) is None:
-        groups = compact_groups(points.T, CHUNK).take(_SPREAD, axis=1)
+        groups = compact_groups(points.T, CHUNK).take(SPREAD, axis=1)
         return Region(len(rows), box, rows, np.append(rows, np.int32(-1)).take(groups))
     halves = (region_of(rows.take(side), points.take(side, axis=1)) for side in cut.sides(points))
     return Region(len(rows), box, cut=cut, halves=tuple(halves))

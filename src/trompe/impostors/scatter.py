@@ -3,27 +3,41 @@
 # This keeps `ArrayLike` short in `help()`.
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trompe.arguments import finite_array, instance_of, number, per_item, require, whole_number
+from trompe.arguments import finite_array, instance_of, number, per_item, regular_array, require, whole_number
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import Floats
+from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.bvh import Bvh
 from trompe.geometry.transforms import project, quaternion_from_yaw, yaw_of
+from trompe.impostors.crowd import MAX_CROWD, Crowd
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.instances import Instances
+from trompe.impostors.near_poses import NearPoses, near_poses
 from trompe.models.levels.making import Level, checked_levels, levels_of
 from trompe.models.model import Model
 from trompe.models.standing import height_of, scales_for
-from trompe.scene.drawable import Copies, DepthRegions, Search
+from trompe.scene.drawable import NO_BOXES, Copies, DepthRegions, Search
 from trompe.scene.items import Collection
-from trompe.scene.options import COLOR, POSITIONS, ROLL, UNSET, Columns, Option, Options, as_quaternions
+from trompe.scene.options import (
+    COLOR,
+    POSITIONS,
+    ROLL,
+    UNSET,
+    Columns,
+    Option,
+    Options,
+    as_quaternions,
+    within,
+)
 from trompe.scene.settings import Setting, optional, switch
 from trompe.scene.view import View
+from trompe.scene.wind import MAX_SWAY, Wind
 
 # Metres across. Trees make a canopy together, so they are in every depth map, whatever its `smallest`.
 SMALLEST_TREE = 2.5
@@ -31,6 +45,11 @@ SMALLEST_TREE = 2.5
 MAX_INSTANCES = 100_000_000
 # A mesh has wholly taken over from its impostor at this many times the switch size.
 FADE_END = 1.15
+# A still model is taken for a plant if more than this share of it is cut out, as leaves are.
+PLANT_SHARE = 0.25
+# A shadow map is drawn again when what moves in it may have gone this many texels. If that would take longer
+# than the second number of seconds, it stands still there. If less than the third, it follows every frame.
+SHADOW_STEP_TEXELS, LONGEST_STEP, SHORTEST_STEP = 1.0, 1 / 4, 1 / 60
 
 
 def _yaws(name: str, value: Any, count: int) -> Floats:
@@ -68,6 +87,16 @@ def _unpacked_tints(packed: NDArray[np.uint32]) -> Floats:
     return COLOR.read(((packed[:, None] >> (0, 8, 16) & 255) / 255) ** 2)
 
 
+def _is_plant(impostor: Impostor) -> bool:
+    share = impostor.statistics.leafiness if impostor.cut_out_share is None else impostor.cut_out_share
+    return share > PLANT_SHARE and not impostor.clips
+
+
+def _power_of_two(value: float) -> float:
+    """The nearest."""
+    return float(2.0 ** round(math.log2(value)))
+
+
 OPTIONS = Options(
     "scatter",
     positions=POSITIONS,
@@ -76,11 +105,18 @@ OPTIONS = Options(
     scale=Option("(3,)f4", (1, 1, 1), _scales),
     height=Option("f4", UNSET, _heights),
     tint=Option("u4", 0xFFFFFF, _packed_tints, _unpacked_tints),
+    sway=Option("f4", UNSET, within(0, MAX_SWAY)),
+    animation=Option("u2", 0, within(0, 2**16 - 1, whole=True)),
+    phase=Option("f4", 0, within(-1e6, 1e6)),
+    speed=Option("f4", 1, within(-1e3, 1e3)),
+    start=Option("f8", 0, within(-2e9, 2e9)),
 )
+# Only an animated impostor's instances have these.
+PLAYING = ("animation", "phase", "speed", "start")
 
 
 class Scatter(Collection):
-    """Many copies of an impostor, such as the trees of a forest.
+    """Many copies of an impostor, such as the trees of a forest or the people in a square.
 
         trees = Scatter(oak, positions, yaw=yaws, scale=1.2)
         new = trees.add([(0, 0, -10)])          # also of scale 1.2
@@ -100,11 +136,17 @@ class Scatter(Collection):
     height: metres from the model's foot to its top; roots below its origin do not count. It sets the scale,
         and a `scale` that is given with it multiplies that.
     tint: sRGB colours that multiply the albedo. They are kept in 8 bits a channel.
+    sway: how much the scene's wind bends it, from 0 to 10. By default 1 if the model has leaves, or else 0.
+    animation: the name or the index of its clip; by default the first. It is read back as names.
+    phase: where in the clip it is at the time `start`, from 0 to 1.
+    speed: 2 plays twice as fast, 0 holds the pose, and -1 plays backwards.
+    start: seconds, on the clock of `Renderer.render`.
 
     These are for the whole scatter, and can be set later.
 
     near: a Model that is drawn instead of the impostor, where that would be over `switch_size` pixels across.
         Cheaper levels of detail are made from it. A list gives its own levels instead, the finest first.
+        For an animated impostor, it must have the same animations.
     levels: False draws only the whole `near` model.
     switch_size: None uses the impostor's own.
     count: draw only the first so many; None draws all.
@@ -118,7 +160,6 @@ class Scatter(Collection):
     _options = OPTIONS
     items: Instances
 
-    near = optional(checked_levels)
     levels = Setting(switch)
     switch_size = optional(lambda name, value: number(name, value, 0))
     blend = Setting(switch)
@@ -135,6 +176,11 @@ class Scatter(Collection):
         scale: ArrayLike | None = None,
         height: ArrayLike | None = None,
         tint: ArrayLike | None = None,
+        sway: ArrayLike | None = None,
+        animation: ArrayLike | None = None,
+        phase: ArrayLike | None = None,
+        speed: ArrayLike | None = None,
+        start: ArrayLike | None = None,
         near: Model | Sequence[Model] | None = None,
         levels: bool = True,
         switch_size: float | None = None,
@@ -146,12 +192,14 @@ class Scatter(Collection):
         casts_shadow: bool = True,
     ) -> None:
         self._impostor = instance_of("impostor", impostor, Impostor)
-        columns = {name: dtype for name, dtype in OPTIONS.dtypes.items() if name not in ("yaw", "height")}
-        instances = Instances(MAX_INSTANCES, impostor.centre, impostor.radius, **columns)
-        super().__init__(instances, visible, layers)
+        unstored = ("yaw", "height", *(() if impostor.clips else PLAYING))
+        columns = {name: dtype for name, dtype in OPTIONS.dtypes.items() if name not in unstored}
+        kind, limit = (Crowd, MAX_CROWD) if impostor.clips else (Instances, MAX_INSTANCES)
+        super().__init__(kind(limit, impostor.centre, impostor.radius, **columns), visible, layers)
         self.near, self.levels, self.switch_size, self.count = near, levels, switch_size, count
         self.blend, self.show_cards, self.casts_shadow = blend, show_cards, casts_shadow
         given = {"yaw": yaw, "rotation": rotation, "scale": scale, "height": height, "tint": tint}
+        given |= {"sway": sway, "animation": animation, "phase": phase, "speed": speed, "start": start}
         self.items.add(*self._first_values(positions, given))
 
     @property
@@ -169,8 +217,27 @@ class Scatter(Collection):
         self._count = None if count is None else whole_number("count", count)
 
     @property
+    def near(self) -> Model | tuple[Model, ...] | None:
+        return self._near
+
+    @near.setter
+    def near(self, near: Model | Sequence[Model] | None) -> None:
+        checked = None if near is None else checked_levels("near", near)
+        if checked and self.impostor.clips:
+            near_poses(checked, self.impostor.clips)
+        self._near = checked
+        self._changed()
+
+    @property
+    def near_poses(self) -> NearPoses | None:
+        """`near`, as the clips move it."""
+        return near_poses(self.near, self.impostor.clips) if self.near and self.impostor.clips else None
+
+    @property
     def near_model(self) -> Model | None:
-        """`near`, or the finest of its levels."""
+        """`near`, or the finest of its levels. A crowd's is in its first pose."""
+        if poses := self.near_poses:
+            return poses.models[0].base
         return self.near[0] if isinstance(self.near, tuple) else self.near
 
     @property
@@ -185,17 +252,71 @@ class Scatter(Collection):
         switch_size = self.impostor.switch_size if self.switch_size is None else self.switch_size
         # Whoever lowers the switch size wants more detail.
         scale = min(switch_size / self.impostor.switch_size, 1) if isinstance(self.near, Model) else 1
-        levels = [Level(model, size * scale) for model, size in levels_of(self.near)]
+        made = (
+            poses.levels(isinstance(self.near, tuple)) if (poses := self.near_poses) else levels_of(self.near)
+        )
+        levels = [Level(model, size * scale) for model, size in made]
         # The dither has no room for two cross-fades at once.
         return [level for level in levels if level.switch_size >= FADE_END * switch_size]
 
+    @property
+    def is_animated(self) -> bool:
+        return bool(self.impostor.clips) and any(self.items.range_of("speed"))
+
+    @property
+    def sways(self) -> bool:
+        return self.items.range_of("sway")[1] > 0
+
+    def progress(self, time: float, ids: ArrayLike | None = None) -> Floats:
+        """Where each instance is in its clip at that time, from 0 to 1.
+
+        To change a speed without a jump: `update(speed=2, phase=scatter.progress(time), start=time)`.
+        """
+        self._require_clips("progress")
+        rows, clips = self.items.rows_of(ids), self.impostor.clips
+        which, phases, speeds, starts = (self.items[name][rows] for name in PLAYING)
+        seconds, loops = np.array([(clip.seconds, clip.loops) for clip in clips]).T[:, which]
+        progress = phases + speeds * (number("time", time) - starts) / seconds
+        return np.where(loops, progress % 1, progress.clip(0, 1))
+
     def get(self, name: str, ids: ArrayLike | None = None) -> NDArray[Any]:
+        if name in PLAYING and not self.impostor.clips:
+            standard = "" if name == "animation" else OPTIONS[name].default
+            return np.full(self.items.count_of(self.items.rows_of(ids)), standard)
+        if name == "animation":
+            return np.asarray(np.array([*self.impostor.animations])[super().get(name, ids)])
         if name == "height":
             return np.asarray(super().get("scale", ids)[:, 1] * height_of(self.impostor.bounds))
         return yaw_of(super().get("rotation", ids)) if name == "yaw" else super().get(name, ids)
 
     def depth_state(self, view: View, time: float) -> object:
-        return (self.settings_revision, self.items.revision, self.count) if self.shows_in(view) else None
+        state = self.settings_revision, self.items.revision, self.count, self.sways and view.wind
+        return state if self.shows_in(view) else None
+
+    def moment_in(self, view: View, time: float) -> float | None:
+        if not view.is_sun or view.smallest or not (pace := self.pace(view.wind)):
+            return None
+        step = _power_of_two(SHADOW_STEP_TEXELS / (view.focal_length * pace))
+        # A clip that is played once leaves another shape behind, which shows however coarse the map is.
+        if step > LONGEST_STEP and all(clip.loops for clip in self.impostor.clips):
+            return None
+        return time if step < SHORTEST_STEP else round(time / step) * step
+
+    def pace(self, wind: Wind | None) -> float:
+        """About how many metres a second its quickest parts move, as a power of two; or 0."""
+        if not (self.impostor.clips or (wind and self.sways)):
+            return 0
+        radius = float(self.items.chunks.radii.max(initial=0))
+        # A hand or a foot covers about the figure's height in a second.
+        pace = 2 * radius * max(map(abs, self.items.range_of("speed"))) if self.impostor.clips else 0
+        if wind:
+            pace += wind.pace(radius * self._slenderness, self.items.range_of("sway")[1])
+        return pace and _power_of_two(pace)
+
+    def most_bends(self, wind: Wind | None) -> Floats:
+        """For each chunk, how many metres the wind may move any point of it."""
+        heights = self.items.chunks.radii * self._slenderness
+        return heights * (wind.most_lean(heights, 1.01 * self.items.range_of("sway")[1]) if wind else 0)
 
     def shows_in(self, view: View) -> bool:
         """Whether it is drawn in that view, which may be a depth map's."""
@@ -205,8 +326,8 @@ class Scatter(Collection):
 
     def depth_regions(self, view: View, time: float) -> DepthRegions:
         first_left_out = int(self.ids[self.count]) if self.count < len(self) else None
-        settings = self.settings_revision, first_left_out
-        return DepthRegions(settings, self.solid_boxes(), self.items.chunks.revisions.copy())
+        settings = self.settings_revision, first_left_out, self.sways and view.wind
+        return DepthRegions(settings, self._bent_boxes(view.wind), self.items.chunks.revisions.copy())
 
     def solid_state(self) -> object:
         return self.settings_revision, self.items.revision
@@ -220,6 +341,9 @@ class Scatter(Collection):
         half_sizes = np.where(chunks.counts > 0, chunks.half_sizes + overhang * chunks.radii, -np.inf)
         return np.array([chunks.centres - half_sizes, chunks.centres + half_sizes]).transpose(2, 0, 1)
 
+    def shadowed_boxes(self, camera: View) -> Floats:
+        return self._bent_boxes(camera.wind) if camera.wind and self.sways else NO_BOXES
+
     def farthest(self, view: View) -> float:
         chunks = self.items.chunks
         # Doubling leaves room for overhang, and for a near model that is larger than its impostor.
@@ -227,26 +351,70 @@ class Scatter(Collection):
         ends = view.distances(chunks.centres - view.origin[:, None]) + depths
         return float(ends.max(where=chunks.counts > 0, initial=0))
 
-    def copies_near(self, search: Search) -> Copies | None:
+    def copies_near(self, search: Search, time: float) -> Iterator[Copies]:
         if (near := self.near_model) is None or not self.count:
-            return None
+            return
         chunks, impostor = self.items.chunks, self.impostor
         # Chunks are fitted to the impostor's sphere, and the model may be larger.
         radius = np.linalg.norm(np.abs(near.bounds - impostor.centre).max(axis=0))
         half_sizes = chunks.half_sizes + chunks.radii * max(radius / impostor.radius - 1, 0)
         _, found = search(Bvh((chunks.centres - half_sizes).T, (chunks.centres + half_sizes).T))
-        ids, matrices = self.items.placements(np.unique(found))
+        rows, matrices = self.items.placements(np.unique(found))
+        ids = self.items["id"][rows]
         drawn = ids < (self.ids[self.count] if self.count < len(self) else np.inf)
-        return Copies(near, ids[drawn], matrices[drawn])
+        if (poses := self.near_poses) is None:
+            yield Copies(near, ids[drawn], matrices[drawn])
+            return
+        which = self.items["animation"][rows]
+        samples = np.rint(poses.firsts[which] + poses.intervals[which] * self.progress(time, ids))
+        for sample in np.unique(samples[drawn]):
+            alike = drawn & (samples == sample)
+            yield Copies(poses.models[0].sample(int(sample)), ids[alike], matrices[alike])
 
     def __repr__(self) -> str:
         return f"Scatter({len(self):,} of {self.impostor.name!r})"
+
+    @property
+    def _slenderness(self) -> float:
+        """The impostor's height over its radius."""
+        return float(self.impostor.bounds[1, 1] - self.impostor.bounds[0, 1]) / self.impostor.radius
+
+    def _bent_boxes(self, wind: Wind | None) -> Floats:
+        return self.solid_boxes() + self.most_bends(wind)[:, None, None] * [(-1, 0, -1), (1, 0, 1)]
+
+    def _require_clips(self, name: str) -> None:
+        if not self.impostor.clips:
+            raise TrompeError(
+                f"{name} needs an animated impostor, and {self.impostor.name!r} is still; "
+                "bake it with animations=[...], or with --animation"
+            )
+
+    def _clip_indices(self, animation: Any) -> Ints:
+        given, names = regular_array("animation", animation), [*self.impostor.animations]
+        if given.dtype.kind in "iuf":
+            require("animation", given, (given >= 0) & (given < len(names)), f"be from 0 to {len(names) - 1}")
+            return given
+        indices = np.full(given.shape, -1)
+        for index, name in enumerate(names):
+            indices[given == name] = index
+        for other in dict.fromkeys(given[indices < 0].tolist()):
+            indices[given == other] = names.index(self.impostor.clip(other).name)
+        return indices
 
     def _checked(self, given: dict[str, Any], count: int) -> Columns:
         """A yaw is stored as a rotation, and a height as a scale."""
         has_yaw, has_rotation = (given.get(name) is not None for name in ("yaw", "rotation"))
         if has_yaw and has_rotation:
             raise TrompeError("yaw and rotation both turn the instances; give one or the other")
+        for name in PLAYING:
+            if given.get(name) is not None:
+                self._require_clips(name)
+        if not self.impostor.clips:
+            given = {name: value for name, value in given.items() if name not in PLAYING}
+        elif given.get("animation") is not None:
+            given = given | {"animation": self._clip_indices(given["animation"])}
+        if given.get("sway", 0) is None:
+            given = given | {"sway": float(_is_plant(self.impostor))}
         values = super()._checked(given, count)
         if (yaws := values.pop("yaw", None)) is not None and not has_rotation:
             values["rotation"] = yaws

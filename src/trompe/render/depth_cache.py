@@ -69,6 +69,11 @@ class DepthCache:
         elif changed:
             self._mark_stale(np.concatenate(changed))
 
+    def expire(self, id: int, entries: slice) -> None:
+        """Mark those of `entries` that see a drawable, which has moved in them."""
+        if id in self._others and (regions := self._others[id][1]):
+            self._mark_stale(regions.boxes, entries)
+
     def update(self, job: FrameJob, entry: int, view: View, depth: Attachment) -> None:
         """Make `depth` hold what `view` sees. Pass the same View object for as long as the map stays put."""
         if self._views.get(entry) is not view:
@@ -101,12 +106,16 @@ class DepthCache:
         self._actor_bounds, self._revision = known, rows.revision
         return np.concatenate([before, now])
 
-    def _mark_stale(self, boxes: Floats) -> None:
+    def _mark_stale(self, boxes: Floats, entries: slice = slice(None)) -> None:
         boxes = boxes[boxes[:, 0, 0] <= boxes[:, 1, 0]]
         if len(boxes):
             low, high = (union(boxes)[None] if len(boxes) > MAX_BOXES else boxes).swapaxes(0, 1)
             centres, half_sizes = (low + high) / 2 @ self._axes.T, (high - low) / 2 @ np.abs(self._axes.T)
-            self.stale[self._fitted_bvh().overlaps(centres - half_sizes, centres + half_sizes)[1]] = True
+            (least, most), low, high = union(self.bounds[entries]), centres - half_sizes, centres + half_sizes
+            near = ((low <= most) & (high >= least)).all(axis=1)
+            met = np.zeros_like(self.stale)
+            met[self._fitted_bvh().overlaps(low[near], high[near])[1]] = True
+            self.stale[entries] |= met[entries]
 
     def _fitted_bvh(self) -> Bvh:
         moved = np.flatnonzero(self._unfitted)

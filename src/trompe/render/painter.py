@@ -103,6 +103,10 @@ class FrameJob:
         return self.pyramid.update(self.recorder, flags, resources, area)
 
     @property
+    def modifies_meshes(self) -> bool:
+        return any(flag.startswith("MODIFY_MESH ") for flag in self.flags)
+
+    @property
     def soft_resources(self) -> Resources:
         return {"soft_color": self.soft.color.view, "soft_hits": self.soft.hits.view} if self.soft else {}
 

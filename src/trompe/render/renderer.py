@@ -1,5 +1,6 @@
 """The order of passes that turns a scene into a frame."""
 
+from dataclasses import replace
 from functools import partial
 from pkgutil import resolve_name
 from time import perf_counter
@@ -83,7 +84,7 @@ class Renderer:
             self._targets = TargetPool(self.size, QUALITIES[self.quality])
         self._last = None
         output, counters = self._targets.lend_output()
-        view = fitted(view, scene)
+        view = fitted(replace(view, wind=scene.wind) if scene.wind and scene.wind.speed else view, scene)
         job = self._begin(scene, painters, view, number("time", time), output, counters)
         recorder = job.recorder
 

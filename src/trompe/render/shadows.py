@@ -4,6 +4,8 @@ shadow_layout.py says which tiles the view needs. One is drawn only if its place
 if something in it has changed. A *page* is a block of tiles that fills a map exactly. Every tile is drawn
 with its page's view under a scissor, so its texels are the same whichever tiles are drawn with it, and
 wherever the camera is.
+
+What sways or walks is drawn at a *moment* that it chooses for each cascade: see `Drawable.moment_in`.
 """
 
 import math
@@ -74,8 +76,10 @@ class ShadowMaps:
             self._drawn_for, self._cache = drawn_for, DepthCache(len(self.layers) * TILES**2, axes)
             # The tile that each entry holds, and its cascade's width and back.
             self._held = np.full((len(self._cache.stale), 4), np.nan)
+            self._moments: list[dict[int, float | None]] = [{} for _ in self.layers]
         self._cache.invalidate(job, replace(job.view, is_sun=True))
         for number, cascade in enumerate(layout.cascades, layout.first_number):
+            self._expire_moved(job, axes, cascade, number % len(self.layers))
             self._draw_missing(job, axes, cascade, number % len(self.layers))
         job.flags |= {"SHADOWS"}
         record = self._record(layout, axes, job.view.origin, distance)
@@ -95,6 +99,14 @@ class ShadowMaps:
         if count > len(self.layers):
             self.layers, self._all_layers = layered_attachments((self._side, self._side), DEPTH_FORMAT, count)
 
+    def _expire_moved(self, job: FrameJob, axes: Floats, cascade: Cascade, layer: int) -> None:
+        view = replace(self._page_view(axes, cascade, np.zeros(2, np.int64)), wind=job.view.wind)
+        moments = {id: each.moment_in(view, job.time) for each, id in job.scene.others().items()}
+        for id, moment in moments.items():
+            if moment != self._moments[layer].get(id):
+                self._cache.expire(id, slice(layer * TILES**2, (layer + 1) * TILES**2))
+        self._moments[layer] = moments
+
     def _draw_missing(self, job: FrameJob, axes: Floats, cascade: Cascade, layer: int) -> None:
         entries = _entries(cascade.tiles, layer)
         is_other = (self._held[entries] != _names(cascade, cascade.tiles)).any(axis=1)
@@ -104,9 +116,8 @@ class ShadowMaps:
             area = Area(*(round(self._side * each) for each in (left, top, right - left, bottom - top)))
             spare = 2 * _OVERHANG_TEXELS / self._side
             window = 2 * left - 1 - spare, 1 - 2 * bottom - spare, 2 * right - 1 + spare, 1 - 2 * top + spare
-            view = replace(
-                self._page_view(axes, cascade, first // TILES), layers=job.view.layers, window=window
-            )
+            view = self._page_view(axes, cascade, first // TILES)
+            view = replace(view, layers=job.view.layers, window=window, wind=job.view.wind)
             depth = Attachment(self.layers[layer].view, scissor=area)
             job.recorder.fill(_CLEAR, {}, [], depth)
             for painter in job.painters:

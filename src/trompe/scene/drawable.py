@@ -1,7 +1,7 @@
 """What every object in a scene has."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -58,6 +58,11 @@ class Drawable:
         """Whether its picture depends on the time."""
         return False
 
+    @property
+    def sways(self) -> bool:
+        """Whether the scene's wind bends it."""
+        return False
+
     def joined(self, scene: Any) -> None:
         """Called when it is added to a `Scene`."""
 
@@ -70,6 +75,13 @@ class Drawable:
 
     def depth_regions(self, view: View, time: float) -> DepthRegions | None:
         """Asked for when `depth_state` has changed, to find out where. None is everywhere."""
+        return None
+
+    def moment_in(self, view: View, time: float) -> float | None:
+        """The time at which a shadow map shows it, or None if it stands still there.
+
+        A map is drawn again where this has changed, so a coarse one's should change seldom.
+        """
         return None
 
     def solid_state(self) -> object:
@@ -88,9 +100,9 @@ class Drawable:
         """A view distance beyond which it draws nothing."""
         return math.inf
 
-    def copies_near(self, search: Search) -> Copies | None:
+    def copies_near(self, search: Search, time: float) -> Iterable[Copies]:
         """The copies of its model that rays can hit. It has all that `search` finds, and perhaps more."""
-        return None
+        return ()
 
     def _changed(self) -> None:
         self.settings_revision += 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy, deepcopy
 from operator import length_hint
 from typing import Any, ClassVar, Self
@@ -50,6 +50,14 @@ class Items:
     def live(self, column: str) -> NDArray[Any]:
         """A copy, without the gaps."""
         return self[column].copy() if self.count == self.rows_used else self[column][self.alive]
+
+    def packed(self, column: str) -> NDArray[Any]:
+        """As `live`, but a view if there are no gaps."""
+        return self[column] if self.count == self.rows_used else self[column].compress(self.alive, axis=0)
+
+    def has_changed(self, columns: Iterable[str], revision: int) -> bool:
+        """Whether any of those has, since then."""
+        return any(self.column_revisions[name] > revision for name in columns)
 
     def changed_since(self, revision: int) -> Ints:
         """The rows added, edited or removed since then; all of them, if they have been renumbered."""

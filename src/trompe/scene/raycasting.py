@@ -80,16 +80,15 @@ def find_actors(table: ActorTable, search: Search, layers: int) -> Iterator[Foun
         yield Found(table.rows["model"][alike[0]], queries[pairs], objects, np.zeros_like(objects), matrices)
 
 
-def find_others(others: dict[Drawable, int], search: Search, layers: int) -> Iterator[Found]:
+def find_others(others: dict[Drawable, int], search: Search, layers: int, time: float) -> Iterator[Found]:
     """As `find_actors`, among other drawables, which are given with their ids."""
     for drawable, object_id in others.items():
-        if not (drawable.visible and drawable.layers & layers and (copies := drawable.copies_near(search))):
-            continue
-        model, items, matrices = copies
-        centres, half_sizes = transform_boxes(matrices, model.bounds[None])
-        queries, found = search(Bvh(centres - half_sizes, centres + half_sizes))
-        if len(found):
-            yield Found(model, queries, np.full(len(found), object_id), items[found], matrices[found])
+        is_shown = drawable.visible and drawable.layers & layers
+        for model, items, matrices in drawable.copies_near(search, time) if is_shown else ():
+            centres, half_sizes = transform_boxes(matrices, model.bounds[None])
+            queries, found = search(Bvh(centres - half_sizes, centres + half_sizes))
+            if len(found):
+                yield Found(model, queries, np.full(len(found), object_id), items[found], matrices[found])
 
 
 def cast_rays(rays: Rays, find: Callable[[Search], Iterator[Found]], back_faces: bool) -> RayHits:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
 
-from trompe.arguments import instance_of, positive, whole_number
+from trompe.arguments import instance_of, number, positive, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.models.color import linear_color
@@ -115,6 +115,7 @@ class Scene:
         max_distance: ArrayLike | None = None,
         layers: int = ALL_LAYERS,
         back_faces: bool = True,
+        time: float = 0.0,
     ) -> RayHits:
         """The first thing that each ray meets, among actors and the `near` models of scatters.
 
@@ -124,14 +125,23 @@ class Scene:
         max_distance: metres, one for all rays or one each.
         layers: a bit mask; rays meet only what shares a bit with it.
         back_faces: False passes through the backs of one-sided materials, as the eye does.
+        time: that of a crowd's poses. Rays meet trees as they stand in still air.
         """
-        find = partial(self.find_solids, layers=layer_mask("layers", layers))
+        find = partial(self.find_solids, layers=layer_mask("layers", layers), time=number("time", time))
         return cast_rays(checked_rays(origins, directions, max_distance), find, bool(back_faces))
 
-    def find_solids(self, search: Search, layers: int) -> Iterator[Found]:
+    def find_solids(self, search: Search, layers: int, time: float = 0.0) -> Iterator[Found]:
         """What `search` finds among all the models that are shown on `layers`."""
         yield from find_actors(self.actors.refreshed(), search, layers)
-        yield from find_others(self.others(), search, layers)
+        yield from find_others(self.others(), search, layers, time)
+
+    @property
+    def is_animated(self) -> bool:
+        """Whether its picture depends on the time."""
+        has_gusts = self.wind and self.wind.speed and self.wind.gustiness
+        return any(
+            each.visible and (each.is_animated or (has_gusts and each.sways)) for each in self.others()
+        )
 
     def others(self) -> dict[Drawable, int]:
         """The drawables that are not actors, with their ids."""

@@ -13,6 +13,7 @@ import numpy as np
 from trompe.geometry.arrays import Area, Bools, Floats
 from trompe.geometry.transforms import project
 from trompe.scene.camera import ALL_LAYERS, NO_FAR_PLANE, Camera
+from trompe.scene.wind import Wind
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class View:
     is_sun: whether it leaves out what casts no shadow.
     farthest: a distance beyond which there is known to be nothing. Depth then spans no more than that.
     smallest: above 0, a depth map leaves out things of fewer metres, and all that face the camera.
+    wind: what bends things in it. Only the picture and the sun's shadows have one.
     shift: of the picture's middle from the view axis, as a camera's.
     """
 
@@ -43,6 +45,7 @@ class View:
     farthest: float = math.inf
     smallest: float = 0.0
     shift: tuple[float, float] = (0, 0)
+    wind: Wind | None = None
 
     @classmethod
     def of_camera(cls, camera: Camera, size: tuple[int, int]) -> "View":

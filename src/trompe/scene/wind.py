@@ -28,6 +28,8 @@ WAVES_ALONG, WAVES_ACROSS, WAVE_WEIGHTS = (
 )
 # A plant leans by at most MOST_LEAN of its height. One of a metre leans half as far at HALF_LEAN_SPEED.
 MOST_LEAN, HALF_LEAN_SPEED = 0.6, 15.0
+# The most times as far as usual that anything bends.
+MAX_SWAY = 10.0
 # At full gustiness a plant swings by these shares of its lean, along the wind and across it.
 SWINGS = (0.45, 0.35)
 
@@ -81,8 +83,19 @@ class Wind:
         """How far the gusts have come through their span, from 0 to 1."""
         return GUST_SPEEDUP * self.speed * time / (GUSTS_IN_SPAN * self.gust_size) % 1
 
+    @property
+    def surge(self) -> float:
+        """The most metres by which gusts carry a drifting thing ahead of where the mean wind would."""
+        spans = np.divide(WAVE_WEIGHTS, WAVES_ALONG).sum() / math.tau / (GUST_SPEEDUP - 1)
+        return float(spans * GUSTS_IN_SPAN * self.gust_size * self.gustiness) if self.speed else 0.0
+
     def most_lean(self, height: Floats | float, sway: Floats | float) -> Floats:
         """The most that `wind_lean` gives at any place and time."""
         push = sway * self.speed * (1 + self.gustiness)
         lean = MOST_LEAN * push / (push + HALF_LEAN_SPEED * np.maximum(height, 0.1) ** 0.75)
         return np.asarray(lean * math.hypot(1 + SWINGS[0] * self.gustiness, SWINGS[1] * self.gustiness))
+
+    def pace(self, height: float, sway: float) -> float:
+        """About how many metres a second the top of a plant moves as it swings."""
+        swing = height * self.most_lean(height, sway) * SWINGS[0] * self.gustiness / (1 + self.gustiness) ** 2
+        return float(swing * math.tau / math.sqrt(max(height, 0.1)))

@@ -7,6 +7,8 @@ by itself. The cell that a flake started in gives it its own offset and sway, wh
 Distances travelled go to the GPU in fixed point, as 8 bits of cells and 24 of fraction. They are wrapped in
 float64, so motion is as smooth after a year as in the first second, in any direction.
 
+Gusts overtake the flakes. Each carries a flake ahead of its path, and the next lull lets it fall back.
+
 A small fixed volume is one cell, in which the flakes wrap.
 """
 
@@ -24,7 +26,9 @@ from trompe.gpu.shaders import flags_of
 from trompe.models.color import linear_color
 from trompe.render.blending import BLENDED_OUTPUTS, BLENDING_FLAGS, TransparentRun
 from trompe.render.painter import FrameJob
+from trompe.render.shading.records import wind_record
 from trompe.scene.view import View
+from trompe.scene.wind import Wind
 from trompe.weather.precipitation import Precipitation
 
 CELLS_IN_DISTANCE = 8
@@ -67,6 +71,7 @@ FLAKES = Record(
     seed="u32",
     shelter="u32",
     rim="vec3f",
+    surge="f32",
     # These change with the camera and the time.
     travel="array<vec4u, 2>",
     home="vec3u",
@@ -83,16 +88,22 @@ class Lattice:
 
     corner, cell: the lowest corner of cell (0, 0, 0), and a cell's size.
     per_cell: how many flakes a cell holds on average.
+    surge: the most metres that a gust carries a flake from its path.
     """
 
-    def __init__(self, weather: Precipitation) -> None:
-        self.velocity = weather.velocity + weather.wind
+    def __init__(self, weather: Precipitation, wind: Wind | None = None) -> None:
+        self.velocity = weather.velocity_in(wind)
+        # Any further, and many more cells would have to be drawn.
+        self.surge = min(wind.surge, weather.draw_distance / CELLS_IN_DISTANCE) if wind else 0.0
         self.box, self.is_whole = weather.box, weather.is_drawn_whole
         share, splash_size = weather.splashing
         fastest = self.velocity * (1 + weather.spread)
         # A splash is drawn by its drop, which has continued through the ground.
         overrun = fastest * SPLASH_SECONDS * (share > 0)
         smear = 3 * max(weather.size, splash_size) + 1.5 * weather.shutter * np.abs(fastest)
+        if wind:
+            gust = wind.gustiness * np.abs(wind.mean) * (1, 0, 1)
+            smear += gust * (1.5 * weather.shutter + SPLASH_SECONDS * (share > 0))
         if self.box is not None and self.is_whole:
             extent = self.box[1] - self.box[0]
             self.corner, self.cell = self.box[0] + np.minimum(overrun, 0), extent + np.abs(overrun)
@@ -110,6 +121,8 @@ class Lattice:
             )
             self.corner, self.cell = np.zeros(3), np.full(3, side)
             self.per_cell = weather.density * side**3
+            if wind:
+                stray[::2] += self.surge * np.abs(wind.direction)
             self._middle, self._half_size = (self.cell - overrun) / 2, self.cell * (0.5 + JITTER) + stray
             self._cull_distance = weather.draw_distance + math.hypot(*self._half_size)
             self._offsets = _ball(
@@ -170,8 +183,9 @@ class Flakes:
     shelter: an index into the frame's shelters, or None. index: of the weather among those of the scene.
     """
 
-    def __init__(self, weather: Precipitation, shelter: int | None, index: int) -> None:
-        self._lattice = lattice = Lattice(weather)
+    def __init__(self, weather: Precipitation, wind: Wind | None, shelter: int | None, index: int) -> None:
+        self._lattice = lattice = Lattice(weather, wind)
+        self._wind = wind if lattice.surge else None
         splashes, splash_size = weather.splashing
         self._slot_count = math.ceil(lattice.per_cell)
         self._flags = flags_of(
@@ -180,12 +194,14 @@ class Flakes:
             BOXED=lattice.box is not None,
             WHOLE=lattice.is_whole,
             LIT=weather.lit,
+            WIND=self._wind,
         )
         self._record = FLAKES.pack(
             color=(*linear_color("color", weather.color), weather.opacity),
             velocity=lattice.velocity,
             spread=weather.spread,
             cell=lattice.cell,
+            surge=lattice.surge,
             per_cell=lattice.per_cell,
             radius=weather.size / 2,
             turbulence=weather.turbulence,
@@ -210,6 +226,8 @@ class Flakes:
         if lattice.box is not None:
             record["low"], record["high"] = lattice.box - eye
         resources = {**shelters, "flakes": job.recorder.put(record), "cells": job.recorder.put(cells)}
+        if self._wind:
+            resources["wind"] = job.recorder.put(wind_record(self._wind, eye, job.time))
         return TransparentRun(distances, partial(self._draw, resources))
 
     def _draw(

@@ -11,6 +11,10 @@
 
 @group(1) @binding(0) var<uniform> flakes: Flakes;
 @group(1) @binding(1) var<storage> cells: array<vec4f>;
+#if WIND
+#include "render/shading/wind_maths.wgsl"
+@group(1) @binding(2) var<uniform> wind: Wind;
+#endif
 
 // Eddies, in cycles for each metre and for each period of the clock. Each axis is pushed by the other two.
 const EDDIES = mat3x3f(0.0, 29.0, 37.0, 41.0, 0.0, -23.0, -31.0, 43.0, 0.0) * (1.0 / PERIOD_METRES);
@@ -101,18 +105,40 @@ fn flake_in(cell: u32, slot: u32) -> Flake {
 #if WHOLE
     let own = hash3(start);
     let path = flakes.corner + within * flakes.cell;
-    let swayed = within + sway(path, own) / flakes.cell;
+    let gust = gust_at(path);
+    let swayed = within + (sway(path, own) + gust.offset) / flakes.cell;
     let position = flakes.corner + fract(swayed) * flakes.cell;
 #else
     let steps = cells[cell].xyz;
     let first_cell = flakes.home + vec3u(vec3i(steps)) - (travelled >> vec3u(FRACTION_BITS));
     let own = hash3(start + (first_cell << vec3u(FRACTION_BITS)).yzx + (first_cell & vec3u(255u)));
     let path = flakes.corner + (steps + within + JITTER * (2.0 * fractions(own) - 1.0)) * flakes.cell;
-    let position = path + sway(path, own);
+    let gust = gust_at(path);
+    let position = path + sway(path, own) + gust.offset;
 #endif
     let speed_factor = 1.0 + flakes.spread * (2.0 * f32(speed) / f32(SPEED_STEPS) - 1.0);
     let random = fractions(own << vec3u(16u));
-    return Flake(position, flakes.velocity * speed_factor, speed_factor, random.x, random.y, random.z);
+    let velocity = flakes.velocity * speed_factor + gust.velocity;
+    return Flake(position, velocity, speed_factor, random.x, random.y, random.z);
+}
+
+// What the scene's gusts add to a flake's position and velocity.
+struct Gust {
+    offset: vec3f,
+    velocity: vec3f,
+}
+
+fn gust_at(path: vec3f) -> Gust {
+#if WIND
+    let place = wind_place(wind, path.xz);
+    let downwind = vec3f(wind.direction.x, 0.0, wind.direction.y);
+    // The integral of the gusts that have passed it.
+    let weights = WAVE_WEIGHTS / WAVES_ALONG;
+    let ahead = dot(cos(gust_phases(wind, place)), weights) / dot(weights, vec4f(1.0));
+    return Gust(downwind * (flakes.surge * ahead), downwind * (wind.speed * (gust_factor(wind, place) - 1.0)));
+#else
+    return Gust();
+#endif
 }
 
 // Partly its own flutter, and partly eddies that it shares with its neighbours.

@@ -52,7 +52,8 @@ fn landing_of(shelter: u32, position: vec3f) -> Landing {
 const DROPLETS = 5.0;
 
 fn splash_of(flake: Flake, landing: Landing) -> Ellipse {
-    let speed = length(flake.velocity);
+    // Along the fall, which gusts do not change.
+    let speed = length(flakes.velocity) * flake.scale;
     let age = -landing.gap / (speed * SPLASH_SECONDS);
     let point = flake.position + flake.velocity * (landing.gap / speed);
     let radius = flakes.splash_radius * flake.scale * (0.7 + 0.6 * flake.splash_shape);

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from trompe.errors import TrompeError
+from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import normalize
 from trompe.gpu.recorder import Resources
 from trompe.gpu.records import Record, share_constants
@@ -13,6 +14,7 @@ from trompe.models.color import linear_color
 from trompe.render.blending import TransparentDraw, TransparentRun
 from trompe.render.painter import FrameJob, Painter
 from trompe.scene.bounds import solid_bounds
+from trompe.scene.wind import Wind
 from trompe.weather.flakes import Flakes, anchor_of, clock_of
 from trompe.weather.precipitation import Precipitation
 from trompe.weather.shelter import INNER_MAPS, USUAL_DISTANCE, ShelterKey, Shelters, maps_to_cover
@@ -56,10 +58,10 @@ class WeatherPainter(Painter[Precipitation]):
         shown = [weather for weather in self._weathers if weather.visible and weather.layers & layers]
         is_fitted = any(weather.shelter and weather.shelter_distance is None for weather in shown)
         maps = maps_to_cover(solid_bounds(job.scene, layers), job.view) if is_fitted else INNER_MAPS
-        state = layers, maps, [(weather, weather.settings_revision) for weather in shown]
+        state = layers, maps, job.scene.wind, [(weather, weather.settings_revision) for weather in shown]
         if state != self._planned:
             self._planned = None
-            self._plan(shown, layers, maps)
+            self._plan(shown, layers, maps, job.scene.wind)
             self._planned = state
 
     def prepare_surfaces(self, job: FrameJob) -> None:
@@ -71,7 +73,7 @@ class WeatherPainter(Painter[Precipitation]):
         runs = [flakes.run(job, self._resources) for flakes in self._flakes]
         return [run for run in runs if len(run.distances)]
 
-    def _plan(self, weathers: list[Precipitation], layers: int, maps: int) -> None:
+    def _plan(self, weathers: list[Precipitation], layers: int, maps: int, wind: Wind | None) -> None:
         """Work out all that depends on the settings alone, and on how many `maps` cover the scene."""
         needed: dict[ShelterKey, float] = {}
 
@@ -91,10 +93,10 @@ class WeatherPainter(Painter[Precipitation]):
         self._flakes: list[Flakes] = []
         self._deposits: dict[str, Deposits] = {}
         for weather in weathers:
-            upwind = _upwind(weather)
+            upwind = _upwind(weather.velocity_in(wind))
             if weather.density and weather.opacity:
                 shelter = shelter_for(weather, upwind, weather.draw_distance)
-                self._flakes.append(Flakes(weather, shelter, self._weathers.index(weather)))
+                self._flakes.append(Flakes(weather, wind, shelter, self._weathers.index(weather)))
             if weather.deposit.amount:
                 upwind, modifier = _steepened(upwind), weather.deposit.modifier
                 deposits = self._deposits.setdefault(modifier, Deposits(modifier))
@@ -102,8 +104,7 @@ class WeatherPainter(Painter[Precipitation]):
         self._shelters.require(needed)
 
 
-def _upwind(weather: Precipitation) -> tuple[float, ...]:
-    velocity = weather.velocity + weather.wind
+def _upwind(velocity: Floats) -> tuple[float, ...]:
     return tuple(normalize(-velocity).tolist()) if np.abs(velocity).max() > 1e-9 else (0.0, 1.0, 0.0)
 
 

@@ -17,6 +17,7 @@ from trompe.scene.camera import ALL_LAYERS, layer_mask
 from trompe.scene.drawable import NO_BOXES, Drawable
 from trompe.scene.settings import Setting, optional, switch
 from trompe.scene.view import View
+from trompe.scene.wind import Wind
 
 # Flakes take no memory, but a frame's time grows with them.
 MAX_FLAKES = 50_000_000
@@ -63,7 +64,7 @@ class Precipitation(Drawable):
 
     count, density: how many there are in the volume, or in a cubic metre. Setting one replaces the other.
     size: a flake's mean diameter in metres.
-    velocity, wind: metres a second, which are added.
+    velocity, wind: metres a second, which are added to each other and to the scene's wind.
     spread: each flake's speed and size differ from the mean by up to this share.
     turbulence: how many metres a flake may sway from its path.
     shutter: the seconds of motion that a flake is smeared over.
@@ -167,6 +168,10 @@ class Precipitation(Drawable):
     @property
     def is_animated(self) -> bool:
         return True
+
+    def velocity_in(self, wind: Wind | None) -> Floats:
+        """The flakes' mean."""
+        return self.velocity + self.wind + (wind.mean if wind else 0)
 
     def shadowed_boxes(self, camera: View) -> Floats:
         if not (self.density and self.opacity):

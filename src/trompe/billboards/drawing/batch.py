@@ -35,7 +35,7 @@ from trompe.gpu.shaders import flags_of
 from trompe.gpu.tables import BufferTable, as_slice
 from trompe.render.painter import FrameJob
 from trompe.render.quads import sorted_far_to_near
-from trompe.render.shading.records import view_record
+from trompe.render.shading.records import view_record, wind_record
 from trompe.scene.items import Items
 from trompe.scene.view import View
 
@@ -82,7 +82,8 @@ class Batch:
         for index, member in enumerate(self.members):
             self._upload_changes(member, index, has_moved)
         self.shown = [member for member in self.members if _is_shown(member.billboards, job.view)]
-        self.flags = flags_of(SEVERAL_STYLES=len(self.members) > 1).union(
+        wind = job.view.wind if any(each.billboards.sways for each in self.shown) else None
+        self.flags = flags_of(SEVERAL_STYLES=len(self.members) > 1, WIND=wind).union(
             *(each.flags for each in self.shown)
         )
         uniforms = BATCH_UNIFORMS.pack(anchor=anchor - job.view.origin, gust_phase=job.time / GUST_PERIOD % 1)
@@ -91,6 +92,8 @@ class Batch:
             "batch": uniforms,
             "camera": view_record(job.view),
         }
+        if wind:
+            self._arrays["wind"] = wind_record(wind, anchor, job.time)
         self.resources: Resources = {
             **self.atlas.resources,
             **{name: job.recorder.put(array) for name, array in self._arrays.items()},
@@ -192,7 +195,7 @@ def _is_shown(billboards: Billboards, view: View) -> bool:
 
 
 def _changed_rows(items: Items, columns: list[str], since: int) -> Ints | slice | None:
-    if all(items.column_revisions[name] <= since for name in columns):
+    if not items.has_changed(columns, since):
         return None
     rows = items.changed_since(since)
     return as_slice(rows) if len(rows) else None

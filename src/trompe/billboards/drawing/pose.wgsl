@@ -15,6 +15,11 @@
 @group(1) @binding(3) var<storage> positions: array<f32>;
 @group(1) @binding(4) var<storage> billboards: array<Billboard>;
 @group(1) @binding(5) var<storage> cells: array<ImageCell>;
+#if WIND
+#include "render/shading/wind_maths.wgsl"
+// Its origin is the anchor.
+@group(1) @binding(9) var<uniform> wind: Wind;
+#endif
 
 struct Pose {
     // The pivot, the bottom left corner, and the bottom and left sides.
@@ -77,6 +82,12 @@ fn pose_of(slot: u32, billboard: Billboard, style: Style) -> Pose {
     axes = rolled(axes, vec2f(cos(billboard.roll), sin(billboard.roll)));
 #if SWAYING
     pose.lean = style.wind * gust(anchored, billboard.id);
+#endif
+#if WIND
+    let lean = wind_lean(wind, anchored.xz, billboard.size.y, style.sway);
+    pose.lean += vec3f(lean.x, 0.0, lean.y);
+#endif
+#if SWAYING || WIND
     axes = mat2x3f(leaning(axes[0], pose.lean), leaning(axes[1], pose.lean));
 #endif
     pose.sides = mat2x3f(axes[0] * size.x, axes[1] * size.y);
@@ -139,7 +150,7 @@ fn flipbook_state(billboard: Billboard, style: Style) -> FlipbookState {
     return flipbook;
 }
 
-// The wind's strength, from about -0.2 to 1: waves that cross the ground, plus each item's own flutter.
+// The strength of a collection's own wind, from about -0.2 to 1: waves over the ground, and each item's flutter.
 // Every wave repeats exactly over ANCHOR_SPACING and over GUST_PERIOD, so nothing jumps when those wrap.
 fn gust(anchored: vec3f, id: u32) -> f32 {
     let place = vec3f(anchored.xz / ANCHOR_SPACING, -batch.gust_phase);

@@ -51,6 +51,7 @@ STYLE = Record(
     fade="vec4f",
     scaling="vec4f",  # two distances, then the scale at each
     wind="vec3f",
+    sway="f32",
     facing="u32",
     clock="i32",
     clock_rest="f32",
@@ -121,6 +122,7 @@ def style_of(billboards: Billboards, first_picture: int) -> NDArray[np.void]:
         fade=fade_limits(billboards.fade_near, billboards.fade_far),
         scaling=(near, far, near_scale, far_scale),
         wind=billboards.wind,
+        sway=billboards.drawn_sway,
         facing=_FACINGS.get(billboards.facing, FACE_AXIS),
         first_picture=first_picture,
         flipbook_length=billboards.pictures.flipbook_length if billboards.fps else 0,

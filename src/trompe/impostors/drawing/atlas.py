@@ -68,12 +68,12 @@ class Atlas:
 
     def __init__(self, impostors: Sequence[Impostor], previous: "Atlas | None" = None) -> None:
         self.impostors = tuple(impostors)
-        counts = [impostor.views for impostor in impostors]
+        counts = [impostor.cells.count for impostor in impostors]
         self.first_views: list[int] = (np.cumsum(counts) - counts).tolist()
         if sum(counts) > MAX_VIEWS_IN_ALL:
             raise TrompeError(
-                f"the scene's impostors have {sum(counts):,} views between them, past the limit of "
-                f"{MAX_VIEWS_IN_ALL:,}; use fewer kinds, or bake them with fewer views"
+                f"the scene's impostors have {sum(counts):,} views in all their poses, past the limit of "
+                f"{MAX_VIEWS_IN_ALL:,}; use fewer kinds, or bake them with fewer views or poses"
             )
         levels = max(impostor.cells.levels for impostor in impostors)
         corners, size = _stack([impostor.cells.atlas_size for impostor in impostors], 1 << (levels - 1))
@@ -268,10 +268,10 @@ def _species(impostor: Impostor) -> NDArray[np.void]:
 def _baked_views(impostor: Impostor) -> NDArray[np.void]:
     low, high = impostor.frames.swapaxes(0, 1)
     return BAKED_VIEW.pack(
-        impostor.views,
-        right=impostor.grid.axes[:, 0],
-        up=impostor.grid.axes[:, 1],
-        corner=np.column_stack(impostor.cells.corners(np.arange(impostor.views))),
+        impostor.cells.count,
+        right=impostor.axes[:, 0],
+        up=impostor.axes[:, 1],
+        corner=np.column_stack(impostor.cells.corners(np.arange(impostor.cells.count))),
         texel_size=np.sqrt((high - low)[:, :2] / impostor.cells.size).prod(axis=1),
         low=low,
         high=high,

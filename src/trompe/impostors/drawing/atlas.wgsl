@@ -20,6 +20,9 @@
 @group(2) @binding(8) var transmission_atlas: texture_2d<f32>;
 #endif
 
+// Without parallax, the wind bends what a ray meets as if that were this many radii in front of the card.
+const USUAL_T = 0.4;
+
 fn ray_eye_of(pose: Pose, kind: Species) -> vec4f {
     return ray_eye(model_eye(pose), kind.radius, PARALLAX, kind.is_ring == 1u);
 }

@@ -6,6 +6,7 @@
 #include "impostors/drawing/atlas.wgsl"
 #include <CardConstants>
 #const SOFT_COVERAGE
+#const WIND
 #if MODIFIED
 #include "impostors/drawing/shading.wgsl"
 #endif
@@ -21,9 +22,9 @@ const CORNERS = select(4u, 8u, BLENDED);
 // WebGPU promises only 16 vectors between the stages, so single numbers are packed. `values_of` names them.
 struct CardPoint {
     @builtin(position) @invariant pixel: vec4f,
-    @location(0) position: vec3f,
-    // One unit of t, in the world.
-    @location(1) stride: vec3f,
+    // On the card, and one unit of t: in the world, and then as a rise.
+    @location(0) position: vec4f,
+    @location(1) stride: vec4f,
     @location(2) @interpolate(flat) id_seed_tint_material: vec4u,
     @location(3) @interpolate(flat) rotation: vec4f,
     @location(4) @interpolate(flat) scale_presence: vec4f,
@@ -31,17 +32,17 @@ struct CardPoint {
     @location(6) @interpolate(flat) radius_emission_statistics: vec4f,
     @location(7) @interpolate(flat) corners_opposite: vec4u,
     @location(8) @interpolate(flat) weights_sharpening: vec4f,
-    // Each view's ray, which starts on the card.
-    @location(9) origin0: vec3f,
-    @location(10) direction0: vec3f,
+    // Each view's ray, which starts on the card. The two w's are its `bend_shift`.
+    @location(9) origin0: vec4f,
+    @location(10) direction0: vec4f,
 #if BLENDED
-    @location(11) origin1: vec3f,
-    @location(12) direction1: vec3f,
-    @location(13) origin2: vec3f,
-    @location(14) direction2: vec3f,
+    @location(11) origin1: vec4f,
+    @location(12) direction1: vec4f,
+    @location(13) origin2: vec4f,
+    @location(14) direction2: vec4f,
 #endif
-#if MODIFIED
-    @location(15) @interpolate(flat) receiver_leafiness_lag: vec3u,
+#if MODIFIED || WIND
+    @location(15) @interpolate(flat) receiver_leafiness_lag_bend: vec4u,
 #endif
 }
 
@@ -86,20 +87,21 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     let is_opposite = is_behind(baked, eye);
     let weights = unpack4x8unorm(card.weights).xy;
 
-    let plane = CardPlane(pose, baked, eye);
+    let bend = model_vector(pose, world_bend(card));
+    let plane = CardPlane(pose, baked, eye, bend_across(bend, eye.xyz));
     let corner = card_corner(index % CORNERS, card, plane, filter_margin(baked, level));
     let origin = onto_card(baked, corner, eye);
     let direction = ray_direction(origin, eye);
 
-    var out: CardPoint;
-    out.position = pose.centre + world_vector(pose, origin);
-    out.stride = world_vector(pose, direction);
+    var position = pose.centre + world_vector(pose, origin);
+    var stride = world_vector(pose, direction);
 #if CASTER
-    out.position += world_vector(pose, ring_lean(baked, model_eye(pose)) * (origin.y * f32(kind.is_ring)));
+    position += world_vector(pose, ring_lean(baked, model_eye(pose)) * (origin.y * f32(kind.is_ring)));
     // A ring knows depth only from the side. That dapples leaves well enough, but would blot a solid.
-    out.stride *= select(1.0, kind.leafiness, kind.is_ring == 1u);
+    stride *= select(1.0, kind.leafiness, kind.is_ring == 1u);
 #endif
-    out.pixel = view.clip_from_world * vec4f(out.position, 1.0);
+    var out: CardPoint;
+    out.pixel = view.clip_from_world * vec4f(position, 1.0);
 #if !PARALLAX
     out.pixel.z += lift_from_floor(origin, direction, pose, baked, kind);
 #endif
@@ -116,33 +118,46 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     out.corners_opposite = vec4u(pack_pair(vec2u(baked.corner)), 0u, 0u, opposite_unshaded);
     out.weights_sharpening = vec4f(weights, sharpening);
 
-    let ray = box_ray(baked, origin, direction);
-    out.origin0 = ray.origin;
-    out.direction0 = ray.direction;
+    let across = bend_across(bend, direction);
+    let ray = ray_varyings(baked, origin, direction, across);
+    out.origin0 = ray[0];
+    out.direction0 = ray[1];
     // Towards the cameras of the views that are shown.
     var back = view_axes(baked)[2];
 #if BLENDED
     let second = baked_views[card.views.x >> 16u];
     let third = baked_views[card.views.y & 0xffffu];
-    let second_ray = box_ray(second, origin, direction);
-    let third_ray = box_ray(third, origin, direction);
+    let second_ray = ray_varyings(second, origin, direction, across);
+    let third_ray = ray_varyings(third, origin, direction, across);
     out.corners_opposite.y = pack_pair(vec2u(second.corner));
     out.corners_opposite.z = pack_pair(vec2u(third.corner));
-    out.origin1 = second_ray.origin;
-    out.direction1 = second_ray.direction;
-    out.origin2 = third_ray.origin;
-    out.direction2 = third_ray.direction;
+    out.origin1 = second_ray[0];
+    out.direction1 = second_ray[1];
+    out.origin2 = third_ray[0];
+    out.direction2 = third_ray[1];
     back += (view_axes(second)[2] - back) * weights.x
         + (view_axes(third)[2] - back) * select(weights.y, 0.0, is_opposite);
 #endif
 #if !PARALLAX
-    out.stride = world_vector(pose, flat_stride(direction, back));
+    stride = world_vector(pose, flat_stride(direction, back));
 #endif
+    let rises = vec2f(rise_at(origin.y, kind.floor), rise_at(origin.y + direction.y, kind.floor));
+    out.position = vec4f(position, rises.x);
+    out.stride = vec4f(stride, rises.y - rises.x);
 #if MODIFIED
     let lag = pack4x8snorm(vec4f(view_lag(pose, back), 0.0));
-    out.receiver_leafiness_lag = vec3u(receiver_of(card), bitcast<u32>(kind.cut_out_share), lag);
+    out.receiver_leafiness_lag_bend = vec4u(receiver_of(card), bitcast<u32>(kind.cut_out_share), lag, 0u);
+#endif
+#if WIND
+    out.receiver_leafiness_lag_bend.w = pack2x16float(card.bend / radius);
 #endif
     return out;
+}
+
+fn ray_varyings(baked: BakedView, origin: vec3f, direction: vec3f, across: vec3f) -> mat2x4f {
+    let ray = box_ray(baked, origin, direction);
+    let shift = select(vec2f(0.0), bend_shift(baked, across), WIND);
+    return mat2x4f(vec4f(ray.origin, shift.x), vec4f(ray.direction, shift.y));
 }
 
 // Seen from above, the foot of a flat card dips below the model's base, and the ground would cut off the
@@ -162,6 +177,13 @@ struct CardPlane {
     baked: BakedView,
     // From `ray_eye`.
     eye: vec4f,
+    // From `bend_across`.
+    across: vec3f,
+}
+
+// How far the wind moves out the edge with that normal.
+fn wind_margin(plane: CardPlane, normal: vec2f) -> f32 {
+    return select(0.0, bend_margin(plane.baked, plane.across, normal), WIND);
 }
 
 // In the heaviest view's plane.
@@ -173,8 +195,8 @@ struct Rectangle {
 #if BLENDED
 fn card_corner(corner: u32, card: Card, plane: CardPlane, margin: f32) -> vec2f {
     let eye = eye_in_view(plane.baked, plane.eye, is_behind(plane.baked, plane.eye));
-    let straight = edge_distances(card, 0u, eye) + margin;
-    let diagonal = edge_distances(card, 1u, eye) + margin;
+    let straight = edge_distances(card, plane, 0u, eye) + margin;
+    let diagonal = edge_distances(card, plane, 1u, eye) + margin;
     let box = trimmed(Rectangle(-straight.zw, straight.xy), plane, card.showing);
 
     // Pull in any straight edge that the others keep from touching the card, or the octagon would fold.
@@ -187,20 +209,24 @@ fn card_corner(corner: u32, card: Card, plane: CardPlane, margin: f32) -> vec2f 
 }
 
 // Every other edge of the outline, anticlockwise from `first`.
-fn edge_distances(card: Card, first: u32, eye: vec4f) -> vec4f {
+fn edge_distances(card: Card, plane: CardPlane, first: u32, eye: vec4f) -> vec4f {
     return vec4f(
-        edge_distance(card, first, eye), edge_distance(card, first + 2u, eye),
-        edge_distance(card, first + 4u, eye), edge_distance(card, first + 6u, eye),
+        edge_distance(card, plane, first, eye), edge_distance(card, plane, first + 2u, eye),
+        edge_distance(card, plane, first + 4u, eye), edge_distance(card, plane, first + 6u, eye),
     );
 }
 
-fn edge_distance(card: Card, edge: u32, eye: vec4f) -> f32 {
+fn edge_distance(card: Card, plane: CardPlane, edge: u32, eye: vec4f) -> f32 {
     let stored = outlines[(card.views.x & 0xffffu) * 8u + edge].xyz;
-    return outline_distance(stored, edge, eye, unpack4x8unorm(card.weights).x, PARALLAX);
+    let angle = f32(edge) * radians(45.0);
+    return outline_distance(stored, edge, eye, unpack4x8unorm(card.weights).x, PARALLAX)
+        + wind_margin(plane, vec2f(cos(angle), sin(angle)));
 }
 #else
 fn card_corner(corner: u32, card: Card, plane: CardPlane, margin: f32) -> vec2f {
-    let whole = Rectangle(plane.baked.low.xy - margin / 2.0, plane.baked.high.xy + margin / 2.0);
+    let below = vec2f(wind_margin(plane, vec2f(-1.0, 0.0)), wind_margin(plane, vec2f(0.0, -1.0)));
+    let above = vec2f(wind_margin(plane, vec2f(1.0, 0.0)), wind_margin(plane, vec2f(0.0, 1.0)));
+    let whole = Rectangle(plane.baked.low.xy - below - margin / 2.0, plane.baked.high.xy + above + margin / 2.0);
     let bounds = trimmed(whole, plane, card.showing);
     return select(bounds.low, bounds.high, vec2<bool>(corner == 1u || corner == 2u, corner >= 2u));
 }

@@ -15,7 +15,7 @@ import wgpu
 
 from trompe.gpu.buffers import Scratch, power_of_two_above, upload_buffer
 from trompe.gpu.device import device
-from trompe.gpu.pipelines import Kernel, Output, Pipeline
+from trompe.gpu.pipelines import Output, Pipeline
 from trompe.gpu.recorder import Pass, Resource, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.shaders import flags_of
@@ -40,6 +40,8 @@ CARD = Record(
     showing="vec2u",  # the corners of the pixels that it is trimmed to, 16 bits a coordinate
     weights="u32",  # of the second and the third view, in 8 bits each, then 16 of its seed
     presence="f32",  # below 1 in a cross-fade
+    bend="vec2f",  # how far the wind has moved its top along X and Z
+    pose="f32",  # see crowd.wgsl
 )
 # Instanced draws of very few triangles are slow on every GPU, so each instance is a bundle of cards.
 CARDS_PER_BUNDLE = 64
@@ -74,7 +76,7 @@ class Cards:
         """Make a card of each instance that may show, and start their sort. Returns `context` with them."""
         sorting = self.sorter.start(context.recorder, part.chunks.slots)
         context = context.plus(flags_of(BLENDED=part.is_blended), **sorting, cards=self.buffer_for(part))
-        context.dispatch(part, Kernel("impostors/drawing/cull.wgsl", flags=context.flags))
+        context.dispatch(part, "impostors/drawing/cull.wgsl")
         return context
 
     def draw(self, context: CullContext, part: Slice, target: Target) -> SortedCards:
@@ -166,9 +168,7 @@ class Splats:
                 recorder.wait_for(targets.job.opaque.hits)
             context = targets.context_for(part).plus(splats=claims, cards=self._cards.buffer_for(part))
             recorder.encoder.clear_buffer(claims, 0, size)
-            context.dispatch(
-                part, Kernel("impostors/drawing/splat.wgsl", flags=context.flags | {"RASTERIZE"})
-            )
+            context.plus({"RASTERIZE"}).dispatch(part, "impostors/drawing/splat.wgsl")
             with targets.target(part, needs_depth=False) as target:
                 shading = Pipeline(
                     "impostors/drawing/splat.wgsl", target.outputs, context.flags, target.depth_use

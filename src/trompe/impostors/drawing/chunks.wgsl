@@ -5,7 +5,6 @@
 #include "impostors/drawing/pose.wgsl"
 #include "render/shading/occlusion.wgsl"
 #include <ChunkRef>
-#include <Instance>
 #include <Run>
 #include <Scatter>
 #include <ScatterConstants>
@@ -15,9 +14,31 @@
 @group(1) @binding(1) var<uniform> grid: Grid;
 @group(1) @binding(2) var<uniform> run: Run;
 @group(1) @binding(3) var<storage> chunk_refs: array<ChunkRef>;
-@group(1) @binding(4) var<storage> instances: array<Instance>;
 @group(1) @binding(5) var<storage, read_write> cards: array<Card>;
 @group(1) @binding(6) var<storage, read_write> counters: array<atomic<u32>>;
+#if WIND
+@group(1) @binding(7) var<uniform> wind: Wind;
+#endif
+
+#if CROWD
+#include "impostors/drawing/crowd.wgsl"
+#else
+#include <Instance>
+@group(1) @binding(4) var<storage> instances: array<Instance>;
+
+// The card's place and looks, with the instance's id as its `hit_id`.
+fn stored_card(chunk: ChunkRef, slot: u32) -> Card {
+    let instance = instances[chunk.index * CHUNK + slot];
+    var card: Card;
+    let offset = vec3i(instance.offset[0], instance.offset[1], instance.offset[2]);
+    card.centre = chunk.anchor + vec3f(offset - chunk.anchor_steps) * chunk.step_size;
+    card.scale = vec3f(instance.scale[0], instance.scale[1], instance.scale[2]);
+    card.rotation = instance.rotation;
+    card.tint = instance.tint;
+    card.hit_id = instance.item;
+    return card;
+}
+#endif
 
 // The slots of a chunk that one thread takes are `first`, and every THREADS_PER_CHUNK after it.
 struct Share {
@@ -53,16 +74,17 @@ fn is_in_slice(distance: f32) -> bool {
 
 // The card for a slot, but for its views. A slot with nothing to draw has no presence.
 fn card_in(chunk: ChunkRef, slot: u32) -> Card {
-    let instance = instances[chunk.index * CHUNK + slot];
-    var card: Card;
-    let offset = vec3i(instance.offset[0], instance.offset[1], instance.offset[2]);
-    card.centre = chunk.anchor + vec3f(offset - chunk.anchor_steps) * chunk.step_size;
-    card.scale = vec3f(instance.scale[0], instance.scale[1], instance.scale[2]);
-    card.rotation = instance.rotation;
-    card.tint = instance.tint | (scatter.show_cards * 0xff000000u);
-    card.hit_id = scatter.first_hit_id + instance.item;
-    card.weights = hash(instance.item - chunk.first_item + hash(chunk.object_id)) & 0xffff0000u;
-    card.presence = f32(instance.item < scatter.id_limit && is_in_slice(view_distance(card.centre)));
+    var card = stored_card(chunk, slot);
+#if WIND
+    let root = f32(card.tint >> 24u) / SWAY_STEPS;
+    let height = 2.0 * scatter.half_size.y * card.scale.y;
+    card.bend = height * wind_lean(wind, card.centre.xz, height, root * root);
+#endif
+    let item = card.hit_id;
+    card.tint = (card.tint & 0xffffffu) | (scatter.show_cards * 0xff000000u);
+    card.hit_id += scatter.first_hit_id;
+    card.weights = hash(item - chunk.first_item + hash(chunk.object_id)) & 0xffff0000u;
+    card.presence = f32(item < scatter.id_limit && is_in_slice(view_distance(card.centre)));
     return card;
 }
 
@@ -81,9 +103,14 @@ fn with_views(card: Card, blend: f32) -> Card {
     let direction = normalize(eye.xyz);
     let is_ring = grid.rows == 1u;
     let oversize = size_of(card) / scatter.baked_size;
+#if CROWD
+    let first_view = scatter.first_view + u32(card.pose) * crowd.views;
+#else
+    let first_view = scatter.first_view;
+#endif
     var around = views_around(grid, direction, is_ring);
     if PARALLAX && !is_ring {
-        let at = scatter.first_view + around.views;
+        let at = first_view + around.views;
         around = favor_reliable(around, baked_views[at.x], baked_views[at.y], baked_views[at.z], direction);
     }
     around.weights = sharpen_weights(around.weights, oversize, PARALLAX, is_ring) * blend;
@@ -96,7 +123,7 @@ fn with_views(card: Card, blend: f32) -> Card {
         around.weights = vec3f(0.0, second, opposite.near_side_weight);
     }
 #endif
-    let views = scatter.first_view + around.views;
+    let views = first_view + around.views;
     var chosen = card;
     chosen.views = vec2u(pack_pair(views.xy), pack_pair(vec2u(views.z, scatter.species)));
     chosen.weights |= pack4x8unorm(vec4f(around.weights.yz, 0.0, 0.0));
@@ -110,7 +137,10 @@ fn card_footprint(card: Card) -> Footprint {
     let half_size = (scatter.half_size + scatter.overhang) * card.scale;
     let extent = half_size * mat2x3f(abs(rotate(inverse, view.right)), abs(rotate(inverse, view.up)));
     let radius = radius_of(card) * OVERHANG;
-    return footprint(card.centre, vec3f(min(extent, vec2f(radius)), radius));
+    // The foot stays and the top moves, so the box's middle moves by half of that.
+    let half_bend = 0.5 * world_bend(card);
+    let growth = abs(half_bend * mat3x3f(view.right, view.up, view.back));
+    return footprint(card.centre + half_bend, vec3f(min(extent, vec2f(radius)), radius) + growth);
 }
 
 // From 0 at the slice's near end to 1 at its far one. In perspective, near distances get finer steps.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from copy import copy
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,80 +15,18 @@ from trompe.geometry.transforms import project
 from trompe.gpu.pipelines import Kernel
 from trompe.gpu.recorder import Recorder, Resource, Resources
 from trompe.gpu.records import Record, share_constants
-from trompe.gpu.tables import WriteOnlyTable
+from trompe.gpu.shaders import flags_of
 from trompe.impostors.drawing.atlas import OPPOSITE_FROM, Atlas, grid_record
+from trompe.impostors.drawing.crowd_table import CrowdTable
+from trompe.impostors.drawing.pages import CHUNKS_PER_PAGE, EMPTY, SWAY_STEPS, Pages, step_sizes
 from trompe.impostors.drawing.slices import OVERHANG, THREADS_PER_CHUNK, ChunkList, Slice
-from trompe.impostors.instances import CHUNKS_AT_ONCE, NONE, Instances
+from trompe.impostors.instances import STEPS
 from trompe.impostors.regions import CHUNK
 from trompe.impostors.scatter import FADE_END, Scatter
 from trompe.render.joining import Group
 from trompe.render.painter import FrameJob
+from trompe.render.shading.records import wind_record
 from trompe.scene.view import View
-
-INSTANCE = Record(
-    "Instance",
-    offset="array<i32, 3>",  # of its centre from its chunk's, in steps
-    item="u32",  # its id, or EMPTY
-    rotation="vec2u",  # a quaternion in four signed 16-bit fractions
-    scale="array<f32, 3>",
-    tint="u32",
-)
-EMPTY = 0xFFFFFFFF
-# Offsets are whole numbers of steps, this many to a chunk's half size. They are finer than floats, which
-# matters when one stray instance stretches a chunk from the origin to map coordinates.
-STEPS = 1 << 29
-# A power of two.
-CHUNKS_PER_PAGE = 1 << 15
-assert CHUNKS_PER_PAGE * CHUNK * INSTANCE.size <= 128 << 20, "WebGPU promises no larger storage binding"
-
-
-class Pages:
-    """The instances' records, in buffers that are small enough for every adapter to bind."""
-
-    def __init__(self) -> None:
-        self.tables: list[WriteOnlyTable] = []
-        self._revision = 0
-
-    def upload_changes(self, instances: Instances) -> None:
-        if self._revision == instances.revision:
-            return
-        changed = instances.chunks.revisions > self._revision
-        del self.tables[-(-len(changed) // CHUNKS_PER_PAGE) :]
-        for page, first in enumerate(range(0, len(changed), CHUNKS_PER_PAGE)):
-            length = min(len(changed) - first, CHUNKS_PER_PAGE)
-            if page == len(self.tables):
-                self.tables.append(WriteOnlyTable(length, CHUNK * INSTANCE.size))
-            # Only a page that has had to grow gets spare room.
-            self.tables[page].resize(length, room=min(length * 9 // 8 + 1, CHUNKS_PER_PAGE))
-            indices = np.flatnonzero(changed[first : first + length])
-            for start in range(0, len(indices), CHUNKS_AT_ONCE):
-                some = indices[start : start + CHUNKS_AT_ONCE]
-                self.tables[page].write(some, _instance_records(instances, first + some))
-        self._revision = instances.revision
-
-
-def _instance_records(instances: Instances, indices: Ints) -> NDArray[np.void]:
-    """One for each slot of those chunks."""
-    chunks = instances.chunks
-    rows = chunks.slots[indices].ravel().astype(np.intp)
-    rotations, scales = instances.take("rotation", rows), instances.take("scale", rows)
-    offsets = instances.centres(rows, rotations, scales).reshape(3, -1, CHUNK)
-    offsets -= chunks.centres[:, indices, None]
-    offsets /= _step_sizes(chunks.half_sizes[:, indices])[:, None]
-    return INSTANCE.pack(
-        len(rows),
-        offset=(np.rint(offsets).reshape(3, -1) * (rows != NONE)).T,
-        item=np.where(rows == NONE, EMPTY, instances.take("id", rows)),
-        rotation=np.rint(rotations * 32767).astype(np.int16).view(np.uint32),
-        scale=scales,
-        tint=instances.take("tint", rows),
-    )
-
-
-def _step_sizes(half_sizes: Floats) -> Floats:
-    """The length of a step in each of (3, n) chunks."""
-    return np.asarray(np.maximum(half_sizes.max(axis=0), 1e-20) / STEPS)
-
 
 # Views are wholly blended up to this many pixels, however small the bake.
 LEAST_BLENDED_SIZE = 120
@@ -98,6 +37,7 @@ share_constants(
     THREADS_PER_CHUNK=THREADS_PER_CHUNK,
     FADE_END=FADE_END,
     OVERHANG=OVERHANG,
+    SWAY_STEPS=SWAY_STEPS,
 )
 SCATTER = Record(
     "Scatter",
@@ -121,8 +61,10 @@ SCATTER = Record(
 class GpuScatter:
     """A Scatter, or a group of small ones, as one renderer holds it."""
 
-    def __init__(self, group: Group[Scatter], ids: dict[Scatter, int], atlas: Atlas, pages: Pages) -> None:
-        self.scatter, self.pages, self._group, self._ids = group.whole, pages, group, ids
+    def __init__(
+        self, group: Group[Scatter], ids: dict[Scatter, int], atlas: Atlas, table: Pages | CrowdTable
+    ) -> None:
+        self.scatter, self._table, self._group, self._ids = group.whole, table, group, ids
         self._object_ids = np.array([ids[each] for each in group.members])
         impostor = self.scatter.impostor
         species = atlas.impostors.index(impostor)
@@ -148,7 +90,7 @@ class GpuScatter:
         receiver: the id that decals know it by.
         """
         scatter, instances, record = self.scatter, self.scatter.items, self._record
-        self.pages.upload_changes(instances)
+        self._table.upload_changes(scatter)
         if self._counted != (scatter.count, instances.revision):
             self._recount()
         chosen = scatter.switch_size
@@ -160,18 +102,18 @@ class GpuScatter:
             # They are made now, or else the frame in which an instance first came near would stall.
             scatter.drawn_levels()
         record["blend"], record["show_cards"] = scatter.blend, scatter.show_cards
-        self._set_camera(job.recorder, job.view)
+        self._set_camera(job.recorder, job.view, job.time)
 
-    def seen_from(self, recorder: Recorder, view: View) -> "GpuScatter":
+    def seen_from(self, job: FrameJob, view: View) -> "GpuScatter":
         """As it would be if `view` were the frame's camera."""
         other = copy(self)
-        other._set_camera(recorder, view)
+        other._set_camera(job.recorder, view, self._group.members[0].moment_in(view, job.time))
         return other
 
     def chunk_list(self, index: int, view: View, culling: bool) -> ChunkList:
         """Its chunks that `view` may see. index: its own, in the context's `scatters`."""
         chunks = self.scatter.items.chunks
-        seen = view.sees(self._centres, chunks.half_sizes)
+        seen = view.sees(self._centres, chunks.half_sizes + self._bends)
         wanted = self._wanted
         if view.smallest and len(self._group.members) > 1:
             wanted = wanted & np.array([each.shows_in(view) for each in self._group.members])[self._members]
@@ -186,6 +128,7 @@ class GpuScatter:
             centres=centres,
             half_sizes=half_sizes,
             radii=radii,
+            bends=self._bends[found],
             counts=chunks.counts[found],
             nearest=distances - depths,
             farthest=distances + depths,
@@ -210,14 +153,24 @@ class GpuScatter:
         refs["object_id"], refs["first_item"] = self._object_ids[members], self._group.first_ids[members]
 
     def resources(self, page: int) -> Resources:
-        return {**self._resources, "instances": self.pages.tables[page].buffer}
+        table = self._table if isinstance(self._table, CrowdTable) else self._table.tables[page]
+        return {**self._resources, "instances": table.buffer}
 
-    def _set_camera(self, recorder: Recorder, camera: View) -> None:
+    def _set_camera(self, recorder: Recorder, camera: View, moment: float | None) -> None:
+        """moment: None holds it still, with the wind's mean lean."""
         self._camera = camera
         self._centres = self.scatter.items.chunks.centres - camera.origin[:, None]
         self._nearness = 2 * camera.focal_length / self.switch_size if self.scatter.near else 0.0
         self._record["nearness"], self._record["camera_perspective"] = self._nearness, camera.perspective
         self._resources = {"scatter": recorder.put(self._record), "grid": recorder.put(self._grid)}
+        wind = camera.wind if self.scatter.sways else None
+        self.flags = flags_of(WIND=wind, CROWD=isinstance(self._table, CrowdTable))
+        self._bends = self.scatter.most_bends(wind)
+        if wind:
+            wind = replace(wind, gustiness=0) if moment is None else wind
+            self._resources["wind"] = recorder.put(wind_record(wind, camera.origin, moment or 0))
+        if isinstance(self._table, CrowdTable):
+            self._resources["crowd"] = recorder.put(self._table.record(camera.origin, moment or 0))
 
     def _recount(self) -> None:
         count, instances = self.scatter.count, self.scatter.items
@@ -274,7 +227,7 @@ class CullContext(NamedTuple):
     def plus(self, flags: Iterable[str] = (), /, **resources: Resource) -> "CullContext":
         return self._replace(flags=self.flags.union(flags), resources={**self.resources, **resources})
 
-    def dispatch(self, part: Slice, kernel: Kernel) -> None:
+    def dispatch(self, part: Slice, shader: str) -> None:
         """Run a kernel over the instances of a slice, once for each scatter and page that they are in."""
         chunks = part.chunks
         refs = _chunk_refs(chunks)
@@ -288,18 +241,20 @@ class CullContext(NamedTuple):
         breaks = np.flatnonzero((scatters[1:] != scatters[:-1]) | (pages[1:] != pages[:-1])) + 1
         for first, last in pairwise([0, *breaks.tolist(), len(chunks)]):
             run["chunks"] = last - first
-            self.scatters[scatters[first]].name_owners(refs[first:last], chunks.indices[first:last])
+            scatter = self.scatters[scatters[first]]
+            scatter.name_owners(refs[first:last], chunks.indices[first:last])
             resources = {
                 **self.resources,
-                **self.scatters[scatters[first]].resources(pages[first]),
+                **scatter.resources(pages[first]),
                 "run": self.recorder.put(run),
                 "chunk_refs": self.recorder.put(refs[first:last]),
             }
+            kernel = Kernel(shader, flags=self.flags - {"WIND"} | scatter.flags)
             self.recorder.dispatch(kernel, resources, (last - first) * THREADS_PER_CHUNK)
 
 
 def _chunk_refs(chunks: ChunkList) -> NDArray[np.void]:
-    step = _step_sizes(chunks.half_sizes)
+    step = step_sizes(chunks.half_sizes)
     anchor_steps = (chunks.centres / -step).clip(-STEPS, STEPS).astype(np.int32)
     return CHUNK_REF.pack(
         len(chunks),

@@ -396,7 +396,7 @@ fn rise_at(height: f32, floor_height: f32) -> f32 {
 
 // The part of a bend that lies along a ray, in units of its t. That part changes only the depth.
 fn bend_along(bend: vec3f, direction: vec3f) -> f32 {
-    return dot(bend, direction) / dot(direction, direction);
+    return dot(bend, direction) / max(dot(direction, direction), 1e-30);
 }
 
 // The rest of it, which shows in the picture.

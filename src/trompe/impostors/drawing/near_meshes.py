@@ -20,6 +20,7 @@ from trompe.gpu.shaders import flags_of
 from trompe.gpu.sorting import DRAW_BYTES
 from trompe.impostors.drawing.cards import Cards
 from trompe.impostors.drawing.gpu_scatter import CullContext, GpuScatter
+from trompe.impostors.drawing.pose_tables import pose_table
 from trompe.impostors.drawing.slices import Slice
 from trompe.models.levels.making import MAX_LEVELS
 from trompe.models.levels.trimming import trimmed
@@ -40,6 +41,8 @@ NEAR_LEVEL = Record("NearLevel", size="f32", triangles="u32", first_draw="u32", 
 class _DrawnLevel(NamedTuple):
     size: float
     meshes: list[GpuMesh]
+    # The base of the poses that move it, if any do.
+    source: Model
 
 
 class NearMeshes:
@@ -65,11 +68,20 @@ class NearMeshes:
         largest = float(gpu_scatter.largest_sizes(chunks).max())
         levels = levels[sum(level.size > 1.001 * largest for level in levels[1:]) :]
         meshes = [(index, mesh) for index, level in enumerate(levels) for mesh in level.meshes]
-        context = context.plus(levels=recorder.put(_level_records(levels)))
+        impostor, poses = scatter.impostor, scatter.near_poses.models if scatter.near_poses else []
+        moved_by = {each.base: pose_table(each) for each in poses}
+        # From a vertex's height to its rise: see wind_maths.wgsl.
+        low, high = impostor.bounds[:, 1]
+        rise = np.array([1, model.centre[1] - low], np.float32) / max(high - low, 1e-20)
+        context = context.plus(
+            gpu_scatter.flags & {"WIND"},
+            levels=recorder.put(_level_records(levels)),
+            rise_from_height=recorder.put(rise.astype(np.float32)),
+        )
 
         for batch in chunks.batches(len(levels)):
             record = NEAR_MODEL.pack(
-                offset=model.centre - scatter.impostor.centre,
+                offset=model.centre - impostor.centre,
                 object_id=gpu_scatter.receiver,
                 levels=len(levels),
                 slots=batch.slots,
@@ -87,6 +99,7 @@ class NearMeshes:
             with recorder.render_pass(targets, depth) as drawing:
                 for index, (level, mesh) in enumerate(meshes):
                     own = {**resources, "placements": Span(placements, level * size, size)}
+                    own |= moved_by.get(levels[level].source, {})
                     is_finer = "SUPERSAMPLED" in context.flags and level < len(levels) - 1
                     flags = context.flags | flags_of(FADING=True, FINER_LEVEL=is_finer)
                     encoder = use_mesh(drawing, mesh, flags, own)
@@ -98,11 +111,14 @@ class NearMeshes:
 def _levels_to_draw(gpu_scatter: GpuScatter, model: GpuModel) -> list[_DrawnLevel]:
     """The model itself, and the levels that come before the impostor."""
     scatter, switch_size = gpu_scatter.scatter, gpu_scatter.switch_size
-    if not gpu_scatter.has_levels or not scatter.has_levels:
-        return [_DrawnLevel(math.inf, model.meshes)]
-    return [_DrawnLevel(math.inf, _uploaded(model, None))] + [
-        _DrawnLevel(level.switch_size / switch_size, _uploaded(model, level.model))
-        for level in scatter.drawn_levels()
+    finest, has_levels = scatter.near_model, gpu_scatter.has_levels and scatter.has_levels
+    assert finest
+    # A trimmed corner would not turn with its joint.
+    meshes = _uploaded(model, None) if has_levels and not scatter.impostor.clips else model.meshes
+    are_own = isinstance(scatter.near, tuple)
+    return [_DrawnLevel(math.inf, meshes, finest)] + [
+        _DrawnLevel(size / switch_size, _uploaded(model, level), level if are_own else finest)
+        for level, size in (scatter.drawn_levels() if has_levels else ())
     ]
 
 

@@ -1,6 +1,6 @@
 """Drawing every Scatter of a scene.
 
-1. gpu_scatter.py uploads the chunks that have changed, and finds those in view.
+1. pages.py and crowd_table.py upload what has changed, and gpu_scatter.py finds the chunks in view.
 2. slices.py divides them into slices by distance.
 3. cards.py culls each slice's instances on the GPU, and draws the rest as cards or splats.
    near_meshes.py does so for meshes.
@@ -8,7 +8,8 @@
 """
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from functools import partial
 from operator import attrgetter
 
 import numpy as np
@@ -18,8 +19,10 @@ from trompe.gpu.recorder import Attachment
 from trompe.gpu.shaders import flags_of
 from trompe.impostors.drawing.atlas import Atlas
 from trompe.impostors.drawing.cards import Cards, LateHits, Splats
-from trompe.impostors.drawing.gpu_scatter import CullContext, GpuScatter, Pages
+from trompe.impostors.drawing.crowd_table import CrowdTable
+from trompe.impostors.drawing.gpu_scatter import CullContext, GpuScatter
 from trompe.impostors.drawing.near_meshes import NearMeshes
+from trompe.impostors.drawing.pages import Pages
 from trompe.impostors.drawing.slices import NO_SHORTCUTS, THRESHOLDS, ChunkList, Slice, card_slices, thinned
 from trompe.impostors.drawing.targets import SliceTargets, SoftTargets, Target
 from trompe.impostors.scatter import Scatter
@@ -45,7 +48,7 @@ class ScatterPainter(Painter[Scatter]):
 
     def __init__(self) -> None:
         self._on_gpu: dict[Group[Scatter], GpuScatter] = {}
-        self._pages: dict[Scatter, Pages] = {}
+        self._tables: dict[Scatter, Pages | CrowdTable] = {}
         self._joiner = Joiner[Scatter]()
         self._atlas: Atlas | None = None
         self._soft_targets: SoftTargets | None = None
@@ -58,17 +61,20 @@ class ScatterPainter(Painter[Scatter]):
         if self._atlas is None or set(self._atlas.impostors) != set(impostors):
             self._atlas = Atlas(list(impostors), self._atlas)
         self._ids, self._on_gpu = drawables, {}
-        self._pages = {scatter: self._pages.get(scatter) or Pages() for scatter in drawables}
+        self._tables = {
+            each: self._tables.get(each) or (CrowdTable() if each.impostor.clips else Pages())
+            for each in drawables
+        }
 
     def upload(self, job: FrameJob) -> None:
         assert self._atlas
         shown = [each for each in self._ids if each.visible and each.layers & job.view.layers and each.count]
         kept, self._on_gpu = self._on_gpu, {}
-        for group in self._joiner.groups(shown, _joinable_settings if job.shortcuts else lambda _: None):
+        for group in self._joiner.groups(shown, partial(_joinable_settings, job)):
             if len(group.members) > 1:
                 group.whole.count = None
-            pages = self._pages.get(group.whole) or Pages()
-            self._on_gpu[group] = kept.get(group) or GpuScatter(group, self._ids, self._atlas, pages)
+            table = self._tables.get(group.whole) or Pages()
+            self._on_gpu[group] = kept.get(group) or GpuScatter(group, self._ids, self._atlas, table)
         self._shown = list(self._on_gpu.values())
         receivers = job.scene.shared_receivers()
         # Scatters that share a receiver get consecutive hit ids, which keeps `_receiver_runs` short.
@@ -91,7 +97,7 @@ class ScatterPainter(Painter[Scatter]):
     def draw_depth(self, job: FrameJob, view: View, depth: Attachment) -> None:
         context = self._context.plus({"CASTER"}, view=job.recorder.put(view_record(view)))
         # Depth maps are kept between frames, so they must not depend on the camera.
-        scatters = [each.seen_from(job.recorder, view) for each in self._shown]
+        scatters = [each.seen_from(job, view) for each in self._shown]
         context = context._replace(scatters=scatters).plus(
             flags_of(SHELTER=not view.is_sun, TRIMMED=job.shortcuts)
         )
@@ -99,7 +105,7 @@ class ScatterPainter(Painter[Scatter]):
         for each, chunks in casters.items():
             if 2 * each.largest_radius * view.focal_length >= 0.999 * each.switch_size:
                 self._near_meshes.draw(context, each, Slice(chunks, view), [], depth)
-        context = context.plus(self._card_flags | {"PARALLAX"})
+        context = context.plus(self._card_flags | _wind_flags(casters) | {"PARALLAX"})
         for batch in ChunkList.joined(casters.values()).batches() if casters else ():
             self._cards.draw(context, Slice(batch, view), Target((), [], depth))
 
@@ -113,7 +119,7 @@ class ScatterPainter(Painter[Scatter]):
         models = {model for each in in_view for model in _near_models(each.scatter)}
         materials = (mesh.material for model in models for mesh in model.meshes)
         with self._g_buffer.lit_afterwards(job, materials) as (flags, targets):
-            context = context.plus(flags | flags_of(TRIMMED=job.shortcuts))
+            context = context.plus(flags | flags_of(TRIMMED=job.shortcuts, MODIFIED=job.modifies_meshes))
             for each, chunks in in_view.items():
                 draws = self._near_meshes.draw(context, each, Slice(chunks, job.view), targets, opaque.depth)
                 job.counters.counts["draws"] += draws
@@ -121,7 +127,9 @@ class ScatterPainter(Painter[Scatter]):
     def draw_impostors(self, job: FrameJob) -> None:
         if not self._in_view:
             return
-        context = self._context.plus(job.flags | self._card_flags, **job.resources)
+        context = self._context.plus(
+            job.flags | self._card_flags | _wind_flags(self._in_view), **job.resources
+        )
         context = context.plus(receivers=job.recorder.put(_receiver_runs(self._shown)))
         radius = max(each.largest_radius for each in self._shown)
         targets = SliceTargets(job, context, self._soft_targets_for(job), radius)
@@ -163,8 +171,14 @@ def _chunk_lists(scatters: Sequence[GpuScatter], view: View, culling: bool) -> d
     }
 
 
-def _joinable_settings(scatter: Scatter) -> Hashable | None:
-    return _SETTINGS(scatter) if scatter.count == len(scatter) else None
+def _wind_flags(scatters: Iterable[GpuScatter]) -> frozenset[str]:
+    """Cards of all scatters are drawn together."""
+    return flags_of(WIND=any("WIND" in each.flags for each in scatters))
+
+
+def _joinable_settings(job: FrameJob, scatter: Scatter) -> Hashable | None:
+    is_joinable = job.shortcuts and scatter.count == len(scatter) and not scatter.impostor.clips
+    return (_SETTINGS(scatter), scatter.pace(job.view.wind)) if is_joinable else None
 
 
 def _near_models(scatter: Scatter) -> Sequence[Model]:

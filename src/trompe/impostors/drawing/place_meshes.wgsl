@@ -29,7 +29,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         world_vector(pose, model.offset) + pose.centre,
     );
     let rows = transpose(columns);
-    var placement = Placement(rows, card.tint, card.hit_id, seed_of(card), card.presence, model.object_id);
+    var placement = Placement(
+        rows, card.tint, card.hit_id, seed_of(card), card.presence, model.object_id, card.pose, card.bend,
+    );
     let level = u32(level_of(card));
     let fade = fract(level_of(card));
     placement.presence *= 1.0 - fade;

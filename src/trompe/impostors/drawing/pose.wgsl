@@ -35,6 +35,15 @@ fn model_eye(pose: Pose) -> vec4f {
     return vec4f(model_vector(pose, select(view.back, offset, any(offset != vec3f(0.0)))), view.perspective);
 }
 
+// How far the wind has moved the top.
+fn world_bend(card: Card) -> vec3f {
+#if WIND
+    return vec3f(card.bend.x, 0.0, card.bend.y);
+#else
+    return vec3f(0.0);
+#endif
+}
+
 // Gives each instance a dither pattern of its own.
 fn seed_of(card: Card) -> u32 {
     return card.weights & 0xffff0000u;

@@ -79,9 +79,12 @@ fn impostor_point(surface: Surface, position: vec3f, radius: f32, pixel: vec2f) 
 // Pixels across. A mesh has no such mean, so it comes in only below the sizes at which meshes give way.
 const OWN_SHADE_SIZES = vec2f(64.0, 128.0);
 
-fn impostor_color(baked: Surface, point: ShadingPoint, radius: f32, unshaded_share: f32) -> vec3f {
+// `bend` is how far the wind has moved the point. Snow and decals stay on a tree as it bends.
+fn impostor_color(baked: Surface, point: ShadingPoint, bend: vec3f, radius: f32, unshaded_share: f32) -> vec3f {
     var surface = baked;
-    #call MODIFY_IMPOSTOR(&surface, point);
+    var unbent = point;
+    unbent.position -= bend;
+    #call MODIFY_IMPOSTOR(&surface, unbent);
 #if SKY_OCCLUSION
     // Where the sky's cells are too coarse for a model's own shade, its mean stands in: see own_shade.py.
     let size = 2.0 * radius * pixels_per_metre(view_distance(point.position));

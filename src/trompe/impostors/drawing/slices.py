@@ -22,7 +22,7 @@ from trompe.scene.view import View
 THREADS_PER_CHUNK = 8
 # A view seen from off its own direction can show this much further out than the sphere round the model.
 OVERHANG = 1.04
-# The instances of one batch. Their cards take 32 MB, and splat.wgsl names them in 20 bits.
+# The instances of one batch. Their cards take 40 MB, and splat.wgsl names them in 20 bits.
 MAX_SLOTS = 1 << 19
 
 
@@ -33,6 +33,7 @@ class ChunkList:
     scatters: an index into the painter's list. indices: an index within that scatter.
     centres, half_sizes: (3, n), relative to the camera.
     radii, counts: the largest instance's radius, and how many there are.
+    bends: how many metres the wind may move any point of them.
     nearest, farthest: bounds on the view distance of their instances' centres.
     kept: how many of the slots to draw.
     seen: whether each is in view. Only with culling off are there any that are not.
@@ -44,6 +45,7 @@ class ChunkList:
     centres: Floats
     half_sizes: Floats
     radii: Floats
+    bends: Floats
     counts: Ints
     nearest: Floats
     farthest: Floats
@@ -72,8 +74,8 @@ class ChunkList:
 
     @cached_property
     def padded_half_sizes(self) -> Floats:
-        """`half_sizes`, grown for cards that overhang their spheres and for splats that stand for several."""
-        return np.asarray(self.half_sizes + self.radii * (OVERHANG * CHUNK / self.kept - 1))
+        """`half_sizes`, grown for wind, for cards that overhang, and for splats that stand for several."""
+        return np.asarray(self.half_sizes + self.radii * (OVERHANG * CHUNK / self.kept - 1) + self.bends)
 
     def largest_sizes(self, view: View, start: float = 0) -> Floats:
         distances = np.maximum(self.nearest, max(start, 1e-9)) if view.perspective else 1
@@ -154,7 +156,9 @@ class Slice(NamedTuple):
         """The pixels that it may touch."""
         chunks = self.chunks
         return self.view.band_of(
-            chunks.centres, chunks.padded_half_sizes, self.start - OVERHANG * chunks.radii.max()
+            chunks.centres,
+            chunks.padded_half_sizes,
+            self.start - (OVERHANG * chunks.radii + chunks.bends).max(),
         )
 
 

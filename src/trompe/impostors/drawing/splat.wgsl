@@ -5,6 +5,7 @@
 
 #include "impostors/drawing/atlas.wgsl"
 #include "render/shading/hits.wgsl"
+#const WIND
 
 // A sample holds nearness above the card's slot, so that the greatest is the nearest. Zero is empty.
 const SLOT_BITS = 20u;
@@ -22,6 +23,11 @@ struct Splat {
     up: vec2f,
     baked: BakedView,
     mip: MipSelection,
+    // How far the wind has moved its top: in pixels, and in the cell.
+    bend: vec2f,
+    shift: vec2f,
+    // The factors of a height in the view's plane, and of 1.
+    rise: vec2f,
 }
 
 // `card.presence` is how many instances it stands for, and so how much wider it is drawn.
@@ -34,12 +40,17 @@ fn splat_of(card: Card) -> Splat {
     let right = select(baked.right, cross(baked.up, eye), kind.is_ring == 1u);
     let widen = vec2f(card.presence, 1.0);
     let level = ideal_level_of(pose, baked) - f32(SAMPLES_A_SIDE - 1u);
+    let bend = world_bend(card);
+    let middle = rise_at(eye.y * USUAL_T * kind.radius, kind.floor);
     return Splat(
         pixel_of(pose.centre),
         pixel_step(pose.centre, world_vector(pose, right)) * widen,
         pixel_step(pose.centre, world_vector(pose, baked.up)) * widen,
         baked,
         select_mip(kind.cell_size, biased_level(level, PARALLAX), kind.coarsest_level),
+        pixel_step(pose.centre, bend),
+        bend_shift(baked, bend_across(model_vector(pose, bend), eye)) / widen,
+        vec2f(rise_at(baked.up.y, kind.floor) - 0.5, middle),
     );
 }
 
@@ -56,7 +67,12 @@ fn splat_ray(splat: Splat, pixel: vec2f) -> BoxRay {
     let size = splat.baked.high - splat.baked.low;
     let in_box = (vec3f(flat, 0.0) - splat.baked.low) / size;
     let origin = vec3f(in_box.x, 1.0 - in_box.y, in_box.z);
-    return BoxRay(origin, vec3f(0.0, 0.0, 1.0 / size.z), splat.baked.corner);
+    let ray = BoxRay(origin, vec3f(0.0, 0.0, 1.0 / size.z), splat.baked.corner);
+#if WIND
+    return unbent_ray(ray, splat.shift, dot(splat.rise, vec2f(flat.y, 1.0)));
+#else
+    return ray;
+#endif
 }
 
 fn wedge(a: vec2f, b: vec2f) -> f32 {
@@ -106,14 +122,15 @@ fn rasterize(card: Card, claim: u32, showing: Showing) -> bool {
     let centre = splat.centre + splat.right * middle.x + splat.up * middle.y;
     let extent = abs(splat.right) * half_size.x + abs(splat.up) * half_size.y;
     let corner = nearest_sample(centre - extent);
-    let first = max(corner, showing.low * SAMPLES_A_SIDE);
-    let end = min(nearest_sample(centre + extent), showing.end * SAMPLES_A_SIDE);
+    let bend = select(vec2f(0.0), splat.bend, WIND);
+    let first = max(nearest_sample(centre - extent + min(bend, vec2f(0.0))), showing.low * SAMPLES_A_SIDE);
+    let end = min(nearest_sample(centre + extent + max(bend, vec2f(0.0))), showing.end * SAMPLES_A_SIDE);
 
     var shows = false;
     var sample = select(end, first, first.x < end.x);
     while sample.y < end.y {
         let ray = splat_ray(splat, sample_position(sample));
-        if nearest_coverage(ray, splat.mip) > dither(vec2f(sample - corner), seed_of(card)) {
+        if nearest_coverage(ray, splat.mip) > dither(vec2f((sample - corner) & vec2u(0xffffu)), seed_of(card)) {
             shows |= atomicMax(&splats[splat_index(sample)], claim) < claim;
         }
         sample = select(sample + vec2u(1u, 0u), vec2u(first.x, sample.y + 1u), sample.x + 1u == end.x);
@@ -188,13 +205,15 @@ fn shade_splat(sample: vec2u) -> ShadedSplat {
     let axes = view_axes(splat.baked);
     let radius = kind.radius * largest(card.scale);
     let flat = mix(splat.baked.low.xy, splat.baked.high.xy, vec2f(ray.origin.x, 1.0 - ray.origin.y));
-    let position = card.centre + world_vector(pose, axes * vec3f(flat, mean.t));
+    let in_model = axes * vec3f(flat, mean.t);
+    let bend = world_bend(card) * bend_share(rise_at(in_model.y, kind.floor));
+    let position = card.centre + world_vector(pose, in_model) + bend;
     let distance = max(view_distance(position), view.near);
     var point = impostor_point(surface, position, radius, pixel);
 #if MODIFIED
     point = modifiable(point, surface, receiver_of(card), kind.cut_out_share, view_lag(pose, axes[2]));
 #endif
-    var color = vec4f(impostor_color(surface, point, radius, kind.unshaded_share), 1.0);
+    var color = vec4f(impostor_color(surface, point, bend, radius, kind.unshaded_share), 1.0);
 #if SHOW_CARDS
     color = mix(color, PINK / PINK.a, 0.25 * f32(card.tint >> 31u));
 #endif

@@ -95,19 +95,22 @@ def sphere_of(model: Model) -> tuple[Floats, float]:
 _made: WeakKeyDictionary[Model, dict[tuple[Model, ...] | None, tuple[Level, ...]]] = WeakKeyDictionary()
 
 
-def levels_of(near: Model | Sequence[Model]) -> tuple[Level, ...]:
-    """The levels below a model, or below the first of a list. They are made only once."""
+def levels_of(near: Model | Sequence[Model], moves: Floats | None = None) -> tuple[Level, ...]:
+    """The levels below a model, or below the first of a list. They are made only once.
+
+    moves: a row for each of the meshes' `origins`: how an animation moves that vertex, which they preserve.
+    """
     model, own = (near, None) if isinstance(near, Model) else (near[0], tuple(near[1:]))
     if own not in (made := _made.setdefault(model, {})):
-        made[own] = _automatic_levels(model) if own is None else _measured_levels(model, own)
+        made[own] = _automatic_levels(model, moves) if own is None else _measured_levels(model, own)
     return made[own]
 
 
-def _automatic_levels(model: Model) -> tuple[Level, ...]:
+def _automatic_levels(model: Model, moves: Floats | None) -> tuple[Level, ...]:
     """From the finest to the coarsest, without the model itself. There are none if nothing can be saved."""
     if not LEAST_TRIANGLES <= model.triangle_count <= MAX_TRIANGLES or not np.ptp(model.bounds, axis=0).any():
         return ()
-    maker = _Maker(model)
+    maker = _Maker(model, moves)
     levels = [Level(model, math.inf)]
     for halvings, size in maker.steps():
         level = maker.level(halvings, size)
@@ -130,7 +133,7 @@ def _measured_levels(model: Model, coarser: Sequence[Model]) -> tuple[Level, ...
 
 
 class _Maker:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, moves: Floats | None) -> None:
         centre, self._radius = sphere_of(model)
         self._gauge = Gauge(model.meshes, centre, self._radius)
         meshes = [as_triangles(mesh) for mesh in model.meshes]
@@ -145,7 +148,9 @@ class _Maker:
         ]
         leaves = (np.vstack([each.centres for each in self._foliage]) - centre) / self._radius
         self._simplifiers = [
-            Simplifier(mesh, solid, _freedom((mesh.positions - centre) / self._radius, leaves) * ~shared)
+            Simplifier(
+                mesh, solid, _freedom((mesh.positions - centre) / self._radius, leaves) * ~shared, moves
+            )
             for mesh, solid, shared in zip(meshes, self._solids, _shared_vertices(meshes), strict=True)
         ]
         self._powers = [FIRST_POWER]

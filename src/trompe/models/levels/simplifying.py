@@ -35,9 +35,10 @@ class Simplifier:
     """Simplifies some (m, 3) `triangles` of a mesh, further at each call.
 
     freedom: for each vertex, what the tolerance is multiplied by. One with 0 stays.
+    moves: more attributes, in the units of the positions, with a row for each of the mesh's `origins`.
     """
 
-    def __init__(self, mesh: Mesh, triangles: Ints, freedom: Floats) -> None:
+    def __init__(self, mesh: Mesh, triangles: Ints, freedom: Floats, moves: Floats | None = None) -> None:
         positions = mesh.positions - mesh.positions.mean(axis=0)
         self._points = first_equal(snapped(positions))
         self._triangles = self._whole(_welded(mesh)[triangles])
@@ -45,6 +46,8 @@ class Simplifier:
         self._freedom = freedom
         if len(self._triangles):
             self._attributes = _attributes(mesh, self._triangles)
+            if moves is not None:
+                self._attributes = np.hstack([self._attributes, moves[mesh.origins]])
             self._quadrics = self._first_quadrics()
 
     def within(self, tolerance: float) -> Ints:

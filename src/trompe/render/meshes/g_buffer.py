@@ -44,8 +44,7 @@ class GBuffer:
         if not job.shortcuts:
             yield GBufferPass(frozenset(), [opaque.color, opaque.hits])
             return
-        is_modified = any(flag.startswith("MODIFY_MESH ") for flag in job.flags)
-        has_extras = is_modified or any(each.unlit or any(each.emissive) for each in materials)
+        has_extras = job.modifies_meshes or any(each.unlit or any(each.emissive) for each in materials)
         flags = flags_of(G_BUFFER=True, G_BUFFER_EXTRAS=has_extras)
         surfaces = self._cleared(opaque.size, SURFACE_FORMAT)
         targets = {"surfaces": surfaces, "hits": opaque.hits}

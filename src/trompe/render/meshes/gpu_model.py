@@ -104,10 +104,10 @@ class GpuModel:
         positions, present = attributes[0], list(attributes.items())
         offsets = np.cumsum([0] + [4 * array.shape[1] for _, array in present]).tolist()
         formats = tuple(
-            (location, f"float32x{array.shape[1]}", offset)
+            (location, f"float32x{array.shape[1]}".removesuffix("x1"), offset)
             for (location, array), offset in zip(present, offsets, strict=False)
         )
-        names = ("NORMALS", "TANGENTS", "UV0", "UV1", "COLORS")
+        names = ("NORMALS", "TANGENTS", "UV0", "UV1", "COLORS", "POSED")
         if mesh.material not in self._materials:
             self._materials[mesh.material] = self._upload_material(mesh.material)
         flags, resources = self._materials[mesh.material]
@@ -160,6 +160,7 @@ def _attributes(mesh: Mesh, centre: Floats) -> dict[int, Floats]:
     uvs = (*mesh.uvs, None, None)
     tangents = mesh.tangents if mesh.material.normal_texture and mesh.normals is not None else None
     arrays = [(mesh.positions - centre).astype(np.float32), mesh.normals, tangents, *uvs[:2], mesh.colors]
+    arrays.append(None if mesh.origins is None else mesh.origins[:, None])
     return {location: array for location, array in enumerate(arrays) if array is not None}
 
 

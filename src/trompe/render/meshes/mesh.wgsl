@@ -61,7 +61,7 @@ fn fragment(varyings: Varyings, @builtin(front_facing) front_facing: bool) -> GB
     let in = mesh_point(varyings);
     let plain = material_surface(in, front_facing);
     let point = shading_point(in, front_facing);
-    let surface = modified(plain, point);
+    let surface = modified(in, plain, point);
     var out: GBufferOutput;
     out.surface = pack_surface(surface, point.normal);
     out.hit = make_hit(hit_id_of(in), view_distance(in.position));
@@ -85,7 +85,7 @@ fn fragment(varyings: Varyings, @builtin(front_facing) front_facing: bool) -> Fr
 // With straight alpha, which a modifier may have raised.
 fn lit_color(in: MeshPoint, plain: Surface, front_facing: bool) -> vec4f {
     var point = shading_point(in, front_facing);
-    let surface = modified(plain, point);
+    let surface = modified(in, plain, point);
 #if TERRAIN && !SHADOWS
     // With no modifier either, nothing then reads the true ground, which is slow on a large grid.
     point.position = in.position;
@@ -105,7 +105,10 @@ fn shading_point(in: MeshPoint, front_facing: bool) -> ShadingPoint {
     return point;
 }
 
-fn modified(plain: Surface, point: ShadingPoint) -> Surface {
+fn modified(in: MeshPoint, plain: Surface, shown: ShadingPoint) -> Surface {
+    // Snow and decals stay on a tree as it bends.
+    var point = shown;
+    point.position -= vec3f(in.bend.x, 0.0, in.bend.y);
     var surface = plain;
     #call MODIFY_MESH(&surface, point);
     return surface;

@@ -22,6 +22,8 @@ PLACEMENT = Record(
     seed="u32",
     presence="f32",  # below 1 in a cross-fade
     object_id="u32",
+    pose="f32",  # see poses.wgsl
+    bend="vec2f",  # how far the wind has moved its top along X and Z
 )
 WHITE = 0xFFFFFFFF
 

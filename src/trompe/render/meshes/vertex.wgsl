@@ -10,6 +10,14 @@
 #if TERRAIN
 #include "render/meshes/terrain.wgsl"
 #endif
+#if POSED
+#include "render/meshes/poses.wgsl"
+#endif
+#if WIND
+#include "render/shading/wind_maths.wgsl"
+// The factors of a vertex's Y and of 1.
+@group(2) @binding(1) var<uniform> rise_from_height: vec2f;
+#endif
 
 struct Vertex {
     @builtin(vertex_index) index: u32,
@@ -30,6 +38,9 @@ struct Vertex {
 #if COLORS
     @location(5) color: vec4f,
 #endif
+#if POSED
+    @location(6) origin: f32,
+#endif
 }
 
 struct MeshPoint {
@@ -45,6 +56,8 @@ struct MeshPoint {
     seed: u32,
     presence: f32,
     tangent: vec4f,
+    // How far the wind has moved it along X and Z.
+    bend: vec2f,
 #if TERRAIN
     // The column, the height and the row, and the cells in a pixel.
     in_grid: vec4f,
@@ -73,6 +86,9 @@ struct Varyings {
 #if TANGENTS && !CASTER
     @location(5) tangent: vec4f,
 #endif
+#if WIND && MODIFIED
+    @location(6) bend: vec2f,
+#endif
 #if TERRAIN && !CASTER || HOLES
     @location(10) in_grid: vec4f,
 #endif
@@ -99,6 +115,9 @@ fn varyings_of(in: MeshPoint) -> Varyings {
 #endif
 #if TANGENTS && !CASTER
     out.tangent = in.tangent;
+#endif
+#if WIND && MODIFIED
+    out.bend = in.bend;
 #endif
 #if TERRAIN && !CASTER || HOLES
     out.in_grid = in.in_grid;
@@ -134,6 +153,9 @@ fn mesh_point(in: Varyings) -> MeshPoint {
 #if TANGENTS && !CASTER
     out.tangent = in.tangent;
 #endif
+#if WIND && MODIFIED
+    out.bend = in.bend;
+#endif
 #if TERRAIN && !CASTER || HOLES
     out.in_grid = in.in_grid;
 #endif
@@ -152,6 +174,8 @@ fn object_id_of(in: MeshPoint) -> u32 { return in.ids.y; }
 fn vertex(in: Vertex) -> Varyings {
 #if TERRAIN
     return varyings_of(terrain_vertex(in));
+#elif POSED
+    return varyings_of(placed_vertex(posed(in, placements[in.instance].pose)));
 #else
     return varyings_of(placed_vertex(in));
 #endif
@@ -162,6 +186,10 @@ fn placed_vertex(in: Vertex) -> MeshPoint {
     let rows = placement.world_from_model;
     var out: MeshPoint;
     out.position = vec4f(in.position, 1.0) * rows;
+#if WIND
+    out.bend = placement.bend * bend_share(dot(rise_from_height, vec2f(in.position.y, 1.0)));
+    out.position += vec3f(out.bend.x, 0.0, out.bend.y);
+#endif
     out.pixel = view.clip_from_world * vec4f(out.position, 1.0);
     out.tint = placement.tint;
     out.ids = vec2u(placement.hit_id, placement.object_id);

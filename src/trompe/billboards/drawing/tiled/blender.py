@@ -76,7 +76,7 @@ TILE_JOB = Record(
 )
 
 # With these shader features, a billboard is more than a flat, tinted copy of one picture.
-_UNSUPPORTED = frozenset({"OWN_AXES", "SWAYING", "CROSSFADE", "LIT"})
+_UNSUPPORTED = frozenset({"OWN_AXES", "SWAYING", "WIND", "CROSSFADE", "LIT"})
 _SHADERS = "billboards/drawing/tiled"
 _FILL_CACHE = Pipeline(f"{_SHADERS}/cache.wgsl", (Output(CACHE_FORMAT),), frozenset({"FILL_CACHE"}))
 _COMPOSITE = Pipeline(f"{_SHADERS}/composite.wgsl", BLENDED_OUTPUTS, depth="test")

@@ -364,7 +364,7 @@ float rise_at(float height_1, float floor_height) {
 return (0.5 + ((0.5 * height_1) / max(-(floor_height), 1e-20)));
 }
 float bend_along(vec3 bend, vec3 direction_5) {
-return (dot(bend, direction_5) / dot(direction_5, direction_5));
+return (dot(bend, direction_5) / max(dot(direction_5, direction_5), 1e-30));
 }
 vec3 bend_across(vec3 bend_1, vec3 direction_6) {
 float _e2 = bend_along(bend_1, direction_6);
