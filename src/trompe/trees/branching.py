@@ -4,27 +4,27 @@ The furthest tips are reached first and become the boughs. Each later one forks 
 cheapest. Radii follow Leonardo's rule: a limb's cross-section is about the sum of those that it feeds.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from trompe.geometry.arrays import Floats
-from trompe.trees.curves import UP, bend, distances_along, unit
+from trompe.geometry.transforms import normalize
+from trompe.trees.curves import UP, bend, distances_along
 from trompe.trees.wood import Limb
 
-# What a metre of existing wood costs against a new one; also the cosine of the typical fork's angle.
-_SHARED_WOOD_COST = 0.66
-_SEGMENT_METRES = 0.38
-_CROOKEDNESS = 0.045
-_TIP_RADIUS = 0.008
+# As a share of the trunk's radius.
+_TIP_RADIUS = 0.025
+# How much a trunk narrows over its length, even where nothing forks from it.
+_TAPER = 0.35
 
 
 @dataclass(eq=False)
 class _Shoot:
-    """path: (k, 3). costs: (k,) of forking at each point. fork: the parent, and the point's index on it."""
+    """path: (k, 3). fork: the parent, and the point's index on it."""
 
     path: Floats
-    costs: Floats
     fork: "tuple[_Shoot, int] | None" = None
     tips_fed: Floats = field(init=False)
 
@@ -38,33 +38,43 @@ class _Shoot:
 
 
 def grow_limbs(
-    trunk: Floats, tips: Floats, *, trunk_radius: float, lowest_fork: float, rng: np.random.Generator
+    trunk: Floats,
+    tips: Sequence[Floats],
+    *,
+    trunk_radius: float,
+    lowest_fork: float,
+    fork_angle: float,
+    crookedness: float,
+    rng: np.random.Generator,
 ) -> list[Limb]:
-    """The trunk, along its (k, 3) path, and then one limb to each of the (n, 3) tips."""
-    costs = np.where(trunk[:, 1] < lowest_fork, np.inf, _SHARED_WOOD_COST * distances_along(trunk))
-    shoots = [_Shoot(trunk, costs)]
-    for tip in tips[np.argsort(-np.hypot(tips[:, 0], tips[:, 2]))]:
-        shoots.append(_fork_towards(tip, shoots, rng))
-    return [Limb(shoot.path, _radii(shoot.tips_fed / len(shoots), trunk_radius)) for shoot in shoots]
+    """The trunk, along its (k, 3) path, and then one limb to each tip. tips: (n, 3) arrays, taken in turn."""
+    # If a metre of existing wood costs this much against a new one, the cheapest forks have that angle.
+    price, height = np.cos(np.radians(fork_angle)), trunk[-1, 1]
+    segment = 0.25 + height / 30
+    shoots = [_Shoot(trunk)]
+    # The points that may fork: where each is, and what it costs to reach.
+    indices = np.flatnonzero(trunk[:-1, 1] >= lowest_fork)
+    forks = [(shoots[0], int(index)) for index in indices]
+    points, costs = trunk[indices], price * distances_along(trunk)[indices]
+    for tip in np.concatenate([each[np.argsort(-np.hypot(each[:, 0], each[:, 2]))] for each in tips]):
+        gaps = np.linalg.norm(points - tip, axis=1)
+        cheapest = np.argmin(gaps + costs)
+        (parent, index), start, length = forks[cheapest], points[cheapest], gaps[cheapest]
+        along = normalize(parent.path[index + 1] - start)
+        heading = normalize(price * 1.4 * along + 1.3 * normalize(tip - start) + 0.1 * UP)
+        path = bend(start, start + 0.45 * length * heading, tip, 3 + int(length / segment))
+        path[2:-1] += rng.normal(0, crookedness, path[2:-1].shape)
+        shoots.append(_Shoot(path, (parent, index)))
+        forks += [(shoots[-1], index) for index in range(1, len(path) - 1)]
+        points = np.concatenate([points, path[1:-1]])
+        costs = np.concatenate([costs, costs[cheapest] + price * distances_along(path)[1:-1]])
+    return [Limb(shoot.path, trunk_radius * _thickness(shoot, len(shoots), height)) for shoot in shoots]
 
 
-def _fork_towards(tip: Floats, shoots: list[_Shoot], rng: np.random.Generator) -> _Shoot:
-    forks = [(shoot, index) for shoot in shoots for index in range(1, len(shoot.path) - 1)]
-    gaps = np.linalg.norm(np.concatenate([shoot.path[1:-1] for shoot in shoots]) - tip, axis=1)
-    cheapest = np.argmin(gaps + np.concatenate([shoot.costs[1:-1] for shoot in shoots]))
-    (parent, index), length = forks[cheapest], gaps[cheapest]
-
-    start = parent.path[index]
-    heading = unit(unit(parent.path[index + 1] - start) + 1.3 * unit(tip - start) + 0.1 * UP)
-    path = bend(start, start + 0.45 * length * heading, tip, 3 + int(length / _SEGMENT_METRES))
-    path[2:-1] += rng.normal(0, _CROOKEDNESS, path[2:-1].shape)
-    return _Shoot(path, parent.costs[index] + _SHARED_WOOD_COST * distances_along(path), (parent, index))
-
-
-def _radii(share_of_tips: Floats, trunk_radius: float) -> Floats:
-    radii = trunk_radius * share_of_tips**0.55
+def _thickness(shoot: _Shoot, tips: int, height: float) -> Floats:
+    shares = (shoot.tips_fed / tips) ** 0.5 * (1 - _TAPER * shoot.path[:, 1] / height)
     # Wood narrows gradually after a fork, not in one step.
-    for index in range(1, len(radii)):
-        radii[index] = (radii[index] + radii[index - 1]) / 2
-    radii[-1] = _TIP_RADIUS
-    return radii
+    for index in range(1, len(shares)):
+        shares[index] = (shares[index] + shares[index - 1]) / 2
+    shares[-1] = _TIP_RADIUS
+    return shares

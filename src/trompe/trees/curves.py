@@ -9,11 +9,6 @@ UP = np.array([0.0, 1.0, 0.0])
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
-def unit(vectors: Floats) -> Floats:
-    """(..., 3) scaled to length 1."""
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
-
-
 def spiral_directions(count: int, lowest: float = -1.0) -> Floats:
     """(count, 3) unit vectors spread evenly from straight up down to y = `lowest`."""
     y = 1 - (1 - lowest) * (np.arange(count) + 0.5) / count

@@ -4,52 +4,70 @@ Their normals are those of the crown and not of the card, so the crown shades as
 double-sided material would flip them into the crown on every back face, so each card has two front faces.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from trompe.geometry.arrays import Floats
+from trompe.geometry.transforms import normalize
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh
-from trompe.trees.curves import unit
+from trompe.trees.curves import UP
 from trompe.trees.sprays import GRID
+from trompe.trees.wood import Limb
 
 _CORNER_UVS = np.array([(0, 1), (1, 1), (1, 0), (0, 0)])
 _BOTH_FACES = np.array([(0, 1, 2), (0, 2, 3), (2, 1, 0), (3, 2, 0)])
+_TWIGS_PER_LIMB = 3
 
 
-@dataclass(frozen=True, eq=False)
-class Cards:
-    """feet: (n, 3), where each twig starts.
+class Cards(NamedTuple):
+    """corners: (n, 4, 3), the two at the twig's foot first. normals: likewise, of any length.
 
-    spans: (n, 3), from there to its tip.
-    facing: (n, 3), roughly at right angles to the card.
     tints: (n, 2, 3) linear, multiplying the texture at the foot and at the tip.
     """
 
-    feet: Floats
-    spans: Floats
-    facing: Floats
+    corners: Floats
+    normals: Floats
     tints: Floats
 
+    @property
+    def spans(self) -> Floats:
+        """(n, 3), from each twig's foot to its tip."""
+        return np.asarray(self.corners[:, 3] - self.corners[:, 0])
 
-def foliage_mesh(
-    cards: Cards, outward: Callable[[Floats], Floats], material: Material, rng: np.random.Generator
-) -> Mesh:
-    """`outward` gives the direction to shade by at each of the cards' (n, 4, 3) corners."""
-    count = len(cards.feet)
-    widths = unit(np.cross(cards.spans, cards.facing)) * np.linalg.norm(cards.spans, axis=1, keepdims=True)
+
+def corners_of(feet: Floats, spans: Floats, facing: Floats) -> Floats:
+    """(..., 4, 3) of squares. facing: roughly at right angles to each."""
+    widths = normalize(np.cross(spans, facing)) * np.linalg.norm(spans, axis=-1, keepdims=True)
     u, v = _CORNER_UVS.T[..., None]
-    corners = cards.feet[:, None] + (u - 0.5) * widths[:, None] + (1 - v) * cards.spans[:, None]
+    return np.asarray(feet[..., None, :] + (u - 0.5) * widths[..., None, :] + (1 - v) * spans[..., None, :])
+
+
+def twig_cards(limbs: Sequence[Limb], leaves: Cards, rng: np.random.Generator) -> Cards:
+    """Cards for a bare tree. They grow from the ends of the limbs, and hang as its `leaves` would."""
+    ends = np.array([limb.path[-2:] for limb in limbs]).repeat(_TWIGS_PER_LIMB, axis=0)
+    before, tips, count = ends[:, 0], ends[:, 1], len(ends)
+    feet = tips + (before - tips) * rng.uniform(0, 1, (count, 1))
+    hang = normalize(leaves.spans).mean(axis=0)
+    headings = normalize(normalize(tips - before) + 1.5 * hang + rng.normal(0, 0.45, (count, 3)))
+    spans = headings * np.linalg.norm(leaves.spans, axis=1).mean() * rng.uniform(0.7, 1.15, (count, 1))
+    corners = corners_of(feet, spans, rng.normal(size=(count, 3)))
+    normals = normalize(corners - tips.mean(axis=0)) + 0.6 * UP
+    return Cards(corners, normals, rng.uniform(0.75, 1, (count, 1, 1)) * np.ones((2, 3)))
+
+
+def foliage_mesh(cards: Cards, material: Material, rng: np.random.Generator) -> Mesh:
+    count = len(cards.corners)
     colors = np.ones((count, 4, 4), np.float32)
     colors[..., :3] = cards.tints.repeat(2, axis=1)
     cells = rng.integers(GRID, size=(count, 1, 2))
     return Mesh(
-        positions=corners.reshape(-1, 3),
+        positions=cards.corners.reshape(-1, 3),
         indices=(4 * np.arange(count)[:, None, None] + _BOTH_FACES).reshape(-1, 3).astype(np.uint32),
         material=material,
-        normals=unit(outward(corners)).reshape(-1, 3).astype(np.float32),
+        normals=normalize(cards.normals).reshape(-1, 3).astype(np.float32),
         uvs=(((cells + _CORNER_UVS) / GRID).reshape(-1, 2).astype(np.float32),),
         colors=colors.reshape(-1, 4),
     )

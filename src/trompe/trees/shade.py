@@ -12,9 +12,9 @@ from trompe.models.mesh import Mesh
 from trompe.trees.curves import spiral_directions
 from trompe.trees.foliage import Cards
 
-_CELL_METRES = 0.4
 _SKY = spiral_directions(14, lowest=-0.15)
-_STEPS = _CELL_METRES * np.arange(1, 9)
+# In cells, which are about half as wide as a card.
+_STEPS = np.arange(1, 9)
 # The share of a card's area that stops a ray: it is seen at a slant, is mostly clear, and leaves glow.
 _CARD_OPACITY = 0.15
 # Light that reaches the heart of a crown has come through leaves, so it is dim and green.
@@ -26,23 +26,25 @@ _FULLY_LIT = 0.75
 def shaded(mesh: Mesh, cards: Cards) -> Mesh:
     """The mesh with its colours darkened where the cards hide the sky."""
     daylight = np.minimum(_sky_seen(mesh.positions, cards) / _FULLY_LIT, 1)[:, None]
-    colors = np.ones((len(daylight), 4), np.float32) if mesh.colors is None else mesh.colors.copy()
+    colors = np.array(mesh.colors)
     colors[:, :3] *= _DEEPEST_SHADE + (1 - _DEEPEST_SHADE) * daylight
     return replace(mesh, colors=colors)
 
 
 def _sky_seen(points: Floats, cards: Cards) -> Floats:
     """(n,) from 0 to 1, for (n, 3) points."""
-    centres = cards.feet + cards.spans / 2
+    centres, areas = cards.corners.mean(axis=1), np.sum(cards.spans**2, axis=1)
+    cell = 0.55 * np.sqrt(areas.mean())
     # Rays that leave the grid are clamped to its rim, which this margin keeps empty.
-    low, high = centres.min(axis=0) - 2 * _CELL_METRES, centres.max(axis=0) + 2 * _CELL_METRES
-    depth_per_step = np.zeros(np.ceil((high - low) / _CELL_METRES).astype(int) + 1)
+    low, high = centres.min(axis=0) - 2 * cell, centres.max(axis=0) + 2 * cell
+    depth_per_step = np.zeros(np.ceil((high - low) / cell).astype(int) + 1)
 
     def cells(places: Floats) -> Ints:
-        indices = np.moveaxis((places - low) / _CELL_METRES, -1, 0).astype(int)
+        indices = np.moveaxis((places - low) / cell, -1, 0).astype(int)
         return np.asarray(np.ravel_multi_index(tuple(indices), depth_per_step.shape, mode="clip"))
 
-    areas = np.sum(cards.spans**2, axis=1)
-    np.add.at(depth_per_step.ravel(), cells(centres), _CARD_OPACITY * areas / _CELL_METRES**2)
-    depths = [depth_per_step.take(cells(points[:, None] + _STEPS[:, None] * ray)).sum(axis=1) for ray in _SKY]
+    np.add.at(depth_per_step.ravel(), cells(centres), _CARD_OPACITY * areas / cell**2)
+    depths = [
+        depth_per_step.take(cells(points[:, None] + cell * _STEPS[:, None] * ray)).sum(axis=1) for ray in _SKY
+    ]
     return np.asarray(np.exp(-np.array(depths)).mean(axis=0))

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from trompe.geometry.arrays import Floats, Ints
-from trompe.models.material import Material
+from trompe.geometry.transforms import normalize
 from trompe.models.mesh import Mesh
-from trompe.trees.bark import TILE_METRES
-from trompe.trees.curves import distances_along, unit
+from trompe.trees.bark import TILE_METRES, Bark
+from trompe.trees.curves import UP, distances_along
 
-# Close together at the foot, where the flare curves fastest.
-FOOT_RING_HEIGHTS = (0.0, 0.07, 0.18, 0.35, 0.6)
-_FLARE_HEIGHT = 0.3
-_TRUNK_SIDES = 24
+# In the trunk's radii: the heights of the rings at its foot, where it curves fastest, and of its flare.
+_FOOT_RINGS = np.array([0.0, 0.3, 0.75, 1.4, 2.4, 3.6])
+_FLARE_HEIGHT = 1.1
+# The trunk goes on below the origin, far enough to meet ground that slopes by this many degrees.
+STEEPEST_GROUND = 42
+_TRUNK_SIDES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,47 +27,66 @@ class Limb:
     radii: Floats
 
 
-def wood_mesh(trunk: Limb, branches: Sequence[Limb], bark: Material, rng: np.random.Generator) -> Mesh:
-    tubes = [_rooted(_rings(trunk, _TRUNK_SIDES), trunk, rng)]
-    tubes += [_rings(limb, sides=int(np.clip(3 + 60 * limb.radii[0], 3, 9))) for limb in branches]
+def foot_heights(trunk_radius: float) -> Floats:
+    """Where a trunk's path should have its first points."""
+    return _FOOT_RINGS * trunk_radius
+
+
+def wood_mesh(limbs: Sequence[Limb], bark: Bark, rng: np.random.Generator) -> Mesh:
+    """The first limb is the trunk."""
+    trunk, *branches = limbs
+    trunk, rings = _rooted(trunk, rng)
+    limbs = [trunk, *branches]
+    tubes = [rings, *(_rings(limb, sides=int(np.clip(3 + 45 * limb.radii[0], 3, 9))) for limb in branches)]
     firsts = np.cumsum([0] + [len(tube) * (tube.shape[1] + 1) for tube in tubes[:-1]])
-    uvs = [_bark_uvs(limb, tube.shape[1]) for limb, tube in zip([trunk, *branches], tubes, strict=True)]
+    uvs = [_bark_uvs(limb, tube.shape[1]) for limb, tube in zip(limbs, tubes, strict=True)]
     triangles = [first + _triangles(*tube.shape[:2]) for first, tube in zip(firsts, tubes, strict=True)]
+    positions = np.concatenate([_with_seam(tube) for tube in tubes])
+    radii = np.concatenate(
+        [limb.radii.repeat(tube.shape[1] + 1) for limb, tube in zip(limbs, tubes, strict=True)]
+    )
+    colors = np.ones((len(positions), 4), np.float32)
+    colors[:, :3] = bark.tints(positions[:, 1] / trunk.path[-1, 1], radii)
     return Mesh(
-        positions=np.concatenate([_with_seam(tube) for tube in tubes]),
+        positions=positions,
         indices=np.concatenate(triangles).astype(np.uint32),
-        material=bark,
+        material=bark.material,
         normals=np.concatenate([_with_seam(_normals(tube)) for tube in tubes]).astype(np.float32),
         uvs=(np.concatenate(uvs).astype(np.float32),),
+        colors=colors,
     )
 
 
 def _rings(limb: Limb, sides: int) -> Floats:
     """(k, sides, 3), anticlockwise about the limb's direction."""
-    forward = unit(np.gradient(limb.path, axis=0))
+    forward = normalize(np.gradient(limb.path, axis=0))
     # Measuring every ring from the axis that the limb follows least keeps the tube from twisting.
-    across = unit(np.cross(forward, np.eye(3)[np.abs(forward).max(axis=0).argmin()]))
+    across = normalize(np.cross(forward, np.eye(3)[np.abs(forward).max(axis=0).argmin()]))
     angle = np.linspace(0, 2 * np.pi, sides, endpoint=False)[:, None]
     outward = np.cos(angle) * across[:, None] + np.sin(angle) * np.cross(forward, across)[:, None]
     return np.asarray(limb.path[:, None] + limb.radii[:, None, None] * outward)
 
 
-def _rooted(rings: Floats, trunk: Limb, rng: np.random.Generator) -> Floats:
-    """The trunk's rings swollen into five uneven buttresses, the lowest flat on the ground."""
+def _rooted(trunk: Limb, rng: np.random.Generator) -> tuple[Limb, Floats]:
+    """The trunk with a part below the ground, and its rings, which swell into five uneven buttresses."""
+    rings = _rings(trunk, _TRUNK_SIDES)
     angle = np.linspace(0, 2 * np.pi, rings.shape[1], endpoint=False)
     phases = rng.uniform(0, 2 * np.pi, 2)
     buttress = (0.5 + 0.5 * np.cos(5 * angle + np.sin(2 * angle + phases[0]))) ** 1.5
     buttress *= 1 + 0.3 * np.sin(angle + phases[1])
-    height = trunk.path[:, 1:2]
-    swell = (0.3 + 0.8 * buttress) * np.exp(-height / _FLARE_HEIGHT) + 0.14 * buttress * np.exp(-height / 2)
+    height = trunk.path[:, 1:2] / trunk.radii[0]
+    swell = (0.2 + 0.5 * buttress) * np.exp(-height / _FLARE_HEIGHT) + 0.1 * buttress * np.exp(-height / 8)
     flared = rings + swell[..., None] * (rings - trunk.path[:, None]) * (1, 0, 1)
     flared[0, :, 1] = 0
-    return np.asarray(flared)
+    roots = flared[0] * 1.12
+    roots[:, 1] = -np.linalg.norm(roots, axis=1).max() * np.tan(np.radians(STEEPEST_GROUND))
+    longer = Limb(np.vstack([roots[0] * UP, trunk.path]), np.append(trunk.radii[0], trunk.radii))
+    return longer, np.concatenate([roots[None], flared])
 
 
 def _normals(rings: Floats) -> Floats:
     around = np.roll(rings, -1, axis=1) - np.roll(rings, 1, axis=1)
-    return unit(np.cross(around, np.gradient(rings, axis=0)))
+    return normalize(np.cross(around, np.gradient(rings, axis=0)))
 
 
 def _with_seam(rings: Floats) -> Floats:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trompe.app.demos.painting import TILE_METRES, meadow_material
+from trompe.app.demos.trees import young
 from trompe.app.viewer.state import ViewerContent
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats, Ints
@@ -23,8 +24,6 @@ from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera
 from trompe.scene.lights import Fog, Gradient, Sky, Sun
 from trompe.scene.scene import Scene
-from trompe.trees.oak import broadleaf
-from trompe.trees.spruce import conifer
 
 _SMALLEST_CLEARING_RADIUS = 52.0
 _SMALLEST_WOODS_RADIUS = 200.0
@@ -164,7 +163,7 @@ class Species(NamedTuple):
 
 
 def grow_trees() -> list[Model]:
-    return [broadleaf(), conifer()]
+    return [young("oak"), young("spruce")]
 
 
 def as_tree(model: Model) -> Model:

@@ -9,6 +9,7 @@ import numpy as np
 from trompe.app.demos.cabin.house import PORCH, footprints, lamplight, log_cabin, mud, smoke, snow_on_roof
 from trompe.app.demos.painting import TILE_METRES, meadow_material
 from trompe.app.demos.timber import boulder, log
+from trompe.app.demos.trees import young
 from trompe.app.viewer.state import ViewerContent
 from trompe.geometry.arrays import Floats
 from trompe.impostors.bake import bake
@@ -20,7 +21,6 @@ from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera
 from trompe.scene.lights import Fog, Gradient, Sky, Sun
 from trompe.scene.scene import Scene
-from trompe.trees.spruce import conifer
 from trompe.weather.precipitation import Rain, Snow
 
 _LAND, _SAMPLES = 240.0, 101
@@ -111,7 +111,7 @@ def _ground(tints: tuple[str, ...], rng: np.random.Generator) -> Terrain:
 
 def _forest(ground: Terrain, rng: np.random.Generator) -> Iterator[Scatter]:
     """The trees in the clearing, and the woods round it."""
-    spruce = bake(_darkened(conifer()), views=85, resolution=200, samples=2)
+    spruce = bake(_darkened(young("spruce")), views=85, resolution=200, samples=2)
     x, z, scales, sinks = np.transpose(_NEAR_TREES)
     yield Scatter(spruce, np.column_stack([x, ground.height_at(x, z) - sinks, z]), yaw=40 * x, scale=scales)
 

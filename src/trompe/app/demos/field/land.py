@@ -3,6 +3,7 @@
 import numpy as np
 
 from trompe.app.demos.painting import TILE_METRES, fractal_noise, meadow_material, with_alpha
+from trompe.app.demos.trees import young
 from trompe.billboards.billboards import Billboards
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.models.model import Model
@@ -13,8 +14,6 @@ from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera
 from trompe.scene.lights import Sky, Sun
 from trompe.scene.scene import Scene
-from trompe.trees.oak import broadleaf
-from trompe.trees.spruce import conifer
 
 HALF_SIZE = 330.0
 # Walkers have trodden the grass down within this of the fire.
@@ -63,7 +62,7 @@ def trees(land: Terrain, sun: Sun, sky: Sky, rng: np.random.Generator) -> Billbo
     positions = spread(land, radii, rng)
     positions = positions[patches(positions, 55, rng) + radii / 350 + rng.normal(0, 0.3, len(radii)) > 1.3]
     return Billboards(
-        [_photograph(model, sun, sky) for model in (broadleaf(), conifer())],
+        [_photograph(model, sun, sky) for model in (young("oak"), young("spruce"))],
         positions,
         size=_FRAME * rng.uniform(0.6, 1.1, len(positions)),
         image_index=patches(positions, 40, rng) + rng.normal(0, 0.5, len(positions)) > 0.7,
