@@ -212,3 +212,57 @@ def test_clipping_a_decal_builds_only_the_tile_under_it(in_scene, monkeypatch):
     ours = tp.clip_decals(decal, scene_of(tp.Actor(terrain.model)) if in_scene else terrain.model)
     assert len(built) == 1
     assert len(ours.positions) == len(tp.clip_decals(decal, whole(terrain)).positions) > 0
+
+
+def with_holes(heights):
+    rows, columns = np.indices(heights.shape) / np.reshape(heights.shape, (2, 1, 1))
+    return np.where(abs(np.hypot(rows - 0.5, columns - 0.5) - 0.33) < 0.2, heights, np.nan)
+
+
+@pytest.mark.parametrize("shape", [(40, 50), (301, 278)])
+def test_holes_and_their_shadows_are_those_of_the_triangles(shape):
+    terrain = tp.Terrain(with_holes(hills(*shape)), 400, **BARE)
+    floor = tp.Actor(tp.Terrain(np.full((2, 2), -80), 900, **BARE).model)
+    ours, theirs = (
+        draw([tp.Actor(model), floor], ABOVE, size=SIZE, sun=tp.Sun((1, 1, 0), shadows=True), sky=None)
+        for model in (terrain.model, whole(terrain))
+    )
+    assert (ours.ids != theirs.ids).any(axis=2).mean() < 0.003
+    assert changed_pixels(ours, theirs, by=60) < 0.01 * SIZE[0] * SIZE[1]
+
+
+@pytest.mark.parametrize("has_holes", [False, True])
+def test_the_skirt_meets_the_ground_with_no_gap_and_reaches_its_foot(has_holes):
+    heights = hills(roughness=3)
+    terrain = tp.Terrain(with_holes(heights) if has_holes else heights, 400, skirt=30)
+    camera = tp.Camera.orthographic((0, 0, 500), (0, 0, 0), height=120)
+    is_solid = draw(tp.Actor(terrain.model), camera, "fast", (100, 120)).rgba[..., 3] > 0
+    assert (np.diff(is_solid.astype(int), axis=0) != 0).sum(axis=0).tolist() == [2] * 100
+    assert np.flatnonzero(is_solid[:, 50])[-1] == pytest.approx(60 - terrain.bounds[0, 1] + 30, abs=1.5)
+    for position in ((500, 400, 700), (-900, 500, -100)):
+        solid = (
+            draw(tp.Actor(terrain.model), tp.Camera(position, (0, 0, 0), fov=25), "fast", SIZE).rgba[..., 3]
+            > 0
+        )
+        assert not (
+            ~solid[1:-1, 1:-1] & solid[:-2, 1:-1] & solid[2:, 1:-1] & solid[1:-1, 2:] & solid[1:-1, :-2]
+        ).any()
+
+
+@pytest.mark.parametrize("height", [2, 50, 1500])
+def test_detail_shows_from_any_height_and_keeps_the_colour(height):
+    camera = tp.Camera((5e5, height, 0.01), (5e5, 0, 0))
+    detailed, plain = (
+        linear(
+            draw(
+                tp.Actor(
+                    tp.Terrain(np.zeros((2, 2)), 9000, centre=(5e5, 0), color="#7d9458", detail=detail).model
+                ),
+                camera,
+                size=SIZE,
+            )
+        )[..., 1]
+        for detail in (None, 0)
+    )
+    assert 0.03 < (detailed / plain).std() < 0.2
+    assert detailed.mean() == pytest.approx(plain.mean(), rel=0.15)

@@ -9,6 +9,9 @@ from trompe.models.map_frames import gdal
 # A gap is small if it has at most this share of the samples, which is taken to be between these numbers.
 SMALL_SHARE, SMALL_LIMITS = 1 / 400, (16, 2500)
 
+# Each makes a filled sample the mean of its neighbours. GDAL's own would pass over the whole grid.
+SMOOTHING_PASSES = 30
+
 
 def fill_gaps(heights: Floats, notes: list[str]) -> Bools | None:
     """Put a height in the place of each NaN. Returns which cells have ground, or None if all do.
@@ -31,11 +34,23 @@ def fill_gaps(heights: Floats, notes: list[str]) -> Bools | None:
     _spread(heights)
     if count := np.count_nonzero(small := is_ground & ~known):
         heights[small] = fillnodata(heights.astype(np.float32), known | ~is_ground, largest)[small]
+        _smooth(heights, small)
         notes.append(f"the terrain lacks {count:,} of its heights, which are filled in from their neighbours")
     if cells.all():
         return None
     notes.append(f"{1 - cells.mean():.1%} of the terrain has no heights, and is left out")
     return np.asarray(cells)
+
+
+def _smooth(heights: Floats, chosen: Bools) -> None:
+    places = np.flatnonzero(chosen)
+    rows, columns = np.divmod(places, heights.shape[1])
+    steps = ((-1, 0), (1, 0), (0, -1), (0, 1))
+    around = [
+        np.ravel_multi_index((rows + down, columns + east), heights.shape, "clip") for down, east in steps
+    ]
+    for _ in range(SMOOTHING_PASSES):
+        heights.put(places, sum(heights.take(each) for each in around) / 4)
 
 
 def _spread(heights: Floats) -> None:

@@ -31,6 +31,9 @@ CLASS_FINENESS = 2
 # Pixels that are read beyond the terrain, for filters to use.
 MARGIN = 2
 
+# Pixels. A coarse map is split into as many, so that its borders hardly move.
+LEAST_SIDE = 1024
+
 # It leaves room for a border.
 MAX_SIDE = MAX_IMAGE_SIDE * 3 // 4
 
@@ -162,7 +165,9 @@ class MapLayer:
         if np.array_equal(self.corners, self.terrain_corners):
             return self.source.values
         shares = np.ptp(self.terrain_corners, axis=0) / np.ptp(self.corners, axis=0)
-        rows, columns = _fitted(*shares[::-1] * self.source.values.shape * CLASS_FINENESS, MAX_CELLS)
+        counts = shares[::-1] * self.source.values.shape
+        # An even split suits a map on the terrain's own grid, whose outer pixels are cut in half.
+        rows, columns = _fitted(*counts * 2 * np.ceil(LEAST_SIDE / 2 / counts), MAX_CELLS)
         x, z = (
             np.linspace(*ends, 2 * count + 1)[1::2]
             for ends, count in zip(self.terrain_corners.T, (columns, rows), strict=True)
