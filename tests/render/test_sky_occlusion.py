@@ -53,6 +53,13 @@ def test_an_open_slope_does_not_hide_the_sky_twice():
     assert_allclose(seen(slope, above(y=20)), 1, atol=0.07)
 
 
+def test_no_dark_line_runs_along_the_edge_of_a_slope():
+    slope = tp.Actor(tp.Terrain([[0, 60], [40, 100]], 400, detail=0).model)
+    camera = tp.Camera.orthographic((0, 500, 0), (0, 0, 0), height=396, up=(0, 0, -1))
+    frames = [draw(slope, camera, size=(150, 150), **overcast(each)) for each in (True, False)]
+    assert np.ptp(frames[0].rgba[..., 1].astype(int) - frames[1].rgba[..., 1]) <= 3
+
+
 @pytest.mark.parametrize("yaw", [0, 40, 90])
 def test_the_foot_of_a_tall_wall_sees_half_of_the_sky(yaw):
     x, z = 2.5 * np.sin(np.radians(yaw)), 2.5 * np.cos(np.radians(yaw))

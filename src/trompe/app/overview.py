@@ -1,6 +1,7 @@
 """A camera that takes in a whole scene. A new kind of drawable joins in by registering with `extremes`."""
 
 import math
+from collections.abc import Iterator
 from functools import singledispatch
 from itertools import product
 
@@ -11,7 +12,6 @@ from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import look_along, transform_points
 from trompe.impostors.scatter import Scatter
 from trompe.models.model import Model
-from trompe.models.terrain_skirt import skirt_mesh
 from trompe.models.terrain_tiles import TerrainTiles
 from trompe.scene.camera import ALL_LAYERS, Camera
 from trompe.scene.drawable import Drawable
@@ -26,13 +26,17 @@ _UPRIGHT_ELEVATION, _FLAT_ELEVATION = 12.0, 35.0
 _BEARING = -26.0
 # Past these, boxes stand for vertices and for instances, which leaves a little more room round them.
 _MOST_POINTS, _MOST_ACTORS_TRACED = 500_000, 1000
+# Along each side of a terrain.
+_GROUND_SAMPLES = 129
+# Degrees. Land that is seen more nearly edge-on hides behind its own skirt.
+_LEAST_ANGLE_TO_LAND = 28.0
 _NOTHING = np.zeros((0, 3))
 _UNIT_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 
 
 def overview(scene: Scene, size: tuple[int, int], layers: int = ALL_LAYERS) -> Camera:
     """Everything visible on those layers just fits in a picture of `size`."""
-    return framing(scene_points(scene, layers), size)
+    return framing(scene_points(scene, layers), size, scene=scene)
 
 
 def scene_points(scene: Scene, layers: int = ALL_LAYERS) -> Floats:
@@ -43,18 +47,27 @@ def scene_points(scene: Scene, layers: int = ALL_LAYERS) -> Floats:
 
 
 def framing(
-    points: Floats, size: tuple[int, int], bearing: float | None = None, tilt: float | None = None
+    points: Floats,
+    size: tuple[int, int],
+    bearing: float | None = None,
+    tilt: float | None = None,
+    scene: Scene | None = None,
 ) -> Camera:
     """The nearest camera that sees all of (n, 3) points. Its target is as deep as their middle.
 
     bearing, tilt: the degrees clockwise from north, and down from level, in which it looks.
+    scene: if its land falls away from the camera, the usual tilt is steeper.
     """
     low, high = points.min(axis=0), points.max(axis=0)
     if (low == high).all():
         return framing(low + _UNIT_CORNERS, size, bearing, tilt)
     centre, radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2
-    tilt = _usual_tilt(high - low) if tilt is None else tilt
-    axes = look_along(-looking(_BEARING if bearing is None else bearing, tilt), np.array([0.0, 1.0, 0.0]))
+    bearing = _BEARING if bearing is None else bearing
+    if tilt is None:
+        tilt = max(
+            [_usual_tilt(high - low), *(_tilts_to_see_land(scene, bearing) if scene is not None else ())]
+        )
+    axes = look_along(-looking(bearing, tilt), np.array([0.0, 1.0, 0.0]))
     seen = (points - centre) @ axes.T
     # Each side of the view is slid in until it touches a point. Opposite sides then meet at the eye.
     slopes = _FILL * math.tan(math.radians(_FOV / 2)) * np.array([size[0] / size[1], 1])
@@ -76,6 +89,32 @@ def _usual_tilt(box_size: Floats) -> float:
     return float(_UPRIGHT_ELEVATION + flatness**2 * (_FLAT_ELEVATION - _UPRIGHT_ELEVATION))
 
 
+def _tilts_to_see_land(scene: Scene, bearing: float) -> Iterator[float]:
+    rows = scene.actors.refreshed().rows
+    for row in np.unique(scene.actors.parts["row"][scene.actors.parts["terrain"]]):
+        if rows["layers"][row]:
+            points = transform_points(
+                rows["world_from_model"][row], _ground_points(rows["model"][row].meshes)
+            )
+            points -= points.mean(axis=0)
+            slope = np.linalg.lstsq(points[:, ::2], points[:, 1])[0] @ looking(bearing, 0)[::2]
+            yield min(_LEAST_ANGLE_TO_LAND - math.degrees(math.atan(slope)), 80)
+
+
+def _ground_points(tiles: TerrainTiles) -> Floats:
+    """(n, 3), spread evenly over it."""
+    columns, rows = (
+        np.linspace(0, cells, min(cells + 1, _GROUND_SAMPLES)).astype(int) for cells in tiles.cells
+    )
+    points = np.dstack(
+        np.broadcast_arrays(tiles.x[columns], tiles.heights[np.ix_(rows, columns)], tiles.z[rows, None])
+    )
+    if tiles.has_ground is not None:
+        has_ground = tiles.has_ground[np.ix_(rows.clip(max=rows[-1] - 1), columns.clip(max=columns[-1] - 1))]
+        points = points[has_ground] if has_ground.any() else points
+    return points.reshape(-1, 3)
+
+
 def _corners(bounds: Floats) -> Floats:
     """(8, 3), of a (2, 3) box."""
     return np.array(list(product(*bounds.T)))
@@ -85,7 +124,7 @@ def _actor_points(scene: Scene, layers: int) -> Floats:
     rows = scene.actors.refreshed().rows
     shown = np.flatnonzero((rows["layers"] & layers != 0) & (rows["part_count"] > 0))
     models = rows["model"][shown]
-    if len(shown) > _MOST_ACTORS_TRACED or sum(model.triangle_count for model in models) > _MOST_POINTS:
+    if len(shown) > _MOST_ACTORS_TRACED or sum(map(_cost_of_tracing, models)) > _MOST_POINTS:
         low, high = rows["bounds"][shown].swapaxes(0, 1)
         return _box_corners((low + high) / 2, (high - low) / 2)
     placed = zip(models, rows["world_from_model"][shown], strict=True)
@@ -96,9 +135,12 @@ def _actor_points(scene: Scene, layers: int) -> Floats:
 def _vertices(model: Model) -> list[Floats]:
     if not isinstance(tiles := model.meshes, TerrainTiles):
         return [mesh.positions for mesh in tiles]
-    # Tiles keep the vertices in their holes.
-    ground = [mesh.positions[np.unique(mesh.indices)] for mesh in tiles]
-    return [*ground, skirt_mesh(tiles).positions] if tiles.finish.skirt else ground
+    ground = _ground_points(tiles)
+    return [ground, ground * (1, 0, 1) + (0, tiles.foot, 0)] if tiles.finish.skirt else [ground]
+
+
+def _cost_of_tracing(model: Model) -> int:
+    return 2 * _GROUND_SAMPLES**2 if isinstance(model.meshes, TerrainTiles) else model.triangle_count
 
 
 def _box_corners(centres: Floats, half_sizes: Floats) -> Floats:

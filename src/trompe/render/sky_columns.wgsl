@@ -7,6 +7,8 @@
 
 // How many cells away a thing raises a column's top. Lookups step this far from a wall, and are filtered.
 const RADIUS = 3;
+// Cells. A slope may seem this thick, since its top and its underside are sampled at different points.
+const BARE = 0.75;
 
 @fragment
 fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
@@ -15,6 +17,8 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     var highest = maps.bottom;
     var tallest = 0.0;
     var has_gaps = false;
+    // The height of the nearest ground, and its distance.
+    var nearest = vec2f(0.0, 1e9);
     for (var z = -RADIUS; z <= RADIUS; z++) {
         for (var x = -RADIUS; x <= RADIUS; x++) {
             let place = centre_of(cell + vec2i(x, z));
@@ -24,11 +28,13 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
             highest = max(highest, select(maps.bottom, top.y, top.w > 0.0));
             tallest = max(tallest, (top.y - ground) * top.w);
             has_gaps = has_gaps || ground == maps.top;
+            let distance = select(length(vec2f(vec2i(x, z))), 1e9, ground == maps.top);
+            nearest = select(nearest, vec2f(ground, distance), distance < nearest.y);
         }
     }
-    // Where things float, or the ground ends, the column is level and holds all that is near.
-    if has_gaps { return vec4f(lowest, max(highest - lowest, 1.0), 1.0, 0.0); }
-    return vec4f(ground_at(cell), max(tallest, 1.0), 0.0, 0.0);
+    // Where things float, the column is level and holds all that is near. Bare ground is followed to its edge.
+    if has_gaps && (tallest > BARE || nearest.y == 1e9) { return vec4f(lowest, max(highest - lowest, 1.0), 1.0, 0.0); }
+    return vec4f(nearest.x, max(tallest, 1.0), 0.0, 0.0);
 }
 
 // The lowest surface, or the top of the scene where there is none. Seen from below, x runs the other way.

@@ -111,7 +111,7 @@ class CameraRig:
             self.section.get("bearing", number, -360, 360),
             self.section.get("tilt", number, -90, 90),
         )
-        whole, usual, given = framing(points, size, bearing, tilt), Camera(), self._settings_at(0)
+        whole, usual, given = framing(points, size, bearing, tilt, scene), Camera(), self._settings_at(0)
         distance = self.section.get("distance", positive)
         middle = (points.min(axis=0) + points.max(axis=0)) / 2
         if self.is_placed:
