@@ -9,9 +9,10 @@ from trompe.arguments import finite_array, instance_of, one_of, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.impostors.baking.options import checked_compression
-from trompe.impostors.checking.comparer import Comparer, band_of, suns_for, unbaked_viewpoints
+from trompe.impostors.checking.comparer import Comparer, at_unbaked_moments, band_of, suns_for, unbaked_viewpoints
 from trompe.impostors.checking.metrics import Pair
 from trompe.impostors.checking.report import Report
+from trompe.impostors.clips import baked_bounds
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.scatter import Scatter
 from trompe.impostors.shipping.decoded import as_shipped
@@ -26,6 +27,8 @@ DEFAULT_SIZES = (192, 96, 48)
 DEFAULT_DIRECTIONS = 12
 # Levels are compared from at most this many of them.
 LEVEL_DIRECTIONS = 4
+# Each clip is compared from at least this many.
+CLIP_DIRECTIONS = 6
 SIZE_LIMITS = (8, 1024)
 MAX_DIRECTIONS = 360
 # A report keeps its pictures, at 36 bytes a pixel.
@@ -49,6 +52,8 @@ def check(
 ) -> Report:
     """Draw both from directions that were not baked, the mesh at 4x4 samples a pixel or more, and compare.
 
+    An animated impostor is compared at moments that were not baked either.
+
     model: the one that was baked, or a list of its own levels of detail, the finest first.
     sizes: the pictures' sides in pixels. A picture spans the diagonal of the box round the model.
     directions: how many, spread over the elevations that were baked. A ring is seen from near the horizon.
@@ -56,13 +61,14 @@ def check(
     compression: "bc7" or "astc", to measure the impostor as an export ships it.
     sun, sky: by default the views alternate between three suns. If lighting is baked in, give the same as to
         `bake`, since an impostor does not record it; the defaults are those of `bake`.
-    levels: whether to compare the levels of detail too, which a Scatter draws for `near=model`.
+    levels: whether to compare the levels of detail too, which a Scatter draws for `near=model`. Not for clips.
     progress: called with the work done and the work in all.
     """
     instance_of("impostor", impostor, Impostor)
     near = model if isinstance(model, Model) else checked_levels("model", model)
     model = near if isinstance(near, Model) else near[0]
     count = whole_number("directions", directions, 1, MAX_DIRECTIONS)
+    count = min(max(count, CLIP_DIRECTIONS * len(impostor.clips)), MAX_DIRECTIONS)
     sides, quality = _sizes(sizes, count), one_of("quality", quality, QUALITIES)
     suns = suns_for(impostor, None if sun is None else instance_of("sun", sun, Sun))
     sky = Sky() if sky is None else instance_of("sky", sky, Sky)
@@ -71,6 +77,7 @@ def check(
 
     comparer = Comparer(model, impostor.bounds, suns, sky, quality)
     viewpoints = unbaked_viewpoints(impostor.grid, count, band_of(impostor.grid))
+    viewpoints = at_unbaked_moments(viewpoints, impostor.clips)
     pairs: dict[int, list[Pair]] = {size: [] for size in sides}
     for size in sides:
         for pair in comparer.pairs(impostor, viewpoints, size):
@@ -78,9 +85,9 @@ def check(
             if progress:
                 progress(sum(map(len, pairs.values())), count * len(sides))
     some = viewpoints[:: -(-count // LEVEL_DIRECTIONS)]
-    drawn = Scatter(impostor, near=near, levels=levels).drawn_levels()
+    drawn = [] if impostor.clips else Scatter(impostor, near=near, levels=levels).drawn_levels()
     level_pairs = [(level, comparer.level_pairs(level.model, viewpoints, some, sides[0])) for level in drawn]
-    return Report(impostor, quality, viewpoints, pairs, impostor.sources + model.sources, level_pairs)
+    return Report(impostor, quality, viewpoints, pairs, impostor.sources + model.sources, level_pairs, comparer)
 
 
 def _sizes(sizes: ArrayLike, directions: int) -> list[int]:
@@ -99,8 +106,7 @@ def _sizes(sizes: ArrayLike, directions: int) -> list[int]:
 def _check_same_model(impostor: Impostor, model: Model) -> None:
     if not model.triangle_count:
         raise TrompeError(f"{model.name}: the model has no triangles; give the one that was baked")
-    # Unlike `model.bounds`, a bake leaves out points and lines.
-    bounds = Model(model.meshes).bounds
+    bounds = baked_bounds(impostor.clips, model)
     diagonal = np.linalg.norm(impostor.bounds[1] - impostor.bounds[0])
     if np.abs(bounds - impostor.bounds).max() > BOUNDS_TOLERANCE * diagonal:
         raise TrompeError(

@@ -13,6 +13,7 @@ from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import compose
 from trompe.impostors.grid import MAX_CELLS
 from trompe.models.gltf.schema import Vec3
+from trompe.models.mesh import aabb_of
 from trompe.models.model import Model
 
 
@@ -69,3 +70,8 @@ def baked_poses(clips: Sequence[Clip], model: Model) -> Iterator[Model]:
         yield model
     for clip in clips:
         yield from (clip.posed(model, progress) for progress in clip.progresses)
+
+
+def baked_bounds(clips: Sequence[Clip], model: Model) -> Floats:
+    """(2, 3): the `bounds` that its impostor has. Unlike the model's own, they leave out points and lines."""
+    return aabb_of(mesh for pose in baked_poses(clips, model) for mesh in pose.meshes)

@@ -1,8 +1,10 @@
 """A rendered picture, read back from the GPU only as it is asked for."""
 
 import io
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import wgpu
@@ -109,6 +111,9 @@ def _depth_of(hits: NDArray[np.uint32]) -> NDArray[np.float32]:
     return np.where(hits[..., 0] > 0, hits[..., 1].view(np.float32), np.float32(np.inf))
 
 
+MOVING_FORMATS = ("PNG", "WEBP")
+
+
 def picture_format(path: Path) -> str:
     formats = {
         ".png": "PNG",
@@ -130,11 +135,18 @@ def signed_exif() -> Image.Exif:
     return exif
 
 
-def save_picture(rgba: Bytes, path: Path) -> None:
-    """Write (h, w, 4) atomically. JPEG has no alpha, so there it is laid over white."""
+def save_picture(rgba: Bytes, path: Path, *, then: Sequence[Bytes] = (), seconds: float = 1) -> None:
+    """Write (h, w, 4) atomically. JPEG has no alpha, so there it is laid over white.
+
+    then: more frames, for `MOVING_FORMATS`. They loop, and take `seconds` in all.
+    """
     image, format = Image.fromarray(rgba), picture_format(path)
     if format == "JPEG":
         image = over_white(image)
+    options: dict[str, Any] = {"quality": 92} if format in ("JPEG", "WEBP") else {}
+    if then:
+        wait = round(1000 * seconds / (1 + len(then)))
+        options |= {"save_all": True, "append_images": [*map(Image.fromarray, then)], "duration": wait, "loop": 0}
     encoded = io.BytesIO()
-    image.save(encoded, format, exif=signed_exif(), **({"quality": 92} if format in ("JPEG", "WEBP") else {}))
+    image.save(encoded, format, exif=signed_exif(), **options)
     write_file(path, encoded.getvalue())

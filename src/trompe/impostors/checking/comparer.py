@@ -11,6 +11,7 @@ import numpy as np
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bytes, Floats
 from trompe.impostors.checking.metrics import Pair, compare, premultiplied, shrunk
+from trompe.impostors.clips import Clip
 from trompe.impostors.grid import Band, ViewGrid
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.scatter import Scatter
@@ -40,17 +41,31 @@ SIDESTEPS = np.array(sorted(itertools.product(_STEPS, _STEPS), key=lambda step: 
 
 
 class Viewpoint(NamedTuple):
-    """In degrees. Azimuth runs from +Z towards +X."""
+    """In degrees. Azimuth runs from +Z towards +X. For an animated impostor, it is also a moment of a clip."""
 
     azimuth: float
     elevation: float
+    clip: Clip | None = None
+    progress: float = 0.0
 
     @property
     def direction(self) -> Floats:
-        return _directions(np.array(self))
+        return _directions(np.array(self[:2]))
+
+    @property
+    def angles(self) -> str:
+        return f"{round(self.azimuth)}° round, {round(self.elevation)}° up"
+
+    @property
+    def seconds(self) -> float:
+        return self.progress * self.clip.seconds if self.clip else 0.0
+
+    def later(self, progress: float) -> "Viewpoint":
+        """Even a clip that plays once starts again."""
+        return self._replace(progress=(self.progress + progress) % 1)
 
     def __str__(self) -> str:
-        return f"{round(self.azimuth)}° round, {round(self.elevation)}° up"
+        return f"{self.angles}, {self.seconds:.2f} s into {self.clip.name}" if self.clip else self.angles
 
 
 def band_of(grid: ViewGrid) -> Band:
@@ -63,6 +78,22 @@ def unbaked_viewpoints(grid: ViewGrid, count: int, band: Band) -> list[Viewpoint
     elevations = np.degrees(np.arcsin(low + (high - low) * (np.arange(count) + 0.5) / count))
     azimuths = FIRST_AZIMUTH + GOLDEN_ANGLE * np.arange(count)
     return [_step_aside(grid, start, band) for start in np.column_stack([azimuths, elevations])]
+
+
+def at_unbaked_moments(viewpoints: Sequence[Viewpoint], clips: Sequence[Clip]) -> list[Viewpoint]:
+    """The clips take turns. Each one's moments are spread over it, and over the gap between two poses."""
+    if not clips:
+        return list(viewpoints)
+    moments = []
+    for index, viewpoint in enumerate(viewpoints):
+        turn, which = divmod(index, len(clips))
+        clip, turns = clips[which], len(viewpoints[which :: len(clips)])
+        gaps = max(clip.count - (not clip.loops), 1)
+        gap = math.floor((turn + 0.5) * GOLDEN_ANGLE / 360 % 1 * gaps)
+        # Up to halfway to the next pose, in an order that does not follow the elevation.
+        rank = sorted(range(turns), key=lambda each: each * math.sqrt(2) % 1).index(turn)
+        moments.append(viewpoint._replace(clip=clip, progress=(gap + (rank + 0.5) / turns / 2) / gaps))
+    return moments
 
 
 def _step_aside(grid: ViewGrid, start: Floats, band: Band) -> Viewpoint:
@@ -102,31 +133,35 @@ class Comparer:
     """
 
     def __init__(self, model: Model, bounds: Floats, suns: Sequence[Sun], sky: Sky, quality: str) -> None:
-        self._name = model.name
+        self._model = model
         self._centre = bounds.mean(axis=0)
         self._half_diagonal = float(np.linalg.norm(bounds[1] - bounds[0])) / 2
         self._suns = [replace(sun, shadow_distance=4 * self._half_diagonal) for sun in suns]
         self._mesh_scene, self._impostor_scene = Scene(sky=sky), Scene(sky=sky)
-        self._mesh_scene.add(Actor(model))
+        self._actor = self._mesh_scene.add(Actor(model))
         self._mesh_renderer, self._impostor_renderer = Renderer((1, 1), "high"), Renderer((1, 1), quality)
         self._scatter: Scatter | None = None
         self._references: dict[tuple[Viewpoint, int, int], Bytes] = {}
 
     def pairs(self, impostor: Impostor, viewpoints: Sequence[Viewpoint], size: int) -> Iterator[Pair]:
         """The mesh and the impostor from each viewpoint, in pictures of `size` pixels a side."""
-        self._show(impostor)
         mesh_shows = False
         for index, viewpoint in enumerate(viewpoints):
-            sun = index % len(self._suns)
-            mesh = self._reference(viewpoint, sun, size)
-            mesh_shows |= bool(mesh[..., 3].any())
-            drawn = self._draw(self._impostor_renderer, self._impostor_scene, viewpoint, sun, size)
-            yield compare(mesh, premultiplied(drawn))
+            yield (pair := self.pair(impostor, viewpoint, index, size))
+            mesh_shows |= bool(pair.mesh[..., 3].any())
         if not mesh_shows:
             raise TrompeError(
-                f"{self._name}: nothing of the model shows from any of {len(viewpoints)} directions, so "
+                f"{self._model.name}: nothing of the model shows from any of {len(viewpoints)} directions, so "
                 "there is nothing to compare; check its alpha and which way it faces, or try more directions"
             )
+
+    def pair(self, impostor: Impostor, viewpoint: Viewpoint, index: int, size: int) -> Pair:
+        """index: the viewpoint's, which chooses the sun."""
+        scatter, sun = self._show(impostor), index % len(self._suns)
+        if viewpoint.clip:
+            scatter.update(scatter.ids, animation=viewpoint.clip.name, phase=viewpoint.progress, speed=0)
+        drawn = self._draw(self._impostor_renderer, self._impostor_scene, viewpoint, sun, size)
+        return compare(self._reference(viewpoint, sun, size), premultiplied(drawn))
 
     def level_pairs(
         self, level: Model, viewpoints: Sequence[Viewpoint], chosen: Sequence[Viewpoint], size: int
@@ -140,16 +175,20 @@ class Comparer:
             pairs.append(compare(self._reference(viewpoint, sun, size), shrunk(premultiplied(drawn), size)))
         return pairs
 
-    def _show(self, impostor: Impostor) -> None:
+    def _show(self, impostor: Impostor) -> Scatter:
         if self._scatter is not None:
             if self._scatter.impostor is impostor:
-                return
+                return self._scatter
             self._impostor_scene.remove(self._scatter)
         self._scatter = self._impostor_scene.add(Scatter(impostor, [(0, 0, 0)]))
+        return self._scatter
 
     def _reference(self, viewpoint: Viewpoint, sun: int, size: int) -> Floats:
         side = _reference_side(size)
         if (key := (viewpoint, sun, side)) not in self._references:
+            if viewpoint.clip:
+                self._mesh_scene.remove(self._actor)
+                self._actor = self._mesh_scene.add(Actor(viewpoint.clip.posed(self._model, viewpoint.progress)))
             self._references[key] = self._draw(self._mesh_renderer, self._mesh_scene, viewpoint, sun, side)
         return shrunk(premultiplied(self._references[key]), size)
 

@@ -14,6 +14,7 @@ from trompe.models.color import to_srgb
 # Of more views than this, the worst are shown.
 MAX_COLUMNS = 12
 LEAST_TILE = 128
+MAX_CLIP_LETTERS = 12
 # It has room for a level's caption.
 LEAST_LEVEL_TILE = 160
 LEAST_WIDTH = 720
@@ -40,7 +41,7 @@ def contact_sheet(
 
     draw.text((10, 12), "from", FAINT_TEXT, small)
     for column, view in enumerate(shown):
-        draw.text((LABEL_WIDTH + column * pitch, 12), str(viewpoints[view]), FAINT_TEXT, small)
+        draw.text((LABEL_WIDTH + column * pitch, 12), viewpoints[view].angles, FAINT_TEXT, small)
     for index, (size, row) in enumerate(pairs.items()):
         top = LINE_HEIGHT + index * block
         draw.text((10, top + 8), f"{size} px", TEXT, large)
@@ -53,6 +54,9 @@ def contact_sheet(
             for picture, y in zip(panes(pair), tops, strict=True):
                 # Enlarged without smoothing, so that the pixels can be seen.
                 sheet.paste(Image.fromarray(picture).resize((tile, tile), Image.Resampling.NEAREST), (x, y))
+            if clip := viewpoints[view].clip:
+                moment = f"{clip.name.rpartition('|')[2][:MAX_CLIP_LETTERS]}, {viewpoints[view].seconds:.2f} s"
+                draw.text((x + 5, tops[-1] + tile - 20), moment, TEXT, small)
             if pair.flip is not None:
                 draw.text((x + 5, tops[-1] + 4), f"{pair.flip:.3f}", TEXT, small)
     return np.array(sheet)

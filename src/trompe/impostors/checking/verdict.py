@@ -148,4 +148,6 @@ def _cure(impostor: Impostor, finding: Finding) -> str:
         return f"bake it at a higher resolution than {width}x{height}, or with a larger budget."
     if impostor.layout == "ring":
         return "bake it with the hemisphere layout. A ring suits only slender things."
+    if impostor.clips:
+        return f"bake it with more than {impostor.views} views or {impostor.poses} poses, by a larger budget or fewer clips."
     return f"bake it with more than {impostor.views} views, or over a narrower range of elevation."

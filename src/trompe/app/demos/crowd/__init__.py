@@ -1,1 +1,97 @@
-"""A stadium."""
+"""The crowd demo: a wave goes round a full stadium, while a race is run and a parade crosses the lawn."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from trompe.app.demos.crowd import stadium as bowl
+from trompe.app.demos.crowd.people import person
+from trompe.app.viewer.state import ViewerContent
+from trompe.geometry.arrays import Floats
+from trompe.impostors.bake import bake
+from trompe.impostors.scatter import Scatter
+from trompe.scene.actor import Actor
+from trompe.scene.camera import Camera
+from trompe.scene.lights import Gradient, Sky, Sun
+from trompe.scene.scene import Scene
+
+# Shirts, trousers, skin and hair. Each is one impostor.
+FANS = (
+    ("#d5362c", "#2a3550", "#d9a27c", "#35241a"),
+    ("#f2efe6", "#3c3c40", "#8a5a3c", "#16120f"),
+    ("#2f6fd0", "#55514a", "#e8bb98", "#a87b3c"),
+)
+ATHLETE = "#ffd23a", "#1c1c22", "#b07850", "#1e1612"
+SEAT_WIDTH, BLOCKS, AISLE_SHARE, WAVES = 0.6, 36, 0.07, 6
+RUNNERS, PARADE = 900, (40, 6)
+# Given in full, so that no time goes on a search.
+BAKE: dict[str, Any] = {"views": 52, "resolution": (24, 40), "elevation": (-10, 70), "samples": 2}
+
+
+def build() -> ViewerContent:
+    rng = np.random.default_rng(0)
+    sun = Sun((-3, 7, 5), "#fff0d8", 3.0, shadows=True)
+    scene = Scene(sun=sun, sky=Sky("#cfe0ff", "#a09880", 1.3), background=Gradient("#3b82d6", "#dbe8f4"))
+    scene.add(Actor(bowl.stadium()))
+    fans = [scene.add(each) for each in _fans(rng)]
+    athletes, animate = _athletes(rng)
+    scene.add(athletes)
+    camera = Camera((30, 4.5, 47.5), (-12, 3.5, 0), fov=42, near=0.5)
+    title = f"a stadium of {sum(map(len, fans)):,} fans and {len(athletes):,} athletes"
+    return ViewerContent(scene, camera, title, animate=animate)
+
+
+def _fans(rng: np.random.Generator) -> list[Scatter]:
+    """Their phases make the wave. From then on, they cost Python nothing."""
+    outwards = bowl.FIRST_ROW[0] + (np.arange(bowl.ROWS) + 0.7) * bowl.ROW_DEPTH
+    seats = (bowl.lap_length(outwards) / SEAT_WIDTH).astype(int)
+    rows = np.repeat(np.arange(bowl.ROWS), seats)
+    laps = np.concatenate([np.arange(count) / count for count in seats])
+    positions, yaws = bowl.on_oval(laps * bowl.lap_length(outwards[rows]), outwards[rows])
+    positions[:, 1] = bowl.FIRST_ROW[1] + rows * bowl.ROW_RISE
+    around = np.arctan2(positions[:, 0], 1.4 * positions[:, 2]) / (2 * np.pi)
+    is_taken = (around * BLOCKS % 1 > AISLE_SHARE) & (rng.random(len(rows)) < 0.93)
+    # Each end of the stadium favours its own colour.
+    kits = np.digitize(positions[:, 0] / 130 + rng.normal(0, 0.5, len(rows)), (-0.2, 0.2))
+    scatters = []
+    for kit, colors in enumerate(FANS):
+        model, chosen = person(*colors), is_taken & (kits == kit)
+        count = int(chosen.sum())
+        scatters.append(
+            Scatter(
+                bake(model, animations="Cheer", poses=14, **BAKE),
+                positions[chosen],
+                yaw=yaws[chosen] + rng.normal(90, 8, count),
+                scale=rng.uniform(0.92, 1.05, count),
+                tint=rng.uniform(0.8, 1, (count, 1)).repeat(3, axis=1),
+                phase=(rng.normal(0, 0.025, count) - WAVES * around[chosen]) % 1,
+                speed=0.5,
+                near=model,
+            )
+        )
+    return scatters
+
+
+def _athletes(rng: np.random.Generator) -> tuple[Scatter, Callable[[float], None]]:
+    """With what moves them. Each goes at its clip's own speed, so no foot slides."""
+    model = person(*ATHLETE)
+    card = bake(model, animations=["Run", "Walk"], poses=12, **BAKE)
+    ranks, files = np.indices(PARADE).reshape(2, -1)
+    paces, lanes = rng.uniform(0.9, 1.25, RUNNERS), rng.uniform(0.4, bowl.LANES * bowl.LANE_WIDTH, RUNNERS)
+    starts = np.append(rng.random(RUNNERS) * bowl.lap_length(lanes), 40 + 1.6 * ranks)
+    outwards = np.append(lanes, -9 - 1.3 * files)
+    # The outer files step faster, to keep their ranks straight from lap to lap.
+    speeds = np.append(paces, bowl.lap_length(outwards[RUNNERS:]) / bowl.lap_length(-9))
+    clips = np.repeat(list(card.animations), [RUNNERS, len(ranks)])
+    metres_a_second = speeds * [card.clip(name).speed for name in clips]
+
+    positions, yaws = bowl.on_oval(starts, outwards)
+    phases = rng.random(len(clips))
+    athletes = Scatter(card, positions, yaw=yaws, animation=clips, phase=phases, speed=speeds, near=model)
+
+    def move(time: float) -> None:
+        positions, yaws = bowl.on_oval(starts + metres_a_second * time, outwards)
+        athletes.update(athletes.ids, positions=positions, yaw=yaws)
+
+    return athletes, move

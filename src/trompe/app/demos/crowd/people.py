@@ -27,7 +27,7 @@ NAMES = list(JOINTS)
 PLACES = np.array([place for _, place in JOINTS.values()], float)
 # The progress of each key of a clip.
 KEYS = np.linspace(0, 1, 33)
-SEGMENTS = 10
+SEGMENTS = 8
 
 
 def person(
@@ -120,7 +120,7 @@ def _skeleton() -> Skeleton:
 
 
 def _rounded_box(color: str, centre: ArrayLike, half_size: ArrayLike) -> Mesh:
-    around, down = np.meshgrid(np.arange(SEGMENTS) * 2 * np.pi / SEGMENTS, np.linspace(0, np.pi, 9))
+    around, down = np.meshgrid(np.arange(SEGMENTS) * 2 * np.pi / SEGMENTS, np.linspace(0, np.pi, 7))
     radii = np.abs(np.sin(down)) ** 0.5
     unit = np.stack([radii * np.sin(around), np.cos(down), radii * np.cos(around)], axis=-1).reshape(-1, 3)
     upper = np.arange(len(unit)).reshape(-1, SEGMENTS)[:-1]
