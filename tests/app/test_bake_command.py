@@ -227,7 +227,7 @@ def test_clips_are_baked_whole_unless_a_time_is_given(trompe, tmp_path):
     done = trompe("bake", "fan.glb", "--animation", "run", "--once", "Cheer", "--poses", 2, *QUICK_BAKE)
     assert "Run: 2 poses in 0.70 s, loops, travels at 3.6 m/s" in done.out
     assert [clip.loops for clip in tp.load_impostor("fan.impostor.glb").clips] == [True, False]
-    assert trompe("bake", "fan.glb", "--animation", "Cheer", "--time", 1.5, *QUICK_BAKE).err == ""
+    assert trompe("bake", "fan.glb", "--animation", "Cheer", "--time", 1, *QUICK_BAKE).err == ""
     still = tp.load_impostor("fan.impostor.glb")
     assert (still.clips, still.bounds[1, 1] > 1.9) == ((), True)
     # The check finds the pose from the impostor.

@@ -1,10 +1,10 @@
-"""The demos of decals, billboards and weather."""
+"""The demos of decals, billboards, weather and crowds."""
 
 import pytest
 from pictures import assert_same_frame, changed_pixels
 
 import trompe as tp
-from trompe.app.demos import cabin, field, yard
+from trompe.app.demos import cabin, crowd, field, yard
 
 
 @pytest.mark.parametrize(
@@ -13,10 +13,15 @@ from trompe.app.demos import cabin, field, yard
         (yard.build, {tp.Actor}, "decal_receivers"),
         (field.build, {tp.Actor, tp.Billboards, tp.Labels}, "billboards"),
         (cabin.build, {tp.Actor, tp.Scatter}, "flakes"),
+        (crowd.build, {tp.Actor, tp.Scatter}, "cards"),
     ],
-    ids=["yard", "field", "cabin"],
+    ids=["yard", "field", "cabin", "crowd"],
 )
-def test_each_shows_its_kinds_of_thing_and_depends_on_time_alone(build, kinds, counted):
+def test_each_shows_its_kinds_of_thing_and_depends_on_time_alone(build, kinds, counted, monkeypatch):
+    monkeypatch.setattr(crowd, "BAKE", {"views": 6, "resolution": (8, 16), "samples": 1})
+    monkeypatch.setattr(crowd, "FANS", crowd.FANS[:1])
+    monkeypatch.setattr(crowd, "RUNNERS", 100)
+    monkeypatch.setattr(crowd.bowl, "ROWS", 4)
     demo, renderer = build(), tp.Renderer((320, 180), "fast")
 
     def at(time):

@@ -8,9 +8,12 @@ import pytest
 from figures import baked_walker, walker
 from msgspec.structs import replace as replace_field
 from numpy.testing import assert_allclose
+from PIL import Image
 
 import trompe as tp
+from trompe.app.commands.view import comparison
 from trompe.app.demos.crowd.people import KEYS, keyed, person, stride
+from trompe.app.outputs import is_signed
 from trompe.hosts.atlas import export_atlas
 from trompe.impostors.baking.motion import measure_motions, share_poses
 from trompe.impostors.baking.options import BakeOptions
@@ -143,3 +146,48 @@ def test_the_plain_atlas_describes_every_pose(tmp_path):
 def test_bad_options_are_refused(options, cause):
     with pytest.raises(tp.TrompeError, match=cause):
         tp.bake(walker(), **options)
+
+
+def test_check_judges_moments_between_the_poses():
+    options = {"animations": "Walk", "views": 25, "resolution": (24, 40), "samples": 2}
+    jerky, smooth = (
+        tp.check(tp.bake(walker(), poses=poses, **options), walker(), sizes=48, levels=False)
+        for poses in (2, 12)
+    )
+    steps = np.array([each.progress for each in smooth.viewpoints]) * 12
+    assert np.abs(steps - np.rint(steps)).min() > 0.01
+    assert np.abs(steps - np.rint(steps)).max() > 0.45
+    assert jerky.flip[48] > 1.2 * smooth.flip[48]
+    assert "s into Walk" in jerky.verdict.findings[0].reason
+    assert ("lost", "bad") in [(each.fault, each.grade) for each in jerky.verdict.findings]
+    assert_allclose([smooth.coverage[48], smooth.brightness[48]], 1, atol=0.05)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".webp"])
+def test_the_sheet_moves(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr("trompe.impostors.checking.report.FILM_FRAMES", 2)
+    report = tp.check(baked_walker(), walker(), sizes=24, directions=1, levels=False)
+    assert (len(report.viewpoints), list(report.to_dict()["clips"])) == (12, ["Walk", "Fall"])
+    report.save_sheet(path := tmp_path / f"sheet{suffix}")
+    assert is_signed(path)
+    with Image.open(path) as film:
+        first = np.asarray(film.convert("L"), int)
+        film.seek(1)
+        assert (np.abs(np.asarray(film.convert("L")) - first) > 50).sum() > 1000
+
+
+def test_check_refuses_a_model_that_moves_otherwise():
+    other = person(animations={"Walk": stride(1, 3, 0), "Fall": stride(0.8, 0, 0)})
+    with pytest.raises(tp.TrompeError, match="not the model of the impostor"):
+        tp.check(baked_walker(), other)
+
+
+def test_the_viewer_plays_each_clip_on_both_sides():
+    content, renderer = comparison(baked_walker(), walker(), "walker"), tp.Renderer((48, 48))
+    # Walk takes the first 3 s, and Fall then ends at 3.8 s.
+    for time, stands in ((2.5, True), (3.79, False)):
+        content.animate(time)
+        for pane in content.panes:
+            camera = tp.Camera((9, 1, 0), (0, 1, 0), fov=25, layers=pane.layers)
+            rows = (renderer.render(content.scene, camera, time).ids[..., 0] >= 0).any(axis=1).sum()
+            assert (rows > 17) == stands

@@ -9,7 +9,13 @@ from trompe.arguments import finite_array, instance_of, one_of, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
 from trompe.impostors.baking.options import checked_compression
-from trompe.impostors.checking.comparer import Comparer, at_unbaked_moments, band_of, suns_for, unbaked_viewpoints
+from trompe.impostors.checking.comparer import (
+    Comparer,
+    at_unbaked_moments,
+    band_of,
+    suns_for,
+    unbaked_viewpoints,
+)
 from trompe.impostors.checking.metrics import Pair
 from trompe.impostors.checking.report import Report
 from trompe.impostors.clips import baked_bounds
@@ -61,7 +67,7 @@ def check(
     compression: "bc7" or "astc", to measure the impostor as an export ships it.
     sun, sky: by default the views alternate between three suns. If lighting is baked in, give the same as to
         `bake`, since an impostor does not record it; the defaults are those of `bake`.
-    levels: whether to compare the levels of detail too, which a Scatter draws for `near=model`. Not for clips.
+    levels: whether to compare the levels of detail too, which a Scatter draws for `near=model`.
     progress: called with the work done and the work in all.
     """
     instance_of("impostor", impostor, Impostor)
@@ -84,10 +90,14 @@ def check(
             pairs[size].append(pair)
             if progress:
                 progress(sum(map(len, pairs.values())), count * len(sides))
-    some = viewpoints[:: -(-count // LEVEL_DIRECTIONS)]
-    drawn = [] if impostor.clips else Scatter(impostor, near=near, levels=levels).drawn_levels()
-    level_pairs = [(level, comparer.level_pairs(level.model, viewpoints, some, sides[0])) for level in drawn]
-    return Report(impostor, quality, viewpoints, pairs, impostor.sources + model.sources, level_pairs, comparer)
+    # A crowd's levels stand in its first pose.
+    still = [each._replace(clip=next(iter(impostor.clips), None), progress=0.0) for each in viewpoints]
+    some = still[:: -(-count // LEVEL_DIRECTIONS)]
+    drawn = Scatter(impostor, near=near, levels=levels).drawn_levels()
+    level_pairs = [(level, comparer.level_pairs(level.model, still, some, sides[0])) for level in drawn]
+    return Report(
+        impostor, quality, viewpoints, pairs, impostor.sources + model.sources, level_pairs, comparer
+    )
 
 
 def _sizes(sizes: ArrayLike, directions: int) -> list[int]:

@@ -146,7 +146,12 @@ def save_picture(rgba: Bytes, path: Path, *, then: Sequence[Bytes] = (), seconds
     options: dict[str, Any] = {"quality": 92} if format in ("JPEG", "WEBP") else {}
     if then:
         wait = round(1000 * seconds / (1 + len(then)))
-        options |= {"save_all": True, "append_images": [*map(Image.fromarray, then)], "duration": wait, "loop": 0}
+        options |= {
+            "save_all": True,
+            "append_images": [*map(Image.fromarray, then)],
+            "duration": wait,
+            "loop": 0,
+        }
     encoded = io.BytesIO()
     image.save(encoded, format, exif=signed_exif(), **options)
     write_file(path, encoded.getvalue())

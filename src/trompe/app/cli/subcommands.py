@@ -463,6 +463,7 @@ class DemoName(StrEnum):
     DECALS = "decals"
     BILLBOARDS = "billboards"
     SNOW = "snow"
+    CROWD = "crowd"
 
 
 @reads_a_model
@@ -490,7 +491,7 @@ def demo(
     ] = None,
     rain: Annotated[bool, Option("--rain", help="Snow: make it rain instead.")] = False,
 ) -> None:
-    """Show a forest of impostors, or decals, billboards or snow.
+    """Show a forest of impostors, or a crowd, decals, billboards or snow.
 
     With no display, it writes NAME.png.
     """

@@ -24,6 +24,7 @@ BUILDERS = {
     "decals": "trompe.app.demos.yard:build",
     "billboards": "trompe.app.demos.field:build",
     "snow": "trompe.app.demos.cabin:build",
+    "crowd": "trompe.app.demos.crowd:build",
 }
 
 

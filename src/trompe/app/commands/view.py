@@ -1,6 +1,8 @@
 """`trompe view`: a model, an impostor beside its mesh, or a scene file, in a window."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,8 @@ from trompe.app.terminal import byte_size, complain, say
 from trompe.app.viewer import run_window, why_no_window
 from trompe.app.viewer.state import Pane, ViewerContent, room_beside_panel
 from trompe.errors import TrompeError
+from trompe.geometry.arrays import starts_of
+from trompe.impostors.clips import Clip, baked_bounds
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.load import load_impostor
 from trompe.impostors.scatter import Scatter
@@ -24,6 +28,8 @@ from trompe.scene.scene import Scene
 _MESH_LAYER, _IMPOSTOR_LAYER = 1, 2
 # A mesh whose box is off by more than this share of the impostor's radius is not as it was baked.
 _BOX_TOLERANCE = 0.02
+# Each clip plays a whole number of times, for at least this long.
+_LEAST_TURN_SECONDS = 3
 
 
 def view_file(
@@ -45,7 +51,10 @@ def view_file(
         return
     if is_impostor_file(path):
         impostor = load_impostor(path)
-        content = comparison(impostor, _mesh_of(impostor, path, model_path, load_options), path.name)
+        load_options = dict(load_options)
+        named = load_options.pop("animation", ()) if impostor.clips else ()
+        clips = [*map(impostor.clip, [named] if isinstance(named, str) else named)]
+        content = comparison(impostor, _mesh_of(impostor, path, model_path, load_options), path.name, clips)
     elif model_path:
         raise TrompeError(f"{path}: this is no impostor; --model names the mesh to show beside one")
     else:
@@ -55,15 +64,35 @@ def view_file(
     run_window(content, size, quality, panel=panel)
 
 
-def comparison(impostor: Impostor, model: Model | None, title: str) -> ViewerContent:
-    """The mesh and the impostor in panes of their own, so that both are seen from exactly one direction."""
+def comparison(
+    impostor: Impostor, model: Model | None, title: str, clips: Sequence[Clip] = ()
+) -> ViewerContent:
+    """The mesh and the impostor in panes of their own, so that both are seen from exactly one direction.
+
+    clips: those to play in turn. By default, all.
+    """
     scene = Scene()
-    scene.add(Scatter(impostor, [(0, 0, 0)], layers=_IMPOSTOR_LAYER))
+    scatters = [scene.add(Scatter(impostor, [(0, 0, 0)], layers=_IMPOSTOR_LAYER))]
     panes = [Pane(f"impostor: {byte_size(impostor.nbytes)}", _IMPOSTOR_LAYER)]
-    if model:
+    if model and impostor.clips:
+        # Only a scatter's near mesh moves.
+        scatters.append(
+            scene.add(Scatter(impostor, [(0, 0, 0)], near=model, switch_size=0, layers=_MESH_LAYER))
+        )
+    elif model:
         scene.add(Actor(model, layers=_MESH_LAYER))
+    if model:
         panes.insert(0, Pane(f"mesh: {model.triangle_count:,} triangles", _MESH_LAYER))
-    return ViewerContent(scene, None, title, panes=tuple(panes), impostor=impostor)
+    animate = partial(_play_in_turn, scatters, clips or impostor.clips) if impostor.clips else None
+    return ViewerContent(scene, None, title, animate=animate, panes=tuple(panes), impostor=impostor)
+
+
+def _play_in_turn(scatters: Sequence[Scatter], clips: Sequence[Clip], time: float) -> None:
+    turns = np.array([math.ceil(_LEAST_TURN_SECONDS / clip.seconds) * clip.seconds for clip in clips])
+    since = time % turns.sum() - starts_of(turns)
+    which = int(np.flatnonzero(since >= 0)[-1])
+    for scatter in scatters:
+        scatter.update(scatter.ids, animation=clips[which].name, start=time - since[which])
 
 
 def _mesh_of(
@@ -80,12 +109,13 @@ def _mesh_of(
         return None
     try:
         model = open_model(source, load_options, impostor)
+        bounds = baked_bounds(impostor.clips, model)
     except TrompeError as error:
         if named:
             raise
         complain(f"showing the impostor alone: {error}")
         return None
-    if np.abs(model.bounds - impostor.bounds).max() > _BOX_TOLERANCE * impostor.radius:
+    if np.abs(bounds - impostor.bounds).max() > _BOX_TOLERANCE * impostor.radius:
         complain(f"{source} is not the size that was baked; give the options of the bake, or bake again")
     return model
 

@@ -41,7 +41,7 @@ SIDESTEPS = np.array(sorted(itertools.product(_STEPS, _STEPS), key=lambda step: 
 
 
 class Viewpoint(NamedTuple):
-    """In degrees. Azimuth runs from +Z towards +X. For an animated impostor, it is also a moment of a clip."""
+    """In degrees. Azimuth runs from +Z towards +X. With a clip, it is a moment of that too."""
 
     azimuth: float
     elevation: float
@@ -151,8 +151,9 @@ class Comparer:
             mesh_shows |= bool(pair.mesh[..., 3].any())
         if not mesh_shows:
             raise TrompeError(
-                f"{self._model.name}: nothing of the model shows from any of {len(viewpoints)} directions, so "
-                "there is nothing to compare; check its alpha and which way it faces, or try more directions"
+                f"{self._model.name}: nothing of the model shows from any of {len(viewpoints)} "
+                "directions, so there is nothing to compare; check its alpha and which way it faces, or try "
+                "more directions"
             )
 
     def pair(self, impostor: Impostor, viewpoint: Viewpoint, index: int, size: int) -> Pair:
@@ -168,7 +169,7 @@ class Comparer:
     ) -> list[Pair]:
         """The mesh and one of its levels, drawn alike. Each viewpoint has the same sun as in `pairs`."""
         scene, pairs = Scene(sky=self._mesh_scene.sky), []
-        scene.add(Actor(level))
+        scene.add(Actor(level.with_rig(None)))
         for viewpoint in chosen:
             sun = viewpoints.index(viewpoint) % len(self._suns)
             drawn = self._draw(self._mesh_renderer, scene, viewpoint, sun, _reference_side(size))
@@ -188,7 +189,8 @@ class Comparer:
         if (key := (viewpoint, sun, side)) not in self._references:
             if viewpoint.clip:
                 self._mesh_scene.remove(self._actor)
-                self._actor = self._mesh_scene.add(Actor(viewpoint.clip.posed(self._model, viewpoint.progress)))
+                pose = viewpoint.clip.posed(self._model, viewpoint.progress)
+                self._actor = self._mesh_scene.add(Actor(pose))
             self._references[key] = self._draw(self._mesh_renderer, self._mesh_scene, viewpoint, sun, side)
         return shrunk(premultiplied(self._references[key]), size)
 

@@ -55,7 +55,9 @@ def contact_sheet(
                 # Enlarged without smoothing, so that the pixels can be seen.
                 sheet.paste(Image.fromarray(picture).resize((tile, tile), Image.Resampling.NEAREST), (x, y))
             if clip := viewpoints[view].clip:
-                moment = f"{clip.name.rpartition('|')[2][:MAX_CLIP_LETTERS]}, {viewpoints[view].seconds:.2f} s"
+                moment = (
+                    f"{clip.name.rpartition('|')[2][:MAX_CLIP_LETTERS]}, {viewpoints[view].seconds:.2f} s"
+                )
                 draw.text((x + 5, tops[-1] + tile - 20), moment, TEXT, small)
             if pair.flip is not None:
                 draw.text((x + 5, tops[-1] + 4), f"{pair.flip:.3f}", TEXT, small)

@@ -76,7 +76,9 @@ class Verdict:
 
 def judge(impostor: Impostor, view_names: Sequence[str], pairs: Mapping[int, Sequence[Pair]]) -> Verdict:
     """pairs: for each size, one for each view. Sizes at which it is never drawn are passed over."""
-    sizes = [size for size in pairs if size <= max(impostor.switch_size, TRIED_SIZE, min(pairs))]
+    # A crowd's poses share the texels that a still has to itself, so less is asked of it.
+    tried = NEEDED_SIZE if impostor.clips else TRIED_SIZE
+    sizes = [size for size in pairs if size <= max(impostor.switch_size, tried, min(pairs))]
     found = []
     for size in sorted(sizes):
         is_drawn = size <= max(impostor.switch_size, NEEDED_SIZE)
@@ -149,5 +151,6 @@ def _cure(impostor: Impostor, finding: Finding) -> str:
     if impostor.layout == "ring":
         return "bake it with the hemisphere layout. A ring suits only slender things."
     if impostor.clips:
-        return f"bake it with more than {impostor.views} views or {impostor.poses} poses, by a larger budget or fewer clips."
+        has = f"{impostor.views} views and {impostor.poses} poses"
+        return f"bake it with more than {has}: give a larger budget, or fewer clips."
     return f"bake it with more than {impostor.views} views, or over a narrower range of elevation."

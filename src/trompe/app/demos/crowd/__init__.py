@@ -1,4 +1,4 @@
-"""The crowd demo: a wave goes round a full stadium, while a race is run and a parade crosses the lawn."""
+"""The crowd demo: a wave goes round a full stadium, while a race is run and a parade circles the lawn."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,6 @@ import numpy as np
 from trompe.app.demos.crowd import stadium as bowl
 from trompe.app.demos.crowd.people import person
 from trompe.app.viewer.state import ViewerContent
-from trompe.geometry.arrays import Floats
 from trompe.impostors.bake import bake
 from trompe.impostors.scatter import Scatter
 from trompe.scene.actor import Actor
@@ -23,27 +22,36 @@ FANS = (
     ("#2f6fd0", "#55514a", "#e8bb98", "#a87b3c"),
 )
 ATHLETE = "#ffd23a", "#1c1c22", "#b07850", "#1e1612"
-SEAT_WIDTH, BLOCKS, AISLE_SHARE, WAVES = 0.6, 36, 0.07, 6
+SEAT_WIDTH, BLOCKS, AISLE_SHARE = 0.6, 36, 0.07
+WAVES, SECONDS_BETWEEN_WAVES = 6, 8
 RUNNERS, PARADE = 900, (40, 6)
 # Given in full, so that no time goes on a search.
-BAKE: dict[str, Any] = {"views": 52, "resolution": (24, 40), "elevation": (-10, 70), "samples": 2}
+BAKE: dict[str, Any] = {"views": 40, "resolution": (24, 40), "elevation": (-10, 70), "samples": 2}
 
 
 def build() -> ViewerContent:
     rng = np.random.default_rng(0)
-    sun = Sun((-3, 7, 5), "#fff0d8", 3.0, shadows=True)
+    sun = Sun((5, 7, -3), "#fff0d8", 3.0, shadows=True)
     scene = Scene(sun=sun, sky=Sky("#cfe0ff", "#a09880", 1.3), background=Gradient("#3b82d6", "#dbe8f4"))
     scene.add(Actor(bowl.stadium()))
-    fans = [scene.add(each) for each in _fans(rng)]
-    athletes, animate = _athletes(rng)
-    scene.add(athletes)
-    camera = Camera((30, 4.5, 47.5), (-12, 3.5, 0), fov=42, near=0.5)
+    fans, (athletes, move) = _fans(rng), _athletes(rng)
+    for scatter in (*fans, athletes):
+        scene.add(scatter)
+
+    def animate(time: float) -> None:
+        move(time)
+        for scatter in fans:
+            # Each cheers once when a wave comes, so only a few change in any frame.
+            waves_behind = (time - (starts := scatter.start)) // SECONDS_BETWEEN_WAVES
+            if (due := waves_behind != 0).any():
+                scatter.update(scatter.ids[due], start=(starts + waves_behind * SECONDS_BETWEEN_WAVES)[due])
+
+    camera = Camera((44, 5.5, 44), (0, 3.5, 37), fov=45, near=0.5)
     title = f"a stadium of {sum(map(len, fans)):,} fans and {len(athletes):,} athletes"
     return ViewerContent(scene, camera, title, animate=animate)
 
 
 def _fans(rng: np.random.Generator) -> list[Scatter]:
-    """Their phases make the wave. From then on, they cost Python nothing."""
     outwards = bowl.FIRST_ROW[0] + (np.arange(bowl.ROWS) + 0.7) * bowl.ROW_DEPTH
     seats = (bowl.lap_length(outwards) / SEAT_WIDTH).astype(int)
     rows = np.repeat(np.arange(bowl.ROWS), seats)
@@ -60,13 +68,12 @@ def _fans(rng: np.random.Generator) -> list[Scatter]:
         count = int(chosen.sum())
         scatters.append(
             Scatter(
-                bake(model, animations="Cheer", poses=14, **BAKE),
+                bake(model, animations="Cheer", loop=False, poses=21, **BAKE),
                 positions[chosen],
                 yaw=yaws[chosen] + rng.normal(90, 8, count),
                 scale=rng.uniform(0.92, 1.05, count),
                 tint=rng.uniform(0.8, 1, (count, 1)).repeat(3, axis=1),
-                phase=(rng.normal(0, 0.025, count) - WAVES * around[chosen]) % 1,
-                speed=0.5,
+                start=SECONDS_BETWEEN_WAVES * WAVES * around[chosen] + rng.normal(-3, 0.1, count),
                 near=model,
             )
         )

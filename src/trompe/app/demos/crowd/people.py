@@ -97,7 +97,7 @@ def stride(seconds: float, speed: float, effort: float) -> Animation:
 
 def _cheer() -> Animation:
     """From a seat, up with both arms in the air, and down again."""
-    up = np.sin(np.pi * KEYS) ** 4
+    up = np.sin(np.pi * KEYS) ** 2
     bend = 85 * (1 - up)
     angles: dict[str, tuple[ArrayLike, ...]] = {"chest": (12 - 18 * up, 0, 0)}
     for side, x in (("left", 1), ("right", -1)):
@@ -110,7 +110,7 @@ def _cheer() -> Animation:
     # The feet stay where they are.
     thigh = PLACES[NAMES.index("left thigh"), 1] - PLACES[NAMES.index("left shin"), 1]
     radians = np.radians(bend)
-    return keyed(3.0, (0, thigh * (np.cos(radians) - 1), -thigh * np.sin(radians)), angles)
+    return keyed(2.0, (0, thigh * (np.cos(radians) - 1), -thigh * np.sin(radians)), angles)
 
 
 def _skeleton() -> Skeleton:

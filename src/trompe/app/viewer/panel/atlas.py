@@ -35,7 +35,8 @@ class AtlasViewer:
             self._picture(_THUMBNAIL_SIDE, room, nearest)
             self._is_enlarged ^= imgui.is_item_clicked()
             width, height = impostor.resolution
-            table([(impostor.layout, f"{impostor.views} views of {width} x {height}")])
+            clips = [(clip.name, f"{clip.count} poses") for clip in impostor.clips]
+            table([(impostor.layout, f"{impostor.views} views of {width} x {height}"), *clips])
             note("Point at a view, or click to enlarge.")
             if impostor.switch_size and imgui.button(f"zoom to its intended {impostor.switch_size:.0f} px"):
                 pixels = 2 * impostor.radius * pixels_high / picture_height(camera, target_distance(camera))
@@ -78,8 +79,9 @@ class AtlasViewer:
     def _tooltip(self, view: int) -> None:
         cells = self._impostor.cells
         low, size = np.array(cells.corners(view)), np.array(cells.size)
+        pose, index = divmod(view, self._impostor.views)
         if imgui.begin_tooltip():
-            imgui.text_unformatted(f"view {view}")
+            imgui.text_unformatted(f"view {index}, pose {pose}" if self._impostor.clips else f"view {view}")
             span = tuple(low / self._atlas_size), tuple((low + size) / self._atlas_size)
             imgui.image(self._texture(_LARGE_SIDE), tuple(size * _TOOLTIP_SIDE / size.max()), *span)
             imgui.end_tooltip()
