@@ -136,13 +136,15 @@ def _parts(top: Section, context: LoadContext) -> list[Part | PendingScatter]:
 
 
 def _fit_to_terrain(scene: Scene, top: Section, terrain: Terrain | None, camera: Camera) -> None:
-    """A sun's bearing is from true north, and fog with no distances is a haze over the whole land."""
+    """On a map, the sun casts shadows and its bearing is from true north. Plain fog is a haze over it all."""
     if terrain is None:
         return
     sun, fog = (values if isinstance(values := top.values.get(key), dict) else {} for key in ("sun", "fog"))
     middle, span = terrain.bounds.mean(axis=0), float(np.linalg.norm(np.ptp(terrain.bounds, axis=0)))
     if scene.sun and "bearing" in sun:
         scene.sun = replace(scene.sun, bearing=(sun["bearing"] + terrain.frame.north_at(*middle[::2])) % 360)
+    if scene.sun and terrain.frame.crs and "shadows" not in sun:
+        scene.sun = replace(scene.sun, shadows=True)
     if scene.fog and span > scene.fog.far and not fog.keys() & {"near", "far"}:
         near = max(float(np.linalg.norm(camera.position - middle)) - span / 2, 0)
         scene.fog = replace(scene.fog, near=near, far=near + _HAZE * span)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from trompe.models.color import linear_colors, to_srgb
 from trompe.models.levels.making import checked_levels
 from trompe.models.model import Model
 from trompe.models.standing import foot_of, scales_for
+from trompe.spelling import folded
 
 _OPTIONS = parameters_of(Scatter, "impostor", "positions", "near", "count", "rotation")
 
@@ -26,6 +28,9 @@ _COLUMNS = ("height", "dbh", "crown", "yaw")
 
 # To fit a stem's diameter, one of trompe's own trees is made at most this much narrower.
 _NARROWEST = 0.6
+# They vary between these sizes and these tints, and are darkened by up to this share.
+_SIZES, _DIMMEST = (0.7, 1.15), 0.12
+_COOL, _WARM = np.array([(0.74, 0.92, 1), (1, 1, 0.8)], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,28 +57,24 @@ def read_scatter(section: Section, context: LoadContext) -> list[PendingScatter]
     section.child("bake").allow(BAKE_OPTIONS)
     if "table" not in section or "mix" in section:
         section.require("model", '"oak.glb", or model = { tree = "oak" }')
-    if "model" in section:
-        if "leaves" in section:
-            raise section.error("leaves", 'leaves goes with each model, as { tree = "oak", leaves = false }')
-        assets = _assets(section, context)
-        by_species = None not in assets
-        if "mix" in section and not by_species:
-            raise section.error(
-                "mix", "mix gives each species its share, but there is one model; leave it out"
-            )
-        placement = place(section, context, (*_COLUMNS, *(["species"] if by_species else [])))
-        kinds = (
-            species_of(section, placement, context) if by_species else np.zeros(len(placement.positions), int)
-        )
-    else:
-        placement = place(section, context, (*_COLUMNS, "species"))
+    if "model" in section and "leaves" in section:
+        raise section.error("leaves", 'leaves goes with each model, as { tree = "oak", leaves = false }')
+    assets = _assets(section, context) if "model" in section else {}
+    by_species, is_grown = None not in assets, not any(asset.content.sources for asset in assets.values())
+    if "mix" in section and not by_species:
+        raise section.error("mix", "mix gives each species its share, but there is one model; leave it out")
+    placement = place(section, context, (*_COLUMNS, *(["species"] if by_species else [])))
+    count = len(placement.positions)
+    if "model" not in section:
         section, kinds = with_own_trees(section, placement, context.notes)
         assets = _assets(section, context)
-    count = len(placement.positions)
+    else:
+        kinds = species_of(section, placement, context) if by_species else np.zeros(count, np.int64)
     options = varied_arguments(section, _OPTIONS, count)
-    is_grown = not any(asset.content.sources for asset in assets.values())
     with section.blaming():
-        attributes = _attributes(section, placement, options, is_grown=is_grown)
+        attributes = _attributes(section, placement, options)
+    if is_grown and (placement.table or placement.is_random):
+        attributes |= _natural_variety(section, placement)
 
     scatters = []
     for kind, (species, asset) in enumerate(assets.items()):
@@ -105,19 +106,10 @@ def _near(section: Section, context: LoadContext, asset: Asset) -> Model | tuple
     return asset.content if section.switch("near", True) and isinstance(asset.content, Model) else None
 
 
-def _attributes(
-    section: Section, placement: Placement, options: dict[str, Any], *, is_grown: bool
-) -> dict[str, Floats]:
-    """Takes what differs by item out of `options`. Each has a row for each or for all. NaN is no size.
-
-    is_grown: the models are trompe's own trees, which have no front and no true width.
-    """
+def _attributes(section: Section, placement: Placement, options: dict[str, Any]) -> dict[str, Floats]:
+    """Takes what differs by item out of `options`. Each has a row for each or for all. NaN is no size."""
     count = len(placement.positions)
-    yaw = (
-        random_for(section, "yaw").uniform(0, 360, count)
-        if placement.is_random or (placement.table and is_grown)
-        else 0
-    )
+    yaw = random_for(section, "yaw").uniform(0, 360, count) if placement.is_random else 0
     attributes = {
         "yaw": per_item("yaw", finite_array("yaw", options.pop("yaw", yaw)), count),
         "scale": _sizes("scale", options.pop("scale", 1), count),
@@ -132,9 +124,27 @@ def _attributes(
         for name in table.numbers.keys() & {"yaw", "height", "crown"}:
             column = table.numbers[name]
             attributes[name] = np.where(np.isnan(column), attributes.get(name, np.nan), column)
-        if is_grown and "dbh" in table.numbers:
-            attributes["usual_crown"] = crown_widths(diameters_of(table)[0])
     return attributes
+
+
+def _natural_variety(section: Section, placement: Placement) -> dict[str, Floats]:
+    """For trompe's own trees: the attributes that nothing gives, so that no two neighbours look alike."""
+    count, table = len(placement.positions), placement.table
+    given = section.values.keys() | (table.numbers.keys() if table else ())
+    variety: dict[str, Floats] = {}
+    if "yaw" not in given:
+        variety["yaw"] = random_for(section, "yaw").uniform(0, 360, count)
+    if not given & {"scale", "height"}:
+        variety["scale"] = random_for(section, "scale").uniform(*_SIZES, count)
+    if table and "dbh" in given:
+        variety["usual_crown"] = crown_widths(diameters_of(table)[0])
+    if "tint" not in given:
+        warmth, brightness = random_for(section, "tint").random((2, count), np.float32)
+        if table and (species := table.texts.get("species")):
+            own = {name: crc32(folded(name).encode()) / 2**32 for name in set(species)}
+            warmth = 0.75 * np.fromiter(map(own.__getitem__, species), np.float32, count) + 0.25 * warmth
+        variety["tint"] = (_COOL + warmth[:, None] * (_WARM - _COOL)) * (1 - _DIMMEST * brightness[:, None])
+    return variety
 
 
 def _sizes(name: str, value: Any, count: int) -> Floats:

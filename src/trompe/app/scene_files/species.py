@@ -130,7 +130,7 @@ def _looked_up(table: Table, indices: dict[str, int], section: Section, notes: l
         names = list(section.child("model").values)
         raise table.error(cells.index(others[0]), _fault(others[0].strip(), names))
     if others:
-        shown = listed(quoted(cell.strip()) for cell in others)
+        shown = first_few([quoted(cell.strip()) for cell in others], 12)
         notes.append(f'{table.path}: drawn with the model for "{ANY_OTHER}": {shown}')
     return _for_each(cells, {cell: indices[key] for cell, key in keys.items()})
 
