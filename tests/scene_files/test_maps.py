@@ -1,6 +1,7 @@
 """Map data in scene files. Places are checked against a textbook formula, not against PROJ."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +9,10 @@ import pytest
 import rasterio
 from numpy.testing import assert_allclose
 from scene_files.samples import FROM_TABLE, QUICK, SLOPE, refusal
+from shapes import baked, box
 
 import trompe as tp
+from trompe.app.scene_files import context
 
 # UTM zone 32N, whose middle is 9 degrees east. Its northing of 5,200,000 m is at this latitude.
 UTM, LATITUDE = "EPSG:32632", 46.95352920
@@ -314,3 +317,22 @@ def test_classes_choose_the_species_and_the_density(load):
     assert [part.rows.tolist() for part in file.parts[1:]] == [[3], [2]]
     assert "classes 11, so 1 items are left out" in file.notes[-1]
     assert "no class 43 on the terrain; it has 11, 41, 42" in refusal(load, wood + "density = { 43 = 0.1 }")
+
+
+def test_the_manual_s_examples_draw_the_sample_plot(load, monkeypatch):
+    pages = [
+        (Path(__file__).parents[2] / "docs" / name).read_text("utf-8")
+        for name in ("forest-plot.md", "places.md")
+    ]
+    exec(re.search(r"```python\n(.*?)```", pages[0], re.DOTALL)[1], {})
+    save_map("cover.tif", np.array([[41, 42], [11, 11]], np.uint8))
+    post = box((1, 9, 1), (0, 9, 0))
+    impostor = baked(post)
+    monkeypatch.setattr(context, "tree", lambda name, **options: post)
+    monkeypatch.setattr(context.Assets, "impostor", lambda *_: impostor)
+    files = [load(example) for example in re.findall(r"```toml\n(.*?)```", "".join(pages), re.DOTALL)]
+    assert "\n".join(files[0].notes) in pages[0]
+    assert len(files) == 7
+    files[1].scene.sun = None
+    shown = tp.Renderer((96, 54), "fast").render(files[1].scene, files[1].camera).ids[..., 0]
+    assert np.unique(shown).tolist() == [-1, 0, 1, 2, 3]  # The sky, the ground and three species.

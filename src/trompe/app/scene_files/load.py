@@ -23,9 +23,6 @@ from trompe.scene.scene import Scene
 DEFAULT_SIZE = (1280, 720)
 DEFAULT_FPS, LEAST_FPS, MOST_FPS = 25.0, 0.1, 240
 
-# Such fog hides all at this many times the terrain's diagonal.
-_HAZE = 2.5
-
 LIGHT_KEYS = ("sun", "sky", "fog", "background", "exposure")
 
 
@@ -147,7 +144,8 @@ def _fit_to_terrain(scene: Scene, top: Section, terrain: Terrain | None, camera:
         scene.sun = replace(scene.sun, shadows=True)
     if scene.fog and span > scene.fog.far and not fog.keys() & {"near", "far"}:
         near = max(float(np.linalg.norm(camera.position - middle)) - span / 2, 0)
-        scene.fog = replace(scene.fog, near=near, far=near + _HAZE * span)
+        # From outside, the whole terrain is the subject, so the haze is thinner.
+        scene.fog = replace(scene.fog, near=near, far=3 * near + span)
 
 
 def _lit_scene(top: Section) -> Scene:
