@@ -13,7 +13,7 @@ from trompe.app.demos import cabin, crowd, field, yard
         (yard.build, {tp.Actor}, "decal_receivers"),
         (field.build, {tp.Actor, tp.Billboards, tp.Labels}, "billboards"),
         (cabin.build, {tp.Actor, tp.Scatter}, "flakes"),
-        (crowd.build, {tp.Actor, tp.Scatter}, "cards"),
+        (crowd.build, {tp.Actor, tp.Scatter}, "instances"),
     ],
     ids=["yard", "field", "cabin", "crowd"],
 )

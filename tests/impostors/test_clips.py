@@ -149,7 +149,7 @@ def test_bad_options_are_refused(options, cause):
 
 
 def test_check_judges_moments_between_the_poses():
-    options = {"animations": "Walk", "views": 25, "resolution": (24, 40), "samples": 2}
+    options = {"animations": "Walk", "views": 41, "resolution": (24, 40), "samples": 2}
     jerky, smooth = (
         tp.check(tp.bake(walker(), poses=poses, **options), walker(), sizes=48, levels=False)
         for poses in (2, 12)
@@ -159,7 +159,8 @@ def test_check_judges_moments_between_the_poses():
     assert np.abs(steps - np.rint(steps)).max() > 0.45
     assert jerky.flip[48] > 1.2 * smooth.flip[48]
     assert "s into Walk" in jerky.verdict.findings[0].reason
-    assert ("lost", "bad") in [(each.fault, each.grade) for each in jerky.verdict.findings]
+    assert jerky.verdict.grade == "bad"
+    assert smooth.flip[48] < 0.12
     assert_allclose([smooth.coverage[48], smooth.brightness[48]], 1, atol=0.05)
 
 
