@@ -62,7 +62,7 @@ def _wall() -> tuple[tp.Model, tp.Decals, tp.Camera]:
 
 def hills() -> tuple[tp.Model, tp.Decals, tp.Camera]:
     x, z = np.meshgrid(*[np.linspace(-WALL_SIDE / 2, WALL_SIDE / 2, 129)] * 2)
-    terrain = tp.Terrain(6 * np.sin(x / 23) * np.cos(z / 31) + 2 * np.sin((x + z) / 9), size=WALL_SIDE)
+    terrain = tp.Terrain(6 * np.sin(x / 23) * np.cos(z / 31) + 2 * np.sin((x + z) / 9), WALL_SIDE, detail=0)
     x, z, _ = _spread().T
     positions = np.column_stack([x, terrain.height_at(x, z), z])
     decals = tp.Decals(disc(), positions, -terrain.normal_at(x, z), size=DISC_SIZE)

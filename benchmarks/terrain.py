@@ -31,18 +31,18 @@ def report_terrain_levels() -> None:
 
 def _rows() -> Iterator[list[str]]:
     for name, roughness in LANDS.items():
-        heights = _land(roughness)
+        heights = rough_land(roughness, FINE)
         for grid in (COARSE, FINE):
             step = (FINE - 1) // (grid - 1)
             yield [name, str(grid), *_measured(heights[::step, ::step])]
 
 
-def _land(roughness: float) -> np.ndarray:
-    """Noise with detail down to the single samples of the fine grid."""
-    random, heights = np.random.default_rng(1), np.zeros((FINE, FINE), np.float32)
+def rough_land(roughness: float, side: int) -> np.ndarray:
+    """Noise with detail down to the single samples of a grid of 4097."""
+    random, heights = np.random.default_rng(1), np.zeros((side, side), np.float32)
     for octave in range(11):
         noise = Image.fromarray(random.random((4 * 2**octave + 1,) * 2, np.float32) - 0.5)
-        heights += 300 * roughness**octave * np.asarray(noise.resize((FINE, FINE), Image.Resampling.BICUBIC))
+        heights += 300 * roughness**octave * np.asarray(noise.resize((side, side), Image.Resampling.BICUBIC))
     return heights
 
 
