@@ -24,6 +24,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 #if CULLING
         let box = card_footprint(card);
         if !is_in_view(box) { continue; }
+#if CASTER
+        if falls_between_texels(box) { continue; }
+#endif
 #if OCCLUSION
         let showing = unhidden_part(box);
         if showing.end.x == 0u {
@@ -57,6 +60,13 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         drawn++;
     }
     count(drawn, occluded);
+}
+
+// In a map of a whole landscape most trees do, and would be sorted and set up for nothing.
+fn falls_between_texels(box: Footprint) -> bool {
+    // The box has a texel to spare all round. A card's own margin is less than half its size.
+    let half_size = 1.5 * ((box.high - box.low) / 2.0 - 1.0);
+    return any(abs(fract((box.low + box.high) / 2.0) - 0.5) > half_size);
 }
 
 // It goes by distance from the scene's camera, at the origin, so that neither turning nor the sun changes it.
