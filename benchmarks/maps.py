@@ -1,4 +1,4 @@
-"""From a large elevation model and a large inventory to the picture, beside rasterio reading the same file."""
+"""From a large elevation model and inventory to the picture, beside rasterio reading the same file."""
 
 import os
 import resource
