@@ -61,7 +61,9 @@ def bake_all(
         if progress:
             progress(sum(percents), 100 * len(tasks))
 
-    running = {submit(task.model, request, partial(advance, at)): at for at, task in enumerate(tasks)}
+    running = {
+        submit(task.model, request.of(task), partial(advance, at)): at for at, task in enumerate(tasks)
+    }
     for future in as_completed(running):
         # A future holds its whole impostor, so it is dropped at once.
         index = running.pop(future)
@@ -89,7 +91,8 @@ def cause_of(error: Exception, model: Path) -> str:
 def _save_result(task: Task, future: Future[Baked], manifest: Manifest | None) -> Outcome:
     try:
         baked = future.result()
-        write_file(task.output, baked.file)
+        if not task.is_trial:
+            write_file(task.output, baked.file)
         if manifest:
             manifest.record(task, baked)
     except TrompeError as error:

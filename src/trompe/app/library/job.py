@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 from PIL import Image
 
 from trompe.app.inputs import bake_digest, bake_options, check_bake_options, source_options
+from trompe.app.library.plan import Task
 from trompe.app.library.worker import Progress
+from trompe.app.terminal import byte_size
 from trompe.files import relative_name
 from trompe.geometry.arrays import Bytes
 from trompe.impostors.bake import bake
@@ -44,6 +46,13 @@ class BakeRequest:
         checked_options(**self.load_options)
         check_bake_options(self.options)
 
+    def of(self, task: Task) -> "BakeRequest":
+        if task.budget is None:
+            return self
+        return BakeRequest(
+            self.load_options, {**self.options, "budget": task.budget}, self.checked or task.is_trial
+        )
+
     def digest(self, model: Path, sources: Iterable[str]) -> str:
         """`sources` are the digests of the model's files."""
         return bake_digest(sources, {**source_options(model, self.load_options), **self.options})
@@ -54,6 +63,7 @@ class Summary:
     """size: the model's, in metres. notes: the reader's.
 
     scores, verdict, worst_view: if it was checked. The scores are by size in pixels.
+    compression: the one that the scores and any budget were measured with.
     """
 
     size: tuple[float, float, float]
@@ -65,6 +75,8 @@ class Summary:
     switch_size: float
     file_bytes: int
     gpu_bytes: int
+    compressed_bytes: int
+    compression: str | None
     seconds: float
     scores: dict[int, Score]
     verdict: Verdict | None
@@ -74,6 +86,16 @@ class Summary:
     @property
     def error(self) -> float | None:
         return max((score.error for score in self.scores.values()), default=None)
+
+    @property
+    def budget_bytes(self) -> int:
+        """What counts against a budget."""
+        return self.compressed_bytes if self.compression else self.gpu_bytes
+
+    @property
+    def sizes(self) -> str:
+        file, gpu, compressed = map(byte_size, (self.file_bytes, self.gpu_bytes, self.compressed_bytes))
+        return f"{file} file, {gpu} on the GPU ({compressed} compressed)"
 
     @property
     def shape(self) -> str:
@@ -126,7 +148,9 @@ def bake_model(path: Path, request: BakeRequest, progress: Progress | None) -> B
         resolution=impostor.resolution,
         switch_size=impostor.switch_size,
         file_bytes=len(file),
-        gpu_bytes=impostor.cells.nbytes(impostor.maps, compression),
+        gpu_bytes=impostor.nbytes,
+        compressed_bytes=impostor.compressed_nbytes,
+        compression=compression,
         seconds=perf_counter() - started,
         scores=scores,
         verdict=verdict,

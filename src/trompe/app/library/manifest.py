@@ -44,6 +44,7 @@ class Manifest:
 
     def lookup(self, task: Task, request: BakeRequest) -> Summary | None:
         """The earlier bake, if doing it again would give the same and all its files are there."""
+        request = request.of(task)
         try:
             entry = msgspec.convert(json.loads(read_file(self._entry(task))), Entry, str_keys=True)
             sources = (task.model, *(task.model.parent / name for name in entry.sources))
@@ -54,22 +55,23 @@ class Manifest:
                 and (sidecar_path(task.model) in sources or not os.path.lexists(sidecar_path(task.model)))
                 and entry.digest == request.digest(task.model, digests)
                 and would_find_the_same(task.model, entry.searches)
-                and entry.impostor_digest == file_digest(task.output)
+                and (task.is_trial or entry.impostor_digest == file_digest(task.output))
             )
         except (TrompeError, ValueError, OSError):
             return None
         return entry.summary if is_current else None
 
     def record(self, task: Task, baked: Baked) -> None:
+        pictures = {} if task.is_trial else baked.pictures
         entry = Entry(
             sources=baked.sources,
             searches=baked.searches,
             digest=baked.digest,
             impostor_digest=hashlib.sha256(baked.file).hexdigest(),
-            pictures=list(baked.pictures),
+            pictures=list(pictures),
             summary=baked.summary,
         )
-        for name, picture in baked.pictures.items():
+        for name, picture in pictures.items():
             write_file(self.picture(task, name), picture)
         # Unlike msgspec's, this encoder takes file names that are not UTF-8.
         write_file(self._entry(task), json.dumps(asdict(entry), indent=1).encode())
@@ -79,7 +81,8 @@ class Manifest:
 
     def _entry(self, task: Task) -> Path:
         name = os.fsencode(relative_name(task.output.absolute(), self.root.absolute()))
-        return self.folder / f"{hashlib.sha256(name).hexdigest()[:16]}.json"
+        trial = f"-{task.budget:.0f}" if task.is_trial else ""
+        return self.folder / f"{hashlib.sha256(name).hexdigest()[:16]}{trial}.json"
 
 
 def file_digest(path: Path) -> str:

@@ -20,8 +20,15 @@ IMPOSTOR_SUFFIX = ".impostor.glb"
 
 
 class Task(NamedTuple):
+    """budget: its share of a total. is_trial: it is baked only to be measured, and is not written."""
+
     model: Path
     output: Path
+    budget: float | None = None
+    is_trial: bool = False
+
+    def trial(self, budget: float) -> "Task":
+        return self._replace(budget=budget, is_trial=True)
 
 
 class Plan(NamedTuple):
@@ -132,7 +139,7 @@ def is_impostor(path: Path) -> bool:
 
 def _refuse_shared_outputs(tasks: Sequence[Task]) -> None:
     writers: dict[str, Path] = {}
-    for model, output in tasks:
+    for model, output, *_ in tasks:
         if (place := identity(output)) in writers:
             raise TrompeError(
                 f"{writers[place]} and {model} would both be baked to {output}; "

@@ -61,6 +61,7 @@ def _totals(summaries: Sequence[Summary]) -> Element:
     figures += [
         (byte_size(sum(each.file_bytes for each in summaries)), "of files", ""),
         (byte_size(sum(each.gpu_bytes for each in summaries)), "on the GPU", ""),
+        (byte_size(sum(each.compressed_bytes for each in summaries)), "compressed, as exported", ""),
     ]
     items = (_tag("li", _tag("strong", value, kind=kind), _tag("p", what)) for value, what, kind in figures)
     return _tag("ul", *items, kind="totals")
@@ -85,7 +86,7 @@ def _card(task: Task, summary: Summary, manifest: Manifest) -> Element:
         card.append(_table(["size", "FLIP", "coverage", "brightness", "worst view"], rows))
     card.append(_tag("p", f"{metres(summary.size)}, {summary.triangles:,} triangles → {summary.shape}"))
     card.append(_tag("p", f"Switch size: {summary.switch_size:.0f} px"))
-    card.append(_tag("p", f"{byte_size(summary.file_bytes)} file, {byte_size(summary.gpu_bytes)} on the GPU"))
+    card.append(_tag("p", summary.sizes))
     card.extend(_tag("p", f"Note: {note}", kind="note") for note in summary.notes)
     return card
 

@@ -25,6 +25,9 @@ DEFAULT_BUDGET = 22_000_000
 # Where a budget allows more, views stop at this many texels a side. At larger sizes, draw the mesh.
 MAX_CHOSEN_RESOLUTION = 256
 RING_CELL = (128, 256)
+# From these sides, cells grow in double steps, which gives them one more mip level. Below the second, a
+# double step would leave up to a quarter of a budget unspent.
+COARSE_FROM, COARSE_FROM_IN_BUDGET = 48, 80
 # Every desktop GPU holds this much, and an atlas of that size already takes a gigabyte a map.
 MAX_ATLAS_SIDE = 16384
 # The largest picture that one view's samples are drawn on.
@@ -137,7 +140,7 @@ def cell_for(resolution: int | tuple[int, int], source: BakeInput, grid: ViewGri
     """One number gives a cell of about that many texels squared, in the model's proportions."""
     if isinstance(resolution, tuple):
         return resolution
-    return _shaped_cell(resolution**2, _aspect(source, grid), round)
+    return _shaped_cell(resolution**2, _aspect(source, grid), round, COARSE_FROM)
 
 
 def largest_cell(
@@ -148,7 +151,7 @@ def largest_cell(
     bytes_per_texel = Cells(len(grid), (64, 64), len(grid)).nbytes(maps, compression) / 64**2
     area = min(budget / bytes_per_texel, MAX_CHOSEN_RESOLUTION**2)
     while area >= CELL_STEP**2:
-        cell = _shaped_cell(area, aspect, math.floor)
+        cell = _shaped_cell(area, aspect, math.floor, COARSE_FROM_IN_BUDGET)
         if Cells.packed(len(grid), cell).nbytes(maps, compression) <= budget:
             return cell
         area *= 0.97
@@ -175,9 +178,8 @@ def _aspect(source: BakeInput, grid: ViewGrid) -> float:
     return float(np.clip(width / max(height, 1e-30), 1 / 4, 4))
 
 
-def _shaped_cell(area: float, aspect: float, rounding: Any) -> tuple[int, int]:
-    # Coarser steps give more mip levels, and matter less to a larger cell.
-    step = 2 * CELL_STEP if area >= 48**2 else CELL_STEP
+def _shaped_cell(area: float, aspect: float, rounding: Any, coarse_from: int) -> tuple[int, int]:
+    step = 2 * CELL_STEP if area >= coarse_from**2 else CELL_STEP
     ideal = math.sqrt(area * aspect) / step
     widths = {max(math.floor(ideal), 1) * step, math.ceil(ideal) * step}
     cells = [(width, max(rounding(area / width / step), 1) * step) for width in sorted(widths)]

@@ -32,7 +32,7 @@ TYPICAL_SLOPE = -0.22
 CLOSE_ENOUGH = 1.15
 MAX_NARROWINGS = 5
 # A better split between views and texels lowers the error by less than this ratio. A wider miss is final.
-MAX_GAIN = 1.1
+MAX_GAIN = 1.2
 PROGRESS_STEPS = 1000
 
 
