@@ -30,7 +30,7 @@ export async function loadImpostor(url, { renderer, compression, ...request } = 
 export async function parseImpostor(data, label = "the data", options = {}) {
   if (!(data instanceof ArrayBuffer))
     throw new TrompeError("data must be an ArrayBuffer; for a URL, use loadImpostor");
-  return read(data, label, options, () => {
+  return read(data, label, options, async () => {
     throw new TrompeError("an export has its maps in other files; use loadImpostor, or the baked file");
   });
 }

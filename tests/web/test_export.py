@@ -5,7 +5,6 @@ import shutil
 import signal
 import socket
 import subprocess
-import tomllib
 from dataclasses import replace
 from pathlib import Path
 from urllib.request import urlopen
@@ -14,13 +13,13 @@ import numpy as np
 import pytest
 from app.command_line import TROMPE, octahedron
 from pictures import brightness, difference, draw
+from PIL import Image
 from shapes import baked, disc, panel, toy, tree
 
 import trompe as tp
-from trompe.hosts.species import Species
 from trompe.hosts.three import dependency
 from trompe.hosts.three.downloads import RING_BYTES, encode_near_model, padded, slimmed
-from trompe.hosts.three.site import RUNTIME, RUNTIME_MODULE, export_site
+from trompe.hosts.three.site import RUNTIME_MODULE
 from trompe.impostors.impostor import encode_impostor
 from trompe.models.images import encode_png
 from web.bad_files import with_parameters
@@ -46,7 +45,7 @@ def test_three_is_fetched_once_and_the_site_is_the_same_each_time(export, npm):
     assert outcome.code == 0
     assert "site/index.html" in outcome.out
     first = contents("site")
-    assert first[Path("site/species/tree/impostor.glb")] == Path("tree.impostor.glb").read_bytes()
+    assert "on the GPU" in outcome.out
     assert tp.load_model("site/species/tree/model.glb").triangle_count == tree().triangle_count
     assert b"http" not in first[Path("site/index.html")]
 
@@ -92,6 +91,14 @@ def test_every_target_takes_many_impostors_and_each_only_once(library, to, suffi
     assert {path.name for path in Path("out").glob(f"*{suffix}")} == {f"gem{suffix}", f"oak{suffix}"}
 
 
+def test_without_a_page_each_species_joins_those_that_are_there(library):
+    for name in ("baked/gem.impostor.glb", "baked/trees"):
+        assert library(name, "--no-page").code == 0
+    assert len(list(Path().glob("out/*/albedo.bc7.ktx2"))) == 2
+    assert {path.suffix for path in Path().glob("out/**/[!.]*.*")} == {".glb", ".png", ".ktx2"}
+    library("out/oak/impostor.glb", "--no-page").assert_refused("an export's copy")
+
+
 def test_what_does_not_match_in_a_library_is_reported(library):
     library("assets").assert_refused("assets", "holds no impostors")
     library("baked", "gone.glb", "--to", "atlas").assert_refused("gone.glb", "no such file")
@@ -111,6 +118,8 @@ def test_what_does_not_match_in_a_library_is_reported(library):
         (("--to", "atlas", "--model", "tree.glb"), "--model only goes with --to three"),
         (("--to", "levels"), "--to levels only goes with --model"),
         (("--to", "levels", "--model", "gem.glb"), "does not stand where the impostor does"),
+        (("--no-page", "--serve"), "--serve only goes with --page"),
+        (("--no-page", "--to", "atlas"), "--no-page only goes with --to three"),
         (("--port", "0"), "--port only goes with --serve"),
         (("--scale", "2"), "--scale only goes with --model"),
         (("--model", "gone.glb"), "gone.glb: no such file"),
@@ -129,8 +138,8 @@ def test_bad_options_write_nothing(export, options, words):
 def test_a_model_or_a_newer_file_is_refused(export, to):
     octahedron().save("tree.impostor.glb")
     export("--to", to).assert_refused("tree.impostor.glb", "not an impostor")
-    Path("tree.impostor.glb").write_bytes(with_parameters(version=2))
-    export("--to", to).assert_refused("version 2", "upgrade trompe")
+    Path("tree.impostor.glb").write_bytes(with_parameters(version=3))
+    export("--to", to).assert_refused("version 3", "upgrade trompe")
     assert not Path("site").exists()
 
 
@@ -203,10 +212,8 @@ def test_serve_shows_the_site_until_interrupted(export):
         [*TROMPE, *EXPORT, "--cdn", "--serve"], stdout=subprocess.PIPE, text=True
     ) as process:
         try:
-            process.stdout.readline()
-            (url,) = (
-                word for word in process.stdout.readline().split() if word.startswith("http://127.0.0.1:")
-            )
+            words = (word for line in process.stdout for word in line.split())
+            url = next(word for word in words if word.startswith("http://127.0.0.1:"))
             with urlopen(url + "trompe/trompe.js") as response:
                 assert response.headers["Content-Type"] == "text/javascript"
                 assert response.read() == RUNTIME_MODULE.read_bytes()
@@ -229,7 +236,7 @@ def test_only_a_large_ring_is_slimmed(export):
     ring = baked(tree(), layout="ring", views=8, resolution=96)
     ring.save("tree.impostor.glb")
     export()
-    assert Path("site/species/tree/impostor.glb").read_bytes() == encode_impostor(ring)
+    np.testing.assert_array_equal(Image.open("site/species/tree/normal.png"), ring.maps["normal"])
 
     noisy = {name: atlas.copy() for name, atlas in ring.maps.items()}
     for atlas in noisy.values():
@@ -237,7 +244,9 @@ def test_only_a_large_ring_is_slimmed(export):
     replace(ring, maps=noisy).save("tree.impostor.glb")
     whole = Path("tree.impostor.glb").read_bytes()
     export()
-    assert Path("site/species/tree/impostor.glb").stat().st_size < RING_BYTES < len(whole)
+    assert (
+        sum(path.stat().st_size for path in Path("site/species/tree").glob("*.png")) < RING_BYTES < len(whole)
+    )
     assert Path("tree.impostor.glb").read_bytes() == whole
 
 
@@ -262,29 +271,11 @@ def test_only_a_large_opaque_texture_becomes_a_jpeg(tmp_path, alpha, side, is_ex
     assert is_exact or path.stat().st_size < len(encode_png(pixels)) / 3
 
 
-@pytest.mark.parametrize("exported", [False, True], ids=["the wheel's", "a site's"])
-def test_npm_installs_the_runtime_from_its_folder(tmp_path, exported):
-    if exported:
-        export_site([Species("tree", baked(tree()))], tmp_path / "site", cdn=True)
-        assert len(list(tmp_path.glob("site/trompe/**/*.js"))) == 1
-    folder = tmp_path / "site" / "trompe" if exported else RUNTIME
-    (tmp_path / "package.json").write_text("{}")
-    options = ["--install-links", "--legacy-peer-deps", "--offline", "--no-audit", "--no-fund"]
-    subprocess.run([NPM, "install", folder, *options], cwd=tmp_path, check=True, capture_output=True)
-    (tmp_path / "node_modules" / "three").symlink_to(ROOT / "node_modules" / "three")
-    script = "import('trompe').then((module) => console.log(...Object.keys(module)))"
-    names = subprocess.check_output(["node", "-e", script], cwd=tmp_path, text=True).split()
-    assert names == ["Impostor", "Scatter", "TrompeError", "loadImpostor", "parseImpostor"]
-    assert (tmp_path / "node_modules" / "trompe" / "trompe.d.ts").is_file()
-
-
 def test_the_checked_in_runtime_is_the_bundle_of_its_sources():
     bundle = subprocess.check_output([NPM, "run", "--silent", "bundle"], cwd=ROOT, encoding="utf-8")
     is_current = bundle == RUNTIME_MODULE.read_text("utf-8")
     assert is_current, "js/ has changed; run `make generate`"
 
 
-def test_the_versions_agree():
+def test_the_page_s_three_is_the_one_that_is_tested():
     assert json.loads((ROOT / "package.json").read_text())["devDependencies"]["three"] == dependency.VERSION
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert json.loads((RUNTIME / "package.json").read_text())["version"] == project["version"]

@@ -6,7 +6,19 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from trompe.app.cli.subcommands import bake, check, decal, demo, doctor, export, info, render, tree, view
+from trompe.app.cli.subcommands import (
+    bake,
+    check,
+    decal,
+    demo,
+    doctor,
+    export,
+    info,
+    render,
+    runtime,
+    tree,
+    view,
+)
 from trompe.app.terminal import (
     ExitCode,
     complain,
@@ -27,7 +39,7 @@ app = typer.Typer(
 )
 
 
-for command in (tree, info, bake, check, decal, view, render, export, demo, doctor):
+for command in (tree, info, bake, check, decal, view, render, export, runtime, demo, doctor):
     app.command()(command)
 
 

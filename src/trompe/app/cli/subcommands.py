@@ -92,6 +92,10 @@ def bake(
     budget: Annotated[
         str | None, Option(metavar="SIZE", help="Find the best impostor within this much GPU memory, as 4MB.")
     ] = None,
+    total_budget: Annotated[
+        str | None,
+        Option(metavar="SIZE", help="Share this much GPU memory among the models, by their measured error."),
+    ] = None,
     max_error: Annotated[
         float | None, Option(metavar="FLIP", help="Find the smallest impostor within this error, as 0.1.")
     ] = None,
@@ -158,7 +162,11 @@ def bake(
     request = BakeRequest(
         load_options, {name: value for name, value in options.items() if value is not None}, checked=check
     )
-    raise typer.Exit(bake_files(models, output, request, force=force, jobs=jobs, scheduler=scheduler))
+    raise typer.Exit(
+        bake_files(
+            models, output, request, force=force, jobs=jobs, scheduler=scheduler, total_budget=total_budget
+        )
+    )
 
 
 def _resolution(text: str) -> int | tuple[int, int]:
@@ -427,6 +435,10 @@ def export(
             help="The model that was baked, for the nearest trees. For more, repeat it or name a folder.",
         ),
     ] = None,
+    page: Annotated[
+        bool,
+        Option(help="With --no-page, write only each species' folder, for your project.", show_default=False),
+    ] = True,
     cdn: Annotated[
         bool, Option("--cdn", help="Have the page get three.js from a CDN, not from npm now.")
     ] = False,
@@ -441,12 +453,14 @@ def export(
         ("--to levels", to is ExportTarget.LEVELS, "--model", model),
         ("--cdn", cdn, "--to three", to is ExportTarget.THREE),
         ("--serve", serve, "--to three", to is ExportTarget.THREE),
+        ("--no-page", not page, "--to three", to is ExportTarget.THREE),
+        ("--cdn" if cdn else "--serve", cdn or serve, "--page", page),
         ("--port", port is not None, "--serve", serve),
         (option_names(load_options), load_options, "--model", model),
     ):
         if is_given and not is_met:
             raise TrompeError(f"{option} only goes with {needed}; use that, or leave {option} out")
-    from trompe.app.commands.export import to_atlas, to_levels, to_three
+    from trompe.app.commands.export import to_atlas, to_levels, to_species_folders, to_three
     from trompe.app.library.selection import choose, read_species
 
     species = read_species(choose(impostors, model or []), load_options)
@@ -454,8 +468,21 @@ def export(
         to_atlas(species, output)
     elif to is ExportTarget.LEVELS:
         to_levels(species, output)
+    elif not page:
+        to_species_folders(species, output)
     else:
         to_three(species, output, cdn=cdn, port=(port or 0) if serve else None)
+
+
+def runtime() -> None:
+    """Print the folder of the three.js runtime, an npm package.
+
+    In your project: npm install --install-links "$(trompe runtime)"
+    """
+    from trompe.app.terminal import say
+    from trompe.hosts.three import RUNTIME
+
+    say(str(RUNTIME))
 
 
 class DemoName(StrEnum):

@@ -10,12 +10,10 @@ from urllib.parse import quote
 from trompe.errors import printable
 from trompe.hosts.folder import write_folder
 from trompe.hosts.species import Species
-from trompe.hosts.three import dependency
+from trompe.hosts.three import RUNTIME, dependency
 from trompe.hosts.three.species_folder import IMPOSTOR, MODEL, species_files
 
 PAGE = Path(__file__).parent / "page"
-# A package that npm can install. Its module is generated from js/ in the repository.
-RUNTIME = Path(__file__).parent / "runtime"
 RUNTIME_MODULE = RUNTIME / "trompe.js"
 INDEX, SPECIES = "index.html", "species"
 # The title names this many species, and counts the rest.

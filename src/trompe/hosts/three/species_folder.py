@@ -1,7 +1,9 @@
 """The files of one species, as the runtime loads them. docs/format.md specifies them."""
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from trompe.impostors.shipping.mips import make_mips
 from trompe.impostors.storage.extension import Exported
 from trompe.impostors.storage.png import encode_maps
 
-IMPOSTOR, MODEL = "impostor.glb", "model.glb"
+IMPOSTOR, HITS, MODEL = "impostor.glb", "hits.ktx2", "model.glb"
 # three.js's materials have no diffuse transmission.
 UNUSED_MAPS = ("transmission",)
 # A material's channel that strays less than this from its mean is as good as constant.
@@ -37,9 +39,18 @@ def species_files(species: Species) -> dict[str, bytes]:
         }
         files = {f"{name}.png": png for name, png in encode_maps(slimmed(impostor).maps).items()}
         files |= {name: job.result() for name, job in jobs.items()}
-    files["hits.ktx2"] = encode_ktx2([_hits(mips)], None)
+    files[HITS] = encode_ktx2([_hits(mips)], None)
     files[IMPOSTOR] = encode_impostor(impostor, Exported(_even_material(impostor)))
     return files | ({MODEL: encode_near_model(species.model)} if species.model else {})
+
+
+def gpu_bytes(species: Species) -> int:
+    return species.impostor.cells.nbytes(species.impostor.maps.keys() - UNUSED_MAPS, "bc7")
+
+
+def download_bytes(paths: Iterable[Path]) -> int:
+    """Of a species' files, what a desktop fetches for the impostor."""
+    return sum(path.stat().st_size for path in paths if path.name.endswith((IMPOSTOR, HITS, ".bc7.ktx2")))
 
 
 def _hits(mips: dict[str, list[Bytes]]) -> Bytes:
