@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from pictures import scene_of
+from shapes import ball, box, quads, tree
 
 import trompe as tp
 
@@ -34,6 +35,58 @@ def test_heights_are_edited_and_read_like_any_option(post):
         posts.update(height=[1, 0, 1])
     with pytest.raises(tp.TrompeError, match="change it with update"):
         posts.height = np.ones(3)
+
+
+SLOPE = np.tan(np.radians(35))
+
+
+def gap_under(things, trunk_radius):
+    """The metres of sky that show between the downhill half of a trunk and a slope of 35 degrees."""
+    slope = quads([(-20, -30, 0), (20, -30, 0), (20, 20 * SLOPE, 0), (-20, -20 * SLOPE, 0)])
+    side = 8 * trunk_radius
+    camera = tp.Camera.orthographic((0, 0, 60), height=side)
+    frame = tp.Renderer((96, 96)).render(scene_of(*things, tp.Actor(slope)), camera)
+    return (frame.rgba[44:, 48 - 9, 3] < 128).sum() * side / 96
+
+
+@pytest.mark.parametrize("as_card", [False, True], ids=["mesh", "impostor"])
+@pytest.mark.parametrize("name", ["oak", "birch", "own"])
+def test_a_trunk_meets_a_steep_slope(name, as_card):
+    radius = {"oak": 0.45, "birch": 0.2, "own": 0.15}[name]
+    model = tree().with_roots() if name == "own" else tp.Model(tp.tree(name).meshes[:1])
+    options = {"views": 25, "elevation": (-5, 5), "resolution": (192, 384), "samples": 1}
+    thing = tp.Scatter(tp.bake(model, **options), (0, 0, 0)) if as_card else tp.Actor(model)
+    assert gap_under([thing], radius) == 0
+
+
+def test_without_roots_a_trunk_hangs():
+    assert gap_under([tp.Actor(tree())], 0.15) == pytest.approx(0.106 * SLOPE, abs=0.015)
+
+
+def test_roots_change_nothing_above_the_ground_and_are_only_for_trunks():
+    far_off = np.eye(4)
+    far_off[:3, 3] = 40, 7, -3
+    rooted = tree().transformed(far_off).with_roots()
+    assert_allclose(np.ptp(rooted.bounds, axis=0)[::2], np.ptp(tree().bounds, axis=0)[::2])
+    assert rooted.bounds[1, 1] == pytest.approx(tree().bounds[1, 1])
+    assert -0.4 < rooted.bounds[0, 1] < -0.15
+    for model in (rooted, tp.tree("bush"), box((0.2, 2, 0.2), (0, 2, 0)), ball(1, (0, 0.8, 0))):
+        assert model.with_roots() is model
+
+
+@pytest.mark.parametrize("placing", ["position = [0, 0]", 'table = "trees.csv"'])
+def test_a_scene_file_gives_roots_to_trees_on_hills(tmp_path, monkeypatch, placing):
+    monkeypatch.setenv("TROMPE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+    tree().save("mine.glb")
+    (tmp_path / "trees.csv").write_text("x,y\n0,0\n")
+    scatter = f'[[scatter]]\nmodel = "mine.glb"\n{placing}\nbake = {{ views = 13, resolution = 32 }}\n'
+    for rise in (0, 14):
+        (tmp_path / "s.toml").write_text(f"[terrain]\nsize = 40\nheights = {[[-rise, rise]] * 2}\n{scatter}")
+        trees = tp.load_scene("s.toml").parts[1].drawable
+        assert_allclose(trees.positions, [(0, 0, 0)], atol=1e-6)
+        assert_allclose(trees.impostor.bounds, trees.near.bounds, atol=1e-5)
+        assert (gap_under([trees], 0.15) == 0) == bool(rise)
 
 
 def load(folder, model):

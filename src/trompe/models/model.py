@@ -24,6 +24,8 @@ from trompe.models.material import Material
 from trompe.models.mesh import Mesh, aabb_of, merged, placed
 from trompe.models.options import FactorsLike, transmission_by_material
 from trompe.models.report import ModelReport
+from trompe.models.roots import roots_of
+from trompe.models.standing import foot_of
 from trompe.models.terrain_tiles import TerrainTiles
 
 if TYPE_CHECKING:
@@ -164,6 +166,17 @@ class Model:
         if self.rig and len(matrices) == 1:
             rig = replace(self.rig, model_from_world=matrices[0] @ self.rig.model_from_world)
         return replace(self, meshes=meshes, undrawn=undrawn, rig=rig)
+
+    def with_roots(self) -> Model:
+        """A tree whose trunk goes on below the ground, to meet a slope. Its foot is moved to the origin.
+
+        A model that has roots already, or no trunk, or that is animated, is returned as it is.
+        """
+        shift = np.eye(4)
+        shift[:3, 3] = -foot_of(self.bounds)
+        moved = self.transformed(shift)
+        roots = [] if self.rig else roots_of(moved.meshes, moved.bounds)
+        return replace(moved, meshes=merged([*moved.meshes, *roots])) if roots else self
 
     def with_diffuse_transmission(self, factor: FactorsLike, *, color: ArrayLike | None = None) -> Model:
         """A model whose leaves let light through.

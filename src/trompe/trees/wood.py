@@ -8,14 +8,13 @@ import numpy as np
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import normalize
 from trompe.models.mesh import Mesh
+from trompe.models.roots import root_depth
 from trompe.trees.bark import TILE_METRES, Bark
 from trompe.trees.curves import UP, distances_along
 
 # In the trunk's radii: the heights of the rings at its foot, where it curves fastest, and of its flare.
 _FOOT_RINGS = np.array([0.0, 0.3, 0.75, 1.4, 2.4, 3.6])
 _FLARE_HEIGHT = 1.1
-# The trunk goes on below the origin, far enough to meet ground that slopes by this many degrees.
-STEEPEST_GROUND = 42
 _TRUNK_SIDES = 20
 
 
@@ -79,7 +78,7 @@ def _rooted(trunk: Limb, rng: np.random.Generator) -> tuple[Limb, Floats]:
     flared = rings + swell[..., None] * (rings - trunk.path[:, None]) * (1, 0, 1)
     flared[0, :, 1] = 0
     roots = flared[0] * 1.12
-    roots[:, 1] = -np.linalg.norm(roots, axis=1).max() * np.tan(np.radians(STEEPEST_GROUND))
+    roots[:, 1] = -root_depth(roots)
     longer = Limb(np.vstack([roots[0] * UP, trunk.path]), np.append(trunk.radii[0], trunk.radii))
     return longer, np.concatenate([roots[None], flared])
 

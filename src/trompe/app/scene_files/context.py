@@ -100,6 +100,16 @@ class Assets:
             self._loaded[identity] = Asset(Path(model.name), model, options)
         return self._loaded[identity]
 
+    def rooted(self, asset: Asset) -> Asset:
+        """With a trunk that goes on below the ground, if it is a tree that has none."""
+        if not isinstance(asset.content, Model):
+            return asset
+        options = asset.options | {"roots": True}
+        if (identity := (asset.path, repr(options))) not in self._loaded:
+            model = asset.content.with_roots()
+            self._loaded[identity] = asset if model is asset.content else Asset(asset.path, model, options)
+        return self._loaded[identity]
+
     def model(self, section: Section, key: str, impostor: Impostor | None = None) -> Model:
         asset = self.load(section, key, impostor)
         if not isinstance(asset.content, Model):

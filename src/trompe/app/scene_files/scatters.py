@@ -77,11 +77,20 @@ def read_scatter(section: Section, context: LoadContext) -> list[PendingScatter]
         attributes |= _natural_variety(section, placement)
 
     scatters = []
+    is_hilly = context.terrain is not None and np.ptp(context.terrain.bounds[:, 1]) > 0
     for kind, (species, asset) in enumerate(assets.items()):
         if len(chosen := np.flatnonzero(kinds == kind)):
+            # Roots move a model's foot to its origin, and a listed position is that of the origin.
+            if is_hilly and (
+                placement.table or placement.is_random or not foot_of(asset.content.bounds).any()
+            ):
+                asset = context.assets.rooted(asset)
             with section.blaming("model"):
                 poses = _poses(asset, placement, attributes, chosen)
-            arguments = options | poses | {"near": _near(section, context, asset)}
+            near = _near(section, context, asset)
+            if is_hilly and isinstance(near, Model) and near is not asset.content:
+                near = near if foot_of(near.bounds).any() else near.with_roots()
+            arguments = options | poses | {"near": near}
             scatters.append(PendingScatter(section, species, asset, arguments, placement.origin(chosen)))
     return scatters
 
