@@ -9,6 +9,7 @@ from benchmarks import yardstick
 from benchmarks.baking import report_baking
 from benchmarks.billboards import report_billboards
 from benchmarks.clipping import report_clipping
+from benchmarks.crowds import report_crowds
 from benchmarks.decals import report_decals
 from benchmarks.error import report_error, report_flicker
 from benchmarks.forests import OAK, report_forests, report_ten_million
@@ -23,7 +24,7 @@ from benchmarks.scene_files import report_scene_files
 from benchmarks.shipping import report_shipping
 from benchmarks.terrain import report_terrain_levels
 from benchmarks.viewer import report_viewer
-from benchmarks.walk import report_walk
+from benchmarks.walk import report_walk, report_wind
 from benchmarks.weather import report_weather
 from benchmarks.web import report_web
 from trompe.gpu.adapters import describe
@@ -34,6 +35,8 @@ FIRST = {"leaks": report_leaks, "large-bake": report_large_bake}
 BESIDE_THE_PEER = {"forests": report_forests, "baking": report_baking}
 ALONE = {
     "walk": report_walk,
+    "wind": report_wind,
+    "crowds": report_crowds,
     "light": report_light,
     "terrain-levels": report_terrain_levels,
     "frames": report_frames,

@@ -74,7 +74,7 @@ def _yardstick_row(name: str, peer: RingPeer) -> list[str]:
     scene, path = scene_of(trees), turning(view, trees)
     ring = median(peer.frame_times(trees, view, FRAMES, WARMUP))
     camera = camera_at(*path(WARMUP))
-    reference = _reference_coverage(scene, camera)
+    reference = reference_coverage(scene, camera)
     row = [name, f"{ring:.1f}"]
     for quality in QUALITIES:
         timing = _time(scene, quality, path)
@@ -92,7 +92,7 @@ def _yardstick_row(name: str, peer: RingPeer) -> list[str]:
     return row
 
 
-def _reference_coverage(scene: tp.Scene, camera: tp.Camera) -> np.ndarray:
+def reference_coverage(scene: tp.Scene, camera: tp.Camera) -> np.ndarray:
     width, height = SIZE
     renderer = tp.Renderer((width * SUPERSAMPLING, height * SUPERSAMPLING), "high", shortcuts=False)
     coverage = renderer.render(scene, camera).rgba[..., 3] / 255

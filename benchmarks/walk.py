@@ -17,6 +17,7 @@ GROUND_COLOR = "#6a8a40"
 GRID, PEER_GRID = 513, 129
 # The mean is taken, so that a frame which renews a cache counts.
 WARMUP, FRAMES = 2, 40
+WIND_SPEEDS, WIND_FRAMES, FPS = (4, 15), 16, 30
 
 
 def report_walk() -> None:
@@ -27,6 +28,26 @@ def report_walk() -> None:
         mean = np.mean(times)
         rows.append([f'trompe, "{quality}"', f"{mean:.0f}", f"{mean / theirs:.2f}", f"{max(times):.0f}"])
     print_table("The walk", ["", "mean, ms", "ratio", "slowest, ms"], rows)
+
+
+def report_wind() -> None:
+    header = ["", "still, ms", *(f"{speed} m/s, times that" for speed in WIND_SPEEDS)]
+    print_table("The walk in the wind", header, map(_wind_row, forests.QUALITIES))
+
+
+def _wind_row(quality: str) -> list[str]:
+    """The winds take turns, so that a busy moment slows them alike."""
+    whole, winds = scene(), [None, *(tp.Wind((speed, 0, 0)) for speed in WIND_SPEEDS)]
+    renderers, times = (
+        [tp.Renderer(SIZE, quality) for _ in winds],
+        np.zeros((WARMUP + WIND_FRAMES, len(winds))),
+    )
+    for frame, index in np.ndindex(times.shape):
+        whole.wind, started = winds[index], perf_counter()
+        renderers[index].render(whole, forests.camera_at(*pose(frame)), frame / FPS).wait()
+        times[frame, index] = perf_counter() - started
+    still, *windy = 1000 * times[WARMUP:].mean(axis=0)
+    return [quality, f"{still:.0f}", *(f"{each / still:.2f}" for each in windy)]
 
 
 def scene() -> tp.Scene:

@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+from figures import baked_walker, walker
 from pictures import scene_of
 from shapes import baked, box, disc, panel, tree
 
@@ -26,10 +27,20 @@ def everything():
         "crate": tp.Actor(box(0.8, material=paper), (0, 0.8, 0)),
         "glass": tp.Actor(panel(0.8, color="blue", opacity=0.5), (-2, 1, 2), rotation=40),
         "trees": tp.Scatter(baked(tree()), [(3, 0, 0), (-4, 0, -14)], near=tree(), switch_size=24),
+        "crowd": tp.Scatter(
+            baked_walker(),
+            [(1.6, 0.2, 4), (5, 0, -9)],
+            phase=(0, 0.4),
+            sway=0.5,
+            near=walker(),
+            switch_size=24,
+        ),
         "marks": tp.Decals(disc(), (1.5, 0, 2), size=2, color="red", normal_map=flat),
         "projector": tp.Decals(disc(), (0, 4, 6), (0, -0.6, -1), fov=20, color="yellow"),
         **{
-            alpha: tp.Billboards(disc(), (x, 1.8, 2), alpha=alpha, lit=True, casts_shadow=True, softness=0.2)
+            alpha: tp.Billboards(
+                disc(), (x, 1.8, 2), alpha=alpha, lit=True, casts_shadow=True, softness=0.2, sway=1
+            )
             for x, alpha in ((-2.2, "blend"), (-0.8, "cutout"), (0.8, "add"))
         },
         "label": tp.Labels("Oak", (-2, 0.8, 3), size=14),
@@ -39,7 +50,9 @@ def everything():
 
 
 def scene_with(things):
-    return scene_of(*things.values(), sun=tp.Sun(shadows=True), fog=tp.Fog("grey", 0, 80))
+    return scene_of(
+        *things.values(), sun=tp.Sun(shadows=True), fog=tp.Fog("grey", 0, 80), wind=tp.Wind((2, 0, 1))
+    )
 
 
 if __name__ == "__main__":

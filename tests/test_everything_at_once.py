@@ -28,8 +28,8 @@ def test_each_technique_shows_among_all_the_others(quality, monkeypatch):
     monkeypatch.setattr(Pass, "bind", lambda *it: bound.append(counts_of(it[1])) or bind(*it))
     scene, renderer = scene_with(things), tp.Renderer(SIZE, quality)
     whole = renderer.render(scene, CAMERA, time=1)
-    assert (whole.stats.near_meshes, whole.stats.cards) == (1, 1)
-    for name in ("terrain", "crate", "trees", "blend", "cutout", "add", "label"):
+    assert (whole.stats.near_meshes, whole.stats.cards) == (2, 2)
+    for name in ("terrain", "crate", "trees", "crowd", "blend", "cutout", "add", "label"):
         assert scene.id_of(things[name]) in whole.ids[..., 0], name
     most = reduce(or_, bound)
     assert most <= Counter(LEAST_LIMITS), most

@@ -49,7 +49,7 @@ FADE_END = 1.15
 PLANT_SHARE = 0.25
 # A shadow map is drawn again when what moves in it may have gone this many texels. If that would take longer
 # than the second number of seconds, it stands still there. If less than the third, it follows every frame.
-SHADOW_STEP_TEXELS, LONGEST_STEP, SHORTEST_STEP = 1.0, 1 / 4, 1 / 60
+SHADOW_STEP_TEXELS, LONGEST_STEP, SHORTEST_STEP = 0.5, 1 / 8, 1 / 60
 
 
 def _yaws(name: str, value: Any, count: int) -> Floats:

@@ -31,7 +31,7 @@ MOST_LEAN, HALF_LEAN_SPEED = 0.6, 15.0
 # The most times as far as usual that anything bends.
 MAX_SWAY = 10.0
 # At full gustiness a plant swings by these shares of its lean, along the wind and across it.
-SWINGS = (0.45, 0.35)
+SWINGS = (0.33, 0.25)
 
 
 @dataclass(frozen=True)

@@ -140,8 +140,7 @@ class ViewerState:
     def is_animated(self) -> bool:
         """Whether anything depends on the time."""
         has_callback = bool(self.content.animate or self.content.on_frame)
-        moving = (drawable.visible and drawable.is_animated for drawable in self.scene.others())
-        return has_callback or self.controls.is_on_path or any(moving)
+        return has_callback or self.controls.is_on_path or self.scene.is_animated
 
     def place_camera(self, width: int, height: int) -> None:
         """A scene with no camera of its own is framed for this size, which the panes share."""

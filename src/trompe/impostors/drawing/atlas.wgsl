@@ -21,7 +21,7 @@
 #endif
 
 // Without parallax, the wind bends what a ray meets as if that were this many radii in front of the card.
-const USUAL_T = 0.4;
+const USUAL_T = 0.1;
 
 fn ray_eye_of(pose: Pose, kind: Species) -> vec4f {
     return ray_eye(model_eye(pose), kind.radius, PARALLAX, kind.is_ring == 1u);

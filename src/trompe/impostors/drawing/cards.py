@@ -84,8 +84,9 @@ class Cards:
         indices = _bundle_indices(8 if part.is_blended else 4)
         draws = self.sorter.finish(context.recorder, [indices.size // 2], CARDS_PER_BUNDLE)
         passes = [(Pipeline(SHADER, target.outputs, context.flags, target.depth_use), target.colors)]
-        if part.is_blended and target.outputs == OPAQUE_OUTPUTS:
-            # Large cut-out cards overlap many times, so their depth goes first and each pixel is lit once.
+        is_leafy = any(each.scatter.impostor.statistics.leafiness > 0.5 for each in context.scatters)
+        if part.is_blended and is_leafy and target.outputs == OPAQUE_OUTPUTS:
+            # Large crowns show through each other, so their depth goes first and each pixel is lit once.
             # Blending keeps a card's holes from showing where it ties with another in depth.
             blending = (Output(COLOR_FORMAT, "over"), Output(HIT_FORMAT))
             passes = [

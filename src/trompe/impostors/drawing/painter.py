@@ -134,7 +134,7 @@ class ScatterPainter(Painter[Scatter]):
         radius = max(each.largest_radius for each in self._shown)
         targets = SliceTargets(job, context, self._soft_targets_for(job), radius)
         thresholds = THRESHOLDS[job.quality.name] if job.shortcuts else NO_SHORTCUTS
-        thresholds = thresholds.for_spacing(max(each.scatter.impostor.grid.spacing for each in self._shown))
+        thresholds = thresholds.for_spacing(max(_noticed_spacing(each.scatter) for each in self._shown))
         chunks = ChunkList.joined(self._in_view.values())
         tiny = chunks.largest_sizes(job.view) < thresholds.splat * Splats.can_cover(job.opaque)
         if "FADING" in self._card_flags:
@@ -169,6 +169,11 @@ def _chunk_lists(scatters: Sequence[GpuScatter], view: View, culling: bool) -> d
         for index, each in enumerate(scatters)
         if each.scatter.shows_in(view)
     }
+
+
+def _noticed_spacing(scatter: Scatter) -> float:
+    """A jump from view to view shows less in a figure that also jumps from pose to pose."""
+    return scatter.impostor.grid.spacing * (0.7 if scatter.is_animated else 1)
 
 
 def _wind_flags(scatters: Iterable[GpuScatter]) -> frozenset[str]:

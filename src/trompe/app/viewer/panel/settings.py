@@ -17,6 +17,7 @@ from trompe.errors import TrompeError
 from trompe.impostors.scatter import Scatter
 from trompe.render.quality import QUALITIES
 from trompe.scene.scene import Scene
+from trompe.scene.wind import Wind
 from trompe.weather.precipitation import Precipitation
 
 _FORESTS = {"1k": 1_000, "10k": 10_000, "100k": 100_000, "1M": 1_000_000}
@@ -41,7 +42,8 @@ def impostors(state: ViewerState) -> None:
     if (total := sum(map(len, scatters))) > 1:
         shown = sum(scatter.count for scatter in scatters)
         flags = imgui.SliderFlags_.no_input | (imgui.SliderFlags_.logarithmic if total > 10_000 else 0)
-        changed, shown = imgui.slider_int("trees", shown, 0, total, f"{shown:,}", flags)
+        label = "figures" if any(scatter.impostor.clips for scatter in scatters) else "trees"
+        changed, shown = imgui.slider_int(label, shown, 0, total, f"{shown:,}", flags)
         if changed:
             _show_only(scatters, shown, total)
     switch("show cards", scatters, "show_cards")
@@ -60,6 +62,41 @@ def _show_only(scatters: Sequence[Scatter], shown: int, total: int) -> None:
     ends = np.cumsum([0, *map(len, scatters)]) * shown // total
     for scatter, count in zip(scatters, np.diff(ends), strict=True):
         scatter.count = None if shown == total else count
+
+
+def crowds(state: ViewerState) -> None:
+    crowds = [each for each in state.scatters if each.impostor.clips and len(each)]
+    if not crowds or not section("Animation"):
+        return
+    names = list(dict.fromkeys(name for each in crowds for name in each.impostor.animations))
+    playing = {
+        each.impostor.clips[int(end)].name for each in crowds for end in each.items.range_of("animation")
+    }
+    changed, index = imgui.combo("clip", names.index(min(playing)) if len(playing) == 1 else -1, names)
+    for each in crowds if changed else ():
+        if names[index] in each.impostor.animations:
+            each.update(animation=names[index], start=state.time)
+    fastest = max(each.items.range_of("speed")[1] for each in crowds)
+    if (speed := slider("speed", fastest, 0, 3, "%.2f")) is not None:
+        for each in crowds:
+            each.update(speed=speed, phase=each.progress(state.time), start=state.time)
+
+
+def wind(scene: Scene) -> None:
+    is_felt = any(each.sways or isinstance(each, Precipitation) for each in scene.others())
+    if not is_felt or not section("Wind"):
+        return
+    now = scene.wind or Wind((0, 0, 0))
+    east, south = now.direction
+    # As in a forecast, it is where the wind comes from.
+    bearing = math.degrees(math.atan2(-east, south)) % 360
+    speed = slider("speed##wind", now.speed, 0, 25, "%.1f m/s")
+    turned = slider("from", bearing, 0, 359, "%.0f°")
+    if speed is not None or turned is not None:
+        upwind = np.array(_direction(bearing if turned is None else turned, 0))
+        scene.wind = replace(now, velocity=-upwind * (now.speed if speed is None else speed))
+    if (gustiness := slider("gustiness", now.gustiness, 0, 1, "%.2f")) is not None:
+        scene.wind = replace(now, gustiness=gustiness)
 
 
 def sun(scene: Scene) -> None:
