@@ -17,8 +17,10 @@ from trompe.extras import EXTRAS, install_command
 # Each package that every install has, and the module that loads its compiled part.
 PACKAGES = {
     "assimp-py": "assimp_py",
+    "astc-encoder-py": "astc_encoder",
     "chardet": "chardet",
     "DracoPy": "DracoPy",
+    "etcpak": "etcpak",
     "meshopt": "meshopt",
     "msgspec": "msgspec",
     "numpy": "numpy",
