@@ -62,6 +62,7 @@ KEYS = {
         "shelter_distance shelter_layers shutter size spread turbulence velocity visible wind"
     ),
     "sun": "color direction intensity shadow_distance shadows",
+    "wind": "gust_size gustiness velocity",
     "terrain": (
         "alpha_cutoff alpha_mode casts_shadow centre color double_sided emissive emissive_strength "
         "height_range height_scale heights layers map_bounds metallic normal_texture opacity origin "
@@ -72,6 +73,7 @@ KEYS = {
 ONE_OF_EACH = f"""
 background = {{}}
 fog = true
+wind = true
 terrain = {{ size = 10 }}
 model = {{ model = {{ file = "oak.glb" }} }}
 decals = {{ image = "sign.png", table = "trees.csv" }}

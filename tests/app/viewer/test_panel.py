@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from app.command_line import octahedron
+from figures import baked_walker
 from imgui_bundle import imgui
 from PIL import ImageColor
 from rendercanvas.offscreen import RenderCanvas
@@ -185,6 +186,21 @@ def test_sun_follows_its_sliders_and_the_camera_stays(user):
         assert east * (shown[440, ROOM // 2 + 30, 0] - shown[440, ROOM // 2 - 30, 0]) > 30
     user.slide("bearing", -3)
     assert user.viewer.camera.position == pytest.approx((0, 0, 10))
+
+
+def test_wind_and_crowds_follow_their_sliders(user):
+    scene = tp.Scene()
+    crowd = scene.add(tp.Scatter(baked_walker(), [(0, 0, 0), (1, 0, 0)], phase=(0, 0.3), speed=0, sway=1))
+    user.open(ViewerContent(scene, None, "crowd"))
+    assert not user.state.is_animated
+    user.slide("speed##wind", 0.4)
+    user.slide("from", 0.5)
+    assert scene.wind.velocity == pytest.approx((0, 0, -10), abs=1)
+    assert user.state.is_animated
+    user.click("pause")
+    user.slide("speed", 0.5)
+    assert crowd.speed == pytest.approx([1.5, 1.5], abs=0.1)
+    assert crowd.progress(user.state.time) == pytest.approx([0, 0.3], abs=1e-5)
 
 
 def test_tree_count_cards_and_blending(user, card):

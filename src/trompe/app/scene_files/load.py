@@ -19,11 +19,12 @@ from trompe.render.quality import QUALITIES
 from trompe.scene.camera import Camera
 from trompe.scene.lights import Fog, Gradient, Sky, Sun
 from trompe.scene.scene import Scene
+from trompe.scene.wind import Wind
 
 DEFAULT_SIZE = (1280, 720)
 DEFAULT_FPS, LEAST_FPS, MOST_FPS = 25.0, 0.1, 240
 
-LIGHT_KEYS = ("sun", "sky", "fog", "background", "exposure")
+LIGHT_KEYS = ("sun", "sky", "fog", "wind", "background", "exposure")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -149,7 +150,7 @@ def _fit_to_terrain(scene: Scene, top: Section, terrain: Terrain | None, camera:
 
 
 def _lit_scene(top: Section) -> Scene:
-    """An empty scene with the file's light, fog and background. The sun and the sky are on by default."""
+    """An empty scene with the file's light, air and background. The sun and the sky are on by default."""
 
     def is_on(key: str, default: bool) -> bool:
         return top.values.get(key, default) is not False
@@ -163,6 +164,7 @@ def _lit_scene(top: Section) -> Scene:
         sun=section("sun").build(Sun) if is_on("sun", True) else None,
         sky=section("sky").build(Sky) if is_on("sky", True) else None,
         fog=section("fog").build(Fog) if is_on("fog", False) else None,
+        wind=section("wind").build(Wind) if is_on("wind", False) else None,
         exposure=top.get("exposure", positive) or 1.0,
     )
     if isinstance(top.values.get("background"), dict):

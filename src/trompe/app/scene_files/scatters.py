@@ -8,6 +8,7 @@ import numpy as np
 
 from trompe.app.scene_files.context import BAKE_OPTIONS, Asset, LoadContext, Part, names_a_tree
 from trompe.app.scene_files.document import Section, parameters_of
+from trompe.app.scene_files.motion import break_step, clips_to_bake, is_animated, read_motion
 from trompe.app.scene_files.placement import PLACEMENT_KEYS, Placement, place, random_for, varied_arguments
 from trompe.app.scene_files.species import species_of, with_own_trees
 from trompe.app.scene_files.tree_sizes import crown_widths, diameters_of
@@ -22,7 +23,7 @@ from trompe.models.model import Model
 from trompe.models.standing import foot_of, scales_for
 from trompe.spelling import folded
 
-_OPTIONS = parameters_of(Scatter, "impostor", "positions", "near", "count", "rotation")
+_OPTIONS = parameters_of(Scatter, "impostor", "positions", "near", "count", "rotation", "animation")
 
 _COLUMNS = ("height", "dbh", "crown", "yaw")
 
@@ -35,25 +36,32 @@ _COOL, _WARM = np.array([(0.74, 0.92, 1), (1, 1, 0.8)], np.float32)
 
 @dataclass(frozen=True, eq=False)
 class PendingScatter:
-    """The items of one species, as they will be once its model is baked."""
+    """The items of one species, as they will be once its model is baked.
+
+    clips: more options for its bake. is_out_of_step: whether its clips get random phases.
+    """
 
     section: Section
     species: str | None
     asset: Asset
     arguments: dict[str, Any]
     origin: dict[str, Any]
+    clips: dict[str, list[str]]
+    is_out_of_step: bool
 
     def baked(self, context: LoadContext) -> Part:
         baking = self.section.child("bake")
         with baking.blaming() if baking.values else self.section.blaming("model"):
-            impostor = context.assets.impostor(self.asset, baking.arguments(BAKE_OPTIONS))
+            impostor = context.assets.impostor(self.asset, baking.arguments(BAKE_OPTIONS) | self.clips)
         with self.section.blaming():
             scatter = Scatter(impostor, **self.arguments)
+        if self.is_out_of_step:
+            break_step(self.section, scatter)
         return Part(scatter, self.section, self.asset.path, self.species, **self.origin)
 
 
 def read_scatter(section: Section, context: LoadContext) -> list[PendingScatter]:
-    section.allow(("name", "model", "leaves", "mix", "near", "bake"), PLACEMENT_KEYS, _OPTIONS)
+    section.allow(("name", "model", "leaves", "mix", "near", "bake", "animation"), PLACEMENT_KEYS, _OPTIONS)
     section.child("bake").allow(BAKE_OPTIONS)
     if "table" not in section or "mix" in section:
         section.require("model", '"oak.glb", or model = { tree = "oak" }')
@@ -71,6 +79,8 @@ def read_scatter(section: Section, context: LoadContext) -> list[PendingScatter]
     else:
         kinds = species_of(section, placement, context) if by_species else np.zeros(count, np.int64)
     options = varied_arguments(section, _OPTIONS, count)
+    motion = read_motion(section, options, count)
+    is_out_of_step = bool(placement.table or placement.is_random) and "phase" not in motion
     with section.blaming():
         attributes = _attributes(section, placement, options)
     if is_grown and (placement.table or placement.is_random):
@@ -80,18 +90,22 @@ def read_scatter(section: Section, context: LoadContext) -> list[PendingScatter]
     is_hilly = context.terrain is not None and np.ptp(context.terrain.bounds[:, 1]) > 0
     for kind, (species, asset) in enumerate(assets.items()):
         if len(chosen := np.flatnonzero(kinds == kind)):
+            own = {name: values[chosen] if len(values) > 1 else values for name, values in motion.items()}
+            clips = clips_to_bake(section, asset, own)
+            needs_roots = is_hilly and not (clips or is_animated(section, asset))
             # Roots move a model's foot to its origin, and a listed position is that of the origin.
-            if is_hilly and (
+            if needs_roots and (
                 placement.table or placement.is_random or not foot_of(asset.content.bounds).any()
             ):
                 asset = context.assets.rooted(asset)
             with section.blaming("model"):
                 poses = _poses(asset, placement, attributes, chosen)
             near = _near(section, context, asset)
-            if is_hilly and isinstance(near, Model) and near is not asset.content:
+            if needs_roots and isinstance(near, Model) and near is not asset.content:
                 near = near if foot_of(near.bounds).any() else near.with_roots()
-            arguments = options | poses | {"near": near}
-            scatters.append(PendingScatter(section, species, asset, arguments, placement.origin(chosen)))
+            arguments = options | poses | own | {"near": near}
+            origin = placement.origin(chosen)
+            scatters.append(PendingScatter(section, species, asset, arguments, origin, clips, is_out_of_step))
     return scatters
 
 
