@@ -137,7 +137,7 @@ def _from_image(label: str, image: Image.Image, classes: bool) -> GreyMap:
 
 def _grey(label: str, channels: NDArray[Any], white: float) -> Floats:
     """From (channels, rows, columns) grey or RGB, which alpha may follow. No bit is lost."""
-    values = channels[int(len(channels) > 2)].astype(np.result_type(channels, np.float32), copy=False)
+    values: Floats = channels[int(len(channels) > 2)].astype(np.result_type(channels, np.float32), copy=False)
     if len(channels) % 2 == 0:
         values[channels[-1] == 0] = np.nan
     if len(channels) > 2 and (np.abs(values - channels[:3:2]) > GREY_TOLERANCE * white).any():

@@ -48,8 +48,8 @@ class MapFrame:
             _check_degrees(east, north)
             first = east[np.isfinite(east)][:1].sum()
             east = first + (east - first + 180) % 360 - 180  # They may lie across the date line.
-        middle = [np.array([np.nanmin(each) + np.nanmax(each)]) / 2 for each in (east, north)]
-        (longitude,), (latitude,) = _projected(*middle, crs, LON_LAT)
+        middle = np.array([[np.nanmin(each) + np.nanmax(each)] for each in (east, north)]) / 2
+        (longitude,), (latitude,) = _projected(middle[0], middle[1], crs, LON_LAT)
         local = f"+proj=tmerc +lon_0={longitude:.9f} +lat_0={latitude:.9f} +datum=WGS84 +units=m"
         if is_degrees(crs):
             return cls(crs, local)

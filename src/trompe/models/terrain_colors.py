@@ -12,7 +12,7 @@ from trompe.models.color import linear_color, to_srgb
 from trompe.models.from_arrays import as_texture
 from trompe.models.images import ImageLike, load_image, resized
 from trompe.models.limits import MAX_IMAGE_SIDE
-from trompe.models.material import Texture
+from trompe.models.material import Texture, Wrap
 from trompe.models.rasters import Raster, is_raster, open_raster, warped, world_grid
 from trompe.models.terrain_maps import MapLayer, Overlap, Site
 from trompe.spelling import quoted
@@ -32,7 +32,7 @@ WHITE_PERCENTILE = 99.8
 
 def photo_texture(source: ImageLike | Texture | None, site: Site | None) -> Texture | None:
     """Without a `site`, it repeats."""
-    wrap = "clamp" if site else "repeat"
+    wrap: Wrap = "clamp" if site else "repeat"
     if not is_raster(source):
         return as_texture("texture", source, wrap)
     with open_raster(source) as raster:
@@ -41,7 +41,7 @@ def photo_texture(source: ImageLike | Texture | None, site: Site | None) -> Text
     if not (site and overlap):
         return Texture(pixels, (wrap, wrap))
     if not pixels[..., 3].any():
-        raise TrompeError(f"{source} has no data on the terrain; check that they are maps of one place")
+        raise TrompeError(f"{raster.label} has no data on the terrain; check that they are maps of one place")
     return _draped(pixels, overlap.corners, site.corners, _opaque("color", GRASS))
 
 
@@ -91,8 +91,8 @@ def _read_photo(raster: Raster, overlap: Overlap | None) -> Bytes:
     if {"red", "green", "blue"} <= set(roles):
         bands = [roles.index(role) for role in ("red", "green", "blue")]
     alpha = [roles.index("alpha", 1)] if "alpha" in roles[1:] else []
-    part = (overlap.window, overlap.source.shape) if overlap else (None, None)
-    channels, known = raster.read(bands + alpha, *part, "average" if palette is None else "nearest")
+    window, shape = (overlap.window, overlap.source.shape) if overlap else (None, None)
+    channels, known = raster.read(bands + alpha, window, shape, "average" if palette is None else "nearest")
 
     pixels = np.full((4, *channels.shape[1:]), 255, np.uint8)
     if known is not None:
@@ -130,7 +130,7 @@ def _white_of(colors: NDArray[Any], known: Bools) -> float:
 def _as_bytes(values: NDArray[Any], white: float) -> Bytes:
     if values.dtype == np.uint8 and white == 255:
         return values
-    levels = values.astype(np.float32) * (255 / max(white, 1e-30)) + 0.5
+    levels: Floats = values.astype(np.float32) * (255 / max(white, 1e-30)) + 0.5
     return np.nan_to_num(levels, copy=False).clip(0, 255).astype(np.uint8)
 
 

@@ -124,7 +124,9 @@ def _scaling(
 ) -> tuple[float, float] | None:
     """The factor and the offset from stored values to metres. None for a plain picture."""
     (factor, offset), unit = raster.scaling, raster.unit
-    if unit is None and uses_units and raster.grid and (unit := metres_in_unit(raster.grid.crs or crs)) != 1:
+    map_unit = metres_in_unit(raster.grid.crs or crs) if uses_units and raster.grid else 1
+    if unit is None and map_unit != 1:
+        unit = map_unit
         notes.append(
             f"{raster.label}: its heights name no unit, so they take its map's, of {unit:.4g} m; "
             f"if they are metres, give height_scale = {1 / unit:.7g}"
@@ -193,7 +195,8 @@ def _in_world(
             )
         frame = MapFrame.around(*grid.outline(), grid.crs)
         if crs is not None:
-            frame = MapFrame.around(*frame.from_world(*grid.corners(frame).T, crs), crs)
+            x, z = grid.corners(frame).T
+            frame = MapFrame.around(*frame.from_world(x, z, crs), crs)
     corners = grid.corners(frame, 0.5)
     if grid.lies_square(frame):
         return metres, frame, corners

@@ -78,8 +78,9 @@ class Site:
         grid = with_crs(raster.grid, None if looks_like_degrees(raster.grid) else self.frame.crs)
         # Without the terrain's system, the two can only be taken to share one.
         is_unknown = self.frame.crs is None
+        can_meet = not (is_unknown and grid.crs and is_degrees(grid.crs))
         grid = replace(grid, crs=None) if is_unknown else grid
-        window = self._window(grid)
+        window = self._window(grid) if can_meet else None
         if window is None and is_unknown and not self.is_raster:
             self.notes.append(
                 f"{raster.label} is stretched over the terrain; to place it, give the terrain's crs"
@@ -167,11 +168,12 @@ class MapLayer:
         shares = np.ptp(self.terrain_corners, axis=0) / np.ptp(self.corners, axis=0)
         counts = shares[::-1] * self.source.values.shape
         # An even split suits a map on the terrain's own grid, whose outer pixels are cut in half.
-        rows, columns = _fitted(*counts * 2 * np.ceil(LEAST_SIDE / 2 / counts), MAX_CELLS)
-        x, z = (
-            np.linspace(*ends, 2 * count + 1)[1::2]
-            for ends, count in zip(self.terrain_corners.T, (columns, rows), strict=True)
+        down, across = counts * 2 * np.ceil(LEAST_SIDE / 2 / counts)
+        (rows, columns), ((west, north), (east, south)) = (
+            _fitted(down, across, MAX_CELLS),
+            self.terrain_corners,
         )
+        x, z = np.linspace(west, east, 2 * columns + 1)[1::2], np.linspace(north, south, 2 * rows + 1)[1::2]
         return self.at(x, z[:, None])
 
     @property
