@@ -22,8 +22,12 @@ def everything():
     flat = np.full((4, 4, 3), (128, 128, 255), np.uint8)
     # Enough samples to be drawn with levels of detail.
     heights = tp.Terrain(np.eye(4) * 0.2, 2).height_at(*np.ogrid[-1:1:100j, -1:1:100j])
+    island = np.where(np.tri(9, k=-3), np.nan, 0.6)
     return {
         "terrain": tp.Actor(tp.Terrain(heights, 40, tint=noise, material=material).model),
+        "island": tp.Actor(
+            tp.Terrain(island, 1.5, centre=(2, 3), land_cover=np.eye(2), class_colors={1: "tan"}).model
+        ),
         "crate": tp.Actor(box(0.8, material=paper), (0, 0.8, 0)),
         "glass": tp.Actor(panel(0.8, color="blue", opacity=0.5), (-2, 1, 2), rotation=40),
         "trees": tp.Scatter(baked(tree()), [(3, 0, 0), (-4, 0, -14)], near=tree(), switch_size=24),

@@ -97,6 +97,22 @@ def test_an_ascii_grid_may_give_its_first_centre(tmp_path):
     assert_is_plane(Terrain("dem.asc"), 2e-5)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "ascii"])
+def test_an_ascii_grid_may_have_been_through_an_editor(tmp_path, encoding):
+    path = tmp_path / save("dem.asc", PLANE + 0.25)
+    path.write_text("\n" + path.read_text().replace(".", ","), encoding)
+    terrain = Terrain(path)
+    assert (terrain.heights == PLANE + 0.25).all()
+    assert_allclose(terrain.frame.to_world(15, 0, LON_LAT), (500_000, 0), atol=1e-6)
+
+
+def test_north_is_minus_z_in_a_system_that_counts_to_the_south():
+    frame = Terrain(save("dem.tif", PLANE, from_origin(50_000, 3_700_000, 10, 10), "EPSG:2048")).frame
+    x, z = frame.to_world([18.5, 18.51], [-33.4, -33.39], LON_LAT)
+    assert x[1] > x[0]
+    assert z[1] < z[0]
+
+
 @pytest.mark.parametrize(
     ("values", "placing"),
     [(PLANE[::-1], Affine(10, 0, WEST, 0, 10, NORTH - 400)), (PLANE.T, Affine(0, 10, WEST, -10, 0, NORTH))],
@@ -184,6 +200,7 @@ GAPS = (np.hypot(ROWS, COLUMNS) < 15) | ((abs(ROWS - 25) < 2) & (abs(COLUMNS - 4
         lambda: save("dem.tif", np.where(GAPS, 0.1, PLANE).astype(np.float32), nodata=0.1),
         lambda: save("dem.tif", np.where(GAPS, 0, PLANE), mask=~GAPS),
         lambda: save("dem.asc", np.where(GAPS, -9999, PLANE)),
+        lambda: save("dem.tif", np.where(GAPS, 65535, PLANE).astype(np.uint16)),
         lambda: np.where(GAPS, np.nan, PLANE),
         lambda: np.ma.array(PLANE, mask=GAPS),
     ],
@@ -352,6 +369,7 @@ def test_maps_that_do_not_meet_are_refused(key, dem, other, message):
             {"heights": PLANE, "map_bounds": (WEST, 0, NORTH, 1), "crs": 4326},
             "not a longitude and a latitude",
         ),
+        ({"heights": PLANE, "map_bounds": (-180, -60, 180, 60), "crs": 4326}, "degrees of longitude"),
         ({"centre": (0, 0)}, "give size too"),
         ({"class_colors": {1: "red"}}, "needs a land_cover"),
         ({"land_cover": np.ones((2, 2)), "class_colors": {41: "red"}}, "none of class_colors .* has 1"),

@@ -56,7 +56,9 @@ class MapFrame:
         steps = np.array(_projected(np.array([0, _STEP, 0]), np.array([0, 0, _STEP]), local, crs))
         axes = (steps[:, 1:] - steps[:, :1]) * metres_in_unit(crs) / _STEP
         is_true = np.abs(np.linalg.norm(axes, axis=0) - 1).max() < MAX_SCALE_ERROR
-        return cls(crs, crs if is_true and np.linalg.det(axes) > 0 else local)
+        # Some systems count to the west and the south.
+        is_upright = np.linalg.det(axes) > 0 and axes[1, 1] > 0
+        return cls(crs, crs if is_true and is_upright else local)
 
     def to_world(self, east: ArrayLike, north: ArrayLike, crs: str | None = None) -> tuple[Floats, Floats]:
         """The x and z of map coordinates, which are in `crs` or else in the frame's own."""

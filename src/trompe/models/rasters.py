@@ -2,11 +2,12 @@
 
 import math
 import os
+import re
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from trompe.errors import TrompeError
 from trompe.files import read_file
 from trompe.geometry.arrays import Bools, Bytes, Floats
 from trompe.models.map_frames import LON_LAT, MapFrame, crs_name, gdal, is_same_crs, metres_in_unit
+from trompe.text import decode_text
 
 # GDAL's other formats can name further files, and servers.
 DRIVERS = ("GTiff", "AAIGrid", "PNG", "JPEG", "JP2OpenJPEG", "HFA", "SRTMHGT", "DTED", "EHdr", "GSAG", "GSBG")
@@ -24,6 +26,8 @@ NOT_A_RASTER = "not a whole GeoTIFF, ASCII grid or other map that can be read; s
 
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".dds", ".psd", ".tga", ".ktx2")
 _WORLD_FILES = (".pgw", ".pngw", ".jgw", ".jpgw", ".wld")
+
+_UNTIDY_GRID = re.compile(rb"[\s\x80-\xff]+n(cols|rows)", re.IGNORECASE)
 
 # By the names that bands give their units.
 _UNITS = {
@@ -188,12 +192,34 @@ def open_raster(source: Any) -> Iterator[Raster]:
     with gdal(GDAL_NUM_THREADS="ALL_CPUS", AAIGRID_DATATYPE="Float64"), warnings.catch_warnings():
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         try:
-            with DatasetReader(str(path.absolute()), driver=DRIVERS) as dataset:
+            with _readable(path) as name, DatasetReader(name, driver=DRIVERS) as dataset:
                 if not dataset.count or "complex" in dataset.dtypes[0]:
                     raise TrompeError(f"{source}: {NOT_A_RASTER}")
                 yield Raster(str(source), dataset)
+        except PermissionError as error:
+            raise TrompeError(f"{source}: cannot read it: {error.strerror}") from error
         except (RasterioError, UnicodeError) as error:
             raise TrompeError(f"{source}: {NOT_A_RASTER}") from error
+
+
+@contextmanager
+def _readable(path: Path) -> Iterator[str]:
+    """A name for GDAL, which refuses an ASCII grid that starts with a byte order mark or a blank."""
+    from rasterio.io import MemoryFile
+
+    with path.open("rb") as file:
+        is_tidy = not _UNTIDY_GRID.match(file.read(256).replace(b"\0", b""))
+    if is_tidy:
+        yield str(path.absolute())
+        return
+    with ExitStack() as files:
+        grid = files.enter_context(
+            MemoryFile(decode_text(read_file(path)).lstrip().encode(), filename="grid.asc")
+        )
+        if (system := path.with_suffix(".prj")).is_file():
+            folder = PurePosixPath(grid.name).parent.name
+            files.enter_context(MemoryFile(read_file(system), dirname=folder, filename="grid.prj"))
+        yield grid.name
 
 
 def looks_like_degrees(grid: Grid) -> bool:

@@ -19,6 +19,11 @@ from trompe.models.terrain_maps import Site
 
 # What elevation models put where they have no data.
 NO_DATA_MARKS = (-9999, -32767, -32768, -99999)
+# These are marks only in a map, since in a picture they may be white.
+HIGH_MARKS = (32767, 65535)
+
+# Degrees of longitude. No flat map of more is true to scale.
+MAX_LONGITUDES = 60
 
 # A map that places itself is scaled down to the limit of cells, by at most this along each side.
 MAX_SHRINKING = 4
@@ -145,7 +150,7 @@ def _metres(
     values = grey.values
     if min(values.shape) < 2:
         raise TrompeError(f"{grey.label} must have at least 2 rows and 2 columns, not shape {values.shape}")
-    _blank_marks(values, grey.label)
+    _blank_marks(values, grey.label, is_map=scaling is not None and height_range is None)
     if height_range is not None and height_scale is not None:
         raise TrompeError("height_range and height_scale both say how high the ground is; give one of them")
     if height_range is not None:
@@ -169,7 +174,7 @@ def _metres(
     return metres
 
 
-def _blank_marks(values: Floats, label: str) -> None:
+def _blank_marks(values: Floats, label: str, *, is_map: bool) -> None:
     """Put NaN where a value stands for no data."""
     lowest, highest = np.fmin.reduce(values, None), np.fmax.reduce(values, None)
     if max(-lowest, highest) > MAX_COORDINATE:
@@ -178,6 +183,9 @@ def _blank_marks(values: Floats, label: str) -> None:
     # A mark stands far below all else; a sea bed that happens to be as deep does not.
     if lowest in NO_DATA_MARKS and not ((values > lowest) & (values < lowest + 1000)).any():
         values[values == lowest] = np.nan
+        lowest = np.fmin.reduce(values, None)
+    if is_map and highest in HIGH_MARKS and not ((values < highest) & (values > highest - 1000)).any():
+        values[values == highest] = np.nan
         lowest = np.fmin.reduce(values, None)
     if np.isnan(lowest):
         raise TrompeError(f"{label} has no data at all; check that it was cut out at the right place")
@@ -194,6 +202,11 @@ def _in_world(
                 f"{label}: its bounds look like degrees, and are taken so; if they are metres, give size"
             )
         frame = MapFrame.around(*grid.outline(), grid.crs)
+        if is_degrees(grid.crs) and (span := np.ptp(grid.map_bounds()[::2])) > MAX_LONGITUDES:
+            raise TrompeError(
+                f"{label}: its {span:.0f} degrees of longitude are past the limit of {MAX_LONGITUDES}; "
+                "cut out a part, or give size to draw it unprojected"
+            )
         if crs is not None:
             x, z = grid.corners(frame).T
             frame = MapFrame.around(*frame.from_world(x, z, crs), crs)
