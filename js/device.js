@@ -1,8 +1,8 @@
-// What this device's WebGL can hold.
+// What this device's WebGL can hold, and getting textures onto it.
 
 import { RGBA_ASTC_4x4_Format, RGBA_BPTC_Format } from "three";
 
-/** @import { WebGLRenderer } from "three" @import { Compression } from "trompe" */
+/** @import { Texture, WebGLRenderer } from "three" @import { Compression } from "trompe" */
 /** @typedef {{compressions: Compression[], best: Compression, maxSide: number}} Device */
 
 // In order of preference: desktop drivers that list ASTC may only unpack it, which saves nothing.
@@ -36,7 +36,25 @@ function describe(gl) {
   let name = gl.getParameter(gl.RENDERER);
   const unmasking = /^WebKit/.test(name) && gl.getExtension("WEBGL_debug_renderer_info");
   if (unmasking) name = gl.getParameter(unmasking.UNMASKED_RENDERER_WEBGL);
-  // A software rasterizer may decode BC7 again for every sample, which is 50 times slower. ASTC it decodes once.
+  // A software rasterizer may decode BC7 for every sample, at 50 times the cost. It decodes ASTC only once.
   const best = compressions.find((each) => each !== "bc7" || !SOFTWARE.test(name)) ?? "none";
   return { compressions, best, maxSide: gl.getParameter(gl.MAX_TEXTURE_SIZE) };
+}
+
+/**
+ * One at a time. An upload blocks the page until the GPU has taken the last, so each first waits for that.
+ * @param {Texture[]} textures @param {WebGLRenderer} renderer
+ */
+export async function upload(textures, renderer) {
+  const gl = /** @type {WebGL2RenderingContext} */ (renderer.getContext());
+  for (const texture of textures) {
+    const fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
+    // The context is lost. three.js uploads them when it comes back.
+    if (!fence) return;
+    gl.flush();
+    do await new Promise((resolve) => setTimeout(resolve));
+    while (gl.getSyncParameter(fence, gl.SYNC_STATUS) === gl.UNSIGNALED);
+    gl.deleteSync(fence);
+    renderer.initTexture(texture);
+  }
 }

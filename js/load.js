@@ -1,6 +1,6 @@
 // Loading an impostor: a baked file, which holds its maps, or an export, which has them in files beside it.
 
-import { COMPRESSIONS, deviceOf } from "./device.js";
+import { COMPRESSIONS, deviceOf, upload } from "./device.js";
 import { TrompeError } from "./errors.js";
 import { readFile } from "./file.js";
 import { readKtx2, readPng } from "./images.js";
@@ -73,11 +73,7 @@ async function read(data, label, { renderer, compression, signal }, beside) {
     const damage = `the impostor is damaged: ${/** @type {Error} */ (cause).message}; copy or bake it again`;
     throw new TrompeError(`${label}: ${cause instanceof TrompeError ? cause.message : damage}`, { cause });
   }
-  // Otherwise the first frame would upload them all at once.
-  for (const texture of renderer ? impostor.textures : []) {
-    await pause();
-    renderer?.initTexture(texture);
-  }
+  if (renderer) await upload(impostor.textures, renderer);
   return impostor;
 }
 

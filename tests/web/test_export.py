@@ -99,6 +99,12 @@ def test_without_a_page_each_species_joins_those_that_are_there(library):
     library("out/oak/impostor.glb", "--no-page").assert_refused("an export's copy")
 
 
+def test_an_export_within_the_library_is_not_exported_again(library):
+    for _ in range(2):
+        assert library(".", "--cdn").code == 0
+    assert len(list(Path("out/species").iterdir())) == 3
+
+
 def test_what_does_not_match_in_a_library_is_reported(library):
     library("assets").assert_refused("assets", "holds no impostors")
     library("baked", "gone.glb", "--to", "atlas").assert_refused("gone.glb", "no such file")

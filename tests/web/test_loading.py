@@ -24,10 +24,11 @@ OTHER_DEVICE = """
 const gl = {
   RENDERER: "name",
   isContextLost: () => false,
+  fenceSync: () => null,
   getSupportedExtensions: () => extensions,
   getParameter: (key) => (key === "name" ? name : maxSide),
 };
-const other = { isWebGLRenderer: true, getContext: () => gl, initTexture() {} };
+const other = { isWebGLRenderer: true, getContext: () => gl };
 """
 BC7, ASTC = "EXT_texture_compression_bptc", "WEBGL_compressed_texture_astc"
 
@@ -135,6 +136,15 @@ def test_each_device_downloads_only_what_suits_it(tab, stage, name, extensions, 
     script = "return (await trompe.loadImpostor('oak/impostor.glb?v=a/2', { renderer: other })).compression"
     compression = stage.run(OTHER_DEVICE + script, name=name, extensions=extensions, maxSide=4096)
     assert compression == {"png": "none"}.get(taken, taken.split(".")[0])
+
+
+def test_given_a_renderer_it_uploads_while_it_loads(stage):
+    script = """const before = renderer.info.memory.textures;
+        const impostor = await trompe.loadImpostor("oak/impostor.glb", { renderer });
+        const loaded = renderer.info.memory.textures;
+        impostor.dispose();
+        return [loaded - before, renderer.info.memory.textures - before];"""
+    assert stage.run(script) == [len(glowing_tree().maps) + 1, 0]
 
 
 def test_it_loads_where_an_offscreen_canvas_has_no_webgl(stage):

@@ -11,7 +11,7 @@ from trompe.app.library.plan import IMPOSTOR_SUFFIX, files_in, is_impostor, plan
 from trompe.app.outputs import identity
 from trompe.app.terminal import progress_bar, warn
 from trompe.errors import TrompeError
-from trompe.hosts.folder import file_stem
+from trompe.hosts.folder import RECORD, file_stem
 from trompe.hosts.species import Species
 from trompe.impostors.load import load_impostor
 from trompe.impostors.storage.extension import is_impostor_file
@@ -49,14 +49,18 @@ def _impostors_at(path: Path) -> list[Path]:
             load_impostor(path)  # It raises, and says why.
         return [path]
     unreadable: dict[Path, str] = {}
-    found = [
-        file for file in files_in(path, unreadable) if file.suffix.lower() == ".glb" and is_impostor(file)
-    ]
+    files = (file for file in files_in(path, unreadable) if file.suffix.lower() == ".glb")
+    found = [file for file in files if is_impostor(file) and not _is_in_an_export(file, path)]
     for folder, cause in unreadable.items():
         raise TrompeError(f"{folder}: {cause}")
     if not found:
         raise TrompeError(f"{path}: it holds no impostors; make them with `trompe bake {path}`")
     return found
+
+
+def _is_in_an_export(file: Path, root: Path) -> bool:
+    """Its copies are passed over, so that `trompe export . -o site` can be run again."""
+    return any((root / folder / RECORD).exists() for folder in file.relative_to(root).parents[:-1])
 
 
 def _names(paths: Sequence[Path]) -> list[str]:

@@ -81,7 +81,7 @@ const vec4 WAVE_WEIGHTS = vec4(0.3, 0.35, 0.2, 0.15);
 const float CLOCK_SECONDS = 256.0;
 const float MOST_LEAN = 0.6;
 const float HALF_LEAN_SPEED = 15.0;
-const vec2 SWINGS = vec2(0.45, 0.35);
+const vec2 SWINGS = vec2(0.33, 0.25);
 const float OPPOSITE_FROM = 0.07;
 vec2 wind_place(Wind wind, vec2 position) {
 vec2 across_2 = vec2(-(wind.direction.y), wind.direction.x);
