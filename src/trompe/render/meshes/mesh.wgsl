@@ -89,6 +89,14 @@ fn lit_color(in: MeshPoint, plain: Surface, front_facing: bool) -> vec4f {
 #if TERRAIN && !SHADOWS
     // With no modifier either, nothing then reads the true ground, which is slow on a large grid.
     point.position = in.position;
+#elif TERRAIN
+    // Where the sun grazes, flat triangles would shadow each other in blocks that the smooth shading belies.
+    // The lookup is lifted by a part of a cell. Much more would let light into the shadows of hills.
+    let smoothed = shape_normal(in, front_facing);
+    let bend = 1.5 * length(point.normal - smoothed);
+    let dip = clamp(bend - dot(smoothed, light.to_sun), 0.0, bend);
+    point.position_error = 0.3 * dip * length(terrain_grid.cell_size * vec2f(length(in.east), length(in.south)));
+    point.normal = select(point.normal, smoothed, dip > 0.0);
 #endif
     return vec4f(shown_color(surface, point), surface.alpha);
 }
