@@ -18,6 +18,7 @@ from benchmarks.labels import report_labels
 from benchmarks.landscapes import report_light
 from benchmarks.large_bake import report_large_bake
 from benchmarks.leaks import report_leaks
+from benchmarks.maps import report_maps
 from benchmarks.ring_peer import RingPeer
 from benchmarks.scaling import report_scaling
 from benchmarks.scene_files import report_scene_files
@@ -52,6 +53,7 @@ ALONE = {
     "shipping": report_shipping,
     "viewer": report_viewer,
     "scene-files": report_scene_files,
+    "maps": report_maps,
     "scaling": report_scaling,
 }
 
