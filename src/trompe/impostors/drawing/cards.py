@@ -74,7 +74,9 @@ class Cards:
 
     def cull(self, context: CullContext, part: Slice) -> CullContext:
         """Make a card of each instance that may show, and start their sort. Returns `context` with them."""
-        sorting = self.sorter.start(context.recorder, part.chunks.slots)
+        # A caster's card writes its own depth, so order saves it nothing.
+        in_any_order = "CASTER" in context.flags and "MESHES" not in context.flags
+        sorting = self.sorter.start(context.recorder, part.chunks.slots, compact_only=in_any_order)
         context = context.plus(flags_of(BLENDED=part.is_blended), **sorting, cards=self.buffer_for(part))
         context.dispatch(part, "impostors/drawing/cull.wgsl")
         return context

@@ -51,6 +51,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let bins = BINS / (2u * model.levels - 1u);
         rank = (f32(stage_of(level) * bins + min(u32(rank * f32(bins)), bins - 1u)) + 0.5) / f32(BINS);
 #else
+#if CASTER
+        rank = 0.0;
+#endif
         // Blending fades in above the size at which it starts, so that it does not arrive with a jump.
         let blend = scatter.blend * saturate((size_of(card) / max(run.blend_size, 1e-6) - 1.0) * 4.0);
         card = with_views(card, blend);
