@@ -122,7 +122,7 @@ def test_the_ground_does_not_shadow_itself(roughness):
 
 def test_steps_of_whole_metres_cast_no_blocks_of_shadow_under_a_grazing_sun():
     rows, columns = np.mgrid[0:20, 0:20]
-    ground = tp.Actor(tp.Terrain(np.rint(2.23 * columns + 0.37 * rows), 190, **BARE).model)
+    ground = tp.Actor(tp.Terrain(np.rint(2.23 * columns + 0.37 * rows), 190, detail=0).model)
     camera = tp.Camera((0, 150, 1), (0, 25, 0))
     lit, shadowed = (
         draw(ground, camera, size=SIZE, sun=tp.Sun((1, 0.28, 0), shadows=on), sky=None)
