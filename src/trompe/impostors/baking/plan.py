@@ -183,4 +183,6 @@ def _shaped_cell(area: float, aspect: float, rounding: Any, coarse_from: int) ->
     ideal = math.sqrt(area * aspect) / step
     widths = {max(math.floor(ideal), 1) * step, math.ceil(ideal) * step}
     cells = [(width, max(rounding(area / width / step), 1) * step) for width in sorted(widths)]
+    # Of two with the same area, such as 24x32 and 32x24, the better shape comes first.
+    cells.sort(key=lambda cell: abs(math.log(cell[0] / cell[1] / aspect)))
     return min(cells, key=lambda cell: abs(math.log(cell[0] * cell[1] / area)))
