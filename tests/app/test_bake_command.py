@@ -233,3 +233,12 @@ def test_clips_are_baked_whole_unless_a_time_is_given(trompe, tmp_path):
     # The check finds the pose from the impostor.
     assert trompe("check", "fan.impostor.glb", "fan.glb").code == 0
     trompe("info", "fan.glb", "--animation", "Swim").assert_refused("Walk, Run, Cheer")
+
+
+@pytest.mark.usefixtures("no_workers")
+def test_one_pattern_serves_a_folder_of_still_and_animated_models(trompe, tmp_path):
+    save_person(tmp_path / "fan.glb")
+    arguments = "bake", ".", "-o", "out", "--animation", "*", "--poses", 1, "--no-check", *QUICK_BAKE
+    assert trompe(*arguments).code == 0
+    assert [tp.load_impostor(f"out/{name}.impostor.glb").poses for name in ("fan", "gem")] == [3, 1]
+    assert "2 up to date" in trompe(*arguments).out

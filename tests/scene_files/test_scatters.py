@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from figures import save_person
 from numpy.testing import assert_allclose, assert_array_equal
 from pictures import assert_same_frame, centroid
 from scene_files.samples import BY_SPECIES, FROM_TABLE, QUICK, SLOPE, refusal
@@ -230,6 +231,20 @@ class TestCache:
         assert bakes('[[scatter]]\nmodel = "oak.impostor.glb"\nnear = "oak.glb"\ntable = "trees.csv"') == 0
         scatter = self.file.parts[0].drawable
         assert (scatter.impostor.views, scatter.near.name) == (13, "oak")
+
+    def test_clips_are_baked_and_models_are_posed(self, bakes):
+        save_person(Path("fan.glb"))
+        bakes("""
+            [[model]]
+            model = { file = "fan.glb", animation = "Cheer", time = 1 }
+            [[scatter]]
+            model = "fan.glb"
+            positions = [[1, 0, 0]]
+            bake = { animations = "*", loop = { Run = false }, poses = 1, views = 6, resolution = 16 }
+        """)
+        actor, scatter = (part.drawable for part in self.file.parts)
+        assert actor.model.bounds[1, 1] > 1.9
+        assert [clip.loops for clip in scatter.impostor.clips] == [True, False, True]
 
     def test_near_takes_a_list_of_levels(self, bakes):
         bakes(f'{FROM_TABLE}near = ["oak.glb", {{ file = "oak.glb", scale = 2 }}]\nlevels = false')

@@ -26,7 +26,7 @@ class Mesh:
     tangents: (n, 4) float32, as in glTF. None derives them from the UVs.
     uvs: up to two sets of (n, 2) float32, with v running down the image.
     colors: (n, 4) float32, linear; multiplies the base colour.
-    origins: (n,), only while an animated file is read: the vertex of its rig that each is, or else -1.
+    origins: (n,), the vertex of a rig or of a finer mesh that each came from, or -1. Users' models have none.
     """
 
     positions: Floats

@@ -18,7 +18,6 @@ from trompe.geometry.arrays import Bytes
 from trompe.impostors.bake import bake
 from trompe.impostors.checking.metrics import Score
 from trompe.impostors.checking.verdict import Verdict
-from trompe.impostors.clips import Clip
 from trompe.impostors.impostor import encode_impostor
 from trompe.models.load import read_model
 from trompe.models.options import checked_options
@@ -81,7 +80,8 @@ class Summary:
     scores: dict[int, Score]
     verdict: Verdict | None
     worst_view: str
-    clips: tuple[Clip, ...] = ()
+    poses: int = 1
+    clips: tuple[str, ...] = ()
 
     @property
     def error(self) -> float | None:
@@ -99,7 +99,7 @@ class Summary:
 
     @property
     def shape(self) -> str:
-        poses = f"{sum(clip.count for clip in self.clips)} poses in " if self.clips else ""
+        poses = f"{self.poses} poses in " if self.clips else ""
         return f"{poses}{self.views} views of {self.resolution[0]}x{self.resolution[1]} ({self.layout})"
 
 
@@ -141,7 +141,8 @@ def bake_model(path: Path, request: BakeRequest, progress: Progress | None) -> B
     summary = Summary(
         size=tuple((impostor.bounds[1] - impostor.bounds[0]).tolist()),
         notes=model.report.notes,
-        clips=impostor.clips,
+        poses=impostor.poses,
+        clips=tuple(map(str, impostor.clips)),
         triangles=model.triangle_count,
         layout=impostor.layout,
         views=impostor.views,

@@ -36,7 +36,7 @@ def build_impostor(source: BakeInput, plan: BakePlan, progress: Progress | None 
     maps = render_views(source, plan, hulls[0], frames, progress)
     coverage = cells.split(maps["albedo"][..., 3])
     by_pose = zip(hulls, frames, np.split(coverage > 0, len(hulls)), strict=True)
-    outlines = [fit_outlines(hull, grid.axes, *rest) for hull, *rest in by_pose]
+    outlines = [fit_outlines(hull, grid.axes, own, covered) for hull, own, covered in by_pose]
     _check_coverage(model.name, coverage)
     round_busy_texels(maps)
     _dilate_colors(maps["albedo"])

@@ -42,7 +42,7 @@ def build() -> ViewerContent:
         move(time)
         for scatter in fans:
             # Each cheers once when a wave comes, so only a few change in any frame.
-            waves_behind = (time - (starts := scatter.start)) // SECONDS_BETWEEN_WAVES
+            waves_behind = (time - (starts := scatter.get("start"))) // SECONDS_BETWEEN_WAVES
             if (due := waves_behind != 0).any():
                 scatter.update(scatter.ids[due], start=(starts + waves_behind * SECONDS_BETWEEN_WAVES)[due])
 

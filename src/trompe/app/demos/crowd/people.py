@@ -38,7 +38,8 @@ def person(
     animations: Mapping[str, Animation] | None = None,
 ) -> Model:
     """animations: by default Walk and Run, which travel, and Cheer."""
-    pieces = [
+    # Each piece's joint, colour, centre and half size.
+    pieces: list[tuple[str, str, ArrayLike, ArrayLike]] = [
         ("hips", trousers, (0, 0.95, 0), (0.17, 0.14, 0.12)),
         ("chest", shirt, (0, 1.22, 0), (0.2, 0.27, 0.125)),
         ("chest", skin, (0, 1.5, 0), (0.05, 0.06, 0.05)),

@@ -37,7 +37,8 @@ def on_oval(along: ArrayLike, outward: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def stadium() -> Model:
-    bands = []
+    # Going outwards, the distance and height at which each band ends, and its colour.
+    bands: list[tuple[tuple[float, float], str]] = []
     for lane in np.arange(LANES + 1) * LANE_WIDTH:
         end = lane + LANE_WIDTH if lane < LANES * LANE_WIDTH else FIRST_ROW[0]
         bands += [((lane + LINE_WIDTH, 0), "#f0ece4"), ((end, 0), "#b5523a")]
