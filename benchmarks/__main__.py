@@ -9,6 +9,7 @@ from benchmarks import yardstick
 from benchmarks.baking import report_baking
 from benchmarks.billboards import report_billboards
 from benchmarks.clipping import report_clipping
+from benchmarks.clips import report_clips
 from benchmarks.crowds import report_crowds
 from benchmarks.decals import report_decals
 from benchmarks.error import report_error, report_flicker
@@ -44,6 +45,7 @@ ALONE = {
     "ten-million": report_ten_million,
     "error": report_error,
     "flicker": report_flicker,
+    "clips": report_clips,
     "decals": report_decals,
     "clipping": report_clipping,
     "billboards": report_billboards,
