@@ -48,6 +48,7 @@ export class Impostor {
     this.views = viewsOf(file);
     this.hits = hits;
     this.area = meanAreaOf(file, this.views, hits);
+    this.statistics = statistics ?? {};
     this.compression = compression;
     this.byteLength = Object.values(levels)
       .flat()

@@ -4,3 +4,4 @@ export { TrompeError } from "./errors.js";
 export { Impostor } from "./impostor.js";
 export { loadImpostor, parseImpostor } from "./load.js";
 export { Scatter } from "./scatter.js";
+export { Wind } from "./wind.js";

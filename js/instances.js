@@ -1,174 +1,292 @@
-// A scatter's instances: the user's arguments, checked and packed into a table, with spheres for culling.
+// A scatter's instances: a record for each in a table, a sphere for culling, and an id that never changes.
+//
+// Rows are in the order of adding, so their ids rise. A removed row stays, with a radius of 0, until half
+// of them are such.
 
-import { Box3, DataUtils, Quaternion, Vector3 } from "three";
-import { buildChunks } from "./chunks.js";
+import { Box3, Matrix4, Quaternion, Vector3 } from "three";
+import { ChunkTree } from "./chunks.js";
 import { TrompeError } from "./errors.js";
-import { createTable } from "./tables.js";
+import {
+  CLIP_OPTIONS,
+  Column,
+  checkedColumns,
+  coordinatesOf,
+  flattened,
+  OPTIONS,
+  requireOption,
+  standardColumns,
+  TICKS_A_SECOND,
+  ticksAt,
+} from "./options.js";
+import { TABLE_WIDTH, Table } from "./tables.js";
 
 /** @import { Impostor } from "./impostor.js" @import { Placements } from "trompe" */
+/** @import { Columns, Records } from "./options.js" */
 
 // The table then fits the 4096 texels a side that every device has.
 export const MAX_INSTANCES = 8_000_000;
-const WORDS_EACH = 8;
+const SHAPING = ["positions", "yaw", "rotation", "scale"];
+
+const [point, size, offset, quaternion] = [new Vector3(), new Vector3(), new Vector3(), new Quaternion()];
 
 export class Instances {
-  /** @param {Impostor} impostor @param {Placements} placements */
-  constructor(impostor, placements) {
-    const { count, positions, yaw, rotation, scale, tint } = checkedPlacements(placements);
-    const [point, offset, size, quaternion] = [new Vector3(), new Vector3(), new Vector3(), new Quaternion()];
-    const bounds = new Box3();
-    for (let id = 0; id < count; id++) bounds.expandByPoint(point.fromArray(positions.values, 3 * id));
+  count = 0;
+  /** Records are relative to this, so that single precision is enough. */
+  origin = new Vector3();
+  /** No instance sways more. */
+  mostSway = 0;
+  table = new Table(0);
+  /** The centre and the radius in each row. */
+  spheres = new Float32Array();
+  tree = new ChunkTree(this.spheres, 0);
 
-    this.count = count;
-    /** Positions are relative to this, so that single precision is enough. */
-    this.origin = bounds.getCenter(new Vector3()).add(impostor.centre);
-    /** The centre and the radius in each slot. */
-    this.spheres = new Float32Array(4 * count);
+  #impostor;
+  /** Words in a record. */
+  #stride;
+  #limit;
+  #defaults;
+  #records = recordsOf(this.table);
+  #positions = new Float64Array();
+  #ids = new Uint32Array();
+  #rowsUsed = 0;
+  #nextId = 0;
 
-    const ids = new Uint32Array(count);
-    const packed = new Uint32Array(5 * count);
-    const packedFloats = new Float32Array(packed.buffer);
-    for (let id = 0; id < count; id++) {
-      if (rotation)
-        quaternion
-          .set(rotation.at(id, 0), rotation.at(id, 1), rotation.at(id, 2), rotation.at(id, 3))
-          .normalize();
-      else quaternion.set(0, Math.sin(yaw.at(id) / 2), 0, Math.cos(yaw.at(id) / 2));
-      size.set(scale.at(id, 0), scale.at(id, 1), scale.at(id, 2));
-      offset.copy(impostor.centre).multiply(size).applyQuaternion(quaternion);
-      point
-        .fromArray(positions.values, 3 * id)
-        .add(offset)
-        .sub(this.origin);
-      point.toArray(this.spheres, 4 * id);
-      this.spheres[4 * id + 3] = impostor.radius * Math.max(size.x, size.y, size.z);
-      ids[id] = id;
-
-      // `poseAt` in shaders/common.js unpacks these.
-      packed[5 * id] =
-        unorm10(tint.at(id, 0)) | (unorm10(tint.at(id, 1)) << 10) | (unorm10(tint.at(id, 2)) << 20);
-      packed[5 * id + 1] = snorm2x16(quaternion.x, quaternion.y);
-      packed[5 * id + 2] = snorm2x16(quaternion.z, quaternion.w);
-      packedFloats[5 * id + 3] = size.x;
-      packed[5 * id + 4] =
-        DataUtils.toHalfFloat(size.y / size.x) | (DataUtils.toHalfFloat(size.z / size.x) << 16);
+  /** Values that are one for all become the defaults of `add`. @param {Impostor} impostor @param {Placements} first */
+  constructor(impostor, { positions = [], ...options }) {
+    this.#impostor = impostor;
+    this.#stride = impostor.file.clips.length ? 12 : 8;
+    this.#limit = Math.min(MAX_INSTANCES, 1e6 * Math.floor((4 * TABLE_WIDTH ** 2) / this.#stride / 1e6));
+    this.#defaults = standardColumns(impostor);
+    const [count, columns] = this.#checkedNew({ positions, ...options });
+    this.#append(count, columns);
+    for (const name in options) {
+      if (columns[name]?.rowStep === 0)
+        this.#defaults[name] = new Column(Array.from(columns[name].values), 0, columns[name].partStep);
     }
-    this.root = buildChunks(this.spheres, ids);
+  }
 
-    const { words, texture } = createTable(WORDS_EACH * count);
-    const sphereBits = new Uint32Array(this.spheres.buffer);
-    for (let slot = 0; slot < count; slot++) {
-      for (let word = 0; word < 3; word++) words[WORDS_EACH * slot + word] = sphereBits[4 * slot + word];
-      for (let word = 0; word < 5; word++) words[WORDS_EACH * slot + 3 + word] = packed[5 * ids[slot] + word];
+  get ids() {
+    return this.rowsOf(null).map((row) => this.#ids[row]);
+  }
+
+  /** @param {Placements} placements */
+  add(placements) {
+    return this.#append(...this.#checkedNew(placements));
+  }
+
+  /** @param {unknown} ids @param {Placements} changes */
+  update(ids, changes) {
+    const rows = this.rowsOf(ids);
+    const columns = checkedColumns(this.#impostor, changes, rows.length);
+    this.#write(rows, columns);
+    if (SHAPING.some((name) => name in columns)) this.#settle(rows);
+  }
+
+  /** @param {unknown} ids */
+  remove(ids) {
+    for (const row of this.rowsOf(ids)) {
+      if (this.spheres[4 * row + 3]) this.count--;
+      this.tree.remove(row, this.spheres[4 * row + 3]);
+      this.spheres[4 * row + 3] = 0;
     }
-    this.texture = texture;
+    if (2 * this.count < this.#rowsUsed) this.#rebuild();
   }
 
-  dispose() {
-    this.texture.dispose();
-  }
-}
-
-/** @param {number} share */
-function unorm10(share) {
-  return Math.round(1023 * share);
-}
-
-/** @param {number} low @param {number} high */
-function snorm2x16(low, high) {
-  return (Math.round(32767 * low) & 0xffff) | (Math.round(32767 * high) << 16);
-}
-
-/** One argument, whether it was given once or for each instance. */
-class Column {
-  /** @param {ArrayLike<number>} values @param {number} rowStep @param {number} partStep */
-  constructor(values, rowStep, partStep) {
-    this.values = values;
-    this.rowStep = rowStep;
-    this.partStep = partStep;
+  clear() {
+    this.count = this.#rowsUsed = 0;
+    this.#rebuild();
   }
 
-  /** @param {number} instance */
-  at(instance, part = 0) {
-    return this.values[instance * this.rowStep + part * this.partStep];
+  /** @param {string} name @param {unknown} ids */
+  get(name, ids) {
+    requireOption(this.#impostor, name);
+    const [rows, width] = [this.rowsOf(ids), Math.max(...(OPTIONS[name]?.widths ?? [3]))];
+    return new Float64Array(width * rows.length).map((_, at) => {
+      const [row, part] = [rows[Math.floor(at / width)], at % width];
+      return name === "positions" ? this.#positions[3 * row + part] : this.value(name, row, part);
+    });
   }
-}
 
-/** @param {Placements} placements */
-function checkedPlacements({ positions = [], yaw, rotation, scale = 1, tint = 1, ...unknown }) {
-  for (const name in unknown) throw new TrompeError(`there is no option "${name}"; check its spelling`);
-  const coordinates = flattened("positions", positions, [3]).values;
-  const count = coordinates.length / 3;
-  if (count % 1)
-    throw new TrompeError(`positions must be x, y and z for each, not ${coordinates.length} numbers`);
-  if (count > MAX_INSTANCES) {
-    throw new TrompeError(
-      `positions: ${count} instances are past the limit of ${MAX_INSTANCES}; use several scatters`,
-    );
+  /** @param {string} name @param {number} row */
+  value(name, row, part = 0) {
+    return OPTIONS[name].read(this.#records, this.#stride * row, part);
   }
-  if (yaw !== undefined && rotation !== undefined) throw new TrompeError("give yaw or rotation, not both");
 
-  /**
-   * @param {string} name @param {unknown} given @param {number[]} widths How many numbers a row may have.
-   * @param {string} rule @param {(value: number) => boolean} obeys
-   */
-  function column(name, given, widths, rule = "finite", obeys = Number.isFinite) {
-    const { values, possible } = flattened(name, given, widths);
-    const each = possible.find((width) => values.length === width * count);
-    const width = each ?? possible.find((width) => values.length === width);
-    if (!width) {
-      const wanted = `rows of ${widths.join(" or ")}, one for all or one for each of ${count} instances`;
-      throw new TrompeError(`${name} must be ${wanted}, not ${values.length} numbers`);
+  /** How far through its clip it is, as `poseAt` in shaders/common.js finds it. @param {number} row @param {number} time */
+  progressOf(row, time) {
+    const [clip, phase, speed, start] = CLIP_OPTIONS.map((name) => this.value(name, row));
+    const { loops, seconds } = this.#impostor.file.clips[clip];
+    const ticks = (ticksAt(time) - ticksAt(start)) | 0;
+    const rate = Math.round(Math.fround(speed * Math.fround(2 ** 32 / TICKS_A_SECOND / seconds)));
+    const progress = phase + (loops ? Math.imul(rate, ticks) : rate * ticks) / 2 ** 32;
+    return loops ? progress - Math.floor(progress) : Math.min(Math.max(progress, 0), 1);
+  }
+
+  /** @param {number} row */
+  idOf(row) {
+    return this.#ids[row];
+  }
+
+  /** From the model's space, measured from its centre. @param {number} row */
+  matrixOf(row) {
+    this.#readShape(row);
+    return new Matrix4().compose(point.fromArray(this.spheres, 4 * row), quaternion.normalize(), size);
+  }
+
+  /** @param {unknown} ids Null for all. */
+  rowsOf(ids) {
+    const [known, spheres] = [this.#ids, this.spheres];
+    if (ids === null) {
+      const rows = new Uint32Array(this.count);
+      for (let row = 0, at = 0; row < this.#rowsUsed; row++) if (spheres[4 * row + 3]) rows[at++] = row;
+      return rows;
     }
-    for (let index = 0; index < values.length; index++) {
-      if (!Number.isFinite(values[index]) || !obeys(values[index])) {
-        throw new TrompeError(
-          `${name} must be ${rule}; item ${Math.floor(index / width)} has ${values[index]}`,
-        );
+    const { values } = flattened("ids", ids, [1]);
+    return new Uint32Array(values.length).map((_, at) => {
+      const id = values[at];
+      // Ids rise by at least 1 a row, which leaves little to search.
+      let low = Math.max(id - (this.#nextId - this.#rowsUsed), 0) | 0;
+      for (let high = Math.min(id, this.#rowsUsed - 1); low < high; ) {
+        const middle = (low + high) >> 1;
+        if (known[middle] < id) low = middle + 1;
+        else high = middle;
       }
+      if (low < this.#rowsUsed && known[low] === id && spheres[4 * low + 3]) return low;
+      throw new TrompeError(
+        `there is no instance with the id ${JSON.stringify(id)}; it may have been removed`,
+      );
+    });
+  }
+
+  /** With the same ids. @param {Impostor} impostor Of the same kind. */
+  clone(impostor) {
+    const copy = new Instances(impostor, {});
+    [copy.count, copy.mostSway, copy.spheres] = [this.count, this.mostSway, this.spheres];
+    [copy.#records, copy.#positions, copy.#ids] = [this.#records, this.#positions, this.#ids];
+    [copy.#defaults, copy.#rowsUsed, copy.#nextId] = [this.#defaults, this.#rowsUsed, this.#nextId];
+    copy.#rebuild();
+    return copy;
+  }
+
+  /** @param {Placements} placements @returns {[number, Columns]} */
+  #checkedNew(placements) {
+    const positions = coordinatesOf(placements?.positions);
+    const count = positions.length / 3;
+    if (this.count + count > this.#limit) {
+      throw new TrompeError(
+        `positions: ${this.count + count} instances are past the limit of ${this.#limit}; use several scatters`,
+      );
     }
-    return new Column(values, each ?? 0, width > 1 ? 1 : 0);
+    return [count, checkedColumns(this.#impostor, { ...placements, positions }, count)];
   }
 
-  return {
-    count,
-    positions: column("positions", coordinates, [3]),
-    yaw: column("yaw", yaw ?? 0, [1]),
-    rotation: rotation === undefined ? null : column("rotation", rotation, [4]),
-    scale: column("scale", scale, [1, 3], "positive", (value) => value > 0),
-    tint: column(
-      "tint",
-      tint,
-      typeof tint === "number" ? [1] : [3],
-      "from 0 to 1",
-      (value) => value >= 0 && value <= 1,
-    ),
-  };
-}
-
-/**
- * The numbers in one list, and those of `widths` that its rows may have.
- * @param {string} name @param {any} given @param {number[]} widths
- * @returns {{values: ArrayLike<number>, possible: number[]}}
- */
-function flattened(name, given, widths) {
-  if (typeof given === "number") return { values: [given], possible: widths };
-  if (ArrayBuffer.isView(given)) return { values: /** @type {Float32Array} */ (given), possible: widths };
-  if (!isRow(given)) throw new TrompeError(`${name} must be a number or a list, not ${given}`);
-  const items = given.isVector3 ? [given] : [...given];
-  if (!items.some(isRow)) return { values: items, possible: widths };
-
-  const rows = items.map((item) => (isRow(item) ? [...item] : [item]));
-  const possible = widths.filter((width) => width === rows[0].length);
-  const odd = rows.findIndex((row) => !possible.includes(row.length));
-  if (odd >= 0) {
-    const wanted = `rows of ${widths.join(" or ")}, all alike`;
-    throw new TrompeError(`${name} must be ${wanted}; item ${odd} has ${rows[odd].length} numbers`);
+  /** @param {number} count @param {Columns} columns */
+  #append(count, columns) {
+    const needsRoom = this.#rowsUsed + count > this.#ids.length;
+    if (needsRoom) this.#compact(this.count + count);
+    const rows = new Uint32Array(count).map((_, at) => this.#rowsUsed + at);
+    const ids = rows.map((_, at) => this.#nextId + at);
+    this.#ids.set(ids, this.#rowsUsed);
+    this.#rowsUsed += count;
+    this.#nextId += count;
+    this.count += count;
+    // A yaw and a rotation are kept in the same place, so what was given is written last.
+    this.#write(rows, Object.fromEntries(Object.entries(this.#defaults).filter(([name]) => !columns[name])));
+    this.#write(rows, columns);
+    if (needsRoom) this.#replant();
+    else this.#settle(rows);
+    return ids;
   }
-  return { values: rows.flat(), possible };
+
+  /** @param {Uint32Array} rows @param {Columns} columns */
+  #write(rows, { positions, ...columns }) {
+    const [records, stride] = [this.#records, this.#stride];
+    for (let item = 0; positions && item < rows.length; item++) {
+      for (let part = 0; part < 3; part++) this.#positions[3 * rows[item] + part] = positions.at(item, part);
+    }
+    for (const [name, column] of Object.entries(columns)) {
+      const { write } = OPTIONS[name];
+      for (let item = 0; item < rows.length; item++) write(records, stride * rows[item], column, item);
+    }
+    for (const sway of /** @type {number[]} */ (columns.sway?.values ?? []))
+      this.mostSway = Math.max(this.mostSway, sway);
+    for (let item = 0; item < rows.length; item++)
+      this.table.touch(stride * rows[item], stride * (rows[item] + 1));
+  }
+
+  /** Moves the rows that have left their chunks. @param {Uint32Array} rows */
+  #settle(rows) {
+    const { spheres, tree } = this;
+    // When most have left, it is quicker to begin again.
+    const [strays, most] = [new Set(), this.count / 2];
+    for (let item = 0; item < rows.length; item++) {
+      const row = rows[item];
+      const radius = spheres[4 * row + 3];
+      this.#measure(row);
+      if (strays.size > most || (radius === spheres[4 * row + 3] && tree.holds(row))) continue;
+      tree.remove(row, radius);
+      strays.add(row);
+    }
+    if (strays.size > most) this.#rebuild();
+    else for (const row of strays) tree.insert(row);
+  }
+
+  /** Fills in a row's sphere, and its record's centre. @param {number} row */
+  #measure(row) {
+    const { centre, radius } = this.#impostor;
+    this.#readShape(row);
+    offset.copy(centre).multiply(size).applyQuaternion(quaternion);
+    point.fromArray(this.#positions, 3 * row).sub(this.origin);
+    point.add(offset).toArray(this.spheres, 4 * row);
+    point.toArray(this.#records.floats, this.#stride * row);
+    this.spheres[4 * row + 3] = Math.max(radius * Math.max(size.x, size.y, size.z), 1e-30);
+  }
+
+  /** Into `quaternion` and `size`. @param {number} row */
+  #readShape(row) {
+    const { rotation, scale } = OPTIONS;
+    const records = this.#records;
+    const at = this.#stride * row;
+    const turn = rotation.read;
+    quaternion.set(turn(records, at, 0), turn(records, at, 1), turn(records, at, 2), turn(records, at, 3));
+    size.set(scale.read(records, at, 0), scale.read(records, at, 1), scale.read(records, at, 2));
+  }
+
+  #rebuild() {
+    this.#compact(this.count);
+    this.#replant();
+  }
+
+  /** Copies the live rows into new arrays, with room to spare. @param {number} needed */
+  #compact(needed) {
+    const [rows, stride] = [this.rowsOf(null), this.#stride];
+    const room = Math.min(Math.ceil(1.25 * needed), this.#limit);
+    const table = new Table(stride * room);
+    const [records, positions, ids] = [recordsOf(table), new Float64Array(3 * room), new Uint32Array(room)];
+    rows.forEach((row, at) => {
+      for (let word = 0; word < stride; word++)
+        records.ints[stride * at + word] = this.#records.ints[stride * row + word];
+      for (let part = 0; part < 3; part++) positions[3 * at + part] = this.#positions[3 * row + part];
+      ids[at] = this.#ids[row];
+    });
+    this.table.dispose();
+    [this.table, this.spheres] = [table, new Float32Array(4 * room)];
+    [this.#records, this.#positions, this.#ids, this.#rowsUsed] = [records, positions, ids, rows.length];
+  }
+
+  /** After `compact`: finds the origin, and builds the tree. */
+  #replant() {
+    const bounds = new Box3();
+    for (let row = 0; row < this.count; row++)
+      bounds.expandByPoint(point.fromArray(this.#positions, 3 * row));
+    bounds.getCenter(this.origin).add(this.#impostor.centre);
+    for (let row = 0; row < this.count; row++) this.#measure(row);
+    this.tree = new ChunkTree(this.spheres, this.count);
+  }
 }
 
-/** @param {any} value */
-function isRow(value) {
-  return typeof value === "object" && value !== null && Symbol.iterator in value;
+/** @param {Table} table @returns {Records} */
+function recordsOf({ words: { buffer } }) {
+  const [floats, ints] = [new Float32Array(buffer), new Int32Array(buffer)];
+  return { floats, ints, shorts: new Int16Array(buffer), bytes: new Uint8Array(buffer) };
 }

@@ -10,10 +10,10 @@ import { DrawList } from "./tables.js";
 /** @import { Box3, Camera } from "three" @import { Chunk } from "./chunks.js" */
 /** @import { Instances } from "./instances.js" */
 
-/** A mesh fades in between 1 and this many times the switch size. */
+/** A mesh fades in between 1 and this many times its size. */
 export const FADE_END = 1.15;
-/** Points that thinning keeps gain coverage, to stand for the rest. The gain is in the bits above the slot. */
-export const SLOT_BITS = Math.ceil(Math.log2(MAX_INSTANCES));
+/** Points that thinning keeps gain coverage, to stand for the rest. The gain is in the bits above the row. */
+export const ROW_BITS = Math.ceil(Math.log2(MAX_INSTANCES));
 export const GAIN_STEPS = 16;
 
 /**
@@ -25,7 +25,8 @@ export const GAIN_STEPS = 16;
  * @property {number} maxGain The most that the coverage of those that are kept is multiplied by.
  * @property {number} areaPerSquare What an instance covers, over the square of its radius.
  * @property {number} bakedSize The size up to which the impostor's views are wholly blended.
- * @property {number} switchSize Infinite if there are no meshes.
+ * @property {number[]} meshSizes The size above which each level of detail is drawn, the finest first.
+ * @property {number} overhang How far the wind may move an instance out of its sphere.
  */
 
 const matrix = new Matrix4();
@@ -33,17 +34,21 @@ const sphere = new Sphere();
 const [point, sides, direction] = [new Vector3(), new Vector3(), new Vector3()];
 
 export class Selection {
-  lists = { meshes: new DrawList(), cards: new DrawList(), points: new DrawList() };
+  list = new DrawList();
+  /** Where each batch's rows start in the list, and how many they are. Levels go by number. @type {Record<string, number[]>} */
+  ranges = {};
   /** The camera that is drawing, which may be a light's. */
   view = new CameraView();
   /** The scene's camera. It alone decides what is a mesh, so that shadows agree with it. */
   lodView = new CameraView();
-  /** An instance is a mesh within this many of its radii from that camera. */
+  /** Each level is drawn within this many of an instance's radii from that camera. @type {number[]} */
+  meshDistances = [];
+  /** The coarsest level's, or 0. */
   meshDistance = 0;
   /** @type {SelectionSettings | null} */
   #settings = null;
-  /** @type {Record<"meshes" | "cards", number[]>} */
-  #keys = { meshes: [], cards: [] };
+  /** For each level, and last for the cards. @type {number[][]} */
+  #keys = [];
 
   /**
    * It costs nothing while the arguments stay the same.
@@ -51,35 +56,45 @@ export class Selection {
    * @param {{camera: Camera, height: number}} drawing @param {{camera: Camera, height: number}} lod
    */
   update(settings, worldFromLocal, drawing, lod) {
-    const moved = this.view.aim(drawing.camera, worldFromLocal, drawing.height);
-    if (!this.lodView.aim(lod.camera, worldFromLocal, lod.height) && !moved && settings === this.#settings)
-      return;
+    const { view, lodView, list } = this;
+    const moved = view.aim(drawing.camera, worldFromLocal, drawing.height, settings.overhang);
+    if (!lodView.aim(lod.camera, worldFromLocal, lod.height) && !moved && settings === this.#settings) return;
     this.#settings = settings;
+    const { root } = settings.instances.tree;
     // In a sun's coarse shadow map, the impostor's shadow is as good as the mesh's.
     const isCoarse =
-      drawing.camera !== lod.camera &&
-      !this.view.eye.w &&
-      2 * settings.instances.root.largest * this.view.focal < settings.bakedSize;
-    this.meshDistance = isCoarse ? 0 : Math.min((2 * this.lodView.focal) / settings.switchSize, 1e30);
+      drawing.camera !== lod.camera && !view.eye.w && 2 * root.largest * view.focal < settings.bakedSize;
+    this.meshDistances = settings.meshSizes.map((size) => (isCoarse ? 0 : lodView.radiiAway(size)));
+    this.meshDistance = this.meshDistances.at(-1) ?? 0;
 
-    for (const list of Object.values(this.lists)) list.length = 0;
-    if (settings.instances.count) this.#visit(settings.instances.root, settings, 1);
-    for (const kind of /** @type {const} */ (["meshes", "cards"])) {
-      for (const key of Float64Array.from(this.#keys[kind].splice(0)).sort())
-        this.lists[kind].add(key % MAX_INSTANCES);
-    }
-    for (const list of Object.values(this.lists)) list.upload();
+    list.length = 0;
+    this.#keys = [...settings.meshSizes.map(() => []), []];
+    this.#visit(root, settings, 1);
+    this.ranges = { points: [0, list.length] };
+    this.#keys.forEach((keys, level) => {
+      let at = list.length;
+      this.ranges[level < settings.meshSizes.length ? level : "cards"] = [at, keys.length];
+      const words = list.extend(keys.length);
+      for (const key of Float64Array.from(keys).sort()) words[at++] = key % MAX_INSTANCES;
+    });
+    list.table.touch(0, list.length);
+  }
+
+  /** The level that shows most, or -1 for the impostor. @param {Sphere} sphere */
+  levelOf({ center, radius }) {
+    const away = (this.lodView.distanceTo(center) * (1 + FADE_END)) / 2;
+    return this.meshDistances.findIndex((distance) => radius * distance > away);
   }
 
   dispose() {
-    for (const list of Object.values(this.lists)) list.dispose();
+    this.list.table.dispose();
   }
 
   /** @param {Chunk} chunk @param {SelectionSettings} settings @param {number} share The most to keep. */
   #visit(chunk, settings, share) {
-    const { view, lodView } = this;
-    const { box, largest, halves } = chunk;
-    if (!view.frustum.intersectsBox(box)) return;
+    const { view, lodView, list } = this;
+    const { box, largest, halves, rows } = chunk;
+    if (!chunk.count || !view.frustum.intersectsBox(box)) return;
     const size = (2 * largest * view.focal) / view.distanceToBox(box);
     const isSmall = size < settings.pointSize && largest * this.meshDistance <= lodView.distanceToBox(box);
     const layers = isSmall ? this.#layersIn(chunk, settings) : 0;
@@ -91,8 +106,10 @@ export class Selection {
     } else if (isSmall) {
       // Even in a crowded region, a chunk is thinned only if its own instances are tiny and overlap.
       const kept = Math.min(Math.max(needed, layers ** -3, (size / settings.thinSize) ** 2), 1);
-      const gain = Math.round(GAIN_STEPS * (Math.min(1 / kept, settings.maxGain) - 1));
-      this.lists.points.add(chunk.first + (gain << SLOT_BITS), Math.ceil(kept * (chunk.end - chunk.first)));
+      const gain = Math.round(GAIN_STEPS * (Math.min(1 / kept, settings.maxGain) - 1)) << ROW_BITS;
+      const [start, count] = [list.length, Math.ceil(kept * rows.length)];
+      const words = list.extend(count);
+      for (let step = 0; step < count; step++) words[start + step] = rows[step] + gain;
     } else {
       this.#cullEach(chunk, settings);
     }
@@ -111,28 +128,35 @@ export class Selection {
   }
 
   /** @param {Chunk} chunk @param {SelectionSettings} settings */
-  #cullEach({ first, end }, { instances: { spheres, root }, pointSize }) {
-    const { view, lodView } = this;
-    // A sort key is the depth, in fine steps, and then the slot.
-    const start = view.eye.w ? 0 : view.depthOf(root.box.min) - root.box.min.distanceTo(root.box.max);
-    for (let slot = first; slot < end; slot++) {
-      sphere.center.fromArray(spheres, 4 * slot);
-      sphere.radius = spheres[4 * slot + 3];
+  #cullEach({ rows }, { instances: { spheres, tree }, pointSize }) {
+    const { view, lodView, list, meshDistances } = this;
+    const { box, largest } = tree.root;
+    // A sort key is the depth, in fine steps, and then the row.
+    const start = view.eye.w ? 0 : view.depthOf(box.min) - box.min.distanceTo(box.max);
+    for (const row of rows) {
+      sphere.center.fromArray(spheres, 4 * row);
+      sphere.radius = spheres[4 * row + 3];
       if (!view.frustum.intersectsSphere(sphere)) continue;
-      const nearness = (sphere.radius * this.meshDistance) / lodView.distanceTo(sphere.center);
-      if (nearness <= 1 && 2 * sphere.radius * view.focal < pointSize * view.distanceTo(sphere.center)) {
-        this.lists.points.add(slot);
+      const away = lodView.distanceTo(sphere.center) / sphere.radius;
+      if (
+        away >= this.meshDistance &&
+        2 * sphere.radius * view.focal < pointSize * view.distanceTo(sphere.center)
+      ) {
+        list.extend(1)[list.length - 1] = row;
         continue;
       }
-      const steps = Math.min(Math.floor((256 * (view.depthOf(sphere.center) - start)) / root.largest), 1e9);
-      if (nearness > 1) this.#keys.meshes.push(steps * MAX_INSTANCES + slot);
-      if (!(nearness >= FADE_END)) this.#keys.cards.push(steps * MAX_INSTANCES + slot);
+      const steps = Math.min(Math.floor((256 * (view.depthOf(sphere.center) - start)) / largest), 1e9);
+      for (let level = 0; level <= meshDistances.length; level++) {
+        if (level < meshDistances.length && away >= meshDistances[level]) continue;
+        this.#keys[level].push(steps * MAX_INSTANCES + row);
+        if (level < meshDistances.length && FADE_END * away <= meshDistances[level]) break;
+      }
     }
   }
 }
 
 /** A camera, in the space of a scatter's instances. */
-class CameraView {
+export class CameraView {
   frustum = new Frustum();
   clipFromLocal = new Matrix4();
   /** A point if w is 1, and the direction towards an orthographic camera if w is 0. */
@@ -140,28 +164,37 @@ class CameraView {
   /** How many pixels a unit spans, at a distance of 1 if in perspective. */
   focal = 0;
   #position = new Vector3();
+  #margin = 0;
 
   /**
    * Returns whether anything changed.
    * @param {Camera} camera @param {Matrix4} worldFromLocal @param {number} height In pixels.
+   * @param {number} margin The frustum is so much larger on every side.
    */
-  aim(camera, worldFromLocal, height) {
+  aim(camera, worldFromLocal, height, margin = 0) {
     const projection = camera.projectionMatrix;
     const isPerspective = projection.elements[15] === 0;
     const viewFromLocal = matrix.multiplyMatrices(camera.matrixWorldInverse, worldFromLocal);
     const focal =
       (Math.abs(projection.elements[5]) * height * (isPerspective ? 1 : matrix.getMaxScaleOnAxis())) / 2;
     const clipFromLocal = projection.clone().multiply(viewFromLocal);
-    if (focal === this.focal && clipFromLocal.equals(this.clipFromLocal)) return false;
+    if (focal === this.focal && margin === this.#margin && clipFromLocal.equals(this.clipFromLocal))
+      return false;
 
-    this.focal = focal;
+    [this.focal, this.#margin] = [focal, margin];
     this.clipFromLocal = clipFromLocal;
     this.frustum.setFromProjectionMatrix(clipFromLocal, camera.coordinateSystem, camera.reversedDepth);
+    for (const plane of this.frustum.planes) plane.constant += margin;
     this.eye.set(0, 0, isPerspective ? 0 : 1, isPerspective ? 1 : 0).applyMatrix4(viewFromLocal.invert());
     if (isPerspective) this.eye.w = 1;
     else this.eye.normalize();
     this.#position.copy(this.eye);
     return true;
+  }
+
+  /** From how many of its radii away an instance is so many pixels across. @param {number} size */
+  radiiAway(size) {
+    return Math.min((2 * this.focal) / size, 1e30);
   }
 
   /** What sizes on screen are divided by. @param {Vector3} point */

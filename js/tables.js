@@ -2,48 +2,79 @@
 
 import { DataTexture, RGBAIntegerFormat, UnsignedIntType } from "three";
 
+/** @import { WebGLRenderer } from "three" */
+
 export const TABLE_WIDTH = 4096;
-const ROW = 4 * TABLE_WIDTH;
+const LINE = 4 * TABLE_WIDTH;
 
-/** Room for at least `length` numbers. @param {number} length */
-export function createTable(length) {
-  const rows = Math.max(Math.ceil(length / ROW), 1);
-  const words = new Uint32Array(rows * ROW);
-  const texture = new DataTexture(words, TABLE_WIDTH, rows, RGBAIntegerFormat, UnsignedIntType);
-  texture.needsUpdate = true;
-  return { words, texture };
-}
+export class Table {
+  #texture;
+  /** For each line of the texture, the first word that has changed and the end of the last. */
+  #changes;
+  #hasChanged = false;
+  /** Stands for the WebGL context that has all the other words. @type {unknown} */
+  #holder = null;
 
-/** The slots of the instances that one draw takes, in order. */
-export class DrawList {
-  length = 0;
-  table = createTable(0);
-
-  /** Append `count` slots in a row. @param {number} first */
-  add(first, count = 1) {
-    const start = this.length;
-    this.length += count;
-    if (this.length > this.table.words.length) {
-      const larger = createTable(1.5 * this.length);
-      larger.words.set(this.table.words);
-      this.dispose();
-      this.table = larger;
-    }
-    const { words } = this.table;
-    for (let step = 0; step < count; step++) words[start + step] = first + step;
+  /** @param {number} length It has room for at least so many words. */
+  constructor(length) {
+    const [width, lines] = [Math.min(Math.ceil(length / 4) || 1, TABLE_WIDTH), Math.ceil(length / LINE) || 1];
+    this.words = new Uint32Array(4 * width * lines);
+    this.#texture = new DataTexture(this.words, width, lines, RGBAIntegerFormat, UnsignedIntType);
+    this.#changes = new Uint32Array(2 * lines);
   }
 
-  /** Only the part in use is uploaded, before the next draw. */
-  upload() {
-    const { texture } = this.table;
-    texture.clearUpdateRanges();
-    for (let start = 0; start < this.length; start += ROW) {
-      texture.addUpdateRange(start, Math.min(4 * Math.ceil((this.length - start) / 4), ROW));
+  /** Note that these words have changed. @param {number} first @param {number} end */
+  touch(first, end) {
+    const changes = this.#changes;
+    for (let line = Math.floor(first / LINE); line * LINE < end; line++) {
+      const start = Math.max(first, line * LINE);
+      if (!changes[2 * line + 1] || start < changes[2 * line]) changes[2 * line] = start;
+      changes[2 * line + 1] = Math.max(changes[2 * line + 1], Math.min(end, (line + 1) * LINE));
     }
-    texture.needsUpdate = this.length > 0;
+    this.#hasChanged = true;
+  }
+
+  /** A renderer that drew it last gets only the changes. @param {WebGLRenderer} renderer */
+  textureFor({ properties }) {
+    const texture = this.#texture;
+    if (this.#holder !== properties) {
+      this.#holder = null;
+      texture.clearUpdateRanges();
+      texture.onUpdate = () => {
+        this.#holder = properties;
+      };
+    } else if (this.#hasChanged) {
+      for (let at = 0; at < this.#changes.length; at += 2) {
+        const [start, end] = [this.#changes[at], this.#changes[at + 1]];
+        if (end) texture.addUpdateRange(start, end - start);
+      }
+    }
+    if (this.#hasChanged || !texture.version) texture.needsUpdate = true;
+    if (this.#hasChanged) this.#changes.fill(0);
+    this.#hasChanged = false;
+    return texture;
   }
 
   dispose() {
-    this.table.texture.dispose();
+    this.#texture.dispose();
+    this.#holder = null;
+  }
+}
+
+/** The rows of the instances that a camera draws, in order. */
+export class DrawList {
+  length = 0;
+  table = new Table(0);
+
+  /** Makes it longer, and returns the words to write in. @param {number} count */
+  extend(count) {
+    this.length += count;
+    if (this.length > this.table.words.length) {
+      const larger = new Table(1.5 * this.length);
+      larger.words.set(this.table.words);
+      this.table.dispose();
+      this.table = larger;
+    }
+    return this.table.words;
   }
 }

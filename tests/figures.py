@@ -35,6 +35,10 @@ def save_person(path, model=None):
         JOINTS_0=np.uint8(joints),
         WEIGHTS_0=np.float32(weights),
     ).material(pbrMetallicRoughness={"metallicFactor": 0})
+    gltf.json["accessors"][0] |= {
+        "min": mesh.positions.min(0).tolist(),
+        "max": mesh.positions.max(0).tolist(),
+    }
     gltf.primitive["indices"] = gltf.accessor(mesh.indices.ravel())
     gltf.json["nodes"] = [{"translation": offset} for offset in skeleton.translation.tolist()]
     for child, parent in enumerate(skeleton.parents.tolist()[1:], 1):

@@ -24,8 +24,12 @@ export function createLights() {
   return [sun, new HemisphereLight("#e8f4ff", "#5a7040", 1.3)];
 }
 
+export function loadGltf(url) {
+  return new GLTFLoader().loadAsync(url);
+}
+
 export async function loadModel(url) {
-  return (await new GLTFLoader().loadAsync(url)).scene;
+  return (await loadGltf(url)).scene;
 }
 
 export async function loadBytes(url) {

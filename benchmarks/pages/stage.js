@@ -2,7 +2,16 @@
 
 import * as THREE from "three";
 import * as trompe from "trompe";
-import { aim, createLights, createRenderer, loadBytes, loadModel, picture, timeFrame } from "./harness.js";
+import {
+  aim,
+  createLights,
+  createRenderer,
+  loadBytes,
+  loadGltf,
+  loadModel,
+  picture,
+  timeFrame,
+} from "./harness.js";
 
 export function start({ size, ...options }) {
   const renderer = createRenderer(size, options);
@@ -18,6 +27,7 @@ export function start({ size, ...options }) {
     sky,
     camera: new THREE.PerspectiveCamera(),
     loadBytes,
+    loadGltf,
     loadModel,
 
     async addScatter(url, placements) {

@@ -1,7 +1,7 @@
 // The walk in plain three.js: real trees near the eye, ring cards beyond, and a shadow map that is drawn once.
 
 import * as THREE from "three";
-import { aim, createLights, createRenderer, loadBytes, loadModel, timeFrame } from "./harness.js";
+import { aim, createLights, createRenderer, loadBytes, loadModel, picture, timeFrame } from "./harness.js";
 import { bakeRing } from "./ring/bake.js";
 import { cardGeometry, cardMaterial } from "./ring/cards.js";
 
@@ -51,6 +51,7 @@ export async function start({ size, fov, near, far, treeHeight, side, groundColo
   renderer.render(scene, camera);
 
   return {
+    picture: () => picture(renderer, scene, camera),
     frameTimes: (poses) => poses.map((pose) => timeFrame(renderer, scene, camera, () => step(pose)).whole),
   };
 
@@ -82,7 +83,7 @@ function instanced(model, count) {
   });
 }
 
-function createGround(heights, side, color) {
+export function createGround(heights, side, color) {
   const cells = Math.sqrt(heights.length) - 1;
   const geometry = new THREE.PlaneGeometry(side, side, cells, cells).rotateX(-Math.PI / 2);
   for (const [index, height] of heights.entries()) geometry.attributes.position.setY(index, height);
@@ -92,7 +93,7 @@ function createGround(heights, side, color) {
   });
 }
 
-function shadowedLights() {
+export function shadowedLights() {
   const [sun, sky] = createLights();
   const half = SHADOW_METRES / 2;
   sun.position.setLength(SHADOW_METRES);

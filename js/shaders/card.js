@@ -1,6 +1,8 @@
 // The vertex stage of a card: its corners, and the rays that its fragments read the atlas along.
 // A card is an octagon cut to the heaviest view's outline, or one point with POINTS.
 
+import { MAX_TRANSPARENT } from "../transparent.js";
+import { TEXELS_PER_VIEW, VIEWS_A_LINE } from "../views.js";
 import { pose } from "./common.js";
 import { maths } from "./maths.js";
 
@@ -8,6 +10,10 @@ import { maths } from "./maths.js";
 export const cardCommon = (way) => /* glsl */ `
 ${maths}
 ${["HIGH", "PARALLAX", "RING"].map(asConstant).join("")}
+// A point is too small to show a curve, so the wind moves it whole.
+#if defined(WITH_WIND) && !defined(POINTS)
+  #define BENDS
+#endif
 struct Species {
   vec2 cellSize, uvPerTexel;
   // The base is the height of its lowest point, from its centre.
@@ -35,6 +41,15 @@ flat ${way} vec4 vCorners;
 #endif
 flat ${way} mat3 vViewFromNormal;
 flat ${way} vec3 vTint;
+#if defined(WITH_OCCLUSION) || defined(BENDS)
+  // The model's centre in view space, and what turns vViewFromNormal into the way back from there.
+  flat ${way} vec4 vModelFromView;
+#endif
+#ifdef BENDS
+  // How far its top has moved: in the cell, and along the ray.
+  flat ${way} vec2 vBendShift;
+  flat ${way} float vBendAlong;
+#endif
 // Single numbers pack in beside the vectors, which keeps within the 15 rows that WebGL promises.
 // vSide is -1 if the opposite views are shown. The last ray is then the near side's, and vWeight2 its weight.
 flat ${way} float vWeight1, vWeight2, vSide, vLevel, vSeed, vPresence, vAlphaGain, vAlphaOffset;
@@ -52,6 +67,7 @@ uniform Grid grid;
 uniform highp sampler2D bakedViews;
 uniform vec4 eye, viewport;
 uniform float blending;
+uniform uint viewCount;
 
 // A smaller point would fall between pixels, so it is spread this wide and made fainter.
 const float LEAST_POINT = 1.5;
@@ -64,10 +80,38 @@ struct Card {
   vec4 eye, rayEye;
   vec3 centre;
   mat3 viewFromModel;
+  // The part of the bend that shows in the picture.
+  vec3 across;
 };
 
+#ifdef SOFT
+// See transparent.js.
+uniform mat4 transparentBoxes[${MAX_TRANSPARENT}];
+uniform int transparentCount;
+uniform bool isLate;
+
+// In view space.
+bool isInFrontOfTransparent(vec3 centre, float radius) {
+  bool isInFront = false, isBehind = false;
+  for (int index = 0; index < transparentCount; index++) {
+    mat4 box = transparentBoxes[index];
+    vec4 extent = transpose(box)[3];
+    vec3 to = (box * vec4(centre, 1.0)).xyz;
+    vec3 from = (box * vec4(centre.xy * (1.0 - eye.w), 0.0, 1.0)).xyz;
+    vec3 reach = (extent.xyz + radius) / (abs(to - from) + 1e-9), middle = -from / (to - from + 1e-12);
+    vec3 enters = middle - reach, leaves = middle + reach;
+    bool overlaps = max(max(enters.x, enters.y), max(enters.z, 0.0)) < min(min(leaves.x, leaves.y), leaves.z);
+    // Nothing of the box lies between two points that are beyond the same face.
+    bool isClear = extent.w > 0.0 || any(greaterThan(max(min(from, to), -max(from, to)), extent.xyz));
+    isInFront = isInFront || (overlaps && isClear);
+    isBehind = isBehind || (overlaps && !isClear);
+  }
+  return isInFront && !isBehind;
+}
+#endif
+
 vec4 viewTexel(uint view, uint column) {
-  return texelFetch(bakedViews, ivec2(column, view), 0);
+  return texelFetch(bakedViews, ivec2(view % ${VIEWS_A_LINE}u * ${TEXELS_PER_VIEW}u + column, view / ${VIEWS_A_LINE}u), 0);
 }
 
 BakedView bakedView(uint view) {
@@ -143,7 +187,12 @@ vec3 shapeCard(Card card, float level) {
 #else
 float edgeDistance(Card card, uint edge) {
   vec4 from = eye_in_view(card.baked, card.rayEye, vSide < 0.0);
-  return outline_distance(viewTexel(card.view, 4u + edge).xyz, edge, from, vWeight1, IS_PARALLAX);
+  float away = outline_distance(viewTexel(card.view, 4u + edge).xyz, edge, from, vWeight1, IS_PARALLAX);
+#ifdef BENDS
+  float angle = float(edge) * radians(45.0);
+  away += bend_margin(card.baked, card.across, vec2(cos(angle), sin(angle)));
+#endif
+  return away;
 }
 
 // Places this vertex's corner of the octagon, and returns it.
@@ -170,11 +219,20 @@ void main() {
   const bool isPoint = false;
   int order = gl_InstanceID * BUNDLE + gl_VertexID / CORNERS;
 #endif
-  int listed = min(order, drawLength - 1);
+  int listed = min(order, drawRange.y - 1);
 #ifdef SOFT
-  listed = drawLength - 1 - listed;
+  listed = drawRange.y - 1 - listed;
 #endif
   Pose pose = poseAt(listed);
+  vPresence = meshPresences(pose).x;
+#if defined(WITH_WIND) && defined(POINTS)
+  pose.centre += pose.bend * bend_share(0.6);
+#endif
+#ifdef CLIPS
+  uint firstCell = viewCount * pose_at(uint(pose.clip.x), uint(pose.clip.y), pose.clip.z > 0.0, pose.progress);
+#else
+  const uint firstCell = 0u;
+#endif
 
   Card card;
   vec3 toEye = eye.xyz - pose.centre * eye.w;
@@ -190,13 +248,17 @@ void main() {
   // A point shows no near side, so it needs no views from the eye's own side.
   vec3 toViews = normalize(card.eye.xyz) * (isPoint ? vSide : 1.0);
   ViewBlend blend = views_around(grid, toViews, IS_RING);
+  blend.views += firstCell;
 #if defined(PARALLAX) && !defined(RING)
   uvec3 views = blend.views;
   blend = favor_reliable(blend, bakedView(views.x), bakedView(views.y), bakedView(views.z), toViews);
 #endif
   bool addsNearSide = isOpposite && !isPoint;
   uint nearSide = blend.views.x;
-  if (addsNearSide) blend = views_around(grid, -toViews, false);
+  if (addsNearSide) {
+    blend = views_around(grid, -toViews, false);
+    blend.views += firstCell;
+  }
   card.view = blend.views.x;
   card.baked = bakedView(card.view);
 
@@ -219,9 +281,17 @@ void main() {
   vWeight1 = blend.weights.y;
   vWeight2 = blend.weights.z;
   vSeed = pose.seed;
-  vTint = pose.tint;
-  vPresence = meshPresence(pose, species.radius);
+  vTint = vec3(uvec3(pose.packedTint) >> uvec3(0, 8, 16) & 255u) / 255.0;
   vViewFromNormal = normalMatrix * scaled(pose.rotation, pose.scale.x / pose.scale);
+#if defined(WITH_OCCLUSION) || defined(BENDS)
+  vModelFromView = vec4(card.centre, 1.0 / pose.scale.x);
+#endif
+#ifdef BENDS
+  vec3 bend = pose.bend * pose.rotation / pose.scale;
+  card.across = bend_across(bend, card.rayEye.xyz);
+  vBendShift = bend_shift(card.baked, card.across);
+  vBendAlong = bend_along(bend, card.rayEye.xyz);
+#endif
 
   vec3 origin = shapeCard(card, level);
   vec3 direction = ray_direction(origin, card.rayEye);
@@ -239,6 +309,10 @@ void main() {
   vOrigin2 = ray.origin, vDirection2 = ray.direction, vCorner2 = ray.corner;
 #endif
   vStride = card.viewFromModel * (IS_PARALLAX ? direction : flat_stride(direction, back));
-  if (order >= drawLength) gl_Position = NOWHERE;
+  if (order >= drawRange.y) gl_Position = NOWHERE;
+#ifdef SOFT
+  float radius = species.radius * length(card.viewFromModel[1]);
+  if (isInFrontOfTransparent(card.centre, radius) != isLate) gl_Position = NOWHERE;
+#endif
 }
 `;

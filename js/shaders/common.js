@@ -2,25 +2,62 @@
 
 import { REVISION } from "three";
 import { TrompeError } from "../errors.js";
-import { FADE_END, GAIN_STEPS, SLOT_BITS } from "../selection.js";
+import { SWAY_STEPS } from "../options.js";
+import { FADE_END, GAIN_STEPS, ROW_BITS } from "../selection.js";
 import { TABLE_WIDTH } from "../tables.js";
 
+/** At "fast", what a rough highlight adds on average, as if it were albedo. */
+export const EVEN_SHEEN = 0.016;
+
+/** For both stages. */
+export const model = /* glsl */ `
+// Half the size of the model's box, and its radius.
+uniform vec4 modelExtent;
+#ifdef WITH_OCCLUSION
+  uniform mediump sampler3D occlusionVolume;
+  uniform float occlusionStrength;
+
+  // The share of the sky's light that reaches a point, which is measured from the model's centre.
+  float opennessAt(vec3 point) {
+    float open = textureLod(occlusionVolume, 0.5 + 0.5 * point / max(modelExtent.xyz, 1e-20), 0.0).r;
+    return mix(1.0, open, occlusionStrength);
+  }
+#endif
+`;
+
 export const pose = /* glsl */ `
+${model}
 uniform highp usampler2D instances;
 uniform highp usampler2D drawList;
-uniform int drawLength;
+// Where this draw's instances start in the list, and how many they are.
+uniform ivec2 drawRange;
 uniform vec4 lodEye;
-uniform float meshDistance;
+uniform vec2 meshDistances;
+#ifdef WITH_WIND
+  uniform Wind sceneWind;
+  uniform mat3 worldFromScatter;
+#endif
+#ifdef CLIPS
+  // The first pose, the number of poses, 1 if it loops, and the plays in a tick at a speed of 1, times 2^32.
+  uniform vec4 clips[CLIPS];
+  uniform int sceneTicks;
+#endif
 
 struct Pose {
   vec3 centre;
   mat3 rotation;
   vec3 scale;
-  vec3 tint;
+  // A byte for the square root of each channel.
+  uint packedTint;
   // From 0 to 1. It gives each instance a dither pattern of its own.
   float seed;
   // Multiplies its coverage.
   float gain;
+  // How far the wind has moved its top.
+  vec3 bend;
+  vec4 clip;
+  // From 0 to 1.
+  float progress;
 };
 
 ivec2 tableTexel(uint index) {
@@ -38,25 +75,50 @@ mat3 scaled(mat3 axes, vec3 scale) {
   return mat3(axes[0] * scale.x, axes[1] * scale.y, axes[2] * scale.z);
 }
 
+// options.js packs an instance's record.
 Pose poseAt(int order) {
-  uint entry = texelFetch(drawList, tableTexel(uint(order) / 4u), 0)[order & 3];
-  uint slot = entry % (1u << ${SLOT_BITS});
-  uvec4 place = texelFetch(instances, tableTexel(2u * slot), 0);
-  uvec4 shape = texelFetch(instances, tableTexel(2u * slot + 1u), 0);
-  return Pose(
+  uint listed = uint(drawRange.x + order);
+  uint entry = texelFetch(drawList, tableTexel(listed / 4u), 0)[listed & 3u];
+  uint row = entry % (1u << ${ROW_BITS});
+#ifdef CLIPS
+  uint first = 3u * row;
+#else
+  uint first = 2u * row;
+#endif
+  uvec4 place = texelFetch(instances, tableTexel(first), 0);
+  uvec4 shape = texelFetch(instances, tableTexel(first + 1u), 0);
+  Pose pose = Pose(
     uintBitsToFloat(place.xyz),
     rotationOf(normalize(vec4(unpackSnorm2x16(shape.x), unpackSnorm2x16(shape.y)))),
     uintBitsToFloat(shape.z) * vec3(1.0, unpackHalf2x16(shape.w)),
-    vec3((uvec3(place.w) >> uvec3(0, 10, 20)) & 1023u) / 1023.0,
-    float((slot * 2654435761u) >> 16) / 65536.0,
-    1.0 + float(entry >> ${SLOT_BITS}) / ${GAIN_STEPS}.0
+    place.w & 0xffffffu,
+    float((row * 2654435761u) >> 16) / 65536.0,
+    1.0 + float(entry >> ${ROW_BITS}) / ${GAIN_STEPS}.0,
+    vec3(0.0), vec4(0.0), 0.0
   );
+#ifdef WITH_WIND
+  float root = float(place.w >> 24) / ${SWAY_STEPS}.0;
+  float metres = length(worldFromScatter[1]), height = 2.0 * modelExtent.y * pose.scale.y;
+  vec2 lean = wind_lean(sceneWind, (worldFromScatter * pose.centre).xz, height * metres, root * root);
+  pose.bend = vec3(lean.x, 0.0, lean.y) * worldFromScatter * (height / metres);
+#endif
+#ifdef CLIPS
+  uvec4 play = texelFetch(instances, tableTexel(first + 2u), 0);
+  pose.clip = clips[play.w];
+  // Whole plays overflow out of this product, so a loop is as smooth after a year as at the start.
+  int ticks = sceneTicks - int(play.z), rate = int(round(uintBitsToFloat(play.y) * pose.clip.w));
+  float played = pose.clip.z > 0.0 ? float(uint(rate) * uint(ticks)) : float(rate) * float(ticks);
+  float progress = uintBitsToFloat(play.x) + played * exp2(-32.0);
+  pose.progress = pose.clip.z > 0.0 ? fract(progress) : clamp(progress, 0.0, 1.0);
+#endif
+  return pose;
 }
 
-float meshPresence(Pose pose, float radius) {
-  float away = lodEye.w > 0.0 ? max(distance(pose.centre, lodEye.xyz), 1e-20) : 1.0;
-  float nearness = meshDistance * radius * max(pose.scale.x, max(pose.scale.y, pose.scale.z)) / away;
-  return clamp((nearness - 1.0) / (${FADE_END} - 1.0), 0.0, 1.0);
+// How far the next finer level has faded in, and how far this one has.
+vec2 meshPresences(Pose pose) {
+  float away = lodEye.w > 0.0 ? max(distance(pose.centre, lodEye.xyz), 1e-5) : 1.0;
+  float radius = modelExtent.w * max(pose.scale.x, max(pose.scale.y, pose.scale.z));
+  return clamp((meshDistances * (radius / away) - 1.0) / (${FADE_END} - 1.0), 0.0, 1.0);
 }
 `;
 
@@ -83,4 +145,11 @@ export function rewritten(source, changes) {
     }
     return text.replace(line, replacement);
   }, source);
+}
+
+export const MAIN = /void\s+main\s*\(\s*(?:void)?\s*\)\s*\{/;
+
+/** With code before its `main`, and at the start of it. @param {string} source @param {string} before @param {string} first */
+export function withMain(source, before, first) {
+  return source.replace(MAIN, (main) => `${before}\n${main}\n${first}\n`);
 }

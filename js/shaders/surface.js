@@ -1,12 +1,15 @@
 // The fragment stage of a card: as depth for a shadow map, or as a surface for three.js to light.
 
-import { cardCommon } from "./card.js";
-import { dither, rewritten } from "./common.js";
+import { cardCommon, cardVertex } from "./card.js";
+import { dither, EVEN_SHEEN, model, rewritten, withMain } from "./common.js";
+
+/** @import { Rewrite } from "../materials.js" */
 
 // The texture reads that the generated maths leaves to its callers.
 const ATLAS = /* glsl */ `
 ${cardCommon("in")}
 ${dither}
+${model}
 uniform mat4 projectionMatrix;
 uniform sampler2D albedoAtlas, normalAtlas, materialAtlas, emissionAtlas;
 
@@ -31,6 +34,13 @@ vec3 pointAt(float t) {
   return vOnCard + vStride * t;
 #endif
 }
+
+#if defined(WITH_OCCLUSION) || defined(BENDS)
+// From the model's centre.
+vec3 modelPointAt(float t) {
+  return (pointAt(t) - vModelFromView.xyz) * vViewFromNormal * vModelFromView.w;
+}
+#endif
 
 // For the depth buffer.
 float depthAt(vec3 inView) {
@@ -73,11 +83,26 @@ ViewTexels readView(BoxRay ray, float t, MipSelection mip) {
   return texels;
 }
 
+#ifdef BENDS
+float riseAt(float t) {
+  return rise_at(modelPointAt(t).y, species.base);
+}
+#endif
+
+// The ray through the upright model that meets what this one meets at t in the bent model.
+BoxRay unbent(BoxRay ray, float t) {
+#ifdef BENDS
+  return unbent_ray(ray, vBendShift, riseAt(t));
+#else
+  return ray;
+#endif
+}
+
 MeanSample sampleViews() {
   BoxRay ray = firstRay();
   MipSelection mip = mipAt(vLevel);
   // A first, blurred step gets every view near the surface.
-  float start = IS_PARALLAX ? parallaxStep(ray, 0.0, mipAt(max(vLevel, 0.0) + 2.0)) : 0.0;
+  float start = IS_PARALLAX ? parallaxStep(unbent(ray, 0.0), 0.0, mipAt(max(vLevel, 0.0) + 2.0)) : 0.0;
   vec3 weights = vec3(1.0, 0.0, 0.0);
 #if defined(POINTS) || defined(CASTER)
   BoxRay next = ray, last = ray;
@@ -95,6 +120,9 @@ MeanSample sampleViews() {
     if (fadeThreshold() < vWeight1) ray = next;
   #endif
 #endif
+  // Without parallax, the surface is guessed to lie a little in front of the card.
+  float surface = IS_PARALLAX ? start : 0.1;
+  ray = unbent(ray, surface), next = unbent(next, surface), last = unbent(last, surface);
 #if defined(WITH_MATERIAL) && (defined(HIGH) || !defined(EVEN_MATERIAL))
   vec4 material = readMap(materialAtlas, ray, start, material_mip(mip));
 #else
@@ -122,12 +150,15 @@ MeanSample sampleViews() {
   if (addsNearSide) sum = add_near_side(sum, texels, last, t, mip, vWeight2, species.softness);
 
   MeanSample mean = resolve_views(sum, material, vec2(vAlphaGain, vAlphaOffset));
+#ifdef BENDS
+  mean.t += vBendAlong * bend_share(riseAt(surface));
+#endif
   if (vPresence > fadeThreshold()) mean.coverage = 0.0;
   return mean;
 }
 `;
 
-export const casterFragment = /* glsl */ `
+const CASTER = /* glsl */ `
 ${ATLAS}
 void main() {
   MeanSample mean = sampleViews();
@@ -140,6 +171,11 @@ void main() {
   gl_FragColor = vec4(1.0);
 }
 `;
+
+/** @type {Rewrite} */
+export function casterStages() {
+  return { vertexShader: cardVertex, fragmentShader: CASTER };
+}
 
 // three.js calls RE_Direct for each of the scene's lights, after its shadow.
 const DIRECT_LIGHT = /* glsl */ `
@@ -182,7 +218,7 @@ void addMeanLight(
 
 // three.js works these out for each vertex, but a card's surface is known only for each fragment.
 // Its varyings become plain variables, which its own vertex code then fills in.
-const HEAD = /* glsl */ `
+export const HEAD = /* glsl */ `
 ${ATLAS}
 #undef varying
 #define varying
@@ -200,6 +236,11 @@ ${ATLAS}
 // Up to this coverage a fragment is soft. Above it, a dither makes as many solid as keeps the mean right.
 const float MOST_SOFT = IS_HIGH ? 0.7 : 0.0;
 const vec3 PINK = vec3(1.0, 0.14, 0.45);
+
+// An uneven scale changes the normal's direction, but must not change its length.
+vec3 viewNormal(MeanSample mean) {
+  return normalize(vViewFromNormal * (mean.normal + 1e-6)) * clamp(length(mean.normal), 1e-3, 1.0);
+}
 `;
 
 const FIND_SURFACE = /* glsl */ `
@@ -215,10 +256,8 @@ const FIND_SURFACE = /* glsl */ `
   if (!isSolid) discard;
 #endif
 
-  vec3 albedo = pow2(mean.albedo) * vTint;
-  vec3 transformedNormal = normalize(vViewFromNormal * (mean.normal + 1e-6));
-  // An uneven scale changes the normal's direction, but must not change its length.
-  vec3 meanNormal = transformedNormal * clamp(length(mean.normal), 1e-3, 1.0);
+  vec3 albedo = pow2(mean.albedo * vTint);
+  vec3 meanNormal = viewNormal(mean), transformedNormal = normalize(meanNormal);
 
   vec4 mvPosition = vec4(pointAt(mean.t), 1.0);
   // Shadows are looked up a little off the surface, since the light's view places it a little differently.
@@ -243,7 +282,7 @@ const TAKE_COLOR = /* glsl */ `
   diffuseColor = vec4(albedo, min(opacityHere, MOST_SOFT));
 #ifndef HIGH
   diffuseColor.rgb *= 0.96 * (1.0 - mean.material.g);
-  evenSheen = mix(vec3(0.016), 0.7 * albedo, mean.material.g);
+  evenSheen = mix(vec3(${EVEN_SHEEN}), 0.7 * albedo, mean.material.g);
   cardRoughness = mean.material.r;
 #endif
 `;
@@ -259,8 +298,16 @@ const TAKE_NORMAL = /* glsl */ `
 `;
 
 const OCCLUDE = /* glsl */ `
-  reflectedLight.indirectDiffuse *= mean.material.b;
-  reflectedLight.indirectSpecular *= mean.material.b;
+  float openness = mean.material.b;
+#ifdef WITH_OCCLUSION
+  openness *= opennessAt(modelPointAt(mean.t));
+#endif
+#if defined(USE_ENVMAP) && !defined(HIGH)
+  // Lambert's material reflects no environment, which would leave metal black.
+  reflectedLight.indirectDiffuse += irradiance * BRDF_Lambert(evenSheen);
+#endif
+  reflectedLight.indirectDiffuse *= openness;
+  reflectedLight.indirectSpecular *= openness;
 `;
 
 const FINISH = /* glsl */ `
@@ -274,15 +321,14 @@ const FINISH = /* glsl */ `
   $&
 `;
 
-/** @param {string} source Of three.js's standard material with HIGH, or else of its Lambert material. */
-export function litFragment(source) {
-  const body = rewritten(source, {
-    "void main() {": `${DIRECT_LIGHT} $& ${FIND_SURFACE}`,
+/** For three.js's standard material with HIGH, or else for its Lambert material. @type {Rewrite} */
+export function litStages({ fragmentShader }) {
+  const body = rewritten(withMain(fragmentShader, DIRECT_LIGHT, FIND_SURFACE), {
     "#include <logdepthbuf_fragment>": WRITE_DEPTH,
     "#include <map_fragment>": TAKE_COLOR,
     "#include <normal_fragment_begin>": TAKE_NORMAL,
     "#include <aomap_fragment>": OCCLUDE,
     "#include <opaque_fragment>": FINISH,
   });
-  return HEAD + body;
+  return { vertexShader: cardVertex, fragmentShader: HEAD + body };
 }

@@ -40,6 +40,7 @@ def tabs(chromium):
 def tab(tabs, request):
     """On the pinned three.js, unless the test is marked `both_releases`. Any console message fails it."""
     tab = tabs(getattr(request, "param", "three"))
+    tab.serve_its_release()
     yield tab
     assert tab.clear() == []
 

@@ -2,7 +2,9 @@
 
 import { Color, Quaternion, Vector3 } from "three";
 import type * as declared from "trompe";
-import { loadImpostor, parseImpostor, Scatter, TrompeError } from "../../js/index.js";
+import { loadImpostor, parseImpostor, Scatter, TrompeError, Wind } from "../../js/index.js";
+
+type Own = "impostor" | "instanceCount" | "ids" | "drawn" | "update" | "get" | "now" | "progress" | "place";
 
 const options: declared.ScatterOptions = {
   positions: [[0, 0, 0], new Vector3()],
@@ -12,7 +14,9 @@ const options: declared.ScatterOptions = {
   quality: "fast",
 };
 
-new Scatter(await loadImpostor("oak.impostor.glb"), options) satisfies declared.Scatter;
+// Its settings are defined from a table, which TypeScript cannot follow.
+new Scatter(await loadImpostor("oak.impostor.glb"), options) satisfies Pick<declared.Scatter, Own>;
+new Wind() satisfies declared.Wind;
 new TrompeError("") satisfies declared.TrompeError;
 loadImpostor satisfies typeof declared.loadImpostor;
 parseImpostor satisfies typeof declared.parseImpostor;

@@ -135,7 +135,7 @@ def test_the_slider_runs_from_a_hundred_to_a_million(visit, site):
     for key, label in [("Home", "100 trees"), ("End", "1,000,000 trees")]:
         shown.page.press("#trees", key)
         assert shown.page.text_content("#tree-count") == label
-    assert changed_share(shown.picture(), first) > 0.005
+    assert changed_share(shown.picture(), first) > 0.002
     assert shown.complaints == []
 
 

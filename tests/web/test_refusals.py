@@ -4,6 +4,7 @@ import pytest
 from shapes import baked, toy
 
 from web.bad_files import a_model, whole, with_parameters
+from web.tab import camera_options
 
 REFUSAL = """
     try { %s } catch (error) { if (error instanceof trompe.TrompeError) return error.message; throw error }
@@ -62,10 +63,31 @@ def test_bad_arguments_are_named_and_change_nothing(tab):
         "scatter.place({ position: [0, 0, 0] })": 'no option "position"',
         "scatter.quality = 'best'": '"high" or "fast"',
         "scatter.switchSize = -1": "switchSize",
-        "scatter.near = { scene }": "near must be an Object3D",
+        "scatter.near = 'oak.glb'": "near must be an Object3D",
         "scatter.near = new THREE.Group()": "no visible meshes",
-        "scatter.near = new THREE.Mesh(undefined, new THREE.ShaderMaterial())": "has a ShaderMaterial",
-        "scene.clone()": "cannot be cloned",
+        "scatter.near = new THREE.Mesh(undefined, new THREE.RawShaderMaterial())": "has a RawShaderMaterial",
+        "scatter.near = []": "an empty list",
+        "scatter.add({ yaw: 1 })": "positions must be a number or a list",
+        "scatter.update(0, { positions: [9, 9, 9], scale: -1 })": "scale must be positive",
+        "scatter.update([0, 1], { scale: 2 })": "no instance with the id 1",
+        "scatter.update(undefined, { scale: 2 })": "ids must be a number or a list",
+        "scatter.update(0)": "needs what to change",
+        "scatter.remove([0, 0.5])": "no instance with the id 0.5",
+        "scatter.remove(undefined)": "ids must be a number or a list",
+        "scatter.get('colour')": 'no option "colour"',
+        "scatter.update({ phase: 0.5 })": "has no animations",
+        "scatter.wind = [4, 0, 0]": "wind must be a Wind",
+        "new trompe.Wind({ velocity: 4 })": "velocity must be x, y and z",
+        "new trompe.Wind({ gustiness: 2 })": "gustiness must be from 0 to 1",
+        "scatter.time = NaN": "time must be a number",
     }.items():
         assert words in stage.run(REFUSAL % statement)
     assert stage.run("return [scatter.instanceCount, scatter.quality, scatter.near]") == [1, "high", None]
+    assert stage.run("return [...scatter.get('positions')]") == [0, 0, 0]
+
+
+def test_the_webgpu_renderer_is_named(tab):
+    stage = tab.stage(baked(toy(), views=13, resolution=16), camera_options((0, 1, 9)))
+    drawing = """const { WebGPURenderer } = await import('./three/build/three.webgpu.js');
+        (await new WebGPURenderer({ forceWebGL: true }).init()).render(scene, camera)"""
+    assert "WebGPURenderer is not supported" in stage.run(REFUSAL % drawing)

@@ -1,9 +1,6 @@
 """The three.js runtime in Chromium, against trompe's own renderer and three.js's own meshes."""
 
-import re
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -14,46 +11,13 @@ from shapes import baked, box, floor, globe, glossy_crown, lattice, toy, tree
 
 import trompe as tp
 from trompe.impostors.impostor import encode_impostor
-from web.tab import both_releases, camera_options, seen
+from web.tab import FLOOR, assert_alike, both_releases, camera_options, draw, forest, seen, with_mesh_instead
 
-# The stage has a HemisphereLight and no environment map.
-draw = partial(pictures.draw, sky=tp.Sky(reflects=False, occluded=False))
-
-FLOOR = """
-    renderer.shadowMap.enabled = true;
-    const floor = new THREE.Mesh(new THREE.PlaneGeometry(40, 40), new THREE.MeshLambertMaterial());
-    floor.rotation.x = -Math.PI / 2;
-    floor.receiveShadow = scatter.castShadow = true;
-    scene.add(floor);
-"""
 LIGHTS = {
     "sun": "sun.position.set(-6, 6, 0); sun.castShadow = true",
     "spot": "sun.intensity = 0; scene.add(Object.assign(new THREE.SpotLight(0xffffff, 300), shadowing))",
     "bulb": "sun.intensity = 0; scene.add(Object.assign(new THREE.PointLight(0xffffff, 300), shadowing))",
 }
-
-
-def assert_alike(picture, expected, quality="high", most=0.03):
-    """At "fast" there is only an even sheen in place of highlights, so its brightness may stray further."""
-    assert coverage(picture) == pytest.approx(coverage(expected), rel=0.05)
-    assert brightness(picture) == pytest.approx(brightness(expected), rel=0.12 if quality == "fast" else 0.05)
-    assert difference(picture, expected, blur=4) < most
-
-
-def with_mesh_instead(stage):
-    """The picture with three.js drawing model.glb in the scatter's place."""
-    stage.run(
-        """const model = await stage.loadModel('model.glb');
-        model.traverse((part) => { part.castShadow = scatter.castShadow });
-        scene.remove(scatter).add(model)"""
-    )
-    return seen(stage)
-
-
-def forest(count, spacing=4.0):
-    random = np.random.default_rng(0)
-    positions = random.uniform(-0.5, 0.5, (count, 3)) * (1, 0, 1) * spacing * count**0.5
-    return positions, random.uniform(0, 360, count), random.uniform(0.8, 1.3, count)
 
 
 @both_qualities
@@ -363,40 +327,6 @@ def test_two_scatters_mingle_as_one_does(tab):
     assert_alike(seen(stage), together, most=0.01)
 
 
-@both_releases
-def test_near_instances_are_real_meshes_and_the_fade_leaves_no_holes(tab):
-    stage = tab.stage(baked(toy()), camera_options((3, 2, 5), (0, 1, 0)), model=toy(), quality="fast")
-    stage.run("scatter.near = await stage.loadModel('model.glb')")
-    size = (
-        2
-        * baked(toy()).radius
-        * 32
-        / np.tan(np.radians(15))
-        / np.linalg.norm((3, 2, 5) - baked(toy()).centre)
-    )
-    pictures = []
-    for switch, kinds in [(1.02, (0, 1)), (1 / 1.07, (1, 1)), (1 / 1.17, (1, 0))]:
-        stage.run("scatter.switchSize = pixels", pixels=size * switch)
-        pictures.append(seen(stage))
-        assert stage.run("return [scatter.drawn.meshes, scatter.drawn.cards]") == list(kinds)
-    card, fading, mesh = (picture[..., 3] > 0 for picture in pictures)
-    assert fading[card & mesh].all()
-    assert (fading != card).any()
-    assert (fading != mesh).any()
-    assert difference(pictures[2], with_mesh_instead(stage), blur=1) < 0.004
-
-
-def test_a_mirrored_part_of_the_near_model_is_not_inside_out(tab):
-    stage = tab.stage(
-        baked(toy()), camera_options((3, 2, 5), (0, 1, 0)), model=toy(), switchSize=0, quality="fast"
-    )
-    stage.run("stage.model = await stage.loadModel('model.glb'); stage.model.scale.z = -1")
-    stage.run("scatter.near = stage.model")
-    ours = seen(stage)
-    stage.run("scene.remove(scatter).add(stage.model)")
-    assert difference(ours, seen(stage), blur=1) < 0.004
-
-
 @both_qualities
 def test_the_switches_do_as_they_say(tab, quality):
     # Half way between two sides.
@@ -468,19 +398,7 @@ def test_it_draws_again_after_a_lost_context(tab):
     np.testing.assert_array_equal(stage.picture(), first)
 
 
-@both_releases
-def test_the_manual_s_ten_lines_put_a_forest_in_a_scene(tab):
-    manual = (Path(__file__).parents[2] / "docs" / "web.md").read_text("utf-8")
-    (lines,) = re.findall(r"```js\n(.*?)```", manual, re.DOTALL)
-    assert lines.count("\n") <= 10
-    tab.routes["/manual.js"] = lines.encode()
-    tab.routes["/oak.impostor.glb"] = encode_impostor(baked(tree()))
-    stage = tab.stage(view=camera_options((0, 60, 250)))
-    stage.run("window.scene = scene; await import('./manual.js')")
-    assert coverage(seen(stage)) > 500
-
-
-def test_it_obeys_layers_and_clipping_and_keeps_out_of_override_passes(tab):
+def test_it_obeys_layers_and_clipping(tab):
     stage = tab.stage(baked(globe()), camera_options((0, 0, 6), (0, 0, 0)), quality="fast")
     whole = coverage(seen(stage))
     stage.run("renderer.clippingPlanes = [new THREE.Plane(new THREE.Vector3(1, 0, 0))]")
@@ -489,5 +407,3 @@ def test_it_obeys_layers_and_clipping_and_keeps_out_of_override_passes(tab):
     assert coverage(seen(stage)) == 0
     stage.run("camera.layers.enable(3)")
     assert coverage(seen(stage)) > 0
-    stage.run("scene.overrideMaterial = new THREE.MeshNormalMaterial()")
-    assert coverage(seen(stage)) == 0

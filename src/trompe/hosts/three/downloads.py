@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from trompe.geometry.arrays import Bytes
+from trompe.hosts.levels import add_levels
 from trompe.impostors.baking.build import STEPS, round_busy_texels
 from trompe.impostors.impostor import Impostor, encode_impostor
 from trompe.models.glb import GlbWriter
@@ -29,13 +30,26 @@ RING_BLOCKS = {"albedo": 1, "normal": 2, "material": 4, "emission": 1, "transmis
 
 
 def encode_near_model(model: Model) -> bytes:
-    model, writer = padded(model), GlbWriter()
+    """For an engine that makes plain mips."""
+    writer = _writer_for(model := padded(model))
+    writer.add_meshes(model.meshes, model.name)
+    return writer.to_bytes()
+
+
+def encode_near_levels(impostor: Impostor, model: Model) -> bytes:
+    """For the three.js runtime, which reads levels of detail and makes mips of its own."""
+    writer = _writer_for(model)
+    add_levels(writer, impostor, model, "model")
+    return writer.to_bytes()
+
+
+def _writer_for(model: Model) -> GlbWriter:
+    writer = GlbWriter()
     images = {
         id(texture.pixels): texture.pixels for mesh in model.meshes for texture in mesh.material.textures
     }
     writer.encodings = {key: _encoded(pixels) for key, pixels in images.items()}
-    writer.add_meshes(model.meshes, model.name)
-    return writer.to_bytes()
+    return writer
 
 
 def _encoded(pixels: Bytes) -> tuple[bytes, str]:
@@ -51,7 +65,7 @@ def _encoded(pixels: Bytes) -> tuple[bytes, str]:
 def padded(model: Model) -> Model:
     """The same model, with the transparent texels of its base colours given the colour around them.
 
-    three.js's mips mix in their colour, which is often black, and would darken the real trees.
+    Plain mips mix in their colour, which is often black, and would darken the real trees.
     """
 
     @cache

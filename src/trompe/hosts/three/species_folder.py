@@ -9,7 +9,7 @@ import numpy as np
 
 from trompe.geometry.arrays import Bytes
 from trompe.hosts.species import Species
-from trompe.hosts.three.downloads import encode_near_model, slimmed
+from trompe.hosts.three.downloads import encode_near_levels, slimmed
 from trompe.impostors.cells import COMPRESSIONS
 from trompe.impostors.impostor import Impostor, encode_impostor
 from trompe.impostors.shipping.ktx2 import encode_ktx2
@@ -41,7 +41,7 @@ def species_files(species: Species) -> dict[str, bytes]:
         files |= {name: job.result() for name, job in jobs.items()}
     files[HITS] = encode_ktx2([_hits(mips)], None)
     files[IMPOSTOR] = encode_impostor(impostor, Exported(_even_material(impostor)))
-    return files | ({MODEL: encode_near_model(species.model)} if species.model else {})
+    return files | ({MODEL: encode_near_levels(species.impostor, species.model)} if species.model else {})
 
 
 def gpu_bytes(species: Species) -> int:

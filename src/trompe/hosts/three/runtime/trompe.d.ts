@@ -1,4 +1,4 @@
-import type { Box3, Object3D, WebGLRenderer } from "three";
+import type { AnimationClip, Box3, Material, Object3D, Vector3, Vector3Like, WebGLRenderer } from "three";
 
 /** An error that the user can fix. Its message names the file or argument, the cause and the fix. */
 export class TrompeError extends Error {}
@@ -62,19 +62,72 @@ export interface Placements {
   scale?: Numbers;
   /** Linear red, green and blue from 0 to 1, as a `Color` holds them. They multiply the albedo. */
   tint?: Numbers;
+  /** How much the wind bends it, from 0 to 10. By default 1 for a leafy plant, and 0 for anything else. */
+  sway?: Numbers;
+  /** A clip of an animated impostor, by its name or its index. By default, the first. */
+  animation?: string | number | Iterable<string | number>;
+  /** How far through its clip it is at the time `start`, from 0 to 1. */
+  phase?: Numbers;
+  /** 1 plays the clip as it was made, 0 holds it, and a negative speed plays it backwards. */
+  speed?: Numbers;
+  /** In the scatter's `time`, and by default 0. Give its `now` to play a clip from its beginning. */
+  start?: Numbers;
 }
+
+/** One instance's id, or a list of them. */
+export type Ids = number | Iterable<number>;
 
 export type Quality = "high" | "fast";
 
-export interface ScatterOptions extends Placements {
-  near?: Object3D | null;
-  quality?: Quality;
-  switchSize?: number;
-  blend?: boolean;
-  showCards?: boolean;
+/** A model, or a loaded glTF with its animations. */
+export type Model = Object3D | { scene: Object3D; animations: AnimationClip[] };
+
+/** A model, which may hold levels of detail; or a list of levels, the finest first. */
+export type Near = Model | Model[];
+
+export interface WindOptions {
+  /** The mean, in metres a second. By default, 4 along X. Y does not move plants. */
+  velocity?: Iterable<number>;
+  /** From 0, a steady wind, to 1, where it runs from a calm to twice the mean. By default, 0.7. */
+  gustiness?: number;
+  /** About how many metres lie between one gust and the next. By default, 30. */
+  gustSize?: number;
 }
 
-/** How many instances the camera last drew in each way. Those in a cross-fade count as both. */
+/** Give the same one to every scatter in a scene. To change the wind, make another. */
+export class Wind {
+  constructor(options?: WindOptions);
+  readonly velocity: Readonly<Vector3>;
+  readonly gustiness: number;
+  readonly gustSize: number;
+  /** With its gusts, for moving things of your own. */
+  velocityAt(position: Vector3Like, time: number, target?: Vector3): Vector3;
+}
+
+/** What can be set on a whole scatter, at any time. */
+export interface Settings {
+  /** The real model, drawn wherever an instance is over `switchSize` pixels across. It is copied when set. */
+  near: Near | null;
+  /** By default, the impostor's own. */
+  switchSize: number;
+  /** "high", the default, has soft edges, parallax, true depth and highlights. "fast" has none. */
+  quality: Quality;
+  /** How much the model shades itself from the sky and from ambient light, from 0, the default, to 1. */
+  occlusion: number;
+  wind: Wind | null;
+  /** Seconds, for the wind and for clips. Null, the default, follows the page's clock. */
+  time: number | null;
+  /** Called with each lit material that the scatter makes, now or later, as CSM's `setupMaterial` must be. */
+  setupMaterial: ((material: Material) => void) | null;
+  /** False snaps to the nearest baked view. */
+  blend: boolean;
+  /** True shows the cards themselves, in pink. */
+  showCards: boolean;
+}
+
+export interface ScatterOptions extends Placements, Partial<Settings> {}
+
+/** How many instances the camera last drew in each way. Those in a cross-fade count twice. */
 export interface Drawn {
   meshes: number;
   cards: number;
@@ -83,25 +136,48 @@ export interface Drawn {
 
 /**
  * Copies of an impostor, each standing where a model placed the same way would.
- * `castShadow`, `receiveShadow`, `layers`, `visible` and the transform work as they do on a mesh.
+ * `castShadow`, `receiveShadow`, `layers`, `renderOrder`, `visible` and the transform work as they do on a mesh.
+ * A `Raycaster` hits what instances cover, and gives each one's id as `instanceId`.
+ * An edit that throws changes nothing.
  */
-export class Scatter extends Object3D {
+export class Scatter extends Object3D implements Settings {
   constructor(impostor: Impostor, options?: ScatterOptions);
   readonly impostor: Impostor;
   /** The number of instances. */
   readonly instanceCount: number;
+  /** Every instance's id, in the order of adding. The first are 0, 1, 2 and so on. */
+  readonly ids: Uint32Array;
   readonly drawn: Drawn;
-  /** The real model, drawn wherever an instance is over `switchSize` pixels across. It is copied when set. */
-  near: Object3D | null;
-  /** By default, the impostor's own. */
-  switchSize: number;
-  /** "high", the default, has soft edges, parallax, true depth and highlights. "fast" has none. */
-  quality: Quality;
-  /** False snaps to the nearest baked view. */
-  blend: boolean;
-  /** True shows the cards themselves, in pink. */
-  showCards: boolean;
-  /** Replace every instance. If it throws, the old ones stay. */
+  /** `time`, or the page's clock if that is null. */
+  readonly now: number;
+  near: Settings["near"];
+  switchSize: Settings["switchSize"];
+  quality: Settings["quality"];
+  occlusion: Settings["occlusion"];
+  wind: Settings["wind"];
+  time: Settings["time"];
+  setupMaterial: Settings["setupMaterial"];
+  blend: Settings["blend"];
+  showCards: Settings["showCards"];
+  /**
+   * Add instances, and return their ids, which are never used again.
+   * An option that is left out takes the constructor's value, if that was one value for all.
+   */
+  add(placements: Placements & { positions: Numbers }): Uint32Array;
+  add(...children: Object3D[]): this;
+  /** Change some options of those instances, or of all in the order of `ids`. */
+  update(ids: Ids | null, changes: Placements): void;
+  update(changes: Placements): void;
+  /** An id that is not there is an error. */
+  remove(ids: Ids): this;
+  remove(...children: Object3D[]): this;
+  /** Remove every instance. */
+  clear(): this;
+  /** A flat copy of one option's values, for those instances or for all. An `animation` is its index. */
+  get(name: keyof Placements, ids?: Ids | null): Float64Array;
+  /** How far through its clip each is now, from 0 to 1. */
+  progress(ids?: Ids | null): Float64Array;
+  /** Replace every instance, with ids from 0 again. Without `positions`, it is `update`. */
   place(placements: Placements): void;
   /** Free all that it made. The impostor and the `near` model are the caller's, and stay. */
   dispose(): void;

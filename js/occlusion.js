@@ -1,0 +1,78 @@
+// How much of the sky reaches each part of a model, as a small volume that cards and near meshes both read.
+//
+// Each baked view is a depth map. So a point that one view shows can be tested against another, as if a light
+// stood there. impostors/own_shade.py takes the mean of the same thing.
+
+import { Data3DTexture, LinearFilter, RedFormat, Vector3 } from "three";
+import { hitAt, hitIn, normalAt } from "./hits.js";
+
+/** @import { Impostor } from "./impostor.js" */
+
+const SIDE = 8;
+const [PROBES, LIGHTS_EACH] = [8192, 6];
+// Roberts's R3 sequence, which spreads the probes evenly over the views and within them.
+const STRIDES = [0.8191725133961645, 0.6710436067037893, 0.5497004779019703];
+// A point is lifted this many texels off its surface and towards the light, so that it does not hide itself.
+const LIFT = 2.5;
+
+/** It spans the model's box. 1 is open, as all of a convex model is. @param {Impostor} impostor */
+export function occlusionVolume(impostor) {
+  const { views, file, bounds } = impostor;
+  const skyward = views.slice(0, file.views).flatMap(({ back }, view) => (back.y > -0.01 ? [view] : []));
+  const size = bounds.getSize(new Vector3()).addScalar(1e-9);
+  const [open, weights] = [new Float32Array(SIDE ** 3), new Float32Array(SIDE ** 3)];
+  const [point, lifted] = [new Vector3(), new Vector3()];
+  for (let probe = 0, turn = 0; probe < PROBES && skyward.length && file.maps.includes("normal"); probe++) {
+    const [share, across, upward] = STRIDES.map((stride) => (probe * stride) % 1);
+    const cell = Math.floor(share * views.length);
+    const { coverage, depth } = hitIn(impostor, cell, across, upward);
+    if (coverage < 0.25) continue;
+    const { right, up, back, low, high, texelSize } = views[cell];
+    point.copy(back).multiplyScalar(depth);
+    point.addScaledVector(right, low.x + across * (high.x - low.x));
+    point.addScaledVector(up, low.y + upward * (high.y - low.y));
+    const normal = normalAt(impostor, cell, point);
+    const { x, y, z } = lifted
+      .copy(point)
+      .divide(size)
+      .addScalar(0.5)
+      .clampScalar(0, 0.999)
+      .multiplyScalar(SIDE)
+      .floor();
+    for (let each = 0; each < LIGHTS_EACH; each++) {
+      const light =
+        cell - (cell % file.views) + skyward[Math.floor(((turn++ * 0.618034) % 1) * skyward.length)];
+      const toLight = views[light].back;
+      const weight = coverage * normal.dot(toLight);
+      if (weight <= 0) continue;
+      lifted
+        .addVectors(normal, toLight)
+        .multiplyScalar(LIFT * texelSize)
+        .add(point);
+      const hit = hitAt(impostor, light, lifted);
+      open[(z * SIDE + y) * SIDE + x] += weight * (hit.depth > lifted.dot(toLight) ? 1 - hit.coverage : 1);
+      weights[(z * SIDE + y) * SIDE + x] += weight;
+    }
+  }
+  const [sums, totals] = [open, weights].map(blurred);
+  const shares = Uint8Array.from(sums, (sum, at) => Math.round((255 * (sum + 1e-3)) / (totals[at] + 1e-3)));
+  const texture = new Data3DTexture(shares, SIDE, SIDE, SIDE);
+  return Object.assign(texture, {
+    format: RedFormat,
+    minFilter: LinearFilter,
+    magFilter: LinearFilter,
+    needsUpdate: true,
+  });
+}
+
+/** This evens out the noise, and fills the cells that no probe fell in. @param {Float32Array} volume */
+function blurred(volume) {
+  return [1, SIDE, SIDE ** 2].reduce(
+    (cells, step) =>
+      cells.map((value, at) => {
+        const place = Math.floor(at / step) % SIDE;
+        return value + 0.3 * ((place > 0 ? cells[at - step] : 0) + (place < SIDE - 1 ? cells[at + step] : 0));
+      }),
+    volume,
+  );
+}
