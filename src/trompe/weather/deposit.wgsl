@@ -87,7 +87,9 @@ fn impostor_offset(point: ShadingPoint) -> vec3f {
     let disagreement = sqrt(saturate(0.985 - dot(point.normal, point.normal)));
     let on_solid = 0.3 * (point.position_error + disagreement / pixels_per_metre(view_distance(point.position)));
     // The mean depth of leaves is more sheltered than their tips, which catch the most.
-    let scatter = LEAF_SCATTER * point.leafiness * (2.0 * dither(point.pixel + point.pixel.yy, 0u) - 1.0);
+    // Snow against dark needles has so much contrast that an even dither would show as hatching.
+    let random = f32(hash(u32(point.pixel.x) | (u32(point.pixel.y) << 16u)) >> 16u) / 32768.0 - 1.0;
+    let scatter = LEAF_SCATTER * point.leafiness * random;
     let offset = unit(point.normal) * select(on_solid, point.position_error, is_leafy(point))
         + unit(eye_offset(point.position)) * (scatter * point.position_error);
     return select(vec3f(0.0), offset, is_averaged(point));
