@@ -1,21 +1,29 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import shlex
+import sys
+from dataclasses import replace
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
 import pytest
 from figures import save_person
+from PIL import Image
 from rendercanvas.offscreen import RenderCanvas
 from typer.main import get_command
 
 import trompe as tp
-from trompe.app.cli import app
+from trompe.app.cli import app, main
 from trompe.app.viewer.state import ViewerState
 from trompe.app.viewer.viewer import Viewer
+from trompe.hosts.three.dependency import FILES
+from trompe.hosts.three.preview import preview_server
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 BRACKET = """solid bracket
 facet normal 0 0 1
 outer loop
@@ -28,8 +36,8 @@ endsolid bracket
 """
 
 
-def examples(page):
-    return re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+def examples(page, language="python"):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
 def draw_one_frame(content, size, quality, panel):
@@ -39,21 +47,60 @@ def draw_one_frame(content, size, quality, panel):
     return viewer
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture
+def empty_folder(tmp_path, monkeypatch):
+    (tmp_path / "empty").mkdir()
+    monkeypatch.chdir(tmp_path / "empty")
     monkeypatch.setenv("TROMPE_CACHE", str(tmp_path / "cache"))
+    for module in ("viewer", "commands.view"):
+        monkeypatch.setattr(f"trompe.app.{module}.why_no_window", lambda: None)
+        monkeypatch.setattr(f"trompe.app.{module}.run_window", draw_one_frame)
+
+
+def run(example):
+    exec(example, {})
+    for written in re.findall(r"save\w*\(\"(.+?)\"\)", example):
+        assert Path(written).stat().st_size > 0
+
+
+@pytest.mark.parametrize("example", examples(README), ids=lambda example: "python")
+def test_the_readmes_program_runs_as_it_stands(example, empty_folder):
+    run(example)
+    for picture in Path().glob("*.png"):
+        red, green, blue = np.asarray(Image.open(picture).convert("RGB"), float).T
+        assert np.mean((green > red) & (green > blue)) > 0.3
+
+
+def test_the_readmes_commands_run_as_they_stand(empty_folder, monkeypatch):
+    """Only npm's download and the wait for Ctrl+C are left out, and the server takes a free port."""
+    monkeypatch.setattr("trompe.hosts.three.dependency.three_files", lambda: dict.fromkeys(FILES, b"//"))
+    monkeypatch.setattr(
+        "trompe.app.commands.export.preview_server", lambda folder, _: preview_server(folder, 0)
+    )
+    monkeypatch.setattr(ThreadingHTTPServer, "serve_forever", lambda server: None)
+    commands = re.findall(r"^trompe .*", "".join(examples(README, "sh")), re.MULTILINE)
+    assert len(commands) > 4
+    for command in commands:
+        monkeypatch.setattr(sys, "argv", shlex.split(command, comments=True))
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        assert not stopped.value.code, command
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES[1:] if examples(page)], ids=lambda page: page.name)
+def test_the_manuals_examples_run(page, empty_folder, monkeypatch):
+    """Only the pages about the reader's own files are given any. A tetrahedron is quicker than a tree."""
     corners = np.array([(-2, 0, -2), (2, 0, -2), (0, 0, 2), (0, 7, 0)])
-    tp.Model.from_arrays(corners, [(0, 1, 2), (0, 3, 1), (1, 3, 2), (2, 3, 0)], color="olive").save("oak.glb")
-    Path("bracket.stl").write_text(BRACKET)
-    save_person(tmp_path / "fox.glb")
+    small = tp.Model.from_arrays(corners, [(0, 1, 2), (0, 3, 1), (1, 3, 2), (2, 3, 0)], color="olive")
+    grow = tp.tree
+    monkeypatch.setattr(tp, "tree", lambda name, **options: replace(small, name=grow(name, **options).name))
     monkeypatch.setattr("trompe.impostors.baking.pose_search.DEFAULT_BUDGET", 100_000)
-    monkeypatch.setattr("trompe.app.viewer.why_no_window", lambda: None)
-    monkeypatch.setattr("trompe.app.viewer.run_window", draw_one_frame)
+    if page.name in ("models.md", "crowds.md"):
+        small.save("oak.glb")
+        Path("bracket.stl").write_text(BRACKET)
+        save_person(Path("fox.glb"))
     for example in examples(page):
-        exec(example, {})
-        for written in re.findall(r"save\w*\(\"(.+?)\"\)", example):
-            assert Path(written).stat().st_size > 0
+        run(example)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -46,13 +46,18 @@ def corners_of(feet: Floats, spans: Floats, facing: Floats) -> Floats:
 
 
 def twig_cards(limbs: Sequence[Limb], leaves: Cards, rng: np.random.Generator) -> Cards:
-    """Cards for a bare tree. They grow from the ends of the limbs, and hang as its `leaves` would."""
-    ends = np.array([limb.path[-2:] for limb in limbs]).repeat(_TWIGS_PER_LIMB, axis=0)
-    before, tips, count = ends[:, 0], ends[:, 1], len(ends)
+    """Cards for a bare tree. They grow along the outer half of each limb, and hang as its `leaves` would."""
+    halves = [limb.path[(len(limb.path) - 1) // 2 :] for limb in limbs[1:]]
+    segments = np.concatenate([np.stack([half[:-1], half[1:]], axis=1) for half in halves])
+    lengths = np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1).cumsum()
+    # Even steps along the wood, since twigs that bunch look like nests.
+    count = _TWIGS_PER_LIMB * len(limbs)
+    chosen = np.searchsorted(lengths, (np.arange(count) + 0.5) * lengths[-1] / count)
+    before, tips = segments[chosen].swapaxes(0, 1)
     feet = tips + (before - tips) * rng.uniform(0, 1, (count, 1))
     hang = normalize(leaves.spans).mean(axis=0)
-    headings = normalize(normalize(tips - before) + 1.5 * hang + rng.normal(0, 0.45, (count, 3)))
-    spans = headings * np.linalg.norm(leaves.spans, axis=1).mean() * rng.uniform(0.7, 1.15, (count, 1))
+    headings = normalize(normalize(tips - before) + hang + rng.normal(0, 0.5, (count, 3)))
+    spans = headings * np.linalg.norm(leaves.spans, axis=1).mean() * rng.uniform(0.8, 1.3, (count, 1))
     corners = corners_of(feet, spans, rng.normal(size=(count, 3)))
     normals = normalize(corners - tips.mean(axis=0)) + 0.6 * UP
     return Cards(corners, normals, rng.uniform(0.75, 1, (count, 1, 1)) * np.ones((2, 3)))
