@@ -49,7 +49,7 @@ def test_measured_heights_are_kept_and_shape_each_species_own_curve(load):
 def test_the_section_s_height_wins_and_an_odd_diameter_stops_nothing(load):
     assert_allclose(heights(load(FROM_TABLE + "height = 7", "x,y,dbh\n0,0,30\n")), [7], rtol=1e-3)
     file = load(FROM_TABLE, "x,y,dbh\n0,0,12/14\n1,0,30 cm\n")
-    assert_allclose(heights(file), [4, 22], atol=1)
+    assert_allclose(heights(file), [22, 22], atol=1)
     assert "row 2: dbh is taken as empty: '12/14'" in file.notes[1]
 
 

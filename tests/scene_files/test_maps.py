@@ -169,7 +169,7 @@ def test_rows_beyond_a_map_s_edge_are_left_out(load):
         (DEM + "[camera]\nposition = { lon = 9 }", None, "a place on a map is"),
         (DEM + f"[camera]\nposition = {place(0, 0, 'above = 1, elevation = 2')}", None, "both say how high"),
         (DEM + f"[camera]\nposition = {place(0, 0)}\ndistance = 5", None, "distance does nothing"),
-        (DEM + '[[lines]]\nfile = "trees.csv"', "x,y\n1,2\n", "not whole GeoJSON"),
+        (DEM + '[[lines]]\nfile = "trees.csv"', "\n\nx,y\n", "invalid character, in line 3"),
         (DEM + '[[lines]]\nfile = "trees.csv"', '{"a": 1}', "is JSON, but not GeoJSON"),
         (
             DEM + '[[lines]]\nfile = "trees.csv"',
@@ -250,6 +250,20 @@ def test_a_camera_above_the_ground_flies_over_the_hills_on_its_way(load, motion)
 
 def test_a_small_plot_on_a_large_map_is_framed_by_itself(load):
     assert np.linalg.norm(load(DEM + FROM_TABLE, rows((-5, -5), (5, 5))).camera.position - MIDDLE) < 40
+
+
+def test_on_a_map_the_sun_casts_shadows_and_only_buildings_keep_off_snow(load):
+    file = load(DEM + "[snow]")
+    assert (file.scene.sun.shadows, file.parts[1].drawable.shelter) == (True, False)
+    file = load(
+        DEM + f'[snow]\n[sun]\nshadows = false\n[[model]]\nmodel = "oak.glb"\nposition = {place(0, 0)}'
+    )
+    assert (file.scene.sun.shadows, file.parts[2].drawable.shelter) == (False, True)
+
+
+def test_fine_metres_near_the_origin_are_not_taken_for_degrees(load):
+    file = load(FROM_TABLE, "x,y\n2.01234,3.02345\n2.05678,3.06789\n")
+    assert_allclose(file.parts[0].drawable.positions[0], (2.01234, 0, -3.02345), atol=1e-4)
 
 
 def test_the_sun_s_bearing_is_from_true_north(load):

@@ -1,6 +1,7 @@
 """The sections for terrain, models, decals, billboards, labels and weather. Imports wait until needed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
@@ -126,9 +127,13 @@ def read_labels(section: Section, context: LoadContext) -> Part:
 def read_weather(section: Section, context: LoadContext) -> Part:
     from trompe.weather.precipitation import Rain, Snow
 
-    return Part(
-        in_world(section, context, "origin").build(Snow if section.keys[0] == "snow" else Rain), section
-    )
+    section = in_world(section, context, "origin")
+    if section.keys[0] == "rain":
+        return Part(section.build(Rain), section)
+    # In a real forest snow sifts down to the floor, where shelter would leave it green.
+    if context.terrain and context.terrain.frame.crs and "model" not in section.document.values:
+        section = replace(section, values={"shelter": False} | section.values)
+    return Part(section.build(Snow), section)
 
 
 READERS: dict[str, Callable[[Section, LoadContext], Part]] = {

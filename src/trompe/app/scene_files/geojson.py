@@ -75,8 +75,8 @@ def refuse_other_formats(path: Path) -> None:
         )
 
 
-def is_json(text: str) -> bool:
-    return re.match(r"[\s\x1e]*\{", text) is not None
+def is_json(path: Path, text: str) -> bool:
+    return path.suffix.lower() in (".json", ".geojson") or re.match(r"[\s\x1e]*\{", text) is not None
 
 
 def read_geojson(path: Path) -> Features:
@@ -95,7 +95,10 @@ def parse_geojson(text: str) -> Features:
         text = re.sub(r'(": ?)NaN\b', r"\1null", text).replace("\x1e", "").rstrip("\x1a")
         tops = msgspec.json.Decoder().decode_lines(text)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise TrompeError(f"it is not whole GeoJSON ({error}); export it again") from error
+        cause, _, byte = str(error).removesuffix(")").partition(" (byte ")
+        if byte.isdecimal():
+            cause += ", in line " + str(text.encode().count(b"\n", 0, int(byte)) + 1)
+        raise TrompeError(f"it is not whole GeoJSON ({cause}); mend it, or export it again") from error
     number = 0
     try:
         features = [each for top in tops for each in top.get("features", [top])]

@@ -22,7 +22,7 @@ _THICKEST, _THINNEST = 250, 2.5
 
 
 def with_estimated_heights(table: Table) -> tuple[Table, str | None]:
-    """The table with a height wherever it has a DBH, and a note that says so."""
+    """The table with a height in every row, and a note that says so."""
     diameters, unit = diameters_of(table)
     heights = table.numbers.get("height", np.full(len(diameters), np.nan))
     if not (missing := np.isnan(heights) & ~np.isnan(diameters)).any():
@@ -50,7 +50,11 @@ def with_estimated_heights(table: Table) -> tuple[Table, str | None]:
     )
     if "dbh" not in table.units:
         note += f'; it is taken to be in {unit}, so put any other unit in the heading: "dbh (in)"'
-    return replace(table, numbers=table.numbers | {"height": np.where(missing, estimates, heights)}), note
+    heights = np.where(missing, estimates, heights)
+    if (blank := np.isnan(heights)).any():
+        heights[blank] = np.median(heights[~blank])
+        note += f"; {np.count_nonzero(blank):,} with no diameter get the median"
+    return replace(table, numbers=table.numbers | {"height": heights}), note
 
 
 def diameters_of(table: Table) -> tuple[Floats, str]:

@@ -66,7 +66,9 @@ def row_sources(path: Path, encoding: str | None) -> list[RowSource]:
     chosen = encoding or encoding_of(data)
     text = decode_text(data, chosen)
     code_page = None if encoding or chosen.lower().startswith("utf") else chosen
-    return [_points(parse_geojson(text), code_page)] if is_json(text) else _text_sources(text, code_page)
+    return (
+        [_points(parse_geojson(text), code_page)] if is_json(path, text) else _text_sources(text, code_page)
+    )
 
 
 def _points(features: Features, code_page: str | None) -> RowSource:

@@ -183,7 +183,7 @@ def _seems_in_degrees(table: Table) -> bool:
         return bool(np.abs(middle).max() <= 360)
     has_many_decimals = (np.abs(points - points.round(3)) > 1e-9).mean() > 0.5
     spread = np.median(np.abs(points - middle), axis=0).max()
-    return bool(has_many_decimals and 1 < np.abs(middle).max() <= 180 and 0 < spread < 0.25)
+    return bool(has_many_decimals and 10 < np.abs(middle).max() <= 180 and 0 < spread < 0.1)
 
 
 def _chosen(sources: list[RowSource], worksheet: str | None) -> list[RowSource]:
