@@ -49,6 +49,34 @@ target = [500000, 300, -4100000]
 size = [64, 48]
 fps = 10
 """
+MAPPED = """[sun]
+bearing = 200
+[terrain]
+map_bounds = [499900, 5199900, 500100, 5200100]
+crs = "EPSG:32632"
+land_cover = [[1, 2], [2, 1]]
+[[scatter]]
+model = { 1 = "oak.glb", 2 = "pine.glb" }
+density = 0.001
+[[scatter]]
+model = "oak.glb"
+table = "map.geojson"
+[[lines]]
+file = "map.geojson"
+width = 2
+[[lines]]
+positions = [{ lon = 9, lat = 46.953 }, { east = 500000, north = 5200000 }]
+[camera]
+orbit = 10
+[camera.position]
+lon = 9.001
+lat = 46.953
+above = 20
+"""
+GEOJSON = b"""{"features": [
+{"geometry": {"type": "Point", "coordinates": [9.0002, 46.9532, 2]}, "properties": {"dbh": 30, "height": null}},
+{"geometry": {"type": "MultiPolygon", "coordinates": [[[[9, 46.953], [9.001, 46.953], [9, 46.954]]]]}}
+], "crs": {"properties": {"name": "EPSG:4326"}}}"""
 ODD_VALUES = (
     *(
         "0",
@@ -142,11 +170,12 @@ def outcome(function, content):
     return "loaded"
 
 
-@pytest.mark.parametrize("text", [EVERYTHING, WOODS], ids=["everything", "woods"])
+@pytest.mark.parametrize("text", [EVERYTHING, WOODS, MAPPED], ids=["everything", "woods", "mapped"])
 def test_damaged_scene_files(text, monkeypatch):
     impostor = tp.bake(tp.load_model("oak.glb"), views=13, resolution=32, samples=1)
     monkeypatch.setattr(context, "cached_impostor", lambda digest: impostor)
     Path("trees.csv").write_text("east,y,height,species\n500001,4100001,9,oak\n500002,4100002,,Scots pine\n")
+    Path("map.geojson").write_bytes(GEOJSON)
 
     def load(data):
         Path("scene.toml").write_bytes(data)
@@ -156,6 +185,24 @@ def test_damaged_scene_files(text, monkeypatch):
     rng = random.Random(1)
     variants = [with_an_odd_value(text, rng).encode() for _ in range(150 * EFFORT)]
     variants += [damaged(text.encode(), rng) for _ in range(60 * EFFORT)]
+    assert Counter(outcome(load, variant) for variant in variants).keys() == {"loaded", "refused"}
+
+
+def test_damaged_geojson():
+    Path("scene.toml").write_text(
+        '[[lines]]\nfile = "a.json"\n[[labels]]\ntexts = "A"\ntable = "a.json"\nwithin = "a.json"\n'
+    )
+
+    def load(data):
+        Path("a.json").write_bytes(data)
+        tp.load_scene("scene.toml")
+
+    rng = random.Random(3)
+    values = list(re.finditer(rb'[\d.]+|"\w+"(?!:)|\[[^][]*\]|\{[^{}]*\}', GEOJSON))
+    odd = (b"null", b"true", b"[]", b"[[]]", b"{}", b'"a"', b"1e300", b"0", b"[1]", b'{"a": 1}', b"9" * 400)
+    variants = [damaged(GEOJSON, rng) for _ in range(30 * EFFORT)] + [
+        GEOJSON[: spot.start()] + rng.choice(odd) + GEOJSON[spot.end() :] for spot in values * 6 * EFFORT
+    ]
     assert Counter(outcome(load, variant) for variant in variants).keys() == {"loaded", "refused"}
 
 

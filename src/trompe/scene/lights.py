@@ -48,7 +48,7 @@ class Sun:
     irradiance: Floats = field(init=False, repr=False, compare=False)
 
     def __post_init__(self, bearing: float | None, elevation: float | None) -> None:
-        direction = vector("the sun's direction", self.direction)
+        direction: Floats = vector("the sun's direction", self.direction)
         if not direction.any():
             raise TrompeError("the sun's direction must not be zero; it points at the sun, as in (4, 8, 6)")
         if bearing is not None or elevation is not None:

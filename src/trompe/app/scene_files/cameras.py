@@ -131,7 +131,8 @@ class CameraRig:
         return replace(self, settings=chosen | self.settings)._lifted()
 
     def camera_at(self, time: float) -> Camera:
-        settings = self._settings_at(number("time", time)) | {"position": self._position_at(time)}
+        settings = self._settings_at(number("time", time))
+        settings["position"] = self._position_at(time)
         with self.section.blaming():
             if "height" in settings:
                 settings.pop("fov", None)

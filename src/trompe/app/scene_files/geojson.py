@@ -46,10 +46,10 @@ class Shape(NamedTuple):
 
 
 class Features(NamedTuple):
-    """crs: the one that the file states, as those from before the standard do."""
+    """total: how many there are. crs: the one that the file states, as older files do."""
 
     shapes: list[Shape]
-    count: int
+    total: int
     crs: str | None
 
     def paths(self, *kinds: str) -> list[list[Floats]]:

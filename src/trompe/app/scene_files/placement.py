@@ -64,7 +64,7 @@ def place(section: Section, context: LoadContext, columns: Sequence[str] = ()) -
 def _scattered(section: Section, context: LoadContext, area: Area | None) -> Floats:
     if (terrain := context.terrain) is None:
         raise section.error(None, "density and count spread things over the terrain; add a [terrain]")
-    rules = [area.holds] if area else []
+    rules: list[Callable[[Floats, Floats], Bools]] = [area.holds] if area else []
     if isinstance(section.values.get("density"), dict):
         arguments = section.arguments({key: kind for key, kind in _SCATTERING.items() if key != "density"})
         arguments["density"], is_planted = _densities_by_class(section, terrain)
@@ -92,7 +92,7 @@ def _densities_by_class(
         raise section.error("density", 'density is by class, so [terrain] needs a land_cover = "classes.tif"')
     sides = np.maximum(cover.values.shape[::-1], _LEAST_CLASS_CELLS)
     ends = terrain.bounds[:, ::2].T
-    x, z = (np.linspace(*pair, 2 * side + 1)[1::2] for pair, side in zip(ends, sides, strict=True))
+    x, z = (np.linspace(a, b, 2 * side + 1)[1::2] for (a, b), side in zip(ends, sides, strict=True))
     given, classes = section.child("density"), cover.at(x, z[:, None])
     densities = np.zeros(classes.shape)
     for key in given.values:

@@ -51,8 +51,8 @@ def off_the_terrain(context: LoadContext, east: float, north: float, crs: str | 
     """The start of a message. The terrain's bounds are given in the system of the point."""
     assert context.terrain
     assert context.frame
-    low, high = context.terrain.bounds[:, ::2]
-    corners = np.array(context.frame.from_world(*np.meshgrid(*np.array([low, high]).T), crs)).reshape(2, -1)
+    x, z = np.meshgrid(*context.terrain.bounds.T[::2])
+    corners = np.array(context.frame.from_world(x.ravel(), z.ravel(), crs))
     digits = 5 if (system := crs or context.frame.crs) and is_degrees(system) else 2
     bounds = ", ".join(
         f"{round(edge, digits) + 0:.12g}" for edge in (*corners.min(axis=1), *corners.max(axis=1))

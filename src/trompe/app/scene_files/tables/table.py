@@ -158,7 +158,7 @@ def read_table(
         texts={name: texts.pop(name).split("\n") for name in TEXT_COLUMNS if name in texts},
     )
     _read_numbers(table, header, texts, decimal)
-    if features and (others := np.setdiff1d(np.arange(features.count) + 1, table.rows)).size:
+    if features and (others := np.setdiff1d(np.arange(features.total) + 1, table.rows)).size:
         table.remarks.append(f"{path}: feature {first_few(others, 10)}: left out, as it is no point")
     table = _without_unplaced(table if features else _without_summaries(table, kinds))
     if table.crs is None and _seems_in_degrees(table):
