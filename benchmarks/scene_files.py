@@ -47,6 +47,7 @@ def _reads(folder: Path, text: str) -> Iterator[list[str]]:
     forms = {
         "Commas": text.encode(),
         "Semicolons and decimal commas": text.replace(",", ";").replace(".", ",").encode(),
+        "Quoted text, as R writes it": text.replace("oak", '"oak"').encode(),
         "UTF-16 with tabs": text.replace(",", "\t").encode("utf-16"),
     }
     for form, data in forms.items():

@@ -11,7 +11,7 @@ from trompe.app.scene_files.document import Section
 
 KEYS = {
     "": (
-        "background billboards camera decals fog labels model output rain scatter sky snow sun terrain "
+        "background billboards camera decals fog labels lines model output rain scatter sky snow sun terrain "
         "version"
     ),
     "background": "bottom horizon top",
@@ -22,7 +22,7 @@ KEYS = {
         "size softness spacing stretch table threshold units velocity visible wind"
     ),
     "billboards.columns": "x y z",
-    "camera": "far fov height layers near orbit path position smooth target up",
+    "camera": "bearing distance tilt far fov height layers near orbit path position smooth target up",
     "camera.path": "fov position target time",
     "decals": (
         "aspect attach_to born bump capacity color columns count decimal density directions emission "
@@ -40,6 +40,10 @@ KEYS = {
         "table texts units visible"
     ),
     "labels.columns": "height text x y z",
+    "lines": (
+        "color crs depth emission file layers metalness name opacity order paint paints_scatters positions "
+        "receiver_layers roughness visible width"
+    ),
     "model": "casts_shadow facing layers lift model name parent position rotation scale visible",
     "model.model": "file scale up",
     "output": "duration fps quality size time",
@@ -51,17 +55,17 @@ KEYS = {
     "scatter": (
         "bake blend casts_shadow columns count decimal density encoding height layers lift max_slope "
         "min_slope mix model name near peak position positions scale seed sheet show_cards spacing "
-        "switch_size table tint visible yaw"
+        "switch_size table tint visible yaw crs leaves outside within"
     ),
     "scatter.bake": "bake_lighting budget elevation layout max_error resolution samples views",
-    "scatter.columns": "height species x y yaw z",
+    "scatter.columns": "crown dbh height species x y yaw z",
     "scatter.yaw": "from to",
     "sky": "color ground intensity reflects",
     "snow": (
         "color count cover covers_decals density distance extent layers lit opacity origin seed shelter "
         "shelter_distance shelter_layers shutter size spread turbulence velocity visible wind"
     ),
-    "sun": "color direction intensity shadow_distance shadows",
+    "sun": "bearing color direction elevation intensity shadow_distance shadows",
     "wind": "gust_size gustiness velocity",
     "terrain": (
         "alpha_cutoff alpha_mode casts_shadow centre color double_sided emissive emissive_strength "
@@ -79,6 +83,7 @@ model = {{ model = {{ file = "oak.glb" }} }}
 decals = {{ image = "sign.png", table = "trees.csv" }}
 billboards = {{ image = "sign.png", table = "trees.csv" }}
 labels = {{ texts = ["Oak"], table = "trees.csv" }}
+lines = {{ positions = [[0, 0], [1, 1]] }}
 snow = {{}}
 rain = {{}}
 camera = {{ path = [{{ time = 0 }}] }}

@@ -135,7 +135,7 @@ def receivers(onto: Scene | Model, decals: Decals, batch: DecalBatch) -> Iterato
         yield Target(mesh, found_decals[kinds == kind], table.rows["object_id"][rows], matrices)
 
     masks = queries.masks * (queries.only == ANY_ACTOR)
-    for found in find_others(onto.others(), lambda bvh: bvh.overlaps(*batch.volumes.bounds), ALL_LAYERS):
+    for found in find_others(onto.others(), lambda bvh: bvh.overlaps(*batch.volumes.bounds), ALL_LAYERS, 0):
         yield from _of_found(
             found, batch, np.flatnonzero(masks[found.queries] & onto[found.objects[0]].layers)
         )
