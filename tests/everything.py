@@ -40,6 +40,7 @@ def everything():
             switch_size=24,
         ),
         "marks": tp.Decals(disc(), (1.5, 0, 2), size=2, color="red", normal_map=flat),
+        "line": tp.Decals.along([(-3, 3), (0, 3.5), (3, 3)], width=0.2),
         "projector": tp.Decals(disc(), (0, 4, 6), (0, -0.6, -1), fov=20, color="yellow"),
         **{
             alpha: tp.Billboards(

@@ -74,7 +74,7 @@ lat = 46.953
 above = 20
 """
 GEOJSON = b"""{"features": [
-{"geometry": {"type": "Point", "coordinates": [9.0002, 46.9532, 2]}, "properties": {"dbh": 30, "height": null}},
+{"geometry": {"type": "Point", "coordinates": [9.0002, 46.9532, 2]}, "properties": {"dbh": 30, "ht": null}},
 {"geometry": {"type": "MultiPolygon", "coordinates": [[[[9, 46.953], [9.001, 46.953], [9, 46.954]]]]}}
 ], "crs": {"properties": {"name": "EPSG:4326"}}}"""
 ODD_VALUES = (

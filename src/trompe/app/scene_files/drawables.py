@@ -9,7 +9,6 @@ import numpy as np
 
 from trompe.app.scene_files.context import LoadContext, Part
 from trompe.app.scene_files.document import Section, parameters_of
-from trompe.app.scene_files.lines import read_lines
 from trompe.app.scene_files.placement import (
     PLACEMENT_KEYS,
     Placement,
@@ -137,7 +136,6 @@ def read_weather(section: Section, context: LoadContext) -> Part:
 
 
 READERS: dict[str, Callable[[Section, LoadContext], Part]] = {
-    "lines": read_lines,
     "decals": read_decals,
     "billboards": read_billboards,
     "labels": read_labels,

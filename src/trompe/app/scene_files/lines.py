@@ -12,6 +12,8 @@ _DECAL_OPTIONS = ("opacity", "order", "paint", "roughness", "metalness", "emissi
 
 # By default a line is this share of the terrain's size, so that it shows in a view of it all.
 _USUAL_WIDTH = 1 / 250
+# But on a terrain that is far larger than a table's plot, it is at most this share of the plot, or 2 m.
+_WIDEST, _TRACK = 1 / 100, 2.0
 
 
 def read_lines(section: Section, context: LoadContext) -> Part:
@@ -35,13 +37,13 @@ def read_lines(section: Section, context: LoadContext) -> Part:
     arguments = section.arguments(parameters)
     if context.terrain:
         bounds = context.terrain.bounds[:, ::2]
-        arguments.setdefault("width", _USUAL_WIDTH * np.ptp(bounds, axis=0).max())
+        plot = np.ptp(np.concatenate(context.table_bounds), axis=0).max() if context.table_bounds else np.inf
+        usual = min(_USUAL_WIDTH * np.ptp(bounds, axis=0).max(), max(_WIDEST * plot, _TRACK))
+        arguments.setdefault("width", usual)
         # A country's roads would need millions of decals, and paint nothing.
         if "file" in section:
             lines = [part for line in lines for part in _parts_near(line, bounds)]
-    elif (
-        not context.actors and "model" not in section.document.values and not arguments.get("paints_scatters")
-    ):
+    elif "model" not in section.document.values and not arguments.get("paints_scatters"):
         context.notes.append(section.remark(None, "lines are painted on the ground; add a [terrain]"))
     if "file" in section and any(isinstance(arguments.get(key), list) for key in ("width", *_DECAL_OPTIONS)):
         raise section.error(None, "the lines of one file share their options; give one value for each")

@@ -9,6 +9,7 @@ from trompe.app.scene_files.cameras import MAX_TIME, CameraRig, read_camera
 from trompe.app.scene_files.context import Assets, LoadContext, Part, ProgressBars
 from trompe.app.scene_files.document import FORMAT_VERSION, Document, Section
 from trompe.app.scene_files.drawables import READERS, read_model, read_terrain
+from trompe.app.scene_files.lines import read_lines
 from trompe.app.scene_files.places import refuse_northings
 from trompe.app.scene_files.scatters import PendingScatter, read_scatter
 from trompe.arguments import number, one_of, positive, vector, whole_number
@@ -73,7 +74,7 @@ def load_scene(
     document = Document(as_path(path))
     top = Section(document, (), document.values)
     _check_version(top)
-    top.allow(("version", "terrain", "model", "scatter", *READERS, *LIGHT_KEYS, "camera", "output"))
+    top.allow(("version", "terrain", "model", "scatter", "lines", *READERS, *LIGHT_KEYS, "camera", "output"))
     output = top.child("output")
     output.allow(("size", "quality", "time", "duration", "fps"))
     own_size = output.get("size", _size)
@@ -130,7 +131,8 @@ def _parts(top: Section, context: LoadContext) -> list[Part | PendingScatter]:
     meshes += [read_model(section, context) for section in top.children("model")]
     others = [read(section, context) for key, read in READERS.items() for section in top.children(key)]
     scatters = [scatter for section in top.children("scatter") for scatter in read_scatter(section, context)]
-    return [*meshes, *scatters, *others]
+    lines = [read_lines(section, context) for section in top.children("lines")]
+    return [*meshes, *scatters, *lines, *others]
 
 
 def _fit_to_terrain(scene: Scene, top: Section, terrain: Terrain | None, camera: Camera) -> None:
