@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from pictures import assert_same_frame, centroid, scene_of
-from shapes import floor
+from pictures import assert_same_frame, centroid, coverage, scene_of
+from shapes import box, floor
 
 import trompe as tp
 
@@ -41,3 +41,9 @@ def test_a_flake_moves_as_fast_as_the_gust_that_it_is_in():
     expected = [wind.velocity_at((x, 0, 0), time)[0, 0] for x, time in zip(path, times, strict=True)]
     assert np.ptp(expected) > 1
     np.testing.assert_allclose(np.gradient(xs, times)[1:-1], expected[1:-1], atol=0.45)
+
+
+def test_a_wall_far_upwind_does_not_keep_all_snow_off():
+    wall = tp.Actor(box((0.1, 10, 60)), (-30, 10, 0))
+    open_air, in_lee = (coverage(render(tp.Snow(distance=8), *each, wind=tp.Wind())) for each in ([], [wall]))
+    assert in_lee == pytest.approx(open_air, rel=0.05)

@@ -21,6 +21,8 @@ from trompe.weather.shelter import INNER_MAPS, USUAL_DISTANCE, ShelterKey, Shelt
 
 # A deposit builds up over hours of changing wind, so its direction stays this close to the vertical.
 MAX_DEPOSIT_LEAN = math.radians(25)
+# Eddies carry snow into the lee of things. Along its mean path in a breeze, a wood would let none in at all.
+MAX_SNOW_LEAN = math.radians(45)
 # Of each kind. Every pixel tests them all.
 MAX_DEPOSITS = 8
 NO_SHELTER = 0xFFFFFFFF
@@ -94,11 +96,14 @@ class WeatherPainter(Painter[Precipitation]):
         self._deposits: dict[str, Deposits] = {}
         for weather in weathers:
             upwind = _upwind(weather.velocity_in(wind))
+            if wind and not weather.splashing[0]:
+                own_lean = math.acos(_upwind(weather.velocity_in(None))[1])
+                upwind = _steepened(upwind, max(MAX_SNOW_LEAN, own_lean))
             if weather.density and weather.opacity:
                 shelter = shelter_for(weather, upwind, weather.draw_distance)
                 self._flakes.append(Flakes(weather, wind, shelter, self._weathers.index(weather)))
             if weather.deposit.amount:
-                upwind, modifier = _steepened(upwind), weather.deposit.modifier
+                upwind, modifier = _steepened(upwind, MAX_DEPOSIT_LEAN), weather.deposit.modifier
                 deposits = self._deposits.setdefault(modifier, Deposits(modifier))
                 deposits.add(weather, upwind, shelter_for(weather, upwind, math.inf))
         self._shelters.require(needed)
@@ -108,15 +113,15 @@ def _upwind(velocity: Floats) -> tuple[float, ...]:
     return tuple(normalize(-velocity).tolist()) if np.abs(velocity).max() > 1e-9 else (0.0, 1.0, 0.0)
 
 
-def _steepened(upwind: tuple[float, ...]) -> tuple[float, ...]:
+def _steepened(upwind: tuple[float, ...], most_lean: float) -> tuple[float, ...]:
     x, y, z = upwind
-    if y >= math.cos(MAX_DEPOSIT_LEAN):
+    if y >= math.cos(most_lean):
         return upwind
     level = math.hypot(x, z)
     if level == 0:
         return (0.0, 1.0, 0.0)
-    lean = math.sin(MAX_DEPOSIT_LEAN) / level
-    return (x * lean, math.cos(MAX_DEPOSIT_LEAN), z * lean)
+    lean = math.sin(most_lean) / level
+    return (x * lean, math.cos(most_lean), z * lean)
 
 
 class Deposits:
