@@ -17,17 +17,18 @@ fn splat_index(sample: vec2u) -> u32 {
 
 // A splat is too small for perspective to matter within it, so its cell maps evenly onto the screen.
 struct Splat {
-    // In pixels.
-    centre: vec2f,
-    right: vec2f,
-    up: vec2f,
+    // In pixels: the middle of its cell, and how far it extends from there.
+    middle: vec2f,
+    extent: vec2f,
+    // How far one pixel across, and one down, go in the cell.
+    steps: mat2x2f,
     baked: BakedView,
     mip: MipSelection,
     // How far the wind has moved its top: in pixels, and in the cell.
     bend: vec2f,
     shift: vec2f,
-    // The factors of a height in the view's plane, and of 1.
-    rise: vec2f,
+    // The rise at the top of the cell, and at its bottom.
+    rises: vec2f,
 }
 
 // `card.presence` is how many instances it stands for, and so how much wider it is drawn.
@@ -37,20 +38,25 @@ fn splat_of(card: Card) -> Splat {
     let baked = baked_views[card.views.x & 0xffffu];
     let eye = normalize(ray_eye_of(pose, kind).xyz);
     // A ring's card faces the eye, and is foreshortened only from above.
-    let right = select(baked.right, cross(baked.up, eye), kind.is_ring == 1u);
+    let across = select(baked.right, cross(baked.up, eye), kind.is_ring == 1u);
     let widen = vec2f(card.presence, 1.0);
+    let right = pixel_step(pose.centre, world_vector(pose, across)) * widen;
+    let up = pixel_step(pose.centre, world_vector(pose, baked.up)) * widen;
+    let middle = (baked.low.xy + baked.high.xy) / 2.0;
+    let size = baked.high.xy - baked.low.xy;
+    let per_area = 1.0 / (size * wedge(right, up));
     let level = ideal_level_of(pose, baked) - f32(SAMPLES_A_SIDE - 1u);
     let bend = world_bend(card);
-    let middle = rise_at(eye.y * USUAL_T * kind.radius, kind.floor);
+    let heights = vec2f(baked.high.y, baked.low.y) * baked.up.y + eye.y * USUAL_T * kind.radius;
     return Splat(
-        pixel_of(pose.centre),
-        pixel_step(pose.centre, world_vector(pose, right)) * widen,
-        pixel_step(pose.centre, world_vector(pose, baked.up)) * widen,
+        pixel_of(pose.centre) + right * middle.x + up * middle.y,
+        (abs(right) * size.x + abs(up) * size.y) / 2.0,
+        mat2x2f(vec2f(up.y, right.y) * per_area, -vec2f(up.x, right.x) * per_area),
         baked,
         select_mip(kind.cell_size, biased_level(level, PARALLAX), kind.coarsest_level),
         pixel_step(pose.centre, bend),
         bend_shift(baked, bend_across(model_vector(pose, bend), eye)) / widen,
-        vec2f(rise_at(baked.up.y, kind.floor) - 0.5, middle),
+        vec2f(rise_at(heights.x, kind.floor), rise_at(heights.y, kind.floor)),
     );
 }
 
@@ -62,14 +68,11 @@ fn pixel_step(position: vec3f, step: vec3f) -> vec2f {
 
 // The point of the splat's cell at a pixel, as a ray that stands still there.
 fn splat_ray(splat: Splat, pixel: vec2f) -> BoxRay {
-    let offset = pixel - splat.centre;
-    let flat = vec2f(wedge(offset, splat.up), wedge(splat.right, offset)) / wedge(splat.right, splat.up);
-    let size = splat.baked.high - splat.baked.low;
-    let in_box = (vec3f(flat, 0.0) - splat.baked.low) / size;
-    let origin = vec3f(in_box.x, 1.0 - in_box.y, in_box.z);
-    let ray = BoxRay(origin, vec3f(0.0, 0.0, 1.0 / size.z), splat.baked.corner);
+    let in_cell = 0.5 + splat.steps * (pixel - splat.middle);
+    let depth = 1.0 / (splat.baked.high.z - splat.baked.low.z);
+    let ray = BoxRay(vec3f(in_cell, -splat.baked.low.z * depth), vec3f(0.0, 0.0, depth), splat.baked.corner);
 #if WIND
-    return unbent_ray(ray, splat.shift, dot(splat.rise, vec2f(flat.y, 1.0)));
+    return unbent_ray(ray, splat.shift, mix(splat.rises.x, splat.rises.y, in_cell.y));
 #else
     return ray;
 #endif
@@ -117,20 +120,16 @@ fn nearest_coverage(ray: BoxRay, mip: MipSelection) -> f32 {
 // Returns whether the card was the nearest so far in any sample.
 fn rasterize(card: Card, claim: u32, showing: Showing) -> bool {
     let splat = splat_of(card);
-    let middle = (splat.baked.low.xy + splat.baked.high.xy) / 2.0;
-    let half_size = (splat.baked.high.xy - splat.baked.low.xy) / 2.0;
-    let centre = splat.centre + splat.right * middle.x + splat.up * middle.y;
-    let extent = abs(splat.right) * half_size.x + abs(splat.up) * half_size.y;
-    let corner = nearest_sample(centre - extent);
     let bend = select(vec2f(0.0), splat.bend, WIND);
-    let first = max(nearest_sample(centre - extent + min(bend, vec2f(0.0))), showing.low * SAMPLES_A_SIDE);
-    let end = min(nearest_sample(centre + extent + max(bend, vec2f(0.0))), showing.end * SAMPLES_A_SIDE);
+    let corner = nearest_sample(splat.middle - splat.extent + min(bend, vec2f(0.0)));
+    let first = max(corner, showing.low * SAMPLES_A_SIDE);
+    let end = min(nearest_sample(splat.middle + splat.extent + max(bend, vec2f(0.0))), showing.end * SAMPLES_A_SIDE);
 
     var shows = false;
     var sample = select(end, first, first.x < end.x);
     while sample.y < end.y {
         let ray = splat_ray(splat, sample_position(sample));
-        if nearest_coverage(ray, splat.mip) > dither(vec2f((sample - corner) & vec2u(0xffffu)), seed_of(card)) {
+        if nearest_coverage(ray, splat.mip) > dither(vec2f(sample - corner), seed_of(card)) {
             shows |= atomicMax(&splats[splat_index(sample)], claim) < claim;
         }
         sample = select(sample + vec2u(1u, 0u), vec2u(first.x, sample.y + 1u), sample.x + 1u == end.x);
