@@ -84,19 +84,15 @@ def test_a_card_stays_on_its_mesh_in_gusts(eye, quality):
     )
 
 
-def test_splats_bend_as_cards_do():
-    places = [(0.37 * x, 0, z) for x in range(-40, 41, 16) for z in (0, 7)]
-    far = tp.Camera.orthographic((0, 9, 60), (0, 2, 0), height=30, far=200)
-    trees = tp.Scatter(baked(tree()), places, sway=10)
-    moves = []
-    for shortcuts in (True, False):
-        still, bent = (
-            render(trees, each, 0, far, "fast", (160, 80), shortcuts=shortcuts) for each in (None, STEADY)
-        )
-        assert bool(bent.stats.splats) == shortcuts
-        moves.append(centroid(bent.rgba[..., 3]) - centroid(still.rgba[..., 3]))
-    assert moves[1][0] > 2
-    assert_allclose(*moves, atol=0.6)
+def test_splats_bend_too():
+    places = np.random.default_rng(0).uniform(-60, 60, (60, 3)) * (1, 0.5, 0)
+    far = tp.Camera.orthographic((0, 0, 60), (0, 0, 0), height=80, far=200)
+    posts = poles("card", places, sway=10, scale=(4, 1, 4))
+    still, bent = (render(posts, each, 0, far, "fast", (400, 240)) for each in (None, STEADY))
+    assert bent.stats.splats > bent.stats.cards == 0
+    # The mean of a parabola is a third of its top, and a metre is three pixels.
+    move = centroid(bent.ids[..., 0] == 0) - centroid(still.ids[..., 0] == 0)
+    assert move[0] == pytest.approx(HEIGHT * steady_lean(200, HEIGHT), rel=0.25)
 
 
 def test_only_plants_sway_unless_told():

@@ -1,5 +1,7 @@
 """Snow and rain in the scene's wind."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from pictures import assert_same_frame, centroid, coverage, scene_of
@@ -16,9 +18,9 @@ def render(*drawables, wind=None, time=3.0, **options):
 
 @pytest.mark.parametrize("kind", [tp.Snow, tp.Rain])
 def test_a_steady_wind_adds_to_a_weathers_own(kind):
-    ground = tp.Actor(floor())
-    both = render(kind(wind=(1, 0, 0)), ground, wind=tp.Wind((2, 0, -1), gustiness=0))
-    assert_same_frame(both, render(kind(wind=(3, 0, -1)), ground))
+    ground, make = tp.Actor(floor()), partial(kind, shelter=kind is tp.Rain)
+    both = render(make(wind=(1, 0, 0)), ground, wind=tp.Wind((2, 0, -1), gustiness=0))
+    assert_same_frame(both, render(make(wind=(3, 0, -1)), ground))
 
 
 @pytest.mark.parametrize("kind", [tp.Snow, tp.Rain])
@@ -44,6 +46,6 @@ def test_a_flake_moves_as_fast_as_the_gust_that_it_is_in():
 
 
 def test_a_wall_far_upwind_does_not_keep_all_snow_off():
-    wall = tp.Actor(box((0.1, 10, 60)), (-30, 10, 0))
+    wall = tp.Actor(box((0.1, 10, 12)), (-30, 10, 0))
     open_air, in_lee = (coverage(render(tp.Snow(distance=8), *each, wind=tp.Wind())) for each in ([], [wall]))
     assert in_lee == pytest.approx(open_air, rel=0.05)

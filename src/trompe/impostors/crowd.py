@@ -5,11 +5,12 @@ is many times quicker than building the regions of instances.py, and also depend
 """
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.arrays import Ints
 from trompe.impostors.instances import NONE, STEPS, Chunks, Instances
 from trompe.impostors.regions import CHUNK, SPREAD
 
@@ -48,7 +49,7 @@ class Crowd(Instances):
         ordered = self.steps.take(order, axis=1)
         self._box = [self._reduced(end, ordered) * self.step_size for end in (np.minimum, np.maximum)]
 
-    def _reduced(self, function: np.ufunc, ordered: NDArray[np.generic]) -> Floats:
+    def _reduced(self, function: np.ufunc, ordered: NDArray[Any]) -> NDArray[Any]:
         """Over each chunk."""
         return np.asarray(function.reduceat(ordered, np.arange(0, self.count, CHUNK), axis=-1))
 
@@ -96,7 +97,7 @@ def _curve_indices(steps: Ints) -> NDArray[np.uint16]:
     low, extents = sample[:, strays], sample[:, -1 - strays] - sample[:, strays]
     shift = (int(extents.max()) // GRID).bit_length()
     x, y = ((steps[axis] - low[axis] >> shift).clip(0, GRID - 1) for axis in np.argsort(extents)[1:])
-    return _hilbert_curve().take(x * GRID + y)
+    return np.asarray(_hilbert_curve().take(x * GRID + y))
 
 
 @cache

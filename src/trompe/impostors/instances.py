@@ -6,10 +6,10 @@ are the groups in the leaves of regions.py. An edit is only noted; the chunks fo
 """
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from trompe.geometry.arrays import Floats, Ints, starts_of
 from trompe.geometry.transforms import compose, rotate
@@ -115,7 +115,7 @@ class Instances(Items):
             self._ranges[column] = self.revision, ends
         return ends
 
-    def take(self, column: str, rows: Ints) -> Floats:
+    def take(self, column: str, rows: Ints) -> NDArray[Any]:
         """`self[column][rows]`, but several times quicker."""
         return self[column].take(rows, axis=0)
 

@@ -316,7 +316,9 @@ class Scatter(Collection):
     def most_bends(self, wind: Wind | None) -> Floats:
         """For each chunk, how many metres the wind may move any point of it."""
         heights = self.items.chunks.radii * self._slenderness
-        return heights * (wind.most_lean(heights, 1.01 * self.items.range_of("sway")[1]) if wind else 0)
+        # The GPU's sways are rounded.
+        leans = wind.most_lean(heights, 1.01 * self.items.range_of("sway")[1] + 0.01) if wind else 0
+        return np.asarray(heights * leans)
 
     def shows_in(self, view: View) -> bool:
         """Whether it is drawn in that view, which may be a depth map's."""

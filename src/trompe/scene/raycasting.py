@@ -80,7 +80,9 @@ def find_actors(table: ActorTable, search: Search, layers: int) -> Iterator[Foun
         yield Found(table.rows["model"][alike[0]], queries[pairs], objects, np.zeros_like(objects), matrices)
 
 
-def find_others(others: dict[Drawable, int], search: Search, layers: int, time: float) -> Iterator[Found]:
+def find_others(
+    others: dict[Drawable, int], search: Search, layers: int, time: float = 0.0
+) -> Iterator[Found]:
     """As `find_actors`, among other drawables, which are given with their ids."""
     for drawable, object_id in others.items():
         is_shown = drawable.visible and drawable.layers & layers

@@ -121,9 +121,12 @@ fn nearest_coverage(ray: BoxRay, mip: MipSelection) -> f32 {
 fn rasterize(card: Card, claim: u32, showing: Showing) -> bool {
     let splat = splat_of(card);
     let bend = select(vec2f(0.0), splat.bend, WIND);
-    let corner = nearest_sample(splat.middle - splat.extent + min(bend, vec2f(0.0)));
-    let first = max(corner, showing.low * SAMPLES_A_SIDE);
-    let end = min(nearest_sample(splat.middle + splat.extent + max(bend, vec2f(0.0))), showing.end * SAMPLES_A_SIDE);
+    let low = splat.middle - splat.extent;
+    let high = splat.middle + splat.extent;
+    let first = max(nearest_sample(low + min(bend, vec2f(0.0))), showing.low * SAMPLES_A_SIDE);
+    let end = min(nearest_sample(high + max(bend, vec2f(0.0))), showing.end * SAMPLES_A_SIDE);
+    // The dither stays where it is while the wind blows, and may start before the corner.
+    let corner = nearest_sample(low) - select(0u, 256u, WIND);
 
     var shows = false;
     var sample = select(end, first, first.x < end.x);

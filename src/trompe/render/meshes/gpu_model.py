@@ -160,7 +160,7 @@ def _attributes(mesh: Mesh, centre: Floats) -> dict[int, Floats]:
     uvs = (*mesh.uvs, None, None)
     tangents = mesh.tangents if mesh.material.normal_texture and mesh.normals is not None else None
     arrays = [(mesh.positions - centre).astype(np.float32), mesh.normals, tangents, *uvs[:2], mesh.colors]
-    arrays.append(None if mesh.origins is None else mesh.origins[:, None])
+    arrays.append(None if mesh.origins is None else mesh.origins[:, None].astype(np.float32))
     return {location: array for location, array in enumerate(arrays) if array is not None}
 
 
