@@ -5,14 +5,11 @@ roots, which are as fine in the darks as sRGB, and need no sRGB texture format.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from trompe.geometry.arrays import Bytes
+from trompe.geometry.arrays import Bytes, Floats
 from trompe.impostors.cells import HALVED_MAPS
 from trompe.impostors.impostor import MAP_FORMATS, Impostor
 from trompe.models.color import LINEAR_FROM_BYTE
-
-Plane = NDArray[np.float32]
 
 PREMULTIPLIED_COLORS = ("albedo", "emission")
 
@@ -29,7 +26,7 @@ def make_mips(impostor: Impostor) -> dict[str, list[Bytes]]:
     }
 
 
-def _levels(name: str, atlas: Bytes, coverages: list[Plane]) -> list[Bytes]:
+def _levels(name: str, atlas: Bytes, coverages: list[Floats]) -> list[Bytes]:
     levels = [np.empty((*coverage.shape, 4), np.uint8) for coverage in coverages]
     for channel in range(4):
         is_color = channel < 3 and MAP_FORMATS[name].endswith("srgb")
@@ -52,7 +49,7 @@ def _levels(name: str, atlas: Bytes, coverages: list[Plane]) -> list[Bytes]:
     return levels
 
 
-def _pyramid(finest: Plane, count: int) -> list[Plane]:
+def _pyramid(finest: Floats, count: int) -> list[Floats]:
     levels = [finest]
     while len(levels) < count:
         rows = levels[-1][::2] + levels[-1][1::2]
