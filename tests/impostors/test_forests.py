@@ -23,7 +23,7 @@ from trompe.gpu.adapters import is_software
 from trompe.gpu.costs import costs
 from trompe.gpu.device import device
 from trompe.impostors import regions
-from trompe.impostors.drawing import gpu_scatter, slices
+from trompe.impostors.drawing import gpu_scatter, pages, slices
 from trompe.impostors.drawing.slices import THRESHOLDS
 
 SIZE = (160, 90)
@@ -145,17 +145,21 @@ def test_splats_hide_behind_meshes_and_have_ids_and_depth(quality):
     assert np.abs(found - places[frame.ids[y, x, 1]]).max() < 2.5
 
 
+def use_small_pages(monkeypatch, chunks):
+    for module in (gpu_scatter, pages):
+        monkeypatch.setattr(module, "CHUNKS_PER_PAGE", chunks)
+    monkeypatch.setattr(pages, "CHUNKS_AT_ONCE", chunks // 2)
+
+
 @both_qualities
 def test_several_pages_give_the_same_picture(quality, monkeypatch):
     whole = draw(forest(), EYE_LEVEL, quality, SIZE)
-    monkeypatch.setattr(gpu_scatter, "CHUNKS_PER_PAGE", 8)
-    monkeypatch.setattr(gpu_scatter, "CHUNKS_AT_ONCE", 4)
+    use_small_pages(monkeypatch, 8)
     assert_same_frame(draw(forest(), EYE_LEVEL, quality, SIZE), whole)
 
 
 def test_pages_follow_a_scatter_as_it_grows_and_shrinks(monkeypatch):
-    monkeypatch.setattr(gpu_scatter, "CHUNKS_PER_PAGE", 4)
-    monkeypatch.setattr(gpu_scatter, "CHUNKS_AT_ONCE", 2)
+    use_small_pages(monkeypatch, 4)
     random, scatter = np.random.default_rng(0), tp.Scatter(baked(toy()))
     renderer, scene = tp.Renderer((64, 64)), scene_of(scatter)
     for change in (100, 70, 70, 70, 400, -300, -380, 10, 300):
@@ -197,7 +201,7 @@ def test_any_edits_give_the_chunks_of_a_fresh_scatter(seed, monkeypatch):
 
     def described(scatter):
         chunks = scatter.items.chunks
-        ids, _ = scatter.items.placements(chunks.order)
+        ids = scatter.items["id"][scatter.items.placements(chunks.order)[0]]
         assert chunks.counts.sum() == len(scatter)
         return np.searchsorted(scatter.ids, ids), np.vstack([chunks.centres, chunks.half_sizes])[
             :, chunks.order

@@ -87,7 +87,7 @@ def test_a_card_stays_on_its_mesh_in_gusts(eye, quality):
 def test_splats_bend_too():
     places = np.random.default_rng(0).uniform(-60, 60, (60, 3)) * (1, 0.5, 0)
     far = tp.Camera.orthographic((0, 0, 60), (0, 0, 0), height=80, far=200)
-    posts = poles("card", places, sway=10, scale=(4, 1, 4))
+    posts = poles("card", places, sway=10)
     still, bent = (render(posts, each, 0, far, "fast", (400, 240)) for each in (None, STEADY))
     assert bent.stats.splats > bent.stats.cards == 0
     # The mean of a parabola is a third of its top, and a metre is three pixels.

@@ -159,6 +159,7 @@ class Scatter(Collection):
     takes_decals = True
     _options = OPTIONS
     items: Instances
+    _paced: tuple[object, float] = None, 0
 
     levels = Setting(switch)
     switch_size = optional(lambda name, value: number(name, value, 0))
@@ -290,7 +291,7 @@ class Scatter(Collection):
         return yaw_of(super().get("rotation", ids)) if name == "yaw" else super().get(name, ids)
 
     def depth_state(self, view: View, time: float) -> object:
-        state = self.settings_revision, self.items.revision, self.count, self.sways and view.wind
+        state = self.settings_revision, self.items.revision, self.count, self.wind_in(view)
         return state if self.shows_in(view) else None
 
     def moment_in(self, view: View, time: float) -> float | None:
@@ -304,14 +305,20 @@ class Scatter(Collection):
 
     def pace(self, wind: Wind | None) -> float:
         """About how many metres a second its quickest parts move, as a power of two; or 0."""
-        if not (self.impostor.clips or (wind and self.sways)):
+        if not (wind or self.impostor.clips):
             return 0
-        radius = float(self.items.chunks.radii.max(initial=0))
-        # A hand or a foot covers about the figure's height in a second.
-        pace = 2 * radius * max(map(abs, self.items.range_of("speed"))) if self.impostor.clips else 0
-        if wind:
-            pace += wind.pace(radius * self._slenderness, self.items.range_of("sway")[1])
-        return pace and _power_of_two(pace)
+        if self._paced[0] != (state := (wind, self.items.revision)):
+            radius = float(self.items.chunks.radii.max(initial=0))
+            # A hand or a foot covers about the figure's height in a second.
+            pace = 2 * radius * max(map(abs, self.items.range_of("speed"))) if self.impostor.clips else 0
+            if wind:
+                pace += wind.pace(radius * self._slenderness, self.items.range_of("sway")[1])
+            self._paced = state, pace and _power_of_two(pace)
+        return self._paced[1]
+
+    def wind_in(self, view: View) -> Wind | None:
+        """The wind that bends it there."""
+        return view.wind if view.wind and self.sways else None
 
     def most_bends(self, wind: Wind | None) -> Floats:
         """For each chunk, how many metres the wind may move any point of it."""
@@ -328,8 +335,10 @@ class Scatter(Collection):
 
     def depth_regions(self, view: View, time: float) -> DepthRegions:
         first_left_out = int(self.ids[self.count]) if self.count < len(self) else None
-        settings = self.settings_revision, first_left_out, self.sways and view.wind
-        return DepthRegions(settings, self._bent_boxes(view.wind), self.items.chunks.revisions.copy())
+        settings = self.settings_revision, first_left_out, self.wind_in(view)
+        return DepthRegions(
+            settings, self._bent_boxes(self.wind_in(view)), self.items.chunks.revisions.copy()
+        )
 
     def solid_state(self) -> object:
         return self.settings_revision, self.items.revision
@@ -344,7 +353,7 @@ class Scatter(Collection):
         return np.array([chunks.centres - half_sizes, chunks.centres + half_sizes]).transpose(2, 0, 1)
 
     def shadowed_boxes(self, camera: View) -> Floats:
-        return self._bent_boxes(camera.wind) if camera.wind and self.sways else NO_BOXES
+        return self._bent_boxes(camera.wind) if self.wind_in(camera) else NO_BOXES
 
     def farthest(self, view: View) -> float:
         chunks = self.items.chunks

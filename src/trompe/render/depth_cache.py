@@ -7,6 +7,7 @@ sees. An entry goes stale when an actor changes inside its AABB, or when any oth
 For a map that scrolls, make each tile an entry, and `place` only the tiles that come in at the edge.
 """
 
+from collections.abc import Iterable
 from itertools import product
 
 import numpy as np
@@ -69,10 +70,11 @@ class DepthCache:
         elif changed:
             self._mark_stale(np.concatenate(changed))
 
-    def expire(self, id: int, entries: slice) -> None:
-        """Mark those of `entries` that see a drawable, which has moved in them."""
-        if id in self._others and (regions := self._others[id][1]):
-            self._mark_stale(regions.boxes, entries)
+    def expire(self, ids: Iterable[int], entries: slice) -> None:
+        """Mark those of `entries` that see any of some drawables, which have moved in them."""
+        regions = (self._others[id][1] for id in ids if id in self._others)
+        if boxes := [each.boxes for each in regions if each]:
+            self._mark_stale(np.concatenate(boxes), entries)
 
     def update(self, job: FrameJob, entry: int, view: View, depth: Attachment) -> None:
         """Make `depth` hold what `view` sees. Pass the same View object for as long as the map stays put."""

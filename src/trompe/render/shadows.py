@@ -102,9 +102,8 @@ class ShadowMaps:
     def _expire_moved(self, job: FrameJob, axes: Floats, cascade: Cascade, layer: int) -> None:
         view = replace(self._page_view(axes, cascade, np.zeros(2, np.int64)), wind=job.view.wind)
         moments = {id: each.moment_in(view, job.time) for each, id in job.scene.others().items()}
-        for id, moment in moments.items():
-            if moment != self._moments[layer].get(id):
-                self._cache.expire(id, slice(layer * TILES**2, (layer + 1) * TILES**2))
+        moved = (id for id, moment in moments.items() if moment != self._moments[layer].get(id))
+        self._cache.expire(moved, slice(layer * TILES**2, (layer + 1) * TILES**2))
         self._moments[layer] = moments
 
     def _draw_missing(self, job: FrameJob, axes: Floats, cascade: Cascade, layer: int) -> None:

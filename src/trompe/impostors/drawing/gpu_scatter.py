@@ -163,7 +163,7 @@ class GpuScatter:
         self._nearness = 2 * camera.focal_length / self.switch_size if self.scatter.near else 0.0
         self._record["nearness"], self._record["camera_perspective"] = self._nearness, camera.perspective
         self._resources = {"scatter": recorder.put(self._record), "grid": recorder.put(self._grid)}
-        wind = camera.wind if self.scatter.sways else None
+        wind = self.scatter.wind_in(camera)
         self.flags = flags_of(WIND=wind, CROWD=isinstance(self._table, CrowdTable))
         self._bends = self.scatter.most_bends(wind)
         if wind:
