@@ -45,7 +45,7 @@ class Clip(msgspec.Struct, frozen=True):
     def within(self, progress: ArrayLike) -> Floats:
         """Wrapped or held, so that it is from 0 to 1."""
         progress = np.asarray(progress, np.float64)
-        return progress % 1 if self.loops else np.clip(progress, 0, 1)
+        return np.asarray(progress % 1 if self.loops else np.clip(progress, 0, 1))
 
     def pose_at(self, progress: ArrayLike) -> Ints:
         """The nearest pose, as maths.wgsl finds it."""

@@ -160,7 +160,7 @@ class Section:
         """The value, checked against `annotation`. By default it may be text, a number or lists of them."""
         value = self.values[key]
         annotated = set(get_args(annotation) or (annotation,)) - {NoneType}
-        if isinstance(value, dict) and Mapping in map(get_origin, annotated):
+        if isinstance(value, dict) and any(get_origin(each) is Mapping for each in annotated):
             return value
         for kind, types in _KINDS.items():
             if annotated <= types and get_origin(annotation) is not tuple:
