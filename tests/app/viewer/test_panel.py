@@ -9,7 +9,7 @@ import pytest
 from app.command_line import octahedron
 from figures import baked_walker
 from imgui_bundle import imgui
-from PIL import ImageColor
+from PIL import Image, ImageColor
 from rendercanvas.offscreen import RenderCanvas
 
 import trompe as tp
@@ -320,6 +320,92 @@ def test_impostor_stands_beside_its_mesh_with_its_atlas(view, user, card):
     user.pointer("pointer_move", 500, 5)
     user.look()
     assert math.prod(np.ptp(user.boxes["image"], axis=0)) > 1.5 * (right - left) * (bottom - top)
+
+
+def test_one_pane_flips_between_the_two_or_shows_their_difference(view, user):
+    octahedron((1, 1, 1), color="blue").save("other.glb")
+    view("gem.impostor.glb", "--model", "other.glb")
+    mesh = user.press("m")[40:, :400]
+    frames = [each.frame for each in user.state.viewports]
+    impostor = user.press("m")[40:, :400]
+    assert [each.frame for each in user.state.viewports] == frames
+    assert (is_red(mesh).any(), is_red(impostor[:, 200]).any()) == (False, True)
+    assert isinstance(user.state.pick(200, 250).object, tp.Scatter)
+
+    apart = np.abs(mesh - impostor).max(axis=-1)
+    heat = user.click("difference")[40:, :400, :3].sum(axis=-1)
+    assert np.mean(heat[apart == 0] < 20) > 0.95
+    assert np.mean(heat[apart > 100] > 400) > 0.95
+    assert is_red(user.press("b")[40:, 300]).any()
+
+
+def test_both_stand_on_ground_and_cast_their_own_shadows(view, user):
+    view("gem.impostor.glb")
+    assert user.state.pick(10, 490) is None
+    shown = user.click("on ground")
+    for left in (0, 200):
+        assert user.state.pick(left + 10, 490).point[1] == pytest.approx(-2, abs=0.01)
+        pane = shown[330:, left + 2 : left + 198]
+        greens = pane[(pane[..., 1] > pane[..., 2] + 5) & ~is_red(pane), 1]
+        assert greens.min() < 0.8 * np.median(greens)
+    user.press("g")
+    assert user.state.pick(10, 490) is None
+
+
+def test_the_picture_is_saved_at_full_quality_and_replaces_nothing(user, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(AdaptiveQuality, "level", QualityLevel("fast", 0.5))
+    monkeypatch.setattr("trompe.app.viewer.state.STILL_SECONDS", math.inf)
+    Path("view-001.png").write_text("mine")
+    sharp = user.open(gem_content(), adaptive=True)[:, :ROOM]
+    user.press("r")
+    user.press("p")
+    user.click("save picture")
+    assert Path("view-001.png").read_text() == "mine"
+    for name in ("view-002.png", "view-003.png"):
+        assert (np.asarray(Image.open(name)) == sharp).all()
+    user.state.scene.background = "black"
+    user.viewer.redraw()
+    user.viewer.save("dark.png")
+    assert Image.open("dark.png").getpixel((0, 0)) == (0, 0, 0, 255)
+
+
+@pytest.mark.parametrize(
+    "camera",
+    [
+        tp.Camera((500_000.125, 320, -4_100_000), (500_003, 318, -4_100_020), layers=0xFFFFFFFE),
+        tp.Camera((0.001, 0.002, 0.003), fov=21.5, near=1e-5, far=1, up=(0, 0, 1), shift=(0.2, -0.1)),
+        tp.Camera.orthographic((0, 0, 10), pixel_aspect=1.25),
+    ],
+)
+def test_the_copied_camera_is_the_same_in_python_and_in_a_scene_file(user, camera, tmp_path, capsys):
+    user.open(ViewerContent(tp.Scene(), camera, "camera"))
+    copied = []
+    user.canvas.set_clipboard = copied.append
+    user.drag((100, 100), (130, 110))
+    user.press("c")
+    user.click("TOML")
+    assert capsys.readouterr().out == "".join(f"{text}\n" for text in copied)
+    (tmp_path / "scene.toml").write_text(copied[1])
+    moved, distance = user.viewer.camera, math.dist(camera.position, camera.target)
+    for twin in (eval(copied[0]), tp.load_scene(tmp_path / "scene.toml").camera):
+        assert twin.position == pytest.approx(moved.position, abs=1e-4 * distance)
+        assert twin.axes == pytest.approx(moved.axes, abs=1e-3)
+        assert twin.intrinsics(SIZE) == pytest.approx(moved.intrinsics(SIZE))
+        assert (twin.layers, twin.far, twin.height) == (moved.layers, moved.far, moved.height)
+
+
+def test_controls_stay_put_as_counts_change_and_things_stop_moving(user, card):
+    scene = tp.Scene()
+    scene.add(tp.Scatter(card, [(0, 0, -(z**3)) for z in range(20)]))
+    user.open(ViewerContent(scene, tp.Camera((0, 3, 9), (0, 3, 20)), "row", spin=1))
+    before, cards = dict(user.boxes), user.reading("instances as cards")
+    user.drag((5, 300), (ROOM - 5, 300))
+    user.viewer.camera.target = (0, 0, 0)
+    user.click("shadows")
+    assert (cards, user.state.is_animated) == ("0", False)
+    assert user.reading("instances as cards") != "0"
+    assert all((user.boxes[name] == box).all() for name, box in before.items())
 
 
 def test_mesh_that_is_missing_broken_or_another_size_is_mentioned(view, user):

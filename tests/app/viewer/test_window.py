@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from app.command_line import TROMPE, environment, octahedron
 from drivers.swiftshader import ONLY_SWIFTSHADER, needs_swiftshader
-from PIL import ImageColor, ImageGrab
+from PIL import Image, ImageColor, ImageGrab
 
 import trompe as tp
 from trompe.app.viewer.state import BACKDROP, PANEL_WIDTH
@@ -277,3 +277,19 @@ def test_no_display_says_how_to_render_to_a_file(monkeypatch):
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
     with pytest.raises(tp.TrompeError, match=r"no display.*\.save\("):
         tp.show(tp.Scene())
+
+
+def test_the_camera_goes_to_the_clipboard_and_the_last_picture_can_be_saved(screen, tmp_path):
+    saved = str(tmp_path / "last.png")
+    code = f"tp.show(scene, camera, size=(300, 200), animate=lambda time: None).save({saved!r})"
+    paste = sys.executable, "-c", "import glfw; glfw.init(); print(glfw.get_clipboard_string(None))"
+    with screen.running(*showing(tmp_path, code)) as process:
+        screen.window()
+        screen.xdotool("mousemove", 100, 100, "key", "c")
+        printed = process.stdout.readline().strip()
+        assert printed.startswith("tp.Camera.orthographic(")
+        assert printed in subprocess.check_output(paste, env=environment(DISPLAY=screen.name), text=True)
+        screen.xdotool("key", "Escape")
+        assert process.wait(PATIENCE_SECONDS) == 0, process.stderr.read()
+    red, _, blue, _ = Image.open(saved).getpixel((150, 100))
+    assert red > blue + 100

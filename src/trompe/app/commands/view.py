@@ -14,7 +14,7 @@ from trompe.app.terminal import byte_size, complain, say
 from trompe.app.viewer import run_window, why_no_window
 from trompe.app.viewer.state import Pane, ViewerContent, room_beside_panel
 from trompe.errors import TrompeError
-from trompe.geometry.arrays import starts_of
+from trompe.geometry.arrays import Floats, starts_of
 from trompe.impostors.clips import Clip, baked_bounds
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.load import load_impostor
@@ -22,10 +22,12 @@ from trompe.impostors.scatter import Scatter
 from trompe.impostors.storage.extension import is_impostor_file
 from trompe.models.load import SUFFIXES
 from trompe.models.model import Model
+from trompe.models.standing import foot_of
 from trompe.scene.actor import Actor
 from trompe.scene.scene import Scene
 
 _MESH_LAYER, _IMPOSTOR_LAYER = 1, 2
+_FLOOR = "#9aa583"
 # A mesh whose box is off by more than this share of the impostor's radius is not as it was baked.
 _BOX_TOLERANCE = 0.02
 # Each clip plays a whole number of times, for at least this long.
@@ -58,8 +60,9 @@ def view_file(
     elif model_path:
         raise TrompeError(f"{path}: this is no impostor; --model names the mesh to show beside one")
     else:
-        content = ViewerContent(Scene(), None, path.name)
-        content.scene.add(Actor(open_model(path, load_options)))
+        scene, model = Scene(), open_model(path, load_options)
+        scene.add(Actor(model))
+        content = ViewerContent(scene, None, path.name, floor=scene.add(_floor_under(model.bounds)))
     _require_window("`trompe demo --model MODEL -o forest.png` or `trompe check IMPOSTOR MODEL -o sheet.png`")
     run_window(content, size, quality, panel=panel)
 
@@ -72,7 +75,7 @@ def comparison(
     clips: those to play in turn. By default, all.
     """
     scene = Scene()
-    scatters = [scene.add(Scatter(impostor, [(0, 0, 0)], layers=_IMPOSTOR_LAYER))]
+    scatters = [scene.add(Scatter(impostor, [(0, 0, 0)], sway=0 if model else None, layers=_IMPOSTOR_LAYER))]
     panes = [Pane(f"impostor: {byte_size(impostor.nbytes)}", _IMPOSTOR_LAYER)]
     if model and impostor.clips:
         # Only a scatter's near mesh moves.
@@ -84,7 +87,26 @@ def comparison(
     if model:
         panes.insert(0, Pane(f"mesh: {model.triangle_count:,} triangles", _MESH_LAYER))
     animate = partial(_play_in_turn, scatters, clips or impostor.clips) if impostor.clips else None
-    return ViewerContent(scene, None, title, animate=animate, panes=tuple(panes), impostor=impostor)
+    floor = scene.add(_floor_under(impostor.bounds))
+    return ViewerContent(
+        scene, None, title, animate=animate, panes=tuple(panes), floor=floor, impostor=impostor
+    )
+
+
+def _floor_under(bounds: Floats) -> Actor:
+    """A hidden disc. It has no underside, so the model can still be seen from below."""
+    angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+    rim = np.column_stack([np.sin(angles), np.zeros_like(angles), np.cos(angles)])
+    fan = [(0, corner, corner + 1) for corner in range(1, len(rim) - 1)]
+    disc, radius = Model.from_arrays(rim, fan, color=_FLOOR), 2 * math.dist(*bounds) or 1
+    return Actor(
+        disc,
+        foot_of(bounds),
+        scale=radius,
+        visible=False,
+        casts_shadow=False,
+        layers=_MESH_LAYER | _IMPOSTOR_LAYER,
+    )
 
 
 def _play_in_turn(scatters: Sequence[Scatter], clips: Sequence[Clip], time: float) -> None:

@@ -4,19 +4,19 @@ They are gathered in a texture that outlasts the frame, so the panel is drawn on
 Pictures are copied wherever formats allow: on a software adapter, a shader takes several times as long.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import wgpu
 
-from trompe.app.viewer.state import Viewport
-from trompe.geometry.arrays import Area
+from trompe.app.viewer.state import Showing, ViewerState
+from trompe.geometry.arrays import Area, Bytes
 from trompe.gpu.buffers import Scratch
 from trompe.gpu.device import device
 from trompe.gpu.pipelines import Output, Pipeline
-from trompe.gpu.recorder import Attachment, Recorder, Resources
-from trompe.gpu.textures import sampler
+from trompe.gpu.recorder import Attachment, Recorder, Resource
+from trompe.gpu.textures import read_texture, sampler
 from trompe.render.targets import COLOR_FORMAT, attachment
 
 _ROW_ALIGNMENT = 256
@@ -34,14 +34,13 @@ class Presenter:
         self._composite = attachment((1, 1), COLOR_FORMAT)
 
     def present(
-        self, viewports: Sequence[Viewport], draw_panel: Callable[[wgpu.GPURenderPassEncoder], None] | None
+        self, state: ViewerState, draw_panel: Callable[[wgpu.GPURenderPassEncoder], None] | None
     ) -> None:
         """Without `draw_panel`, the panel stays as it was. Give it whenever the size has changed."""
         recorder, target = self._recorder, self._context.get_current_texture()
         if self._composite.view.texture.size != target.size:
             self._composite = attachment((target.width, target.height), COLOR_FORMAT)
-        for viewport in viewports:
-            self._gather(viewport.frame.texture, viewport.area)
+        self._gather(state, self._composite)
         if draw_panel:
             with recorder.render_pass([self._composite]) as drawing:
                 draw_panel(drawing.encoder)
@@ -54,14 +53,26 @@ class Presenter:
             )
         recorder.submit()
 
-    def _gather(self, picture: wgpu.GPUTextureView, area: Area) -> None:
-        if picture.texture.size[:2] == (area.width, area.height):
-            self._copy(picture.texture, self._composite.view.texture, area)
-            return
-        place = self._recorder.put(np.array(area, np.float32))
-        pipeline = Pipeline("app/viewer/stretch.wgsl", (Output(COLOR_FORMAT),))
-        resources: Resources = {"picture": picture, "bilinear": sampler(), "area": place}
-        self._recorder.fill(pipeline, resources, [self._composite], area=area)
+    def picture(self, state: ViewerState) -> Bytes:
+        """(h, w, 4): what is shown, without the panel or captions."""
+        last = state.shown[-1].area
+        target = attachment((last.x + last.width, last.height), COLOR_FORMAT)
+        self._gather(state, target)
+        self._recorder.submit()
+        return read_texture(target.view.texture)
+
+    def _gather(self, state: ViewerState, target: Attachment) -> None:
+        for viewport in state.shown:
+            picture, area = viewport.frame.texture, viewport.area
+            shader, resources = "stretch", dict[str, Resource](picture=picture, bilinear=sampler())
+            if state.showing == Showing.DIFFERENCE:
+                shader, resources["other"] = "difference", state.viewports[0].frame.texture
+            elif picture.texture.size[:2] == (area.width, area.height):
+                self._copy(picture.texture, target.view.texture, area)
+                continue
+            resources["area"] = self._recorder.put(np.array(area, np.float32))
+            pipeline = Pipeline(f"app/viewer/{shader}.wgsl", (Output(COLOR_FORMAT),))
+            self._recorder.fill(pipeline, resources, [target], area=area)
 
     def _copy(self, source: wgpu.GPUTexture, target: wgpu.GPUTexture, area: Area) -> None:
         """By way of a buffer, which Mesa's OpenGL does six times as fast as the direct way."""

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import KW_ONLY, dataclass, replace
+from enum import StrEnum
+from itertools import cycle
 from math import ceil
 from time import perf_counter
 from typing import NamedTuple
@@ -21,6 +23,7 @@ from trompe.models.terrain import Terrain
 from trompe.render.frame import Frame
 from trompe.render.picking import Pick
 from trompe.render.renderer import Renderer
+from trompe.scene.actor import Actor
 from trompe.scene.camera import ALL_LAYERS, Camera
 from trompe.scene.scene import Scene
 
@@ -47,11 +50,22 @@ class Pane(NamedTuple):
     layers: int = ALL_LAYERS
 
 
+class Showing(StrEnum):
+    """What is shown of two panes. All but the first fill the whole picture."""
+
+    BOTH = "both"
+    MESH = "mesh"
+    IMPOSTOR = "impostor"
+    DIFFERENCE = "difference"
+
+
 @dataclass
 class ViewerContent:
     """What a viewer shows. `show` describes most of these.
 
     start_time: in seconds.
+    panes: one, or the mesh's and then the impostor's.
+    floor: hidden ground in the scene, which the user can show.
     impostor: one whose atlas the panel shows.
     replant: makes the same content with another number of trees.
     spraying: whether a click sprays from the start.
@@ -69,6 +83,7 @@ class ViewerContent:
     adaptive: bool = True
     start_time: float = 0.0
     panes: tuple[Pane, ...] = (Pane(),)
+    floor: Actor | None = None
     impostor: Impostor | None = None
     replant: Callable[[int], "ViewerContent"] | None = None
     spraying: bool = False
@@ -110,9 +125,11 @@ class ViewerState:
     """Whatever changes the scene, the camera or the quality sets `is_stale`, to have it drawn again.
 
     level: what the latest frame was drawn at, which may be less than `quality` while `is_moving`.
+    message: about what the user has just done.
     """
 
     controls: Controls
+    _showing = Showing.BOTH
 
     def __init__(self, content: ViewerContent, size: tuple[int, int], quality: str | None) -> None:
         quality = quality or costs().interactive_quality
@@ -124,6 +141,7 @@ class ViewerState:
         self.is_adaptive, self.is_moving = content.adaptive, False
         self.clock, self._adaptive = FrameClock(), AdaptiveQuality(self.quality)
         self.level = self._adaptive.best
+        self.message = ""
         self._changed_at = 0.0
         self._drawn_at: tuple[int, int, float] | None = None
         self._stepped_at: float | None = None
@@ -135,6 +153,35 @@ class ViewerState:
     @property
     def scatters(self) -> list[Scatter]:
         return [drawable for drawable in self.scene.others() if isinstance(drawable, Scatter)]
+
+    @property
+    def showing(self) -> Showing:
+        return self._showing
+
+    @showing.setter
+    def showing(self, showing: Showing) -> None:
+        """Both panes are always drawn, so that flipping between them is instant and at full quality."""
+        if len(self.viewports) == 2:
+            self.is_stale |= (showing == Showing.BOTH) != (self._showing == Showing.BOTH)
+            self._showing = showing
+
+    @property
+    def shown(self) -> list[Viewport]:
+        """The viewports that have a place of their own in the picture."""
+        if self.showing == Showing.BOTH:
+            return self.viewports
+        return [self.viewports[self.showing != Showing.MESH]]
+
+    @property
+    def has_floor(self) -> bool:
+        return bool(self.content.floor and self.content.floor.visible)
+
+    @has_floor.setter
+    def has_floor(self, is_on: bool) -> None:
+        """Without a shadow, nothing seems to stand on it."""
+        if self.content.floor:
+            self.content.floor.visible, self.is_stale = is_on, True
+            self.scene.sun = self.scene.sun and replace(self.scene.sun, shadows=is_on)
 
     @property
     def is_animated(self) -> bool:
@@ -154,9 +201,7 @@ class ViewerState:
         size, now = (width, height, pixel_ratio), perf_counter()
         if not self.is_stale and self._drawn_at == size:
             if self.is_moving and now - self._changed_at > STILL_SECONDS:
-                self.is_moving = False
-                if self.level != self._adaptive.best:
-                    self._render(*size, self._adaptive.best)
+                self.sharpen()
             return True
         seconds = FIRST_STEP_SECONDS if self._stepped_at is None else now - self._stepped_at
         self.is_stale = False
@@ -171,11 +216,17 @@ class ViewerState:
         self._stepped_at = now if self.is_stale else None
         return True
 
+    def sharpen(self) -> None:
+        """Draw the latest moment again, if it had less than the full quality."""
+        self.is_moving = False
+        if self._drawn_at and self.level != self._adaptive.best:
+            self._render(*self._drawn_at, self._adaptive.best)
+
     def pick(self, x: float, y: float) -> Pick | None:
         """What is shown at a physical pixel of the canvas."""
         if self._drawn_at is None:
             return None
-        picks = (viewport.pick(x, y) for viewport in self.viewports)
+        picks = (viewport.pick(x, y) for viewport in self.shown)
         return next(filter(None, picks), None)
 
     def rewind(self) -> None:
@@ -193,9 +244,9 @@ class ViewerState:
         self.controls.see_as_far_as(planted.camera.far)
 
     def _render(self, width: int, height: int, pixel_ratio: float, level: QualityLevel) -> None:
-        areas = _columns(len(self.viewports), width, height)
+        areas = cycle(_columns(len(self.shown), width, height))
         with _backdrop_behind(self.scene):
-            for viewport, area in zip(self.viewports, areas, strict=True):
+            for viewport, area in zip(self.viewports, areas, strict=False):
                 viewport.fit(area, pixel_ratio, level)
                 viewport.render(self.scene, self.controls.camera, self.time, self.clock)
         # The latest time that is known may be that of the frame before.

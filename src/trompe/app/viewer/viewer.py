@@ -2,17 +2,25 @@
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import count
+from os.path import lexists
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import wgpu
 
+from trompe.app.terminal import say
+from trompe.app.viewer.camera_text import as_python, as_toml
 from trompe.app.viewer.controls import LEFT_BUTTON, Event, focus, picture_height
 from trompe.app.viewer.presenter import Presenter
-from trompe.app.viewer.state import ViewerState
+from trompe.app.viewer.state import Showing, ViewerState
 from trompe.decals.decals import Decals
 from trompe.errors import TrompeError
 from trompe.extras import needing
+from trompe.files import PathLike, as_path
+from trompe.render.frame import save_picture
 from trompe.render.picking import Pick
 from trompe.scene.camera import Camera
 
@@ -45,7 +53,12 @@ class Viewer:
     ) -> None:
         self.canvas, self.state, self._close = canvas, state, close
         self._presenter = Presenter(canvas)
-        self._panel = _panel_for(state, is_open=panel)
+        actions = {
+            "save picture": self._save_next,
+            "Python": partial(self._copy_camera, as_python),
+            "TOML": partial(self._copy_camera, as_toml),
+        }
+        self._panel = _panel_for(state, actions, is_open=panel)
         self._pressed_at: tuple[float, float] | None = None
         state.place_camera(round(self._panel.room_left), state.first_size[1])
         canvas.add_event_handler(guard(self._on_pointer), *_POINTER_EVENTS)
@@ -67,23 +80,35 @@ class Viewer:
         self.state.is_stale = True
         self.canvas.request_draw()
 
+    def save(self, path: PathLike) -> None:
+        """Write the picture as it is shown, at full quality and without the panel."""
+        if self.state.is_stale:
+            self._update()
+        self.state.sharpen()
+        save_picture(self._presenter.picture(self.state), as_path(path))
+
     def close(self) -> None:
         (self._close or self.canvas.close)()
 
     def _ipython_display_(self) -> None:
         """`show` has displayed the widget already, so a cell that ends in it must not do so again."""
 
-    def _draw(self) -> None:
+    def _update(self) -> bool:
         (width, height), ratio = self.canvas.get_physical_size(), self.canvas.get_pixel_ratio()
         self._panel.resize((width, height), ratio)
-        if not self.state.update(max(round(self._panel.room_left * ratio), 1), height, ratio):
+        return self.state.update(max(round(self._panel.room_left * ratio), 1), height, ratio)
+
+    def _draw(self) -> None:
+        if not self._update():
             self.close()
             return
-        self._presenter.present(self.state.viewports, self._panel.draw if self._panel.is_due else None)
+        self._presenter.present(self.state, self._panel.draw if self._panel.is_due else None)
         if self.state.is_stale or self.state.is_moving:
             self.canvas.request_draw()
 
     def _on_pointer(self, event: Event) -> None:
+        if event["event_type"] == "pointer_down":
+            self._tell("")
         is_taken = self._panel.handle(event)
         if not is_taken and (self._spray_or_focus(event) or self._steer(event)):
             self.state.is_stale = True
@@ -92,11 +117,58 @@ class Viewer:
 
     def _on_key(self, event: Event) -> None:
         is_shortcut = event["event_type"] == "key_down" and not {"Control", "Meta"} & {*event["modifiers"]}
-        if (is_shortcut and self._run_shortcut(event["key"].lower())) or self._steer(event):
+        if is_shortcut and self._run_quiet_shortcut(event["key"].lower(), "Shift" in event["modifiers"]):
+            self._panel.refresh()
+            self.canvas.request_draw()
+        elif (is_shortcut and self._run_shortcut(event["key"].lower())) or self._steer(event):
             self.redraw()
 
     def _steer(self, event: Event) -> bool:
         return self.state.controls.handle(event, window_height=max(self.canvas.get_logical_size()[1], 1))
+
+    def _run_quiet_shortcut(self, key: str, has_shift: bool) -> bool:
+        """Those that may need no new frame, which could be one of a lower quality."""
+        state = self.state
+        match key:
+            case "p":
+                self._save_next()
+            case "c":
+                self._copy_camera(as_toml if has_shift else as_python)
+            case "m":
+                state.showing = Showing.IMPOSTOR if state.showing == Showing.MESH else Showing.MESH
+            case "x":
+                state.showing = Showing.DIFFERENCE
+            case "b":
+                state.showing = Showing.BOTH
+            case "g":
+                state.has_floor ^= True
+            case _:
+                return False
+        return True
+
+    def _save_next(self) -> None:
+        """Under the first name that is free, so that nothing is replaced."""
+        path = next(path for number in count(1) if not lexists(path := Path(f"view-{number:03}.png")))
+        try:
+            self.save(path)
+        except TrompeError as error:
+            self._tell(str(error), printed=str(error))
+        else:
+            self._tell(f"Saved {path}", printed=f"Wrote {path.absolute()}.")
+
+    def _copy_camera(self, as_text: Callable[[Camera], str]) -> None:
+        """It is printed too, since on Linux the clipboard may empty when the window closes."""
+        text, copy = as_text(self.camera), getattr(self.canvas, "set_clipboard", None)
+        if copy:
+            copy(text)
+        self._tell("Copied the camera" if copy else text, printed=text)
+
+    def _tell(self, message: str, printed: str = "") -> None:
+        if message != self.state.message:
+            self._panel.refresh()
+        self.state.message = message
+        for line in printed.splitlines():
+            say(line)
 
     def _run_shortcut(self, key: str) -> bool:
         state = self.state
@@ -145,7 +217,7 @@ class Viewer:
         return self.state.pick(event["x"] * ratio, event["y"] * ratio)
 
 
-def _panel_for(state: ViewerState, *, is_open: bool) -> "Panel | NoPanel":
+def _panel_for(state: ViewerState, actions: Mapping[str, Callback], *, is_open: bool) -> "Panel | NoPanel":
     """Dear ImGui has no wheels for some Macs, and needs libraries that a machine with no display may lack."""
     try:
         with needing("panel", "the panel"):
@@ -154,7 +226,7 @@ def _panel_for(state: ViewerState, *, is_open: bool) -> "Panel | NoPanel":
         if is_open:
             warnings.warn(f"the viewer opens without its panel: {error}", stacklevel=2)
         return NoPanel(state.first_size)
-    return Panel(state, state.first_size, is_open=is_open)
+    return Panel(state, actions, state.first_size, is_open=is_open)
 
 
 class NoPanel:
@@ -175,4 +247,7 @@ class NoPanel:
         return False
 
     def draw(self, encoder: wgpu.GPURenderPassEncoder) -> None:
+        pass
+
+    def refresh(self) -> None:
         pass

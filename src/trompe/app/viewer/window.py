@@ -13,6 +13,7 @@ from ctypes import CDLL, byref, c_int, c_uint, c_ulong, c_void_p, create_string_
 from functools import cache
 from typing import Any
 
+import glfw
 import numpy as np
 import wgpu
 from rendercanvas.glfw import RenderCanvas, loop  # type: ignore[import-untyped]
@@ -85,6 +86,9 @@ class Window(RenderCanvas):  # type: ignore[misc]
     def close_soon(self) -> None:
         """Close once the present event or draw is over."""
         loop.call_soon(self.close)
+
+    def set_clipboard(self, text: str) -> None:
+        glfw.set_clipboard_string(None, text)
 
     def _fail(self, failure: BaseException) -> None:
         self._failure = self._failure or failure

@@ -1,5 +1,6 @@
 """The panel down the right of a viewer. It stands beside the picture, so it hides nothing."""
 
+from collections.abc import Callable, Mapping
 from math import inf
 from time import perf_counter
 
@@ -13,22 +14,32 @@ from trompe.app.viewer.panel.gui import Gui
 from trompe.app.viewer.state import PANEL_WIDTH, ViewerState, room_beside_panel
 from trompe.stats import Stats
 
-# In logical pixels.
-LABEL_WIDTH = 78
+# In logical pixels. It is fixed, so that sliders stay put when a scroll bar appears.
+SLIDER_WIDTH = 176
 SECONDS_BETWEEN_READINGS = 0.25
 
 
 class Panel:
-    """is_settled: False while it has yet to show its answer to an event."""
+    """is_settled: False while it has yet to show its answer to an event.
 
-    def __init__(self, state: ViewerState, size: tuple[int, int], *, is_open: bool) -> None:
+    actions: what the buttons that save and copy do, by their labels.
+    """
+
+    def __init__(
+        self,
+        state: ViewerState,
+        actions: Mapping[str, Callable[[], None]],
+        size: tuple[int, int],
+        *,
+        is_open: bool,
+    ) -> None:
         self._stage, self._is_open, self.is_settled = state, is_open, False
         self._gui = Gui(self._describe)
         impostor = state.content.impostor
         self._atlas = impostor and AtlasViewer(impostor, self._gui.backend)
         self._has_pointer = self._is_in_use = self._is_drawn = False
         self._size, self._pixel_ratio = (0.0, 0.0), 1.0
-        self._counts_seen: set[str] = set()
+        self._actions = actions
         self._stats: list[Stats] = []
         self._read_at = -inf
         self.resize(size, 1)
@@ -40,7 +51,7 @@ class Panel:
     @property
     def is_due(self) -> bool:
         """Whether to draw it over this frame. While frames stream past, its figures can wait a little."""
-        is_over_picture = self._has_pointer or self._atlas is not None
+        is_over_picture = self._has_pointer or self._atlas is not None or bool(self._stage.message)
         return not self._is_drawn or is_over_picture or not self.is_settled or self._is_reading_due
 
     @property
@@ -51,6 +62,9 @@ class Panel:
 
     def toggle(self) -> None:
         self._is_open, self.is_settled = not self._is_open, False
+
+    def refresh(self) -> None:
+        self.is_settled = False
 
     def resize(self, physical_size: tuple[int, int], pixel_ratio: float) -> None:
         size = physical_size[0] / pixel_ratio, physical_size[1] / pixel_ratio
@@ -86,6 +100,7 @@ class Panel:
 
     def _describe(self) -> None:
         readouts.captions(self._stage, self._pixel_ratio)
+        readouts.message(self._stage.message, self._size[1])
         if self.room_left < self._size[0]:
             imgui.set_next_window_pos((self.room_left, 0))
             # Dear ImGui rounds down, and the canvas may end part of the way through a logical pixel.
@@ -94,7 +109,7 @@ class Panel:
                 imgui.WindowFlags_.no_title_bar | imgui.WindowFlags_.no_resize | imgui.WindowFlags_.no_move
             )
             imgui.begin("panel", flags=fixed | imgui.WindowFlags_.no_bring_to_front_on_focus)
-            imgui.push_item_width(-LABEL_WIDTH)
+            imgui.push_item_width(SLIDER_WIDTH)
             self._describe_sections()
             imgui.pop_item_width()
             imgui.end()
@@ -106,9 +121,11 @@ class Panel:
         state = self._stage
         readouts.frame_time(state)
         settings.quality_and_time(state)
+        settings.keeping(self._actions)
+        settings.comparing(state)
         if self._atlas:
             self._atlas.section(state.controls.camera, state.viewports[0].area.height)
-        readouts.counts(state, self._stats, self._counts_seen)
+        readouts.counts(state, self._stats)
         settings.impostors(state)
         settings.crowds(state)
         settings.sun(state.scene)
@@ -116,4 +133,6 @@ class Panel:
         settings.weather(state.scene)
         settings.spray(state.spray_can)
         settings.camera(state.controls)
+        # Its rows come and go with the settings, so no control is below it.
+        readouts.passes(self._stats)
         readouts.keys()

@@ -82,6 +82,7 @@ class Gui:
 def _set_style() -> None:
     style = imgui.get_style()
     style.window_border_size, style.frame_rounding, style.grab_rounding = 0, 3, 3
+    style.scrollbar_size = 8
     style.window_padding, style.item_spacing = imgui.ImVec2(10, 10), imgui.ImVec2(8, 5)
     for color, names in _COLORS.items():
         red, green, blue = (channel / 255 for channel in ImageColor.getrgb(color))

@@ -1,7 +1,7 @@
 """The parts of the panel that change the scene, the camera or the quality."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from imgui_bundle import imgui
 
+from trompe.app.viewer.camera_text import place_text
 from trompe.app.viewer.controls import Controls
 from trompe.app.viewer.panel.gui import choice, note, section, slider, switch, table
 from trompe.app.viewer.spray import SprayCan
-from trompe.app.viewer.state import ViewerState
+from trompe.app.viewer.state import Showing, ViewerState
 from trompe.errors import TrompeError
 from trompe.impostors.scatter import Scatter
 from trompe.render.quality import QUALITIES
@@ -27,13 +28,37 @@ def quality_and_time(state: ViewerState) -> None:
     state.quality = choice(list(QUALITIES), state.quality)
     imgui.same_line()
     switch("adaptive", [state], "is_adaptive")
-    if state.is_animated:
-        switch("pause", [state], "is_paused")
+    # The row is always there, so that the controls below stay put when things start or stop moving.
+    imgui.begin_disabled(not state.is_animated)
+    switch("pause", [state], "is_paused")
+    imgui.same_line()
+    if imgui.button("rewind"):
+        state.rewind()
+    imgui.end_disabled()
+    imgui.same_line()
+    note(f"{state.time:.1f} s")
+
+
+def keeping(actions: Mapping[str, Callable[[], None]]) -> None:
+    for index, (label, act) in enumerate(actions.items()):
+        if index:
+            imgui.same_line()
+        if index == 1:
+            note("copy")
+            imgui.same_line()
+        if imgui.button(label):
+            act()
+        if index:
+            imgui.set_item_tooltip(f"Copy the camera as {label}")
+
+
+def comparing(state: ViewerState) -> None:
+    if len(state.viewports) == 2:
+        *first_row, last = Showing
+        state.showing = Showing(choice([last], choice(first_row, state.showing)))
         imgui.same_line()
-        if imgui.button("rewind"):
-            state.rewind()
-        imgui.same_line()
-        note(f"{state.time:.1f} s")
+    if state.content.floor:
+        switch("on ground", [state], "has_floor")
 
 
 def impostors(state: ViewerState) -> None:
@@ -143,10 +168,7 @@ def camera(controls: Controls) -> None:
     imgui.same_line()
     if imgui.button("reset"):
         controls.go_home()
-    places = {"at": controls.camera.position, "target": controls.camera.target}
-    # Enough decimals to tell a hundredth of the distance between them.
-    decimals = min(max(2 - math.floor(math.log10(math.dist(*places.values()))), 0), 6)
-    table((name, ", ".join(f"{metres:z.{decimals}f}" for metres in place)) for name, place in places.items())
+    table((name, place_text(controls.camera, name, 2)) for name in ("position", "target"))
     if controls.is_flying:
         table([("speed", f"{controls.speed:.3g} m/s")])
 
