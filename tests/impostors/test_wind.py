@@ -85,14 +85,14 @@ def test_a_card_stays_on_its_mesh_in_gusts(eye, quality):
 
 
 def test_splats_bend_too():
-    places = np.random.default_rng(0).uniform(-60, 60, (60, 3)) * (1, 0.5, 0)
-    far = tp.Camera.orthographic((0, 0, 60), (0, 0, 0), height=80, far=200)
-    posts = poles("card", places, sway=10)
-    still, bent = (render(posts, each, 0, far, "fast", (400, 240)) for each in (None, STEADY))
+    post = baked(box((0.6, 2, 0.6), (0, 2, 0)), views=25, resolution=16)
+    posts = tp.Scatter(post, np.outer(np.arange(-15, 15), (4.03, 0.1, 0)), sway=10)
+    far = tp.Camera.orthographic((0, 0, 60), (0, 0, 0), height=20, far=200)
+    still, bent = (render(posts, each, 0, far, "fast", (400, 60)) for each in (None, STEADY))
     assert bent.stats.splats > bent.stats.cards == 0
+    moves = [centroid(bent.ids[..., 1] == item) - centroid(still.ids[..., 1] == item) for item in range(30)]
     # The mean of a parabola is a third of its top, and a metre is three pixels.
-    move = centroid(bent.ids[..., 0] == 0) - centroid(still.ids[..., 0] == 0)
-    assert move[0] == pytest.approx(HEIGHT * steady_lean(200, HEIGHT), rel=0.25)
+    assert np.mean(moves, axis=0)[0] == pytest.approx(HEIGHT * steady_lean(200, HEIGHT), rel=0.1)
 
 
 def test_only_plants_sway_unless_told():

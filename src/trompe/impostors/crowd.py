@@ -21,31 +21,32 @@ GRID = 256
 
 
 class Crowd(Instances):
-    """These follow `chunks`, and leave out the rows of removed instances:
+    """Once `chunks` has been read, the rows have no gaps, and `steps` is up to date.
 
     steps: (3, count) int32, each position as a whole number of `step_size` from `middle`.
-    members: (chunks, CHUNK), as `Chunks.slots`, but counting only the rows that are alive.
     """
 
     @property
     def chunks(self) -> Chunks:
         if self._chunks_revision < self.revision:
+            if self.count < self.rows_used:
+                self.close_gaps()
             if self.has_changed(("positions", "alive"), self._chunks_revision):
                 self._sort()
             self._chunks, self._chunks_revision = self._measured(), self.revision
         return self._chunks
 
     def _sort(self) -> None:
-        points = np.array(self.packed("positions").T, order="C")
+        points = np.array(self["positions"].T, order="C")
         low, high = (points.min(axis=1), points.max(axis=1)) if self.count else np.zeros((2, 3))
         self.middle, self.step_size = (low + high) / 2, max(float((high - low).max()), 1e-20) / (2 * STEPS)
         points -= self.middle[:, None]
         points *= 1 / self.step_size
         self.steps = points.astype(np.int32)
         self._order = order = np.argsort(_curve_indices(self.steps), kind="stable")
-        members = np.full(-(-self.count // CHUNK) * CHUNK, NONE, np.int32)
-        members[: self.count] = order
-        self.members = members.reshape(-1, CHUNK).take(SPREAD, axis=1)
+        slots = np.full(-(-self.count // CHUNK) * CHUNK, NONE, np.int32)
+        slots[: self.count] = order
+        self._slots = slots.reshape(-1, CHUNK).take(SPREAD, axis=1)
         ordered = self.steps.take(order, axis=1)
         self._box = [self._reduced(end, ordered) * self.step_size for end in (np.minimum, np.maximum)]
 
@@ -55,17 +56,15 @@ class Crowd(Instances):
 
     def _measured(self) -> Chunks:
         before, chunks, (low, high) = self._chunks, Chunks(), self._box
-        chunks.slots = self.members
-        if self.count < self.rows_used:
-            chunks.slots = np.append(np.flatnonzero(self.alive), NONE).astype(np.int32)[self.members]
+        chunks.slots = self._slots
         chunks.order = np.arange(len(chunks))
         chunks.counts = np.minimum(self.count - CHUNK * chunks.order, CHUNK)
-        chunks.first_ids = self.packed("id")[self._reduced(np.minimum, self._order)]
+        chunks.first_ids = self["id"][self._reduced(np.minimum, self._order)]
 
-        (least, most), rotations = self.range_of("scale"), self.packed("rotation")
+        (least, most), rotations = self.range_of("scale"), self["rotation"]
         scales = np.full(len(chunks), most)
         if most > 2 * least:
-            x, y, z = self.packed("scale").T
+            x, y, z = self["scale"].T
             scales = self._reduced(np.maximum, np.maximum(np.maximum(x, y), z).take(self._order))
         lean = np.sqrt(np.max(rotations[:, 0] ** 2 + rotations[:, 2] ** 2, initial=0).clip(max=1))
         chunks.radii, chunks.tilts = scales * self._radius, np.full(len(chunks), 2 * np.arcsin(lean))

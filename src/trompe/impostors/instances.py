@@ -110,7 +110,7 @@ class Instances(Items):
         """The least and the greatest value that any instance has; zeros if there are none."""
         revision, ends = self._ranges.get(column, (-1, (0.0, 0.0)))
         if self.has_changed((column, "alive"), revision):
-            values = self.packed(column)
+            values = self.live(column)
             ends = (float(values.min()), float(values.max())) if self.count else (0.0, 0.0)
             self._ranges[column] = self.revision, ends
         return ends

@@ -22,6 +22,7 @@ from trompe.impostors.near_poses import NearPoses, near_poses
 from trompe.models.levels.making import Level, checked_levels, levels_of
 from trompe.models.model import Model
 from trompe.models.standing import height_of, scales_for
+from trompe.scene.bounds import union
 from trompe.scene.drawable import NO_BOXES, Copies, DepthRegions, Search
 from trompe.scene.items import Collection
 from trompe.scene.options import (
@@ -159,7 +160,9 @@ class Scatter(Collection):
     takes_decals = True
     _options = OPTIONS
     items: Instances
+    # Each with the state that it was worked out for.
     _paced: tuple[object, float] = None, 0
+    _bent: tuple[object, Floats] = None, NO_BOXES
 
     levels = Setting(switch)
     switch_size = optional(lambda name, value: number(name, value, 0))
@@ -329,7 +332,9 @@ class Scatter(Collection):
 
     def shows_in(self, view: View) -> bool:
         """Whether it is drawn in that view, which may be a depth map's."""
-        if view.smallest and 2 * self.items.chunks.radii.max(initial=0) < min(view.smallest, SMALLEST_TREE):
+        # Such maps are slow to draw, so they leave out what is likely to move.
+        least = math.inf if self.impostor.clips else min(view.smallest, SMALLEST_TREE)
+        if view.smallest and 2 * self.items.chunks.radii.max(initial=0) < least:
             return False
         return bool(self.visible and self.layers & view.layers and (self.casts_shadow or not view.is_sun))
 
@@ -353,7 +358,11 @@ class Scatter(Collection):
         return np.array([chunks.centres - half_sizes, chunks.centres + half_sizes]).transpose(2, 0, 1)
 
     def shadowed_boxes(self, camera: View) -> Floats:
-        return self._bent_boxes(camera.wind) if self.wind_in(camera) else NO_BOXES
+        if not (wind := self.wind_in(camera)):
+            return NO_BOXES
+        if self._bent[0] != (state := (wind, self.solid_state())):
+            self._bent = state, union(self._bent_boxes(wind))[None]
+        return self._bent[1]
 
     def farthest(self, view: View) -> float:
         chunks = self.items.chunks

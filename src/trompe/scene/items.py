@@ -51,10 +51,6 @@ class Items:
         """A copy, without the gaps."""
         return self[column].copy() if self.count == self.rows_used else self[column][self.alive]
 
-    def packed(self, column: str) -> NDArray[Any]:
-        """As `live`, but a view if there are no gaps."""
-        return self[column] if self.count == self.rows_used else self[column].compress(self.alive, axis=0)
-
     def has_changed(self, columns: Iterable[str], revision: int) -> bool:
         """Whether any of those has, since then."""
         return any(self.column_revisions[name] > revision for name in columns)
@@ -70,6 +66,8 @@ class Items:
         if ids is None:
             return slice(0, self.count) if self.count == self.rows_used else np.flatnonzero(self.alive)
         wanted = item_ids(ids)
+        if self.count == self.rows_used and np.array_equal(wanted, self["id"]):
+            return slice(0, self.count)
         rows = np.searchsorted(self["id"], wanted)
         known = rows < self.rows_used
         known[known] = (self["id"][rows[known]] == wanted[known]) & self.alive[rows[known]]
@@ -110,10 +108,14 @@ class Items:
         self.update(rows, {"alive": np.array([False])})
         self.count = int(np.count_nonzero(self.alive))
         if 2 * self.count < self.rows_used:
-            self._reallocate(2 * self.count, self.alive)
-            self.rows_used = self.count
-            self["revision"][:] = self.renumbered = self.revision
-            self.column_revisions = dict.fromkeys(self._columns, self.revision)
+            self.close_gaps()
+
+    def close_gaps(self) -> None:
+        """Call it after a removal, before any renderer has seen that."""
+        self._reallocate(2 * self.count, self.alive)
+        self.rows_used = self.count
+        self["revision"][:] = self.renumbered = self.revision
+        self.column_revisions = dict.fromkeys(self._columns, self.revision)
 
     def joined(self, parts: Sequence[Self], first_ids: Ints) -> Self:
         """The rows of `parts`, which are like this one, with `first_ids` added to their ids. Read only."""

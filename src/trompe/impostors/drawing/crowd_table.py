@@ -28,7 +28,7 @@ CROWD = Record(
     views="u32",
     seconds="i32",  # the time: whole seconds, and the rest
     rest="f32",
-    # The first word of each column. The members come first.
+    # The first word of each column. The chunks' slots come first.
     steps="u32",
     rotations="u32",
     scales="u32",
@@ -65,10 +65,10 @@ class CrowdTable:
         # Each with its words for an instance, and the host's columns that it comes from.
         columns: dict[str, tuple[int, tuple[str, ...], Callable[[], NDArray[Any]]]] = {
             "steps": (3, ("positions",), lambda: crowd.steps),
-            "rotations": (4, ("rotation",), lambda: crowd.packed("rotation")),
-            "scales": (3, ("scale",), lambda: crowd.packed("scale")),
-            "tints": (1, ("tint", "sway"), lambda: tints_and_sways(*map(crowd.packed, ("tint", "sway")))),
-            "items": (1, (), lambda: crowd.packed("id").astype(np.uint32)),
+            "rotations": (4, ("rotation",), lambda: crowd["rotation"]),
+            "scales": (3, ("scale",), lambda: crowd["scale"]),
+            "tints": (1, ("tint", "sway"), lambda: tints_and_sways(crowd["tint"], crowd["sway"])),
+            "items": (1, (), lambda: crowd["id"].astype(np.uint32)),
             "playing": (6, ("animation", "phase", "speed", "start"), lambda: _playing(scatter)),
         }
         word = crowd.chunks.slots.size
@@ -77,7 +77,7 @@ class CrowdTable:
             self.buffer = create_buffer(size)
         since = self._revision if self._near_poses is scatter.near_poses else -1
         if crowd.has_changed(("positions", "alive"), since):
-            write_buffer(self.buffer, crowd.members, 0)
+            write_buffer(self.buffer, crowd.chunks.slots, 0)
         for name, (words, sources, values) in columns.items():
             if crowd.has_changed((*sources, "alive"), since):
                 write_buffer(self.buffer, values(), 4 * word)
@@ -103,10 +103,10 @@ def _playing(scatter: Scatter) -> NDArray[np.void]:
     of_clips["poses"] = [(clip.first, clip.count + LOOPS * clip.loops) for clip in clips]
     if near:
         of_clips["samples"] = np.column_stack([near.firsts, near.intervals])
-    which = crowd.packed("animation")
+    which = crowd["animation"]
     playing = of_clips.view(np.uint32).reshape(len(clips), -1).take(which, axis=0).view(PLAYING)[:, 0]
-    playing["rate"] = rates = crowd.packed("speed") / np.array([clip.seconds for clip in clips]).take(which)
+    playing["rate"] = rates = crowd["speed"] / np.array([clip.seconds for clip in clips]).take(which)
     playing["rate_fraction"] = ((rates - np.floor(rates)) * 2**32).astype(np.int64)
-    playing["start"], rests = split_steps(crowd.packed("start"), 1)
-    playing["phase"] = crowd.packed("phase") - rates * rests
+    playing["start"], rests = split_steps(crowd["start"], 1)
+    playing["phase"] = crowd["phase"] - rates * rests
     return playing
