@@ -31,7 +31,7 @@ _COLUMNS = ("height", "dbh", "crown", "yaw")
 _NARROWEST = 0.6
 # They vary between these sizes and these tints, and are darkened by up to this share.
 _SIZES, _DIMMEST = (0.7, 1.15), 0.12
-_COOL, _WARM = np.array([(0.74, 0.92, 1), (1, 1, 0.8)], np.float32)
+_COOL, _WARM = np.array([(0.8, 0.88, 1), (1, 0.97, 0.82)], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
