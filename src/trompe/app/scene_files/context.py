@@ -146,7 +146,7 @@ def _digests(model: Model) -> Iterable[str]:
     yield from model.report.digests.values()
     for mesh in () if model.sources else model.meshes:
         for array in (mesh.positions, mesh.colors, *(texture.pixels for texture in mesh.material.textures)):
-            yield hashlib.sha256(np.ascontiguousarray(array)).hexdigest()
+            yield hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()
 
 
 def _read(path: Path, options: dict[str, Any]) -> Model | Impostor:
