@@ -11,6 +11,7 @@ from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera
 from trompe.scene.lights import Fog, Gradient, Sky, Sun
 from trompe.scene.scene import Scene
+from trompe.scene.wind import Wind
 
 _HAZE = "#f3e3c8"
 _WIND = np.array([1.0, 0, -0.25])
@@ -21,9 +22,10 @@ def build() -> ViewerContent:
     sun = Sun((-8, 5, 2.2), "#ffdcae", 4.6, shadows=True)
     sky = Sky("#bcd4ff", "#b0a068", 1.3)
     scene = Scene(sun=sun, sky=sky, fog=Fog(_HAZE, near=-15, far=420), background=Gradient("#2f7ad0", _HAZE))
+    scene.wind = Wind(4 * _WIND, gust_size=12)
     land = rolling_land(rng)
     scene.add(Actor(land.model, casts_shadow=False))
-    plants = [*grass(land, _WIND, rng), flowers(land, _WIND, rng)]
+    plants = [*grass(land, rng), flowers(land, rng)]
     for billboards in (*plants, trees(land, sun, sky, rng), clouds(rng)):
         scene.add(billboards)
     fire, walkers = Campfire(scene, _WIND, rng), Walkers(scene)

@@ -25,9 +25,11 @@ _SEED_GOLDS = ("#b0b058", "#d8cc80")
 _TINTS = ("#90c0a0", "#c8e4c0", "#ffffe0", "#ffe8b0", "#ffd090")
 # The petals' colour, the heart's, how many petals, and their length in texels.
 _FLOWERS = (("#e8301c", "#301418", 5, 24), ("#ffffff", "#f4c020", 13, 22), ("#7c84f4", "#44309c", 8, 19))
+# Lit as the ground is, so that a field does not flicker with the direction of view.
+_ROOTED: dict[str, Any] = {"pivot": (0.5, 0.03), "facing": "upright", "lit": True, "normals": "up"}
 
 
-def grass(land: Terrain, wind: Floats, rng: np.random.Generator) -> Iterator[Billboards]:
+def grass(land: Terrain, rng: np.random.Generator) -> Iterator[Billboards]:
     """Dense near the camp and short within it; farther out, fewer and wider tufts do."""
     tufts = [_tuft(rng, seed_heads) for seed_heads in (0, 0, 2, 4)]
     camp, near = (np.sqrt(rng.uniform(0.95**2, edge**2, count)) for edge, count in ((6, 1200), (16, 2900)))
@@ -49,10 +51,10 @@ def grass(land: Terrain, wind: Floats, rng: np.random.Generator) -> Iterator[Bil
     may_be_shadowed = np.linalg.norm(positions - _SHADOWS_CENTRE, axis=1) < _SHADOWS_RADIUS
     for receives_shadow in (False, True):
         chosen = {name: values[may_be_shadowed == receives_shadow] for name, values in each.items()}
-        yield Billboards(tufts, **chosen | _rooted(wind), receives_shadow=receives_shadow)
+        yield Billboards(tufts, **chosen | _ROOTED, receives_shadow=receives_shadow)
 
 
-def flowers(land: Terrain, wind: Floats, rng: np.random.Generator) -> Billboards:
+def flowers(land: Terrain, rng: np.random.Generator) -> Billboards:
     """Each kind grows in drifts of its own, with strays."""
     positions = spread(land, (CAMP_RADIUS + 0.8) * 7 ** rng.random(11_000), rng)
     drifts = np.array([patches(positions, 5, rng) for _ in _FLOWERS]) + np.array([[0.5], [0.1], [-0.45]])
@@ -65,13 +67,8 @@ def flowers(land: Terrain, wind: Floats, rng: np.random.Generator) -> Billboards
         image_index=drifts.argmax(axis=0)[grows],
         roll=rng.normal(0, 8, grows.sum()),
         receives_shadow=False,
-        **_rooted(wind),
+        **_ROOTED,
     )
-
-
-def _rooted(wind: Floats) -> dict[str, Any]:
-    """Lit as the ground is, so that a field does not flicker with the direction of view."""
-    return {"pivot": (0.5, 0.03), "facing": "upright", "lit": True, "normals": "up", "wind": 0.42 * wind}
 
 
 def _tuft(rng: np.random.Generator, seed_heads: int) -> Image.Image:
