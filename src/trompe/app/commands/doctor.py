@@ -29,6 +29,7 @@ PACKAGES = {
     "platformdirs": "platformdirs",
     "psutil": "psutil",
     "python-bidi": "bidi",
+    "rasterio": "rasterio",
     "rendercanvas": "rendercanvas",
     "rich": "rich",
     "skia-pathops": "pathops",
