@@ -29,7 +29,7 @@ STEPPED_FRAMES = """
     performance.now = () => now;
     window.step = (frames, each) => { while (frames--) waiting(now += each) };
 """
-BUSY = "#message:not(.failed, [hidden]), [aria-busy]"
+BUSY = "#notice:not(.failed, [hidden]), [aria-busy]"
 SMALL = (200, 150)
 
 
@@ -50,6 +50,15 @@ class Visit:
         script = "(input, changes) => Object.assign(input, changes).dispatchEvent(new Event('input'))"
         self.page.locator(control).evaluate(script, properties)
 
+    def press(self, key, times=1):
+        """As a key that is held down does."""
+        script = """([key, shiftKey, times]) => {
+          const options = { key, shiftKey, bubbles: true };
+          while (times--) document.body.dispatchEvent(new KeyboardEvent('keydown', options));
+        }"""
+        self.page.evaluate(script, [key.removeprefix("Shift+"), key.startswith("Shift+"), times])
+        self.page.evaluate("step(2, 16)")
+
     def triangles(self):
         self.page.evaluate("step(1, 600)")
         return int(re.sub(r"\D", "", self.page.text_content("#triangles")))
@@ -67,6 +76,7 @@ def visit(chromium, site, npm):
 
     def open_site(query="quality=fast&trees=100", size=SMALL, prepare=lambda page: None, **options):
         viewport = {"width": size[0], "height": size[1]}
+        options.setdefault("reduced_motion", "reduce")
         pages.append(page := chromium[0].context.browser.new_page(viewport=viewport, **options))
         prepare(page)
         return Visit(page, f"http://{HOST}:{server.server_port}/{site.name}/?{query}")
@@ -172,6 +182,92 @@ def test_it_fits_each_screen_and_follows_a_mouse_and_fingers(visit, site):
     assert shown.complaints == []
 
 
+def sky_share(picture):
+    return np.mean(picture[..., 2] > 200)
+
+
+def test_the_keyboard_moves_the_view_and_there_is_a_way_back(visit, site):
+    export_one(baked(tree()), site)
+    shown = visit(size=(400, 300))
+    page, first = shown.page, shown.picture()
+    assert "Arrows orbit" in page.inner_text("#hint")
+    for key, reset in [
+        ("ArrowLeft", lambda: page.keyboard.press("r")),
+        ("Shift+ArrowUp", lambda: page.keyboard.press("Home")),
+        ("-", lambda: page.click("#reset", force=True)),
+    ]:
+        for _ in range(12):
+            page.keyboard.press(key)
+        assert changed_share(shown.picture(), first) > 0.05
+        assert page.is_hidden("#hint")
+        reset()
+        assert changed_share(shown.picture(), first) < 0.001
+    page.keyboard.press("Shift+Tab")
+    assert page.is_visible("#hint")
+    assert shown.complaints == []
+
+
+def test_the_lowest_setting_has_a_wholly_real_tree_in_the_middle(visit, site):
+    # So large a switch size, too, would leave it fading.
+    model = box((1, 1, 1), (0, 1, 0), color="blue", unlit=True)
+    export_one(replace(baked(model, views=13, resolution=16), switch_size=42), site, model=model)
+    shown = visit("trees=100")
+    shown.page.evaluate("step(12, 600)")
+    shown.set("#show-cards", checked=True)
+    middle = shown.picture()[32:43, 45:55]
+    assert shown.page.text_content("#setting") == "fast, 100×75"  # noqa: RUF001
+    assert (middle == (0, 0, 255)).all()
+
+
+def test_the_ground_and_the_sky_are_whole_from_far_away(visit, site):
+    export_one(baked(box((1, 1, 1), (0, 1, 0), color="red", unlit=True), views=13, resolution=16), site)
+    shown = visit("quality=fast&trees=50000", size=(64, 48))
+    shown.press("-", 90)
+    shown.press("Shift+ArrowDown", 50)
+    from_above = shown.picture()
+    assert (from_above[..., 0] > from_above[..., 2] + 40).mean() > 0.02  # They show through the fog.
+    shown.press("ArrowDown", 90)
+    at_eye_level = shown.picture()
+    assert sky_share(at_eye_level[27:]) == 0
+    for picture in (from_above, at_eye_level):
+        assert (picture[:4, :, 2] > picture[:4, :, 0] + 50).all()  # Blue, and not the haze behind it.
+    assert shown.complaints == []
+
+
+def test_a_ring_is_never_seen_from_above(visit, site):
+    export_one(baked(tree(), layout="ring", views=8), site)
+    shown = visit(size=(64, 48))
+    shown.press("-", 30)
+    shown.press("ArrowUp", 60)
+    assert sky_share(shown.picture()) > 0.2
+
+
+def test_buildings_do_not_overlap_and_are_not_called_trees(visit, site, tab):
+    export_one(baked(box((5, 2, 5), (0, 2, 0)), views=13, resolution=16), site)
+    assert visit(size=(32, 32)).page.text_content("#tree-count") == "100 copies"
+    tab.routes["/forest.js"] = PAGE / "forest.js"
+    positions, scales = tab.page.evaluate(
+        """async () => {
+          const [{ Forest }, { Box3 }] = await Promise.all([import('./forest.js'), import('three')]);
+          const impostor = { bounds: new Box3().setFromArray([-5, 0, -5, 5, 4, 5]), radius: Math.sqrt(54) };
+          const { positions, scale } = new Forest([{ impostor, isPlant: false }]).placements(0, 1400);
+          return [[...positions], [...scale]];
+        }"""
+    )
+    points, radii = np.reshape(positions, (-1, 3)), np.sqrt(50) * np.array(scales)
+    gaps = np.linalg.norm(points - points[:, None], axis=2) - radii - radii[:, None]
+    assert gaps[np.triu_indices(len(points), 1)].min() > 0
+
+
+def test_plants_sway_unless_the_visitor_wants_no_motion(visit, site):
+    export_one(baked(tree()), site)
+    for preference, moves in [("no-preference", True), ("reduce", False)]:
+        shown = visit(reduced_motion=preference)
+        first = shown.picture()
+        shown.page.evaluate("step(1, 700)")
+        assert (changed_share(shown.picture(), first) > 0) == moves
+
+
 def test_long_frames_lower_the_quality_and_then_the_pixel_ratio(visit, site):
     export_one(baked(tree()), site)
     shown = visit("trees=100", size=(64, 48), device_scale_factor=2)
@@ -272,3 +368,38 @@ def test_the_page_says_when_a_script_is_missing(visit, site):
     export_one(baked(tree()), site)
     shutil.rmtree(site / "three")
     assert "upload the whole folder" in visit().page.inner_text("#message")
+
+
+def test_a_missing_model_gets_a_notice_that_can_be_closed(visit, site):
+    export_one(baked(tree()), site, model=tree())
+    (site / "species/tree/model.glb").unlink()
+    shown = visit(size=(400, 300))
+    assert "model.glb did not load" in shown.page.inner_text("#message")
+    shown.page.click("#close", force=True)
+    assert shown.page.is_hidden("#notice")
+    assert shown.picture().std() > 20
+
+
+def test_a_lost_context_gets_a_notice_until_the_picture_is_back(visit, site):
+    export_one(baked(tree()), site)
+    shown = visit()
+    page, first = shown.page, shown.picture()
+    losing = page.evaluate_handle(
+        "document.querySelector('canvas').getContext('webgl2').getExtension('WEBGL_lose_context')"
+    )
+    losing.evaluate("it => it.loseContext()")
+    page.wait_for_function("!document.querySelector('#notice').hidden", polling=20)
+    page.evaluate("step(1, 16)")
+    assert "stopped this page's graphics" in page.inner_text("#message")
+    losing.evaluate("it => it.restoreContext()")
+    page.wait_for_function("document.querySelector('#notice').hidden", polling=20)
+    assert changed_share(shown.picture(), first) < 0.01
+
+
+def test_the_page_says_when_there_is_no_webgl(visit, site):
+    export_one(baked(tree()), site)
+    shown = visit(
+        prepare=lambda page: page.add_init_script("HTMLCanvasElement.prototype.getContext = () => null")
+    )
+    assert shown.page.inner_text("#message").startswith("This page needs WebGL 2.")
+    assert shown.complaints == []

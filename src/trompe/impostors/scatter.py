@@ -88,7 +88,7 @@ def _unpacked_tints(packed: NDArray[np.uint32]) -> Floats:
     return COLOR.read(((packed[:, None] >> (0, 8, 16) & 255) / 255) ** 2)
 
 
-def _is_plant(impostor: Impostor) -> bool:
+def is_plant(impostor: Impostor) -> bool:
     share = impostor.statistics.leafiness if impostor.cut_out_share is None else impostor.cut_out_share
     return share > PLANT_SHARE and not impostor.clips
 
@@ -434,7 +434,7 @@ class Scatter(Collection):
         elif given.get("animation") is not None:
             given = given | {"animation": self._clip_indices(given["animation"])}
         if given.get("sway", 0) is None:
-            given = given | {"sway": float(_is_plant(self.impostor))}
+            given = given | {"sway": float(is_plant(self.impostor))}
         values = super()._checked(given, count)
         if (yaws := values.pop("yaw", None)) is not None and not has_rotation:
             values["rotation"] = yaws

@@ -12,6 +12,7 @@ from trompe.hosts.folder import write_folder
 from trompe.hosts.species import Species
 from trompe.hosts.three import RUNTIME, dependency
 from trompe.hosts.three.species_folder import IMPOSTOR, MODEL, species_files
+from trompe.impostors.scatter import is_plant
 
 PAGE = Path(__file__).parent / "page"
 RUNTIME_MODULE = RUNTIME / "trompe.js"
@@ -27,13 +28,16 @@ def export_site(species: Iterable[Species], folder: Path, *, cdn: bool = False) 
     """
     files: dict[str, bytes] = {}
     inputs: list[Path] = []
-    names, urls = [], []
+    names, entries = [], []
     for each in species:
         files |= {f"{SPECIES}/{each.name}/{name}": data for name, data in species_files(each).items()}
         inputs += each.sources
         names.append(each.impostor.name)
         place = f"{SPECIES}/{quote(each.name)}/"
-        urls.append({"impostor": place + IMPOSTOR} | ({"model": place + MODEL} if each.model else {}))
+        kind = {"isPlant": is_plant(each.impostor), "hasClips": bool(each.impostor.clips)}
+        entries.append(
+            {"impostor": place + IMPOSTOR, **kind} | ({"model": place + MODEL} if each.model else {})
+        )
     if not cdn:
         files |= {f"three/{name}": data for name, data in dependency.three_files().items()}
     sources = {
@@ -44,11 +48,13 @@ def export_site(species: Iterable[Species], folder: Path, *, cdn: bool = False) 
     }
     files |= sources
     # Last, so that a first export that is cut short leaves no page.
-    files[INDEX] = _index(names, urls, sources, cdn=cdn)
+    files[INDEX] = _index(names, entries, sources, cdn=cdn)
     return write_folder(folder, files, inputs)
 
 
-def _index(names: Sequence[str], urls: list[dict[str, str]], sources: Iterable[str], *, cdn: bool) -> bytes:
+def _index(
+    names: Sequence[str], entries: list[dict[str, object]], sources: Iterable[str], *, cdn: bool
+) -> bytes:
     three = dependency.CDN if cdn else "./three/"
     # Naming every module at the start spares a round trip for each level of imports.
     modules = [f"{three}{file}" for file in dependency.FILES if file.startswith("build/")]
@@ -58,6 +64,6 @@ def _index(names: Sequence[str], urls: list[dict[str, str]], sources: Iterable[s
         title=html.escape(printable(", ".join(names[:MAX_NAMED]) + others) or "Impostor"),
         three=three,
         preloads="\n    ".join(f'<link rel="modulepreload" href="{module}">' for module in modules),
-        species=html.escape(json.dumps(urls)),
+        species=html.escape(json.dumps(entries)),
     )
     return page.encode()

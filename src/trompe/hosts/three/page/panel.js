@@ -1,4 +1,4 @@
-// The switches, the slider and the figures.
+// The switches, the slider, the figures and the hint.
 
 const FIRST_COUNT = 1400;
 // The slider's stops: by hundreds up to the first count, and then by about 1.5 times.
@@ -15,11 +15,17 @@ const formatted = (count) => count.toLocaleString("en");
 
 export class Panel {
   #slider = element("trees");
+  #noun;
   #frames = 0;
   #reported = performance.now();
 
-  /** @param {number} trees The slider starts at the first stop with at least this many. */
-  constructor(trees) {
+  /**
+   * @param {number} trees The slider starts at the first stop with at least this many.
+   * @param {string} noun What it counts. @param {() => void} resetView
+   */
+  constructor(trees, noun, resetView) {
+    this.#slider.ariaLabel = this.#noun = noun;
+    element("reset").addEventListener("click", resetView);
     this.#slider.max = String(COUNTS.length - 1);
     this.#slider.value = String(
       COUNTS.findIndex((count) => count >= Math.min(trees || FIRST_COUNT, ...COUNTS.slice(-1))),
@@ -52,6 +58,6 @@ export class Panel {
   }
 
   #label() {
-    this.#slider.ariaValueText = element("tree-count").value = `${formatted(this.trees)} trees`;
+    this.#slider.ariaValueText = element("tree-count").value = `${formatted(this.trees)} ${this.#noun}`;
   }
 }

@@ -1,23 +1,29 @@
 // Starts the page, or shows the error. There are no static imports, so that a missing script is reported too.
 
-const message = /** @type {HTMLElement} */ (document.getElementById("message"));
-message.textContent = "Loading…";
+const [notice, message, close] = ["notice", "message", "close"].map(
+  (id) => /** @type {HTMLElement} */ (document.getElementById(id)),
+);
+close.addEventListener("click", () => notice.toggleAttribute("hidden", true));
 
-/** @param {unknown} error */
-function fail(error) {
-  message.textContent = error instanceof Error ? error.message : String(error);
-  message.className = "failed";
-  message.hidden = false;
+/** Returns what hides it again, unless another has taken its place. @param {unknown} problem */
+function notify(problem, kind = "failed") {
+  const text = problem instanceof Error ? problem.message : String(problem);
+  message.textContent = text;
+  Object.assign(notice, { className: kind, hidden: false });
+  return () => {
+    if (message.textContent === text) notice.hidden = true;
+  };
 }
 
+const loaded = notify("Loading…", "");
 try {
   const { show } = await import("./main.js").catch((cause) => {
     throw new Error(`A script did not load (${cause.message}); upload the whole folder, or export it again.`);
   });
-  await show(fail);
-  message.hidden = true;
+  await show(notify);
+  loaded();
 } catch (error) {
-  fail(error);
+  notify(error);
 }
 
 export {};
