@@ -131,7 +131,7 @@ def _as_bytes(values: NDArray[Any], white: float) -> Bytes:
     if values.dtype == np.uint8 and white == 255:
         return values
     levels: Floats = values.astype(np.float32) * (255 / max(white, 1e-30)) + 0.5
-    return np.nan_to_num(levels, copy=False).clip(0, 255).astype(np.uint8)
+    return np.asarray(np.nan_to_num(levels, copy=False).clip(0, 255), np.uint8)
 
 
 def _opaque(name: str, color: ArrayLike) -> Bytes:
