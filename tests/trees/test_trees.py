@@ -34,6 +34,7 @@ def face_normals(mesh: Mesh) -> np.ndarray:
 def test_a_tree_is_sound_and_of_a_natural_size(name, seed, leaves):
     tree, (height, width, diameter) = grown(name, seed=seed, leaves=leaves), SIZES[name]
     assert tree.triangle_count <= 20_000
+    assert -0.1 * height < tree.bounds[0, 1] < 0
     assert tree.bounds[1, 1] == pytest.approx(height, rel=0.15)
     assert np.ptp(tree.bounds, axis=0)[::2] == pytest.approx([width, width], rel=0.25)
     if diameter:

@@ -7,7 +7,7 @@ an edge or a crease.
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.geometry.arrays import Floats
+from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.transforms import normalize
 from trompe.scene.view import View
 
@@ -15,7 +15,7 @@ from trompe.scene.view import View
 RADIUS = 2
 
 
-def across_axis(view: View, columns: Floats | int, rows: Floats | int) -> tuple[Floats, Floats]:
+def across_axis(view: View, columns: Ints | int, rows: Ints | int) -> tuple[Floats, Floats]:
     """How far pixels' centres are to the right of the view axis and above it, as `View.half_extent` is."""
     (fx, fy), (cx, cy) = view.focal_lengths, view.principal_point
     return (columns + 0.5 - cx) / fx, (cy - rows - 0.5) / fy
@@ -33,7 +33,7 @@ def normals_of(
     fx, fy = view.focal_lengths
     rightward, upward = fx * _slopes(levels.T, things.T).T, -fy * _slopes(levels, things)
     if view.perspective:
-        rows, columns = np.indices(depths.shape, np.float64, sparse=True)
+        rows, columns = np.ogrid[: len(depths), : depths.shape[1]]
         x, y = across_axis(view, columns + corner[0], rows + corner[1])
         normals = np.stack([-rightward, -upward, levels - rightward * x - upward * y], axis=-1)
     else:

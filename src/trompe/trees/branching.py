@@ -72,7 +72,7 @@ def grow_limbs(
 
 
 def _thickness(shoot: _Shoot, tips: int, height: float) -> Floats:
-    shares = (shoot.tips_fed / tips) ** 0.5 * (1 - _TAPER * shoot.path[:, 1] / height)
+    shares: Floats = (shoot.tips_fed / tips) ** 0.5 * (1 - _TAPER * shoot.path[:, 1] / height)
     # Wood narrows gradually after a fork, not in one step.
     for index in range(1, len(shares)):
         shares[index] = (shares[index] + shares[index - 1]) / 2

@@ -52,6 +52,8 @@ class Dome:
         clump_radii = np.take(self.clump, (0, 1, 0)) * rng.uniform(0.7, 1.3, (self.clumps, 1, 1))
         outward = normalize(clumps - heart)[:, None] + rng.normal(0, 0.9, (self.clumps, _TWIGS_PER_CLUMP, 3))
         twig_ends = clumps[:, None] + 0.85 * clump_radii * normalize(outward)
+        for tips in (clumps, twig_ends):
+            tips[..., 1] = tips[..., 1].clip(min=self.clump[1] / 2)
         limbs = grow_limbs(
             self._trunk_path(clumps[0], rng),
             [clumps[1:], twig_ends.reshape(-1, 3)],

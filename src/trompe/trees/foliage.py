@@ -42,7 +42,9 @@ def corners_of(feet: Floats, spans: Floats, facing: Floats) -> Floats:
     """(..., 4, 3) of squares. facing: roughly at right angles to each."""
     widths = normalize(np.cross(spans, facing)) * np.linalg.norm(spans, axis=-1, keepdims=True)
     u, v = _CORNER_UVS.T[..., None]
-    return np.asarray(feet[..., None, :] + (u - 0.5) * widths[..., None, :] + (1 - v) * spans[..., None, :])
+    corners = feet[..., None, :] + (u - 0.5) * widths[..., None, :] + (1 - v) * spans[..., None, :]
+    # A bush's lowest twigs rest on the ground.
+    return np.asarray(corners - UP * corners[..., 1:2].min(axis=-2, keepdims=True).clip(max=0))
 
 
 def twig_cards(limbs: Sequence[Limb], leaves: Cards, rng: np.random.Generator) -> Cards:
@@ -57,7 +59,7 @@ def twig_cards(limbs: Sequence[Limb], leaves: Cards, rng: np.random.Generator) -
     feet = tips + (before - tips) * rng.uniform(0, 1, (count, 1))
     hang = normalize(leaves.spans).mean(axis=0)
     headings = normalize(normalize(tips - before) + hang + rng.normal(0, 0.5, (count, 3)))
-    spans = headings * np.linalg.norm(leaves.spans, axis=1).mean() * rng.uniform(0.8, 1.3, (count, 1))
+    spans = headings * np.linalg.norm(leaves.spans, axis=1).mean() * rng.uniform(0.7, 1.1, (count, 1))
     corners = corners_of(feet, spans, rng.normal(size=(count, 3)))
     normals = normalize(corners - tips.mean(axis=0)) + 0.6 * UP
     return Cards(corners, normals, rng.uniform(0.75, 1, (count, 1, 1)) * np.ones((2, 3)))

@@ -53,8 +53,8 @@ SPECIES = {
     ),
     "bush": Species(
         Dome(
-            height=2.35, crown=(1.1, 1.12), taper=0.1, trunk_radius=0.055, lowest_fork=0, fork_angle=18,
-            crookedness=0.018, clumps=34, clump=(0.33, 0.25), cards=16, card_size=0.55, droop=0.1,
+            height=2.35, crown=(1.1, 1.05), taper=0.1, trunk_radius=0.055, lowest_fork=0, fork_angle=18,
+            crookedness=0.018, clumps=34, clump=(0.33, 0.25), cards=22, card_size=0.44, droop=0.1,
         ),
         bark.HAZEL,
         sprays.HAZEL,

@@ -28,7 +28,7 @@ class Limb:
 
 def foot_heights(trunk_radius: float) -> Floats:
     """Where a trunk's path should have its first points."""
-    return _FOOT_RINGS * trunk_radius
+    return np.asarray(_FOOT_RINGS * trunk_radius)
 
 
 def wood_mesh(limbs: Sequence[Limb], bark: Bark, rng: np.random.Generator) -> Mesh:

@@ -53,7 +53,7 @@ class Viewer:
     ) -> None:
         self.canvas, self.state, self._close = canvas, state, close
         self._presenter = Presenter(canvas)
-        actions = {
+        actions: dict[str, Callback] = {
             "save picture": self._save_next,
             "Python": partial(self._copy_camera, as_python),
             "TOML": partial(self._copy_camera, as_toml),

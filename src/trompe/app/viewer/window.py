@@ -88,7 +88,7 @@ class Window(RenderCanvas):  # type: ignore[misc]
         loop.call_soon(self.close)
 
     def set_clipboard(self, text: str) -> None:
-        glfw.set_clipboard_string(None, text)
+        glfw.set_clipboard_string(self._window, text)
 
     def _fail(self, failure: BaseException) -> None:
         self._failure = self._failure or failure

@@ -140,6 +140,8 @@ class Walkers:
                 size=0.21,
                 units="m",
                 pivot=(0.5, -0.2),
+                # Its anchor is in the health bar, whose fill would hide it.
+                depth_bias=0.05,
                 bold=True,
                 outline_color="#201810",
             )
