@@ -37,7 +37,7 @@ ground = [(-900, 0, 900), (900, 0, 900), (0, 0, -1500)]
 ours = tp.Scene(sun=tp.Sun((4, 8, 6), shadows=True, shadow_distance=150), fog=tp.Fog("#cfe3f3", 40, 420))
 ours.add(tp.Actor(tp.Model.from_arrays(ground, color="#7d9b4e")))
 oak = tp.bake(tp.tree("oak"), elevation=(-10, 20), views=60, resolution=224, samples=2)
-ours.add(tp.Scatter(oak, positions, yaw=random.uniform(0, 360, len(positions))))
+ours.add(tp.Scatter(oak, positions, height=9, yaw=random.uniform(0, 360, len(positions))))
 
 canvas = (offscreen if picture else auto).RenderCanvas(size=(960, 420))
 renderer = gfx.WgpuRenderer(canvas)

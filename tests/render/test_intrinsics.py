@@ -86,6 +86,17 @@ def test_a_balls_normals_point_away_from_its_centre(is_card, degrees):
     assert np.degrees(np.arccos(np.sum(frame.normals[inside] * true, axis=1).clip(-1, 1))).mean() < degrees
 
 
+def test_thousands_of_small_billboards_follow_too():
+    """A software adapter blends these with a kernel of its own."""
+    random, pose = np.random.default_rng(0), rolled_pose()
+    at = unprojected(random.uniform(0, (60, 120), (6000, 2)), random.uniform(20, 30, 6000), pose)
+    puffs = tp.Billboards(disc(), at, size=0.5, alpha="blend", opacity=0.1, color=random.random((6000, 3)))
+    camera = tp.Camera.from_intrinsics(K, pose, SIZE)
+    quick, plain = (draw(puffs, camera, "fast", SIZE, shortcuts=shortcuts) for shortcuts in (True, False))
+    assert difference(quick, plain) < 0.02
+    assert centroid(linear(quick)[..., 3]) == pytest.approx((30.5, 60.5), abs=1)
+
+
 def test_labels_are_culled_and_decluttered_where_they_are_drawn():
     pose = rolled_pose()
     at = unprojected([*PIXELS, PIXELS[1] + (2, 1), (-60, 60)], 10, pose)
