@@ -5,7 +5,8 @@ BIN := $(VENV)/bin
 # Elsewhere than on Linux there is no software pair to compare, so any adapter will do.
 ADAPTERS ?= $(if $(filter Linux,$(shell uname)),vulkan opengl,"")
 # Tests that do not depend on the adapter, and so run once.
-ONCE := tests/geometry tests/models tests/scene_files tests/web tests/drivers
+ONCE := tests/geometry tests/models tests/scene_files tests/web tests/godot tests/drivers
+GDSCRIPT := src/trompe/hosts/godot benchmarks/godot
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 # The parts that break first.
@@ -38,6 +39,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/gdlint $(GDSCRIPT)
+	$(BIN)/gdformat --check $(GDSCRIPT)
 	@sh scripts/system-packages.sh lint $(BIN)/python
 	@$(MAKE) --no-print-directory --silent node_modules/.package-lock.json
 	npm run --silent lint

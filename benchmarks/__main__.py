@@ -15,6 +15,7 @@ from benchmarks.decals import report_decals
 from benchmarks.error import report_error, report_flicker
 from benchmarks.forests import OAK, report_forests, report_ten_million
 from benchmarks.frames import report_frames
+from benchmarks.godot.report import report_godot
 from benchmarks.labels import report_labels
 from benchmarks.landscapes import report_light
 from benchmarks.large_bake import report_large_bake
@@ -52,6 +53,7 @@ ALONE = {
     "labels": report_labels,
     "weather": report_weather,
     "web": report_web,
+    "godot": report_godot,
     "shipping": report_shipping,
     "viewer": report_viewer,
     "scene-files": report_scene_files,

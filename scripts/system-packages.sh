@@ -61,3 +61,11 @@ esac
 
 # shellcheck disable=SC2086
 [ -z "$missing" ] || apt_install $missing
+
+# Elsewhere than on Debian, Godot's tests skip unless it is on the PATH or in $GODOT.
+case $job in test | bench)
+    if ! command -v "${GODOT:-godot}" >/dev/null && [ -f /usr/share/keyrings/debian-archive-keyring.gpg ]; then
+        sh "$(dirname "$0")/unpack-godot.sh" "$(dirname "$0")/../build/godot"
+    fi
+    ;;
+esac

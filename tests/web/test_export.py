@@ -14,11 +14,11 @@ import pytest
 from app.command_line import TROMPE, octahedron
 from pictures import brightness, difference, draw
 from PIL import Image
-from shapes import baked, disc, panel, toy, tree
+from shapes import baked, panel, toy, tree
 
 import trompe as tp
 from trompe.hosts.three import dependency
-from trompe.hosts.three.downloads import RING_BYTES, encode_near_model, padded, slimmed
+from trompe.hosts.three.downloads import RING_BYTES, slimmed, writer_for
 from trompe.hosts.three.site import RUNTIME_MODULE
 from trompe.impostors.impostor import encode_impostor
 from trompe.models.images import encode_png
@@ -256,21 +256,15 @@ def test_only_a_large_ring_is_slimmed(export):
     assert Path("tree.impostor.glb").read_bytes() == whole
 
 
-def test_padding_colours_only_what_is_transparent():
-    (mesh,) = padded(panel(texture=disc())).meshes
-    pixels = mesh.material.base_color_texture.pixels
-    np.testing.assert_array_equal(pixels[..., 3], disc()[..., 3])
-    assert disc()[0, 0, 0] == 0
-    assert pixels[..., :3].min() > 245
-
-
 @pytest.mark.parametrize(
     ("alpha", "side", "is_exact"), [(255, 512, False), (200, 512, True), (255, 64, True)]
 )
 def test_only_a_large_opaque_texture_becomes_a_jpeg(tmp_path, alpha, side, is_exact):
     pixels = np.random.default_rng(0).integers(100, 112, (side, side, 4), np.uint8)
     pixels[..., 3] = alpha
-    (path := tmp_path / "model.glb").write_bytes(encode_near_model(panel(texture=pixels)))
+    writer = writer_for(model := panel(texture=pixels))
+    writer.add_meshes(model.meshes, "panel")
+    (path := tmp_path / "model.glb").write_bytes(writer.to_bytes())
     errors = np.abs(tp.load_model(path).meshes[0].material.base_color_texture.pixels - pixels.astype(int))
     assert errors.any() != is_exact
     assert errors.mean() < 3

@@ -1,6 +1,6 @@
 """A model and its levels of detail as one glTF file, for other engines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import ceil
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from trompe.impostors.clips import Clip
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.scatter import Scatter
 from trompe.models.glb import ARRAY_BUFFER, GlbWriter
+from trompe.models.mesh import Mesh
 from trompe.models.model import Model
 
 # Of an animated model's clips. Each key is a copy of its vertices.
@@ -40,15 +41,25 @@ def export_levels(
 
 
 def add_levels(
-    writer: GlbWriter, impostor: Impostor, near: Model | Sequence[Model], stem: str
+    writer: GlbWriter,
+    impostor: Impostor,
+    near: Model | Sequence[Model],
+    stem: str,
+    prepare: Callable[[Mesh], Mesh] = lambda mesh: mesh,
 ) -> list[Model]:
-    """Adds the nodes that `export_levels` describes, and returns their models."""
+    """Adds the nodes that `export_levels` describes, and returns their models.
+
+    prepare: gives what to write for each mesh. If there are clips, it must keep the vertices.
+    """
     scatter = Scatter(impostor, near=near)
     finest, levels = scatter.near_model, scatter.drawn_levels()
     assert finest
     models = [finest, *(level.model for level in levels)]
     sizes = [*(level.switch_size for level in levels), impostor.switch_size]
-    nodes = [writer.add_meshes(model.meshes, f"{stem}_LOD{index}") for index, model in enumerate(models)]
+    nodes = [
+        writer.add_meshes([*map(prepare, model.meshes)], f"{stem}_LOD{index}")
+        for index, model in enumerate(models)
+    ]
     for node, size in zip(nodes, sizes, strict=True):
         writer.document["nodes"][node]["extras"] = {"minSize": round(size)}
     if impostor.clips:

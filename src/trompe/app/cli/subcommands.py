@@ -408,6 +408,7 @@ def render(
 
 class ExportTarget(StrEnum):
     THREE = "three"
+    GODOT = "godot"
     ATLAS = "atlas"
     LEVELS = "levels"
 
@@ -423,8 +424,8 @@ def export(
     to: Annotated[
         ExportTarget,
         Option(
-            help="three: a static site that shows a forest of them. atlas: PNGs and JSON. "
-            "levels: the models' levels of detail, as glTF."
+            help="three: a static site that shows a forest of them. godot: a project that does, "
+            "with the add-on. atlas: PNGs and JSON. levels: the models' levels of detail, as glTF."
         ),
     ] = ExportTarget.THREE,
     model: Annotated[
@@ -447,9 +448,9 @@ def export(
         int | None, Option(min=0, max=65535, metavar="N", help="For --serve. Default: any free one.")
     ] = None,
 ) -> None:
-    """Take impostors to the browser, or to another engine."""
+    """Take impostors to the browser or to Godot, or write them as plain files."""
     for option, is_given, needed, is_met in (
-        ("--model", model, "--to three or levels", to is not ExportTarget.ATLAS),
+        ("--model", model, "--to three, godot or levels", to is not ExportTarget.ATLAS),
         ("--to levels", to is ExportTarget.LEVELS, "--model", model),
         ("--cdn", cdn, "--to three", to is ExportTarget.THREE),
         ("--serve", serve, "--to three", to is ExportTarget.THREE),
@@ -460,12 +461,14 @@ def export(
     ):
         if is_given and not is_met:
             raise TrompeError(f"{option} only goes with {needed}; use that, or leave {option} out")
-    from trompe.app.commands.export import to_atlas, to_levels, to_species_folders, to_three
+    from trompe.app.commands.export import to_atlas, to_godot, to_levels, to_species_folders, to_three
     from trompe.app.library.selection import choose, read_species
 
     species = read_species(choose(impostors, model or []), load_options)
     if to is ExportTarget.ATLAS:
         to_atlas(species, output)
+    elif to is ExportTarget.GODOT:
+        to_godot(species, output)
     elif to is ExportTarget.LEVELS:
         to_levels(species, output)
     elif not page:

@@ -1,4 +1,4 @@
-"""`trompe export`: impostors as a three.js site, or as pictures or levels of detail for other engines."""
+"""`trompe export`: impostors as a three.js site, a Godot project, plain pictures or levels of detail."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
@@ -8,6 +8,7 @@ from trompe.app.outputs import require_writable
 from trompe.app.terminal import byte_size, say
 from trompe.hosts.atlas import export_atlas
 from trompe.hosts.folder import write_folder
+from trompe.hosts.godot.project import ADDON_FOLDER, ASSET_FOLDER, SETTINGS, export_project
 from trompe.hosts.levels import export_levels
 from trompe.hosts.species import Species
 from trompe.hosts.three.preview import HOST, preview_server
@@ -19,6 +20,17 @@ def to_atlas(species: Iterable[Species], folder: Path) -> None:
     for each in species:
         for path in export_atlas(each.impostor, folder, name=each.name):
             say(f"Wrote {path}.")
+
+
+def to_godot(species: Iterable[Species], folder: Path) -> None:
+    paths = export_project(species, folder)
+    say(f"Wrote {folder / ADDON_FOLDER} and {folder / ASSET_FOLDER}.")
+    if folder / SETTINGS in paths:
+        say(f"Open {folder / SETTINGS} in Godot 4.6 or later, and press F5.")
+    else:
+        say(
+            "The project's own files are unchanged. In Godot, enable trompe under Project Settings > Plugins."
+        )
 
 
 def to_levels(species: Iterable[Species], folder: Path) -> None:

@@ -1,0 +1,1 @@
+"""The Godot add-on, in the real engine."""
