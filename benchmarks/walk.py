@@ -1,12 +1,16 @@
 """A whole scene beside plain three.js: a walk through a forest, with ground, shadows and near meshes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from time import perf_counter
+from typing import Any
 
 import numpy as np
+from playwright.sync_api import Page
 
 import trompe as tp
 from benchmarks import forests, yardstick
-from benchmarks.browser import open_page, start
+from benchmarks.browser import Routes, open_page, start
 from benchmarks.forest_scene import FAR, FOV, NEAR, SIZE, TREE_HEIGHT, Forest, Point, camera_pose, forest
 from benchmarks.ring_peer import near_to_far_records
 from benchmarks.tables import print_table
@@ -92,14 +96,22 @@ def _own_times(quality: str) -> list[float]:
 
 
 def _peer_times() -> list[float]:
+    with walk_page({}) as (page, settings):
+        poses = [pose(frame) for frame in range(WARMUP + FRAMES)]
+        return start(page, "walk.js", settings).evaluate("(peer, poses) => peer.frameTimes(poses)", poses)[
+            WARMUP:
+        ]
+
+
+@contextmanager
+def walk_page(routes: Routes) -> Iterator[tuple[Page, dict[str, Any]]]:
+    """A page that can load the walk and `routes`, and the settings for its `start`."""
     trees = _trees()
-    routes = {
+    routes |= {
         "/model.glb": yardstick.model_path(forests.OAK),
         "/trees.bin": near_to_far_records(trees, "eye"),
         "/heights.bin": _heights(trees.side, PEER_GRID).astype("<f4").tobytes(),
     }
     settings = {"size": SIZE, "fov": FOV, "near": NEAR, "far": FAR, "treeHeight": TREE_HEIGHT}
     with open_page(routes) as page:
-        peer = start(page, "walk.js", settings | {"side": trees.side, "groundColor": GROUND_COLOR})
-        poses = [pose(frame) for frame in range(WARMUP + FRAMES)]
-        return peer.evaluate("(peer, poses) => peer.frameTimes(poses)", poses)[WARMUP:]
+        yield page, settings | {"side": trees.side, "groundColor": GROUND_COLOR}

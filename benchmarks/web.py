@@ -8,15 +8,15 @@ import numpy as np
 from playwright.sync_api import Page
 
 import trompe as tp
-from benchmarks import yardstick
-from benchmarks.browser import THREE, Routes, open_page
+from benchmarks import walk, yardstick
+from benchmarks.browser import THREE, Routes, open_page, start
 from benchmarks.forest_scene import FAR, FOV, NEAR, SIZE, TREE_HEIGHT, Forest, View, camera_pose, forest
 from benchmarks.forests import CASES, FRAMES, OAK, WARMUP
 from benchmarks.ring_peer import RingPeer
 from benchmarks.stage import Stage
 from benchmarks.tables import print_table
 from trompe.hosts.three import dependency
-from trompe.hosts.three.downloads import slimmed
+from trompe.hosts.three.downloads import encode_near_levels, slimmed
 from trompe.hosts.three.site import RUNTIME_MODULE
 from trompe.impostors.impostor import encode_impostor
 
@@ -28,6 +28,8 @@ FEW, ROUNDS = 10_000, 7
 def report_web() -> None:
     report_web_error()
     report_web_forests()
+    report_web_walk()
+    report_web_edits()
     report_web_downloads()
 
 
@@ -114,6 +116,38 @@ def _forest_row(stage: Stage, peer: RingPeer, trees: Forest, view: View) -> list
     worst_row = (coverage / reference.clip(1e-9))[reference > 0.98].min(initial=1)
     speed = [f"{ring:.1f}", f"{whole:.1f}", f"{whole / ring:.2f}", f"{javascript:.1f}"]
     return [*speed, f"{coverage.sum() / reference.sum():.3f}", f"{worst_row:.3f}", f"{placing:.0f}"]
+
+
+def report_web_walk() -> None:
+    """They take turns, so that a busy moment slows them alike."""
+    impostor = yardstick.impostor(OAK)
+    routes: Routes = {
+        "/impostor.glb": encode_impostor(impostor),
+        "/levels.glb": encode_near_levels(impostor, yardstick.model(OAK)),
+    }
+    with walk.walk_page(routes) as (page, settings):
+        pages = {
+            "three.js": start(page, "walk.js", settings),
+            'The runtime, "fast"': start(page, "runtime-walk.js", settings | {"wind": False}),
+            "The same in a wind": start(page, "runtime-walk.js", settings | {"wind": True}),
+        }
+        times = [
+            [
+                each.evaluate("(walk, pose) => walk.frameTimes([pose])[0]", walk.pose(frame))
+                for each in pages.values()
+            ]
+            for frame in range(walk.WARMUP + walk.FRAMES)
+        ]
+    means = np.mean(times[walk.WARMUP :], axis=0)
+    rows = ([name, f"{mean:.0f}", f"{mean / means[0]:.2f}"] for name, mean in zip(pages, means, strict=True))
+    print_table("The walk in three.js", ["", "mean, ms", "ratio"], rows)
+
+
+def report_web_edits() -> None:
+    with open_page({"/impostor.glb": encode_impostor(yardstick.impostor(OAK))}) as page:
+        times = start(page, "edits.js", {"count": 1_000_000, "side": 5000}).json_value()
+    rows = ([name, f"{time:.1f}"] for name, time in times.items())
+    print_table("A million instances in three.js, with the next frame's JavaScript", ["", "ms"], rows)
 
 
 def report_web_downloads() -> None:

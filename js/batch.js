@@ -6,17 +6,11 @@
 import { Box3, DoubleSide, InstancedBufferGeometry, Mesh, Points, Sphere, Vector2, Vector4 } from "three";
 import { copyInto, retire } from "./materials.js";
 
-/** @import { BufferGeometry, Camera, Material, Object3D, Scene, WebGLRenderer } from "three" */
-/** @import { Impostor } from "./impostor.js" @import { Selection } from "./selection.js" */
-/** @import { Adapted, Defines, Uniforms } from "./materials.js" */
+/** @import { BufferGeometry, Camera, Material, Scene, WebGLRenderer } from "three" */
+/** @import { Drawing } from "./drawing.js" @import { Selection } from "./selection.js" */
+/** @import { Adapted, Uniforms } from "./materials.js" */
 
 /**
- * @typedef {object} BatchSource What a batch asks of its scatter.
- * @property {Object3D & {impostor: Impostor}} owner
- * @property {Defines} defines
- * @property {Uniforms} uniforms `select` brings them up to date.
- * @property {(renderer: WebGLRenderer, camera: Camera, light?: Camera) => Selection} select
- *
  * @typedef {object} BatchOptions
  * @property {number | "cards" | "points"} kind A number is a level of detail.
  * @property {BufferGeometry} geometry Drawn as points unless it is instanced. Other batches share it.
@@ -33,17 +27,17 @@ export class Batch {
   follower = null;
   #uniforms;
   #options;
-  #source;
+  #drawing;
   #casters;
   /** By the material that each stands in for. @type {Map<Material, {standIn: Adapted | null, version: number}>} */
   #standIns = new Map();
 
-  /** @param {BatchSource} source @param {BatchOptions} options */
-  constructor(source, options) {
+  /** @param {Drawing} drawing @param {BatchOptions} options */
+  constructor(drawing, options) {
     this.#options = options;
-    this.#source = source;
+    this.#drawing = drawing;
     this.#uniforms = /** @type {Uniforms} */ ({
-      ...source.uniforms,
+      ...drawing.uniforms,
       ...options.uniforms,
       drawList: { value: null },
       drawRange: { value: [0, 0] },
@@ -63,19 +57,19 @@ export class Batch {
     [object.customDepthMaterial, object.customDistanceMaterial] = this.#casters;
     const casts = this.#casters.length > 0;
     Object.defineProperties(object, {
-      castShadow: { get: () => casts && source.owner.castShadow, set() {} },
-      receiveShadow: { get: () => source.owner.receiveShadow, set() {} },
-      layers: { get: () => source.owner.layers },
+      castShadow: { get: () => casts && drawing.owner.castShadow, set() {} },
+      receiveShadow: { get: () => drawing.owner.receiveShadow, set() {} },
+      layers: { get: () => drawing.owner.layers },
     });
     object.onBeforeRender = (renderer, scene, camera, _geometry, used) => {
-      if (used === this.material) return this.#bind(renderer, source.select(renderer, camera));
+      if (used === this.material) return this.#bind(renderer, drawing.select(renderer, camera));
       if (kind !== "points") this.#drawAs(used, renderer, scene, camera);
       if (scene.overrideMaterial && this.follower) this.follower.#drawAs(used, renderer, scene, camera);
       this.#setCount(0);
     };
     object.onBeforeShadow = (renderer, _object, camera, light) => {
       // Variance shadow maps draw receivers too.
-      if (casts) this.#bind(renderer, source.select(renderer, camera, light));
+      if (casts) this.#bind(renderer, drawing.select(renderer, camera, light));
       else this.#setCount(0);
     };
     object.onAfterRender = object.onAfterShadow = (/** @type {WebGLRenderer} */ renderer) =>
@@ -86,7 +80,7 @@ export class Batch {
     this.object.removeFromParent();
     const standIns = Array.from(this.#standIns.values(), ({ standIn }) => standIn);
     for (const material of new Set([this.material, ...this.#casters, ...standIns]))
-      if (material) retire(this.#source.owner.impostor, material);
+      if (material) retire(this.#drawing.owner.impostor, material);
   }
 
   /**
@@ -109,7 +103,7 @@ export class Batch {
     const { object } = this;
     object.modelViewMatrix.multiplyMatrices(camera.matrixWorldInverse, object.matrixWorld);
     object.normalMatrix.getNormalMatrix(object.modelViewMatrix);
-    this.#bind(renderer, this.#source.select(renderer, camera));
+    this.#bind(renderer, this.#drawing.select(renderer, camera));
     renderer.renderBufferDirect(camera, scene, object.geometry, standIn, object, /** @type {any} */ (null));
   }
 

@@ -18,18 +18,15 @@ import { overrideStages } from "./shaders/override.js";
 import { casterStages, litStages } from "./shaders/surface.js";
 import { clipTable } from "./views.js";
 
-/** @import { BatchSource } from "./batch.js" @import { Quality } from "trompe" */
+/** @import { Drawing } from "./drawing.js" */
 
 const CORNERS = 8;
 // Drivers are slow to start each copy of a tiny geometry, so a copy holds many cards.
 const BUNDLE = 64;
 
-/**
- * Soft parts are drawn either before the scene's transparent things or after them: see transparent.js.
- * @param {BatchSource} source @param {Quality} quality @param {boolean} showCards
- */
-export function cardBatches(source, quality, showCards) {
-  const { impostor } = source.owner;
+/** Soft parts are drawn early or late: see transparent.js. @param {Drawing} drawing */
+export function cardBatches(drawing) {
+  const { impostor, quality, showCards } = drawing.owner;
   const isHigh = quality === "high";
   const { clips, views } = impostor.file;
   const values = { ...impostor.uniforms, viewCount: views, clips: clipTable(clips, (clip) => clip.count) };
@@ -38,7 +35,7 @@ export function cardBatches(source, quality, showCards) {
   /** @param {"cards" | "points"} kind @param {"solid" | "early" | "late"} pass */
   function batch(kind, pass) {
     const [isSoft, isCard] = [pass !== "solid", kind === "cards"];
-    const shape = { ...impostor.defines, ...source.defines, CORNERS, BUNDLE, POINTS: !isCard };
+    const shape = { ...impostor.defines, ...drawing.defines, CORNERS, BUNDLE, POINTS: !isCard };
     const defines = { ...shape, HIGH: isHigh, PARALLAX: isHigh && isCard, SOFT: isSoft };
     const lit = new (isHigh ? MeshStandardMaterial : MeshLambertMaterial)({
       side: DoubleSide,
@@ -47,12 +44,12 @@ export function cardBatches(source, quality, showCards) {
       depthWrite: !isSoft,
     });
     const casting = { ...shape, PARALLAX: isCard, CASTER: true };
-    return new Batch(source, {
+    return new Batch(drawing, {
       kind,
       geometry: shared(impostor, kind, () => geometryOf(isCard)),
       bundle: BUNDLE,
       uniforms: { ...constants, isLate: { value: pass === "late" } },
-      material: (uniforms) => adapted(lit, litStages, { ...defines, SHOW_CARDS: showCards }, uniforms),
+      material: (uniforms) => adapted(lit, litStages, { ...defines, SHOW_CARDS: !!showCards }, uniforms),
       casters: (uniforms) =>
         isSoft ? [] : Array(2).fill(adapted(new ShaderMaterial(), casterStages, casting, uniforms)),
       standIn: (uniforms, override) =>

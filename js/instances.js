@@ -158,9 +158,9 @@ export class Instances {
     });
   }
 
-  /** With the same ids. @param {Impostor} impostor Of the same kind. */
-  clone(impostor) {
-    const copy = new Instances(impostor, {});
+  /** With the same ids. */
+  clone() {
+    const copy = new Instances(this.#impostor, {});
     [copy.count, copy.mostSway, copy.spheres] = [this.count, this.mostSway, this.spheres];
     [copy.#records, copy.#positions, copy.#ids] = [this.#records, this.#positions, this.#ids];
     [copy.#defaults, copy.#rowsUsed, copy.#nextId] = [this.#defaults, this.#rowsUsed, this.#nextId];

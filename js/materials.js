@@ -70,10 +70,10 @@ export function copyInto(material, original) {
 
 /**
  * What all of an impostor's scatters use. It is made once, and freed with the impostor.
- * @template {{dispose(): void}} Shared @param {Impostor} impostor @param {unknown} key @param {() => Shared} make
+ * @template {{dispose(): void}} Shared @param {Impostor} impostor @param {unknown} key @param {(impostor: Impostor) => Shared} make
  */
 export function shared(impostor, key, make) {
-  if (!impostor.shared.has(key)) impostor.shared.set(key, make());
+  if (!impostor.shared.has(key)) impostor.shared.set(key, make(impostor));
   return /** @type {Shared} */ (impostor.shared.get(key));
 }
 

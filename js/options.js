@@ -214,6 +214,6 @@ export function flattened(name, given, widths) {
 }
 
 /** @param {any} value */
-function isRow(value) {
+export function isRow(value) {
   return typeof value === "object" && value !== null && Symbol.iterator in value;
 }

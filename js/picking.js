@@ -10,10 +10,8 @@ import { hitAt, normalAt } from "./hits.js";
 
 /**
  * @typedef {object} Target
- * @property {Impostor} impostor
- * @property {Instances} instances
+ * @property {import("./selection.js").SelectionSettings} settings
  * @property {Matrix4} worldFromLocal
- * @property {number} overhang
  * @property {Wind | null} wind
  * @property {number} time
  * @property {(sphere: Sphere) => Part[]} partsAt The near mesh's parts, if an instance there is drawn as one.
@@ -23,8 +21,8 @@ const [probe, caster] = [new Mesh(), new Raycaster()];
 
 /** The first hit on each instance. @param {Raycaster} raycaster @param {Target} target */
 export function castRay(raycaster, target) {
-  const { instances, worldFromLocal, overhang } = target;
-  const ray = raycaster.ray.clone().applyMatrix4(worldFromLocal.clone().invert());
+  const { instances, overhang } = target.settings;
+  const ray = raycaster.ray.clone().applyMatrix4(target.worldFromLocal.clone().invert());
   const sphere = new Sphere();
   /** @type {Omit<Intersection, "object">[]} */
   const hits = [];
@@ -46,7 +44,8 @@ export function castRay(raycaster, target) {
 }
 
 /** @param {Raycaster} raycaster @param {Target} target @param {number} row @param {Part[]} parts */
-function hitInstance(raycaster, { impostor, instances, worldFromLocal, wind, time }, row, parts) {
+function hitInstance(raycaster, { settings, worldFromLocal, wind, time }, row, parts) {
+  const { impostor, instances } = settings;
   const worldFromModel = instances.matrixOf(row).premultiply(worldFromLocal);
   const modelFromWorld = worldFromModel.clone().invert();
   const ray = raycaster.ray.clone().applyMatrix4(modelFromWorld);
@@ -67,8 +66,9 @@ function hitInstance(raycaster, { impostor, instances, worldFromLocal, wind, tim
       hit = hitViews(impostor, firstCell, unbent);
     }
   }
-  const found = parts.length ? hitParts(parts, unbent) : hit.isCovered && hit;
-  if (!found) return null;
+  const found = parts.length ? hitParts(parts, unbent) : hit;
+  if (!found?.normal) return null;
+  if (found.normal.dot(ray.direction) > 0) found.normal.negate();
   const point = found.point.add(ray.origin).sub(unbent.origin).applyMatrix4(worldFromModel);
   const distance = point.clone().sub(raycaster.ray.origin).dot(raycaster.ray.direction);
   const normal = found.normal.applyNormalMatrix(new Matrix3().getNormalMatrix(instances.matrixOf(row)));
@@ -86,7 +86,8 @@ function poseOf({ file: { clips } }, instances, row, time) {
 }
 
 /** @param {Impostor} impostor @param {number} firstCell @param {Ray} ray From the model's centre. */
-function hitViews(impostor, firstCell, { origin, direction }) {
+function hitViews(impostor, firstCell, ray) {
+  const { origin, direction } = ray;
   const { views, file, statistics } = impostor;
   // From far below, the opposite view has the right outline.
   let [cell, best] = [firstCell, -Infinity];
@@ -98,17 +99,12 @@ function hitViews(impostor, firstCell, { origin, direction }) {
   const { back } = views[cell];
   const point = new Vector3();
   let hit = { coverage: 0, depth: 0 };
+  const reach = (/** @type {number} */ depth) => (depth - origin.dot(back)) / (direction.dot(back) || 1e-9);
   // A ring's card is flat. Other rays step towards the baked depth, as they do in the shader.
-  for (let step = 0; step < (file.layout === "ring" ? 1 : 3); step++) {
-    point
-      .copy(origin)
-      .addScaledVector(direction, (hit.depth - origin.dot(back)) / (direction.dot(back) || 1e-9));
-    hit = hitAt(impostor, cell, point);
-  }
-  const normal = normalAt(impostor, cell, point);
-  if (normal.dot(direction) > 0) normal.negate();
-  point.addScaledVector(direction, (hit.depth - point.dot(back)) / (direction.dot(back) || 1e-9));
-  return { point, normal, isCovered: hit.coverage >= Math.min(statistics.edge, 0.5) };
+  for (let step = 0; step < (file.layout === "ring" ? 1 : 3); step++)
+    hit = hitAt(impostor, cell, ray.at(reach(hit.depth), point));
+  const normal = hit.coverage >= Math.min(statistics.edge, 0.5) ? normalAt(impostor, cell, point) : null;
+  return { point: ray.at(reach(hit.depth), point), normal };
 }
 
 /** The nearest triangle that is not cut out there. @param {Part[]} parts @param {Ray} ray */
@@ -121,7 +117,7 @@ function hitParts(parts, ray) {
     const hit = caster.intersectObject(probe).find((each) => !cutOut || cutOut.covers(each));
     if (!hit?.face || (nearest && nearest.distance < hit.distance)) continue;
     const normal = hit.face.normal.applyNormalMatrix(new Matrix3().getNormalMatrix(centredFromPart));
-    nearest = { ...hit, normal: normal.dot(ray.direction) > 0 ? normal.negate() : normal };
+    nearest = { ...hit, normal };
   }
   return nearest;
 }

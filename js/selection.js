@@ -8,7 +8,7 @@ import { MAX_INSTANCES } from "./instances.js";
 import { DrawList } from "./tables.js";
 
 /** @import { Box3, Camera } from "three" @import { Chunk } from "./chunks.js" */
-/** @import { Instances } from "./instances.js" */
+/** @import { Impostor } from "./impostor.js" @import { Instances } from "./instances.js" */
 
 /** A mesh fades in between 1 and this many times its size. */
 export const FADE_END = 1.15;
@@ -18,13 +18,12 @@ export const GAIN_STEPS = 16;
 
 /**
  * @typedef {object} SelectionSettings
+ * @property {Impostor} impostor
  * @property {Instances} instances
  * @property {number} pointSize Instances that are fewer pixels across are points.
  * @property {number} thinSize Smaller points may be thinned.
  * @property {number} layers They are thinned where more than this many cover each pixel.
  * @property {number} maxGain The most that the coverage of those that are kept is multiplied by.
- * @property {number} areaPerSquare What an instance covers, over the square of its radius.
- * @property {number} bakedSize The size up to which the impostor's views are wholly blended.
  * @property {number[]} meshSizes The size above which each level of detail is drawn, the finest first.
  * @property {number} overhang How far the wind may move an instance out of its sphere.
  */
@@ -63,7 +62,9 @@ export class Selection {
     const { root } = settings.instances.tree;
     // In a sun's coarse shadow map, the impostor's shadow is as good as the mesh's.
     const isCoarse =
-      drawing.camera !== lod.camera && !view.eye.w && 2 * root.largest * view.focal < settings.bakedSize;
+      drawing.camera !== lod.camera &&
+      !view.eye.w &&
+      2 * root.largest * view.focal < settings.impostor.bakedSize;
     this.meshDistances = settings.meshSizes.map((size) => (isCoarse ? 0 : lodView.radiiAway(size)));
     this.meshDistance = this.meshDistances.at(-1) ?? 0;
 
@@ -84,10 +85,6 @@ export class Selection {
   levelOf({ center, radius }) {
     const away = (this.lodView.distanceTo(center) * (1 + FADE_END)) / 2;
     return this.meshDistances.findIndex((distance) => radius * distance > away);
-  }
-
-  dispose() {
-    this.list.table.dispose();
   }
 
   /** @param {Chunk} chunk @param {SelectionSettings} settings @param {number} share The most to keep. */
@@ -119,12 +116,12 @@ export class Selection {
    * How many times over its instances would cover its box on screen.
    * @param {Chunk} chunk @param {SelectionSettings} settings
    */
-  #layersIn({ box, squares }, { areaPerSquare }) {
+  #layersIn({ box, squares }, { impostor }) {
     const { x, y, z } = this.view.towardsEye(box.getCenter(point), direction).normalize();
     box.getSize(sides);
     const outline =
       Math.abs(x) * sides.y * sides.z + Math.abs(y) * sides.x * sides.z + Math.abs(z) * sides.x * sides.y;
-    return (squares * areaPerSquare) / outline;
+    return (squares * impostor.area) / impostor.radius ** 2 / outline;
   }
 
   /** @param {Chunk} chunk @param {SelectionSettings} settings */

@@ -8,7 +8,6 @@ export const TABLE_WIDTH = 4096;
 const LINE = 4 * TABLE_WIDTH;
 
 export class Table {
-  #texture;
   /** For each line of the texture, the first word that has changed and the end of the last. */
   #changes;
   #hasChanged = false;
@@ -19,7 +18,8 @@ export class Table {
   constructor(length) {
     const [width, lines] = [Math.min(Math.ceil(length / 4) || 1, TABLE_WIDTH), Math.ceil(length / LINE) || 1];
     this.words = new Uint32Array(4 * width * lines);
-    this.#texture = new DataTexture(this.words, width, lines, RGBAIntegerFormat, UnsignedIntType);
+    this.texture = new DataTexture(this.words, width, lines, RGBAIntegerFormat, UnsignedIntType);
+    this.texture.needsUpdate = true;
     this.#changes = new Uint32Array(2 * lines);
   }
 
@@ -36,7 +36,7 @@ export class Table {
 
   /** A renderer that drew it last gets only the changes. @param {WebGLRenderer} renderer */
   textureFor({ properties }) {
-    const texture = this.#texture;
+    const { texture } = this;
     if (this.#holder !== properties) {
       this.#holder = null;
       texture.clearUpdateRanges();
@@ -49,14 +49,14 @@ export class Table {
         if (end) texture.addUpdateRange(start, end - start);
       }
     }
-    if (this.#hasChanged || !texture.version) texture.needsUpdate = true;
+    texture.needsUpdate = this.#hasChanged;
     if (this.#hasChanged) this.#changes.fill(0);
     this.#hasChanged = false;
     return texture;
   }
 
   dispose() {
-    this.#texture.dispose();
+    this.texture.dispose();
     this.#holder = null;
   }
 }

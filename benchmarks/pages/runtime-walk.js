@@ -5,7 +5,7 @@ import { loadImpostor, Scatter, Wind } from "trompe";
 import { aim, createRenderer, loadBytes, loadModel, picture, timeFrame } from "./harness.js";
 import { createGround, shadowedLights } from "./walk.js";
 
-export async function start({ size, fov, near, far, treeHeight, side, groundColor, quality, wind }) {
+export async function start({ size, fov, near, far, treeHeight, side, groundColor, wind }) {
   const renderer = createRenderer(size);
   Object.assign(renderer.shadowMap, { enabled: true, autoUpdate: false, needsUpdate: true });
   const impostor = await loadImpostor("impostor.glb");
@@ -18,7 +18,7 @@ export async function start({ size, fov, near, far, treeHeight, side, groundColo
     near: await loadModel("levels.glb"),
     wind: wind ? new Wind() : null,
     occlusion: 1,
-    quality,
+    quality: "fast",
   });
   trees.castShadow = trees.receiveShadow = true;
   const ground = createGround(new Float32Array(await loadBytes("heights.bin")), side, groundColor);

@@ -3,11 +3,12 @@
 
 import { Box3, InstancedBufferGeometry, Matrix4, Vector3 } from "three";
 import { TrompeError } from "../errors.js";
+import { shared } from "../materials.js";
 import { Table } from "../tables.js";
 import { cutOutOf } from "./cut-out.js";
 import { copiesOf, eachPose, isDeformed, posedGeometry, posedVertices } from "./poses.js";
 
-/** @import { BufferGeometry, Material, Object3D } from "three" @import { Near } from "trompe" */
+/** @import { BufferGeometry, Material, Object3D, Texture } from "three" @import { Near } from "trompe" */
 /** @import { Impostor } from "../impostor.js" @import { AnyMesh } from "./poses.js" */
 
 // How well a model's box may match the baked one's, in the impostor's radii.
@@ -25,11 +26,21 @@ const Y_FROM_Z_UP = new Matrix4().makeRotationX(-Math.PI / 2);
  * @property {Material} material
  * @property {ReturnType<typeof cutOutOf>} cutOut
  * @property {Matrix4} centredFromPart To the model's space, measured from the impostor's centre.
- * @property {boolean} isMirrored
- * @property {Table | null} poses Each vertex in each pose, for an animated impostor.
+ * @property {number} mirror -1 if it is mirrored, or else 1.
+ * @property {Texture | null} poses Each vertex in each pose, for an animated impostor.
  *
  * @typedef {{vertices: Float32Array[], travel: Vector3}} Pose Each mesh's vertices, and the root motion so far.
  */
+
+/** @param {Impostor} impostor @param {Near} near @param {boolean} mayHaveChanged */
+export function nearModel(impostor, near, mayHaveChanged) {
+  // Each tile may be given a list of its own, of the same levels.
+  const key = `near ${[near].flat().map((/** @type {any} */ each) => each?.uuid ?? each?.scene?.uuid)}`;
+  const known = impostor.shared.get(key);
+  // Other scatters may still draw what was read before, so it too is kept.
+  if (known && mayHaveChanged) impostor.shared.set(known, known).delete(key);
+  return shared(impostor, key, () => new NearModel(impostor, near));
+}
 
 export class NearModel {
   /** @param {Impostor} impostor @param {Near} near */
@@ -40,6 +51,7 @@ export class NearModel {
         partsOf(impostor, each).map((part) => (Array.isArray(near) ? { ...part, level: index } : part)),
       );
     if (!parts.length) throw new TrompeError("near is an empty list; give its levels, the finest first");
+    this.switchSize = impostor.switchSize;
     const numbers = [...new Set(parts.flatMap(({ level }) => level ?? []))].sort((a, b) => a - b);
     /** The finest first. Each is drawn above its `minSize`. Without one, each halves the size of the last. */
     this.levels = (numbers.length ? numbers : [0]).map((number, index, all) => {
@@ -47,6 +59,14 @@ export class NearModel {
       const minSize = own.find((part) => part.minSize)?.minSize;
       return { parts: own, minSize: minSize ?? impostor.switchSize * 2 ** (all.length - 1 - index) };
     });
+  }
+
+  /** The size above which each level is drawn. @param {number} switchSize */
+  sizesAt(switchSize) {
+    // Whoever lowers the switch size wants more detail.
+    const scale = Math.min(switchSize / this.switchSize, 1) || 0;
+    const sizes = this.levels.slice(0, -1).map(({ minSize }) => Math.max(scale * minSize, switchSize));
+    return [...sizes.sort((a, b) => b - a), switchSize];
   }
 
   dispose() {
@@ -83,7 +103,7 @@ function partsOf(impostor, given) {
     const isPosed = poses.length > 1 || isDeformed(mesh);
     const centredFromMesh = centredFromRoot.clone().multiply(rootFrom(mesh));
     const own = {
-      ...{ mesh, level, minSize, isMirrored: centredFromMesh.determinant() < 0 },
+      ...{ mesh, level, minSize, mirror: Math.sign(centredFromMesh.determinant()) || 1 },
       centredFromPart: isPosed ? centredFromRoot : centredFromMesh,
       geometry: isPosed
         ? posedGeometry(mesh, poses[0].vertices[index])
@@ -94,7 +114,7 @@ function partsOf(impostor, given) {
     return (Array.isArray(mesh.material) ? groups : [{ ...drawRange, materialIndex: 0 }]).flatMap((group) => {
       const material = /** @type {any} */ ([mesh.material].flat()[group.materialIndex ?? 0]);
       const range = [group.start, group.count].map((corners) => corners * copiesOf(mesh));
-      return material ? { ...own, range, material, cutOut: cutOutOf(impostor, material) } : [];
+      return material?.visible ? { ...own, range, material, cutOut: cutOutOf(impostor, material) } : [];
     });
   });
 }
@@ -173,5 +193,5 @@ function poseTable(poses, mesh, modelFromRoot) {
       }
     }
   }
-  return table;
+  return table.texture;
 }

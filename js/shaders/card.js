@@ -33,10 +33,7 @@ flat ${way} vec4 vCorners;
   flat ${way} vec4 vOriginSteps;
   flat ${way} vec3 vOnCardAcross, vOnCardDown;
 #else
-  ${way} vec3 vOrigin1, vDirection1;
-#endif
-#ifdef PARALLAX
-  ${way} vec3 vOrigin2, vDirection2;
+  ${way} vec3 vOrigin1, vDirection1, vOrigin2, vDirection2;
   flat ${way} vec2 vCorner2;
 #endif
 flat ${way} mat3 vViewFromNormal;
@@ -269,8 +266,8 @@ void main() {
   float oversize = 2.0 * species.radius * pixelsPerUnit / species.bakedSize;
   blend.weights = sharpen_weights(blend.weights, oversize, IS_PARALLAX, IS_RING) * blending;
   if (addsNearSide) {
-    blend.views.yz = uvec2(IS_PARALLAX ? blend.views.y : nearSide, nearSide);
-    blend.weights.yz = vec2(IS_PARALLAX ? blend.weights.y : 0.0, opposite.near_side_weight);
+    blend.views.z = nearSide;
+    blend.weights.z = opposite.near_side_weight;
   }
 
   float level = ideal_level(card.baked, pixelsPerUnit);
@@ -302,10 +299,9 @@ void main() {
   BakedView second = bakedView(blend.views.y);
   ray = box_ray(second, origin, direction);
   vOrigin1 = ray.origin, vDirection1 = ray.direction, vCorners.zw = ray.corner;
-  back = mix(back, view_axes(second)[2], vWeight1);
-#endif
-#ifdef PARALLAX
-  ray = box_ray(bakedView(blend.views.z), origin, direction);
+  BakedView third = bakedView(blend.views.z);
+  back += (view_axes(second)[2] - back) * vWeight1 + (view_axes(third)[2] - back) * (addsNearSide ? 0.0 : vWeight2);
+  ray = box_ray(third, origin, direction);
   vOrigin2 = ray.origin, vDirection2 = ray.direction, vCorner2 = ray.corner;
 #endif
   vStride = card.viewFromModel * (IS_PARALLAX ? direction : flat_stride(direction, back));

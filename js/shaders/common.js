@@ -92,7 +92,8 @@ Pose poseAt(int order) {
     rotationOf(normalize(vec4(unpackSnorm2x16(shape.x), unpackSnorm2x16(shape.y)))),
     uintBitsToFloat(shape.z) * vec3(1.0, unpackHalf2x16(shape.w)),
     place.w & 0xffffffu,
-    float((row * 2654435761u) >> 16) / 65536.0,
+    // Not the hash that thinning goes by, or the points that it keeps would share their dither.
+    float((row * 3242174889u) >> 16) / 65536.0,
     1.0 + float(entry >> ${ROW_BITS}) / ${GAIN_STEPS}.0,
     vec3(0.0), vec4(0.0), 0.0
   );

@@ -108,16 +108,17 @@ MeanSample sampleViews() {
   BoxRay next = ray, last = ray;
   const bool addsNearSide = false;
 #else
-  BoxRay next = BoxRay(vOrigin1, vDirection1, vCorners.zw), last = next;
+  BoxRay next = BoxRay(vOrigin1, vDirection1, vCorners.zw), last = BoxRay(vOrigin2, vDirection2, vCorner2);
   bool addsNearSide = !IS_RING && vSide < 0.0;
-  // Dithering blends two mip levels, or two views, for the price of one.
+  // Dithering blends two mip levels, or three views, for the price of one.
   #ifdef PARALLAX
     mip = mipAt(vLevel + ditherAt(gl_FragCoord.xy, 0.0) - 0.5);
-    last = BoxRay(vOrigin2, vDirection2, vCorner2);
     weights.yz = vec2(vWeight1, addsNearSide ? 0.0 : vWeight2);
     weights.x -= weights.y + weights.z;
   #else
-    if (fadeThreshold() < vWeight1) ray = next;
+    float choice = ditherAt(gl_FragCoord.yx, vSeed);
+    if (choice < vWeight1) ray = next;
+    else if (choice < vWeight1 + vWeight2 && !addsNearSide) ray = last;
   #endif
 #endif
   // Without parallax, the surface is guessed to lie a little in front of the card.
@@ -185,9 +186,8 @@ const DIRECT_LIGHT = /* glsl */ `
   #define LitMaterial PhysicalMaterial
 #else
   #define LitMaterial LambertMaterial
-  // What a rough highlight adds on average, as if it were albedo.
-  vec3 evenSheen;
-  float cardRoughness;
+  vec3 metalColor;
+  float cardRoughness, evenSheen;
 #endif
 
 void addMeanLight(
@@ -206,11 +206,12 @@ void addMeanLight(
   reflected.directDiffuse += received * entering * BRDF_Lambert(material.diffuseContribution);
 #else
   reflected.directDiffuse += received * BRDF_Lambert(material.diffuseColor + evenSheen);
-  // Against the light, the sheen of smooth leaves outshines their colour. Elsewhere it is not worth its cost.
-  if (slant < 0.7 && cardRoughness < 0.9) {
-    vec3 mirrored = light.color * F_Schlick(0.04 * smoothstep(0.0, 0.2, 0.7 - slant), 1.0, slant);
+  // A true highlight is worth its cost only on metal, and where smooth leaves shine against the light.
+  if (metalColor != vec3(0.0) || (slant < 0.7 && cardRoughness < 0.9)) {
+    vec3 mirrored = light.color * F_Schlick(metalColor + 0.04 * smoothstep(0.0, 0.2, 0.7 - slant), 1.0, slant);
     float width = pow2(max(cardRoughness, 0.0525));
-    reflected.directDiffuse += mirrored * mean_highlight(width, facing, slant, luminance(mirrored));
+    vec3 bounced = 1.0 + 1.5 * metalColor * pow2(width);
+    reflected.directDiffuse += mirrored * bounced * mean_highlight(width, facing, slant, luminance(mirrored));
   }
 #endif
 }
@@ -282,7 +283,7 @@ const TAKE_COLOR = /* glsl */ `
   diffuseColor = vec4(albedo, min(opacityHere, MOST_SOFT));
 #ifndef HIGH
   diffuseColor.rgb *= 0.96 * (1.0 - mean.material.g);
-  evenSheen = mix(vec3(${EVEN_SHEEN}), 0.7 * albedo, mean.material.g);
+  evenSheen = ${EVEN_SHEEN} * (1.0 - mean.material.g), metalColor = albedo * mean.material.g;
   cardRoughness = mean.material.r;
 #endif
 `;
@@ -304,7 +305,7 @@ const OCCLUDE = /* glsl */ `
 #endif
 #if defined(USE_ENVMAP) && !defined(HIGH)
   // Lambert's material reflects no environment, which would leave metal black.
-  reflectedLight.indirectDiffuse += irradiance * BRDF_Lambert(evenSheen);
+  reflectedLight.indirectDiffuse += irradiance * BRDF_Lambert(metalColor + evenSheen);
 #endif
   reflectedLight.indirectDiffuse *= openness;
   reflectedLight.indirectSpecular *= openness;

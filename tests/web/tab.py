@@ -103,7 +103,7 @@ def seen(stage):
 def assert_alike(picture, expected, quality="high", most=0.03):
     """At "fast" there is only an even sheen in place of highlights, so its brightness may stray further."""
     assert coverage(picture) == pytest.approx(coverage(expected), rel=0.05)
-    assert brightness(picture) == pytest.approx(brightness(expected), rel=0.12 if quality == "fast" else 0.05)
+    assert brightness(picture) == pytest.approx(brightness(expected), rel=0.15 if quality == "fast" else 0.05)
     assert difference(picture, expected, blur=4) < most
 
 

@@ -197,4 +197,4 @@ def test_a_card_s_varyings_fit_in_the_15_rows_that_webgl_promises():
     assert set(counts) == {"float", "vec2", "vec3", "vec4", "mat3"}
     triples = counts["vec3"] + 3 * counts["mat3"]
     assert counts["float"] <= triples, "each float shares the row of a vec3"
-    assert triples + counts["vec4"] + counts["vec2"] <= 15
+    assert triples + counts["vec4"] + counts["vec2"] / 2 <= 15

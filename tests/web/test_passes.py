@@ -58,6 +58,8 @@ def test_leaves_stay_cut_out_and_points_stay_in_passes_that_hide_points(tab):
         scene.traverse((each) => { each.visible = !each.isPoints })"""
     )
     assert overlap(seen(stage), plain) > 0.995
+    stage.run("scene.traverse((each) => { each.visible = !each.geometry })")
+    assert not seen(stage).any()
 
 
 @both_releases

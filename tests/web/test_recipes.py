@@ -141,3 +141,4 @@ def test_react_three_fiber_draws_it_and_hears_a_click(tab):
         "fast",
     ]
     stage.run("stage.recipe.root.unmount()")
+    assert [text for text in tab.clear() if "THREE.Clock" not in text] == []  # Fiber's own.

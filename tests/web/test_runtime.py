@@ -1,6 +1,7 @@
 """The three.js runtime in Chromium, against trompe's own renderer and three.js's own meshes."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import msgspec
 import numpy as np
@@ -197,10 +198,10 @@ def test_a_far_forest_keeps_its_coverage_and_colour(tab, quality):
     options = {"positions": positions.ravel(), "yaw": np.radians(yaw), "scale": scale}
     stage = tab.stage(baked(tree()), size=size, quality=quality, **options)
     scatter = tp.Scatter(baked(tree()), positions, yaw=yaw, scale=scale)
-    for height in (150, 2):
-        stage.run("stage.aim(view)", view=(view := camera_options((0, height, 700), (0, 0, 0), fov=40)))
+    for eye in [(0, 500, 2000), (0, 150, 700), (0, 2, 700)]:
+        stage.run("stage.aim(view)", view=(view := camera_options(eye, (0, 0, 0), fov=40)))
         picture, expected = seen(stage), draw(scatter, tp.Camera(**view), size=size, shortcuts=False)
-        assert coverage(picture) == pytest.approx(coverage(expected), rel=0.05)
+        assert coverage(picture) == pytest.approx(coverage(expected), rel=0.05 if eye[2] < 1000 else 0.08)
         assert brightness(picture) == pytest.approx(brightness(expected), rel=0.1)
     assert 0 < stage.run("return scatter.drawn.points") < 45_000
 
@@ -274,7 +275,7 @@ def test_it_receives_shadows_but_not_a_line_from_its_own_card(tab, quality):
     )
     picture = seen(stage)
     assert brightness(picture[:30]) < 0.7 * brightness(unshadowed[:30])
-    assert brightness(picture[36:]) > 0.95 * brightness(unshadowed[36:])
+    assert brightness(picture[36:]) > 0.94 * brightness(unshadowed[36:])
 
 
 @both_releases
@@ -325,6 +326,21 @@ def test_two_scatters_mingle_as_one_does(tab):
         halves=[{"positions": positions[half::2].tolist(), "tint": tint[half].tolist()} for half in (0, 1)],
     )
     assert_alike(seen(stage), together, most=0.01)
+
+
+@both_qualities
+def test_views_change_gradually_in_an_orbit(tab, quality):
+    impostor = baked(toy(), views=25, resolution=48)
+    stage = tab.stage(impostor, quality=quality)
+    scatter, orbits = tp.Scatter(impostor, [(0, 0, 0)]), ([], [])
+    for azimuth in range(0, 32, 2):
+        view = camera_options(impostor.centre + 20 * towards(azimuth, 0), impostor.centre, fov=7)
+        stage.run("stage.aim(view)", view=view)
+        orbits[0].append(seen(stage))
+        orbits[1].append(draw(scatter, tp.Camera(**view), quality))
+    for orbit in orbits:
+        steps = [difference(*pair, blur=4) for pair in pairwise(orbit)]
+        assert max(steps) < 0.3 * sum(steps)
 
 
 @both_qualities

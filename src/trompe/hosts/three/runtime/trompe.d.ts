@@ -110,7 +110,7 @@ export interface Settings {
   near: Near | null;
   /** By default, the impostor's own. */
   switchSize: number;
-  /** "high", the default, has soft edges, parallax, true depth and highlights. "fast" has none. */
+  /** "high", the default, has soft edges, parallax, true depth and highlights. "fast" has flat, dithered cards. */
   quality: Quality;
   /** How much the model shades itself from the sky and from ambient light, from 0, the default, to 1. */
   occlusion: number;
@@ -164,6 +164,7 @@ export class Scatter extends Object3D implements Settings {
    * An option that is left out takes the constructor's value, if that was one value for all.
    */
   add(placements: Placements & { positions: Numbers }): Uint32Array;
+  add(positions: Exclude<Numbers, number>, options?: Placements): Uint32Array;
   add(...children: Object3D[]): this;
   /** Change some options of those instances, or of all in the order of `ids`. */
   update(ids: Ids | null, changes: Placements): void;
