@@ -23,7 +23,15 @@ from trompe.impostors.drawing.crowd_table import CrowdTable
 from trompe.impostors.drawing.gpu_scatter import CullContext, GpuScatter
 from trompe.impostors.drawing.near_meshes import NearMeshes
 from trompe.impostors.drawing.pages import Pages
-from trompe.impostors.drawing.slices import NO_SHORTCUTS, THRESHOLDS, ChunkList, Slice, card_slices, thinned
+from trompe.impostors.drawing.slices import (
+    CROWD_THRESHOLDS,
+    NO_SHORTCUTS,
+    THRESHOLDS,
+    ChunkList,
+    Slice,
+    card_slices,
+    thinned,
+)
 from trompe.impostors.drawing.targets import SliceTargets, SoftTargets, Target
 from trompe.impostors.scatter import Scatter
 from trompe.models.model import Model
@@ -133,8 +141,10 @@ class ScatterPainter(Painter[Scatter]):
         context = context.plus(receivers=job.recorder.put(_receiver_runs(self._shown)))
         radius = max(each.largest_radius for each in self._shown)
         targets = SliceTargets(job, context, self._soft_targets_for(job), radius)
-        thresholds = THRESHOLDS[job.quality.name] if job.shortcuts else NO_SHORTCUTS
-        thresholds = thresholds.for_spacing(max(_noticed_spacing(each.scatter) for each in self._shown))
+        are_crowds = all(each.scatter.impostor.clips for each in self._in_view)
+        thresholds = (CROWD_THRESHOLDS if are_crowds else THRESHOLDS)[job.quality.name]
+        thresholds = thresholds if job.shortcuts else NO_SHORTCUTS
+        thresholds = thresholds.for_spacing(max(each.scatter.impostor.grid.spacing for each in self._shown))
         chunks = ChunkList.joined(self._in_view.values())
         tiny = chunks.largest_sizes(job.view) < thresholds.splat * Splats.can_cover(job.opaque)
         if "FADING" in self._card_flags:
@@ -169,11 +179,6 @@ def _chunk_lists(scatters: Sequence[GpuScatter], view: View, culling: bool) -> d
         for index, each in enumerate(scatters)
         if each.scatter.shows_in(view)
     }
-
-
-def _noticed_spacing(scatter: Scatter) -> float:
-    """A jump from view to view shows less in a figure that also jumps from pose to pose."""
-    return scatter.impostor.grid.spacing * (0.7 if scatter.is_animated else 1)
 
 
 def _wind_flags(scatters: Iterable[GpuScatter]) -> frozenset[str]:

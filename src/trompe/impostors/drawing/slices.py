@@ -127,6 +127,9 @@ THRESHOLDS = {
     "fast": Thresholds(cuts=(128, 56), blend=56, splat=16, splats_per_pixel=0.5),
     "high": Thresholds(cuts=(160, 48, 20), blend=20, splat=3.5, splats_per_pixel=3),
 }
+# A jump from view to view shows less in a figure that also jumps from pose to pose.
+# And a figure is solid, so a splat of it has little dither.
+CROWD_THRESHOLDS = THRESHOLDS | {"fast": THRESHOLDS["fast"]._replace(cuts=(128,), blend=128, splat=26)}
 NO_SHORTCUTS = Thresholds(cuts=(256, 96, 16), blend=0, splat=0, splats_per_pixel=math.inf)
 
 
