@@ -14,8 +14,8 @@ from rasterio.warp import transform
 
 import trompe as tp
 from trompe import Terrain, TrompeError
-from trompe.models import terrain_heights
-from trompe.models.map_frames import LON_LAT, MapFrame
+from trompe.models.gis import heights as terrain_heights
+from trompe.models.gis.map_frames import LON_LAT, MapFrame
 
 
 def from_origin(west, north, width, height):

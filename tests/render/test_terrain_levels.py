@@ -8,8 +8,8 @@ from shapes import disc
 
 import trompe as tp
 from trompe.gpu.costs import costs
-from trompe.models.terrain_levels import PATCH_SIDE, TerrainLevels
-from trompe.models.terrain_tiles import TerrainTiles
+from trompe.models.heightfield.levels import PATCH_SIDE, TerrainLevels
+from trompe.models.heightfield.tiles import TerrainTiles
 
 SIZE = (128, 72)
 CAMERA = tp.Camera((30, 70, 190), (0, 0, 0))

@@ -11,8 +11,8 @@ from trompe.decals.decals import Decals
 from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import look_along, transform_points
 from trompe.impostors.scatter import Scatter
+from trompe.models.heightfield.tiles import TerrainTiles
 from trompe.models.model import Model
-from trompe.models.terrain_tiles import TerrainTiles
 from trompe.scene.camera import ALL_LAYERS, Camera
 from trompe.scene.drawable import Drawable
 from trompe.scene.items import Collection

@@ -19,6 +19,7 @@ from trompe.geometry.transforms import transform_points
 from trompe.models.animation.rig import Rig, clip_named
 from trompe.models.from_arrays import MaterialOptions, chosen_material, mesh_from_arrays, transmitted_color
 from trompe.models.glb import GlbWriter
+from trompe.models.heightfield.tiles import TerrainTiles
 from trompe.models.limits import check_geometry_size
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh, aabb_of, merged, placed
@@ -26,7 +27,6 @@ from trompe.models.options import FactorsLike, transmission_by_material
 from trompe.models.report import ModelReport
 from trompe.models.roots import roots_of
 from trompe.models.standing import foot_of
-from trompe.models.terrain_tiles import TerrainTiles
 
 if TYPE_CHECKING:
     import trimesh

@@ -19,16 +19,16 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats
 from trompe.geometry.scattering import BATCH, scatter_points
 from trompe.models.from_arrays import MaterialOptions, as_texture, chosen_material
-from trompe.models.grey_maps import cropped, density_map, on_one_grid
+from trompe.models.gis.colors import GRASS, class_texture, photo_texture, tint_map
+from trompe.models.gis.grey_maps import cropped, density_map, on_one_grid
+from trompe.models.gis.heights import read_heights
+from trompe.models.gis.layers import MapLayer, read_layer
+from trompe.models.gis.map_frames import MapFrame
+from trompe.models.heightfield.tiles import Finish, TerrainTiles
 from trompe.models.images import ImageLike
 from trompe.models.limits import MAX_COORDINATE
-from trompe.models.map_frames import MapFrame
 from trompe.models.material import Material
 from trompe.models.model import Model
-from trompe.models.terrain_colors import GRASS, class_texture, photo_texture, tint_map
-from trompe.models.terrain_heights import read_heights
-from trompe.models.terrain_maps import MapLayer, read_layer
-from trompe.models.terrain_tiles import Finish, TerrainTiles
 
 # The usual skirt, as a share of the terrain's longer side.
 SKIRT = 1 / 50

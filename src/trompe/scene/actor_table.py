@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from trompe.geometry.arrays import Bools, Floats, Ints, starts_of, unroll
 from trompe.geometry.bvh import Bvh
 from trompe.geometry.transforms import mirrors, transform_boxes
+from trompe.models.heightfield.tiles import TerrainTiles
 from trompe.models.mesh import Mesh, aabb_of
 from trompe.models.model import Model
-from trompe.models.terrain_tiles import TerrainTiles
 from trompe.scene.actor import Actor, ActorChanges
 from trompe.scene.items import Items
 from trompe.scene.view import View

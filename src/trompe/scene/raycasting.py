@@ -20,10 +20,10 @@ from trompe.geometry.arrays import Bools, Floats, Ints, unroll
 from trompe.geometry.bvh import Bvh
 from trompe.geometry.rays import Rays, through_boxes, through_triangles
 from trompe.geometry.transforms import normalize, transform_boxes
+from trompe.models.heightfield.rays import triangles_near
+from trompe.models.heightfield.tiles import TerrainTiles
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
-from trompe.models.terrain_rays import triangles_near
-from trompe.models.terrain_tiles import TerrainTiles
 from trompe.models.triangles import is_solid, triangle_bvh
 from trompe.scene.actor_table import ActorTable
 from trompe.scene.drawable import Drawable, Search

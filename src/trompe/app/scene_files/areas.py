@@ -8,7 +8,7 @@ from trompe.app.scene_files.context import LoadContext
 from trompe.app.scene_files.document import Section
 from trompe.app.scene_files.vectors import read_shapes
 from trompe.geometry.arrays import Bools, Floats
-from trompe.models.map_frames import gdal
+from trompe.models.gis.map_frames import gdal
 
 AREA_KEYS = ("within", "outside")
 

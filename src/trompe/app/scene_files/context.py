@@ -21,8 +21,8 @@ from trompe.impostors.baking.options import Progress
 from trompe.impostors.impostor import Impostor, encode_impostor
 from trompe.impostors.load import load_impostor
 from trompe.impostors.storage.extension import is_impostor_file
+from trompe.models.gis.map_frames import MapFrame
 from trompe.models.load import load_model
-from trompe.models.map_frames import MapFrame
 from trompe.models.model import Model
 from trompe.models.options import checked_options, local_path, with_texture_paths
 from trompe.models.terrain import Terrain

@@ -18,10 +18,10 @@ from trompe.app.scene_files.placement import (
 from trompe.app.scene_files.places import in_world, listed_positions
 from trompe.arguments import number, require
 from trompe.geometry.arrays import Floats
+from trompe.models.gis.colors import GRASS
+from trompe.models.gis.rasters import is_raster
 from trompe.models.limits import MAX_COORDINATE
-from trompe.models.rasters import is_raster
 from trompe.models.terrain import Terrain
-from trompe.models.terrain_colors import GRASS
 from trompe.scene.actor import Actor
 
 _TERRAIN = parameters_of(Terrain, "material", "class_colors")

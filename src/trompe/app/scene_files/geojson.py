@@ -11,8 +11,8 @@ import numpy as np
 from trompe.errors import TrompeError
 from trompe.files import parsing, read_file
 from trompe.geometry.arrays import Floats
+from trompe.models.gis.map_frames import checked_crs
 from trompe.models.limits import MAX_COORDINATE
-from trompe.models.map_frames import checked_crs
 from trompe.spelling import quoted
 from trompe.text import decode_text
 

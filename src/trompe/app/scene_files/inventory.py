@@ -17,7 +17,7 @@ from trompe.arguments import one_of
 from trompe.errors import TrompeError
 from trompe.files import parsing
 from trompe.geometry.arrays import Floats
-from trompe.models.map_frames import checked_crs, metres_in_unit
+from trompe.models.gis.map_frames import checked_crs, metres_in_unit
 
 TABLE_KEYS = ("columns", "sheet", "decimal", "encoding", "crs")
 

@@ -11,8 +11,8 @@ from trompe.app.scene_files.document import Section
 from trompe.arguments import number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
+from trompe.models.gis.map_frames import LON_LAT, MapFrame, checked_crs, crs_name, is_degrees
 from trompe.models.limits import MAX_COORDINATE, coordinates
-from trompe.models.map_frames import LON_LAT, MapFrame, checked_crs, crs_name, is_degrees
 from trompe.models.terrain import Terrain
 
 # The two keys of a place on a map, and the system that they imply.

@@ -11,7 +11,7 @@ from trompe.app.scene_files.places import off_the_terrain, to_world, way_onto_te
 from trompe.errors import TrompeError
 from trompe.files import parsing
 from trompe.geometry.arrays import Floats
-from trompe.models.map_frames import LON_LAT, checked_crs
+from trompe.models.gis.map_frames import LON_LAT, checked_crs
 
 
 def read_shapes(section: Section, key: str, context: LoadContext, *kinds: str) -> list[list[Floats]]:

@@ -14,9 +14,9 @@ from trompe.decals.fading import facing_ramps
 from trompe.decals.receivers import ANY_ACTOR, find_receivers
 from trompe.geometry.arrays import Floats, Ints, each_times, take_rows
 from trompe.geometry.transforms import normalize, transform_boxes
+from trompe.models.heightfield.tiles import TerrainTiles
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
-from trompe.models.terrain_tiles import TerrainTiles
 from trompe.scene.camera import ALL_LAYERS
 from trompe.scene.raycasting import Found, find_others
 from trompe.scene.scene import Scene

@@ -1,4 +1,4 @@
-"""A terrain on the GPU, and the patches of it that a view needs: see models/terrain_levels.py.
+"""A terrain on the GPU, and the patches of it that a view needs: see models/heightfield/levels.py.
 
 Every patch is a copy of one small grid, so a terrain is one draw. Heights come from a buffer of all the
 levels. Normals and tints are textures, so the shading does not depend on the level that is drawn.
@@ -23,12 +23,12 @@ from trompe.gpu.recorder import Attachment, Recorder, Resource, Resources
 from trompe.gpu.records import Record, share_constants
 from trompe.gpu.shaders import flags_of
 from trompe.gpu.textures import create_texture, level_view, sampler, upload_texture
+from trompe.models.heightfield.horizon import behind_hills, is_above_ground
+from trompe.models.heightfield.levels import PATCH_SIDE, Quadtree, TerrainLevels
+from trompe.models.heightfield.skirt import skirt_mesh
+from trompe.models.heightfield.tiles import TerrainTiles, grid_triangles
 from trompe.models.mesh import Mesh
 from trompe.models.model import Model
-from trompe.models.terrain_horizon import behind_hills, is_above_ground
-from trompe.models.terrain_levels import PATCH_SIDE, Quadtree, TerrainLevels
-from trompe.models.terrain_skirt import skirt_mesh
-from trompe.models.terrain_tiles import TerrainTiles, grid_triangles
 from trompe.render.meshes.gpu_model import GpuMesh, GpuModel, upload_now
 from trompe.render.meshes.terrain_detail import detail_noise
 from trompe.scene.view import View

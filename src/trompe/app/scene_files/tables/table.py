@@ -22,7 +22,7 @@ from trompe.app.scene_files.tables.rows import IF_GARBLED, RowSource, row_source
 from trompe.errors import TrompeError, printable
 from trompe.files import parsing
 from trompe.geometry.arrays import Bools, Floats, Ints
-from trompe.models.map_frames import LON_LAT, is_degrees
+from trompe.models.gis.map_frames import LON_LAT, is_degrees
 from trompe.spelling import first_few, folded, listed, quoted, suggestion
 
 TEXT_COLUMNS = ("species", "text")

@@ -10,11 +10,9 @@ from numpy.typing import ArrayLike
 
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats, Ints
-from trompe.models.grey_maps import MAX_CELLS, GreyMap, from_raster, load_grey_map
-from trompe.models.images import ImageLike
-from trompe.models.limits import MAX_IMAGE_SIDE
-from trompe.models.map_frames import MapFrame, is_degrees
-from trompe.models.rasters import (
+from trompe.models.gis.grey_maps import MAX_CELLS, GreyMap, from_raster, load_grey_map
+from trompe.models.gis.map_frames import MapFrame, is_degrees
+from trompe.models.gis.rasters import (
     Grid,
     Raster,
     is_raster,
@@ -24,6 +22,8 @@ from trompe.models.rasters import (
     with_crs,
     world_grid,
 )
+from trompe.models.images import ImageLike
+from trompe.models.limits import MAX_IMAGE_SIDE
 
 # Classes cannot be blended, so they are resampled this much more finely, to keep their borders in place.
 CLASS_FINENESS = 2

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from trompe.geometry.arrays import Bools, Floats, Ints, starts_of
-from trompe.models.terrain_tiles import TerrainTiles
+from trompe.models.heightfield.tiles import TerrainTiles
 
 # Cells along a node's side, at its own level.
 PATCH_SIDE = 16

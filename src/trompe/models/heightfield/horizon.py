@@ -7,7 +7,7 @@ has gone under some patch before it reaches that ring.
 import numpy as np
 
 from trompe.geometry.arrays import Bools, Floats, starts_of, unroll
-from trompe.models.terrain_tiles import TerrainTiles
+from trompe.models.heightfield.tiles import TerrainTiles
 
 SECTORS, RINGS = 1024, 32
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from trompe.errors import TrompeError
 from trompe.files import read_file
 from trompe.geometry.arrays import Bools, Bytes, Floats
-from trompe.models.map_frames import LON_LAT, MapFrame, crs_name, gdal, is_same_crs, metres_in_unit
+from trompe.models.gis.map_frames import LON_LAT, MapFrame, crs_name, gdal, is_same_crs, metres_in_unit
 from trompe.text import decode_text
 
 # GDAL's other formats can name further files, and servers.

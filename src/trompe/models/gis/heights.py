@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 from trompe.arguments import finite_array, number, require, vector
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats, Ints
-from trompe.models.grey_maps import MAX_CELLS, GreyMap, from_raster, load_grey_map
+from trompe.models.gis.gaps import fill_gaps
+from trompe.models.gis.grey_maps import MAX_CELLS, GreyMap, from_raster, load_grey_map
+from trompe.models.gis.layers import Site
+from trompe.models.gis.map_frames import MapFrame, checked_crs, is_degrees, metres_in_unit
+from trompe.models.gis.rasters import Grid, Raster, is_raster, open_raster, warped, with_crs, world_grid
 from trompe.models.images import ImageLike
 from trompe.models.limits import MAX_COORDINATE, coordinates
-from trompe.models.map_frames import MapFrame, checked_crs, is_degrees, metres_in_unit
-from trompe.models.rasters import Grid, Raster, is_raster, open_raster, warped, with_crs, world_grid
-from trompe.models.terrain_gaps import fill_gaps
-from trompe.models.terrain_maps import Site
 
 # What elevation models put where they have no data.
 NO_DATA_MARKS = (-9999, -32767, -32768, -99999)

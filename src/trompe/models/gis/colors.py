@@ -10,11 +10,11 @@ from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Bytes, Floats
 from trompe.models.color import linear_color, to_srgb
 from trompe.models.from_arrays import as_texture
+from trompe.models.gis.layers import MapLayer, Overlap, Site
+from trompe.models.gis.rasters import Raster, is_raster, open_raster, warped, world_grid
 from trompe.models.images import ImageLike, load_image, resized
 from trompe.models.limits import MAX_IMAGE_SIDE
 from trompe.models.material import Texture, Wrap
-from trompe.models.rasters import Raster, is_raster, open_raster, warped, world_grid
-from trompe.models.terrain_maps import MapLayer, Overlap, Site
 from trompe.spelling import quoted
 
 GRASS = "#7d9458"

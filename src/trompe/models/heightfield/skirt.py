@@ -5,9 +5,9 @@ import numpy as np
 from trompe.geometry.arrays import Bools, Floats, Ints
 from trompe.geometry.transforms import normalize
 from trompe.models.color import linear_colors
+from trompe.models.heightfield.tiles import TerrainTiles
 from trompe.models.material import Material
 from trompe.models.mesh import Mesh
-from trompe.models.terrain_tiles import TerrainTiles
 
 # At the highest ground, and at the foot.
 COLORS = ("#a3917a", "#7a6b5b")

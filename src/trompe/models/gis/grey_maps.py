@@ -15,9 +15,9 @@ from trompe.arguments import number, regular_array
 from trompe.errors import TrompeError
 from trompe.files import read_file
 from trompe.geometry.arrays import Bools, Bytes, Floats
+from trompe.models.gis.rasters import Raster, is_raster, open_raster
 from trompe.models.images import ImageLike, decoding, identify
 from trompe.models.limits import MAX_TRIANGLES
-from trompe.models.rasters import Raster, is_raster, open_raster
 
 # 5001 x 5001 samples. Each cell of a terrain is two triangles.
 MAX_CELLS = MAX_TRIANGLES // 2

@@ -7,8 +7,8 @@ import numpy as np
 from trompe.geometry.arrays import Floats, Ints
 from trompe.geometry.bvh import Bvh
 from trompe.geometry.rays import Rays, through_boxes
-from trompe.models.terrain_levels import PATCH_SIDE, leaf_boxes
-from trompe.models.terrain_tiles import TerrainTiles
+from trompe.models.heightfield.levels import PATCH_SIDE, leaf_boxes
+from trompe.models.heightfield.tiles import TerrainTiles
 
 # To bound the memory that their cells take.
 BLOCKS_AT_ONCE = 8192

@@ -4,7 +4,7 @@ import numpy as np
 
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats
-from trompe.models.map_frames import gdal
+from trompe.models.gis.map_frames import gdal
 
 # A gap is small if it has at most this share of the samples, which is taken to be between these numbers.
 SMALL_SHARE, SMALL_LIMITS = 1 / 400, (16, 2500)
