@@ -15,8 +15,8 @@ from app.command_line import QUICK_BAKE, TROMPE, in_new_process, octahedron
 from models.model_files import LEAF, TRIANGLE, Gltf, data_uri, encoded, write
 from PIL import Image
 
+from trompe.app.cli.impostors import Layout
 from trompe.app.cli.options import Quality
-from trompe.app.cli.subcommands import Layout
 from trompe.extras import EXTRAS
 from trompe.gpu.adapters import describe
 from trompe.gpu.device import device

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from trompe.app.scene_files.cameras import Track
+from trompe.app.scene_files.cameras.spline import Spline
 
 LONG_FIELD = "[terrain]\nheights = 300\nmap_bounds = [500000, 4100000, 509000, 4102000]\n[camera]\n"
 CORNERS = np.array([(x, 300, z) for x in (500_000, 509_000) for z in (-4_100_000, -4_102_000)])
@@ -60,17 +60,17 @@ def velocity(track, time, step):
 def test_a_track_has_no_jolt_at_a_keyframe_nor_where_a_loop_closes():
     values = np.random.default_rng(0).normal(size=(5, 3))
     values[-1] = values[0]
-    track = Track(np.array([0, 1, 1.5, 4, 6]), values)
+    track = Spline(np.array([0, 1, 1.5, 4, 6]), values)
     for arriving, leaving in ((1, 1), (1.5, 1.5), (4, 4), (6, 0)):
         assert_allclose(velocity(track, arriving, -1e-7), velocity(track, leaving, 1e-7), atol=1e-4)
 
 
 def test_a_track_rests_between_equal_keyframes_and_never_overshoots_them():
-    track = Track(np.array([0.0, 1, 3, 9]), np.array([[0.0], [50], [50], [51]]))
+    track = Spline(np.array([0.0, 1, 3, 9]), np.array([[0.0], [50], [50], [51]]))
     values = np.array([track.at(time)[0] for time in np.arange(0, 9, 0.125)])
     assert (np.diff(values) >= 0).all()
     assert (values[8:25] == 50).all()
 
 
 def test_a_track_that_is_not_smooth_runs_straight():
-    assert Track(np.array([0.0, 1, 2]), np.array([[0.0], [8], [0]]), smooth=False).at(0.25) == 2
+    assert Spline(np.array([0.0, 1, 2]), np.array([[0.0], [8], [0]]), smooth=False).at(0.25) == 2

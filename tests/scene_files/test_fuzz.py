@@ -15,7 +15,7 @@ from scene_files.test_scene_files import EVERYTHING
 from scene_files.test_tables import SAVED, read
 
 import trompe as tp
-from trompe.app.scene_files import context
+from trompe.app.scene_files import assets
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -173,7 +173,7 @@ def outcome(function, content):
 @pytest.mark.parametrize("text", [EVERYTHING, WOODS, MAPPED], ids=["everything", "woods", "mapped"])
 def test_damaged_scene_files(text, monkeypatch):
     impostor = tp.bake(tp.load_model("oak.glb"), views=13, resolution=32, samples=1)
-    monkeypatch.setattr(context, "cached_impostor", lambda digest: impostor)
+    monkeypatch.setattr(assets, "cached_impostor", lambda digest: impostor)
     Path("trees.csv").write_text("east,y,height,species\n500001,4100001,9,oak\n500002,4100002,,Scots pine\n")
     Path("map.geojson").write_bytes(GEOJSON)
 

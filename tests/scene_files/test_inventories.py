@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scene_files.samples import BY_SPECIES, FROM_TABLE, QUICK
 from shapes import box
 
-from trompe.app.scene_files import context
+from trompe.app.scene_files import assets
 
 
 def heights(file):
@@ -71,7 +71,7 @@ def test_a_pattern_takes_the_species_that_have_no_key_of_their_own(load):
 def test_with_no_model_a_species_name_chooses_a_tree(load, monkeypatch):
     grown = {}
     monkeypatch.setattr(
-        context, "tree", lambda name, leaves=True: grown.update({name: leaves}) or box((1, 2, 1))
+        assets, "tree", lambda name, leaves=True: grown.update({name: leaves}) or box((1, 2, 1))
     )
     names = ["Picea abies", "Scots pine", "willow oak", "Betula pendula", "litu", "Douglas-fir"]
     table = "x,y,species\n" + "".join(f"0,0,{name}\n" for name in names)

@@ -12,7 +12,7 @@ from scene_files.samples import FROM_TABLE, QUICK, SLOPE, refusal
 from shapes import baked, box
 
 import trompe as tp
-from trompe.app.scene_files import context
+from trompe.app.scene_files import assets
 
 # UTM zone 32N, whose middle is 9 degrees east. Its northing of 5,200,000 m is at this latitude.
 UTM, LATITUDE = "EPSG:32632", 46.95352920
@@ -342,8 +342,8 @@ def test_the_manual_s_examples_draw_the_sample_plot(load, monkeypatch):
     save_map("cover.tif", np.array([[41, 42], [11, 11]], np.uint8))
     post = box((1, 9, 1), (0, 9, 0))
     impostor = baked(post)
-    monkeypatch.setattr(context, "tree", lambda name, **options: post)
-    monkeypatch.setattr(context.Assets, "impostor", lambda *_: impostor)
+    monkeypatch.setattr(assets, "tree", lambda name, **options: post)
+    monkeypatch.setattr(assets.Assets, "impostor", lambda *_: impostor)
     files = [load(example) for example in re.findall(r"```toml\n(.*?)```", "".join(pages), re.DOTALL)]
     assert "\n".join(files[0].notes) in pages[0]
     assert len(files) == 7

@@ -56,7 +56,7 @@ def test_the_clips_that_are_played_are_baked_and_start_out_of_step(load):
     ],
 )
 def test_mistakes_are_found_before_any_bake(load, monkeypatch, line, message):
-    monkeypatch.delattr("trompe.app.scene_files.context.bake")
+    monkeypatch.delattr("trompe.app.scene_files.assets.bake")
     said = refusal(load, CROWD + line)
     assert message in said
     assert "line 8" in said

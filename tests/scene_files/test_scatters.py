@@ -13,7 +13,7 @@ from scene_files.samples import BY_SPECIES, FROM_TABLE, QUICK, SLOPE, refusal
 from shapes import box
 
 import trompe as tp
-from trompe.app.scene_files import context
+from trompe.app.scene_files import bake_cache
 
 # Ten pixels to the metre, with the ground 10 pixels above the bottom.
 FROM_SOUTH = "[camera]\nposition = [0, 4, 50]\ntarget = [0, 4, 0]\nheight = 10\n"
@@ -219,7 +219,7 @@ class TestCache:
         assert "TROMPE_CACHE" in self.file.notes[-1]
 
     def test_old_bakes_make_room_and_other_files_stay(self, bakes, monkeypatch):
-        monkeypatch.setattr(context, "MAX_CACHE_BYTES", 1)
+        monkeypatch.setattr(bake_cache, "MAX_CACHE_BYTES", 1)
         bakes()
         Path("cache/impostors/mine.impostor.glb").write_text("mine")
         pine = FROM_TABLE.replace("oak", "pine")

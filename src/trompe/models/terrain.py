@@ -7,7 +7,6 @@ samples lie on the edges. Each cell is two triangles that meet from its north-we
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Unpack
 
@@ -18,9 +17,9 @@ from trompe.arguments import finite_array, number, positive, whole_number
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats
 from trompe.geometry.scattering import BATCH, scatter_points
-from trompe.models.from_arrays import MaterialOptions, as_texture, chosen_material
-from trompe.models.gis.colors import GRASS, class_texture, photo_texture, tint_map
-from trompe.models.gis.grey_maps import cropped, density_map, on_one_grid
+from trompe.models.from_arrays import MaterialOptions
+from trompe.models.gis.colors import ground_material, tint_map
+from trompe.models.gis.densities import checked_region, cropped, density_map, on_one_grid, sampled_share
 from trompe.models.gis.heights import read_heights
 from trompe.models.gis.layers import MapLayer, read_layer
 from trompe.models.gis.map_frames import MapFrame
@@ -35,9 +34,6 @@ SKIRT = 1 / 50
 
 # Any more, and the noise would often reach black.
 MAX_DETAIL = 3
-
-# Cells a side, in which `scatter` measures how much its `where` allows.
-SHARE_CELLS = 512
 
 
 class Terrain:
@@ -93,17 +89,25 @@ class Terrain:
         self._tints = None if tint is None else tint_map(tint, self._site, self._heights.shape)
         self._land_cover = None if land_cover is None else read_layer("land_cover", land_cover, self._site)
         is_plain = material is None and options.get("texture") is None
-        self._material = self._chosen_material(material, options, class_colors)
+        self._material = ground_material(
+            material,
+            options,
+            self._site,
+            self._land_cover,
+            class_colors,
+            repeats=texture_size is not None,
+            is_tinted=tint is not None,
+        )
         if detail is None:
             detail = float(is_plain and tint is None and not self._material.unlit)
+        if skirt is None:
+            skirt = SKIRT * np.ptp(self._corners, axis=0).max()
+        # Only a texture of classes has borders to keep sharp.
+        classes = self._land_cover if is_plain and self._material.base_color_texture else None
         self._finish = Finish(
             number("detail", detail, 0, MAX_DETAIL),
-            SKIRT * np.ptp(self._corners, axis=0).max()
-            if skirt is None
-            else number("skirt", skirt, 0, MAX_COORDINATE),
-            self._land_cover.fineness
-            if self._land_cover and is_plain and self._material.base_color_texture
-            else 0,
+            number("skirt", skirt, 0, MAX_COORDINATE),
+            classes.fineness if classes else 0,
         )
         self._unseeded_calls = 0
 
@@ -143,12 +147,12 @@ class Terrain:
     def covers(self, x: ArrayLike, z: ArrayLike) -> Bools:
         """Whether the terrain's map has ground there."""
         points = np.stack(_broadcast(x, z), axis=-1)
-        places = (points - self._corners[0]) / self._cell_size
+        in_cells = (points - self._corners[0]) / self._cell_size
         # A raster's outer pixels reach half a cell beyond their samples.
         slack = 0.5 * self._site.is_raster + 1e-9
-        covered = ((places >= -slack) & (places <= self._cells + slack)).all(axis=-1)
+        covered = ((in_cells >= -slack) & (in_cells <= self._cells + slack)).all(axis=-1)
         if self._has_ground is not None:
-            column, row = np.moveaxis(places.clip(0, self._cells - 1).astype(np.intp), -1, 0)
+            column, row = np.moveaxis(in_cells.clip(0, self._cells - 1).astype(np.intp), -1, 0)
             covered &= self._has_ground[row, column]
         return np.asarray(covered)[()]
 
@@ -231,7 +235,7 @@ class Terrain:
         if self._has_ground is not None:
             rules.append(self.covers)
         if region is not None:
-            low, high = _region(region, corners)
+            low, high = checked_region(region, corners)
             densities, corners = cropped(densities, corners, np.array([low, high]))
             rules.append(lambda x, z: (x >= low[0]) & (x <= high[0]) & (z >= low[1]) & (z <= high[1]))
 
@@ -240,7 +244,7 @@ class Terrain:
 
         share: Floats | float = 1.0
         if where or region is not None:
-            densities, share = on_one_grid(densities, _sampled_share(allowed, corners))
+            densities, share = on_one_grid(densities, sampled_share(allowed, corners))
         elif rules:
             densities, share = on_one_grid(densities, self._share_of_cells(suits if limited else None))
         x, z = scatter_points(
@@ -258,9 +262,7 @@ class Terrain:
         self, density: float | ImageLike | None, peak: float | None = None, count: int | None = None
     ) -> Floats:
         """What `scatter` makes of these arguments: (rows, columns) whose pixels cover the terrain."""
-        return density_map(
-            density, peak, count, lambda name, it: read_layer(name, it, self._site, False).grey
-        )
+        return density_map(density, peak, count, self._site)
 
     def _random(self, seed: int | None) -> np.random.Generator:
         """The first call without a seed uses seed 0. Later ones use streams that no seed can give."""
@@ -314,35 +316,6 @@ class Terrain:
                 share[top : top + band] += 0.5 * suits(_slope(*triangle))
         return share * has_ground
 
-    def _chosen_material(
-        self,
-        material: Material | None,
-        options: MaterialOptions,
-        class_colors: Mapping[int, ArrayLike] | None,
-    ) -> Material:
-        if class_colors is not None and (self._land_cover is None or material or "texture" in options):
-            raise TrompeError(
-                "class_colors needs a land_cover, and does nothing with a texture or a material"
-            )
-        if material is not None:
-            return chosen_material(material, options)
-        is_stretched = self._texture_size is None
-        if options.get("texture") is not None:
-            options["texture"] = photo_texture(options["texture"], self._site if is_stretched else None)
-        elif (
-            self._land_cover
-            and is_stretched
-            and (class_colors or self._land_cover.source.palette is not None)
-        ):
-            options["texture"] = class_texture(self._land_cover, class_colors, options.pop("color", GRASS))
-        elif class_colors:
-            raise TrompeError("class_colors lie where the land_cover does; leave texture_size out")
-        elif self._site.is_raster and self._tints is None:
-            options.setdefault("color", GRASS)
-        if is_stretched:  # Or the far edge would bleed into the near one.
-            options["normal_texture"] = as_texture("normal_texture", options.get("normal_texture"), "clamp")
-        return replace(chosen_material(None, options), name="ground")
-
 
 def _broadcast(x: ArrayLike, z: ArrayLike) -> tuple[Floats, Floats]:
     x, z = finite_array("x", x), finite_array("z", z)
@@ -353,25 +326,6 @@ def _broadcast(x: ArrayLike, z: ArrayLike) -> tuple[Floats, Floats]:
             f"x and z must have matching shapes, not {np.shape(x)} and {np.shape(z)}"
         ) from error
     return x, z
-
-
-def _region(region: ArrayLike, terrain: Floats) -> Floats:
-    corners = finite_array("region", region)
-    if corners.shape != (2, 2):
-        raise TrompeError(f"region must be the least (x, z) and the greatest, not of shape {corners.shape}")
-    corners = corners.clip(*terrain)
-    if (corners[1] <= corners[0]).any():
-        raise TrompeError(
-            "region does not overlap the terrain; give its least (x, z) first, with north as -Z"
-        )
-    return corners
-
-
-def _sampled_share(allowed: Callable[[Floats, Floats], Bools], corners: Floats) -> Floats:
-    """About how much of each part of a rectangle is allowed."""
-    along = np.linspace(corners[0], corners[1], 4 * SHARE_CELLS + 1)[1::2]
-    samples = allowed(*(each.ravel() for each in np.meshgrid(*along.T)))
-    return np.asarray(samples.reshape(SHARE_CELLS, 2, SHARE_CELLS, 2).mean(axis=(1, 3)))
 
 
 def _slope(rise_x: Floats, rise_z: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The `trompe` command. These modules hold options and help, and import the work only when it is run."""
+"""The `trompe` command. These modules hold options and help, and import the work from `commands/` late."""
 
 import sys
 from typing import Annotated
@@ -6,19 +6,11 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from trompe.app.cli.subcommands import (
-    bake,
-    check,
-    decal,
-    demo,
-    doctor,
-    export,
-    info,
-    render,
-    runtime,
-    tree,
-    view,
-)
+from trompe.app.cli.decals import decal
+from trompe.app.cli.exports import export, runtime
+from trompe.app.cli.impostors import bake, check
+from trompe.app.cli.models import info, tree
+from trompe.app.cli.scenes import demo, render, view
 from trompe.app.terminal import (
     ExitCode,
     complain,
@@ -37,6 +29,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def doctor() -> None:
+    """Test this machine, and say what to install if need be."""
+    from trompe.app.commands.doctor import examine
+
+    examine()
 
 
 for command in (tree, info, bake, check, decal, view, render, export, runtime, demo, doctor):

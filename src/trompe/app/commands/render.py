@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from trompe.app.scene_files.cameras import MAX_TIME
+from trompe.app.scene_files.cameras.reading import MAX_TIME
 from trompe.app.scene_files.load import LEAST_FPS, MOST_FPS, SceneFile, load_scene
 from trompe.app.scene_files.tables.table import LeftOutWarning
 from trompe.app.scene_files.writing.animation import check_animation, write_animation

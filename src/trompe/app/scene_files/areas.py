@@ -8,6 +8,7 @@ from trompe.app.scene_files.context import LoadContext
 from trompe.app.scene_files.document import Section
 from trompe.app.scene_files.vectors import read_shapes
 from trompe.geometry.arrays import Bools, Floats
+from trompe.models.gis.layers import values_at
 from trompe.models.gis.map_frames import gdal
 
 AREA_KEYS = ("within", "outside")
@@ -48,13 +49,7 @@ class _Mask:
         return float(self.pixels[::8, ::8].mean() * np.prod(self.corners[1] - self.corners[0]))
 
     def holds(self, x: Floats, z: Floats) -> Bools:
-        across, down = (
-            (each - low) / (high - low) for each, (low, high) in zip((x, z), self.corners.T, strict=True)
-        )
-        column, row = ((each * MASK_SIDE).clip(0, MASK_SIDE - 1).astype(np.intp) for each in (across, down))
-        return np.asarray(
-            (np.abs(across - 0.5) <= 0.5) & (np.abs(down - 0.5) <= 0.5) & self.pixels[row, column]
-        )
+        return values_at(self.pixels, self.corners, x, z, False)
 
 
 @dataclass(frozen=True, eq=False)

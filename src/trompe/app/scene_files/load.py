@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from trompe.app.scene_files.cameras import MAX_TIME, CameraRig, read_camera
-from trompe.app.scene_files.context import Assets, LoadContext, Part, ProgressBars
+from trompe.app.scene_files.assets import Assets, ProgressBars
+from trompe.app.scene_files.cameras.reading import MAX_TIME, read_camera
+from trompe.app.scene_files.cameras.rig import CameraRig
+from trompe.app.scene_files.context import LoadContext, Part
 from trompe.app.scene_files.document import FORMAT_VERSION, Document, Section
 from trompe.app.scene_files.drawables import READERS, read_model, read_terrain
 from trompe.app.scene_files.lines import read_lines

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trompe.app.scene_files.context import Asset
+from trompe.app.scene_files.assets import Asset
 from trompe.app.scene_files.document import Section
 from trompe.app.scene_files.placement import random_for
 from trompe.arguments import number, per_item, regular_array
@@ -65,8 +65,8 @@ def is_animated(section: Section, asset: Asset) -> bool:
     return bool(asset.content.clips)
 
 
-def break_step(section: Section, scatter: Scatter) -> None:
-    """Give the instances that loop random phases."""
+def randomize_phases(section: Section, scatter: Scatter) -> None:
+    """Only for the instances whose clips loop."""
     if clips := scatter.impostor.clips:
         loops = np.array([clip.loops for clip in clips])[scatter.items["animation"]]
         scatter.update(phase=random_for(section, "phase").random(len(scatter)) * loops)

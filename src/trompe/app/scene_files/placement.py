@@ -35,6 +35,11 @@ class Placement(NamedTuple):
     table: Table | None = None
     is_random: bool = False
 
+    @property
+    def is_listed(self) -> bool:
+        """Whether the section gives each position itself. Those are of a model's origin, not of its foot."""
+        return not (self.table or self.is_random)
+
     def origin(self, chosen: Ints | slice = slice(None)) -> dict[str, Any]:
         """The fields of a `Part` that lead back to the table."""
         return {"table": self.table.path, "rows": self.table.rows[chosen]} if self.table else {}
@@ -90,10 +95,8 @@ def _densities_by_class(
     """A map that covers the terrain, and a test for the classes that are named. Nothing grows on others."""
     if (cover := terrain.land_cover) is None:
         raise section.error("density", 'density is by class, so [terrain] needs a land_cover = "classes.tif"')
-    sides = np.maximum(cover.values.shape[::-1], _LEAST_CLASS_CELLS)
-    ends = terrain.bounds[:, ::2].T
-    x, z = (np.linspace(a, b, 2 * side + 1)[1::2] for (a, b), side in zip(ends, sides, strict=True))
-    given, classes = section.child("density"), cover.at(x, z[:, None])
+    given = section.child("density")
+    classes = cover.resampled(*np.maximum(cover.values.shape, _LEAST_CLASS_CELLS))
     densities = np.zeros(classes.shape)
     for key in given.values:
         if (code := class_number(key)) is None:

@@ -5,10 +5,12 @@ from typing import Any
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
-from trompe.app.scene_files.context import BAKE_OPTIONS, Asset, LoadContext, Part, names_a_tree
+from trompe.app.scene_files.assets import BAKE_OPTIONS, Asset, names_a_tree
+from trompe.app.scene_files.context import LoadContext, Part
 from trompe.app.scene_files.document import Section, parameters_of
-from trompe.app.scene_files.motion import break_step, clips_to_bake, is_animated, read_motion
+from trompe.app.scene_files.motion import clips_to_bake, is_animated, randomize_phases, read_motion
 from trompe.app.scene_files.placement import PLACEMENT_KEYS, Placement, place, random_for, varied_arguments
 from trompe.app.scene_files.species import species_of, with_own_trees
 from trompe.app.scene_files.tree_sizes import crown_widths, diameters_of
@@ -38,7 +40,7 @@ _COOL, _WARM = np.array([(0.8, 0.88, 1), (1, 0.97, 0.82)], np.float32)
 class PendingScatter:
     """The items of one species, as they will be once its model is baked.
 
-    clips: more options for its bake. is_out_of_step: whether its clips get random phases.
+    clips: more options for its bake. has_random_phases: whether its instances loop out of step.
     """
 
     section: Section
@@ -47,7 +49,7 @@ class PendingScatter:
     arguments: dict[str, Any]
     origin: dict[str, Any]
     clips: dict[str, list[str]]
-    is_out_of_step: bool
+    has_random_phases: bool
 
     def baked(self, context: LoadContext) -> Part:
         baking = self.section.child("bake")
@@ -55,8 +57,8 @@ class PendingScatter:
             impostor = context.assets.impostor(self.asset, baking.arguments(BAKE_OPTIONS) | self.clips)
         with self.section.blaming():
             scatter = Scatter(impostor, **self.arguments)
-        if self.is_out_of_step:
-            break_step(self.section, scatter)
+        if self.has_random_phases:
+            randomize_phases(self.section, scatter)
         return Part(scatter, self.section, self.asset.path, self.species, **self.origin)
 
 
@@ -80,32 +82,32 @@ def read_scatter(section: Section, context: LoadContext) -> list[PendingScatter]
         kinds = species_of(section, placement, context) if by_species else np.zeros(count, np.int64)
     options = varied_arguments(section, _OPTIONS, count)
     motion = read_motion(section, options, count)
-    is_out_of_step = bool(placement.table or placement.is_random) and "phase" not in motion
+    has_random_phases = not placement.is_listed and "phase" not in motion
     with section.blaming():
         attributes = _attributes(section, placement, options)
-    if is_grown and (placement.table or placement.is_random):
+    if is_grown and not placement.is_listed:
         attributes |= _natural_variety(section, placement)
 
     scatters = []
     is_hilly = context.terrain is not None and np.ptp(context.terrain.bounds[:, 1]) > 0
     for kind, (species, asset) in enumerate(assets.items()):
         if len(chosen := np.flatnonzero(kinds == kind)):
-            own = {name: values[chosen] if len(values) > 1 else values for name, values in motion.items()}
+            own = _chosen_rows(motion, chosen)
             clips = clips_to_bake(section, asset, own)
             needs_roots = is_hilly and not (clips or is_animated(section, asset))
             # Roots move a model's foot to its origin, and a listed position is that of the origin.
-            if needs_roots and (
-                placement.table or placement.is_random or not foot_of(asset.content.bounds).any()
-            ):
+            if needs_roots and not (placement.is_listed and foot_of(asset.content.bounds).any()):
                 asset = context.assets.rooted(asset)
             with section.blaming("model"):
-                poses = _poses(asset, placement, attributes, chosen)
+                own |= _instance_arguments(asset, placement, attributes, chosen)
             near = _near(section, context, asset)
             if needs_roots and isinstance(near, Model) and near is not asset.content:
                 near = near if foot_of(near.bounds).any() else near.with_roots()
-            arguments = options | poses | own | {"near": near}
+            arguments = options | own | {"near": near}
             origin = placement.origin(chosen)
-            scatters.append(PendingScatter(section, species, asset, arguments, origin, clips, is_out_of_step))
+            scatters.append(
+                PendingScatter(section, species, asset, arguments, origin, clips, has_random_phases)
+            )
     return scatters
 
 
@@ -178,23 +180,28 @@ def _sizes(name: str, value: Any, count: int) -> Floats:
     return per_item(name, sizes, count)
 
 
-def _poses(
+def _chosen_rows(columns: dict[str, NDArray[Any]], chosen: Ints) -> dict[str, NDArray[Any]]:
+    """A column of one row is for all the items."""
+    return {name: values[chosen] if len(values) > 1 else values for name, values in columns.items()}
+
+
+def _instance_arguments(
     asset: Asset, placement: Placement, attributes: dict[str, Floats], chosen: Ints
 ) -> dict[str, Floats]:
     """The per-item arguments of `Scatter`. `scale` multiplies the size that a height gives."""
-    poses = {name: values[chosen] if len(values) > 1 else values for name, values in attributes.items()}
-    bounds, heights = asset.content.bounds, poses.pop("height")
-    foot = foot_of(bounds) if placement.table or placement.is_random else np.zeros(3)
+    arguments = _chosen_rows(attributes, chosen)
+    bounds, heights = asset.content.bounds, arguments.pop("height")
+    foot = np.zeros(3) if placement.is_listed else foot_of(bounds)
     growth = scales_for(heights, bounds, str(asset.path))
-    scales = poses["scale"].reshape(len(poses["scale"]), -1) * growth[:, None]
-    if poses.keys() & {"crown", "usual_crown"}:
+    scales = arguments["scale"].reshape(len(arguments["scale"]), -1) * growth[:, None]
+    if arguments.keys() & {"crown", "usual_crown"}:
         widths = max(np.ptp(bounds, axis=0)[::2].mean(), 1e-9) * growth
-        usual = np.nan_to_num(poses.pop("usual_crown", np.nan) / widths, nan=1).clip(_NARROWEST, 1)
-        measured = poses.pop("crown", np.nan) / widths
+        usual = np.nan_to_num(arguments.pop("usual_crown", np.nan) / widths, nan=1).clip(_NARROWEST, 1)
+        measured = arguments.pop("crown", np.nan) / widths
         scales = scales * np.where(np.isnan(measured), usual, measured)[:, None] ** (1, 0, 1)
-    poses["scale"] = scales if scales.shape[1] == 3 else scales[:, 0]
-    poses["positions"] = placement.positions[chosen]
+    arguments["scale"] = scales if scales.shape[1] == 3 else scales[:, 0]
+    arguments["positions"] = placement.positions[chosen]
     if foot.any():
-        rotations = np.broadcast_to(quaternion_from_yaw(poses["yaw"]), (len(chosen), 4))
-        poses["positions"] -= rotate(rotations, np.broadcast_to(foot * scales, (len(chosen), 3)))
-    return poses
+        rotations = np.broadcast_to(quaternion_from_yaw(arguments["yaw"]), (len(chosen), 4))
+        arguments["positions"] -= rotate(rotations, np.broadcast_to(foot * scales, (len(chosen), 3)))
+    return arguments

@@ -48,9 +48,8 @@ def with_own_trees(section: Section, placement: Placement, notes: list[str]) -> 
         name: {"tree": name} | ({} if leaves or name in _EVERGREEN else {"leaves": False}) for name in names
     }
     kinds = _for_each(cells, {cell: names.index(name) for cell, name in trees.items()})
-    return replace(section, values=section.values | {"model": models}), np.broadcast_to(
-        kinds, len(placement.positions)
-    )
+    section = replace(section, values=section.values | {"model": models})
+    return section, np.broadcast_to(kinds, len(placement.positions))
 
 
 def _most_like(species: str) -> str:

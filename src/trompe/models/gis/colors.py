@@ -1,6 +1,7 @@
 """A terrain's colours, from an aerial photo or from the classes of a land-cover map."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Bytes, Floats
 from trompe.models.color import linear_color, to_srgb
-from trompe.models.from_arrays import as_texture
+from trompe.models.from_arrays import MaterialOptions, as_texture, chosen_material
 from trompe.models.gis.layers import MapLayer, Overlap, Site
-from trompe.models.gis.rasters import Raster, is_raster, open_raster, warped, world_grid
+from trompe.models.gis.rasters import Raster, is_raster, open_raster, outer_corners, warped, world_grid
 from trompe.models.images import ImageLike, load_image, resized
 from trompe.models.limits import MAX_IMAGE_SIDE
-from trompe.models.material import Texture, Wrap
+from trompe.models.material import Material, Texture, Wrap
 from trompe.spelling import quoted
 
 GRASS = "#7d9458"
@@ -30,7 +31,35 @@ BORDER = 1 / 8
 WHITE_PERCENTILE = 99.8
 
 
-def photo_texture(source: ImageLike | Texture | None, site: Site | None) -> Texture | None:
+def ground_material(
+    material: Material | None,
+    options: MaterialOptions,
+    site: Site,
+    land_cover: MapLayer | None,
+    class_colors: Mapping[int, ArrayLike] | None,
+    *,
+    repeats: bool,
+    is_tinted: bool,
+) -> Material:
+    """See `Terrain` for the arguments. repeats: whether its textures do."""
+    if class_colors is not None and (land_cover is None or material or "texture" in options):
+        raise TrompeError("class_colors needs a land_cover, and does nothing with a texture or a material")
+    if material is not None:
+        return chosen_material(material, options)
+    if options.get("texture") is not None:
+        options["texture"] = _photo_texture(options["texture"], None if repeats else site)
+    elif land_cover and not repeats and (class_colors or land_cover.source.palette is not None):
+        options["texture"] = _class_texture(land_cover, class_colors, options.pop("color", GRASS))
+    elif class_colors:
+        raise TrompeError("class_colors lie where the land_cover does; leave texture_size out")
+    elif site.is_raster and not is_tinted:
+        options.setdefault("color", GRASS)
+    if not repeats:  # Or the far edge would bleed into the near one.
+        options["normal_texture"] = as_texture("normal_texture", options.get("normal_texture"), "clamp")
+    return replace(chosen_material(None, options), name="ground")
+
+
+def _photo_texture(source: ImageLike | Texture | None, site: Site | None) -> Texture | None:
     """Without a `site`, it repeats."""
     wrap: Wrap = "clamp" if site else "repeat"
     if not is_raster(source):
@@ -51,14 +80,15 @@ def tint_map(source: ImageLike, site: Site, shape: tuple[int, ...]) -> Bytes:
         return resized(load_image(source, "tint"), shape)
     with open_raster(source) as raster:
         if overlap := site.overlap(raster, MAX_PHOTO_PIXELS):
-            half_cell = np.ptp(site.corners, axis=0) / (shape[1] - 1, shape[0] - 1) / 2
-            corners = site.corners + np.array([-half_cell, half_cell])
+            corners = outer_corners(site.corners, shape)
             overlap = overlap._replace(target=world_grid(site.frame, corners, (shape[0], shape[1])))
         pixels = _read_photo(raster, overlap)
     return _filled(pixels, _opaque("color", "white")) if overlap else resized(pixels, shape)
 
 
-def class_texture(layer: MapLayer, class_colors: Mapping[int, ArrayLike] | None, color: ArrayLike) -> Texture:
+def _class_texture(
+    layer: MapLayer, class_colors: Mapping[int, ArrayLike] | None, color: ArrayLike
+) -> Texture:
     """`color` is that of the classes that have none, and of the ground beyond the map."""
     if not isinstance(class_colors, Mapping | None):
         raise TrompeError('class_colors must give a colour for each class, as in {1: "tan", 2: "#4a6b3a"}')
@@ -139,7 +169,7 @@ def _opaque(name: str, color: ArrayLike) -> Bytes:
 
 
 def _filled(pixels: Bytes, plain: Bytes) -> Bytes:
-    """A map's gaps are no holes in the ground."""
+    """With `plain` where the map has no data, so that the ground has no holes there."""
     if pixels[..., 3].min() < 255:
         pixels[pixels[..., 3] < 255] = plain
     return pixels

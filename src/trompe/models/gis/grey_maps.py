@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from trompe.arguments import number, regular_array
+from trompe.arguments import regular_array
 from trompe.errors import TrompeError
 from trompe.files import read_file
 from trompe.geometry.arrays import Bools, Bytes, Floats
@@ -143,56 +142,3 @@ def _grey(label: str, channels: NDArray[Any], white: float) -> Floats:
     if len(channels) > 2 and (np.abs(values - channels[:3:2]) > GREY_TOLERANCE * white).any():
         raise TrompeError(f"{label}: this is a colour picture; give a grey map, with one value a pixel")
     return values
-
-
-def density_map(
-    density: float | ImageLike | None,
-    peak: float | None,
-    count: int | None,
-    load: Callable[[str, Any], GreyMap] = load_grey_map,
-) -> Floats:
-    """(rows, columns) points per square metre; with a `count`, only their proportions matter."""
-    if density is None and count is None:
-        raise TrompeError("scatter needs a density, in points per square metre, or a count; give one")
-    is_number = isinstance(density, int | float | np.number) or getattr(density, "shape", None) == ()
-    if count is not None and (is_number or peak is not None):
-        raise TrompeError(
-            f"count and {'density' if is_number else 'peak'} both say how many; give one of them"
-        )
-    if density is None or is_number:
-        if peak is not None:
-            raise TrompeError("peak is the density of white in a map; leave it out, or give a map as density")
-        return np.full((1, 1), 1 if density is None else number("density", density, 0))
-    grey = load("density", density)
-    if grey.is_picture or is_raster(density):  # Nothing grows where it is transparent, or has no data.
-        np.nan_to_num(grey.values, copy=False)
-    grey.require(np.isfinite(grey.values) & (grey.values >= 0), "be 0 or more", "put 0 where nothing grows")
-    if peak is not None:
-        return grey.fractions("peak") * number("peak", peak, 0)
-    if count is None and (grey.is_picture or grey.white > 1):
-        raise TrompeError(f"{grey.label}: its greys have no unit; give peak, the density of white, or count")
-    return grey.values.astype(np.float64, copy=False)
-
-
-def cropped(densities: Floats, corners: Floats, region: Floats) -> tuple[Floats, Floats]:
-    """The part of a map that holds `region`, and its (2, 2) corners. Cells are split for a close fit."""
-    cell = (corners[1] - corners[0]) / densities.shape[::-1]
-    splits = np.ceil(32 * cell / (region[1] - region[0]))
-    low, high = (region - corners[0]) / cell * splits
-    ends = np.array([np.floor(low), np.minimum(np.ceil(high), splits * densities.shape[::-1])])
-    columns, rows = (np.arange(*ends[:, axis]) // splits[axis] for axis in (0, 1))
-    return densities[np.ix_(rows.astype(np.intp), columns.astype(np.intp))], corners[0] + ends * cell / splits
-
-
-def on_one_grid(densities: Floats, share: Floats) -> tuple[Floats, Floats]:
-    """Both maps on a grid about as fine as the finer. Density's cells are only split, so its edges stay."""
-    for axis in (0, 1):
-        densities = densities.repeat(max(round(share.shape[axis] / densities.shape[axis]), 1), axis)
-        have, want = share.shape[axis], densities.shape[axis]
-        if have != want:
-            edges = np.arange(want + 1) * have / want
-            cell = np.minimum(edges.astype(np.intp), have - 1)
-            beyond = np.expand_dims(cell + 1 - edges, 1 - axis)
-            totals = share.cumsum(axis).take(cell, axis) - beyond * share.take(cell, axis)
-            share = np.diff(totals, axis=axis) * (want / have)
-    return densities, share

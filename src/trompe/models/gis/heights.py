@@ -13,14 +13,23 @@ from trompe.models.gis.gaps import fill_gaps
 from trompe.models.gis.grey_maps import MAX_CELLS, GreyMap, from_raster, load_grey_map
 from trompe.models.gis.layers import Site
 from trompe.models.gis.map_frames import MapFrame, checked_crs, is_degrees, metres_in_unit
-from trompe.models.gis.rasters import Grid, Raster, is_raster, open_raster, warped, with_crs, world_grid
+from trompe.models.gis.rasters import (
+    Grid,
+    Raster,
+    is_raster,
+    open_raster,
+    outer_corners,
+    warped,
+    with_crs,
+    world_grid,
+)
 from trompe.models.images import ImageLike
 from trompe.models.limits import MAX_COORDINATE, coordinates
 
 # What elevation models put where they have no data.
-NO_DATA_MARKS = (-9999, -32767, -32768, -99999)
-# These are marks only in a map, since in a picture they may be white.
-HIGH_MARKS = (32767, 65535)
+LOW_NO_DATA = (-9999, -32767, -32768, -99999)
+# These mean no data only in a map, since in a picture they may be white.
+HIGH_NO_DATA = (32767, 65535)
 
 # Degrees of longitude. No flat map of more is true to scale.
 MAX_LONGITUDES = 60
@@ -80,7 +89,7 @@ def read_heights(
     is_own = grid is not None
     grid = grid or _grid_of_samples(np.asarray(bounds), metres.shape)
     projected, frame, corners = _in_world(metres, grid, crs, grey.label, notes)
-    # The empty corners that projecting leaves are no news.
+    # Projecting always leaves empty corners, so those alone get no note.
     has_ground = fill_gaps(projected, notes if projected is metres or np.isnan(metres.min()) else [])
     return projected, has_ground, Site(frame, corners, notes, is_on_map=True, is_raster=is_own)
 
@@ -102,8 +111,7 @@ def _grid_of_samples(bounds: Floats, shape: tuple[int, ...]) -> Grid:
     """The outer pixels have their centres on `bounds`."""
     (west, south, east, north), (rows, columns) = bounds, shape
     corners = np.array([(west, north), (east, south)])
-    half_cell = (corners[1] - corners[0]) / (columns - 1, rows - 1) / 2
-    return Grid.between(corners + np.array([-half_cell, half_cell]), (rows, columns), None)
+    return Grid.between(outer_corners(corners, shape), (rows, columns), None)
 
 
 def _within_limit(raster: Raster, grid: Grid | None, notes: list[str]) -> tuple[GreyMap, Grid | None]:
@@ -150,7 +158,7 @@ def _metres(
     values = grey.values
     if min(values.shape) < 2:
         raise TrompeError(f"{grey.label} must have at least 2 rows and 2 columns, not shape {values.shape}")
-    _blank_marks(values, grey.label, is_map=scaling is not None and height_range is None)
+    _blank_no_data(values, grey.label, is_map=scaling is not None and height_range is None)
     if height_range is not None and height_scale is not None:
         raise TrompeError("height_range and height_scale both say how high the ground is; give one of them")
     if height_range is not None:
@@ -174,17 +182,17 @@ def _metres(
     return metres
 
 
-def _blank_marks(values: Floats, label: str, *, is_map: bool) -> None:
+def _blank_no_data(values: Floats, label: str, *, is_map: bool) -> None:
     """Put NaN where a value stands for no data."""
     lowest, highest = np.fmin.reduce(values, None), np.fmax.reduce(values, None)
     if max(-lowest, highest) > MAX_COORDINATE:
         values[np.abs(values) > MAX_COORDINATE] = np.nan
         lowest = np.fmin.reduce(values, None)
-    # A mark stands far below all else; a sea bed that happens to be as deep does not.
-    if lowest in NO_DATA_MARKS and not ((values > lowest) & (values < lowest + 1000)).any():
+    # A no-data value is far below all the others. A true sea bed at that depth is not.
+    if lowest in LOW_NO_DATA and not ((values > lowest) & (values < lowest + 1000)).any():
         values[values == lowest] = np.nan
         lowest = np.fmin.reduce(values, None)
-    if is_map and highest in HIGH_MARKS and not ((values < highest) & (values > highest - 1000)).any():
+    if is_map and highest in HIGH_NO_DATA and not ((values < highest) & (values > highest - 1000)).any():
         values[values == highest] = np.nan
         lowest = np.fmin.reduce(values, None)
     if np.isnan(lowest):
@@ -215,8 +223,7 @@ def _in_world(
         return metres, frame, corners
     columns, rows = np.maximum(np.rint((corners[1] - corners[0]) / grid.pixel_size(frame)), 1).astype(int) + 1
     rows, columns = _fitted(rows, columns)
-    half_cell = (corners[1] - corners[0]) / (columns - 1, rows - 1) / 2
-    target = world_grid(frame, corners + np.array([-half_cell, half_cell]), (rows, columns))
+    target = world_grid(frame, outer_corners(corners, (rows, columns)), (rows, columns))
     # Bilinear would smooth some rows and not others, which shows as bands.
     return warped(metres, grid, target, "cubic"), frame, corners
 

@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bools, Floats, Ints
@@ -18,6 +18,7 @@ from trompe.models.gis.rasters import (
     is_raster,
     looks_like_degrees,
     open_raster,
+    pixel_centres,
     warped,
     with_crs,
     world_grid,
@@ -34,7 +35,7 @@ MARGIN = 2
 # Pixels. A coarse map is split into as many, so that its borders hardly move.
 LEAST_SIDE = 1024
 
-# It leaves room for a border.
+# Below the limit, to leave room for a texture's plain border.
 MAX_SIDE = MAX_IMAGE_SIDE * 3 // 4
 
 
@@ -155,10 +156,7 @@ class MapLayer:
 
     def at(self, x: ArrayLike, z: ArrayLike) -> Floats:
         """The value at places in the world. It is NaN where the map has no data."""
-        values = self.source.values
-        ends = zip(self.corners.T, (x, z), values.shape[::-1], strict=True)
-        (column, is_across), (row, is_down) = (_pixels(*each) for each in ends)
-        return np.where(is_across & is_down, values[row, column], np.nan)[()]
+        return values_at(self.source.values, self.corners, x, z, np.nan)
 
     @cached_property
     def values(self) -> Floats:
@@ -169,19 +167,19 @@ class MapLayer:
         counts = shares[::-1] * self.source.values.shape
         # An even split suits a map on the terrain's own grid, whose outer pixels are cut in half.
         down, across = counts * 2 * np.ceil(LEAST_SIDE / 2 / counts)
-        (rows, columns), ((west, north), (east, south)) = (
-            _fitted(down, across, MAX_CELLS),
-            self.terrain_corners,
-        )
-        x, z = np.linspace(west, east, 2 * columns + 1)[1::2], np.linspace(north, south, 2 * rows + 1)[1::2]
-        return self.at(x, z[:, None])
+        return self.resampled(*_fitted(down, across, MAX_CELLS))
+
+    def resampled(self, rows: int, columns: int) -> Floats:
+        """The nearest values, on that many pixels that cover the terrain exactly."""
+        (west, north), (east, south) = self.terrain_corners
+        return self.at(pixel_centres(west, east, columns), pixel_centres(north, south, rows)[:, None])
 
     @property
     def grey(self) -> GreyMap:
         return replace(self.source, values=self.values)
 
 
-def read_layer(name: str, source: ImageLike, site: Site, classes: bool = True) -> MapLayer:
+def read_layer(name: str, source: ImageLike, site: Site, *, classes: bool = True) -> MapLayer:
     """classes: the values are names, and not amounts."""
     if not is_raster(source):
         return MapLayer(load_grey_map(name, source, classes=classes), site.corners, site.corners)
@@ -200,12 +198,20 @@ def read_layer(name: str, source: ImageLike, site: Site, classes: bool = True) -
     return MapLayer(grey, overlap.corners, site.corners, CLASS_FINENESS if overlap.target else 1)
 
 
-def _pixels(ends: Floats, places: ArrayLike, count: int) -> tuple[Ints, Bools]:
-    """Along one axis: the pixel at each place, and whether there is one."""
-    across = (np.asarray(places, np.float64) - ends[0]) / (ends[1] - ends[0])
-    return np.nan_to_num(across * count).clip(0, count - 1).astype(np.intp), np.abs(
-        across - 0.5
-    ) <= 0.5 + 1e-9
+def values_at(
+    pixels: NDArray[Any], corners: Floats, x: ArrayLike, z: ArrayLike, outside: Any
+) -> NDArray[Any]:
+    """The nearest of (rows, columns) pixels that fill the (2, 2) least and greatest (x, z)."""
+    axes = zip(corners.T, (x, z), pixels.shape[::-1], strict=True)
+    (column, is_across), (row, is_down) = (_pixels(*each) for each in axes)
+    return np.where(is_across & is_down, pixels[row, column], outside)[()]
+
+
+def _pixels(ends: Floats, coordinates: ArrayLike, count: int) -> tuple[Ints, Bools]:
+    """Along one axis: the pixel at each coordinate, and whether there is one."""
+    across = (np.asarray(coordinates, np.float64) - ends[0]) / (ends[1] - ends[0])
+    is_inside = np.abs(across - 0.5) <= 0.5 + 1e-9
+    return np.nan_to_num(across * count).clip(0, count - 1).astype(np.intp), is_inside
 
 
 def _fitted(rows: float, columns: float, max_pixels: int) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from trompe.errors import TrompeError
 from trompe.files import read_file
@@ -97,7 +97,8 @@ class Grid:
         return Grid(self.map_from_pixel @ Grid.between(ends, shape, None).map_from_pixel, shape, self.crs)
 
     def describe(self) -> str:
-        return format_bounds(self.map_bounds()) + (f" in {crs_name(self.crs)}" if self.crs else "")
+        bounds = ", ".join(f"{edge + 0:.9g}" for edge in self.map_bounds())
+        return f"[{bounds}] in {crs_name(self.crs)}" if self.crs else f"[{bounds}]"
 
 
 class Raster:
@@ -163,7 +164,7 @@ class Raster:
         values = self._dataset.read(indexes, **options)
         if MaskFlags.all_valid in flags or MaskFlags.alpha in flags:
             return values, None
-        # Asking GDAL would decode the file again. But it forgives the rounding of a huge mark.
+        # GDAL's mask decodes the file again. It is needed only for a no-data value that float32 may round.
         if MaskFlags.nodata in flags and abs(self._dataset.nodata) < 2**24:
             return values, (values != self._dataset.nodata).any(axis=0)
         return values, self._dataset.read_masks(indexes, **options).any(axis=0)
@@ -187,8 +188,8 @@ def open_raster(source: Any) -> Iterator[Raster]:
 
     path = Path(source)
     if not os.path.isfile(path) or path.stat().st_size < 1024:  # noqa: PTH113
-        read_file(path)  # It has the words for a missing or empty file, and for a Git LFS pointer.
-    # Without the second, an ASCII grid's decimals are rounded to float32.
+        read_file(path)  # It raises for a missing or empty file, and for a Git LFS pointer.
+    # Without AAIGRID_DATATYPE, an ASCII grid's decimals are rounded to float32.
     with gdal(GDAL_NUM_THREADS="ALL_CPUS", AAIGRID_DATATYPE="Float64"), warnings.catch_warnings():
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         try:
@@ -223,7 +224,7 @@ def _readable(path: Path) -> Iterator[str]:
 
 
 def looks_like_degrees(grid: Grid) -> bool:
-    """As metres, it would be a few steps wide, or have pixels like a scan of a table top."""
+    """Whether its bounds are possible as degrees, and its size or its pixels absurdly small as metres."""
     west, south, east, north = grid.map_bounds()
     is_possible = max(-west, east) <= 181 and max(-south, north) <= 91
     is_small = max(east - west, north - south) < 1 or np.abs(grid.map_from_pixel[:2, :2]).max() < 0.01
@@ -264,5 +265,12 @@ def warped(values: NDArray[Any], source: Grid, target: Grid, resampling: str) ->
     return result
 
 
-def format_bounds(bounds: Floats) -> str:
-    return f"[{', '.join(f'{edge + 0:.9g}' for edge in bounds)}]"
+def pixel_centres(start: ArrayLike, end: ArrayLike, count: int) -> Floats:
+    """Of `count` pixels that fill the span."""
+    return np.asarray(np.linspace(np.asarray(start), np.asarray(end), 2 * count + 1)[1::2])
+
+
+def outer_corners(centres: Floats, shape: tuple[int, ...]) -> Floats:
+    """(2, 2): a grid's own corners, from the centres of its first and last pixels."""
+    half_pixel = (centres[1] - centres[0]) / (shape[1] - 1, shape[0] - 1) / 2
+    return np.asarray(centres + np.array([-half_pixel, half_pixel]))
