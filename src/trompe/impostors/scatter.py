@@ -10,35 +10,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trompe.arguments import finite_array, instance_of, number, per_item, regular_array, require, whole_number
-from trompe.errors import TrompeError
-from trompe.geometry.arrays import Floats, Ints
+from trompe.arguments import instance_of, number, whole_number
+from trompe.geometry.arrays import Floats
 from trompe.geometry.bvh import Bvh
-from trompe.geometry.transforms import project, quaternion_from_yaw, yaw_of
+from trompe.geometry.transforms import project, yaw_of
 from trompe.impostors.crowd import MAX_CROWD, Crowd
 from trompe.impostors.impostor import Impostor
 from trompe.impostors.instances import Instances
+from trompe.impostors.motion import most_bends, pace_of, shadow_moment
 from trompe.impostors.near_poses import NearPoses, near_poses
+from trompe.impostors.scatter_options import OPTIONS, PLAYING, checked_options, require_clips
 from trompe.models.levels.making import Level, checked_levels, levels_of
 from trompe.models.model import Model
-from trompe.models.standing import height_of, scales_for
+from trompe.models.standing import height_of
 from trompe.scene.bounds import union
 from trompe.scene.drawable import NO_BOXES, Copies, DepthRegions, Search
 from trompe.scene.items import Collection
 from trompe.scene.options import (
-    COLOR,
-    POSITIONS,
-    ROLL,
-    UNSET,
     Columns,
-    Option,
-    Options,
-    as_quaternions,
-    within,
 )
 from trompe.scene.settings import Setting, optional, switch
 from trompe.scene.view import View
-from trompe.scene.wind import MAX_SWAY, Wind
+from trompe.scene.wind import Wind
 
 # Metres across. Trees make a canopy together, so they are in every depth map, whatever its `smallest`.
 SMALLEST_TREE = 2.5
@@ -46,74 +39,6 @@ SMALLEST_TREE = 2.5
 MAX_INSTANCES = 100_000_000
 # A mesh has wholly taken over from its impostor at this many times the switch size.
 FADE_END = 1.15
-# A still model is taken for a plant if more than this share of it is cut out, as leaves are.
-PLANT_SHARE = 0.25
-# A shadow map is drawn again when what moves in it may have gone this many texels. If that would take longer
-# than the second number of seconds, it stands still there. If less than the third, it follows every frame.
-SHADOW_STEP_TEXELS, LONGEST_STEP, SHORTEST_STEP = 0.5, 1 / 8, 1 / 60
-
-
-def _yaws(name: str, value: Any, count: int) -> Floats:
-    return quaternion_from_yaw(ROLL.check(name, value, count).astype(np.float32))
-
-
-def _rotations(name: str, value: Any, count: int) -> Floats:
-    rotations = finite_array(name, value)
-    if rotations.ndim == 0:
-        raise TrompeError(f"{name} must be 3 angles or a quaternion; for an angle about Y, use yaw")
-    return as_quaternions(name, per_item(name, rotations, count, 4 if rotations.shape[-1] == 4 else 3))
-
-
-def _scales(name: str, value: Any, count: int) -> Floats:
-    scales = finite_array(name, value)
-    require(name, scales, (scales > 1e-12) & (scales < 1e12), "be more than 0, and below 1e12")
-    if scales.shape[1:] == (3,) or (scales.shape == (3,) and count != 3):
-        return per_item(name, scales, count, 3)
-    return per_item(name, scales, count)[:, None]
-
-
-def _heights(name: str, value: Any, count: int) -> Floats:
-    heights = finite_array(name, value)
-    require(name, heights, (heights > 0) & (heights < 1e9), "be more than 0, and below 1e9")
-    return per_item(name, heights, count)
-
-
-def _packed_tints(name: str, value: Any, count: int) -> NDArray[np.uint32]:
-    """A byte for the square root of each linear channel, as the GPU takes it."""
-    roots = np.rint(255 * np.sqrt(COLOR.check(name, value, count))).astype(np.uint32)
-    return np.asarray(roots[:, 0] | roots[:, 1] << 8 | roots[:, 2] << 16)
-
-
-def _unpacked_tints(packed: NDArray[np.uint32]) -> Floats:
-    return COLOR.read(((packed[:, None] >> (0, 8, 16) & 255) / 255) ** 2)
-
-
-def is_plant(impostor: Impostor) -> bool:
-    share = impostor.statistics.leafiness if impostor.cut_out_share is None else impostor.cut_out_share
-    return share > PLANT_SHARE and not impostor.clips
-
-
-def _power_of_two(value: float) -> float:
-    """The nearest."""
-    return float(2.0 ** round(math.log2(value)))
-
-
-OPTIONS = Options(
-    "scatter",
-    positions=POSITIONS,
-    yaw=Option("(4,)f4", (0, 0, 0, 1), _yaws),
-    rotation=Option("(4,)f4", (0, 0, 0, 1), _rotations),
-    scale=Option("(3,)f4", (1, 1, 1), _scales),
-    height=Option("f4", UNSET, _heights),
-    tint=Option("u4", 0xFFFFFF, _packed_tints, _unpacked_tints),
-    sway=Option("f4", UNSET, within(0, MAX_SWAY)),
-    animation=Option("u2", 0, within(0, 2**16 - 1, whole=True)),
-    phase=Option("f4", 0, within(-1e6, 1e6)),
-    speed=Option("f4", 1, within(-1e3, 1e3)),
-    start=Option("f8", 0, within(-2e9, 2e9)),
-)
-# Only an animated impostor's instances have these.
-PLAYING = ("animation", "phase", "speed", "start")
 
 
 class Scatter(Collection):
@@ -276,12 +201,12 @@ class Scatter(Collection):
 
         To change a speed without a jump: `update(speed=2, phase=scatter.progress(time), start=time)`.
         """
-        self._require_clips("progress")
+        require_clips(self.impostor, "progress")
         rows, clips = self.items.rows_of(ids), self.impostor.clips
         which, phases, speeds, starts = (self.items[name][rows] for name in PLAYING)
         seconds, loops = np.array([(clip.seconds, clip.loops) for clip in clips]).T[:, which]
         progress = phases + speeds * (number("time", time) - starts) / seconds
-        return np.where(loops, progress % 1, progress.clip(0, 1))
+        return np.asarray(np.where(loops, progress % 1, progress.clip(0, 1)))
 
     def get(self, name: str, ids: ArrayLike | None = None) -> NDArray[Any]:
         if name in PLAYING and not self.impostor.clips:
@@ -298,37 +223,20 @@ class Scatter(Collection):
         return state if self.shows_in(view) else None
 
     def moment_in(self, view: View, time: float) -> float | None:
-        if not view.is_sun or view.smallest or not (pace := self.pace(view.wind)):
-            return None
-        step = _power_of_two(SHADOW_STEP_TEXELS / (view.focal_length * pace))
-        # A clip that is played once leaves another shape behind, which shows however coarse the map is.
-        if step > LONGEST_STEP and all(clip.loops for clip in self.impostor.clips):
-            return None
-        return time if step < SHORTEST_STEP else round(time / step) * step
+        is_shadow_map = view.is_sun and not view.smallest
+        return shadow_moment(self.impostor, self.pace(view.wind), view, time) if is_shadow_map else None
 
     def pace(self, wind: Wind | None) -> float:
-        """About how many metres a second its quickest parts move, as a power of two; or 0."""
+        """See `pace_of`."""
         if not (wind or self.impostor.clips):
             return 0
         if self._paced[0] != (state := (wind, self.items.revision)):
-            radius = float(self.items.chunks.radii.max(initial=0))
-            # A hand or a foot covers about the figure's height in a second.
-            pace = 2 * radius * max(map(abs, self.items.range_of("speed"))) if self.impostor.clips else 0
-            if wind:
-                pace += wind.pace(radius * self._slenderness, self.items.range_of("sway")[1])
-            self._paced = state, pace and _power_of_two(pace)
+            self._paced = state, pace_of(self.impostor, self.items, wind)
         return self._paced[1]
 
     def wind_in(self, view: View) -> Wind | None:
         """The wind that bends it there."""
         return view.wind if view.wind and self.sways else None
-
-    def most_bends(self, wind: Wind | None) -> Floats:
-        """For each chunk, how many metres the wind may move any point of it."""
-        heights = self.items.chunks.radii * self._slenderness
-        # The GPU's sways are rounded.
-        leans = wind.most_lean(heights, 1.01 * self.items.range_of("sway")[1] + 0.01) if wind else 0
-        return np.asarray(heights * leans)
 
     def shows_in(self, view: View) -> bool:
         """Whether it is drawn in that view, which may be a depth map's."""
@@ -394,53 +302,9 @@ class Scatter(Collection):
     def __repr__(self) -> str:
         return f"Scatter({len(self):,} of {self.impostor.name!r})"
 
-    @property
-    def _slenderness(self) -> float:
-        """The impostor's height over its radius."""
-        return float(self.impostor.bounds[1, 1] - self.impostor.bounds[0, 1]) / self.impostor.radius
-
     def _bent_boxes(self, wind: Wind | None) -> Floats:
-        return self.solid_boxes() + self.most_bends(wind)[:, None, None] * [(-1, 0, -1), (1, 0, 1)]
-
-    def _require_clips(self, name: str) -> None:
-        if not self.impostor.clips:
-            raise TrompeError(
-                f"{name} needs an animated impostor, and {self.impostor.name!r} is still; "
-                "bake it with animations=[...], or with --animation"
-            )
-
-    def _clip_indices(self, animation: Any) -> Ints:
-        given, names = regular_array("animation", animation), [*self.impostor.animations]
-        if given.dtype.kind in "iuf":
-            require("animation", given, (given >= 0) & (given < len(names)), f"be from 0 to {len(names) - 1}")
-            return given
-        indices = np.full(given.shape, -1)
-        for index, name in enumerate(names):
-            indices[given == name] = index
-        for other in dict.fromkeys(given[indices < 0].tolist()):
-            indices[given == other] = names.index(self.impostor.clip(other).name)
-        return indices
+        bends = most_bends(self.impostor, self.items, wind)
+        return self.solid_boxes() + bends[:, None, None] * [(-1, 0, -1), (1, 0, 1)]
 
     def _checked(self, given: dict[str, Any], count: int) -> Columns:
-        """A yaw is stored as a rotation, and a height as a scale."""
-        has_yaw, has_rotation = (given.get(name) is not None for name in ("yaw", "rotation"))
-        if has_yaw and has_rotation:
-            raise TrompeError("yaw and rotation both turn the instances; give one or the other")
-        for name in PLAYING:
-            if given.get(name) is not None:
-                self._require_clips(name)
-        if not self.impostor.clips:
-            given = {name: value for name, value in given.items() if name not in PLAYING}
-        elif given.get("animation") is not None:
-            given = given | {"animation": self._clip_indices(given["animation"])}
-        if given.get("sway", 0) is None:
-            given = given | {"sway": float(is_plant(self.impostor))}
-        values = super()._checked(given, count)
-        if (yaws := values.pop("yaw", None)) is not None and not has_rotation:
-            values["rotation"] = yaws
-        # Without a height, the scale is not multiplied: there may be millions.
-        heights = values.pop("height", None)
-        if heights is not None and (given["height"] is not None or "scale" not in values):
-            growth = scales_for(heights.reshape(-1, 1), self.impostor.bounds, self.impostor.name)
-            values["scale"] = values.get("scale", 1) * growth
-        return values
+        return checked_options(self.impostor, given, count)

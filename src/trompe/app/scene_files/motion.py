@@ -10,7 +10,8 @@ from trompe.app.scene_files.document import Section
 from trompe.app.scene_files.placement import random_for
 from trompe.arguments import number, per_item, regular_array
 from trompe.errors import TrompeError
-from trompe.impostors.scatter import OPTIONS, PLAYING, Scatter
+from trompe.impostors.scatter import Scatter
+from trompe.impostors.scatter_options import OPTIONS, PLAYING
 from trompe.models.animation.rig import clip_named
 from trompe.models.model import Model
 

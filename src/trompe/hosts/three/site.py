@@ -12,7 +12,7 @@ from trompe.hosts.folder import write_folder
 from trompe.hosts.species import Species
 from trompe.hosts.three import RUNTIME, dependency
 from trompe.hosts.three.species_folder import IMPOSTOR, MODEL, species_files
-from trompe.impostors.scatter import is_plant
+from trompe.impostors.scatter_options import is_plant
 
 PAGE = Path(__file__).parent / "page"
 RUNTIME_MODULE = RUNTIME / "trompe.js"

@@ -21,6 +21,7 @@ from trompe.impostors.drawing.crowd_table import CrowdTable
 from trompe.impostors.drawing.pages import CHUNKS_PER_PAGE, EMPTY, SWAY_STEPS, Pages, step_sizes
 from trompe.impostors.drawing.slices import OVERHANG, THREADS_PER_CHUNK, ChunkList, Slice
 from trompe.impostors.instances import STEPS
+from trompe.impostors.motion import most_bends
 from trompe.impostors.regions import CHUNK
 from trompe.impostors.scatter import FADE_END, Scatter
 from trompe.render.joining import Group
@@ -165,7 +166,7 @@ class GpuScatter:
         self._resources = {"scatter": recorder.put(self._record), "grid": recorder.put(self._grid)}
         wind = self.scatter.wind_in(camera)
         self.flags = flags_of(WIND=wind, CROWD=isinstance(self._table, CrowdTable))
-        self._bends = self.scatter.most_bends(wind)
+        self._bends = most_bends(self.scatter.impostor, self.scatter.items, wind)
         if wind:
             wind = replace(wind, gustiness=0) if moment is None else wind
             self._resources["wind"] = recorder.put(wind_record(wind, camera.origin, moment or 0))
