@@ -106,6 +106,33 @@ def test_an_ascii_grid_may_have_been_through_an_editor(tmp_path, encoding):
     assert_allclose(terrain.frame.to_world(15, 0, LON_LAT), (500_000, 0), atol=1e-6)
 
 
+def ascii_grid(tmp_path, middle, no_data="-9999", west="0"):
+    """A plane from -10 up, with `middle` in the place of its -5."""
+    header = f"ncols 4\nnrows 3\nxllcorner {west}\nyllcorner 0\ncellsize 10\nNODATA_value {no_data}\n"
+    (tmp_path / "dem.asc").write_text(f"{header}-10 -9 -8 -7\n-6 {middle} -4 -3\n-2 -1 0 1\n", "utf-8")
+    return Terrain("dem.asc")
+
+
+@pytest.mark.parametrize("no_data", ["-9999", "NA"])
+@pytest.mark.parametrize("word", ["NA", "*", "-", "-nan", "null", "#N/A", "#DIV/0!", "-1.#IND", "\u22125"])
+def test_a_word_in_an_ascii_grid_is_a_gap_and_not_a_zero(tmp_path, word, no_data):
+    assert_allclose(ascii_grid(tmp_path, word, no_data).heights.ravel(), np.arange(-10, 2), atol=0.2)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        *(({"middle": text}, f"line 8 has '{text}'") for text in ("1,234.5", "5-3", "5m", "1D1")),
+        ({"middle": "-5 -5"}, "4 x 3 values, which is 12, but it has 13"),
+        ({"middle": ""}, "but it has 11"),
+        ({"middle": "-5", "west": "NA"}, "its xllcorner is 'NA'"),
+    ],
+)
+def test_an_ascii_grid_that_would_be_misread_is_refused(tmp_path, options, message):
+    with pytest.raises(TrompeError, match=message):
+        ascii_grid(tmp_path, **options)
+
+
 def test_north_is_minus_z_in_a_system_that_counts_to_the_south():
     frame = Terrain(save("dem.tif", PLANE, from_origin(50_000, 3_700_000, 10, 10), "EPSG:2048")).frame
     x, z = frame.to_world([18.5, 18.51], [-33.4, -33.39], LON_LAT)

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -16,8 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 from trompe.errors import TrompeError
 from trompe.files import read_file
 from trompe.geometry.arrays import Bools, Bytes, Floats
+from trompe.models.gis.ascii_grids import tidied_grid
 from trompe.models.gis.map_frames import LON_LAT, MapFrame, crs_name, gdal, is_same_crs, metres_in_unit
-from trompe.text import decode_text
 
 # GDAL's other formats can name further files, and servers.
 DRIVERS = ("GTiff", "AAIGrid", "PNG", "JPEG", "JP2OpenJPEG", "HFA", "SRTMHGT", "DTED", "EHdr", "GSAG", "GSBG")
@@ -26,8 +25,6 @@ NOT_A_RASTER = "not a whole GeoTIFF, ASCII grid or other map that can be read; s
 
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".dds", ".psd", ".tga", ".ktx2")
 _WORLD_FILES = (".pgw", ".pngw", ".jgw", ".jpgw", ".wld")
-
-_UNTIDY_GRID = re.compile(rb"[\s\x80-\xff]+n(cols|rows)", re.IGNORECASE)
 
 # By the names that bands give their units.
 _UNITS = {
@@ -205,18 +202,14 @@ def open_raster(source: Any) -> Iterator[Raster]:
 
 @contextmanager
 def _readable(path: Path) -> Iterator[str]:
-    """A name for GDAL, which refuses an ASCII grid that starts with a byte order mark or a blank."""
+    """A name for GDAL: the file's own, or that of a tidied copy in memory."""
     from rasterio.io import MemoryFile
 
-    with path.open("rb") as file:
-        is_tidy = not _UNTIDY_GRID.match(file.read(256).replace(b"\0", b""))
-    if is_tidy:
+    if (text := tidied_grid(path)) is None:
         yield str(path.absolute())
         return
     with ExitStack() as files:
-        grid = files.enter_context(
-            MemoryFile(decode_text(read_file(path)).lstrip().encode(), filename="grid.asc")
-        )
+        grid = files.enter_context(MemoryFile(text, filename="grid.asc"))
         if (system := path.with_suffix(".prj")).is_file():
             folder = PurePosixPath(grid.name).parent.name
             files.enter_context(MemoryFile(read_file(system), dirname=folder, filename="grid.prj"))
