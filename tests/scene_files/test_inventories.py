@@ -53,6 +53,23 @@ def test_the_section_s_height_wins_and_an_odd_diameter_stops_nothing(load):
     assert "row 2: dbh is taken as empty: '12/14'" in file.notes[1]
 
 
+@pytest.mark.parametrize(
+    ("headings", "rows", "metres"),
+    [
+        ("Tree Height,DBH", "100,30 80,20 ,30", (30.48, 24.38, 30)),
+        ("Height (ft),DBH", "100,30 80,20 ,30", (30.48, 24.38, 30)),
+        ("Height (m),DBH", "100,30 80,20", (100, 80)),
+        ("Height,DBH (cm)", "100,30 80,20", (100, 80)),
+        ("Height,DBH", "25,20 18,11", (25, 18)),
+        ("Height,DBH", "3,1 4,1.5", (3, 4)),
+    ],
+)
+def test_feet_and_inches_are_known_by_the_trees_proportions(load, headings, rows, metres):
+    file = load(FROM_TABLE, f"x,y,{headings}\n" + "".join(f"0,0,{row}\n" for row in rows.split()))
+    assert_allclose(heights(file), metres, rtol=0.08)
+    assert any("DBH in inches" in note for note in file.notes) == (len(metres) == 3)
+
+
 def test_a_crown_s_width_is_drawn(load):
     scales = load(FROM_TABLE, "x,y,height,Crown width (m)\n0,0,8,5\n9,0,8,\n").parts[0].drawable.scale
     assert_allclose(scales, [(5, 2, 5), (2, 2, 2)], rtol=1e-3)

@@ -12,7 +12,7 @@ from trompe.app.scene_files.document import Section
 from trompe.app.scene_files.places import fits, off_the_terrain, to_world, way_onto_terrain
 from trompe.app.scene_files.tables.header import lon_lat_headings
 from trompe.app.scene_files.tables.table import Table, leave_out, read_table
-from trompe.app.scene_files.tree_sizes import with_estimated_heights
+from trompe.app.scene_files.tree_sizes import with_estimated_heights, with_feet_and_inches
 from trompe.arguments import one_of
 from trompe.errors import TrompeError
 from trompe.files import parsing
@@ -41,6 +41,8 @@ def from_table(section: Section, context: LoadContext, columns: Sequence[str]) -
             )
             table = table.without(~inside)
         context.notes += table.notes()
+        table, note = with_feet_and_inches(table)
+        context.notes += [note] if note else []
         x, z = _x_and_z(table)
         ground = context.terrain.height_at(x, z) if context.terrain else np.zeros(len(x))
         if "height" in columns and not renamed.values.keys() & {"z", "height"}:

@@ -8,7 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from trompe.app.scene_files.tables.header import METRES_IN
 from trompe.app.scene_files.tables.table import Table
+from trompe.errors import printable
 from trompe.geometry.arrays import Floats
 from trompe.spelling import folded
 
@@ -19,6 +21,34 @@ USUAL_CURVE = 1.75, 0.16
 LEAST_SAMPLE = 10
 # Centimetres. Stems that are thicker, or all thinner, are written in another unit.
 _THICKEST, _THINNEST = 250, 2.5
+# A stand's usual height over its DBH, in feet and inches. In metres and centimetres it is under 2.
+_SLENDERNESS_IN_FEET = 2.2, 12
+# Seedlings are as slender as that in any unit.
+_SEEDLING = 4
+
+
+def with_feet_and_inches(table: Table) -> tuple[Table, str | None]:
+    """American inventories seldom name their units. Gives those that the numbers show, and a note."""
+    implied = {"height": "feet", "dbh": "inches", "crown": "feet"}
+    unnamed = [name for name in implied if name in table.numbers and name not in table.units]
+    if "dbh" not in unnamed or "height" not in table.numbers:
+        return table, None
+    if METRES_IN[table.units.get("height", "ft")] != METRES_IN["ft"]:
+        return table, None
+    heights, diameters = table.numbers["height"], table.numbers["dbh"]
+    known = ~np.isnan(heights) & (diameters >= _SEEDLING)
+    if not known.any():
+        return table, None
+    slenderness = np.median(heights[known] / diameters[known])
+    least, most = _SLENDERNESS_IN_FEET
+    # Beside heights that are headed as feet, only millimetres would make trees so stout.
+    if not (least < slenderness < most if "height" in unnamed else slenderness > 0.15):
+        return table, None
+    units = {name: implied[name] for name in unnamed}
+    numbers = {name: table.numbers[name] * METRES_IN[unit] for name, unit in units.items()}
+    taken = " and ".join(f"{table.headings[name]} in {unit}" for name, unit in units.items())
+    note = f'{table.path}: the sizes suggest {taken}, and are read so; if that is wrong, head one "dbh (cm)"'
+    return replace(table, numbers=table.numbers | numbers, units=table.units | units), printable(note)
 
 
 def with_estimated_heights(table: Table) -> tuple[Table, str | None]:
