@@ -57,6 +57,8 @@ export class NearModel {
     this.levels = (numbers.length ? numbers : [0]).map((number, index, all) => {
       const own = parts.filter(({ level = number }) => level === number);
       const minSize = own.find((part) => part.minSize)?.minSize;
+      // Leaves hide much of the wood, so they are drawn first.
+      own.sort((a, b) => Number(!a.cutOut) - Number(!b.cutOut));
       return { parts: own, minSize: minSize ?? impostor.switchSize * 2 ** (all.length - 1 - index) };
     });
   }

@@ -110,16 +110,10 @@ MeanSample sampleViews() {
 #else
   BoxRay next = BoxRay(vOrigin1, vDirection1, vCorners.zw), last = BoxRay(vOrigin2, vDirection2, vCorner2);
   bool addsNearSide = !IS_RING && vSide < 0.0;
-  // Dithering blends two mip levels, or three views, for the price of one.
-  #ifdef PARALLAX
-    mip = mipAt(vLevel + ditherAt(gl_FragCoord.xy, 0.0) - 0.5);
-    weights.yz = vec2(vWeight1, addsNearSide ? 0.0 : vWeight2);
-    weights.x -= weights.y + weights.z;
-  #else
-    float choice = ditherAt(gl_FragCoord.yx, vSeed);
-    if (choice < vWeight1) ray = next;
-    else if (choice < vWeight1 + vWeight2 && !addsNearSide) ray = last;
-  #endif
+  // Dithering blends two mip levels, for the price of one.
+  if (IS_PARALLAX) mip = mipAt(vLevel + ditherAt(gl_FragCoord.xy, 0.0) - 0.5);
+  weights.yz = vec2(vWeight1, addsNearSide ? 0.0 : vWeight2);
+  weights.x -= weights.y + weights.z;
 #endif
   // Without parallax, the surface is guessed to lie a little in front of the card.
   float surface = IS_PARALLAX ? start : 0.1;
@@ -140,7 +134,7 @@ MeanSample sampleViews() {
     t = IS_PARALLAX ? parallaxStep(ray, start, mip) : start;
     texels = readView(ray, t, mip);
     sum = accumulate_view(sum, texels, ray, t, mip, weights.x, species.softness, IS_PARALLAX);
-    if (!IS_PARALLAX || weights.y == 0.0) {
+    if (weights.y == 0.0) {
       if (!addsNearSide || nearPass == NEAR_SIDE_PASSES) break;
       start = nearPass++ == 0 ? 0.0 : texels.t;
       next = last;
