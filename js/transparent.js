@@ -13,6 +13,7 @@ export const MAX_TRANSPARENT = 8;
 
 /** For each camera, what was found, and the scatters that have asked. @type {WeakMap<Camera, any>} */
 const found = new WeakMap();
+const measured = new WeakMap();
 
 /**
  * The scene is searched once for all the scatters in a frame.
@@ -62,9 +63,14 @@ function isBlended({ transparent, depthTest, visible }) {
 function boxOf(object, camera, frustum) {
   /** @type {any} */
   const holder = "computeBoundingBox" in object ? object : object.geometry;
-  if (!holder.boundingBox) holder.computeBoundingBox();
+  if (!holder.boundingBox && !measured.has(holder)) {
+    holder.computeBoundingBox();
+    measured.set(holder, holder.boundingBox);
+    // Left there, it would go stale if the vertices move, and rays would then miss the object.
+    holder.boundingBox = null;
+  }
   const viewFromLocal = new Matrix4().multiplyMatrices(camera.matrixWorldInverse, object.matrixWorld);
-  const box = new Box3().copy(holder.boundingBox);
+  const box = new Box3().copy(holder.boundingBox ?? measured.get(holder));
   if (box.isEmpty() || !frustum.intersectsBox(box.clone().applyMatrix4(viewFromLocal))) return null;
 
   const [centre, rotation, half] = [new Vector3(), new Quaternion(), new Vector3()];

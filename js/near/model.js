@@ -150,12 +150,13 @@ function meshesIn(object, above = {}) {
  */
 function fitted({ bounds, centre, radius }, model, poses) {
   const [size, point] = [bounds.getSize(new Vector3()), new Vector3()];
-  const fits = [new Matrix4(), model.matrix, model.matrixWorld, Y_FROM_Z_UP].map((matrix, rank) => {
+  const own = [model.matrix, model.matrixWorld].filter((matrix) => !matrix.equals(new Matrix4()));
+  const fits = [new Matrix4(), ...own, Y_FROM_Z_UP].map((matrix, rank) => {
     const box = new Box3();
     for (const { vertices, travel } of poses) {
-      for (const own of vertices) {
-        for (let at = 0; at < own.length; at += 6)
-          box.expandByPoint(point.fromArray(own, at).applyMatrix4(matrix).sub(travel));
+      for (const mesh of vertices) {
+        for (let at = 0; at < mesh.length; at += 6)
+          box.expandByPoint(point.fromArray(mesh, at).applyMatrix4(matrix).sub(travel));
       }
     }
     const sides = box.getSize(new Vector3());

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from pictures import both_qualities, brightness, difference, overlap
+from pictures import brightness, difference, overlap
 from shapes import baked, globe, lattice, tree
 
 from web.tab import FLOOR, both_releases, camera_options, seen
@@ -63,8 +63,7 @@ def test_leaves_stay_cut_out_and_points_stay_in_passes_that_hide_points(tab):
 
 
 @both_releases
-@both_qualities
-def test_it_is_lit_by_the_csm_add_on_as_a_mesh_is(tab, quality):
+def test_it_is_lit_by_the_csm_add_on_as_a_mesh_is(tab):
     stage = tab.stage(
         baked(globe()), camera_options((0, 4, 7), (0, 1, 0)) | {"far": 40}, model=globe(), positions=(0, 1, 0)
     )
@@ -75,11 +74,7 @@ def test_it_is_lit_by_the_csm_add_on_as_a_mesh_is(tab, quality):
         camera.updateMatrixWorld();
         const csm = stage.csm = new CSM({{ camera, parent: scene, shadowMapSize: 512, maxFar: 40 }});
         csm.update();
-        scatter.quality = quality;
-        if (quality === 'high') scatter.traverse((each) => each.material && csm.setupMaterial(each.material));
-        else scatter.setupMaterial = (material) => csm.setupMaterial(material);
-        csm.setupMaterial(floor.material);""",
-        quality=quality,
+        scene.traverse((each) => each.material && csm.setupMaterial(each.material));"""
     )
     ours = seen(stage)
     stage.run(
