@@ -79,17 +79,20 @@ def _yardstick_row(name: str, peer: RingPeer) -> list[str]:
     for quality in QUALITIES:
         timing = _time(scene, quality, path)
         coverage = tp.Renderer(SIZE, quality).render(scene, camera).rgba[..., 3] / 255
-        # A gap at the horizon would show in the rows of pixels that ought to be covered from end to end.
-        solid_rows = reference.mean(axis=1) > 0.98
-        worst_row = (coverage.mean(axis=1) / reference.mean(axis=1).clip(1e-9))[solid_rows].min(initial=1)
         row += [
             f"{timing.milliseconds:.1f}",
             f"{timing.milliseconds / ring:.2f}",
             f"{timing.python_milliseconds:.1f}",
-            f"{coverage.sum() / reference.sum():.3f}",
-            f"{worst_row:.3f}",
+            *coverage_cells(coverage, reference),
         ]
     return row
+
+
+def coverage_cells(coverage: np.ndarray, reference: np.ndarray) -> list[str]:
+    """Ratios of two (h, w) coverages: in all, and in the worst row that ought to be full, at the horizon."""
+    rows, wanted = coverage.mean(axis=1), reference.mean(axis=1)
+    worst_row = (rows / wanted.clip(1e-9))[wanted > 0.98].min(initial=1)
+    return [f"{rows.sum() / wanted.sum():.3f}", f"{worst_row:.3f}"]
 
 
 def reference_coverage(scene: tp.Scene, camera: tp.Camera) -> np.ndarray:

@@ -11,7 +11,7 @@ import trompe as tp
 from benchmarks import walk, yardstick
 from benchmarks.browser import THREE, Routes, open_page, start
 from benchmarks.forest_scene import FAR, FOV, NEAR, SIZE, TREE_HEIGHT, Forest, View, camera_pose, forest
-from benchmarks.forests import CASES, FRAMES, OAK, WARMUP
+from benchmarks.forests import CASES, FRAMES, OAK, WARMUP, coverage_cells
 from benchmarks.ring_peer import RingPeer
 from benchmarks.stage import Stage
 from benchmarks.tables import print_table
@@ -110,12 +110,9 @@ def _forest_row(stage: Stage, peer: RingPeer, trees: Forest, view: View) -> list
 
     scene = tp.Scene()
     scene.add(tp.Scatter(impostor, trees.positions, yaw=trees.yaw, scale=scale))
-    reference = tp.Renderer(SIZE, "high").render(scene, tp.Camera(**lens)).rgba[..., 3].mean(axis=1) / 255
-    coverage = stage.picture()[..., 3].mean(axis=1) / 255
-    # A gap at the horizon would show in the rows of pixels that ought to be covered from end to end.
-    worst_row = (coverage / reference.clip(1e-9))[reference > 0.98].min(initial=1)
+    reference = tp.Renderer(SIZE, "high").render(scene, tp.Camera(**lens)).rgba[..., 3] / 255
     speed = [f"{ring:.1f}", f"{whole:.1f}", f"{whole / ring:.2f}", f"{javascript:.1f}"]
-    return [*speed, f"{coverage.sum() / reference.sum():.3f}", f"{worst_row:.3f}", f"{placing:.0f}"]
+    return [*speed, *coverage_cells(stage.picture()[..., 3] / 255, reference), f"{placing:.0f}"]
 
 
 def report_web_walk() -> None:

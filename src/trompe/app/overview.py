@@ -9,7 +9,7 @@ import numpy as np
 
 from trompe.decals.decals import Decals
 from trompe.geometry.arrays import Floats
-from trompe.geometry.transforms import look_along, transform_points
+from trompe.geometry.transforms import compass_direction, look_along, transform_points
 from trompe.impostors.scatter import Scatter
 from trompe.models.heightfield.tiles import TerrainTiles
 from trompe.models.model import Model
@@ -64,10 +64,9 @@ def framing(
     centre, radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2
     bearing = _BEARING if bearing is None else bearing
     if tilt is None:
-        tilt = max(
-            [_usual_tilt(high - low), *(_tilts_to_see_land(scene, bearing) if scene is not None else ())]
-        )
-    axes = look_along(-looking(bearing, tilt), np.array([0.0, 1.0, 0.0]))
+        over_land = () if scene is None else _tilts_to_see_land(scene, bearing)
+        tilt = max([_usual_tilt(high - low), *over_land])
+    axes = look_along(-compass_direction(bearing, -tilt))
     seen = (points - centre) @ axes.T
     # Each side of the view is slid in until it touches a point. Opposite sides then meet at the eye.
     slopes = _FILL * math.tan(math.radians(_FOV / 2)) * np.array([size[0] / size[1], 1])
@@ -76,12 +75,6 @@ def framing(
     distance = max(((upper - lower) / (2 * slopes)).max(), seen[:, 2].max() + radius / 10)
     target = centre + (upper + lower) / 2 @ axes[:2]
     return Camera(target + distance * axes[2], target, fov=_FOV, near=radius / 100)
-
-
-def looking(bearing: float, tilt: float) -> Floats:
-    """A unit vector, from the degrees clockwise from north and down from level."""
-    around, down = math.radians(bearing), math.radians(tilt)
-    return np.array([math.sin(around) * math.cos(down), -math.sin(down), -math.cos(around) * math.cos(down)])
 
 
 def _usual_tilt(box_size: Floats) -> float:
@@ -97,7 +90,7 @@ def _tilts_to_see_land(scene: Scene, bearing: float) -> Iterator[float]:
                 rows["world_from_model"][row], _ground_points(rows["model"][row].meshes)
             )
             points -= points.mean(axis=0)
-            slope = np.linalg.lstsq(points[:, ::2], points[:, 1])[0] @ looking(bearing, 0)[::2]
+            slope = np.linalg.lstsq(points[:, ::2], points[:, 1])[0] @ compass_direction(bearing, 0)[::2]
             yield min(_LEAST_ANGLE_TO_LAND - math.degrees(math.atan(slope)), 80)
 
 

@@ -47,9 +47,9 @@ def strokes_along(points: Any, width: Any, color: Any, depth: float | None, most
         raise TrompeError(
             f"the lines need {counts.sum():,.0f} decals, past the limit of {most:,}; make them wider or fewer"
         )
-    leg, place = unroll(counts.astype(np.int64))
+    leg, index = unroll(counts.astype(np.int64))
     steps, widths = (legs / counts[:, None])[leg], widths[owners[leg]]
-    middles = starts[leg] + (place[:, None] + 0.5) * steps
+    middles = starts[leg] + (index[:, None] + 0.5) * steps
     if depth is None:
         middles[:, 1], depths = 0, np.full(len(leg), FULL_DEPTH)
     else:

@@ -29,6 +29,18 @@ def yaw_of(quaternions: Floats) -> Floats:
     return np.asarray(np.fmod(np.degrees(np.arctan2(y + z, w - x) + np.arctan2(y - z, w + x)), 360))
 
 
+def compass_direction(bearing: float, elevation: float) -> Floats:
+    """A unit vector, from the degrees clockwise from north (-Z), and above the horizon."""
+    around, up = math.radians(bearing), math.radians(elevation)
+    return np.array([math.sin(around) * math.cos(up), math.sin(up), -math.cos(around) * math.cos(up)])
+
+
+def compass_angles(direction: Floats) -> tuple[float, float]:
+    """The bearing, from 0 to 360, and the elevation that `compass_direction` takes."""
+    x, y, z = direction
+    return math.degrees(math.atan2(x, -z)) % 360, math.degrees(math.atan2(y, math.hypot(x, z)))
+
+
 def quaternion_from_euler(degrees: ArrayLike) -> Floats:
     """(..., 3) angles about X, Y and Z -> (..., 4). Roll (Z) comes first, then pitch (X), then yaw (Y)."""
     half = np.moveaxis(np.radians(degrees) / 2, -1, 0)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trompe.errors import TrompeError, printable
+from trompe.impostors.clips import baked_bounds
 from trompe.impostors.impostor import Impostor
-from trompe.models.mesh import aabb_of
 from trompe.models.model import Model
 
 # In the impostor's radii: how far the corners of a model's box may be from those of the one that was baked.
@@ -33,10 +33,8 @@ class Species:
 
 
 def refuse_other_model(impostor: Impostor, model: Model) -> None:
-    bounds = model.bounds
-    if impostor.clips and all(clip.name in model.animations for clip in impostor.clips):
-        poses = (clip.posed(model, progress) for clip in impostor.clips for progress in clip.progresses)
-        bounds = aabb_of([mesh for pose in poses for mesh in pose.meshes])
+    has_clips = all(clip.name in model.animations for clip in impostor.clips)
+    bounds = baked_bounds(impostor.clips if has_clips else (), model)
     if abs(bounds - impostor.bounds).max() > MISFIT * impostor.radius:
         raise TrompeError(
             f"{printable(model.name)}: this model does not stand where the impostor does; "

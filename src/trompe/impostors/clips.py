@@ -42,6 +42,11 @@ class Clip(msgspec.Struct, frozen=True):
         """(count,): where its poses stand."""
         return np.linspace(0, 1, self.count, endpoint=not self.loops)
 
+    @property
+    def steps(self) -> int:
+        """From each pose to the next, in one play. A loop has one more, back to its first."""
+        return max(self.count - (not self.loops), 1)
+
     def within(self, progress: ArrayLike) -> Floats:
         """Wrapped or held, so that it is from 0 to 1."""
         progress = np.asarray(progress, np.float64)

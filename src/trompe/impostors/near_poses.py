@@ -85,7 +85,7 @@ class NearPoses:
                 f"give a model of at most {MAX_VERTEX_SAMPLES // (2 * len(clips)):,}"
             )
         # Every baked pose is a sample too, if there is room.
-        baked = np.array([max(clip.count - (not clip.loops), 1) for clip in clips])
+        baked = np.array([clip.steps for clip in clips])
         wanted = baked * np.ceil([SAMPLES_A_SECOND * clip.seconds for clip in clips] / baked)
         self.intervals = (wanted * min(room / wanted.sum(), 1)).astype(np.int64).clip(min=1)
         self.firsts = starts_of(self.intervals + 1)

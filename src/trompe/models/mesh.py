@@ -122,6 +122,16 @@ def merged(meshes: Iterable[Mesh]) -> tuple[Mesh, ...]:
     return tuple(group[0] if len(group) == 1 else _concatenated(group) for group in groups.values())
 
 
+def grid_triangles(rows: int, columns: int, *, rows_go_up: bool = False) -> Ints:
+    """(m, 3) over that many vertices, row by row. Each cell is cut from its first vertex to its last.
+
+    From the front, columns go right, and rows go down as on a map, unless `rows_go_up`.
+    """
+    firsts = np.arange(rows * columns, dtype=np.uint32).reshape(rows, columns)[:-1, :-1]
+    corners = np.array([(0, columns + 1, 1), (0, columns, columns + 1)], np.uint32)
+    return (firsts[..., None, None] + (corners[:, [0, 2, 1]] if rows_go_up else corners)).reshape(-1, 3)
+
+
 def aabb_of(meshes: Iterable[Mesh]) -> Floats:
     """(2, 3): the lowest and the highest corner."""
     corners = [reduce(mesh.positions, axis=0) for mesh in meshes for reduce in (np.min, np.max)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import KW_ONLY, InitVar, dataclass, field
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 from trompe.arguments import number, positive, vector
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
-from trompe.geometry.transforms import normalize
+from trompe.geometry.transforms import compass_angles, compass_direction, normalize
 from trompe.models.color import linear_color
 from trompe.scene.settings import switch
 
@@ -65,12 +64,11 @@ class Sun:
 
 
 def _turned(direction: Floats, bearing: float | None, elevation: float | None) -> Floats:
-    x, y, z = direction
-    around = math.atan2(x, -z) if bearing is None else math.radians(number("bearing", bearing, -360, 360))
-    up = math.atan2(y, math.hypot(x, z))
-    if elevation is not None:
-        up = math.radians(number("elevation", elevation, -90, 90))
-    return np.array([math.sin(around) * math.cos(up), math.sin(up), -math.cos(around) * math.cos(up)])
+    own_bearing, own_elevation = compass_angles(direction)
+    return compass_direction(
+        own_bearing if bearing is None else number("bearing", bearing, -360, 360),
+        own_elevation if elevation is None else number("elevation", elevation, -90, 90),
+    )
 
 
 @dataclass(frozen=True)

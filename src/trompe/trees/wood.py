@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import normalize
-from trompe.models.mesh import Mesh
+from trompe.models.mesh import Mesh, grid_triangles
 from trompe.models.roots import root_depth
 from trompe.trees.bark import TILE_METRES, Bark
 from trompe.trees.curves import UP, distances_along
@@ -39,7 +39,10 @@ def wood_mesh(limbs: Sequence[Limb], bark: Bark, rng: np.random.Generator) -> Me
     tubes = [rings, *(_rings(limb, sides=int(np.clip(3 + 45 * limb.radii[0], 3, 9))) for limb in branches)]
     firsts = np.cumsum([0] + [len(tube) * (tube.shape[1] + 1) for tube in tubes[:-1]])
     uvs = [_bark_uvs(limb, tube.shape[1]) for limb, tube in zip(limbs, tubes, strict=True)]
-    triangles = [first + _triangles(*tube.shape[:2]) for first, tube in zip(firsts, tubes, strict=True)]
+    triangles = [
+        first + grid_triangles(len(tube), tube.shape[1] + 1, rows_go_up=True)
+        for first, tube in zip(firsts, tubes, strict=True)
+    ]
     positions = np.concatenate([_with_seam(tube) for tube in tubes])
     radii = np.concatenate(
         [limb.radii.repeat(tube.shape[1] + 1) for limb, tube in zip(limbs, tubes, strict=True)]
@@ -97,9 +100,3 @@ def _bark_uvs(limb: Limb, sides: int) -> Floats:
     tiles_around = max(1, round(2 * np.pi * limb.radii[0] / TILE_METRES))
     u, v = np.meshgrid(np.linspace(0, tiles_around, sides + 1), -distances_along(limb.path) / TILE_METRES)
     return np.column_stack([u.ravel(), v.ravel()])
-
-
-def _triangles(rings: int, sides: int) -> Ints:
-    above = sides + 1
-    corners = np.arange(rings * above).reshape(rings, above)[:-1, :-1].reshape(-1, 1)
-    return np.asarray(corners + np.array([0, 1, above + 1, 0, above + 1, above])).reshape(-1, 3)

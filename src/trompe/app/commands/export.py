@@ -63,8 +63,8 @@ def to_three(species: Iterable[Species], folder: Path, *, cdn: bool, port: int |
         size = byte_size(sum(path.stat().st_size for path in paths))
         say(f"Wrote {folder / INDEX}: {len(paths)} files, {size}.")
         for name, nbytes in sizes.items():
-            place = folder / SPECIES / name
-            say(f"  {place}: {_sizes(nbytes, [path for path in paths if path.parent == place])}")
+            subfolder = folder / SPECIES / name
+            say(f"  {subfolder}: {_sizes(nbytes, [path for path in paths if path.parent == subfolder])}")
         if server is None:
             say("Put the folder on any file server, or add --serve to see it now.")
             return

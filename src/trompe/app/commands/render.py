@@ -46,7 +46,7 @@ def render_file(
     time = None if time is None else number("--time", time)
     duration = None if duration is None else number("--duration", duration, 0, MAX_TIME)
     fps = None if fps is None else number("--fps", fps, LEAST_FPS, MOST_FPS)
-    outputs.check_places(path)
+    outputs.check_folders(path)
     file = open_scene_file(path, size, fps)
     fps = file.fps
     times = outputs.times(time, file.time, file.duration if duration is None else duration, fps)

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trompe.app.demos.painting import radii_of
-from trompe.geometry.arrays import Floats, Ints
+from trompe.geometry.arrays import Floats
 from trompe.geometry.transforms import look_along, normalize
 from trompe.models.material import Material, Texture
+from trompe.models.mesh import grid_triangles
 from trompe.models.model import Model
 from trompe.models.painting import opaque, ramp, tileable_noise
 
@@ -73,7 +74,7 @@ def grid_surface(points: Floats, material: Material) -> Model:
     uvs = np.indices(points.shape[:2]).reshape(2, -1).T / 8
     return Model.from_arrays(
         points.reshape(-1, 3),
-        _grid(*points.shape[:2]),
+        grid_triangles(len(points), points.shape[1], rows_go_up=True),
         normals=normals.reshape(-1, 3),
         uvs=uvs,
         material=material,
@@ -93,7 +94,7 @@ def _tube(outline: Floats, normals: Floats, colors: Floats, material: Material) 
     z = np.repeat([0.0, 1.0], count)
     return Model.from_arrays(
         np.column_stack([np.tile(outline, (2, 1)), z]),
-        _grid(2, count),
+        grid_triangles(2, count, rows_go_up=True),
         normals=np.pad(np.tile(normals, (2, 1)), [(0, 0), (0, 1)]),
         uvs=np.column_stack([np.tile(np.linspace(0, 1, count), 2), z]),
         colors=np.tile(np.broadcast_to(colors, (count, 3)), (2, 1)),
@@ -107,12 +108,6 @@ def _ends(outline: Floats, color: Floats, material: Material) -> Model:
     points = np.column_stack([flat, np.repeat([0.0, 1.0], len(fan))])
     colors = np.tile(color, (len(flat), 1))
     return Model.from_arrays(points, uvs=flat / 2 + 0.5, colors=colors, material=material)
-
-
-def _grid(rows: int, columns: int) -> Ints:
-    at = np.arange(rows * columns).reshape(rows, columns)
-    a, b, c, d = at[:-1, :-1], at[:-1, 1:], at[1:, 1:], at[1:, :-1]
-    return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
 
 
 def _laid(model: Model, start: ArrayLike, end: ArrayLike, half_width: float, half_height: float) -> Model:

@@ -62,8 +62,8 @@ def plan(inputs: Sequence[Path], output: str | None) -> Plan:
             tasks += _tasks_in(path, root, unreadable)
         elif path not in sidecars:
             refuse_impostor(path)
-            place = Path(output or path.parent)
-            tasks.append(Task(path, place if to_file else place / (path.stem + IMPOSTOR_SUFFIX)))
+            target = Path(output or path.parent)
+            tasks.append(Task(path, target if to_file else target / (path.stem + IMPOSTOR_SUFFIX)))
     _refuse_shared_outputs(tasks)
     return Plan(tasks, unreadable)
 
@@ -140,9 +140,9 @@ def is_impostor(path: Path) -> bool:
 def _refuse_shared_outputs(tasks: Sequence[Task]) -> None:
     writers: dict[str, Path] = {}
     for model, output, *_ in tasks:
-        if (place := identity(output)) in writers:
+        if (file := identity(output)) in writers:
             raise TrompeError(
-                f"{writers[place]} and {model} would both be baked to {output}; "
+                f"{writers[file]} and {model} would both be baked to {output}; "
                 "bake them one at a time, or give -o a folder and the models different names"
             )
-        writers[place] = model
+        writers[file] = model

@@ -53,7 +53,9 @@ class _Mask:
 
 
 @dataclass(frozen=True, eq=False)
-class Area:
+class Boundary:
+    """Items may stand where it `holds`."""
+
     within: _Mask | None
     outside: _Mask | None
 
@@ -67,9 +69,9 @@ class Area:
         return inside & ~self.outside.holds(x, z) if self.outside else inside
 
 
-def read_area(section: Section, context: LoadContext) -> Area | None:
+def read_area(section: Section, context: LoadContext) -> Boundary | None:
     masks = [
         _Mask.of(read_shapes(section, key, context, "Polygon"), context) if key in section else None
         for key in AREA_KEYS
     ]
-    return Area(*masks) if any(masks) else None
+    return Boundary(*masks) if any(masks) else None

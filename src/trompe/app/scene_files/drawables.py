@@ -27,6 +27,7 @@ from trompe.scene.actor import Actor
 _TERRAIN = parameters_of(Terrain, "material", "class_colors")
 _ACTOR = parameters_of(Actor, "model", "position", "parent")
 _GROUND_ACTOR = {name: _ACTOR[name] for name in ("visible", "layers", "casts_shadow")}
+_LOCATING_KEYS = ("map_bounds", "centre", "origin", "crs")
 
 _FONT_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
 
@@ -50,12 +51,7 @@ def read_terrain(section: Section, context: LoadContext) -> Part:
         context.actors["terrain"] = Actor(context.terrain.model, **section.arguments(_GROUND_ACTOR))
     context.notes += context.terrain.notes
     # Level ground that was given only a size fits anywhere, so it goes under the first map data.
-    if not isinstance(heights, int | float) or section.values.keys() & {
-        "map_bounds",
-        "centre",
-        "origin",
-        "crs",
-    }:
+    if not isinstance(heights, int | float) or section.values.keys() & _LOCATING_KEYS:
         context.frame = context.terrain.frame
     return Part(context.actors["terrain"], section)
 

@@ -7,7 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
-from trompe.app.scene_files.areas import AREA_KEYS, Area, read_area
+from trompe.app.scene_files.areas import AREA_KEYS, Boundary, read_area
 from trompe.app.scene_files.context import LoadContext
 from trompe.app.scene_files.document import Parameters, Section, parameters_of
 from trompe.app.scene_files.inventory import TABLE_KEYS, from_table
@@ -66,7 +66,7 @@ def place(section: Section, context: LoadContext, columns: Sequence[str] = ()) -
     return placement
 
 
-def _scattered(section: Section, context: LoadContext, area: Area | None) -> Floats:
+def _scattered(section: Section, context: LoadContext, area: Boundary | None) -> Floats:
     if (terrain := context.terrain) is None:
         raise section.error(None, "density and count spread things over the terrain; add a [terrain]")
     rules: list[Callable[[Floats, Floats], Bools]] = [area.holds] if area else []

@@ -18,18 +18,17 @@ def as_toml(camera: Camera) -> str:
     return "\n".join(["[camera]", *(f"{name} = {text}" for name, text in _settings(camera, "[{}]").items())])
 
 
-def place_text(camera: Camera, name: str, digits: int) -> str:
+def point_text(camera: Camera, name: str, digits: int) -> str:
     """Its "position" or "target", to so many digits of the distance between the two."""
     decimals = max(digits - math.floor(math.log10(target_distance(camera))), 0)
     return ", ".join(f"{metres:z.{decimals}f}" for metres in getattr(camera, name))
 
 
 def _settings(camera: Camera, brackets: str) -> dict[str, str]:
-    """The place and the lens always, since a scene file would choose them itself; the rest if not usual."""
-    texts = {name: brackets.format(place_text(camera, name, 4)) for name in ("position", "target")}
-    for name, parameter in signature(
-        Camera if camera.height is None else Camera.orthographic
-    ).parameters.items():
+    """Position, target and lens, which a scene file would choose itself; and any others that are changed."""
+    texts = {name: brackets.format(point_text(camera, name, 4)) for name in ("position", "target")}
+    kind = Camera if camera.height is None else Camera.orthographic
+    for name, parameter in signature(kind).parameters.items():
         value = getattr(camera, name)
         if name not in texts and (name in ("fov", "height") or not np.array_equal(value, parameter.default)):
             numbers = ", ".join(f"{each:z.{10 if name == 'layers' else 6}g}" for each in np.ravel(value))

@@ -33,11 +33,9 @@ def export_site(species: Iterable[Species], folder: Path, *, cdn: bool = False) 
         files |= {f"{SPECIES}/{each.name}/{name}": data for name, data in species_files(each).items()}
         inputs += each.sources
         names.append(each.impostor.name)
-        place = f"{SPECIES}/{quote(each.name)}/"
+        url = f"{SPECIES}/{quote(each.name)}/"
         kind = {"isPlant": is_plant(each.impostor), "hasClips": bool(each.impostor.clips)}
-        entries.append(
-            {"impostor": place + IMPOSTOR, **kind} | ({"model": place + MODEL} if each.model else {})
-        )
+        entries.append({"impostor": url + IMPOSTOR, **kind} | ({"model": url + MODEL} if each.model else {}))
     if not cdn:
         files |= {f"three/{name}": data for name, data in dependency.three_files().items()}
     sources = {

@@ -106,13 +106,13 @@ def _round(atlas: Bytes, steps: tuple[int, ...], jump: int) -> None:
     busy = np.zeros(atlas.shape[:2], bool)
     busy[:, 1:] = _differ(atlas[:, 1:], atlas[:, :-1], jump)
     busy[1:] |= _differ(atlas[1:], atlas[:-1], jump)
-    texels, places = atlas.view(np.uint32).reshape(-1), np.flatnonzero(busy)
-    chosen = texels[places].view(np.uint8).reshape(-1, 4)
+    texels, indices = atlas.view(np.uint32).reshape(-1), np.flatnonzero(busy)
+    chosen = texels[indices].view(np.uint8).reshape(-1, 4)
     for channel, step in enumerate(steps):
         # Ties go to even multiples, so that nothing drifts up.
         table = np.minimum(np.rint(np.arange(256) / step) * step, 255).astype(np.uint8)
         chosen[:, channel] = table.take(chosen[:, channel])
-    texels[places] = chosen.view(np.uint32)[:, 0]
+    texels[indices] = chosen.view(np.uint32)[:, 0]
 
 
 def _differ(first: Bytes, second: Bytes, jump: int) -> Bools:

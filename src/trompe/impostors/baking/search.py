@@ -149,8 +149,8 @@ class Search:
 
 def downhill(plans: list[BakePlan], start: BakePlan, error_of: Callable[[BakePlan], float]) -> BakePlan:
     """From `start`, to a plan that is better than both its neighbours."""
-    best, place = start, plans.index(start)
-    for onward in (plans[:place][::-1], plans[place + 1 :]):
+    best, index = start, plans.index(start)
+    for onward in (plans[:index][::-1], plans[index + 1 :]):
         for plan in onward:
             if error_of(best) <= error_of(plan):
                 break

@@ -88,11 +88,10 @@ def at_unbaked_moments(viewpoints: Sequence[Viewpoint], clips: Sequence[Clip]) -
     for index, viewpoint in enumerate(viewpoints):
         turn, which = divmod(index, len(clips))
         clip, turns = clips[which], len(viewpoints[which :: len(clips)])
-        gaps = max(clip.count - (not clip.loops), 1)
-        gap = math.floor((turn + 0.5) * GOLDEN_ANGLE / 360 % 1 * gaps)
+        step = math.floor((turn + 0.5) * GOLDEN_ANGLE / 360 % 1 * clip.steps)
         # Up to halfway to the next pose, in an order that does not follow the elevation.
         rank = sorted(range(turns), key=lambda each: each * math.sqrt(2) % 1).index(turn)
-        moments.append(viewpoint._replace(clip=clip, progress=(gap + (rank + 0.5) / turns / 2) / gaps))
+        moments.append(viewpoint._replace(clip=clip, progress=(step + (rank + 0.5) / turns / 2) / clip.steps))
     return moments
 
 

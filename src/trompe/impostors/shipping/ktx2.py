@@ -51,8 +51,8 @@ def _descriptor(compression: Compression | None, channels: int) -> bytes:
     side, size, count = (BLOCK_SIDE, BLOCK_BYTES, 1) if compression else (1, channels, channels)
     bits = 8 * size // count
     samples = b"".join(
-        struct.pack("<HBB4xII", bits * place, bits - 1, channel, 0, 2 ** min(bits, 32) - 1)
-        for place, channel in enumerate(CHANNEL_IDS[:count])
+        struct.pack("<HBB4xII", bits * index, bits - 1, channel, 0, 2 ** min(bits, 32) - 1)
+        for index, channel in enumerate(CHANNEL_IDS[:count])
     )
     color = COLOR_MODELS[compression], UNSPECIFIED_PRIMARIES, LINEAR_TRANSFER
     block = struct.pack("<4xHH3Bx2B2xB7x", 2, 24 + len(samples), *color, side - 1, side - 1, size) + samples

@@ -165,7 +165,7 @@ def _as_bytes(values: NDArray[Any], white: float) -> Bytes:
 
 
 def _opaque(name: str, color: ArrayLike) -> Bytes:
-    return np.rint(255 * np.append(to_srgb(linear_color(name, color)), 1)).astype(np.uint8)
+    return np.asarray(np.rint(255 * np.append(to_srgb(linear_color(name, color)), 1)), np.uint8)
 
 
 def _filled(pixels: Bytes, plain: Bytes) -> Bytes:

@@ -43,14 +43,14 @@ def fill_gaps(heights: Floats, notes: list[str]) -> Bools | None:
 
 
 def _smooth(heights: Floats, chosen: Bools) -> None:
-    places = np.flatnonzero(chosen)
-    rows, columns = np.divmod(places, heights.shape[1])
+    indices = np.flatnonzero(chosen)
+    rows, columns = np.divmod(indices, heights.shape[1])
     steps = ((-1, 0), (1, 0), (0, -1), (0, 1))
     around = [
         np.ravel_multi_index((rows + down, columns + east), heights.shape, "clip") for down, east in steps
     ]
     for _ in range(SMOOTHING_PASSES):
-        heights.put(places, sum(heights.take(each) for each in around) / 4)
+        heights.put(indices, sum(heights.take(each) for each in around) / 4)
 
 
 def _spread(heights: Floats) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 from trompe.geometry.arrays import Bools, Bytes, Floats, Ints
 from trompe.models.color import LINEAR_FROM_BYTE
 from trompe.models.material import Material, Texture
-from trompe.models.mesh import Mesh
+from trompe.models.mesh import Mesh, grid_triangles
 
 # Culling and decals spend some time on each mesh of a scene.
 MAX_TILES = 64
@@ -146,13 +146,6 @@ def _tiles(rows: int, columns: int) -> Iterator[tuple[slice, slice]]:
         return [slice(a, b + 1) for a, b in pairwise(cells * part // parts for part in range(parts + 1))]
 
     return product(cut(rows, down), cut(columns, across))
-
-
-def grid_triangles(rows: int, columns: int) -> Ints:
-    """(m, 3) for that many samples. Each cell is cut from its north-west corner to its south-east."""
-    north_west = np.arange(rows * columns, dtype=np.uint32).reshape(rows, columns)[:-1, :-1]
-    corners = np.array([0, columns + 1, 1, 0, columns, columns + 1], np.uint32)
-    return (north_west[..., None] + corners).reshape(-1, 3)
 
 
 def _smooth_normals(heights: Floats, rows: slice, columns: slice, cell: Floats) -> Floats:

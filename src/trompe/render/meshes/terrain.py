@@ -26,8 +26,8 @@ from trompe.gpu.textures import create_texture, level_view, sampler, upload_text
 from trompe.models.heightfield.horizon import behind_hills, is_above_ground
 from trompe.models.heightfield.levels import PATCH_SIDE, Quadtree, TerrainLevels
 from trompe.models.heightfield.skirt import skirt_mesh
-from trompe.models.heightfield.tiles import TerrainTiles, grid_triangles
-from trompe.models.mesh import Mesh
+from trompe.models.heightfield.tiles import TerrainTiles
+from trompe.models.mesh import Mesh, grid_triangles
 from trompe.models.model import Model
 from trompe.render.meshes.gpu_model import GpuMesh, GpuModel, upload_now
 from trompe.render.meshes.terrain_detail import detail_noise

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from trompe.app.overview import extremes, framing, looking, scene_points
+from trompe.app.overview import extremes, framing, scene_points
 from trompe.app.scene_files.cameras.calibration import Settings
 from trompe.app.scene_files.cameras.clearance import lifts_over
 from trompe.app.scene_files.cameras.spline import Spline
 from trompe.app.scene_files.document import Section
 from trompe.arguments import number, positive
 from trompe.geometry.arrays import Floats
-from trompe.geometry.transforms import quaternion_from_yaw, rotation_matrix
+from trompe.geometry.transforms import compass_direction, quaternion_from_yaw, rotation_matrix
 from trompe.impostors.scatter import Scatter
 from trompe.models.terrain import Terrain
 from trompe.scene.camera import ALL_LAYERS, Camera, layer_mask
@@ -68,7 +68,7 @@ class CameraRig:
         if self.is_placed:
             chosen = {"target": middle, "near": min(whole.near, usual.near)}
             if bearing is not None or tilt is not None:
-                chosen["target"] = given["position"] + 100 * looking(bearing or 0, tilt or 0)
+                chosen["target"] = given["position"] + 100 * compass_direction(bearing or 0, -(tilt or 0))
         else:
             chosen = {key: getattr(whole, key) for key in ("position", "target", "fov", "near")}
             if distance or self.orbit or given.keys() & {"target", "fov"}:

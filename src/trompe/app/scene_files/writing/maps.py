@@ -204,9 +204,9 @@ def _named(path: Path | None, part: Part) -> str | None:
 
 def _extents(ids: NDArray[np.int32]) -> tuple[Ints, Ints, Ints]:
     """The ids that show, rising, with each one's count of pixels and box."""
-    places = np.flatnonzero(ids)
-    places = places[np.argsort(ids.ravel()[places], kind="stable")]
-    shown, starts, pixels = np.unique(ids.ravel()[places], return_index=True, return_counts=True)
-    points = np.column_stack(np.divmod(places, ids.shape[1])[::-1])
+    indices = np.flatnonzero(ids)
+    indices = indices[np.argsort(ids.ravel()[indices], kind="stable")]
+    shown, starts, pixels = np.unique(ids.ravel()[indices], return_index=True, return_counts=True)
+    points = np.column_stack(np.divmod(indices, ids.shape[1])[::-1])
     lows, highs = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
     return shown.astype(np.int64), pixels, np.hstack([lows, highs - lows + 1])

@@ -76,7 +76,7 @@ class Outputs:
             raise TrompeError(f"{frames:,} frames are past the limit of {MAX_FRAMES:,}; shorten the duration")
         return [frame / fps for frame in range(frames)]
 
-    def check_places(self, scene: Path) -> None:
+    def check_folders(self, scene: Path) -> None:
         """The checks that need no scene, so that a bad output is refused before any bake."""
         for pattern, _ in self._kinds():
             require_writable(numbered(pattern, 0), [scene], replaces=Path.exists)
@@ -93,9 +93,9 @@ class Outputs:
                 # Later frames go to the same folder, so only those that already exist are checked.
                 if frame == 0 or os.path.lexists(path):
                     require_writable(path, inputs, replaces=is_earlier)
-                if (place := identity(path)) in taken:
+                if (file := identity(path)) in taken:
                     raise TrompeError(f"{path}: two outputs have this name; give each its own")
-                taken.add(place)
+                taken.add(file)
 
     def later_frames(self, frames: int, inputs: list[Path]) -> dict[Path, bool]:
         """The files whose numbers run on from the last frame's, and whether an earlier render left each."""

@@ -33,7 +33,7 @@ class Panel:
         *,
         is_open: bool,
     ) -> None:
-        self._stage, self._is_open, self.is_settled = state, is_open, False
+        self._state, self._is_open, self.is_settled = state, is_open, False
         self._gui = Gui(self._describe)
         impostor = state.content.impostor
         self._atlas = impostor and AtlasViewer(impostor, self._gui.backend)
@@ -51,13 +51,13 @@ class Panel:
     @property
     def is_due(self) -> bool:
         """Whether to draw it over this frame. While frames stream past, its figures can wait a little."""
-        is_over_picture = self._has_pointer or self._atlas is not None or bool(self._stage.message)
+        is_over_picture = self._has_pointer or self._atlas is not None or bool(self._state.message)
         return not self._is_drawn or is_over_picture or not self.is_settled or self._is_reading_due
 
     @property
     def _is_reading_due(self) -> bool:
         """A reading waits for the GPU, so one at every frame would stop Python from working beside it."""
-        is_streaming = self._stage.is_stale or self._stage.is_moving
+        is_streaming = self._state.is_stale or self._state.is_moving
         return not is_streaming or perf_counter() - self._read_at > SECONDS_BETWEEN_READINGS
 
     def toggle(self) -> None:
@@ -94,13 +94,13 @@ class Panel:
 
     def _take_reading(self) -> None:
         if self._is_open or not self._stats:
-            self._stage.clock.finish()
-            self._stats = [picture.frame.stats for picture in self._stage.viewports]
+            self._state.clock.finish()
+            self._stats = [viewport.frame.stats for viewport in self._state.viewports]
         self._read_at = perf_counter()
 
     def _describe(self) -> None:
-        readouts.captions(self._stage, self._pixel_ratio)
-        readouts.message(self._stage.message, self._size[1])
+        readouts.captions(self._state, self._pixel_ratio)
+        readouts.message(self._state.message, self._size[1])
         if self.room_left < self._size[0]:
             imgui.set_next_window_pos((self.room_left, 0))
             # Dear ImGui rounds down, and the canvas may end part of the way through a logical pixel.
@@ -115,13 +115,13 @@ class Panel:
             imgui.end()
         # Widgets act while they are held, or as they are let go.
         was_in_use, self._is_in_use = self._is_in_use, imgui.is_any_item_active()
-        self._stage.is_stale |= was_in_use or self._is_in_use
+        self._state.is_stale |= was_in_use or self._is_in_use
 
     def _describe_sections(self) -> None:
-        state = self._stage
+        state = self._state
         readouts.frame_time(state)
         settings.quality_and_time(state)
-        settings.keeping(self._actions)
+        settings.save_and_copy(self._actions)
         settings.comparing(state)
         if self._atlas:
             self._atlas.section(state.controls.camera, state.viewports[0].area.height)

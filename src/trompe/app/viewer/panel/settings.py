@@ -1,6 +1,5 @@
 """The parts of the panel that change the scene, the camera or the quality."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from imgui_bundle import imgui
 
-from trompe.app.viewer.camera_text import place_text
+from trompe.app.viewer.camera_text import point_text
 from trompe.app.viewer.controls import Controls
 from trompe.app.viewer.panel.gui import choice, note, section, slider, switch, table
 from trompe.app.viewer.spray import SprayCan
 from trompe.app.viewer.state import Showing, ViewerState
 from trompe.errors import TrompeError
+from trompe.geometry.transforms import compass_angles, compass_direction
 from trompe.impostors.scatter import Scatter
 from trompe.render.quality import QUALITIES
 from trompe.scene.scene import Scene
@@ -39,7 +39,7 @@ def quality_and_time(state: ViewerState) -> None:
     note(f"{state.time:.1f} s")
 
 
-def keeping(actions: Mapping[str, Callable[[], None]]) -> None:
+def save_and_copy(actions: Mapping[str, Callable[[], None]]) -> None:
     for index, (label, act) in enumerate(actions.items()):
         if index:
             imgui.same_line()
@@ -112,13 +112,12 @@ def wind(scene: Scene) -> None:
     if not is_felt or not section("Wind"):
         return
     now = scene.wind or Wind((0, 0, 0))
-    east, south = now.direction
     # As in a forecast, it is where the wind comes from.
-    bearing = math.degrees(math.atan2(-east, south)) % 360
+    bearing, _ = compass_angles(-np.insert(now.direction, 1, 0))
     speed = slider("speed##wind", now.speed, 0, 25, "%.1f m/s")
     turned = slider("from", bearing, 0, 359, "%.0f°")
     if speed is not None or turned is not None:
-        upwind = np.array(_direction(bearing if turned is None else turned, 0))
+        upwind = compass_direction(bearing if turned is None else turned, 0)
         scene.wind = replace(now, velocity=-upwind * (now.speed if speed is None else speed))
     if (gustiness := slider("gustiness", now.gustiness, 0, 1, "%.2f")) is not None:
         scene.wind = replace(now, gustiness=gustiness)
@@ -127,21 +126,14 @@ def wind(scene: Scene) -> None:
 def sun(scene: Scene) -> None:
     if scene.sun is None or not section("Sun"):
         return
-    east, up, south = scene.sun.unit_direction
-    bearing, elevation = math.degrees(math.atan2(east, -south)) % 360, math.degrees(math.asin(up))
+    bearing, elevation = compass_angles(scene.sun.unit_direction)
     if (turned := slider("bearing", bearing, 0, 359, "%.0f°")) is not None:
-        scene.sun = replace(scene.sun, direction=_direction(turned, elevation))
+        scene.sun = replace(scene.sun, bearing=turned)
     # Short of the zenith, where the bearing would be lost.
     if (raised := slider("elevation", elevation, -10, 89, "%.0f°")) is not None:
-        scene.sun = replace(scene.sun, direction=_direction(bearing, raised))
+        scene.sun = replace(scene.sun, elevation=raised)
     if imgui.checkbox("shadows", bool(scene.sun.shadows))[0]:
         scene.sun = replace(scene.sun, shadows=not scene.sun.shadows)
-
-
-def _direction(bearing: float, elevation: float) -> tuple[float, float, float]:
-    """A compass's bearing: north is -Z, and east +X."""
-    around, above = math.radians(bearing), math.radians(elevation)
-    return math.sin(around) * math.cos(above), math.sin(above), -math.cos(around) * math.cos(above)
 
 
 def spray(can: SprayCan) -> None:
@@ -168,7 +160,7 @@ def camera(controls: Controls) -> None:
     imgui.same_line()
     if imgui.button("reset"):
         controls.go_home()
-    table((name, place_text(controls.camera, name, 2)) for name in ("position", "target"))
+    table((name, point_text(controls.camera, name, 2)) for name in ("position", "target"))
     if controls.is_flying:
         table([("speed", f"{controls.speed:.3g} m/s")])
 
