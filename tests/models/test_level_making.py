@@ -51,6 +51,13 @@ def test_a_flat_sheet_keeps_only_its_outline():
     assert heights.sum() / 2 == pytest.approx(19 * 19)
 
 
+def test_a_vertex_with_no_freedom_stays_though_moving_it_would_cost_nothing():
+    slant = np.eye(4)
+    slant[2, :2] = 0.37, 0.81
+    (mesh,) = sheet(20).transformed(slant).meshes
+    assert len(Simplifier(mesh, mesh.indices, np.zeros(400)).within(0.1)) == len(mesh.indices)
+
+
 def test_a_spot_of_vertex_colour_survives_on_a_flat_sheet():
     colors = np.ones((400, 3))
     colors[210] = 0

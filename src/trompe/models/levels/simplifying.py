@@ -98,7 +98,8 @@ class Simplifier:
         keys, collapse_of = np.unique(points[movers] * count + points[goals], return_inverse=True)
         sources, targets = np.divmod(keys, count)
         areas = np.bincount(collapse_of, self._quadrics[movers, -1])
-        costs = np.bincount(collapse_of, self._errors(movers, goals)) / np.maximum(areas, 1e-300)
+        # Rounding can make a cost negative, which would move even a vertex that has no freedom.
+        costs = np.bincount(collapse_of, self._errors(movers, goals)).clip(0) / np.maximum(areas, 1e-300)
 
         # Each vertex of the point needs a neighbour to go to, or else a seam would tear.
         vertices_at = np.bincount(points[np.unique(starts)], minlength=count)
