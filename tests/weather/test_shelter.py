@@ -4,6 +4,7 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from figures import baked_walker
 from pictures import both_qualities, changed_pixels, coverage, linear, scene_of
 from shapes import baked, box, floor, globe
 
@@ -126,6 +127,11 @@ def test_snow_lies_on_what_is_open_to_the_sky(quality, at):
     beneath, above = (albedos(shot(things, from_above(at, height), quality)) for height in (3, 9))
     np.testing.assert_allclose(beneath[17:47, 17:47], GREY, atol=0.015)
     assert min(beneath[:, :12].min(), beneath[:12].min(), above[18:46, 18:46].min()) > 0.75
+
+
+def test_no_bare_patch_follows_a_walker_over_the_snow():
+    giant = tp.Scatter(baked_walker(), [(0, 4, 0)], scale=8)
+    assert albedos(shot([ground(), giant, tp.Snow(0, cover=1)], from_above())).min() > 0.75
 
 
 def test_a_room_stays_bare_up_to_its_walls_and_snow_drifts_under_a_rail():

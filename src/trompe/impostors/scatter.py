@@ -240,6 +240,8 @@ class Scatter(Collection):
 
     def shows_in(self, view: View) -> bool:
         """Whether it is drawn in that view, which may be a depth map's."""
+        if view.is_shelter and self.impostor.clips:
+            return False
         # Such maps are slow to draw, so they leave out what is likely to move.
         least = math.inf if self.impostor.clips else min(view.smallest, SMALLEST_TREE)
         if view.smallest and 2 * self.items.chunks.radii.max(initial=0) < least:

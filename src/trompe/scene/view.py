@@ -25,6 +25,7 @@ class View:
     size: the picture's width and height in pixels, whatever the samples to each.
     window: the part of the picture worth drawing, as (left, bottom, right, top) from -1 to 1.
     is_sun: whether it leaves out what casts no shadow.
+    is_shelter: whether it leaves out animated figures, which would take a bare patch with them over the snow.
     farthest: a distance beyond which there is known to be nothing. Depth then spans no more than that.
     smallest: above 0, a depth map leaves out things of fewer metres, and all that face the camera.
     wind: what bends things in it. Only the picture and the sun's shadows have one.
@@ -42,6 +43,7 @@ class View:
     layers: int = ALL_LAYERS
     window: tuple[float, float, float, float] = (-1, -1, 1, 1)
     is_sun: bool = False
+    is_shelter: bool = False
     farthest: float = math.inf
     smallest: float = 0.0
     shift: tuple[float, float] = (0, 0)

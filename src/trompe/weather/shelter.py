@@ -137,6 +137,7 @@ class _Shelter:
             far=1.0,
             size=(MAP_SIDE, MAP_SIDE),
             layers=key.layers,
+            is_shelter=True,
         )
 
     def describe(self, record: np.void, first_layer: int) -> None:
