@@ -4,13 +4,38 @@ import { Vector3 } from "three";
 
 /** @import { Impostor } from "./impostor.js" */
 
+// Roberts's R3 sequence, which spreads probes evenly over the views and within them.
+const STRIDES = [0.8191725133961645, 0.6710436067037893, 0.5497004779019703];
+const PROBES = 8192;
+
+/** Points of the model's surface, as its views show them. @param {Impostor} impostor */
+export function* probesOf(impostor) {
+  for (let probe = 0; probe < PROBES; probe++) {
+    const [share, across, upward] = STRIDES.map((stride) => (probe * stride) % 1);
+    const cell = Math.floor(share * impostor.views.length);
+    const { right, up, back, low, high } = impostor.views[cell];
+    const [width, height] = [high.x - low.x, high.y - low.y];
+    const point = right.clone().multiplyScalar(low.x + across * width);
+    const { coverage, depth } = hitAt(impostor, cell, point.addScaledVector(up, low.y + upward * height));
+    // The areas add up to what a typical view covers.
+    yield {
+      cell,
+      coverage,
+      point: point.addScaledVector(back, depth),
+      area: (coverage * width * height) / PROBES,
+    };
+  }
+}
+
 /**
- * What a cell shows, `across` it and `up` it from 0 to 1. The depth is along its view's `back`.
- * @param {Impostor} impostor @param {number} cell @param {number} across @param {number} up
+ * What a cell shows at a point, which is measured from the model's centre. The depth is along its view's `back`.
+ * @param {Impostor} impostor @param {number} cell @param {Vector3} point
  */
-export function hitIn({ hits, views, file }, cell, across, up) {
+export function hitAt({ hits, views, file }, cell, point) {
+  const { right, up, low, high } = views[cell];
   const [width, height] = file.cellSize.map((side) => (side * hits.width) / file.width);
-  const [x, y] = [across * width - 0.5, (1 - up) * height - 0.5];
+  const x = (width * (point.dot(right) - low.x)) / (high.x - low.x) - 0.5;
+  const y = (height * (high.y - point.dot(up))) / (high.y - low.y) - 0.5;
   const corner = Math.floor(cell / file.columns) * height * hits.width + (cell % file.columns) * width;
   let [coverage, depth] = [0, 0];
   for (let tap = 0; tap < 4; tap++) {
@@ -21,18 +46,7 @@ export function hitIn({ hits, views, file }, cell, across, up) {
     coverage += weight;
     depth += (weight * hits.data[at + 1]) / 255;
   }
-  const { low, high } = views[cell];
   return { coverage, depth: low.z + (high.z - low.z) * (coverage ? depth / coverage : 0.5) };
-}
-
-/**
- * The same at a point, which is measured from the model's centre.
- * @param {Impostor} impostor @param {number} cell @param {Vector3} point
- */
-export function hitAt(impostor, cell, point) {
-  const { right, up, low, high } = impostor.views[cell];
-  const across = (point.dot(right) - low.x) / (high.x - low.x);
-  return hitIn(impostor, cell, across, (point.dot(up) - low.y) / (high.y - low.y));
 }
 
 /**

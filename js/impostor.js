@@ -9,7 +9,7 @@ import {
   Vector3,
 } from "three";
 import { COMPRESSIONS } from "./device.js";
-import { meanAreaOf } from "./statistics.js";
+import { probesOf } from "./hits.js";
 import { gridOf, viewsOf, viewTable } from "./views.js";
 
 /** @import { Compression } from "trompe" @import { ImpostorFile } from "./file.js" */
@@ -47,7 +47,9 @@ export class Impostor {
 
     this.views = viewsOf(file);
     this.hits = hits;
-    this.area = meanAreaOf(file, this.views, hits);
+    /** What a typical view covers, in the model's units. */
+    this.area = 0;
+    for (const { area } of probesOf(this)) this.area += area;
     this.statistics = statistics ?? {};
     this.compression = compression;
     this.byteLength = Object.values(levels)

@@ -6,18 +6,7 @@
 import { Box3, Matrix4, Quaternion, Vector3 } from "three";
 import { ChunkTree } from "./chunks.js";
 import { TrompeError } from "./errors.js";
-import {
-  CLIP_OPTIONS,
-  Column,
-  checkedColumns,
-  coordinatesOf,
-  flattened,
-  OPTIONS,
-  requireOption,
-  standardColumns,
-  TICKS_A_SECOND,
-  ticksAt,
-} from "./options.js";
+import { checkedColumns, flattened, OPTIONS, progressAt, requireOption, standardColumns } from "./options.js";
 import { TABLE_WIDTH, Table } from "./tables.js";
 
 /** @import { Impostor } from "./impostor.js" @import { Placements } from "trompe" */
@@ -59,10 +48,7 @@ export class Instances {
     this.#defaults = standardColumns(impostor);
     const [count, columns] = this.#checkedNew({ positions, ...options });
     this.#append(count, columns);
-    for (const name in options) {
-      if (columns[name]?.rowStep === 0)
-        this.#defaults[name] = new Column(Array.from(columns[name].values), 0, columns[name].partStep);
-    }
+    for (const name in options) if (columns[name]?.rowStep === 0) this.#defaults[name] = columns[name].copy();
   }
 
   get ids() {
@@ -112,14 +98,9 @@ export class Instances {
     return OPTIONS[name].read(this.#records, this.#stride * row, part);
   }
 
-  /** How far through its clip it is, as `poseAt` in shaders/common.js finds it. @param {number} row @param {number} time */
+  /** @param {number} row @param {number} time */
   progressOf(row, time) {
-    const [clip, phase, speed, start] = CLIP_OPTIONS.map((name) => this.value(name, row));
-    const { loops, seconds } = this.#impostor.file.clips[clip];
-    const ticks = (ticksAt(time) - ticksAt(start)) | 0;
-    const rate = Math.round(Math.fround(speed * Math.fround(2 ** 32 / TICKS_A_SECOND / seconds)));
-    const progress = phase + (loops ? Math.imul(rate, ticks) : rate * ticks) / 2 ** 32;
-    return loops ? progress - Math.floor(progress) : Math.min(Math.max(progress, 0), 1);
+    return progressAt(this.#impostor, (name) => this.value(name, row), time);
   }
 
   /** @param {number} row */
@@ -170,8 +151,10 @@ export class Instances {
 
   /** @param {Placements} placements @returns {[number, Columns]} */
   #checkedNew(placements) {
-    const positions = coordinatesOf(placements?.positions);
+    const { values: positions } = flattened("positions", placements?.positions, [3]);
     const count = positions.length / 3;
+    if (count % 1)
+      throw new TrompeError(`positions must be x, y and z for each, not ${positions.length} numbers`);
     if (this.count + count > this.#limit) {
       throw new TrompeError(
         `positions: ${this.count + count} instances are past the limit of ${this.#limit}; use several scatters`,

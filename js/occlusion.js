@@ -4,14 +4,13 @@
 // stood there. impostors/own_shade.py takes the mean of the same thing.
 
 import { Data3DTexture, LinearFilter, RedFormat, Vector3 } from "three";
-import { hitAt, hitIn, normalAt } from "./hits.js";
+import { hitAt, normalAt, probesOf } from "./hits.js";
 
 /** @import { Impostor } from "./impostor.js" */
 
 const SIDE = 8;
-const [PROBES, LIGHTS_EACH] = [8192, 6];
-// Roberts's R3 sequence, which spreads the probes evenly over the views and within them.
-const STRIDES = [0.8191725133961645, 0.6710436067037893, 0.5497004779019703];
+const LIGHTS_EACH = 6;
+const GOLDEN = 0.618034;
 // A point is lifted this many texels off its surface and towards the light, so that it does not hide itself.
 const LIFT = 2.5;
 
@@ -21,34 +20,20 @@ export function occlusionVolume(impostor) {
   const skyward = views.slice(0, file.views).flatMap(({ back }, view) => (back.y > -0.01 ? [view] : []));
   const size = bounds.getSize(new Vector3()).addScalar(1e-9);
   const [open, weights] = [new Float32Array(SIDE ** 3), new Float32Array(SIDE ** 3)];
-  const [point, lifted] = [new Vector3(), new Vector3()];
-  for (let probe = 0, turn = 0; probe < PROBES && skyward.length && file.maps.includes("normal"); probe++) {
-    const [share, across, upward] = STRIDES.map((stride) => (probe * stride) % 1);
-    const cell = Math.floor(share * views.length);
-    const { coverage, depth } = hitIn(impostor, cell, across, upward);
+  let turn = 0;
+  for (const { cell, coverage, point } of skyward.length && file.maps.includes("normal")
+    ? probesOf(impostor)
+    : []) {
     if (coverage < 0.25) continue;
-    const { right, up, back, low, high, texelSize } = views[cell];
-    point.copy(back).multiplyScalar(depth);
-    point.addScaledVector(right, low.x + across * (high.x - low.x));
-    point.addScaledVector(up, low.y + upward * (high.y - low.y));
     const normal = normalAt(impostor, cell, point);
-    const { x, y, z } = lifted
-      .copy(point)
-      .divide(size)
-      .addScalar(0.5)
-      .clampScalar(0, 0.999)
-      .multiplyScalar(SIDE)
-      .floor();
+    const inBox = point.clone().divide(size).addScalar(0.5).clampScalar(0, 0.999);
+    const { x, y, z } = inBox.multiplyScalar(SIDE).floor();
+    const [firstCell, lift] = [cell - (cell % file.views), LIFT * views[cell].texelSize];
     for (let each = 0; each < LIGHTS_EACH; each++) {
-      const light =
-        cell - (cell % file.views) + skyward[Math.floor(((turn++ * 0.618034) % 1) * skyward.length)];
+      const light = firstCell + skyward[Math.floor(((turn++ * GOLDEN) % 1) * skyward.length)];
       const toLight = views[light].back;
-      const weight = coverage * normal.dot(toLight);
-      if (weight <= 0) continue;
-      lifted
-        .addVectors(normal, toLight)
-        .multiplyScalar(LIFT * texelSize)
-        .add(point);
+      const weight = coverage * Math.max(normal.dot(toLight), 0);
+      const lifted = point.clone().addScaledVector(normal, lift).addScaledVector(toLight, lift);
       const hit = hitAt(impostor, light, lifted);
       open[(z * SIDE + y) * SIDE + x] += weight * (hit.depth > lifted.dot(toLight) ? 1 - hit.coverage : 1);
       weights[(z * SIDE + y) * SIDE + x] += weight;
@@ -56,13 +41,8 @@ export function occlusionVolume(impostor) {
   }
   const [sums, totals] = [open, weights].map(blurred);
   const shares = Uint8Array.from(sums, (sum, at) => Math.round((255 * (sum + 1e-3)) / (totals[at] + 1e-3)));
-  const texture = new Data3DTexture(shares, SIDE, SIDE, SIDE);
-  return Object.assign(texture, {
-    format: RedFormat,
-    minFilter: LinearFilter,
-    magFilter: LinearFilter,
-    needsUpdate: true,
-  });
+  const settings = { format: RedFormat, minFilter: LinearFilter, magFilter: LinearFilter, needsUpdate: true };
+  return Object.assign(new Data3DTexture(shares, SIDE, SIDE, SIDE), settings);
 }
 
 /** This evens out the noise, and fills the cells that no probe fell in. @param {Float32Array} volume */

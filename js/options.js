@@ -15,7 +15,7 @@ export const TICKS_A_SECOND = 1024;
 export const ticksAt = (seconds) => Math.round(seconds * TICKS_A_SECOND) | 0;
 /** A byte holds the square root of `sway`, times this. */
 export const SWAY_STEPS = 80;
-export const CLIP_OPTIONS = ["animation", "phase", "speed", "start"];
+const CLIP_OPTIONS = ["animation", "phase", "speed", "start"];
 
 /**
  * The records, as each kind of number.
@@ -79,9 +79,8 @@ export const OPTIONS = {
     write({ shorts }, at, column, item) {
       const length = Math.hypot(column.at(item), column.at(item, 1), column.at(item, 2), column.at(item, 3));
       for (let part = 0; part < 4; part++)
-        shorts[2 * at + 8 + part] = Math.round(
-          32767 * (length ? column.at(item, part) / length : Number(part === 3)),
-        );
+        shorts[2 * at + 8 + part] = Math.round((32767 * column.at(item, part)) / length);
+      if (!length) shorts[2 * at + 11] = 32767;
     },
     read: ({ shorts }, at, part) => shorts[2 * at + 8 + part] / 32767,
   },
@@ -103,7 +102,7 @@ export const OPTIONS = {
 };
 
 /** One argument, whether it was given once or for each instance. */
-export class Column {
+class Column {
   /** @param {ArrayLike<number>} values @param {number} rowStep @param {number} partStep */
   constructor(values, rowStep, partStep) {
     this.values = values;
@@ -114,6 +113,11 @@ export class Column {
   /** @param {number} item */
   at(item, part = 0) {
     return this.values[item * this.rowStep + part * this.partStep];
+  }
+
+  /** The caller may go on to change its own array. */
+  copy() {
+    return new Column(Array.from(this.values), this.rowStep, this.partStep);
   }
 }
 
@@ -127,12 +131,17 @@ export function standardColumns(impostor) {
   return checkedColumns(impostor, { ...still, ...playing }, 0);
 }
 
-/** @param {unknown} positions */
-export function coordinatesOf(positions) {
-  const { values } = flattened("positions", positions, [3]);
-  if (values.length % 3)
-    throw new TrompeError(`positions must be x, y and z for each, not ${values.length} numbers`);
-  return values;
+/**
+ * How far through its clip an instance is, as `poseAt` in shaders/common.js finds it.
+ * @param {Impostor} impostor @param {(name: string) => number} read Its options. @param {number} time
+ */
+export function progressAt({ file }, read, time) {
+  const [clip, phase, speed, start] = CLIP_OPTIONS.map(read);
+  const { loops, seconds } = file.clips[clip];
+  const ticks = (ticksAt(time) - ticksAt(start)) | 0;
+  const rate = Math.round(Math.fround(speed * Math.fround(2 ** 32 / TICKS_A_SECOND / seconds)));
+  const progress = phase + (loops ? Math.imul(rate, ticks) : rate * ticks) / 2 ** 32;
+  return loops ? progress - Math.floor(progress) : Math.min(Math.max(progress, 0), 1);
 }
 
 /** @param {Impostor} impostor @param {string} name */

@@ -4,30 +4,13 @@ import { MathUtils, Vector3 } from "three";
 import { paced } from "./pacing.js";
 import { viewsOf } from "./views.js";
 
-/** @import { ImpostorFile } from "./file.js" @import { View } from "./views.js" */
-/** @import { Level } from "./images.js" */
+/** @import { ImpostorFile } from "./file.js" */
 
 // Points of the atlas to measure at, spread evenly by Roberts's R2 sequence.
 const PROBES = 1 << 16;
 const STRIDES = [0.7548776662466927, 0.5698402909980532];
 // A material's channel that strays less than this from its mean is as good as constant.
 const EVEN_DEVIATION = 0.03;
-
-/**
- * What a typical view covers, in the model's units.
- * @param {ImpostorFile} file @param {View[]} views @param {Level} hits
- */
-export function meanAreaOf({ width, height, cellSize, columns }, views, hits) {
-  let sum = 0;
-  for (let probe = 0; probe < PROBES; probe++) {
-    const u = (probe * STRIDES[0]) % 1;
-    const v = (probe * STRIDES[1]) % 1;
-    const view = views[Math.floor((v * height) / cellSize[1]) * columns + Math.floor(u * columns)];
-    const texel = Math.floor(v * hits.height) * hits.width + Math.floor(u * hits.width);
-    if (view) sum += hits.data[2 * texel] * view.texelSize ** 2;
-  }
-  return (sum * width * height) / (255 * PROBES * views.length);
-}
 
 /**
  * Only for older files, which have no `statistics`. docs/format.md defines them.

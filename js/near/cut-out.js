@@ -3,13 +3,16 @@
 // Plain mips mix in the colour of empty texels, and thin out under an alpha test. A mesh drawn with those is
 // darker and sparser than its impostor.
 
-import { DataTexture, LinearFilter, LinearMipmapNearestFilter, Vector2 } from "three";
+import { DataTexture, LinearMipmapNearestFilter, MathUtils, Vector2 } from "three";
 import { shared } from "../materials.js";
 
 /** @import { Intersection, MeshStandardMaterial, Texture } from "three" @import { Impostor } from "../impostor.js" */
 
 // Alpha becomes this much steeper round the cutoff. A step would make magnified edges jagged.
 const STEEPNESS = 4;
+
+/** A uniform that is read for each draw. @param {() => unknown} get */
+const live = (get) => Object.defineProperty({ value: null }, "value", { get });
 
 /**
  * Null for a material that is solid, or evenly transparent. Leaves that were saved as blended are cut out too.
@@ -26,18 +29,10 @@ export function cutOutOf(impostor, { map, alphaMap, alphaTest, alphaHash, transp
     channel: main.channel,
     isBlended: Boolean(transparent && coverage.texture && coverage.isVeil),
     uniforms: {
-      cutOutMap: {
-        get value() {
-          return coverage.texture ?? main;
-        },
-      },
       cutOutTransform: { value: main.matrix },
       // A compressed texture cannot be read, so its own alpha has to do.
-      cutOutRule: {
-        get value() {
-          return [coverage.texture ? 0.5 : cutoff || 0.5, Number(!!coverage.texture), Number(!cutoff)];
-        },
-      },
+      cutOutMap: live(() => coverage.texture ?? main),
+      cutOutRule: live(() => [coverage.texture ? 0.5 : cutoff || 0.5, +!!coverage.texture, +!cutoff]),
     },
     /** @param {Intersection} hit */
     covers({ uv, uv1 }) {
@@ -83,11 +78,11 @@ class CoverageMap {
     const { width, height } = /** @type {ImageBitmap | null} */ (main.image) ?? { width: 0, height: 0 };
     const [texels, mask] = [main, alphaMap].map((each) => each && texelsOf(each.image, width, height));
     if (!texels || (alphaMap && !mask)) return null;
+    const gain = Math.max(STEEPNESS, 0.5 / Math.max(Math.min(cutoff, 1 - cutoff), 1e-3));
     let [covered, partly] = [0, 0];
     for (let at = 0; at < texels.length; at += 4) {
       let alpha = (mask ? mask[at + 1] / 255 : 1) * (main === alphaMap ? 1 : texels[at + 3] / 255);
-      if (cutoff)
-        alpha = Math.min(Math.max(0.5 + (alpha - cutoff) * Math.max(STEEPNESS, 0.5 / cutoff), 0), 1);
+      if (cutoff) alpha = MathUtils.clamp(0.5 + (alpha - cutoff) * gain, 0, 1);
       covered += alpha;
       if (alpha < 0.9) partly += alpha;
       // The GPU decodes sRGB before it filters.
@@ -97,15 +92,11 @@ class CoverageMap {
       texels[at + 3] = 255 * alpha;
     }
     this.isVeil = partly > covered / 2;
-    const { wrapS, wrapT, colorSpace, magFilter = LinearFilter } = main;
-    return Object.assign(new DataTexture(new Uint8Array(texels.buffer), width, height), {
-      ...{ wrapS, wrapT, colorSpace, magFilter, minFilter: LinearMipmapNearestFilter },
-      ...{
-        flipY: main.flipY && !(main.image instanceof ImageBitmap),
-        generateMipmaps: true,
-        needsUpdate: true,
-      },
-    });
+    const { wrapS, wrapT, magFilter, colorSpace } = main;
+    const texture = new DataTexture(new Uint8Array(texels.buffer), width, height);
+    Object.assign(texture, { wrapS, wrapT, magFilter, colorSpace, minFilter: LinearMipmapNearestFilter });
+    const flipY = main.flipY && !(main.image instanceof ImageBitmap);
+    return Object.assign(texture, { flipY, generateMipmaps: true, needsUpdate: true });
   }
 }
 
