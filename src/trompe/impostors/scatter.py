@@ -145,6 +145,10 @@ class Scatter(Collection):
     def count(self, count: int | None) -> None:
         self._count = None if count is None else whole_number("count", count)
 
+    def first_undrawn_id(self) -> float:
+        """That of the first instance that `count` leaves out; infinite if it leaves out none."""
+        return int(self.ids[self.count]) if self.count < len(self) else math.inf
+
     @property
     def near(self) -> Model | tuple[Model, ...] | None:
         return self._near
@@ -249,8 +253,7 @@ class Scatter(Collection):
         return bool(self.visible and self.layers & view.layers and (self.casts_shadow or not view.is_sun))
 
     def depth_regions(self, view: View, time: float) -> DepthRegions:
-        first_left_out = int(self.ids[self.count]) if self.count < len(self) else None
-        settings = self.settings_revision, first_left_out, self.wind_in(view)
+        settings = self.settings_revision, self.first_undrawn_id(), self.wind_in(view)
         return DepthRegions(
             settings, self._bent_boxes(self.wind_in(view)), self.items.chunks.revisions.copy()
         )
@@ -291,7 +294,7 @@ class Scatter(Collection):
         _, found = search(Bvh((chunks.centres - half_sizes).T, (chunks.centres + half_sizes).T))
         rows, matrices = self.items.placements(np.unique(found))
         ids = self.items["id"][rows]
-        drawn = ids < (self.ids[self.count] if self.count < len(self) else np.inf)
+        drawn = ids < self.first_undrawn_id()
         if (poses := self.near_poses) is None:
             yield Copies(near, ids[drawn], matrices[drawn])
             return

@@ -1,25 +1,21 @@
 """A rendered picture, read back from the GPU only as it is asked for."""
 
-import io
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import wgpu
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
 
-from trompe.errors import TrompeError
-from trompe.files import SIGNATURE, PathLike, write_file
+from trompe.files import PathLike
 from trompe.geometry.arrays import Area, Bytes
 from trompe.gpu.device import allocating, device, exclusive, wait_until_idle
 from trompe.gpu.textures import read_texture
 from trompe.models.color import LINEAR_FROM_BYTE, to_srgb
-from trompe.models.images import encode_png, over_white
+from trompe.models.images import encode_png
 from trompe.render.counters import FrameCounters
 from trompe.render.normals import normals_of
+from trompe.render.picture_files import save_picture
 from trompe.render.targets import HitIds, RenderTarget
 from trompe.scene.view import View
 from trompe.stats import Stats
@@ -109,49 +105,3 @@ class Frame:
 
 def _depth_of(hits: NDArray[np.uint32]) -> NDArray[np.float32]:
     return np.where(hits[..., 0] > 0, hits[..., 1].view(np.float32), np.float32(np.inf))
-
-
-MOVING_FORMATS = ("PNG", "WEBP")
-
-
-def picture_format(path: Path) -> str:
-    formats = {
-        ".png": "PNG",
-        ".jpg": "JPEG",
-        ".jpeg": "JPEG",
-        ".webp": "WEBP",
-        ".tif": "TIFF",
-        ".tiff": "TIFF",
-    }
-    if path.suffix.lower() not in formats:
-        raise TrompeError(f"{path}: cannot write this kind of picture; end the name in {', '.join(formats)}")
-    return formats[path.suffix.lower()]
-
-
-def signed_exif() -> Image.Exif:
-    """Metadata by which a command knows its earlier picture from one of the user's."""
-    exif = Image.Exif()
-    exif[ExifTags.Base.Software] = SIGNATURE
-    return exif
-
-
-def save_picture(rgba: Bytes, path: Path, *, then: Sequence[Bytes] = (), seconds: float = 1) -> None:
-    """Write (h, w, 4) atomically. JPEG has no alpha, so there it is laid over white.
-
-    then: more frames, for `MOVING_FORMATS`. They loop, and take `seconds` in all.
-    """
-    image, format = Image.fromarray(rgba), picture_format(path)
-    if format == "JPEG":
-        image = over_white(image)
-    options: dict[str, Any] = {"quality": 92} if format in ("JPEG", "WEBP") else {}
-    if then:
-        wait = round(1000 * seconds / (1 + len(then)))
-        options |= {
-            "save_all": True,
-            "append_images": [*map(Image.fromarray, then)],
-            "duration": wait,
-            "loop": 0,
-        }
-    encoded = io.BytesIO()
-    image.save(encoded, format, exif=signed_exif(), **options)
-    write_file(path, encoded.getvalue())

@@ -11,7 +11,7 @@ from trompe.app.terminal import ExitCode, byte_size, complain, progress_bar, say
 from trompe.arguments import number
 from trompe.impostors.check import check
 from trompe.impostors.load import load_impostor
-from trompe.render.frame import picture_format
+from trompe.render.picture_files import picture_format
 
 
 def check_files(

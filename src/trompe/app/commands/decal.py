@@ -17,7 +17,7 @@ from trompe.models.images import load_image
 from trompe.models.load import load_model, read_model
 from trompe.models.options import checked_options
 from trompe.models.sidecar import sidecar_path
-from trompe.render.frame import picture_format
+from trompe.render.picture_files import picture_format
 from trompe.render.renderer import Renderer
 from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera

@@ -15,7 +15,7 @@ from trompe.arguments import whole_number
 from trompe.impostors.bake import bake
 from trompe.impostors.scatter import MAX_INSTANCES
 from trompe.models.model import Model
-from trompe.render.frame import picture_format
+from trompe.render.picture_files import picture_format
 from trompe.render.renderer import Renderer
 
 DEGREES_A_SECOND = 3.0

@@ -27,7 +27,8 @@ from trompe.arguments import number
 from trompe.errors import TrompeError
 from trompe.files import writing
 from trompe.geometry.arrays import Bytes
-from trompe.render.frame import Frame, save_picture
+from trompe.render.frame import Frame
+from trompe.render.picture_files import save_picture
 from trompe.render.renderer import Renderer
 from trompe.spelling import first_few
 

@@ -20,8 +20,8 @@ from trompe.decals.decals import Decals
 from trompe.errors import TrompeError
 from trompe.extras import needing
 from trompe.files import PathLike, as_path
-from trompe.render.frame import save_picture
 from trompe.render.picking import Pick
+from trompe.render.picture_files import save_picture
 from trompe.scene.camera import Camera
 
 if TYPE_CHECKING:

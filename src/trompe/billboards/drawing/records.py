@@ -1,4 +1,4 @@
-"""Billboards as pose.wgsl reads them: a `Billboard` for each item, and a `Style` for each collection."""
+"""Billboards as quad.wgsl reads them: a `Billboard` for each item, and a `Style` for each collection."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

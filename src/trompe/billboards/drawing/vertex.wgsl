@@ -1,6 +1,6 @@
 // The vertex stage of billboards: four corners for each, in the order that the host or cull.wgsl gave.
 
-#include "billboards/drawing/pose.wgsl"
+#include "billboards/drawing/quad.wgsl"
 #include "billboards/drawing/atlas.wgsl"
 #include "render/shading/hits.wgsl"
 #if LIT
@@ -74,22 +74,22 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: 
 #endif
     let billboard = billboards[slot];
     let style = style_of(billboard);
-    var pose = pose_of(slot, billboard, style);
+    var quad = quad_of(slot, billboard, style);
 #if BLENDED
-    widen_to(metres_per_pixel(pose.centre) / f32(SAMPLES_A_SIDE), &pose);
+    widen_to(metres_per_pixel(quad.centre) / f32(SAMPLES_A_SIDE), &quad);
 #endif
     let corner = quad_corner(index);
-    let position = pose.corner + pose.sides * corner;
+    let position = quad.corner + quad.sides * corner;
 
     var out: Varyings;
-    out.pixel = select(CULLED, view.clip_from_world * vec4f(position, 1.0), is_listed && pose.color.a > 0.0);
+    out.pixel = select(CULLED, view.clip_from_world * vec4f(position, 1.0), is_listed && quad.color.a > 0.0);
     var uv = vec2f(corner.x, 1.0 - corner.y);
-    out.color = pose.color;
+    out.color = quad.color;
 #if VARYING_LEVEL
-    out.cell = packed_cell(pose.flipbook.picture, style.first_hit + billboard.id);
+    out.cell = packed_cell(quad.flipbook.picture, style.first_hit + billboard.id);
 #else
-    let cell = cells[pose.flipbook.picture];
-    out.cell = packed_lookup(cell, pose, style.first_hit + billboard.id);
+    let cell = cells[quad.flipbook.picture];
+    out.cell = packed_lookup(cell, quad, style.first_hit + billboard.id);
     uv = cell.corner + cell.size * uv;
 #endif
     out.uv_and_distance = vec3f(uv, view_distance(position));
@@ -98,14 +98,14 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: 
     out.alpha_style = vec4f(style.additive, style.softness, style.takes_fog, style.threshold);
 #endif
 #if CROSSFADE
-    out.next_cell = packed_cell(pose.flipbook.next, bitcast<u32>(pose.flipbook.progress));
+    out.next_cell = packed_cell(quad.flipbook.next, bitcast<u32>(quad.flipbook.progress));
 #endif
 #if LIT
-    let front = unit(cross(unit(pose.sides[0]), unit(pose.sides[1])));
-    let outward = mat2x3f(unit(pose.sides[0]), unit(pose.sides[1])) * (2.0 * corner - 1.0);
-    let upward = leaning(vec3f(0.0, 1.0, 0.0), pose.lean);
-    let radius = length(pose.sides * (abs(billboard.pivot - 0.5) + 0.5));
-    let offset = select(0.0, distance_to_caster(position, pose, billboard, style), style.casts_shadow > 0u);
+    let front = unit(cross(unit(quad.sides[0]), unit(quad.sides[1])));
+    let outward = mat2x3f(unit(quad.sides[0]), unit(quad.sides[1])) * (2.0 * corner - 1.0);
+    let upward = leaning(vec3f(0.0, 1.0, 0.0), quad.lean);
+    let radius = length(quad.sides * (abs(billboard.pivot - 0.5) + 0.5));
+    let offset = select(0.0, distance_to_caster(position, quad, billboard, style), style.casts_shadow > 0u);
     out.position = vec4f(position, offset);
     out.normal = vec4f(select(front, upward, style.normals == UP_NORMALS), 2.0 * radius);
     out.outward = vec4f(outward * f32(style.normals == ROUND_NORMALS), style.lighting);
@@ -124,8 +124,8 @@ fn packed_cell(picture: u32, extra: u32) -> vec4u {
 
 // A quad that faces the view has the same mip level everywhere. So in place of its cell, its fragments get
 // that level and the box that they may read, in half texels.
-fn packed_lookup(cell: ImageCell, pose: Pose, extra: u32) -> vec4u {
-    let steps = uv_steps(sides_on_screen(pose)) * (1.0 / f32(SAMPLES_A_SIDE));
+fn packed_lookup(cell: ImageCell, quad: BillboardQuad, extra: u32) -> vec4u {
+    let steps = uv_steps(sides_on_screen(quad)) * (1.0 / f32(SAMPLES_A_SIDE));
     let level = level_to_read(cell_level(cell, steps[0], steps[1], ATLAS_BIAS));
     let bounds = vec4f(cell_texel(cell, vec2f(0.0), level), cell_texel(cell, vec2f(1.0), level));
     return packed(2.0 * bounds, level, extra);
@@ -146,14 +146,14 @@ fn cell_mip(cell: vec4u) -> f32 {
 #if LIT
 // The quad that casts the shadow faces the sun, so it crosses the visible quad and would shadow half of it.
 // To avoid that, the shadow is looked up beyond the caster. This is the distance to it, towards the sun.
-fn distance_to_caster(position: vec3f, pose: Pose, billboard: Billboard, style: Style) -> f32 {
+fn distance_to_caster(position: vec3f, quad: BillboardQuad, billboard: Billboard, style: Style) -> f32 {
     let axis = select(billboard.axis, vec3f(0.0, 1.0, 0.0), style.facing == FACE_VIEW);
     let right = direction_or(cross(axis, light.to_sun), 1e-8, vec3f(1.0, 0.0, 0.0));
     let up = select(cross(light.to_sun, right), axis, style.facing == FACE_AXIS);
-    let normal = unit(cross(leaning(right, pose.lean), leaning(up, pose.lean)));
+    let normal = unit(cross(leaning(right, quad.lean), leaning(up, quad.lean)));
     let cosine = dot(normal, light.to_sun);
     let slant = select(-1.0, 1.0, cosine >= 0.0) * max(abs(cosine), 1e-3);
-    return dot(pose.centre - position, normal) / slant + caster_bias(position, slant);
+    return dot(quad.centre - position, normal) / slant + caster_bias(position, slant);
 }
 
 // A slanted caster's depth changes this much across the shadow filter's width.

@@ -17,7 +17,7 @@ from trompe.impostors.checking.sheet import contact_sheet, panes, with_levels, w
 from trompe.impostors.checking.verdict import judge
 from trompe.impostors.impostor import Impostor
 from trompe.models.levels.making import Level
-from trompe.render.frame import MOVING_FORMATS, picture_format, save_picture
+from trompe.render.picture_files import MOVING_FORMATS, picture_format, save_picture
 
 # A sheet that moves plays each clip once in this time, which slows most down. It has this many views.
 FILM_FRAMES, FILM_SECONDS, FILM_COLUMNS = 24, 2.4, (4, 8)

@@ -1,7 +1,7 @@
 // The texture reads that maths.wgsl leaves to its callers, for cards and splats alike.
 
 #include "impostors/drawing/baked_views.wgsl"
-#include "impostors/drawing/pose.wgsl"
+#include "impostors/drawing/transform.wgsl"
 #include <Species>
 
 @group(2) @binding(0) var<storage> species: array<Species>;
@@ -23,8 +23,8 @@
 // Without parallax, the wind bends what a ray meets as if that were this many radii in front of the card.
 const USUAL_T = 0.1;
 
-fn ray_eye_of(pose: Pose, kind: Species) -> vec4f {
-    return ray_eye(model_eye(pose), kind.radius, PARALLAX, kind.is_ring == 1u);
+fn ray_eye_of(transform: Transform, kind: Species) -> vec4f {
+    return ray_eye(model_eye(transform), kind.radius, PARALLAX, kind.is_ring == 1u);
 }
 
 // Whether a view is shown from behind: see `opposite_views`.
@@ -32,9 +32,9 @@ fn is_behind(baked: BakedView, eye: vec4f) -> bool {
     return FROM_BELOW && dot(eye.xyz, view_axes(baked)[2]) < 0.0;
 }
 
-fn ideal_level_of(pose: Pose, baked: BakedView) -> f32 {
-    let stretch = sqrt(length(baked.right * pose.scale) * length(baked.up * pose.scale));
-    let distance = max(view_distance(pose.centre), 0.25 * length(pose.centre - view.position));
+fn ideal_level_of(transform: Transform, baked: BakedView) -> f32 {
+    let stretch = sqrt(length(baked.right * transform.scale) * length(baked.up * transform.scale));
+    let distance = max(view_distance(transform.centre), 0.25 * length(transform.centre - view.position));
     return ideal_level(baked, stretch * pixels_per_metre(distance));
 }
 

@@ -124,8 +124,8 @@ fn cut_out(in: CardPoint) -> FragmentOutput {
 // Premultiplied.
 fn card_color(in: CardPoint, mean: MeanSample, position: vec3f, alpha: f32) -> vec4f {
     let card = values_of(in);
-    let pose = Pose(vec3f(0.0), in.rotation, card.scale);
-    let surface = impostor_surface(mean, transmission, pose, card.tint, card.emission_scale, card.reversal);
+    let transform = Transform(vec3f(0.0), in.rotation, card.scale);
+    let surface = impostor_surface(mean, transmission, transform, card.tint, card.emission_scale, card.reversal);
     var point = impostor_point(surface, position, card.radius, in.pixel.xy);
 #if MODIFIED
     let packed = in.receiver_leafiness_lag_bend;

@@ -79,39 +79,39 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
     // Blending wants the farthest first, and the depth test the nearest.
     let nearer = min(order, count - 1u);
     let card = cards[sorted[select(1u + nearer, count - nearer, SOFT_COVERAGE)]];
-    let pose = pose_of(card);
+    let transform = transform_of(card);
     let kind = species[card.views.y >> 16u];
     let baked = baked_views[card.views.x & 0xffffu];
-    let level = ideal_level_of(pose, baked);
-    let eye = ray_eye_of(pose, kind);
+    let level = ideal_level_of(transform, baked);
+    let eye = ray_eye_of(transform, kind);
     let is_opposite = is_behind(baked, eye);
     let weights = unpack4x8unorm(card.weights).xy;
 
-    let bend = model_vector(pose, world_bend(card));
-    let plane = CardPlane(pose, baked, eye, bend_across(bend, eye.xyz));
+    let bend = model_vector(transform, world_bend(card));
+    let plane = CardPlane(transform, baked, eye, bend_across(bend, eye.xyz));
     let corner = card_corner(index % CORNERS, card, plane, filter_margin(baked, level));
     let origin = onto_card(baked, corner, eye);
     let direction = ray_direction(origin, eye);
 
-    var position = pose.centre + world_vector(pose, origin);
-    var stride = world_vector(pose, direction);
+    var position = transform.centre + world_vector(transform, origin);
+    var stride = world_vector(transform, direction);
 #if CASTER
-    position += world_vector(pose, ring_lean(baked, model_eye(pose)) * (origin.y * f32(kind.is_ring)));
+    position += world_vector(transform, ring_lean(baked, model_eye(transform)) * (origin.y * f32(kind.is_ring)));
     // A ring knows depth only from the side. That dapples leaves well enough, but would blot a solid.
     stride *= select(1.0, kind.leafiness, kind.is_ring == 1u);
 #endif
     var out: CardPoint;
     out.pixel = view.clip_from_world * vec4f(position, 1.0);
 #if !PARALLAX
-    out.pixel.z += lift_from_floor(origin, direction, pose, baked, kind);
+    out.pixel.z += lift_from_floor(origin, direction, transform, baked, kind);
 #endif
     out.pixel = select(vec4f(0.0, 0.0, 2.0, 1.0), out.pixel, order < count);
 
-    let radius = kind.radius * largest(pose.scale);
+    let radius = kind.radius * largest(transform.scale);
     let sharpening = alpha_sharpening(level, kind.edge, kind.softness, !SOFT_COVERAGE);
     out.id_seed_tint_material = vec4u(card.hit_id, seed_of(card), card.tint, kind.material);
-    out.rotation = pose.rotation;
-    out.scale_presence = vec4f(pose.scale, card.presence);
+    out.rotation = transform.rotation;
+    out.scale_presence = vec4f(transform.scale, card.presence);
     out.cell_size_levels = vec4f(kind.cell_size, biased_level(level, PARALLAX), kind.coarsest_level);
     out.radius_emission_statistics = vec4f(radius, kind.emission_scale, kind.softness, kind.reversal);
     let opposite_unshaded = pack2x16unorm(vec2f(f32(is_opposite), kind.unshaded_share));
@@ -139,13 +139,13 @@ fn vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) bundle: u3
         + (view_axes(third)[2] - back) * select(weights.y, 0.0, is_opposite);
 #endif
 #if !PARALLAX
-    stride = world_vector(pose, flat_stride(direction, back));
+    stride = world_vector(transform, flat_stride(direction, back));
 #endif
     let rises = vec2f(rise_at(origin.y, kind.floor), rise_at(origin.y + direction.y, kind.floor));
     out.position = vec4f(position, rises.x);
     out.stride = vec4f(stride, rises.y - rises.x);
 #if MODIFIED
-    let lag = pack4x8snorm(vec4f(view_lag(pose, back), 0.0));
+    let lag = pack4x8snorm(vec4f(view_lag(transform, back), 0.0));
     out.receiver_leafiness_lag_bend = vec4u(receiver_of(card), bitcast<u32>(kind.cut_out_share), lag, 0u);
 #endif
 #if WIND
@@ -162,18 +162,18 @@ fn ray_varyings(baked: BakedView, origin: vec3f, direction: vec3f, across: vec3f
 
 // Seen from above, the foot of a flat card dips below the model's base, and the ground would cut off the
 // near side of anything squat. This much clip-space depth leans the card forward until it clears.
-fn lift_from_floor(corner: vec3f, direction: vec3f, pose: Pose, baked: BakedView, kind: Species) -> f32 {
+fn lift_from_floor(corner: vec3f, direction: vec3f, transform: Transform, baked: BakedView, kind: Species) -> f32 {
     let sunk = max(kind.floor - baked.low.y * baked.up.y, 0.0);
     let t = select(0.0, min(sunk / direction.y, 1.0), direction.y > 0.0);
-    let distance = view_distance(pose.centre);
-    let cleared = view_distance(pose.centre + world_vector(pose, direction * t));
+    let distance = view_distance(transform.centre);
+    let cleared = view_distance(transform.centre + world_vector(transform, direction * t));
     let lifted = max(cleared, (distance + view.near) / 2.0);
     let at_foot = (depth_at(lifted) - depth_at(distance)) * select(1.0, distance, view.perspective > 0.0);
     return max(at_foot, 0.0) * (baked.high.y - dot(corner, baked.up)) / (baked.high.y - baked.low.y);
 }
 
 struct CardPlane {
-    pose: Pose,
+    transform: Transform,
     baked: BakedView,
     // From `ray_eye`.
     eye: vec4f,
@@ -253,9 +253,9 @@ fn trimmed(whole: Rectangle, plane: CardPlane, showing: vec2u) -> Rectangle {
 
 // The point of the view's plane that is drawn at a pixel, then the cosine at which its ray meets the card.
 fn under_pixel(plane: CardPlane, pixel: vec2f) -> vec3f {
-    let through = position_at(pixel, view_distance(plane.pose.centre));
-    let origin = model_vector(plane.pose, through - plane.pose.centre);
-    let direction = normalize(model_vector(plane.pose, eye_offset(through)));
+    let through = position_at(pixel, view_distance(plane.transform.centre));
+    let origin = model_vector(plane.transform, through - plane.transform.centre);
+    let direction = normalize(model_vector(plane.transform, eye_offset(through)));
     let normal = normalize(plane.eye.xyz);
     let on_card = origin - direction * (dot(origin, normal) / dot(direction, normal));
 

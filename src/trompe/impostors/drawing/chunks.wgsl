@@ -2,7 +2,7 @@
 
 #include "gpu/noise.wgsl"
 #include "impostors/drawing/baked_views.wgsl"
-#include "impostors/drawing/pose.wgsl"
+#include "impostors/drawing/transform.wgsl"
 #include "render/shading/occlusion.wgsl"
 #include <ChunkRef>
 #include <Run>
@@ -99,7 +99,7 @@ fn size_of(card: Card) -> f32 {
 
 // `card` with the views that face the eye. `blend` runs from 0, the heaviest view alone, to 1.
 fn with_views(card: Card, blend: f32) -> Card {
-    let eye = model_eye(pose_of(card));
+    let eye = model_eye(transform_of(card));
     let direction = normalize(eye.xyz);
     let is_ring = grid.rows == 1u;
     let oversize = size_of(card) / scatter.baked_size;
@@ -132,8 +132,8 @@ fn with_views(card: Card, blend: f32) -> Card {
 
 // Where a card may show. A view seen from off its own direction can overhang the box round the model.
 fn card_footprint(card: Card) -> Footprint {
-    let pose = pose_of(card);
-    let inverse = vec4f(-pose.rotation.xyz, pose.rotation.w);
+    let transform = transform_of(card);
+    let inverse = vec4f(-transform.rotation.xyz, transform.rotation.w);
     let half_size = (scatter.half_size + scatter.overhang) * card.scale;
     let extent = half_size * mat2x3f(abs(rotate(inverse, view.right)), abs(rotate(inverse, view.up)));
     let radius = radius_of(card) * OVERHANG;

@@ -175,8 +175,7 @@ class GpuScatter:
 
     def _recount(self) -> None:
         count, instances = self.scatter.count, self.scatter.items
-        # The id of the first instance that `count` leaves out.
-        self._record["id_limit"] = limit = EMPTY if count == instances.count else self.scatter.ids[count]
+        self._record["id_limit"] = limit = min(self.scatter.first_undrawn_id(), EMPTY)
         self._wanted = (instances.chunks.counts > 0) & (instances.chunks.first_ids < limit)
         self._members = np.searchsorted(self._group.first_ids, instances.chunks.first_ids, "right") - 1
         self.largest_radius = float(instances.chunks.radii.max())

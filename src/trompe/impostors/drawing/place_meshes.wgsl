@@ -1,6 +1,6 @@
 // Turns sorted cards into placements of the near mesh: a list for each level, and the draws for them.
 
-#include "impostors/drawing/pose.wgsl"
+#include "impostors/drawing/transform.wgsl"
 #include "impostors/drawing/near_levels.wgsl"
 #include <Placement>
 #include <ScatterCounters>
@@ -21,12 +21,12 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     }
     if thread.x >= sorted[0] { return; }
     let card = cards[sorted[1u + thread.x]];
-    let pose = pose_of(card);
+    let transform = transform_of(card);
     let columns = mat4x3f(
-        world_vector(pose, vec3f(1.0, 0.0, 0.0)),
-        world_vector(pose, vec3f(0.0, 1.0, 0.0)),
-        world_vector(pose, vec3f(0.0, 0.0, 1.0)),
-        world_vector(pose, model.offset) + pose.centre,
+        world_vector(transform, vec3f(1.0, 0.0, 0.0)),
+        world_vector(transform, vec3f(0.0, 1.0, 0.0)),
+        world_vector(transform, vec3f(0.0, 0.0, 1.0)),
+        world_vector(transform, model.offset) + transform.centre,
     );
     let rows = transpose(columns);
     var placement = Placement(

@@ -1,7 +1,7 @@
 // From what an impostor shows to a lit colour, for cards and splats alike.
 
 #include "impostors/drawing/maths.wgsl"
-#include "impostors/drawing/pose.wgsl"
+#include "impostors/drawing/transform.wgsl"
 #include "render/shading/hits.wgsl"
 #include "render/shading/point.wgsl"
 
@@ -22,9 +22,9 @@ fn receiver_of(card: Card) -> u32 {
 }
 
 // From the direction that a view was baked from, in the model, to that of the eye.
-fn view_lag(pose: Pose, back: vec3f) -> vec3f {
-    let to_eye = unit(eye_offset(pose.centre));
-    let baked = unit(world_vector(pose, back));
+fn view_lag(transform: Transform, back: vec3f) -> vec3f {
+    let to_eye = unit(eye_offset(transform.centre));
+    let baked = unit(world_vector(transform, back));
     return to_eye - baked * sign(dot(baked, to_eye));
 }
 
@@ -57,10 +57,10 @@ const PINK = vec4f(1.0, 0.14, 0.45, 1.0) * 0.5;
 const POSITION_ERROR = 0.01;
 
 fn impostor_surface(
-    mean: MeanSample, transmission: vec4f, pose: Pose, tint: u32, emission_scale: f32, reversal: f32,
+    mean: MeanSample, transmission: vec4f, transform: Transform, tint: u32, emission_scale: f32, reversal: f32,
 ) -> Surface {
     // An uneven scale changes the normal's direction, but must not change its length.
-    let direction = rotate(pose.rotation, unit(mean.normal * (pose.scale.x / pose.scale)));
+    let direction = rotate(transform.rotation, unit(mean.normal * (transform.scale.x / transform.scale)));
     return Surface(
         mean.albedo * unpack_tint(tint),
         mean.coverage,

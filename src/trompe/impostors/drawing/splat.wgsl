@@ -33,29 +33,29 @@ struct Splat {
 
 // `card.presence` is how many instances it stands for, and so how much wider it is drawn.
 fn splat_of(card: Card) -> Splat {
-    let pose = pose_of(card);
+    let transform = transform_of(card);
     let kind = species[card.views.y >> 16u];
     let baked = baked_views[card.views.x & 0xffffu];
-    let eye = normalize(ray_eye_of(pose, kind).xyz);
+    let eye = normalize(ray_eye_of(transform, kind).xyz);
     // A ring's card faces the eye, and is foreshortened only from above.
     let across = select(baked.right, cross(baked.up, eye), kind.is_ring == 1u);
     let widen = vec2f(card.presence, 1.0);
-    let right = pixel_step(pose.centre, world_vector(pose, across)) * widen;
-    let up = pixel_step(pose.centre, world_vector(pose, baked.up)) * widen;
+    let right = pixel_step(transform.centre, world_vector(transform, across)) * widen;
+    let up = pixel_step(transform.centre, world_vector(transform, baked.up)) * widen;
     let middle = (baked.low.xy + baked.high.xy) / 2.0;
     let size = baked.high.xy - baked.low.xy;
     let per_area = 1.0 / (size * wedge(right, up));
-    let level = ideal_level_of(pose, baked) - f32(SAMPLES_A_SIDE - 1u);
+    let level = ideal_level_of(transform, baked) - f32(SAMPLES_A_SIDE - 1u);
     let bend = world_bend(card);
     let heights = vec2f(baked.high.y, baked.low.y) * baked.up.y + eye.y * USUAL_T * kind.radius;
     return Splat(
-        pixel_of(pose.centre) + right * middle.x + up * middle.y,
+        pixel_of(transform.centre) + right * middle.x + up * middle.y,
         (abs(right) * size.x + abs(up) * size.y) / 2.0,
         mat2x2f(vec2f(up.y, right.y) * per_area, -vec2f(up.x, right.x) * per_area),
         baked,
         select_mip(kind.cell_size, biased_level(level, PARALLAX), kind.coarsest_level),
-        pixel_step(pose.centre, bend),
-        bend_shift(baked, bend_across(model_vector(pose, bend), eye)) / widen,
+        pixel_step(transform.centre, bend),
+        bend_shift(baked, bend_across(model_vector(transform, bend), eye)) / widen,
         vec2f(rise_at(heights.x, kind.floor), rise_at(heights.y, kind.floor)),
     );
 }
@@ -196,24 +196,24 @@ fn shade_splat(sample: vec2u) -> ShadedSplat {
     let splat = splat_of(card);
     let pixel = sample_position(sample);
     let ray = splat_ray(splat, pixel);
-    let pose = pose_of(card);
+    let transform = transform_of(card);
     let texels = read_view(ray, 0.0, splat.mip);
     var sum = accumulate_view(AtlasSample(), texels, ray, 0.0, splat.mip, 1.0, 0.0, false);
-    sum.normal *= select(1.0, -1.0, is_behind(splat.baked, ray_eye_of(pose, kind)));
+    sum.normal *= select(1.0, -1.0, is_behind(splat.baked, ray_eye_of(transform, kind)));
     let mean = resolve_views(sum, read_material(ray, 0.0, splat.mip, kind.material), vec2f(1.0, 0.0));
 
     let transmission = read_transmission(ray, 0.0, splat.mip);
-    let surface = impostor_surface(mean, transmission, pose, card.tint, kind.emission_scale, kind.reversal);
+    let surface = impostor_surface(mean, transmission, transform, card.tint, kind.emission_scale, kind.reversal);
     let axes = view_axes(splat.baked);
     let radius = kind.radius * largest(card.scale);
     let flat = mix(splat.baked.low.xy, splat.baked.high.xy, vec2f(ray.origin.x, 1.0 - ray.origin.y));
     let in_model = axes * vec3f(flat, mean.t);
     let bend = world_bend(card) * bend_share(rise_at(in_model.y, kind.floor));
-    let position = card.centre + world_vector(pose, in_model) + bend;
+    let position = card.centre + world_vector(transform, in_model) + bend;
     let distance = max(view_distance(position), view.near);
     var point = impostor_point(surface, position, radius, pixel);
 #if MODIFIED
-    point = modifiable(point, surface, receiver_of(card), kind.cut_out_share, view_lag(pose, axes[2]));
+    point = modifiable(point, surface, receiver_of(card), kind.cut_out_share, view_lag(transform, axes[2]));
 #endif
     var color = vec4f(impostor_color(surface, point, bend, radius, kind.unshaded_share), 1.0);
 #if SHOW_CARDS

@@ -17,7 +17,7 @@ from trompe.extras import needing
 from trompe.files import SIGNATURE, write_file
 from trompe.geometry.arrays import Bytes
 from trompe.models.images import over_white
-from trompe.render.frame import signed_exif
+from trompe.render.picture_files import signed_exif
 
 ANIMATION_SUFFIXES = (".webp", ".gif", ".mp4")
 

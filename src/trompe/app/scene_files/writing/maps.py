@@ -17,7 +17,7 @@ from trompe.files import relative_name, write_file
 from trompe.geometry.arrays import Floats, Ints
 from trompe.impostors.scatter import Scatter
 from trompe.models.standing import height_of
-from trompe.render.frame import signed_exif
+from trompe.render.picture_files import signed_exif
 from trompe.scene.actor import Actor
 from trompe.scene.camera import Camera
 

@@ -17,7 +17,7 @@ from trompe.app.scene_files.writing.maps import (
     is_legend,
 )
 from trompe.errors import TrompeError
-from trompe.render.frame import picture_format
+from trompe.render.picture_files import picture_format
 
 # An hour at 25 a second, and some.
 MAX_FRAMES = 100_000

@@ -1,7 +1,7 @@
 // Turns a chunk of the blending order into sprites, nearest first: see blender.py.
 
 #include "billboards/drawing/tiled/cache.wgsl"
-#include "billboards/drawing/pose.wgsl"
+#include "billboards/drawing/quad.wgsl"
 #include <Sprite>
 #include <TileJob>
 
@@ -17,18 +17,18 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let slot = order[job.stop - 1u - index];
     let billboard = billboards[slot];
     let style = style_of(billboard);
-    var pose = pose_of(slot, billboard, style);
-    widen_to(metres_per_pixel(pose.centre), &pose);
+    var quad = quad_of(slot, billboard, style);
+    widen_to(metres_per_pixel(quad.centre), &quad);
 
-    let distance = view_distance(pose.centre);
-    let origin = pixel_of(pose.corner + pose.sides[1]);
-    let sides = sides_on_screen(pose);
+    let distance = view_distance(quad.centre);
+    let origin = pixel_of(quad.corner + quad.sides[1]);
+    let sides = sides_on_screen(quad);
     let steps = uv_steps(sides);
 
-    let cell = cells[pose.flipbook.picture];
+    let cell = cells[quad.flipbook.picture];
     let level = cell_level(cell, steps[0], steps[1], ATLAS_BIAS);
-    let cache_corner = (copy_for(cell, level) | (pose.flipbook.picture << 16u)) * CACHE_SIDE;
-    let color = vec4f(pose.color.rgb, 1.0 - style.additive) * pose.color.a;
+    let cache_corner = (copy_for(cell, level) | (quad.flipbook.picture << 16u)) * CACHE_SIDE;
+    let color = vec4f(quad.color.rgb, 1.0 - style.additive) * quad.color.a;
     let texel_steps = vec4f(steps[0], steps[1]) * f32(CACHE_SIDE);
     sprites[index] = Sprite(texel_steps, origin, packed_color(color), cache_corner, depth_at(distance), distance, style.softness);
 
@@ -36,7 +36,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let first = max(ceil(low - 0.5), vec2f(0.0));
     let high = low + abs(sides[0]) + abs(sides[1]);
     let last = min(floor(high - 0.5), min(view.size - 1.0, first + f32(TILE)));
-    let is_visible = pose.color.a > 0.0 && all(first <= last) && distance >= view.near && distance <= view.far;
+    let is_visible = quad.color.a > 0.0 && all(first <= last) && distance >= view.near && distance <= view.far;
     let box = vec2u(vec2f(first.x, last.x)) | (vec2u(vec2f(first.y, last.y)) << vec2u(16u));
     boxes[index] = select(vec2u(1u, 0u), box, is_visible);
 }

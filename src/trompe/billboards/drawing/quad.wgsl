@@ -21,7 +21,7 @@
 @group(1) @binding(9) var<uniform> wind: Wind;
 #endif
 
-struct Pose {
+struct BillboardQuad {
     // The pivot, the bottom left corner, and the bottom and left sides.
     centre: vec3f,
     corner: vec3f,
@@ -48,51 +48,51 @@ fn style_of(billboard: Billboard) -> Style {
 #endif
 }
 
-fn pose_of(slot: u32, billboard: Billboard, style: Style) -> Pose {
+fn quad_of(slot: u32, billboard: Billboard, style: Style) -> BillboardQuad {
     let anchored = vec3f(positions[3u * slot], positions[3u * slot + 1u], positions[3u * slot + 2u]);
-    var pose: Pose;
-    pose.centre = anchored + batch.anchor;
-    pose.flipbook = flipbook_state(billboard, style);
-    pose.color = unpacked_color(billboard.color);
+    var quad: BillboardQuad;
+    quad.centre = anchored + batch.anchor;
+    quad.flipbook = flipbook_state(billboard, style);
+    quad.color = unpacked_color(billboard.color);
 
     // Sizes follow the camera, even in a shadow map.
-    let ahead = dot(camera.position - pose.centre, camera.back);
+    let ahead = dot(camera.position - quad.centre, camera.back);
     let pixel = select(1.0, max(ahead, 0.0), camera.perspective > 0.0) / camera.focal_length;
     var scale = select(1.0, style.pixels_per_unit * pixel, style.pixels_per_unit > 0.0);
 #if BY_DISTANCE
-    let range = range_of(pose.centre - camera.position, camera);
+    let range = range_of(quad.centre - camera.position, camera);
     scale *= mix(style.scaling.z, style.scaling.w, ramp(range, style.scaling.xy));
-    pose.color.a *= distance_fade(range, style.fade);
+    quad.color.a *= distance_fade(range, style.fade);
 #endif
-    let shape = cells[pose.flipbook.picture].size;
+    let shape = cells[quad.flipbook.picture].size;
     let width = select(billboard.size.x, billboard.size.y * shape.x / shape.y, billboard.size.x < 0.0);
     var size = vec2f(width, billboard.size.y) * scale;
 
-    var is_drawn = size.x > 0.0 && size.y > 0.0 && style.shown > 0u && pose.flipbook.is_on;
+    var is_drawn = size.x > 0.0 && size.y > 0.0 && style.shown > 0u && quad.flipbook.is_on;
 #if CASTER
     is_drawn &= style.casts_shadow > 0u;
 #endif
-    pose.color.a *= f32(is_drawn);
+    quad.color.a *= f32(is_drawn);
 
     var axes = mat2x3f(view.right, view.up);
 #if OWN_AXES
-    axes = quad_axes(style.facing, pose.centre, billboard.axis);
+    axes = quad_axes(style.facing, quad.centre, billboard.axis);
     size.y += billboard.length;
 #endif
     axes = rolled(axes, vec2f(cos(billboard.roll), sin(billboard.roll)));
 #if SWAYING
-    pose.lean = style.wind * gust(anchored, billboard.id);
+    quad.lean = style.wind * gust(anchored, billboard.id);
 #endif
 #if WIND
     let lean = wind_lean(wind, anchored.xz, billboard.size.y, style.sway);
-    pose.lean += vec3f(lean.x, 0.0, lean.y);
+    quad.lean += vec3f(lean.x, 0.0, lean.y);
 #endif
 #if SWAYING || WIND
-    axes = mat2x3f(leaning(axes[0], pose.lean), leaning(axes[1], pose.lean));
+    axes = mat2x3f(leaning(axes[0], quad.lean), leaning(axes[1], quad.lean));
 #endif
-    pose.sides = mat2x3f(axes[0] * size.x, axes[1] * size.y);
-    pose.corner = pose.centre - pose.sides * billboard.pivot;
-    return pose;
+    quad.sides = mat2x3f(axes[0] * size.x, axes[1] * size.y);
+    quad.corner = quad.centre - quad.sides * billboard.pivot;
+    return quad;
 }
 
 // A quad's right and up, of unit length. With FACE_AXIS it rotates about `axis`; with FACE_EYE, `axis` points
@@ -113,18 +113,18 @@ fn direction_or(vector: vec3f, least_squared: f32, fallback: vec3f) -> vec3f {
 }
 
 // A quad narrower than a sample would flicker as it fell between them, so it is drawn wider and fainter.
-fn widen_to(sample: f32, pose: ptr<function, Pose>) {
-    let sides = (*pose).sides;
+fn widen_to(sample: f32, quad: ptr<function, BillboardQuad>) {
+    let sides = (*quad).sides;
     let growth = max(sample / max(vec2f(length(sides[0]), length(sides[1])), vec2f(1e-20)), vec2f(1.0));
-    (*pose).corner -= sides * (growth - 1.0) / 2.0;
-    (*pose).sides = mat2x3f(sides[0] * growth.x, sides[1] * growth.y);
-    (*pose).color.a /= growth.x * growth.y;
+    (*quad).corner -= sides * (growth - 1.0) / 2.0;
+    (*quad).sides = mat2x3f(sides[0] * growth.x, sides[1] * growth.y);
+    (*quad).color.a /= growth.x * growth.y;
 }
 
 // The top and left sides, in pixels, of a quad that faces the view.
-fn sides_on_screen(pose: Pose) -> mat2x2f {
-    let sides = mat2x2f(across_picture(pose.sides[0]), -across_picture(pose.sides[1]));
-    return sides * pixels_per_metre(view_distance(pose.centre));
+fn sides_on_screen(quad: BillboardQuad) -> mat2x2f {
+    let sides = mat2x2f(across_picture(quad.sides[0]), -across_picture(quad.sides[1]));
+    return sides * pixels_per_metre(view_distance(quad.centre));
 }
 
 // The change in uv for one pixel to the right, and for one pixel down.

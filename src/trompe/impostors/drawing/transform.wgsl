@@ -5,15 +5,15 @@
 
 const UNTRIMMED = vec2u(0u);
 
-struct Pose {
+struct Transform {
     centre: vec3f,
     rotation: vec4f,
     scale: vec3f,
 }
 
-fn pose_of(card: Card) -> Pose {
+fn transform_of(card: Card) -> Transform {
     let rotation = vec4f(unpack2x16snorm(card.rotation.x), unpack2x16snorm(card.rotation.y));
-    return Pose(card.centre, normalize(rotation), card.scale);
+    return Transform(card.centre, normalize(rotation), card.scale);
 }
 
 fn rotate(quaternion: vec4f, vector: vec3f) -> vec3f {
@@ -21,18 +21,18 @@ fn rotate(quaternion: vec4f, vector: vec3f) -> vec3f {
     return vector + quaternion.w * twice_cross + cross(quaternion.xyz, twice_cross);
 }
 
-fn world_vector(pose: Pose, vector: vec3f) -> vec3f {
-    return rotate(pose.rotation, vector * pose.scale);
+fn world_vector(transform: Transform, vector: vec3f) -> vec3f {
+    return rotate(transform.rotation, vector * transform.scale);
 }
 
-fn model_vector(pose: Pose, vector: vec3f) -> vec3f {
-    return rotate(vec4f(-pose.rotation.xyz, pose.rotation.w), vector) / pose.scale;
+fn model_vector(transform: Transform, vector: vec3f) -> vec3f {
+    return rotate(vec4f(-transform.rotation.xyz, transform.rotation.w), vector) / transform.scale;
 }
 
 // The eye in model space. It is a point if w is 1, and a direction if w is 0.
-fn model_eye(pose: Pose) -> vec4f {
-    let offset = eye_offset(pose.centre);
-    return vec4f(model_vector(pose, select(view.back, offset, any(offset != vec3f(0.0)))), view.perspective);
+fn model_eye(transform: Transform) -> vec4f {
+    let offset = eye_offset(transform.centre);
+    return vec4f(model_vector(transform, select(view.back, offset, any(offset != vec3f(0.0)))), view.perspective);
 }
 
 // How far the wind has moved the top.
