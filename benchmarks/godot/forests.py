@@ -9,7 +9,7 @@ from PIL import Image
 import trompe as tp
 from benchmarks import yardstick
 from benchmarks.forest_scene import FAR, FOV, NEAR, SIZE, TREE_HEIGHT, Forest, View, camera_pose, forest
-from benchmarks.forests import CASES, OAK
+from benchmarks.forests import CASES, OAK, coverage_cells
 from benchmarks.godot.engine import Stage, as_rgba
 from benchmarks.tables import print_table
 
@@ -47,7 +47,7 @@ def _rows(stage: Stage) -> Iterator[list[str]]:
         plant_ring(stage, card, trees, view)
         placing = plant_scatter(stage, "fast", trees, lenses[0])
         times = timed(stage, ["ring", "fast"], lenses)
-        coverage, horizon = _coverage(stage.picture(SIZE, lenses[0])[..., 3], trees, lenses[0])
+        coverage = _coverage(stage.picture(SIZE, lenses[0])[..., 3], trees, lenses[0])
         stage.run("stage.kept.fast.quality = TrompeImpostor.Quality.HIGH")
         high = timed(stage, ["fast"], lenses[: WARMUP + 1], rounds=1)["fast"]
         real = ""
@@ -55,7 +55,7 @@ def _rows(stage: Stage) -> Iterator[list[str]]:
             _plant_real(stage, trees)
             real = f"{timed(stage, ['real'], lenses[: WARMUP + 1], rounds=1)['real']:.0f}"
         speed = [f"{times['ring']:.0f}", f"{times['fast']:.0f}", f"{times['fast'] / times['ring']:.2f}"]
-        yield [name, *speed, f"{coverage:.3f}", f"{horizon:.3f}", f"{placing:.0f}", f"{high:.0f}", real]
+        yield [name, *speed, *coverage, f"{placing:.0f}", f"{high:.0f}", real]
 
 
 def lens_at(view: View, trees: Forest, frame: int) -> dict:
@@ -153,10 +153,9 @@ def _scales(trees: Forest) -> np.ndarray:
     return trees.scale * TREE_HEIGHT / np.ptp(yardstick.model(OAK).bounds[:, 1])
 
 
-def _coverage(alpha: np.ndarray, trees: Forest, lens: dict) -> tuple[float, float]:
-    """As shares of what Python draws at "high": of the whole, and of the worst row that ought to be full."""
+def _coverage(alpha: np.ndarray, trees: Forest, lens: dict) -> list[str]:
+    """Beside what Python draws at "high"."""
     scene = tp.Scene()
     scene.add(tp.Scatter(yardstick.impostor(OAK), trees.positions, yaw=trees.yaw, scale=_scales(trees)))
-    reference = tp.Renderer(SIZE, "high").render(scene, tp.Camera(**lens)).rgba[..., 3].mean(axis=1) / 255
-    rows = alpha.mean(axis=1)
-    return rows.sum() / reference.sum(), (rows / reference.clip(1e-9))[reference > 0.98].min(initial=1)
+    reference = tp.Renderer(SIZE, "high").render(scene, tp.Camera(**lens)).rgba[..., 3] / 255
+    return coverage_cells(alpha, reference)

@@ -13,7 +13,7 @@ from trompe.app.scene_files.document import FORMAT_VERSION, Document, Section
 from trompe.app.scene_files.drawables import READERS, read_model, read_terrain
 from trompe.app.scene_files.lines import read_lines
 from trompe.app.scene_files.places import refuse_northings
-from trompe.app.scene_files.scatters import PendingScatter, read_scatter
+from trompe.app.scene_files.scatters.reading import PendingScatter, read_scatter
 from trompe.arguments import number, one_of, positive, vector, whole_number
 from trompe.files import PathLike, as_path
 from trompe.models.limits import MAX_IMAGE_SIDE

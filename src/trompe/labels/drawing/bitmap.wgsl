@@ -18,10 +18,10 @@ struct Varyings {
 fn vertex(@builtin(vertex_index) index: u32) -> Varyings {
     let row = order[index / 4u];
     let bitmap = bitmaps[row];
-    let pose = pose_of(labels[row]);
+    let shown = screen_label(labels[row]);
     let texel = bitmap.corner + quad_corner(index) * bitmap.size;
-    let position = clip_position(row, pose.origin + texel - bitmap.origin, pose.distance);
-    return Varyings(position, texel, pose.fill, pose.outline, pose.distance);
+    let position = clip_position(row, shown.origin + texel - bitmap.origin, shown.distance);
+    return Varyings(position, texel, shown.fill, shown.outline, shown.distance);
 }
 
 @fragment

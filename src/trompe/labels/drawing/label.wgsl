@@ -12,7 +12,7 @@
 @group(1) @binding(1) var<storage> labels: array<Label>;
 @group(1) @binding(2) var<storage> order: array<u32>;
 
-struct LabelPose {
+struct ScreenLabel {
     // The pixel where the text's box meets its first baseline.
     origin: vec2f,
     pixels_from_ems: mat2x2f,
@@ -31,7 +31,7 @@ fn tested_distance(centre: vec3f) -> f32 {
     return max(view_distance(centre) - style.depth_bias, view.near);
 }
 
-fn pose_of(label: Label) -> LabelPose {
+fn screen_label(label: Label) -> ScreenLabel {
     let centre = centre_of(label);
     let distance = view_distance(centre);
     // Letters keep their shape where pixels are not square, and their true height.
@@ -41,7 +41,7 @@ fn pose_of(label: Label) -> LabelPose {
     let rotation = label.rotation * label.size * pixels_per_unit;
     let pixels_from_ems = mat2x2f(rotation.x, -rotation.y, -rotation.y, -rotation.x);
     let box = vec2f(label.width, ASCENT + DESCENT + (label.lines - 1.0) * style.line_spacing);
-    return LabelPose(
+    return ScreenLabel(
         snapped(anchor + pixels_from_ems * (vec2f(0.0, box.y - ASCENT) - label.pivot * box)),
         pixels_from_ems,
         tested_distance(centre),

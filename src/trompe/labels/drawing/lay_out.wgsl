@@ -31,25 +31,25 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     }
     let row = order[thread.x];
     let label = labels[row];
-    var pose = pose_of(label);
+    var shown = screen_label(label);
 #if INTO_BITMAPS
-    pose = LabelPose(bitmaps[row].origin, pose.pixels_from_ems, 0.5, vec4f(1.0), vec4f(0.0, 1.0, 0.0, 1.0));
+    shown = ScreenLabel(bitmaps[row].origin, shown.pixels_from_ems, 0.5, vec4f(1.0), vec4f(0.0, 1.0, 0.0, 1.0));
 #endif
-    let correction = WEIGHT_CORRECTION / max(length(pose.pixels_from_ems[0]), MIN_CORRECTED_EM);
+    let correction = WEIGHT_CORRECTION / max(length(shown.pixels_from_ems[0]), MIN_CORRECTED_EM);
     let widening = (vec2f(0.0, label.outline) + label.darkness * correction) * TEXELS_PER_EM;
-    let step = pose.pixels_from_ems[0] / TEXELS_PER_EM;
-    let fill = packed_color(pose.fill);
-    let outline = packed_color(pose.outline);
+    let step = shown.pixels_from_ems[0] / TEXELS_PER_EM;
+    let fill = packed_color(shown.fill);
+    let outline = packed_color(shown.outline);
     let first = first_quad(thread.x);
     let outlines = quads_of(row) - label.letters;
 
     for (var i = 0u; i < label.letters; i++) {
         let letter = letters[label.first_letter + i];
         let along = vec2f(letter.x, letter.y) + cells[letter.cell].bearing / TEXELS_PER_EM;
-        let from_origin = snapped(pose.pixels_from_ems * line_start(label, letter)) + pose.pixels_from_ems * along;
+        let from_origin = snapped(shown.pixels_from_ems * line_start(label, letter)) + shown.pixels_from_ems * along;
         // In steps that add up exactly, so that a bitmap is the same wherever in its atlas it lies.
-        let corner = pose.origin + round(from_origin * 256.0) / 256.0;
-        var quad = GlyphQuad(corner, step, outline, widening.yx, pose.distance, letter.cell, row, 0u);
+        let corner = shown.origin + round(from_origin * 256.0) / 256.0;
+        var quad = GlyphQuad(corner, step, outline, widening.yx, shown.distance, letter.cell, row, 0u);
 #if TRANSLUCENT
         // A quad extends half a pixel past its widened ink, and snapping moves a line by up to as much.
         let overlaps = overlapping_neighbours(label, i, 2.0 * widening + (1.0 + f32(style.snap)) / length(step));

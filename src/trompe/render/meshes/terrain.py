@@ -100,8 +100,9 @@ class GpuTerrain:
         """A plain mesh, for the same placements as the patches."""
         skirt = skirt_mesh(self._tiles)
         middle = self._tiles.bounds.mean(axis=0)
-        reach = np.abs(skirt.positions - middle).max()
-        return GpuModel(Model((skirt,), undrawn=middle + np.array([[-reach], [reach]]))).meshes[0]
+        # A model is placed by the middle of its box, so this box is centred on the terrain's.
+        box = middle + np.array([[-1], [1]]) * np.abs(skirt.positions - middle).max()
+        return GpuModel(Model((skirt,), undrawn=box)).meshes[0]
 
     def shows_skirt(self, view: View, world_from_model: Floats) -> bool:
         """It faces outwards, so none of it shows from over whole ground."""

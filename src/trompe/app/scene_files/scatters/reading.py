@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from trompe.app.scene_files.assets import BAKE_OPTIONS, Asset, names_a_tree
 from trompe.app.scene_files.context import LoadContext, Part
 from trompe.app.scene_files.document import Section, parameters_of
-from trompe.app.scene_files.motion import clips_to_bake, is_animated, randomize_phases, read_motion
 from trompe.app.scene_files.placement import PLACEMENT_KEYS, Placement, place, random_for, varied_arguments
-from trompe.app.scene_files.species import species_of, with_own_trees
+from trompe.app.scene_files.scatters.motion import clips_to_bake, is_animated, randomize_phases, read_motion
+from trompe.app.scene_files.scatters.species import species_of, with_own_trees
 from trompe.app.scene_files.tree_sizes import crown_widths, diameters_of
 from trompe.arguments import finite_array, per_item, require
 from trompe.geometry.arrays import Floats, Ints

@@ -1,0 +1,1 @@
+"""The `[[scatter]]` sections of a scene file."""
