@@ -6,11 +6,10 @@ import { Vector3 } from "three";
 
 // Roberts's R3 sequence, which spreads probes evenly over the views and within them.
 const STRIDES = [0.8191725133961645, 0.6710436067037893, 0.5497004779019703];
-const PROBES = 8192;
 
-/** Points of the model's surface, as its views show them. @param {Impostor} impostor */
-export function* probesOf(impostor) {
-  for (let probe = 0; probe < PROBES; probe++) {
+/** Points of the model's surface, as its views show them. @param {Impostor} impostor @param {number} count */
+export function* probesOf(impostor, count) {
+  for (let probe = 0; probe < count; probe++) {
     const [share, across, upward] = STRIDES.map((stride) => (probe * stride) % 1);
     const cell = Math.floor(share * impostor.views.length);
     const { right, up, back, low, high } = impostor.views[cell];
@@ -22,7 +21,7 @@ export function* probesOf(impostor) {
       cell,
       coverage,
       point: point.addScaledVector(back, depth),
-      area: (coverage * width * height) / PROBES,
+      area: (coverage * width * height) / count,
     };
   }
 }

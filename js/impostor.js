@@ -28,6 +28,7 @@ import { gridOf, viewsOf, viewTable } from "./views.js";
 export const HITS_LEVEL = 1;
 // Views are wholly blended up to this many pixels, however small the bake.
 const LEAST_BLENDED_SIZE = 120;
+const AREA_PROBES = 1024;
 
 export class Impostor {
   /** @type {Map<unknown, {dispose(): void}>} What its scatters share, which is freed with it. */
@@ -49,7 +50,7 @@ export class Impostor {
     this.hits = hits;
     /** What a typical view covers, in the model's units. */
     this.area = 0;
-    for (const { area } of probesOf(this)) this.area += area;
+    for (const { area } of probesOf(this, AREA_PROBES)) this.area += area;
     this.statistics = statistics ?? {};
     this.compression = compression;
     this.byteLength = Object.values(levels)

@@ -9,7 +9,7 @@ import { hitAt, normalAt, probesOf } from "./hits.js";
 /** @import { Impostor } from "./impostor.js" */
 
 const SIDE = 8;
-const LIGHTS_EACH = 6;
+const [PROBES, LIGHTS_EACH] = [8192, 6];
 const GOLDEN = 0.618034;
 // A point is lifted this many texels off its surface and towards the light, so that it does not hide itself.
 const LIFT = 2.5;
@@ -21,9 +21,8 @@ export function occlusionVolume(impostor) {
   const size = bounds.getSize(new Vector3()).addScalar(1e-9);
   const [open, weights] = [new Float32Array(SIDE ** 3), new Float32Array(SIDE ** 3)];
   let turn = 0;
-  for (const { cell, coverage, point } of skyward.length && file.maps.includes("normal")
-    ? probesOf(impostor)
-    : []) {
+  const probes = skyward.length && file.maps.includes("normal") ? PROBES : 0;
+  for (const { cell, coverage, point } of probesOf(impostor, probes)) {
     if (coverage < 0.25) continue;
     const normal = normalAt(impostor, cell, point);
     const inBox = point.clone().divide(size).addScalar(0.5).clampScalar(0, 0.999);
