@@ -13,10 +13,10 @@ import numpy as np
 
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Bytes
-from trompe.geometry.transforms import normalize
 from trompe.models.images import resized
 from trompe.models.material import Material, Texture
 from trompe.models.mesh import Mesh
+from trompe.models.painting import tileable_normals
 from trompe.models.report import TextureEntry
 from trompe.models.sources import Sources
 from trompe.models.texture_names import parse_name
@@ -217,20 +217,20 @@ def _repeats(texture: Texture) -> float:
     return abs(float(np.linalg.det(np.array(texture.transform)[:, :2])))
 
 
-def _laid_out(texture: Texture, frame: Texture) -> Texture:
-    """`texture`, sampled so that it shows the same with `frame`'s transform."""
-    if not _repeats(frame) > 1e-12:
+def _laid_out(texture: Texture, target: Texture) -> Texture:
+    """`texture`, sampled so that it shows the same with `target`'s transform."""
+    if not _repeats(target) > 1e-12:
         return texture
     height, width, _ = texture.pixels.shape
-    from_frame = np.array(texture.transform) @ np.linalg.inv([*frame.transform, (0, 0, 1)])
-    columns, rows = np.clip(np.linalg.norm(from_frame[:, :2].T * (width, height), axis=1), 1, MAX_TILED_SIDE)
+    from_target = np.array(texture.transform) @ np.linalg.inv([*target.transform, (0, 0, 1)])
+    columns, rows = np.clip(np.linalg.norm(from_target[:, :2].T * (width, height), axis=1), 1, MAX_TILED_SIDE)
     across, down = ((np.arange(int(count)) + 0.5) / int(count) for count in (columns, rows))
     texels = np.ascontiguousarray(texture.pixels).reshape(-1, 4)
     pixels = np.empty((len(down), len(across), 4), np.uint8)
     for row, v in zip(pixels, down, strict=True):
-        places = (np.outer(across, from_frame[:, 0]) + from_frame[:, 1:] @ (v, 1)) * (width, height)
-        row[:] = texels[texel_indices(texture, *np.floor(places).astype(np.int64).T)]
-    return replace(frame, pixels=pixels)
+        positions = (np.outer(across, from_target[:, 0]) + from_target[:, 1:] @ (v, 1)) * (width, height)
+        row[:] = texels[texel_indices(texture, *np.floor(positions).astype(np.int64).T)]
+    return replace(target, pixels=pixels)
 
 
 def _as_normal_map(bump: Texture) -> Texture:
@@ -241,7 +241,5 @@ def _as_normal_map(bump: Texture) -> Texture:
 
 
 def _normals_from_heights(levels: Bytes) -> Bytes:
-    heights = levels * np.float32(BUMP_HEIGHT * levels.shape[1] / 255)
-    down, right = ((np.roll(heights, -1, axis) - np.roll(heights, 1, axis)) / 2 for axis in (0, 1))
-    normals = normalize(np.dstack([-right, down, np.ones_like(heights)]))
+    normals = tileable_normals(levels * np.float32(BUMP_HEIGHT * levels.shape[1] / 255))
     return np.dstack([np.rint(127.5 * normals + 127.5).astype(np.uint8), np.full_like(levels, 255)])

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import ImageColor
 
 from trompe.geometry.arrays import Bytes, Floats
+from trompe.geometry.transforms import normalize
 
 
 def tileable_noise(rng: np.random.Generator, size: int, features: tuple[float, float]) -> Floats:
@@ -16,6 +17,12 @@ def tileable_noise(rng: np.random.Generator, size: int, features: tuple[float, f
     amplitude[0, 0] = 0
     noise = np.fft.irfft2(amplitude * np.exp(2j * np.pi * rng.random(amplitude.shape)))
     return np.asarray(noise / noise.std())
+
+
+def tileable_normals(heights: Floats) -> Floats:
+    """(h, w, 3) in glTF's tangent space, where +Y points up the image. heights: in texels."""
+    down, across = ((np.roll(heights, -1, axis) - np.roll(heights, 1, axis)) / 2 for axis in (0, 1))
+    return normalize(np.dstack([-across, down, np.ones_like(heights)]))
 
 
 def ramp(palette: Sequence[str], tone: Floats | float) -> Floats:

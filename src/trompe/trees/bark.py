@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from trompe.geometry.arrays import Floats
-from trompe.geometry.transforms import normalize
 from trompe.models.material import Material, Texture
-from trompe.models.painting import opaque, ramp, tileable_noise
+from trompe.models.painting import opaque, ramp, tileable_noise, tileable_normals
 
 TILE_METRES = 0.9
 _TILE_TEXELS = 256
@@ -53,7 +52,7 @@ class Bark:
         return Material(
             name="bark",
             base_color_texture=Texture(opaque(color)),
-            normal_texture=Texture(opaque(127.5 * (_normals(height * _RELIEF_TEXELS) + 1))),
+            normal_texture=Texture(opaque(127.5 * (tileable_normals(height * _RELIEF_TEXELS) + 1))),
         )
 
     def tints(self, shares: Floats, radii: Floats) -> Floats:
@@ -81,9 +80,3 @@ BIRCH = Bark(
     twig=(0.14, 0.085, 0.07),
 )
 HAZEL = Bark(palette=("#4c4034", "#756450", "#8e7c66"), plates=(12, 40), scars=0.08)
-
-
-def _normals(height: Floats) -> Floats:
-    """(h, w, 3) in glTF's tangent space, where +Y points up the image."""
-    down, across = ((np.roll(height, -1, axis) - np.roll(height, 1, axis)) / 2 for axis in (0, 1))
-    return normalize(np.stack([-across, down, np.ones_like(height)], axis=-1))
