@@ -70,9 +70,9 @@ def parse_toml(text: str) -> dict[str, Any]:
     except RecursionError as error:
         raise TrompeError("its brackets are nested too deeply; no value needs more than three") from error
     except ValueError as error:
-        cause, _, place = str(error).partition(" (at ")
+        cause, _, location = str(error).partition(" (at ")
         hint = next((hint for start, hint in _HINTS.items() if cause.startswith(start)), "mend it there")
-        if not (at := re.match(r"line (\d+), column \d+", place)):
+        if not (at := re.match(r"line (\d+), column \d+", location)):
             last = text.rstrip().count("\n") + 1
             raise TrompeError(f"not valid TOML, at or before line {last}: {cause[:200]}; {hint}") from error
         # Quoting it shows what an editor does not, such as a no-break space.

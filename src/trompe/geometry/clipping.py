@@ -77,9 +77,10 @@ class Polygons(NamedTuple):
         nexts = following[edges]
         here, there = take_rows(self.points, edges), take_rows(self.points, nexts)
         shares = heights[edges] / (heights[edges] - heights[nexts])
-        points, places = take_rows(self.points, np.repeat(np.arange(len(outputs)), outputs)), ends[edges] - 1
+        points = take_rows(self.points, np.repeat(np.arange(len(outputs)), outputs))
+        cut_rows = ends[edges] - 1
         for column, crossings in zip(points.T, (here + shares[:, None] * (there - here)).T, strict=True):
-            column[places] = crossings
+            column[cut_rows] = crossings
         sizes = np.diff(ends[starts + self.sizes - 1], prepend=0)
         return Polygons(points, sizes[sizes > 0], self.labels[sizes > 0])
 

@@ -24,8 +24,8 @@ def grid_points(triangles: Floats) -> Iterator[tuple[Ints, Ints, Ints]]:
         short_edge = np.where(is_below, low, middle), np.where(is_below, middle, high)
         ends = np.ceil([_crossing(low, high, y), _crossing(*short_edge, y)]).astype(np.int64)
         lefts = ends.min(axis=0)
-        for spans, places in _unrolled_in_batches(ends.max(axis=0) - lefts):
-            yield owners[spans], lefts[spans] + places, y[spans]
+        for spans, offsets in _unrolled_in_batches(ends.max(axis=0) - lefts):
+            yield owners[spans], lefts[spans] + offsets, y[spans]
 
 
 def signed_areas(triangles: Floats) -> Floats:
@@ -41,5 +41,5 @@ def _crossing(low: Floats, high: Floats, y: Ints) -> Floats:
 def _unrolled_in_batches(counts: Ints) -> Iterator[tuple[Ints, Ints]]:
     starts = np.unique(starts_of(counts) // AT_ONCE, return_index=True)[1].tolist()
     for start, stop in zip(starts, [*starts[1:], len(counts)], strict=False):
-        runs, places = unroll(counts[start:stop])
-        yield start + runs, places
+        runs, offsets = unroll(counts[start:stop])
+        yield start + runs, offsets

@@ -65,8 +65,8 @@ def unshaded(polygons: Polygons, triangles: Floats) -> Polygons:
         parents = np.append(crowded[halves.labels], plain[rest.labels])
         polygons = Polygons.joined([halves, rest])._replace(labels=polygons.labels[parents])
         firsts[plain], counts[plain] = firsts[plain] + 1, counts[plain] - 1
-        pieces, places = unroll(counts[parents])
-        shadows = shadows[firsts[parents][pieces] + places]
+        pieces, offsets = unroll(counts[parents])
+        shadows = shadows[firsts[parents][pieces] + offsets]
     return Polygons.joined(lit)
 
 

@@ -88,5 +88,5 @@ def installation_advice() -> str:
 
 def _rank(adapter: wgpu.GPUAdapter) -> tuple[int, bool]:
     kind = adapter.info["adapter_type"]
-    place = _BEST_KIND_FIRST.index(kind if kind in _BEST_KIND_FIRST else "Unknown")
-    return place, adapter.info["backend_type"].startswith("OpenGL")
+    rank = _BEST_KIND_FIRST.index(kind if kind in _BEST_KIND_FIRST else "Unknown")
+    return rank, adapter.info["backend_type"].startswith("OpenGL")

@@ -102,10 +102,10 @@ class TextureTable(Table):
             left, start, stop = 0, top * TABLE_WIDTH, bottom * TABLE_WIDTH
         width = min(stop - start, TABLE_WIDTH)
         texels = self.host.reshape(-1).view(np.uint8)[start * TEXEL_BYTES : stop * TEXEL_BYTES]
-        place = {"texture": self.view.texture, "origin": (left, top, 0)}
+        destination = {"texture": self.view.texture, "origin": (left, top, 0)}
         layout = {"bytes_per_row": width * TEXEL_BYTES}
         with allocating("an upload"):
-            device().queue.write_texture(place, texels, layout, (width, bottom - top, 1))
+            device().queue.write_texture(destination, texels, layout, (width, bottom - top, 1))
 
 
 class WriteOnlyTable:

@@ -40,9 +40,9 @@ def upload_texture(pixels: NDArray[np.uint8], format: str) -> wgpu.GPUTexture:
 
 def write_level(texture: wgpu.GPUTexture, pixels: NDArray[np.uint8], level: int = 0) -> None:
     height, width, channels = pixels.shape
-    place, layout = {"texture": texture, "mip_level": level}, {"bytes_per_row": width * channels}
+    destination, layout = {"texture": texture, "mip_level": level}, {"bytes_per_row": width * channels}
     with allocating(f"a {width}x{height} texture"):
-        device().queue.write_texture(place, np.ascontiguousarray(pixels), layout, (width, height, 1))
+        device().queue.write_texture(destination, np.ascontiguousarray(pixels), layout, (width, height, 1))
 
 
 @allocating("a picture to read back")

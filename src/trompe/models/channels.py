@@ -101,8 +101,8 @@ def _sampled(texture: Texture, meshes: list[Mesh]) -> tuple[Bytes, Bytes, Ints]:
     areas = np.cumsum(np.linalg.norm(np.cross(b - a, c - a), axis=1) + 1e-30)
     triangles = np.searchsorted(areas, (np.arange(SAMPLES) + 0.5) / SAMPLES * areas[-1])
     weights = np.random.default_rng(0).dirichlet((1, 1, 1), SAMPLES)
-    places = texture_uvs(texture, interpolated(uvs, 3 * triangles[:, None] + np.arange(3), weights))
-    columns, rows = np.floor(places * texture.pixels.shape[1::-1]).astype(np.int64).T
+    sample_uvs = texture_uvs(texture, interpolated(uvs, 3 * triangles[:, None] + np.arange(3), weights))
+    columns, rows = np.floor(sample_uvs * texture.pixels.shape[1::-1]).astype(np.int64).T
     steps = np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)])
     indices = texel_indices(texture, columns + steps[:, :1], rows + steps[:, 1:])
     alphas = texture.pixels.reshape(-1, 4)[indices, 3]

@@ -102,9 +102,9 @@ class GlbWriter:
     def store(self, data: bytes | memoryview) -> Json:
         """Append to the binary chunk, and say where, as a buffer view does."""
         self._binary += bytes(-len(self._binary) % 4)
-        place = {"buffer": 0, "byteOffset": len(self._binary), "byteLength": len(data)}
+        view = {"buffer": 0, "byteOffset": len(self._binary), "byteLength": len(data)}
         self._binary += data
-        return place
+        return view
 
     def add_view(self, data: bytes, target: int | None = None) -> int:
         return self.add("bufferViews", self.store(data) | ({} if target is None else {"target": target}))

@@ -30,12 +30,12 @@ def texel_indices(texture: Texture, columns: Ints, rows: Ints) -> Ints:
     return np.asarray(_wrapped(rows, height, down) * width + _wrapped(columns, width, across))
 
 
-def _wrapped(places: Ints, size: int, wrap: Wrap) -> Ints:
+def _wrapped(indices: Ints, size: int, wrap: Wrap) -> Ints:
     if wrap == "clamp":
-        return np.clip(places, 0, size - 1)
+        return np.clip(indices, 0, size - 1)
     if wrap == "mirror":
-        return np.asarray(np.minimum(places % (2 * size), ~places % (2 * size)))
-    return places % size
+        return np.asarray(np.minimum(indices % (2 * size), ~indices % (2 * size)))
+    return indices % size
 
 
 def triangle_bvh(mesh: Mesh) -> Bvh:

@@ -39,8 +39,8 @@ def _sky_seen(points: Floats, cards: Cards) -> Floats:
     low, high = centres.min(axis=0) - 2 * cell, centres.max(axis=0) + 2 * cell
     depth_per_step = np.zeros(np.ceil((high - low) / cell).astype(int) + 1)
 
-    def cells(places: Floats) -> Ints:
-        indices = np.moveaxis((places - low) / cell, -1, 0).astype(int)
+    def cells(positions: Floats) -> Ints:
+        indices = np.moveaxis((positions - low) / cell, -1, 0).astype(int)
         return np.asarray(np.ravel_multi_index(tuple(indices), depth_per_step.shape, mode="clip"))
 
     np.add.at(depth_per_step.ravel(), cells(centres), _CARD_OPACITY * areas / cell**2)

@@ -203,11 +203,11 @@ class Viewer:
     def _ends_click(self, event: Event) -> bool:
         if "button" not in event:
             return False
-        place, pressed_at = (event["x"], event["y"]), self._pressed_at
+        pointer, pressed_at = (event["x"], event["y"]), self._pressed_at
         if event["event_type"] == "pointer_down":
-            self._pressed_at = place if event["button"] == LEFT_BUTTON else None
+            self._pressed_at = pointer if event["button"] == LEFT_BUTTON else None
             return False
-        is_near = pressed_at is not None and math.dist(place, pressed_at) <= CLICK_SLACK
+        is_near = pressed_at is not None and math.dist(pointer, pressed_at) <= CLICK_SLACK
         if not is_near or event["event_type"] == "pointer_up":
             self._pressed_at = None
         return is_near and event["event_type"] == "pointer_up"

@@ -183,8 +183,8 @@ class Bins:
         self._entry_count += (growth := len(new.which)) - len(left.which)
         new_buckets = buckets_of(new.hashes, self.bits)
         buckets = np.union1d(buckets_of(left.hashes, self.bits), new_buckets)
-        owners, places = unroll(self._lengths[buckets])
-        kept = self._words[np.where(places, self._words[buckets, NEXT][owners] + places - 1, buckets[owners])]
+        owners, nth = unroll(self._lengths[buckets])
+        kept = self._words[np.where(nth, self._words[buckets, NEXT][owners] + nth - 1, buckets[owners])]
         stays = np.flatnonzero(~is_stale(kept[:, SLOT], (kept[:, KEY] - 1) // MAX_GRIDS))
         is_crowded = self.bits < _bits_for(self._entry_count // 2)
         if is_crowded or self._pool_end + len(stays) + growth > len(self._words):
@@ -216,9 +216,9 @@ class Bins:
         ranks = np.empty_like(from_top)
         ranks[from_top] = np.arange(len(slots))
         # Two cells of one pair may share a bucket, where it must be listed only once.
-        places = np.sort(buckets << 32 | ranks[which])
-        places = places[np.diff(places, prepend=-1) > 0]
-        buckets, entries = places >> 32, entries[from_top].take(places & 0xFFFFFFFF, axis=0)
+        keys = np.sort(buckets << 32 | ranks[which])
+        keys = keys[np.diff(keys, prepend=-1) > 0]
+        buckets, entries = keys >> 32, entries[from_top].take(keys & 0xFFFFFFFF, axis=0)
 
         is_first = np.diff(buckets, prepend=-1) > 0
         addresses = np.where(is_first, buckets, self._pool_end + np.cumsum(~is_first) - 1)
@@ -246,10 +246,10 @@ def _listings(pairs: Values) -> _Listings:
             f"the decals span {total:,} cells of their receivers, more than this device can hold; "
             "use fewer, or keep them to fewer receivers with receiver_layers"
         )
-    which, places = unroll(counts)
-    offsets, places = np.empty((3, len(which)), np.uint32), places.astype(np.uint32)
+    which, indices = unroll(counts)
+    offsets, indices = np.empty((3, len(which)), np.uint32), indices.astype(np.uint32)
     for axis, across in enumerate(_cells_across(pairs).T):
-        places, offsets[axis] = np.divmod(places, across[which])
+        indices, offsets[axis] = np.divmod(indices, across[which])
     met = np.flatnonzero(_meets_cells(pairs, which, offsets.astype(np.float32)))
     which = which[met]
     cells = (lows >> STEP_BITS).T.take(which, axis=1) + offsets.take(met, axis=1)

@@ -89,10 +89,10 @@ class Coverage:
     def covered(self, texture: Texture, triangles: Floats) -> CoveredTexels:
         masks, nothing = self._scratch, np.zeros(0, np.int64)
         found: list[tuple[Ints, Ints, Floats]] = [(nothing, nothing, np.zeros((0, 2)))]
-        for bit, owners, texels, places in _samples(texture, triangles):
+        for bit, owners, texels, unwrapped in _samples(texture, triangles):
             new = np.flatnonzero(masks[texels] == 0)
             new = new[np.unique(texels[new], return_index=True)[1]]
-            found.append((texels[new], owners[new], np.column_stack([each[new] for each in places]) + 0.5))
+            found.append((texels[new], owners[new], np.column_stack([each[new] for each in unwrapped]) + 0.5))
             masks[texels] |= bit
         texels, owners, centres = map(np.concatenate, zip(*found, strict=True))
         shares = np.bitwise_count(masks[texels]) / np.bitwise_count(self._shown[texels] | masks[texels])
@@ -102,8 +102,8 @@ class Coverage:
     def with_gutters(self, texels: Ints) -> tuple[Ints, Ints]:
         """Those texels and their gutters; and which of `texels` each one copies."""
         firsts, ends = (np.searchsorted(self._gutter_sources, texels + step) for step in (0, 1))
-        owners, places = unroll(ends - firsts)
-        gutter_texels = self._gutters[firsts[owners] + places]
+        owners, offsets = unroll(ends - firsts)
+        gutter_texels = self._gutters[firsts[owners] + offsets]
         return np.append(texels, gutter_texels), np.append(np.arange(len(texels)), owners)
 
 

@@ -74,8 +74,8 @@ class Patch(GlbWriter):
     def to_bytes(self) -> bytes:
         if sum(len(content) for _, content in self._contents.values()) > MAX_FILE_BYTES:
             raise TrompeError("its buffers and images are more than the 4 GiB that a .glb holds; simplify it")
-        for place, content in self._contents.values():
-            place.update(self.store(content))
+        for buffer_view, content in self._contents.values():
+            buffer_view.update(self.store(content))
         self._contents.clear()
         self.document["buffers"][0]["name"] = SIGNATURE
         return super().to_bytes()
@@ -90,16 +90,16 @@ class Patch(GlbWriter):
                 MESHOPT, (spec.extensions.ext_meshopt, spec.extensions.khr_meshopt), strict=True
             ):
                 stored += [(packed, view["extensions"][name])] if packed else []
-            for span, place in stored:
+            for span, buffer_view in stored:
                 if schema.item(typed.buffers, span.buffer, "buffer").uri or (span.buffer == 0 and has_binary):
                     content = self.buffers.buffer(span.buffer)[span.byte_offset :][: span.byte_length]
                     if len(content) < span.byte_length:
                         raise schema.invalid("a buffer view runs past the end of its buffer")
-                    self._contents[id(place)] = place, content
+                    self._contents[id(buffer_view)] = buffer_view, content
                 else:
                     if span.buffer not in fallbacks:
                         fallbacks[span.buffer] = self.add("buffers", old[span.buffer])
-                    place["buffer"] = fallbacks[span.buffer]
+                    buffer_view["buffer"] = fallbacks[span.buffer]
 
     def _named_image(self, uri: str) -> bytes:
         if is_data_uri(uri):

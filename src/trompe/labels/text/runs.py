@@ -57,12 +57,12 @@ def _runs(order: list[tuple[int, bool]], scripts: list[str], typefaces: list[Typ
     # Along a run, an index and its place in the order keep their difference, or backwards their sum.
     traits = {
         index: (
-            index + place if is_backwards else index - place,
+            index + rank if is_backwards else index - rank,
             is_backwards,
             scripts[index],
             typefaces[index],
         )
-        for place, (index, is_backwards) in enumerate(order)
+        for rank, (index, is_backwards) in enumerate(order)
     }
     for (_, is_backwards, script, typeface), group in groupby(traits, traits.__getitem__):
         indices = [*group]

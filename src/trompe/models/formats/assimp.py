@@ -139,17 +139,17 @@ def _select(scene: Scene, nodes: list[StatedNode], sources: Sources) -> tuple[li
     """What the file states of each of Assimp's nodes, and whether it is drawn."""
     stated: list[StatedNode] = []
     tree: list[Node] = []
-    places: list[int] = []  # In `tree`. A node that Assimp added stands for its parent.
+    indices: list[int] = []  # In `tree`. A node that Assimp added stands for its parent.
     for name, parent, _, meshes in scene.nodes:
-        number, above = _number(name), places[parent] if parent >= 0 else -1
+        number, above = _number(name), indices[parent] if parent >= 0 else -1
         is_stated = 0 <= number < len(nodes)
         stated.append(nodes[number] if is_stated else StatedNode(Node(sources.path.stem)))
-        places.append(len(tree) if is_stated or meshes else above)
+        indices.append(len(tree) if is_stated or meshes else above)
         if is_stated or meshes:
             triangles = sum(len(scene.meshes[index].indices) // 12 for index in meshes)
             tree.append(stated[-1].node._replace(parent=above, triangles=triangles))
     drawn = [*sources.select_nodes(tree), False]
-    return stated, [drawn[place] for place in places]
+    return stated, [drawn[index] for index in indices]
 
 
 def _number(name: str) -> int:

@@ -119,8 +119,8 @@ class Site:
         if grid.crs and is_degrees(grid.crs):  # Some maps run from 0 to 360.
             middle = grid.map_bounds()[::2].mean()
             east = middle + (east - middle + 180) % 360 - 180
-        places = np.linalg.solve(grid.map_from_pixel, [east, north, np.ones_like(east)])[1::-1]
-        low, high = places.min(axis=1), places.max(axis=1)
+        corners = np.linalg.solve(grid.map_from_pixel, [east, north, np.ones_like(east)])[1::-1]
+        low, high = corners.min(axis=1), corners.max(axis=1)
         if (high <= 0).any() or (low >= grid.shape).any():
             return None
         firsts, lasts = (

@@ -41,8 +41,8 @@ def behind_hills(lows: Floats, highs: Floats) -> Bools:
     # A patch hides only in the sectors that it fills, and only from the next ring on.
     fills = (steps > 0) & (steps < counts[patches] - 1)
     horizons = np.full((RINGS + 1) * SECTORS, -np.inf)
-    places = (rings[1, patches] + 1) * SECTORS + sectors
-    np.maximum.at(horizons, places[fills], (lows[:, 1] / distances).min(axis=0)[patches[fills]])
+    cells = (rings[1, patches] + 1) * SECTORS + sectors
+    np.maximum.at(horizons, cells[fills], (lows[:, 1] / distances).min(axis=0)[patches[fills]])
     horizons = np.maximum.accumulate(horizons.reshape(-1, SECTORS))
     lowest = np.minimum.reduceat(horizons[rings[0, patches], sectors], starts_of(counts))
     hidden[away] = (highs[:, 1] / distances).max(axis=0) < lowest

@@ -98,29 +98,29 @@ class Gauge:
             before = np.cumsum(passed) - passed
             starts = np.maximum.accumulate(np.arange(len(pixels)) * (np.diff(pixels, prepend=-1) > 0))
             shown = alphas * np.exp(before - before[starts])
-            places = (
+            positions = (
                 np.array([pixels % SIDE + 0.5, pixels // SIDE + 0.5, keys[order] % 1 * SIDE]) / SIDE - 0.5
             )
-            shadows = shadows or _Shadows(axes, places, passed)
+            shadows = shadows or _Shadows(axes, positions, passed)
             lit = shown * values[order]
-            shadowed = lit * (1 - SHADE * shadows.at(axes, places))
+            shadowed = lit * (1 - SHADE * shadows.at(axes, positions))
             picture.T[:] = [np.bincount(pixels, each, SIDE * SIDE) for each in (shown, lit, shadowed)]
         return pictures.reshape(-1, SIDE, SIDE, 3)
 
     def _fragments(self, mesh: Mesh, lights: Floats, axes: Floats) -> list[Floats]:
         """Batches of (3, n): a pixel's index plus a depth from 0 to 1, an alpha and a luminance."""
         texture, image = mesh.material.base_color_texture, self._texture(mesh.material)
-        places = ((mesh.positions - self._centre) @ axes.T / self._radius + 1) / 2
-        uvs = np.zeros((len(places), 2))
+        positions = ((mesh.positions - self._centre) @ axes.T / self._radius + 1) / 2
+        uvs = np.zeros((len(positions), 2))
         if texture is not None:
             transform = np.array(texture.transform)
             uvs = mesh.uvs[texture.uv_set] @ transform[:, :2].T + transform[:, 2]
-        corners = (places[:, :2] * SIDE - 0.5)[mesh.indices]
+        corners = (positions[:, :2] * SIDE - 0.5)[mesh.indices]
         areas = -signed_areas(corners) * np.linalg.det(axes)
         drawn = np.flatnonzero((np.abs(areas) if mesh.material.double_sided else areas) > 1e-9)
         corners, triangles, is_back = corners[drawn], mesh.indices[drawn], areas[drawn, None] < 0
         light = np.where(is_back, lights[1][triangles], lights[0][triangles])
-        values = np.dstack([np.column_stack([places[:, 2], uvs])[triangles], light])
+        values = np.dstack([np.column_stack([positions[:, 2], uvs])[triangles], light])
         # Each value is a plane over the picture: (4, n) for its slopes in x and y, and its height at 0.
         (ax, ay), (bx, by) = (corners[:, 1:] - corners[:, :1]).transpose(1, 2, 0)
         first, second = (values[:, 1:] - values[:, :1]).transpose(1, 2, 0) / (ax * by - ay * bx)
@@ -162,17 +162,18 @@ class _Shadows:
     passed: the logarithm of what each fragment that the sun sees lets through.
     """
 
-    def __init__(self, axes: Floats, places: Floats, passed: Floats) -> None:
+    def __init__(self, axes: Floats, positions: Floats, passed: Floats) -> None:
         self._axes = axes
-        layers = np.bincount(self._cells(places), passed, SHADOW_LAYERS * SIDE**2).reshape(SHADOW_LAYERS, -1)
+        layers = np.bincount(self._cells(positions), passed, SHADOW_LAYERS * SIDE**2)
+        layers = layers.reshape(SHADOW_LAYERS, -1)
         # A layer does not shade itself.
         self._above = (layers.cumsum(axis=0) - layers).ravel()
 
-    def at(self, axes: Floats, places: Floats) -> Floats:
-        return np.asarray(1 - np.exp(self._above[self._cells(self._axes @ axes.T @ places)]))
+    def at(self, axes: Floats, positions: Floats) -> Floats:
+        return np.asarray(1 - np.exp(self._above[self._cells(self._axes @ axes.T @ positions)]))
 
-    def _cells(self, places: Floats) -> Ints:
-        x, y, layer = ((places + 0.5).clip(0, 0.999) * [[SIDE], [SIDE], [SHADOW_LAYERS]]).astype(np.intp)
+    def _cells(self, positions: Floats) -> Ints:
+        x, y, layer = ((positions + 0.5).clip(0, 0.999) * [[SIDE], [SIDE], [SHADOW_LAYERS]]).astype(np.intp)
         return np.asarray((layer * SIDE + y) * SIDE + x)
 
 

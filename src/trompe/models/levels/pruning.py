@@ -90,9 +90,9 @@ class Foliage:
 def _pairs(points: Floats, facings: Floats) -> Ints:
     """(2, k): the two that are most alike, again and again, within compact groups. One may be left over."""
     groups = compact_groups(points, GROUP)
-    rows, places, turns = np.arange(len(groups)), points[groups] - points[groups[:, :1]], facings[groups]
-    lengths = (places**2 + turns**2).sum(axis=-1)
-    costs = lengths[:, None] + lengths[..., None] - 2 * (places @ places.mT + np.abs(turns @ turns.mT))
+    rows, offsets, turns = np.arange(len(groups)), points[groups] - points[groups[:, :1]], facings[groups]
+    lengths = (offsets**2 + turns**2).sum(axis=-1)
+    costs = lengths[:, None] + lengths[..., None] - 2 * (offsets @ offsets.mT + np.abs(turns @ turns.mT))
     costs[(groups[:, None] < 0) | (groups[..., None] < 0) | np.eye(GROUP, dtype=bool)] = np.inf
     found = []
     for _ in range(GROUP // 2):

@@ -81,8 +81,8 @@ def _points(features: Features, code_page: str | None) -> RowSource:
     def rows() -> Iterator[list[str]]:
         yield [*axes, *names]
         for point in points:
-            place = [*point.coordinates, None, None][: len(axes)]
-            yield [*map(_cell_text, place), *map(_cell_text, map(point.properties.get, names))]
+            position = [*point.coordinates, None, None][: len(axes)]
+            yield [*map(_cell_text, position), *map(_cell_text, map(point.properties.get, names))]
 
     return RowSource(rows, code_page=code_page, features=features._replace(shapes=points))
 
