@@ -13,7 +13,7 @@ from trompe.hosts.levels import export_levels
 from trompe.hosts.species import Species
 from trompe.hosts.three.preview import HOST, preview_server
 from trompe.hosts.three.site import INDEX, SPECIES, export_site
-from trompe.hosts.three.species_folder import IMPOSTOR, download_bytes, gpu_bytes, species_files
+from trompe.hosts.three.species_folder import IMPOSTOR, MODEL, download_bytes, gpu_bytes, species_files
 
 
 def to_atlas(species: Iterable[Species], folder: Path) -> None:
@@ -74,4 +74,6 @@ def to_three(species: Iterable[Species], folder: Path, *, cdn: bool, port: int |
 
 
 def _sizes(on_gpu: int, paths: list[Path]) -> str:
-    return f"{byte_size(download_bytes(paths))} to download, {byte_size(on_gpu)} on the GPU"
+    sizes = f"{byte_size(download_bytes(paths))} to download, {byte_size(on_gpu)} on the GPU"
+    models = (f"; its {MODEL} is {byte_size(path.stat().st_size)}" for path in paths if path.name == MODEL)
+    return sizes + "".join(models)
