@@ -350,3 +350,10 @@ def test_the_manual_s_examples_draw_the_sample_plot(load, monkeypatch):
     files[1].scene.sun = None
     shown = tp.Renderer((96, 54), "fast").render(files[1].scene, files[1].camera).ids[..., 0]
     assert np.unique(shown).tolist() == [-1, 0, 1, 2, 3]  # The sky, the ground and three species.
+
+
+def test_a_short_line_on_a_large_terrain_is_not_a_blot(load):
+    text = "[terrain]\nsize = 60000\n[[lines]]\ncolor = 'red'\nemission = 1\npositions = [[-50, 0], [50, 0]]"
+    camera = tp.Camera.orthographic((0, 99, 0), (0, 0, 0), height=40, up=(0, 0, -1))
+    red, green = tp.Renderer((40, 40), "fast").render(load(text).scene, camera).rgba[:, 20, :2].T.astype(int)
+    assert np.count_nonzero(red > green + 100) == 4

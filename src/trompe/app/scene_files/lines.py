@@ -14,6 +14,8 @@ _DECAL_OPTIONS = ("opacity", "order", "paint", "roughness", "metalness", "emissi
 _USUAL_WIDTH = 1 / 250
 # But on a terrain that is far larger than a table's plot, it is at most this share of the plot, or 2 m.
 _WIDEST, _TRACK = 1 / 100, 2.0
+# Nor is it more than this share of all that the lines span, or they would be a blot.
+_STOUTEST = 1 / 25
 
 
 def read_lines(section: Section, context: LoadContext) -> Part:
@@ -38,7 +40,9 @@ def read_lines(section: Section, context: LoadContext) -> Part:
     if context.terrain:
         bounds = context.terrain.bounds[:, ::2]
         plot = np.ptp(np.concatenate(context.table_bounds), axis=0).max() if context.table_bounds else np.inf
-        usual = min(_USUAL_WIDTH * np.ptp(bounds, axis=0).max(), max(_WIDEST * plot, _TRACK))
+        span = np.ptp(points, axis=0).max() if len(points := np.concatenate(lines)) else 0
+        widest = max(min(_WIDEST * plot, _STOUTEST * span), _TRACK)
+        usual = min(_USUAL_WIDTH * np.ptp(bounds, axis=0).max(), widest)
         arguments.setdefault("width", usual)
         # A country's roads would need millions of decals, and paint nothing.
         if "file" in section:
