@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
+import numpy as np
 from numpy.typing import NDArray
 
 from trompe.geometry.arrays import Ints
@@ -32,12 +33,12 @@ class Cells:
     @classmethod
     def packed(cls, count: int, size: tuple[int, int]) -> "Cells":
         """Arranged to leave few cells empty, in an atlas that is not too far from square."""
-
-        def cost(cells: Cells) -> float:
-            oblong = max(cells.atlas_size) / min(cells.atlas_size)
-            return cells.columns * cells.rows / count + 0.01 * oblong + (oblong > 6)
-
-        return min((cls(count, size, columns) for columns in range(count, 0, -1)), key=cost)
+        columns = np.arange(count, 0, -1)
+        rows = -(-count // columns)
+        sides = np.array([columns * size[0], rows * size[1]])
+        oblong = sides.max(axis=0) / sides.min(axis=0)
+        costs = columns * rows / count + 0.01 * oblong + (oblong > 6)
+        return cls(count, size, int(columns[costs.argmin()]))
 
     @property
     def rows(self) -> int:

@@ -27,6 +27,7 @@ from trompe.impostors.baking.search import (
     nearest_plan,
     not_found,
 )
+from trompe.impostors.baking.stand_ins import StandIns
 from trompe.impostors.check import DEFAULT_DIRECTIONS, DEFAULT_SIZES, check
 from trompe.impostors.checking.comparer import Comparer, band_of, suns_for, unbaked_viewpoints
 from trompe.impostors.checking.metrics import Pair, score
@@ -60,19 +61,31 @@ def bake_clips(source: BakeInput, options: BakeOptions, progress: Progress | Non
     glimpses = (each.clip.posed(source.model, step / 3) for each in motions for step in range(3))
     # Cells take the proportions of the poses. At rest, arms are usually spread out.
     source = replace(source, hull=Hull.of(Model([mesh for pose in glimpses for mesh in pose.meshes])))
+    stand_ins = StandIns(source.model, [each.clip for each in motions])
     is_fixed = options.views and options.resolution and all(each.poses for each in motions)
     if is_fixed and options.budget is None and options.max_error is None:
         still = default_plan(source, options)
         plan = BakePlan.checked(still.grid, still.cells.size, options.samples, share_poses(motions, 0))
-        return build_impostor(source, plan, progress)
-    return PoseSearch(source, options, motions, progress).run()
+        return _build(source, stand_ins, plan, progress)
+    return PoseSearch(source, stand_ins, options, motions, progress).run()
+
+
+def _build(source: BakeInput, stand_ins: StandIns, plan: BakePlan, progress: Progress | None) -> Impostor:
+    impostor = build_impostor(replace(source, model=stand_ins.for_cells(plan.cells.size)), plan, progress)
+    return replace(impostor, source_triangles=source.model.triangle_count, cut_out_share=source.cut_out_share)
 
 
 class PoseSearch:
     def __init__(
-        self, source: BakeInput, options: BakeOptions, motions: Sequence[Motion], progress: Progress | None
+        self,
+        source: BakeInput,
+        stand_ins: StandIns,
+        options: BakeOptions,
+        motions: Sequence[Motion],
+        progress: Progress | None,
     ) -> None:
         self._source, self._options, self._motions, self._progress = source, options, motions, progress
+        self._stand_ins = stand_ins
         self._fewest, self._most = map(sum, zip(*(each.useful_poses for each in motions), strict=True))
         # A ring has no view from above, so it must be asked for.
         self._layout = candidates_for(source, replace(options, budget=None))[0]
@@ -85,7 +98,9 @@ class PoseSearch:
     def run(self) -> Impostor:
         budget, max_error = self._options.budget, self._options.max_error
         if max_error is None:
-            impostor = build_impostor(self._source, self._best(budget or self._default_budget), self._baking)
+            impostor = _build(
+                self._source, self._stand_ins, self._best(budget or self._default_budget), self._baking
+            )
         else:
             impostor = self._smallest(max_error, budget or DEFAULT_CEILING)
         self._report(1)
@@ -99,7 +114,7 @@ class PoseSearch:
         budgets = [ceiling / BUDGET_RATIO**step for step in range(steps, -1, -1)]
         first = bisect_left(budgets[:-1], True, key=lambda each: self._error(self._best(each)) <= max_error)
         for budget in budgets[first:]:
-            impostor = build_impostor(self._source, plan := self._best(budget), self._baking)
+            impostor = _build(self._source, self._stand_ins, plan := self._best(budget), self._baking)
             shipped = as_shipped(impostor, self._options.compression)
             error = check(shipped, self._source.model, sun=sun, sky=sky, levels=False).error
             if error <= max_error:
@@ -161,7 +176,9 @@ class PoseSearch:
         rows: list[list[Pair]] = [[] for _ in sizes]
         for probe in range(count):
             clip, progress = plan.clips[probe * len(plan.clips) // count], (probe + 1) * GOLDEN_STEP % 1
-            baked = clip.posed(source.model, progress + MEAN_OFFSET / clip.count)
+            baked = clip.posed(
+                self._stand_ins.for_cells(plan.cells.size), progress + MEAN_OFFSET / clip.count
+            )
             impostor = build_impostor(replace(source, model=baked, hull=Hull.of(baked)), still)
             impostor = as_shipped(impostor, self._options.compression)
             if probe == len(self._comparers):
