@@ -1,7 +1,8 @@
 """Rendering a model from every view of a grid, into atlases.
 
 Each view is drawn at several samples a texel, with the surface of each sample kept unlit. A second pass
-averages the samples into the view's cell, counting only those that the model covers.
+averages the samples into the view's cell, counting only those that the model covers. Small views cost
+less than their passes do, so a *strip* of them, side by side as in the atlas, shares both passes.
 
 Glass is blended, far to near. Leaves with blended edges are dithered, which looks the same in half the time.
 """
@@ -34,6 +35,8 @@ from trompe.scene.view import View
 
 FIXED_OUTPUTS = ("albedo", "normal", "material")
 VIEWS_PER_SUBMIT = 8
+# The most samples across a strip of several views.
+MAX_STRIP_WIDTH = 1024
 SHADOW_MAP_SIDE = 2048
 # Drawing near to far saves shading, but takes up to 26 copies of the indices. Past this, vertices cost more.
 MAX_SORTED_TRIANGLES = 1 << 18
@@ -85,8 +88,9 @@ def _draw_views(
     glass = [mesh for mesh in meshes if _is_glass(mesh.mesh.material)]
     # Normals that are blended must be weighted first, and 8 bits are too few for that.
     formats = {**MAP_FORMATS, "normal": "rgba16float"} if glass else MAP_FORMATS
-    samples = {name: attachment(size, formats[name]) for name in drawn}
-    depth = attachment(size, DEPTH_FORMAT)
+    longest = min(max(MAX_STRIP_WIDTH // size[0], 1), cells.columns, VIEWS_PER_SUBMIT)
+    samples = {name: attachment((longest * size[0], size[1]), formats[name]) for name in drawn}
+    depth = attachment((longest * size[0], size[1]), DEPTH_FORMAT)
     outputs = tuple(Output(MAP_FORMATS[name]) for name in drawn)
     flags = flags_of(WEIGHTED_NORMALS=bool(glass), **{f"WITH_{name.upper()}": True for name in drawn})
     average = Pipeline("impostors/baking/average.wgsl", outputs, flags)
@@ -108,30 +112,37 @@ def _draw_views(
     solid_parts = {mesh: pipeline(mesh, clear=False) for mesh in meshes}
     clear_parts = {mesh: pipeline(mesh, clear=True) for mesh in glass}
 
-    for index, (axes, frame) in enumerate(zip(plan.grid.axes, frames, strict=True)):
-        x, y = cells.corners(first_cell + index)
+    done = submitted = 0
+    while done < len(frames):
+        count = min(longest, len(frames) - done, cells.columns - (first_cell + done) % cells.columns)
+        x, y = cells.corners(first_cell + done)
         capture = CAPTURE.pack(
             corner=(x, y), samples_a_side=plan.samples_a_side, emission_scale=emission_scale
         )
         resources: dict[str, Resource] = {
             **scene_resources,
             **{f"{name}_samples": target.view for name, target in samples.items()},
-            "view": recorder.put(view_record(_view_of(axes, frame, size))),
             "capture": recorder.put(capture),
         }
         with recorder.render_pass(
             [target.cleared() for target in samples.values()], depth.cleared()
         ) as drawing:
-            for mesh, solid in solid_parts.items():
-                _draw(drawing, mesh, solid, resources, first_toward=axes[2])
-            for mesh in sorted(glass, key=lambda mesh: mesh.bounds.sum(axis=0) @ axes[2]):
-                _draw(drawing, mesh, clear_parts[mesh], resources, first_toward=-axes[2])
-        recorder.fill(average, resources, list(atlases.values()), area=Area(int(x), int(y), *cells.size))
-        if (index + 1) % VIEWS_PER_SUBMIT == 0 or index + 1 == len(frames):
+            for place in range(count):
+                axes, frame = plan.grid.axes[done + place], frames[done + place]
+                resources["view"] = recorder.put(view_record(_view_of(axes, frame, size)))
+                drawing.encoder.set_viewport(place * size[0], 0, *size, 0, 1)
+                for mesh, solid in solid_parts.items():
+                    _draw(drawing, mesh, solid, resources, first_toward=axes[2])
+                for mesh in sorted(glass, key=lambda mesh: mesh.bounds.sum(axis=0) @ axes[2]):
+                    _draw(drawing, mesh, clear_parts[mesh], resources, first_toward=-axes[2])
+        area = Area(int(x), int(y), count * cells.size[0], cells.size[1])
+        recorder.fill(average, resources, list(atlases.values()), area=area)
+        done += count
+        if done >= min(submitted + VIEWS_PER_SUBMIT, len(frames)):
             # The GPU has had the last batch to work on while this one was recorded.
             wait_until_idle()
             recorder.submit()
-            yield index + 1
+            yield (submitted := done)
 
 
 def _is_glass(material: Material) -> bool:

@@ -16,7 +16,9 @@ const BEHIND_SOLIDS = 1e-3;
 
 @fragment
 fn fragment(varyings: Varyings, @builtin(front_facing) front_facing: bool) -> Texel {
-    let in = mesh_point(varyings);
+    var in = mesh_point(varyings);
+    // So that a view is dithered alike wherever it lies in its strip.
+    in.pixel.x -= floor(in.pixel.x / view.size.x) * view.size.x;
     let surface = material_surface(in, front_facing);
     var texel: Texel;
     var color = surface.albedo;
