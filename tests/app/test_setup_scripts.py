@@ -46,7 +46,7 @@ def test_demo_installs_nothing_if_any_adapter_works(set_up):
 
 def test_tests_install_only_what_is_missing_through_sudo(set_up):
     done, installed = set_up(
-        "test", adapters="opengl", user=1000, commands=("apt-get", "sudo", "node", "npm", "chromium")
+        "test", adapters="opengl", user=1000, commands=("apt-get", "sudo", "node", "npm", "chromium", "godot")
     )
     assert (done.returncode, installed[0]) == (0, "sudo")
     assert installed[-4:] == ["mesa-vulkan-drivers", "libvulkan1", "xvfb", "xdotool"]

@@ -121,8 +121,8 @@ fn favor_reliable(blend: ViewBlend, a: BakedView, b: BakedView, c: BakedView, di
 // Drops the views that weigh less than a share of the heaviest. That ghosts less, and saves texture reads.
 // `oversize` is the instance's size on screen, over the size that it was baked for.
 fn sharpen_weights(weights: vec3f, oversize: f32, parallax: bool, is_ring: bool) -> vec3f {
-    // Far past the baked size, blending gains little. Without parallax, half the way between views is blended.
-    let least = select(0.33, mix(0.2, 0.75, smoothstep(1.0, 1.6, oversize)), parallax);
+    // Far past the baked size, blending gains little. Without parallax, a third of the way between views blends.
+    let least = select(0.5, mix(0.2, 0.75, smoothstep(1.0, 1.6, oversize)), parallax);
     // A ring's sides are too far apart for anything but a steady blend.
     let kept = max(weights - select(least, 0.0, is_ring) * weights.x, vec3f(0.0));
     return kept / (kept.x + kept.y + kept.z);

@@ -209,7 +209,7 @@ ViewBlend _e13 = heaviest_first(ViewBlend(blend_2.views, (blend_2.weights * reli
 return _e13;
 }
 vec3 sharpen_weights(vec3 weights, float oversize, bool parallax, bool is_ring_1) {
-float least = (parallax ? mix(0.2, 0.75, smoothstep(1.0, 1.6, oversize)) : 0.33);
+float least = (parallax ? mix(0.2, 0.75, smoothstep(1.0, 1.6, oversize)) : 0.5);
 vec3 kept = max((weights - vec3(((is_ring_1 ? 0.0 : least) * weights.x))), vec3(0.0));
 return (kept / vec3(((kept.x + kept.y) + kept.z)));
 }
