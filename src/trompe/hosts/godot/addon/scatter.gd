@@ -71,7 +71,7 @@ const _MOST_FIGURES := 64
 	set(value):
 		max_near = value
 		_restyle()
-## Leaves out tiny instances where many others cover the same pixels. Turn it off for cameras far apart.
+## Where tiny instances crowd together, fewer cards stand for them. Turn it off for cameras far apart.
 @export var thinning := true:
 	set(value):
 		thinning = value

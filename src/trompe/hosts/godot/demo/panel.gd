@@ -14,6 +14,8 @@ const COUNTS := [
 var _rows := VBoxContainer.new()
 var _count := Label.new()
 var _figures := Label.new()
+var _last_frame := Time.get_ticks_usec()
+var _milliseconds := 0.0
 
 
 func _ready() -> void:
@@ -32,13 +34,16 @@ func _ready() -> void:
 
 
 func _process(_delta: float) -> void:
+	var now := Time.get_ticks_usec()
+	_milliseconds = lerpf(_milliseconds, (now - _last_frame) / 1000.0, minf((now - _last_frame) / 5e5, 1.0))
+	_last_frame = now
 	var triangles := int(Performance.get_monitor(Performance.RENDER_TOTAL_PRIMITIVES_IN_FRAME))
 	var count := 0
 	for scatter: TrompeScatter in forest.scatters:
 		count += scatter.count
 	_count.text = "%s trees" % _grouped(count)
 	_figures.text = (
-		"%s triangles\n%.1f ms a frame" % [_grouped(triangles), 1000.0 / Engine.get_frames_per_second()]
+		"%s triangles\n%.1f ms a frame" % [_grouped(triangles), _milliseconds]
 	)
 
 

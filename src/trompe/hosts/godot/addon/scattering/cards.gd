@@ -13,12 +13,12 @@ const Viewpoint := preload("viewpoint.gd")
 
 ## By quality: instances under this many pixels across are thinned where more than so many overlap.
 const THIN_SIZE := [6.0, 18.0]
-const LAYERS := [12.0, 4.0]
+const LAYERS := [12.0, 3.0]
 ## By quality: a card may stand for as many instances as would fit in a square of this many pixels a side.
-const MERGED_SIZE := [2.5, 7.0]
+const MERGED_SIZE := [2.0, 9.0]
 ## Not if they cover less of their chunk than this, since each would then be seen alone.
 const LEAST_MERGED_LAYERS := 0.3
-const STANDS_FOR := [1, 2, 4, 8]
+const STANDS_FOR := [1, 2, 4, 8, 16]
 ## Smaller instances are quads.
 const OCTAGON_SIZE := 32.0
 ## A batch's chunk is at least this many of its sides away, and holds at most so many instances.
@@ -57,7 +57,8 @@ func _init(chunks: Chunks, style: Dictionary) -> void:
 	for count: int in STANDS_FOR:
 		var material := TrompeMaterial.new()
 		for property: String in style:
-			material.set(property, style[property])
+			# The wind would move so small a card by less than a pixel.
+			material.set(property, 0.0 if property == "sway" and count > 1 else style[property])
 		var fuller := minf(count, minf(room, 2.0))
 		material.set_uniforms({"gains": Vector2(fuller, count / fuller)})
 		_materials.append(material)
@@ -112,7 +113,10 @@ func _visit(chunk: Chunks.Chunk, before: Dictionary) -> void:
 func _fill(batch: Batch, chunk: Chunks.Chunk) -> void:
 	var size := _size_in(chunk)
 	var merges := thins and _layers_in(chunk) > LEAST_MERGED_LAYERS
-	var step := maxi(STANDS_FOR.bsearch((MERGED_SIZE[_quality] / size) ** 2) - 1, 0) if merges else 0
+	var radius := sqrt(chunk.squares / chunk.count)
+	var typical := 2.0 * radius * _viewpoint.focal / _viewpoint.distance_to(chunk.box.get_center())
+	var fitting: float = (MERGED_SIZE[_quality] / typical) ** 2
+	var step := maxi(STANDS_FOR.bsearch(fitting) - 1, 0) if merges and size < OCTAGON_SIZE else 0
 	var records := PackedFloat32Array()
 	_gather(chunk, 1.0, STANDS_FOR[step], records)
 	batch.material_override = _materials[step]

@@ -20,7 +20,7 @@ const bool IS_RING = true;
 const bool IS_RING = false;
 #endif
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
-// This renderer looks shadows up at the vertices, so a card cannot shade itself.
+// This renderer looks shadows up at the vertices, so not on the surface that a card shows.
 const bool SHADES_ITSELF = false;
 #else
 const bool SHADES_ITSELF = true;

@@ -155,7 +155,10 @@ void fragment() {
 	float caster_t = (IS_RING ? mean.t * atlas_leafiness : mean.t) - error;
 	vec4 clip = PROJECTION_MATRIX * vec4(IN_SHADOW_PASS ? VERTEX + stride_level.xyz * caster_t : surface, 1.0);
 	float depth = (clip.z / max(clip.w, 1e-12) - CLIP_SPACE_FAR) / (1.0 - CLIP_SPACE_FAR);
-	DEPTH = IN_SHADOW_PASS && !SHADES_ITSELF ? FRAGCOORD.z : clamp(depth, 0.0, 1.0);
+	// Where shadows are looked up on the card, inside the crown, true depths would shade all of it. So only
+	// a share of the leaves have theirs, and the rest stand behind.
+	bool is_behind = IN_SHADOW_PASS && !SHADES_ITSELF && dither_at(texel.yx, 0.5) >= 0.6 * atlas_leafiness;
+	DEPTH = is_behind ? FRAGCOORD.z : clamp(depth, 0.0, 1.0);
 #endif
 
 	vec3 albedo = mean.albedo * mean.albedo * COLOR.rgb;
