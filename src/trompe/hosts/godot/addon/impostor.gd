@@ -30,7 +30,13 @@ const _LEAST_BLENDED_SIZE := 120.0
 ## What a typical view covers, in the model's units.
 @export_storage var area: float
 ## The atlases, by name, with their mips.
-@export_storage var maps: Dictionary[String, Image]
+@export_storage var maps: Dictionary[String, Image]:
+	set(value):
+		maps = value
+		# It has been imported again.
+		if _textures:
+			_textures.clear()
+			emit_changed.call_deferred()
 ## Where each view is, for the shader.
 @export_storage var view_table: Image
 ## The shader's other inputs, by name.

@@ -17,15 +17,13 @@ func _exit_tree() -> void:
 ## Until now, Godot took the project's impostors for plain scenes.
 func _enable_plugin() -> void:
 	var files := EditorInterface.get_resource_filesystem()
-	var claimed := _claim_impostors(files.get_filesystem())
-	if claimed:
-		files.reimport_files(claimed)
+	_claim_impostors(files.get_filesystem())
+	files.scan()
 
 
-func _claim_impostors(folder: EditorFileSystemDirectory) -> PackedStringArray:
-	var claimed := PackedStringArray()
+func _claim_impostors(folder: EditorFileSystemDirectory) -> void:
 	for index in folder.get_subdir_count():
-		claimed += _claim_impostors(folder.get_subdir(index))
+		_claim_impostors(folder.get_subdir(index))
 	for index in folder.get_file_count():
 		var path := folder.get_file_path(index)
 		var settings := ConfigFile.new()
@@ -34,5 +32,3 @@ func _claim_impostors(folder: EditorFileSystemDirectory) -> PackedStringArray:
 		if settings.get_value("remap", "importer", "") == "scene":
 			settings.set_value("remap", "importer", Importer.NAME)
 			settings.save(path + ".import")
-			claimed.append(path)
-	return claimed

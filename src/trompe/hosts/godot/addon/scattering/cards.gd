@@ -59,7 +59,7 @@ func _init(chunks: Chunks, style: Dictionary) -> void:
 		for property: String in style:
 			# The wind would move so small a card by less than a pixel.
 			material.set(property, 0.0 if property == "sway" and count > 1 else style[property])
-		var fuller := minf(count, minf(room, 2.0))
+		var fuller := minf(count ** (1.0 / 3.0), minf(room, 2.0))
 		material.set_uniforms({"gains": Vector2(fuller, count / fuller)})
 		_materials.append(material)
 
