@@ -318,6 +318,31 @@ def test_an_orthographic_camera_and_a_moved_node(stage):
         assert stage.run("return stage.kept.scatter.get_drawn()")["meshes"] == meshes
 
 
+def test_each_level_of_a_model_is_drawn_at_its_own_sizes(stage):
+    """They are a red box and a green ball. The camera creeps, so some frames use the last one's batches."""
+    code = """
+        var model := Node3D.new()
+        for level in [[BoxMesh.new(), Color.RED, 200.0], [SphereMesh.new(), Color.GREEN, 20.0]]:
+            level[0].material = StandardMaterial3D.new()
+            level[0].material.albedo_color = level[1]
+            var part: Node = stage.add(MeshInstance3D.new(), {mesh = level[0]}, model)
+            part.position = stage.vector(centre)
+            part.set_meta("extras", {minSize = level[2]})
+            part.owner = model
+        var scene := PackedScene.new()
+        scene.pack(model)
+        model.free()
+        stage.kept.scatter.near = scene
+    """
+    plant(stage, TREE, quality=FAST, switch_size=20)
+    stage.run(code, centre=baked_tree().centre)
+    for size in np.geomspace(160, 260, 25):
+        lens = lens_on(baked_tree(), radii=SIZE[1] / (size * np.tan(np.radians(11))))
+        red, green, _, alpha = stage.picture(SIZE, lens)[24:40, 24:40].mean(axis=(0, 1))
+        assert alpha == 1
+        assert 200 < size < 230 or (red > green) == (size > 200)
+
+
 def test_too_many_near_instances_stay_cards(stage):
     plant(stage, TREE, field(300), quality=FAST)
     lens = {"position": (0, 30, 40), "target": (0, 0, 0), "fov": 50, "near": 1, "far": 300}

@@ -37,7 +37,7 @@ def export_project(species: Iterable[Species], folder: Path) -> list[Path]:
     """
     is_new = not _holds_project(folder)
     paths: list[Path] = []
-    plantings = []
+    plantings: list[Planting] = []
     for each in species:
         if not plantings:  # Only now, so that an input which cannot be read leaves nothing behind.
             paths += write_folder(folder / ADDON_FOLDER, _sources(ADDON), each.sources)

@@ -42,9 +42,7 @@ func _process(_delta: float) -> void:
 	for scatter: TrompeScatter in forest.scatters:
 		count += scatter.count
 	_count.text = "%s trees" % _grouped(count)
-	_figures.text = (
-		"%s triangles\n%.1f ms a frame" % [_grouped(triangles), _milliseconds]
-	)
+	_figures.text = ("%s triangles\n%.1f ms a frame" % [_grouped(triangles), _milliseconds])
 
 
 func _add_switch(text: String, is_on: bool, toggled: Callable) -> void:

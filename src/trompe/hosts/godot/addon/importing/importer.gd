@@ -79,16 +79,27 @@ func _import(
 		return ResourceSaver.save(impostor, saved + ".res", ResourceSaver.FLAG_COMPRESS)
 	var plain := impostor.maps
 	for feature: String in FORMATS:
-		impostor.maps = {}
-		for map: String in plain:
-			impostor.maps[map] = plain[map].duplicate()
-			# If this build of Godot lacks the encoder, the map stays as it is.
-			impostor.maps[map].compress_from_channels(FORMATS[feature], Image.USED_CHANNELS_RGBA)
+		impostor.maps = _compressed(plain, FORMATS[feature])
 		var error := ResourceSaver.save(impostor, "%s.%s.res" % [saved, feature], ResourceSaver.FLAG_COMPRESS)
 		if error:
 			return error
 		variants.append(feature)
 	return OK
+
+
+## If this build of Godot lacks the encoder, the maps stay as they are.
+static func _compressed(
+	plain: Dictionary[String, Image], mode: Image.CompressMode
+) -> Dictionary[String, Image]:
+	var maps: Dictionary[String, Image] = {}
+	var threads: Array[Thread] = []
+	for map in plain:
+		maps[map] = plain[map].duplicate()
+		threads.append(Thread.new())
+		threads[-1].start(maps[map].compress_from_channels.bind(mode, Image.USED_CHANNELS_RGBA))
+	for thread in threads:
+		thread.wait_to_finish()
+	return maps
 
 
 static func _build(file: ImpostorFile) -> TrompeImpostor:

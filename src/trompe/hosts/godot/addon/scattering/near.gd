@@ -27,7 +27,9 @@ var chosen: Dictionary[Chunks.Chunk, Dictionary]
 
 var _viewpoint: Viewpoint
 var _revision := -1
+## Half the distance at which a typical instance switches to its finest level, and that level's least size.
 var _reach := 0.0
+var _finest_size := 1.0
 
 
 func update(viewpoint: Viewpoint) -> void:
@@ -98,7 +100,7 @@ func _choose() -> void:
 		if not chosen[leaf]:
 			chosen.erase(leaf)
 	mesh_size = least * MARGIN
-	_reach = chunks.leaf_side / Chunks.LEAF_SIDE * _viewpoint.focal / mesh_size
+	_reach = chunks.leaf_side / Chunks.LEAF_SIDE * _viewpoint.focal / maxf(mesh_size, _finest_size)
 
 
 func _find_leaves(chunk: Chunks.Chunk, leaves: Array[Array]) -> void:

@@ -34,6 +34,7 @@ func _init(of: TrompeImpostor, model: Node3D, sway: float) -> void:
 	for source in sources:
 		var part := Part.new()
 		part.sizes = ranges[source]
+		_finest_size = maxf(_finest_size, part.sizes.x)
 		part.model_from_part = sources[source]
 		# A MultiMesh takes its materials from its mesh.
 		part.mesh = source.mesh.duplicate()
