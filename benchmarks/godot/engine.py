@@ -22,7 +22,7 @@ GODOT = shutil.which(os.environ.get("GODOT") or "godot") or shutil.which(UNPACKE
 RENDERERS = ("forward_plus", "mobile", "gl_compatibility")
 REPLY = "@reply "
 # Seconds. A script that stops at an error may never answer.
-PATIENCE = 600
+PATIENCE = 300
 
 
 @contextmanager
@@ -56,6 +56,9 @@ def complaints(output: str) -> list[str]:
 def install_stage(project: Path) -> None:
     """Copy stage.gd and the peer into a project, before it is imported."""
     shutil.copytree(HERE, project / "stage", ignore=shutil.ignore_patterns("*.py", "__pycache__"))
+    # With only two worker threads, Godot can hang while it compiles shaders.
+    with (project / "project.godot").open("a") as settings:
+        settings.write("\n[threading]\n\nworker_pool/max_threads=8\n")
 
 
 class Stage:
