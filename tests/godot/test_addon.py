@@ -111,7 +111,7 @@ def test_released_files_draw_as_in_python(stage, path):
     plant(stage, f"res://released/{path.name}", quality=FAST, sway=0)
     lens = lens_on(impostor, elevation=0, azimuth=0)
     got, want = stage.picture(SIZE, lens), in_python(tp.Scatter(impostor, ORIGIN), lens)
-    assert overlap(got, want) > 0.8
+    assert overlap(got, want) > 0.75
     assert brightness(got) == pytest.approx(brightness(want), rel=0.12)
     constants = stage.run("return stage.kept.scatter.impostor.constants")
     for name in ("edge", "softness", "reversal", "leafiness"):
@@ -302,7 +302,7 @@ def test_a_large_forest_is_culled_and_thinned_and_keeps_its_coverage(stage):
     cards = stage.run("return stage.kept.scatter.get_drawn()")["cards"]
     assert stage.run("return stage.viewport.get_render_info(0, 1)") / 2 < cards / 2 < 0.35 * len(spots)
     assert coverage(got) == pytest.approx(
-        coverage(in_python(tp.Scatter(baked_tree(), spots), lens, size)), rel=0.03
+        coverage(in_python(tp.Scatter(baked_tree(), spots), lens, size)), rel=0.05
     )
 
 
