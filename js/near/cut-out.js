@@ -3,7 +3,7 @@
 // Plain mips mix in the colour of empty texels, and thin out under an alpha test. A mesh drawn with those is
 // darker and sparser than its impostor.
 
-import { DataTexture, LinearMipmapNearestFilter, MathUtils, Vector2 } from "three";
+import { DataTexture, LinearMipmapNearestFilter, MathUtils } from "three";
 import { shared } from "../materials.js";
 
 /** @import { Intersection, MeshStandardMaterial, Texture } from "three" @import { Impostor } from "../impostor.js" */
@@ -36,10 +36,12 @@ export function cutOutOf(impostor, { map, alphaMap, alphaTest, alphaHash, transp
     },
     /** @param {Intersection} hit */
     covers({ uv, uv1 }) {
-      const image = coverage.texture?.image;
+      const { image, flipY } = coverage.texture ?? {};
       const place = main.channel ? uv1 : uv;
       if (!image?.data || !place) return true;
-      const { x, y } = main.transformUv(new Vector2().copy(place));
+      const point = main.transformUv(place.clone());
+      // `transformUv` obeys an ImageBitmap's flipY, which WebGL ignores.
+      const [x, y] = [point.x, flipY === main.flipY ? point.y : 1 - point.y];
       const [column, row] = [x * image.width, y * image.height].map((each) => Math.floor(each * 0.99999));
       return image.data[4 * (row * image.width + column) + 3] > 127;
     },

@@ -45,11 +45,11 @@ export function nearModel(impostor, near, mayHaveChanged) {
 export class NearModel {
   /** @param {Impostor} impostor @param {Near} near */
   constructor(impostor, near) {
-    const parts = [near]
-      .flat()
-      .flatMap((each, index) =>
-        partsOf(impostor, each).map((part) => (Array.isArray(near) ? { ...part, level: index } : part)),
-      );
+    const models = [near].flat();
+    // A list of one is that model, which may hold levels of its own.
+    const parts = models.flatMap((each, level) =>
+      partsOf(impostor, each).map((part) => (models.length > 1 ? { ...part, level } : part)),
+    );
     if (!parts.length) throw new TrompeError("near is an empty list; give its levels, the finest first");
     this.switchSize = impostor.switchSize;
     const numbers = [...new Set(parts.flatMap(({ level }) => level ?? []))].sort((a, b) => a - b);

@@ -8,7 +8,7 @@ from pictures import brightness, coverage, difference
 from shapes import baked, bars, globe, leaves, toy, tree
 
 import trompe as tp
-from web.tab import FLOOR, both_releases, camera_options, seen, with_mesh_instead
+from web.tab import FLOOR, agreement, both_releases, camera_options, cast, seen, with_mesh_instead
 
 VIEW = camera_options((3, 2, 5), (0, 1, 0))
 LOAD = "const model = await stage.loadModel('model.glb'), part = model.getObjectByProperty('isMesh', true);"
@@ -61,6 +61,19 @@ def test_small_cut_out_leaves_keep_their_coverage_and_colour(tab):
     assert coverage(with_mesh_instead(stage)) < 0.5 * coverage(expected)
 
 
+@pytest.mark.parametrize("image", ["canvas", "await createImageBitmap(canvas)"])
+def test_rays_hit_a_cut_out_where_it_is_drawn(tab, image):
+    stage = tab.stage(baked(globe()), camera_options((0, 0, 5), (0, 0, 0)), switchSize=0, quality="fast")
+    stage.run(
+        f"""const canvas = new OffscreenCanvas(64, 64);
+        canvas.getContext('2d').fillRect(0, 0, 64, 24);
+        const map = new THREE.CanvasTexture({image});
+        const material = new THREE.MeshLambertMaterial({{ map, alphaTest: 0.5 }});
+        scatter.near = new THREE.Mesh(new THREE.SphereGeometry(), material);"""
+    )
+    assert agreement(seen(stage)[..., 3] > 0.5, cast(stage)[0] == 0) > 0.9
+
+
 def test_it_stands_where_the_impostor_does_however_it_was_placed(tab):
     stage = tab.stage(baked(toy()), VIEW, model=toy(), switchSize=0, quality="fast")
     stage.run(f"{LOAD} scatter.near = model")
@@ -98,8 +111,9 @@ def test_a_skinned_model_is_drawn_as_it_is_posed(tab, tmp_path):
         "models",
         "new THREE.LOD().addLevel(models[0], 0).addLevel(models[1], 9)",
         "new THREE.Group().add(...models.map((each, at) => Object.assign(each, { name: `toy_LOD${at}` })))",
+        "[new THREE.LOD().addLevel(models[0], 0).addLevel(models[1], 9)]",
     ],
-    ids=["list", "LOD", "names"],
+    ids=["list", "LOD", "names", "list of one"],
 )
 def test_levels_take_turns_and_leave_no_holes(tab, levels):
     stage = tab.stage(baked(globe()), model=globe(), quality="fast", switchSize=20, tint=(0, 0, 1))
