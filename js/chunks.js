@@ -6,7 +6,7 @@
 import { Box3, Vector3 } from "three";
 
 const CHUNK_SIZE = 256;
-const [centre, size] = [new Vector3(), new Vector3()];
+const [centre, size, bounds] = [new Vector3(), new Vector3(), new Box3()];
 
 export class Chunk {
   /** Holds its instances' spheres. */
@@ -52,25 +52,22 @@ export class ChunkTree {
 
   /** Whether its leaf's box holds its sphere. @param {number} row */
   holds(row) {
-    const { spheres } = this;
-    const box = this.#leaves[row]?.box;
-    const radius = spheres[4 * row + 3];
-    const { x, y, z } = centre.fromArray(spheres, 4 * row);
-    return (
-      box !== undefined &&
-      Math.min(x - box.min.x, y - box.min.y, z - box.min.z, box.max.x - x, box.max.y - y, box.max.z - z) >=
-        radius
-    );
+    return this.#leaves[row]?.box.containsBox(this.#boundsOf(row));
+  }
+
+  /** @param {number} row */
+  #boundsOf(row) {
+    centre.fromArray(this.spheres, 4 * row);
+    return bounds.set(centre, centre).expandByScalar(this.spheres[4 * row + 3]);
   }
 
   /** @param {number} row */
   insert(row) {
     const { spheres } = this;
-    const radius = spheres[4 * row + 3];
+    const [radius, own] = [spheres[4 * row + 3], this.#boundsOf(row)];
     let [chunk, full] = [this.root, /** @type {Chunk | null} */ (null)];
     for (; ; chunk = chunk.halves[Number(spheres[4 * row + chunk.axis] >= chunk.cut)]) {
-      centre.fromArray(spheres, 4 * row);
-      chunk.box.expandByPoint(centre.subScalar(radius)).expandByPoint(centre.addScalar(2 * radius));
+      chunk.box.union(own);
       chunk.largest = Math.max(chunk.largest, radius);
       chunk.squares += radius * radius;
       if (++chunk.count > chunk.room) full ??= chunk;
@@ -87,8 +84,8 @@ export class ChunkTree {
     this.#leaves[row] = chunk;
     if (full) {
       const rows = new Uint32Array(full.allRows());
-      const own = new Float32Array(4 * rows.length).map((_, at) => spheres[4 * rows[at >> 2] + (at & 3)]);
-      this.#build(full, own, rows, 0, rows.length);
+      const copies = new Float32Array(4 * rows.length).map((_, at) => spheres[4 * rows[at >> 2] + (at & 3)]);
+      this.#build(full, copies, rows, 0, rows.length);
     }
   }
 

@@ -22,7 +22,7 @@ import { gridOf, viewsOf, viewTable } from "./views.js";
  * @property {Record<string, Level[]>} levels Each map's, as the GPU takes them.
  * @property {Level} hits For ray casts: coverage and depth at `HITS_LEVEL`, two bytes a texel.
  * @property {number[] | null} evenMaterial
- * @property {ImpostorFile["statistics"]} statistics
+ * @property {Record<string, number>} statistics
  */
 
 export const HITS_LEVEL = 1;
@@ -51,7 +51,7 @@ export class Impostor {
     /** What a typical view covers, in the model's units. */
     this.area = 0;
     for (const { area } of probesOf(this, AREA_PROBES)) this.area += area;
-    this.statistics = statistics ?? {};
+    this.statistics = statistics;
     this.compression = compression;
     this.byteLength = Object.values(levels)
       .flat()

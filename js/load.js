@@ -135,8 +135,8 @@ async function compressed(file, compression, beside) {
     ),
     beside("hits.ktx2").then((data) => readKtx2(data, "rg8", [levelSizes(file)[HITS_LEVEL]])),
   ]);
-  const [evenMaterial, statistics] = [file.exported?.evenMaterial ?? null, file.statistics];
-  return { compression, levels, hits, evenMaterial, statistics };
+  const { exported, statistics = {} } = file;
+  return { compression, levels, hits, evenMaterial: exported?.evenMaterial ?? null, statistics };
 }
 
 /**

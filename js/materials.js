@@ -21,6 +21,7 @@ const rewrittenShaders = new WeakSet();
  * @param {any} Base
  */
 function hookable(Base) {
+  if (subclasses.has(Base)) return subclasses.get(Base);
   class Hookable extends Base {
     get onBeforeCompile() {
       const { hook } = /** @type {any} */ (this);
@@ -35,8 +36,8 @@ function hookable(Base) {
       this.hook = hook;
     }
   }
-  if (!subclasses.has(Base)) subclasses.set(Base, Hookable);
-  return subclasses.get(Base);
+  subclasses.set(Base, Hookable);
+  return Hookable;
 }
 
 /**

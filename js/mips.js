@@ -11,32 +11,23 @@ import { paced } from "./pacing.js";
 // Smaller levels would only serve instances of about a pixel.
 const MAX_LEVELS = 7;
 
-/**
- * How a channel goes from the file to the GPU.
- * @typedef {object} Channel
- * @property {Float32Array} values What each byte of the file means.
- * @property {"color" | "normal" | "plain" | "coverage"} stored
- */
-
 const unit = Float32Array.from({ length: 256 }, (_, byte) => byte / 255);
-/** @type {Channel} Its square root, times coverage: as fine in the darks as sRGB, and cheaper to filter. */
-const COLOR = {
-  values: unit.map((value) => new Color(value, 0, 0).convertSRGBToLinear().r),
-  stored: "color",
+/** For each kind of channel, what each byte of the file means. @type {Record<string, Float32Array>} */
+const VALUES = {
+  // Stored as its square root, times coverage: as fine in the darks as sRGB, and cheaper to filter.
+  color: unit.map((value) => new Color(value, 0, 0).convertSRGBToLinear().r),
+  // Stored times coverage, about a zero that is exact, so that empty texels add nothing.
+  normal: unit.map((value) => 2 * value - 1),
+  // Spread into the empty texels, where the search for parallax starts out.
+  plain: unit,
 };
-/** @type {Channel} Times coverage, about a zero that is exact, so that empty texels add nothing. */
-const NORMAL = { values: unit.map((value) => 2 * value - 1), stored: "normal" };
-/** @type {Channel} Spread into the empty texels, where the search for parallax starts out. */
-const PLAIN = { values: unit, stored: "plain" };
-/** @type {Channel} */
-const COVERAGE = { values: unit, stored: "coverage" };
 
-/** @type {Record<string, Channel[]>} */
+/** @type {Record<string, string[]>} */
 const CHANNELS = {
-  albedo: [COLOR, COLOR, COLOR, COVERAGE],
-  normal: [NORMAL, NORMAL, NORMAL, PLAIN],
-  material: [PLAIN, PLAIN, PLAIN, PLAIN],
-  emission: [COLOR, COLOR, COLOR, COVERAGE],
+  albedo: ["color", "color", "color", "coverage"],
+  normal: ["normal", "normal", "normal", "plain"],
+  material: ["plain", "plain", "plain", "plain"],
+  emission: ["color", "color", "color", "coverage"],
 };
 
 /**
@@ -64,11 +55,11 @@ export async function makeMips(file, maps) {
       data: new Uint8Array(4 * size.width * size.height),
     }));
     const skipped = sizes.length - levels.length;
-    for (const [channel, { values, stored }] of CHANNELS[name].entries()) {
-      if (stored !== "coverage") await fillPyramid(sums, sizes, source, channel, values, coverages[0]);
+    for (const [channel, kind] of CHANNELS[name].entries()) {
+      if (kind !== "coverage") await fillPyramid(sums, sizes, source, channel, VALUES[kind], coverages[0]);
       // Coarsest first, because each level fills its gaps from the one before.
       for (let at = levels.length - 1; at >= 0; at--) {
-        await store(levels[at], channel, stored, sums[at + skipped], coverages[at + skipped], levels[at + 1]);
+        await store(levels[at], channel, kind, sums[at + skipped], coverages[at + skipped], levels[at + 1]);
       }
     }
     mips[name] = levels;
@@ -79,18 +70,18 @@ export async function makeMips(file, maps) {
 /**
  * @param {Level} level
  * @param {number} channel
- * @param {Channel["stored"]} stored
+ * @param {string} kind
  * @param {Float32Array} sums Means of value times coverage.
  * @param {Float32Array} coverage
  * @param {Level} [coarser]
  */
-function store({ data, width, height }, channel, stored, sums, coverage, coarser) {
+function store({ data, width, height }, channel, kind, sums, coverage, coarser) {
   return paced(height, (y) => {
     for (let x = 0, texel = y * width; x < width; x++, texel++) {
       let byte = 128;
-      if (stored === "color") byte = 255 * Math.sqrt(sums[texel] * coverage[texel]);
-      else if (stored === "normal") byte = 128 + 127 * sums[texel];
-      else if (stored === "coverage") byte = 255 * coverage[texel];
+      if (kind === "color") byte = 255 * Math.sqrt(sums[texel] * coverage[texel]);
+      else if (kind === "normal") byte = 128 + 127 * sums[texel];
+      else if (kind === "coverage") byte = 255 * coverage[texel];
       else if (coverage[texel] > 0) byte = (255 * sums[texel]) / coverage[texel];
       else if (coarser) byte = coarser.data[4 * ((y >> 1) * coarser.width + (x >> 1)) + channel];
       data[4 * texel + channel] = byte + 0.5;

@@ -1,10 +1,10 @@
 // Casting a ray at a scatter. It hits an instance where that covers it: by the nearest baked view, or by the
 // triangles of a near mesh.
 
-import { MathUtils, Matrix3, Mesh, Ray, Raycaster, Sphere, Vector3 } from "three";
+import { MathUtils, Matrix3, Mesh, Raycaster, Sphere, Vector3 } from "three";
 import { hitAt, normalAt } from "./hits.js";
 
-/** @import { Intersection, Matrix4 } from "three" @import { Chunk } from "./chunks.js" */
+/** @import { Intersection, Matrix4, Ray } from "three" @import { Chunk } from "./chunks.js" */
 /** @import { Impostor } from "./impostor.js" @import { Instances } from "./instances.js" */
 /** @import { Part } from "./near/model.js" @import { Wind } from "./wind.js" */
 
@@ -46,14 +46,15 @@ export function castRay(raycaster, target) {
 /** @param {Raycaster} raycaster @param {Target} target @param {number} row @param {Part[]} parts */
 function hitInstance(raycaster, { settings, worldFromLocal, wind, time }, row, parts) {
   const { impostor, instances } = settings;
-  const worldFromModel = instances.matrixOf(row).premultiply(worldFromLocal);
+  const localFromModel = instances.matrixOf(row);
+  const worldFromModel = worldFromLocal.clone().multiply(localFromModel);
   const modelFromWorld = worldFromModel.clone().invert();
   const ray = raycaster.ray.clone().applyMatrix4(modelFromWorld);
   const firstCell = poseOf(impostor, instances, row, time) * impostor.file.views;
   let hit = hitViews(impostor, firstCell, ray);
 
   // The ray is moved back by as much as the surface that it meets has moved.
-  const unbent = new Ray().copy(ray);
+  const unbent = ray.clone();
   if (wind) {
     const tall = impostor.bounds.max.y - impostor.bounds.min.y;
     const height = tall * new Vector3().setFromMatrixScale(worldFromModel).y;
@@ -71,7 +72,7 @@ function hitInstance(raycaster, { settings, worldFromLocal, wind, time }, row, p
   if (found.normal.dot(ray.direction) > 0) found.normal.negate();
   const point = found.point.add(ray.origin).sub(unbent.origin).applyMatrix4(worldFromModel);
   const distance = point.clone().sub(raycaster.ray.origin).dot(raycaster.ray.direction);
-  const normal = found.normal.applyNormalMatrix(new Matrix3().getNormalMatrix(instances.matrixOf(row)));
+  const normal = found.normal.applyNormalMatrix(new Matrix3().getNormalMatrix(localFromModel));
   return { distance, point, normal, instanceId: instances.idOf(row) };
 }
 

@@ -1,6 +1,6 @@
 // Changes to any mesh's shaders that place it by the scatter's tables, and fade it between its levels.
 
-import { dither, EVEN_SHEEN, pose, rewritten, withMain } from "./common.js";
+import { dither, EVEN_SHEEN, pose, withMain } from "./common.js";
 import { maths } from "./maths.js";
 
 const VARYINGS = (/** @type {"in" | "out"} */ way) => /* glsl */ `
@@ -140,14 +140,13 @@ export function nearStages({ vertexShader, fragmentShader }) {
   const instancing = /<project_vertex>|instanceMatrix/.test(vertexShader)
     ? "#define USE_INSTANCING\n"
     : MATRICES;
-  const changes = Object.entries({
-    "#include <map_fragment>": TAKE_COLOR,
-    "#include <lights_fragment_begin>": ADD_SHEEN,
-    "#include <aomap_fragment>": OCCLUDE,
-  });
-  const present = Object.fromEntries(changes.filter(([line]) => fragmentShader.includes(line)));
+  // A ShaderMaterial may have none of these lines.
+  const body = fragmentShader
+    .replace("#include <map_fragment>", TAKE_COLOR)
+    .replace("#include <lights_fragment_begin>", ADD_SHEEN)
+    .replace("#include <aomap_fragment>", OCCLUDE);
   return {
     vertexShader: VERTEX + instancing + withMain(vertexShader, "", "placeInstance();"),
-    fragmentShader: FRAGMENT + withMain(rewritten(fragmentShader, present), "", "cutOut();"),
+    fragmentShader: FRAGMENT + withMain(body, "", "cutOut();"),
   };
 }

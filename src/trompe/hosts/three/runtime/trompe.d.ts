@@ -140,7 +140,8 @@ export interface Drawn {
  * A `Raycaster` hits what instances cover, and gives each one's id as `instanceId`.
  * An edit that throws changes nothing.
  */
-export class Scatter extends Object3D implements Settings {
+// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the runtime defines every setting.
+export class Scatter extends Object3D {
   constructor(impostor: Impostor, options?: ScatterOptions);
   readonly impostor: Impostor;
   /** The number of instances. */
@@ -150,15 +151,6 @@ export class Scatter extends Object3D implements Settings {
   readonly drawn: Drawn;
   /** `time`, or the page's clock if that is null. */
   readonly now: number;
-  near: Settings["near"];
-  switchSize: Settings["switchSize"];
-  quality: Settings["quality"];
-  occlusion: Settings["occlusion"];
-  wind: Settings["wind"];
-  time: Settings["time"];
-  setupMaterial: Settings["setupMaterial"];
-  blend: Settings["blend"];
-  showCards: Settings["showCards"];
   /**
    * Add instances, and return their ids, which are never used again.
    * An option that is left out takes the constructor's value, if that was one value for all.
@@ -183,3 +175,4 @@ export class Scatter extends Object3D implements Settings {
   /** Free all that it made. The impostor and the `near` model are the caller's, and stay. */
   dispose(): void;
 }
+export interface Scatter extends Settings {}
