@@ -82,7 +82,7 @@ def test_a_poses_cells_are_a_still_bake_of_that_moment(name, progress, pose):
 def test_the_search_spends_the_budget_and_keeps_what_is_fixed():
     steps = []
     free = tp.bake(walker(), animations="Walk", budget="400kB", progress=lambda *step: steps.append(step))
-    assert 350_000 < free.nbytes <= 400_000
+    assert free.nbytes <= 400_000 < free.nbytes * (1 + 1 / free.clips[0].count)  # No room for one more pose.
     assert free.poses > 2
     assert steps == sorted(steps)
     assert steps[-1][0] == steps[-1][1]
