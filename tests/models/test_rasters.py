@@ -355,6 +355,14 @@ def test_infrared_is_not_alpha(fourth, size):
     assert (material.base_color_texture.pixels[..., :3] == np.moveaxis(pixels[:3], 0, 2)).all()
 
 
+@pytest.mark.parametrize("names", [("B02", "B03", "B04", "B08"), ("Blue", "Green", "Red", "NIR")])
+def test_a_satellite_s_bands_are_known_by_their_names(names):
+    pixels = np.random.default_rng(0).integers(0, 256, (4, 40, 60), np.uint8)
+    photo = save("photo.tif", pixels, setting={"descriptions": names}, photometric="minisblack")
+    texture = Terrain(save("dem.tif", PLANE), texture=photo).model.meshes.material.base_color_texture
+    assert (texture.pixels[..., :3] == np.moveaxis(pixels[2::-1], 0, 2)).all()
+
+
 def test_a_photo_of_12_bits_is_not_black():
     terrain = Terrain(save("dem.tif", PLANE), texture=save("photo.tif", np.uint16([COLUMNS * 60] * 3)))
     assert_allclose(

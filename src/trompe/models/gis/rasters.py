@@ -37,6 +37,9 @@ _UNITS = {
 }
 _UNITS |= dict.fromkeys(("m", "metre", "metres", "meter", "meters"), 1.0)
 
+# By the names of bands. Satellites list blue first, and Sentinel-2 numbers its bands.
+_COLORS = {"red": "red", "green": "green", "blue": "blue", "b04": "red", "b03": "green", "b02": "blue"}
+
 # Points along each side of an outline, which projecting bends.
 _OUTLINE_POINTS = 17
 
@@ -106,6 +109,11 @@ class Raster:
         self.shape: tuple[int, int] = dataset.shape
         self.dtype = np.dtype(dataset.dtypes[0])
         self.roles: list[str] = [role.name for role in dataset.colorinterp]
+        named = [_COLORS.get((name or "").lower(), "undefined") for name in dataset.descriptions]
+        if "red" not in self.roles and {"red", "green", "blue"} <= set(named):
+            self.roles = [
+                own if own == "alpha" else name for own, name in zip(self.roles, named, strict=True)
+            ]
         is_on_earth = dataset.crs and (dataset.crs.is_projected or dataset.crs.is_geographic)
         crs = dataset.crs.to_wkt() if is_on_earth else None
         is_placed = not (dataset.transform.is_identity or dataset.transform.is_degenerate)
