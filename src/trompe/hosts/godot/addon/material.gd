@@ -29,6 +29,11 @@ const _Variants := preload("shaders/variants.gd")
 	set(value):
 		sway = value
 		_rebuild()
+## At HIGH, each pixel has the depth of the surface that it shows. Small cards are far quicker without that.
+@export var true_depth := true:
+	set(value):
+		true_depth = value
+		_rebuild()
 ## Without it, a card jumps from one baked view to the next.
 @export var blend_views := true:
 	set(value):
@@ -80,6 +85,7 @@ func _variant(is_soft: bool) -> RID:
 	var flags := {
 		"HIGH": quality == TrompeImpostor.Quality.HIGH,
 		"SOFT": is_soft,
+		"FLAT": quality == TrompeImpostor.Quality.HIGH and not true_depth,
 		"RING": impostor.is_ring,
 		"ANIMATED": not impostor.clips.is_empty(),
 		"UNLIT": "material" not in impostor.maps and impostor.constants.even_material.w == 0.0,

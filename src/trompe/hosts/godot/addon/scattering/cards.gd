@@ -30,7 +30,7 @@ var thins := true
 ## Called with each new batch.
 var set_up: Callable
 
-## One for each of STANDS_FOR.
+## For quads, one for each of STANDS_FOR; and then that of the octagons.
 var _materials: Array[TrompeMaterial]
 var _impostor: TrompeImpostor
 var _quality: TrompeImpostor.Quality
@@ -55,13 +55,21 @@ func _init(chunks: Chunks, style: Dictionary) -> void:
 	var sides := _impostor.bounds.size
 	var room := maxf(0.7 * maxf(sides.x, sides.z) * sides.y / maxf(_impostor.area, 1e-30), 1.0)
 	for count: int in STANDS_FOR:
-		var material := TrompeMaterial.new()
-		for property: String in style:
-			# The wind would move so small a card by less than a pixel.
-			material.set(property, 0.0 if property == "sway" and count > 1 else style[property])
+		# The wind would move a merged card by less than a pixel.
+		var material := _material(
+			{"true_depth": false}.merged({"sway": 0.0} if count > 1 else {}).merged(style)
+		)
 		var fuller := minf(count ** (1.0 / 3.0), minf(room, 2.0))
 		material.set_uniforms({"gains": Vector2(fuller, count / fuller)})
 		_materials.append(material)
+	_materials.append(_material(style))
+
+
+static func _material(style: Dictionary) -> TrompeMaterial:
+	var material := TrompeMaterial.new()
+	for property: String in style:
+		material.set(property, style[property])
+	return material
 
 
 func set_uniforms(values: Dictionary) -> void:
@@ -119,7 +127,7 @@ func _fill(batch: Batch, chunk: Chunks.Chunk) -> void:
 	var step := maxi(STANDS_FOR.bsearch(fitting) - 1, 0) if merges and size < OCTAGON_SIZE else 0
 	var records := PackedFloat32Array()
 	_gather(chunk, 1.0, STANDS_FOR[step], records)
-	batch.material_override = _materials[step]
+	batch.material_override = _materials[-1 if size > OCTAGON_SIZE else step]
 	batch.fill(_octagon if size > OCTAGON_SIZE else _quad, records, chunk.box.grow(_overhang * chunk.largest))
 
 

@@ -2,6 +2,7 @@
 //
 // HIGH        Rays follow the baked depth, and three views are blended.
 // SOFT        The second pass of HIGH, which blends what the first left out.
+// FLAT        With HIGH, the card still has its own flat depth.
 // RING, ANIMATED, UNLIT, WITH_NORMAL, WITH_MATERIAL, WITH_EMISSION   What the impostor has.
 // SWAYS, SHOW_CARDS
 

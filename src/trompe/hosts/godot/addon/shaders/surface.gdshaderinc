@@ -150,7 +150,7 @@ void fragment() {
 	// How far apart two views may place the same surface, as a t.
 	float error = 0.02 / max(abs(direction0.z), 1e-12);
 	vec3 surface = VERTEX + stride_level.xyz * mean.t;
-#ifdef HIGH
+#if defined(HIGH) && !defined(FLAT)
 	// A ring knows depth only from the side. That dapples leaves well enough, but would blot a solid.
 	float caster_t = (IS_RING ? mean.t * atlas_leafiness : mean.t) - error;
 	vec4 clip = PROJECTION_MATRIX * vec4(IN_SHADOW_PASS ? VERTEX + stride_level.xyz * caster_t : surface, 1.0);
