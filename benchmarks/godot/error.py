@@ -10,8 +10,8 @@ from benchmarks.godot.engine import Stage, as_rgba
 from benchmarks.tables import print_table
 
 QUALITIES = ("high", "fast")
-# Godot's mesh is drawn as the references were: this large, and without mips.
-MESH_SIDE = 768
+# Godot's mesh is drawn this large, and without mips, as the references were.
+MESH_SIDE = 384
 LUMINANCE = (0.2126, 0.7152, 0.0722)
 
 

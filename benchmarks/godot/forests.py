@@ -16,8 +16,8 @@ from benchmarks.tables import print_table
 SIDES, SIDE_SIZE, SUPERSAMPLING = 8, (128, 256), 4
 # The contenders take turns, so that a busy moment of the machine falls on all of them.
 ROUNDS, WARMUP, FRAMES = 2, 1, 3
-# More real trees than this take minutes a frame on a software adapter.
-MOST_REAL_TREES = 1400
+# With more, "high" and the real trees take seconds a frame on a software adapter.
+MOST_FOR_SLOW_WAYS = 1400
 # The real trees are cut into squares of this side, since Godot culls and simplifies a MultiMesh as a whole.
 REAL_CHUNK = 32.0
 
@@ -48,14 +48,15 @@ def _rows(stage: Stage) -> Iterator[list[str]]:
         placing = plant_scatter(stage, "fast", trees, lenses[0])
         times = timed(stage, ["ring", "fast"], lenses)
         coverage = _coverage(stage.picture(SIZE, lenses[0])[..., 3], trees, lenses[0])
-        stage.run("stage.kept.fast.quality = TrompeImpostor.Quality.HIGH")
-        high = timed(stage, ["fast"], lenses[: WARMUP + 1], rounds=1)["fast"]
-        real = ""
-        if count <= MOST_REAL_TREES:
-            _plant_real(stage, trees)
-            real = f"{timed(stage, ['real'], lenses[: WARMUP + 1], rounds=1)['real']:.0f}"
+        slow = _slow_ways(stage, trees, lenses[: WARMUP + 1]) if count <= MOST_FOR_SLOW_WAYS else ["", ""]
         speed = [f"{times['ring']:.0f}", f"{times['fast']:.0f}", f"{times['fast'] / times['ring']:.2f}"]
-        yield [name, *speed, *coverage, f"{placing:.0f}", f"{high:.0f}", real]
+        yield [name, *speed, *coverage, f"{placing:.0f}", *slow]
+
+
+def _slow_ways(stage: Stage, trees: Forest, lenses: list[dict]) -> list[str]:
+    stage.run("stage.kept.fast.quality = TrompeImpostor.Quality.HIGH")
+    _plant_real(stage, trees)
+    return [f"{time:.0f}" for time in timed(stage, ["fast", "real"], lenses, rounds=1).values()]
 
 
 def lens_at(view: View, trees: Forest, frame: int) -> dict:

@@ -113,6 +113,7 @@ var _chunks: _Chunks
 var _cards: _Cards
 var _near: _Near
 var _lod := {}
+var _has_wind := false
 
 
 func _init() -> void:
@@ -285,6 +286,9 @@ func _prepare() -> void:
 		_forget_chunks()
 	if not _chunks:
 		_chunks = _Chunks.new(_instances, impostor)
+	if _has_wind != TrompeWind.exists():
+		_has_wind = not _has_wind
+		_restyle()
 	if not _cards:
 		_make_drawers()
 	_chunks.refresh()
@@ -299,8 +303,9 @@ func _prepare() -> void:
 
 
 func _make_drawers() -> void:
-	var style := {}
-	for property: String in ["quality", "sway", "blend_views", "show_cards", "impostor"]:
+	# Cards that cannot bend are cheaper.
+	var style := {"sway": sway if _has_wind else 0.0}
+	for property: String in ["quality", "blend_views", "show_cards", "impostor"]:
 		style[property] = get(property)
 	_cards = _Cards.new(_chunks, style)
 	_cards.thins = thinning

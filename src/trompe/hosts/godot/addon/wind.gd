@@ -40,6 +40,11 @@ func _exit_tree() -> void:
 	RenderingServer.global_shader_parameter_set(&"trompe_wind", Vector4.ZERO)
 
 
+## Whether there is one in the tree.
+static func exists() -> bool:
+	return not _blowing.is_empty()
+
+
 ## Phases are wrapped here, in doubles, so the motion is as smooth after a year as at first.
 func _blow() -> void:
 	if _blowing.back() != self:

@@ -12,7 +12,7 @@ const Instances := preload("instances.gd")
 const Viewpoint := preload("viewpoint.gd")
 
 ## By quality: instances under this many pixels across are thinned where more than so many overlap.
-const THIN_SIZE := [6.0, 18.0]
+const THIN_SIZE := [6.0, 28.0]
 const LAYERS := [12.0, 3.0]
 ## By quality: a card may stand for as many instances as would fit in a square of this many pixels a side.
 const MERGED_SIZE := [2.0, 9.0]
@@ -63,6 +63,9 @@ func _init(chunks: Chunks, style: Dictionary) -> void:
 		material.set_uniforms({"gains": Vector2(fuller, count / fuller)})
 		_materials.append(material)
 	_materials.append(_material(style))
+	# The nearest first, so that what they hide is never shaded.
+	for index in _materials.size():
+		_materials[index].render_priority = (index + 1) % _materials.size()
 
 
 static func _material(style: Dictionary) -> TrompeMaterial:
