@@ -16,7 +16,7 @@ from trompe.arguments import number, positive
 from trompe.decals.options import OPTIONS
 from trompe.errors import TrompeError
 from trompe.geometry.arrays import Floats
-from trompe.geometry.transforms import look_along, normalize
+from trompe.geometry.transforms import compass_direction, look_along, normalize
 from trompe.models.model import Model
 from trompe.scene.actor import Actor
 from trompe.scene.scene import Scene
@@ -75,9 +75,8 @@ class Placement:
 
 def direction_from(azimuth: float, elevation: float) -> Floats:
     """The view direction from these angles, in degrees. Azimuth 0 is the front."""
-    azimuth, elevation = math.radians(azimuth), math.radians(elevation)
-    level = math.cos(elevation)
-    return -np.round([math.sin(azimuth) * level, math.sin(elevation), math.cos(azimuth) * level], 15)
+    # An azimuth starts from +Z, and a bearing from -Z.
+    return -np.round(compass_direction(azimuth, elevation) * (1, 1, -1), 15)
 
 
 class DecalPlacer:

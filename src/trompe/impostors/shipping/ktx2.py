@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from trompe.geometry.arrays import Bytes
 from trompe.impostors.cells import BLOCK_BYTES, BLOCK_SIDE, Compression
 from trompe.impostors.shipping.compression import compress
+from trompe.models.images import KTX2_MAGIC
 
-IDENTIFIER = b"\xabKTX 20\xbb\r\n\x1a\n"
 # vkFormat, typeSize, width, height, depth, layers, faces, levels and supercompression. Then the offset and
 # length of the data format descriptor, of the keys and values, and of the supercompression's global data.
 HEADER = struct.Struct("<12s9I4I2Q")
@@ -42,7 +42,7 @@ def encode_ktx2(levels: Sequence[Bytes], compression: Compression | None, *, def
     vk_format = VK_FORMATS[compression or ("rg8" if channels == 2 else "rgba8")]
     image = vk_format, 1, width, height, 0, 0, 1, len(levels), ZLIB if deflate else 0
     sections = start, len(descriptor), start + len(descriptor), len(keys), 0, 0
-    return b"".join([HEADER.pack(IDENTIFIER, *image, *sections), *reversed(index), body])
+    return b"".join([HEADER.pack(KTX2_MAGIC, *image, *sections), *reversed(index), body])
 
 
 def _descriptor(compression: Compression | None, channels: int) -> bytes:

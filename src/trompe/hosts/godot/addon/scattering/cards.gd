@@ -122,7 +122,7 @@ func _visit(chunk: Chunks.Chunk, before: Dictionary) -> void:
 
 
 func _fill(batch: Batch, chunk: Chunks.Chunk) -> void:
-	var size := _size_in(chunk)
+	var size := _viewpoint.largest_size(chunk.largest, chunk.box)
 	var merges := thins and _layers_in(chunk) > LEAST_MERGED_LAYERS
 	var radius := sqrt(chunk.squares / chunk.count)
 	var typical := 2.0 * radius * _viewpoint.focal / _viewpoint.distance_to(chunk.box.get_center())
@@ -136,7 +136,7 @@ func _fill(batch: Batch, chunk: Chunks.Chunk) -> void:
 
 ## [param share]: the most of its instances that need be drawn.
 func _gather(chunk: Chunks.Chunk, share: float, stands_for: int, records: PackedFloat32Array) -> void:
-	var size := _size_in(chunk)
+	var size := _viewpoint.largest_size(chunk.largest, chunk.box)
 	var smallness: float = size / THIN_SIZE[_quality]
 	var layers := _layers_in(chunk) if thins and smallness < 1.0 else 0.0
 	share = minf(share, LAYERS[_quality] / maxf(layers, 1e-9))
@@ -167,11 +167,6 @@ func _drawing_order(points: Array) -> PackedInt32Array:
 	for key in keys:
 		order.append(int(key.y))
 	return order
-
-
-## The most pixels across that one of its instances could be.
-func _size_in(chunk: Chunks.Chunk) -> float:
-	return 2.0 * chunk.largest * _viewpoint.focal / _viewpoint.distance_to_box(chunk.box)
 
 
 ## How many times over its instances would cover its box on screen.

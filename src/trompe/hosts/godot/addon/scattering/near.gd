@@ -104,7 +104,7 @@ func _choose() -> void:
 
 
 func _find_leaves(chunk: Chunks.Chunk, leaves: Array[Array]) -> void:
-	var size := 2.0 * chunk.largest * _viewpoint.focal / _viewpoint.distance_to_box(chunk.box)
+	var size := _viewpoint.largest_size(chunk.largest, chunk.box)
 	if size * MARGIN <= switch_size:
 		return
 	if not chunk.children:

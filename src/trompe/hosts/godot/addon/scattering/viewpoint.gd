@@ -48,6 +48,11 @@ func distance_to_box(box: AABB) -> float:
 	return maxf(eye.distance_to(eye.clamp(box.position, box.end)), least)
 
 
+## The most pixels across that a sphere of that radius could be, within the box.
+func largest_size(radius: float, box: AABB) -> float:
+	return 2.0 * radius * focal / distance_to_box(box)
+
+
 ## Not of unit length.
 func towards_eye(point: Vector3) -> Vector3:
 	return axis if axis else eye - point
